@@ -1,0 +1,194 @@
+//! The logical device, its one queue, and the timeline that says when things may be destroyed.
+
+use std::collections::VecDeque;
+use std::ffi::CString;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ash::{ext, khr, vk};
+use gpu_allocator::vulkan::Allocation;
+use parking_lot::Mutex;
+
+use crate::adapter::{Adapter, Features};
+use crate::bindless::{Bindless, Table};
+use crate::error::Context;
+use crate::memory::Memory;
+use crate::pipeline::Pipelines;
+use crate::sampler::Samplers;
+use crate::{AdapterInfo, Instance, Result, Surface};
+
+/// The raw device. Each part of a [`Device`] holds it, so it is destroyed last.
+pub(crate) struct Raw {
+    calls: ash::Device,
+    pub(crate) instance: Arc<Instance>,
+    pub(crate) debug: Option<ext::debug_utils::Device>,
+}
+
+impl std::ops::Deref for Raw {
+    type Target = ash::Device;
+
+    fn deref(&self) -> &ash::Device {
+        &self.calls
+    }
+}
+
+impl Raw {
+    /// Names an object for debuggers and validation messages.
+    pub(crate) fn name(&self, object: impl vk::Handle, name: &str) {
+        if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
+            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+            // SAFETY: callers have just made the object, so no other thread uses it. A lost name harms nothing.
+            let _ = unsafe { debug.set_debug_utils_object_name(&info) };
+        }
+    }
+}
+
+impl Drop for Raw {
+    fn drop(&mut self) {
+        // SAFETY: every owner of a child object holds this, and has destroyed its objects.
+        unsafe { self.calls.destroy_device(None) };
+    }
+}
+
+/// Something that nobody owns any more, but that a frame in flight may still use.
+pub(crate) enum Garbage {
+    Buffer(vk::Buffer),
+    Image(vk::Image),
+    View(vk::ImageView),
+    Memory(Allocation),
+    Descriptor(Table, u32),
+}
+
+/// What a device holds at one moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Inventory {
+    /// Bytes in live allocations.
+    pub bytes: u64,
+    /// Live allocations.
+    pub allocations: usize,
+    /// Occupied entries of the bindless set.
+    pub descriptors: usize,
+    /// Compiled pipelines.
+    pub pipelines: usize,
+}
+
+/// A Vulkan 1.3 device with one queue.
+pub struct Device {
+    pub(crate) adapter: Adapter,
+    pub(crate) queue: Mutex<vk::Queue>,
+    /// Frame `n`, counted from 1, signals `n` when it is done.
+    pub(crate) timeline: vk::Semaphore,
+    pub(crate) submitted: AtomicU64,
+    /// With the last frame that may use it, oldest first.
+    garbage: Mutex<VecDeque<(u64, Garbage)>>,
+    pub(crate) pipelines: Pipelines,
+    pub(crate) samplers: Samplers,
+    pub(crate) bindless: Bindless,
+    pub(crate) memory: Memory,
+    pub(crate) raw: Arc<Raw>,
+}
+
+impl Device {
+    /// Opens the device that `wanted` names (see [`AdapterInfo::choose`]), able to present to `surface`.
+    pub fn new(instance: &Arc<Instance>, wanted: Option<&str>, surface: Option<&Surface>) -> Result<Arc<Self>> {
+        let adapter = instance.choose_adapter(wanted, surface)?;
+        let queues =
+            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
+        let swapchain = surface.map(|_| khr::swapchain::NAME.as_ptr());
+        let calls = Features::enabled(|features| {
+            let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
+            let info = info.enabled_extension_names(swapchain.as_slice()).push_next(features);
+            // SAFETY: the adapter was checked for these features, this extension and this queue family.
+            unsafe { instance.raw.create_device(adapter.raw, &info, None) }.to("open the device")
+        })?;
+        let debug = instance.debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &calls));
+        let raw = Arc::new(Raw { calls, instance: instance.clone(), debug });
+
+        let bindless = Bindless::new(&raw)?;
+        let pipelines = Pipelines::new(&raw, &adapter, &bindless)?;
+        let memory = Memory::new(&raw, &adapter)?;
+        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+        // SAFETY: the queue was asked for above, and timeline semaphores are enabled.
+        let (queue, timeline) = unsafe {
+            let timeline = raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None);
+            (raw.get_device_queue(adapter.queue_family, 0), timeline.to("create the timeline")?)
+        };
+        Ok(Arc::new(Self {
+            adapter,
+            queue: Mutex::new(queue),
+            timeline,
+            submitted: AtomicU64::new(0),
+            garbage: Mutex::default(),
+            pipelines,
+            samplers: Samplers::new(&raw),
+            bindless,
+            memory,
+            raw,
+        }))
+    }
+
+    /// The physical device in use.
+    pub fn info(&self) -> &AdapterInfo {
+        &self.adapter.info
+    }
+
+    /// Counts what is alive, including what waits for a frame to finish before it goes.
+    pub fn inventory(&self) -> Inventory {
+        let (bytes, allocations) = self.memory.in_use();
+        Inventory { bytes, allocations, descriptors: self.bindless.in_use(), pipelines: self.pipelines.count() }
+    }
+
+    /// Waits for every submitted frame.
+    pub fn finish(&self) -> Result<()> {
+        self.wait_for(self.submitted.load(Ordering::Acquire))
+    }
+
+    /// Waits for a submitted frame, then destroys what only it and earlier frames used.
+    pub(crate) fn wait_for(&self, frame: u64) -> Result<()> {
+        let (semaphores, values) = ([self.timeline], [frame]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is this device's timeline.
+        unsafe { self.raw.wait_semaphores(&info, u64::MAX) }.to("finish a frame")?;
+        self.collect(frame);
+        Ok(())
+    }
+
+    /// Also waits for presentation, which the timeline does not cover.
+    pub(crate) fn wait_for_queue(&self) -> Result<()> {
+        // SAFETY: the lock gives sole use of the queue.
+        unsafe { self.raw.queue_wait_idle(*self.queue.lock()) }.to("drain the queue")
+    }
+
+    /// A graph holds what it imports until it has submitted, so no later frame can use discarded things.
+    pub(crate) fn discard(&self, garbage: Garbage) {
+        let mut queue = self.garbage.lock();
+        queue.push_back((self.submitted.load(Ordering::Acquire), garbage));
+    }
+
+    fn collect(&self, finished: u64) {
+        let mut queue = self.garbage.lock();
+        while let Some((_, garbage)) = queue.pop_front_if(|(frame, _)| *frame <= finished) {
+            // SAFETY: its owner is gone, and the last frame that could use it is done.
+            unsafe {
+                match garbage {
+                    Garbage::Buffer(buffer) => self.raw.destroy_buffer(buffer, None),
+                    Garbage::Image(image) => self.raw.destroy_image(image, None),
+                    Garbage::View(view) => self.raw.destroy_image_view(view, None),
+                    Garbage::Memory(allocation) => self.memory.free(allocation),
+                    Garbage::Descriptor(table, index) => self.bindless.release(table, index),
+                }
+            }
+        }
+    }
+}
+
+impl Drop for Device {
+    fn drop(&mut self) {
+        // If this fails the device is lost, and its objects may be destroyed all the same.
+        let _ = self.wait_for_queue();
+        self.collect(u64::MAX);
+        // SAFETY: the queue is idle.
+        unsafe { self.raw.destroy_semaphore(self.timeline, None) };
+    }
+}

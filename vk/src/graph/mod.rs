@@ -1,0 +1,158 @@
+//! The frame graph.
+//!
+//! A frame is a list of passes, in the order written. Each call that binds a resource to a pass also declares the
+//! access, so the two cannot disagree. On submission the graph drops passes whose results nothing uses
+//! ([`plan`]), lets transient resources share memory ([`alias`]), derives barriers and layouts ([`hazard`]), and
+//! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing.
+
+mod alias;
+mod export;
+mod flight;
+mod handle;
+mod hazard;
+mod pass;
+mod plan;
+mod record;
+mod shader;
+mod staging;
+#[cfg(test)]
+mod tests;
+mod transfer;
+mod transient;
+mod usage;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+pub use flight::PassTime;
+pub(crate) use handle::History;
+pub use handle::{BufferHandle, ImageHandle};
+pub use pass::{Faces, Indirect, Load, Raster, Threads};
+pub use shader::{Binder, Shader, Stages};
+pub use transfer::Transfer;
+pub use usage::Usage;
+
+use crate::swapchain::Acquired;
+use crate::{Device, Result, Swapchain};
+use flight::Flight;
+use handle::Backing;
+use hazard::Cell;
+use plan::Plan;
+use record::Command;
+use shader::Params;
+use transient::Transients;
+
+const FRAMES_IN_FLIGHT: usize = 2;
+
+/// Builds and submits frames, one at a time: [`begin`](Self::begin), add passes, [`submit`](Self::submit).
+pub struct Graph {
+    device: Arc<Device>,
+    /// The first is the frame being built, or else the one submitted last.
+    flights: [Flight; FRAMES_IN_FLIGHT],
+    building: bool,
+    /// Tells this frame's handles from stale ones.
+    serial: u64,
+    plan: Plan,
+    /// What stands behind each of the plan's resources.
+    backings: Vec<Backing>,
+    commands: Vec<Command>,
+    params: Params,
+    transients: Transients,
+    acquired: Option<Acquired>,
+}
+
+impl Graph {
+    /// A graph with no frame begun.
+    pub fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            device: device.clone(),
+            flights: [Flight::new(device)?, Flight::new(device)?],
+            building: false,
+            serial: 0,
+            plan: Plan::default(),
+            backings: Vec::new(),
+            commands: Vec::new(),
+            params: Params::default(),
+            transients: Transients::default(),
+            acquired: None,
+        })
+    }
+
+    /// The device that it submits to.
+    pub fn device(&self) -> &Arc<Device> {
+        &self.device
+    }
+
+    /// Starts a frame, waiting until the one before last is done. A frame begun and not submitted is forgotten.
+    pub fn begin(&mut self) -> Result<()> {
+        if !std::mem::replace(&mut self.building, true) {
+            self.flights.rotate_left(1);
+        }
+        self.serial = handle::next_serial();
+        self.plan.clear();
+        self.backings.clear();
+        self.commands.clear();
+        self.params.clear();
+        self.flights[0].reuse()
+    }
+
+    /// The window's next image, or none while it cannot be drawn to. Given one, the frame must end in
+    /// [`present`](Self::present).
+    pub fn acquire(&mut self, swapchain: &mut Swapchain, size: [u32; 2], vsync: bool) -> Result<Option<ImageHandle>> {
+        let Some(acquired) = swapchain.acquire(size, vsync, self.flights[0].image_ready)? else { return Ok(None) };
+        acquired.image.history.reset(Cell::inheriting(Usage::COLOR.scope().without_access()));
+        let handle = self.import_raw_image(&acquired.image);
+        self.acquired = Some(acquired);
+        Ok(Some(handle))
+    }
+
+    /// Submits the frame and shows `image`, which came from [`acquire`](Self::acquire).
+    pub fn present(&mut self, swapchain: &mut Swapchain, image: ImageHandle) -> Result<()> {
+        self.plan.add_pass("present", self.commands.len());
+        self.use_image(&image, Usage::PRESENT);
+        let submitted = self.submit();
+        let acquired = self.acquired.take().expect("`present` follows `acquire`");
+        submitted.and_then(|()| swapchain.present(&acquired))
+    }
+
+    /// Sends the frame to the GPU. With validation on, this fails if the layer has said anything.
+    pub fn submit(&mut self) -> Result<()> {
+        self.prepare()?;
+        self.execute()
+    }
+
+    /// Bytes that the host wrote for the last frame: uploads and shader parameters.
+    pub fn uploaded_bytes(&self) -> u64 {
+        self.flights[0].staging.written
+    }
+
+    /// Waits for the last frame, and gives the time of each of its passes.
+    pub fn pass_times(&self) -> Result<Vec<PassTime>> {
+        self.flights[usize::from(self.building)].pass_times()
+    }
+
+    fn prepare(&mut self) -> Result<()> {
+        assert!(self.building, "`submit` follows `begin`");
+        self.plan.prune()?;
+        self.transients.provide(&self.device, &mut self.plan, &mut self.backings)?;
+        self.plan.place_barriers(&mut self.transients.slots)
+    }
+
+    fn execute(&mut self) -> Result<()> {
+        self.record()?;
+        let frame = {
+            let queue = self.device.queue.lock();
+            let frame = self.device.submitted.load(Ordering::Acquire) + 1;
+            self.flights[0].submit(*queue, frame, self.acquired.as_ref().map(|acquired| acquired.drawn))?;
+            self.device.submitted.store(frame, Ordering::Release);
+            frame
+        };
+        self.building = false;
+        for (resource, backing) in self.plan.resources.iter().zip(self.backings.drain(..)) {
+            if let Some(history) = backing.history().filter(|_| resource.persistent) {
+                history.remember(frame, &self.plan.cells[resource.cells.clone()]);
+            }
+        }
+        self.device.raw.instance.log.check()
+    }
+}

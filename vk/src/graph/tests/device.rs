@@ -1,0 +1,80 @@
+//! Frames on a real device, under the validation layer.
+
+use crate::{Buffer, Device, Error, Format, Graph, ImageDesc, Instance};
+
+fn graph() -> Graph {
+    let instance = Instance::new(true, None).unwrap();
+    Graph::new(&Device::new(&instance, None, None).unwrap()).unwrap()
+}
+
+/// Passes `values` down a chain of transients, which alias one another.
+fn relay(graph: &mut Graph, values: &[u32]) -> Buffer<u32> {
+    let result = Buffer::readback(graph.device(), "result", values.len()).unwrap();
+    graph.begin().unwrap();
+    let mut last = graph.upload("values", values.len(), values.iter().copied()).unwrap();
+    for _ in 0..6 {
+        let mut next = graph.buffer("link", values.len());
+        graph.transfer("relay").copy(&last, 0..values.len(), &mut next, 0);
+        last = next;
+    }
+    graph.download(&last, &result);
+    result
+}
+
+#[test]
+fn data_survives_aliased_transients_with_two_frames_in_flight() {
+    let mut graph = graph();
+    let mut results = Vec::new();
+    for frame in 0..6 {
+        let values: Vec<u32> = (0..100_000).map(|index| index * 7 + frame).collect();
+        results.push((relay(&mut graph, &values), values));
+        graph.submit().unwrap();
+        assert_eq!(graph.transients.slots.len(), 2);
+    }
+    assert!(results.iter().all(|(result, values)| result.read().unwrap() == *values));
+    assert_eq!(graph.pass_times().unwrap().len(), 7);
+}
+
+#[test]
+fn the_validation_layer_objects_when_a_barrier_is_left_out() {
+    let mut graph = graph();
+    let _result = relay(&mut graph, &[1, 2, 3]);
+    graph.prepare().unwrap();
+    graph.plan.passes[1].barriers = 0..0;
+    let Err(Error::Validation(message)) = graph.execute() else { panic!("the hazard went unreported") };
+    assert!(message.contains("READ_AFTER_WRITE"), "{message}");
+}
+
+#[test]
+fn each_mip_level_keeps_its_own_texels() {
+    let mut graph = graph();
+    let result = Buffer::<u32>::readback(graph.device(), "result", 2).unwrap();
+    graph.begin().unwrap();
+    let image = graph.image("mips", ImageDesc::new(Format::R32_UINT, [5, 3]).with_mips());
+    for (level, texels) in [(0, 15), (1, 2), (2, 1)] {
+        let texels = graph.upload("texels", texels, std::iter::repeat(level + 10u32)).unwrap();
+        graph.transfer("fill").copy_to_image(&texels, &mut image.level(level));
+    }
+    graph.download_image(&image.level(1), &result);
+    graph.submit().unwrap();
+    assert_eq!(result.read().unwrap(), [11, 11]);
+}
+
+#[test]
+fn a_dropped_buffer_goes_once_its_frames_are_done() {
+    let mut graph = graph();
+    let device = graph.device().clone();
+    graph.begin().unwrap();
+    let buffer = Buffer::<u32>::new(&device, "large", 1 << 22).unwrap();
+    let mut handle = graph.import(&buffer);
+    drop(buffer);
+    graph.transfer("clear").clear(&mut handle, 0..1 << 22);
+    graph.submit().unwrap();
+    assert!(device.inventory().bytes >= 1 << 24);
+    device.finish().unwrap();
+    assert!(device.inventory().bytes < 1 << 20);
+
+    let log = device.raw.instance.validation_log().clone();
+    drop((graph, device));
+    log.check().unwrap();
+}

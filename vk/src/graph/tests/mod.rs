@@ -1,0 +1,4 @@
+mod device;
+mod export;
+mod model;
+mod properties;

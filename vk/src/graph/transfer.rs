@@ -1,0 +1,99 @@
+//! Passes that copy, and those that hand resources to the host or to later frames.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+
+use super::record::Command;
+use super::{BufferHandle, Graph, ImageHandle, Usage};
+use crate::Buffer;
+
+/// A pass of copies. They run in no order, so none may touch what another writes.
+pub struct Transfer<'a>(&'a mut Graph);
+
+impl Graph {
+    /// Adds a pass that copies.
+    pub fn transfer(&mut self, name: &'static str) -> Transfer<'_> {
+        self.plan.add_pass(name, self.commands.len());
+        Transfer(self)
+    }
+
+    /// Readies images for any shader, of this frame or a later one, to sample by index without declaring it.
+    pub fn publish<'a>(&mut self, images: impl IntoIterator<Item = &'a ImageHandle>) {
+        self.plan.add_pass("publish", self.commands.len());
+        for image in images {
+            self.use_image(image, Usage::SAMPLE);
+        }
+    }
+
+    /// Copies as much of a buffer as fits to one that the host can [`read`](Buffer::read).
+    pub fn download<T: Pod>(&mut self, from: &BufferHandle<T>, to: &Buffer<T>) {
+        let mut to = self.import(to);
+        self.transfer("download").copy(from, 0..from.capacity().min(to.capacity()), &mut to, 0);
+        self.hand_to_host(&to);
+    }
+
+    /// Copies an image's first level, or the handle's, to a buffer that the host can [`read`](Buffer::read).
+    /// The buffer has one element for each texel.
+    pub fn download_image<T: Pod>(&mut self, from: &ImageHandle, to: &Buffer<T>) {
+        let (level, [width, height]) = (from.level.unwrap_or(0), from.size());
+        assert_eq!(to.capacity(), width as usize * height as usize, "the buffer does not fit the image");
+        let to = self.import(to);
+        self.transfer("download");
+        let image = self.use_image(&from.level(level), Usage::COPY_READ);
+        let buffer = self.use_buffer(&to, Usage::COPY_WRITE);
+        self.commands.push(Command::ImageToBuffer { image, level, buffer });
+        self.hand_to_host(&to);
+    }
+
+    fn hand_to_host<T>(&mut self, buffer: &BufferHandle<T>) {
+        self.plan.add_pass("hand to host", self.commands.len());
+        self.use_buffer(buffer, Usage::HOST_READ);
+    }
+}
+
+impl Transfer<'_> {
+    /// Sets the elements in `range` to zero.
+    pub fn clear<T>(&mut self, buffer: &mut BufferHandle<T>, range: Range<usize>) -> &mut Self {
+        assert!(range.end <= buffer.capacity(), "the range lies outside the buffer");
+        if !range.is_empty() {
+            let buffer = self.0.use_buffer(buffer, Usage::COPY_WRITE);
+            self.0.commands.push(Command::Clear {
+                buffer,
+                offset: bytes::<T>(range.start),
+                size: bytes::<T>(range.len()),
+            });
+        }
+        self
+    }
+
+    /// Copies the elements in `range` to those from `at` on.
+    pub fn copy<T>(
+        &mut self,
+        from: &BufferHandle<T>,
+        range: Range<usize>,
+        to: &mut BufferHandle<T>,
+        at: usize,
+    ) -> &mut Self {
+        assert!(range.end <= from.capacity() && at + range.len() <= to.capacity(), "the range lies outside a buffer");
+        if !range.is_empty() {
+            let from = (self.0.use_buffer(from, Usage::COPY_READ), bytes::<T>(range.start));
+            let to = (self.0.use_buffer(to, Usage::COPY_WRITE), bytes::<T>(at));
+            self.0.commands.push(Command::Copy { from, to, size: bytes::<T>(range.len()) });
+        }
+        self
+    }
+
+    /// Fills an image's first level, or the handle's, with tightly packed texels.
+    pub fn copy_to_image<T>(&mut self, from: &BufferHandle<T>, to: &mut ImageHandle) -> &mut Self {
+        let level = to.level.unwrap_or(0);
+        let buffer = self.0.use_buffer(from, Usage::COPY_READ);
+        let image = self.0.use_image(&to.level(level), Usage::COPY_WRITE);
+        self.0.commands.push(Command::BufferToImage { buffer, image, level });
+        self
+    }
+}
+
+fn bytes<T>(elements: usize) -> u64 {
+    (elements * size_of::<T>()) as u64
+}

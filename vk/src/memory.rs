@@ -1,0 +1,94 @@
+//! Device memory, from gpu-allocator.
+
+use std::sync::Arc;
+
+use ash::vk;
+use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
+use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
+use parking_lot::Mutex;
+
+use crate::adapter::Adapter;
+use crate::device::{Garbage, Raw};
+use crate::{Device, Error, Result};
+
+const MIB: u64 = 1 << 20;
+
+pub(crate) struct Memory {
+    allocator: Mutex<Allocator>,
+    _raw: Arc<Raw>,
+}
+
+impl Memory {
+    pub(crate) fn new(raw: &Arc<Raw>, adapter: &Adapter) -> Result<Self> {
+        let allocator = Allocator::new(&AllocatorCreateDesc {
+            instance: raw.instance.raw.clone(),
+            device: ash::Device::clone(raw),
+            physical_device: adapter.raw,
+            debug_settings: Default::default(),
+            buffer_device_address: true,
+            // Blocks start small and double, so that a small scene stays small.
+            allocation_sizes: AllocationSizes::new(32 * MIB, 16 * MIB)
+                .with_max_device_memblock_size(256 * MIB)
+                .with_max_host_memblock_size(64 * MIB),
+        });
+        let allocator = allocator.map_err(|why| failure("the allocator", 0, why))?;
+        Ok(Self { allocator: Mutex::new(allocator), _raw: raw.clone() })
+    }
+
+    pub(crate) fn free(&self, allocation: Allocation) {
+        if let Err(why) = self.allocator.lock().free(allocation) {
+            log::error!("GPU memory could not be freed: {why}");
+        }
+    }
+
+    /// Bytes and allocations.
+    pub(crate) fn in_use(&self) -> (u64, usize) {
+        let report = self.allocator.lock().generate_report();
+        (report.total_allocated_bytes, report.allocations.len())
+    }
+}
+
+/// An allocation, freed after its last holder and the frames in flight. Aliased resources share one.
+pub(crate) struct Block {
+    device: Arc<Device>,
+    pub(crate) allocation: Allocation,
+}
+
+impl Block {
+    /// `linear` is true for buffers and false for images.
+    pub(crate) fn new(
+        device: &Arc<Device>,
+        name: &str,
+        requirements: vk::MemoryRequirements,
+        location: MemoryLocation,
+        linear: bool,
+    ) -> Result<Arc<Self>> {
+        device.check_allocation(name, requirements.size)?;
+        let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
+        let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
+        let allocation = device.memory.allocator.lock().allocate(&desc);
+        let allocation = allocation.map_err(|why| failure(name, requirements.size, why))?;
+        Ok(Arc::new(Self { device: device.clone(), allocation }))
+    }
+}
+
+impl Drop for Block {
+    fn drop(&mut self) {
+        self.device.discard(Garbage::Memory(std::mem::take(&mut self.allocation)));
+    }
+}
+
+impl Device {
+    pub(crate) fn check_allocation(&self, name: &str, bytes: u64) -> Result<()> {
+        let limit = self.adapter.max_allocation;
+        if bytes <= limit {
+            return Ok(());
+        }
+        let what = format!("the size of `{name}`, {} MiB,", bytes.div_ceil(MIB));
+        Err(Error::Limit { what, limit: format!("{} MiB in one allocation", limit / MIB) })
+    }
+}
+
+fn failure(name: &str, bytes: u64, why: AllocationError) -> Error {
+    Error::Memory { name: name.to_owned(), bytes, cause: why.to_string() }
+}

@@ -1,0 +1,180 @@
+//! Pipelines, compiled when a frame first needs them. All share one layout: the bindless set, and a parameter block.
+
+use std::collections::hash_map::Entry;
+use std::io::Cursor;
+use std::sync::Arc;
+
+use ash::vk;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::Result;
+use crate::adapter::Adapter;
+use crate::bindless::Bindless;
+use crate::device::Raw;
+use crate::error::Context;
+use crate::pipeline_cache::PipelineCache;
+
+/// A compiled shader. Its address is its identity.
+pub struct Program {
+    /// For debuggers.
+    pub name: &'static str,
+    /// Its stages.
+    pub code: Code,
+}
+
+/// The SPIR-V of a [`Program`].
+pub enum Code {
+    /// A compute shader.
+    Compute {
+        /// Its code.
+        spirv: &'static [u8],
+        /// Threads in a work group, across and down.
+        group_size: [u32; 2],
+    },
+    /// Shaders that draw triangles, fetching their own vertices.
+    Draw {
+        /// The vertex stage.
+        vertex: &'static [u8],
+        /// The fragment stage.
+        fragment: &'static [u8],
+    },
+}
+
+/// The formats that a draw renders to. Depth is reversed: nearer is greater.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Formats {
+    pub(crate) color: Option<vk::Format>,
+    pub(crate) depth: Option<vk::Format>,
+}
+
+pub(crate) struct Pipelines {
+    raw: Arc<Raw>,
+    cache: PipelineCache,
+    pub(crate) params_layout: vk::DescriptorSetLayout,
+    pub(crate) layout: vk::PipelineLayout,
+    made: Mutex<FxHashMap<(usize, Formats), vk::Pipeline>>,
+}
+
+impl Pipelines {
+    pub(crate) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless) -> Result<Self> {
+        let cache = PipelineCache::open(raw, adapter)?;
+        let (params_layout, layout, made) = Default::default();
+        let mut this = Self { raw: raw.clone(), cache, params_layout, layout, made };
+        let params = [vk::DescriptorSetLayoutBinding::default()
+            .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
+            .descriptor_count(1)
+            .stage_flags(vk::ShaderStageFlags::ALL)];
+        // SAFETY: the create infos point to live locals.
+        unsafe {
+            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&params);
+            this.params_layout = raw.create_descriptor_set_layout(&info, None).to("lay out parameters")?;
+            let sets = [bindless.layout, this.params_layout];
+            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
+            this.layout = raw.create_pipeline_layout(&info, None).to("lay out pipelines")?;
+        }
+        Ok(this)
+    }
+
+    pub(crate) fn count(&self) -> usize {
+        self.made.lock().len()
+    }
+
+    pub(crate) fn get(&self, program: &'static Program, formats: Formats) -> Result<vk::Pipeline> {
+        let mut made = self.made.lock();
+        let vacancy = match made.entry((std::ptr::from_ref(program).addr(), formats)) {
+            Entry::Occupied(entry) => return Ok(*entry.get()),
+            Entry::Vacant(entry) => entry,
+        };
+        let pipelines = match program.code {
+            Code::Compute { spirv, .. } => self.compute(&self.module(spirv)?),
+            Code::Draw { vertex, fragment } => self.graphics(&self.module(vertex)?, &self.module(fragment)?, formats),
+        };
+        let pipeline = pipelines.map_err(|(_, result)| result).to("compile a pipeline")?[0];
+        self.raw.name(pipeline, program.name);
+        Ok(*vacancy.insert(pipeline))
+    }
+
+    fn module(&self, spirv: &[u8]) -> Result<Module<'_>> {
+        let words = ash::util::read_spv(&mut Cursor::new(spirv)).expect("programs hold SPIR-V");
+        // SAFETY: the code comes from the shader compiler.
+        let raw = unsafe { self.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };
+        Ok(Module { device: &self.raw, raw: raw.to("load a shader")? })
+    }
+
+    fn compute(&self, module: &Module<'_>) -> Created {
+        let stage = module.stage(vk::ShaderStageFlags::COMPUTE);
+        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
+        // SAFETY: the module and the layout are alive.
+        unsafe { self.raw.create_compute_pipelines(self.cache.raw, &[info], None) }
+    }
+
+    fn graphics(&self, vertex: &Module<'_>, fragment: &Module<'_>, formats: Formats) -> Created {
+        use vk::DynamicState as Dynamic;
+        let stages = [vertex.stage(vk::ShaderStageFlags::VERTEX), fragment.stage(vk::ShaderStageFlags::FRAGMENT)];
+        let input = vk::PipelineVertexInputStateCreateInfo::default();
+        let assembly =
+            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
+        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let samples =
+            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
+            .depth_test_enable(formats.depth.is_some())
+            .depth_write_enable(formats.depth.is_some())
+            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+        let replace = vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA);
+        let replace = formats.color.map(|_| replace);
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(replace.as_slice());
+        let dynamic = [Dynamic::VIEWPORT, Dynamic::SCISSOR, Dynamic::CULL_MODE];
+        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
+        let mut rendering = vk::PipelineRenderingCreateInfo::default()
+            .color_attachment_formats(formats.color.as_slice())
+            .depth_attachment_format(formats.depth.unwrap_or_default());
+        let info = vk::GraphicsPipelineCreateInfo::default()
+            .stages(&stages)
+            .vertex_input_state(&input)
+            .input_assembly_state(&assembly)
+            .viewport_state(&viewport)
+            .rasterization_state(&raster)
+            .multisample_state(&samples)
+            .depth_stencil_state(&depth)
+            .color_blend_state(&blend)
+            .dynamic_state(&dynamic)
+            .layout(self.layout)
+            .push_next(&mut rendering);
+        // SAFETY: all that `info` points to is alive.
+        unsafe { self.raw.create_graphics_pipelines(self.cache.raw, &[info], None) }
+    }
+}
+
+impl Drop for Pipelines {
+    fn drop(&mut self) {
+        // SAFETY: the device is idle when its parts are dropped, and null handles are ignored.
+        unsafe {
+            self.made.get_mut().values().for_each(|&pipeline| self.raw.destroy_pipeline(pipeline, None));
+            self.raw.destroy_pipeline_layout(self.layout, None);
+            self.raw.destroy_descriptor_set_layout(self.params_layout, None);
+        }
+    }
+}
+
+type Created = std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
+
+struct Module<'a> {
+    device: &'a Raw,
+    raw: vk::ShaderModule,
+}
+
+impl Module<'_> {
+    fn stage(&self, stage: vk::ShaderStageFlags) -> vk::PipelineShaderStageCreateInfo<'static> {
+        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(self.raw).name(c"main")
+    }
+}
+
+impl Drop for Module<'_> {
+    fn drop(&mut self) {
+        // SAFETY: pipelines do not need their modules once they are made.
+        unsafe { self.device.destroy_shader_module(self.raw, None) };
+    }
+}
