@@ -1,0 +1,124 @@
+//! Decodes accessors of every form: interleaved, normalised, sparse, or without a view.
+
+use gltf::json::accessor::{ComponentType, Type};
+use gltf::json::{self, Index};
+
+use super::document::{find, known};
+use super::{File, Result, Within};
+
+/// The most elements of an accessor that has no data to bound its count.
+const MAX_IMPLIED_ELEMENTS: u64 = 1 << 24;
+
+/// Where the elements of an accessor, or of one half of its sparse part, lie.
+struct Run {
+    view: Index<json::buffer::View>,
+    offset: u64,
+    count: usize,
+    size: usize,
+}
+
+impl File<'_> {
+    /// The bytes of a view, and its stride if it has one.
+    pub(super) fn view(&self, index: Index<json::buffer::View>) -> Result<(&[u8], Option<usize>)> {
+        let view = find(&self.document.buffer_views, index, "buffer view")?;
+        find(&self.document.buffers, view.buffer, "buffer")?;
+        let (buffer, offset) = (&self.buffers[view.buffer.value()], view.byte_offset.map_or(0, |it| it.0));
+        let bytes = buffer.get(offset as usize..).and_then(|rest| rest.get(..view.byte_length.0 as usize));
+        let bytes = bytes.ok_or_else(|| format!("buffer view {index} runs past the length of its buffer"))?;
+        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+    }
+
+    /// Reads elements of one of `types` as floats. Components that the type lacks keep their value in `default`.
+    pub(super) fn floats<T: From<[f32; N]> + Clone, const N: usize>(
+        &self,
+        index: Index<json::Accessor>,
+        types: &[Type],
+        default: [f32; N],
+    ) -> Result<Vec<T>> {
+        let accessor = find(&self.document.accessors, index, "accessor")?;
+        let read = || {
+            let component = known(&accessor.component_type, "component type")?.0;
+            let scale = |most: f32| if accessor.normalized { (most, -1.0) } else { (1.0, f32::MIN) };
+            let ((divisor, least), number): (_, fn(&[u8]) -> f32) = match component {
+                ComponentType::F32 => {
+                    let float = |bytes: &[u8]| f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
+                    return self.elements(accessor, types, |bytes| gather(bytes, 4, default, float).into());
+                }
+                ComponentType::I8 => (scale(127.0), |bytes| f32::from(bytes[0] as i8)),
+                ComponentType::I16 => (scale(32767.0), |bytes| f32::from(unsigned(bytes) as i16)),
+                ComponentType::U8 => (scale(255.0), |bytes| unsigned(bytes) as f32),
+                ComponentType::U16 => (scale(65535.0), |bytes| unsigned(bytes) as f32),
+                ComponentType::U32 => (scale(u32::MAX as f32), |bytes| unsigned(bytes) as f32),
+            };
+            let float = |bytes: &[u8]| (number(bytes) / divisor).max(least);
+            self.elements(accessor, types, |bytes| gather(bytes, component.size(), default, float).into())
+        };
+        read().within("accessor", index.value())
+    }
+
+    /// Reads vertex indices.
+    pub(super) fn indices(&self, index: Index<json::Accessor>) -> Result<Vec<u32>> {
+        let accessor = find(&self.document.accessors, index, "accessor")?;
+        let read = || match known(&accessor.component_type, "component type")?.0 {
+            ComponentType::F32 => Err("indices cannot be floats".into()),
+            _ => self.elements(accessor, &[Type::Scalar], unsigned),
+        };
+        read().within("accessor", index.value())
+    }
+
+    fn elements<T: Clone>(
+        &self,
+        accessor: &json::Accessor,
+        types: &[Type],
+        decode: impl Fn(&[u8]) -> T,
+    ) -> Result<Vec<T>> {
+        let ty = known(&accessor.type_, "type")?;
+        if !types.contains(&ty) {
+            return Err(format!("it holds {ty:?} where {:?} is needed", types[0]));
+        }
+        let size = known(&accessor.component_type, "component type")?.0.size() * ty.multiplicity();
+        let (count, offset) = (accessor.count.0 as usize, accessor.byte_offset.map_or(0, |it| it.0));
+        let mut values: Vec<T> = match accessor.buffer_view {
+            Some(view) => self.run(Run { view, offset, count, size })?.map(&decode).collect(),
+            None if accessor.count.0 <= MAX_IMPLIED_ELEMENTS => vec![decode(&vec![0; size]); count],
+            None => {
+                return Err(format!(
+                    "{count} elements without a buffer view are past the limit of {MAX_IMPLIED_ELEMENTS}"
+                ));
+            }
+        };
+        if let Some(json::accessor::sparse::Sparse { count, indices, values: replacements, .. }) = &accessor.sparse {
+            let (count, index_size) = (count.0 as usize, known(&indices.component_type, "sparse index type")?.0.size());
+            let indices =
+                self.run(Run { view: indices.buffer_view, offset: indices.byte_offset.0, count, size: index_size })?;
+            let (view, offset) = (replacements.buffer_view, replacements.byte_offset.0);
+            for (index, bytes) in indices.map(unsigned).zip(self.run(Run { view, offset, count, size })?) {
+                *values
+                    .get_mut(index as usize)
+                    .ok_or_else(|| format!("the sparse index {index} is past its count"))? = decode(bytes);
+            }
+        }
+        Ok(values)
+    }
+
+    fn run(&self, Run { view, offset, count, size }: Run) -> Result<impl Iterator<Item = &[u8]>> {
+        let (bytes, stride) = self.view(view)?;
+        let stride = stride.unwrap_or(size);
+        if stride < size {
+            return Err(format!("its elements of {size} bytes are longer than the stride of buffer view {view}"));
+        }
+        let span = count.checked_sub(1).map_or(0, |gaps| gaps.saturating_mul(stride).saturating_add(size));
+        let bytes = bytes.get(offset as usize..).and_then(|rest| rest.get(..span));
+        let bytes = bytes.ok_or_else(|| format!("its {count} elements run past the end of buffer view {view}"))?;
+        Ok(bytes.chunks(stride).map(move |element| &element[..size]))
+    }
+}
+
+fn gather<const N: usize>(bytes: &[u8], size: usize, mut values: [f32; N], float: impl Fn(&[u8]) -> f32) -> [f32; N] {
+    values.iter_mut().zip(bytes.chunks_exact(size)).for_each(|(value, bytes)| *value = float(bytes));
+    values
+}
+
+fn unsigned(little_endian: &[u8]) -> u32 {
+    little_endian.iter().rfold(0, |value, &byte| value << 8 | u32::from(byte))
+}

@@ -1,0 +1,66 @@
+//! Lights, in the units and with the falloff of `KHR_lights_punctual`.
+
+use glam::Vec3;
+
+/// A light at its entity. Suns and spots shine down -Z. Scale is ignored.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Light {
+    /// Its shape.
+    pub kind: LightKind,
+    /// Linear RGB.
+    pub color: Vec3,
+    /// Lux for a sun; candela for the others.
+    pub intensity: f32,
+    /// The distance at which a point or spot has faded to nothing. Infinite by default, which makes every pixel pay
+    /// for the light: give one wherever there are many.
+    pub range: f32,
+}
+
+/// The shape of a [`Light`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum LightKind {
+    /// Parallel rays from far away.
+    Sun,
+    /// Shines in all directions.
+    Point,
+    /// Shines in a cone. Angles are in radians from its axis, up to a right angle.
+    Spot {
+        /// Where it starts to fade.
+        inner: f32,
+        /// Where it ends.
+        outer: f32,
+    },
+}
+
+impl Light {
+    /// A white sun.
+    pub fn sun(lux: f32) -> Self {
+        Self::new(LightKind::Sun, lux)
+    }
+
+    /// A white point light.
+    pub fn point(candela: f32) -> Self {
+        Self::new(LightKind::Point, candela)
+    }
+
+    /// A white spot light. See [`LightKind::Spot`].
+    pub fn spot(candela: f32, inner: f32, outer: f32) -> Self {
+        Self::new(LightKind::Spot { inner, outer }, candela)
+    }
+
+    pub(crate) fn new(kind: LightKind, intensity: f32) -> Self {
+        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY }
+    }
+
+    /// With this linear colour.
+    pub fn with_color(self, color: impl Into<Vec3>) -> Self {
+        Self { color: color.into(), ..self }
+    }
+
+    /// With this range.
+    pub fn with_range(self, range: f32) -> Self {
+        Self { range, ..self }
+    }
+}

@@ -1,0 +1,288 @@
+//! Parents, children and world transforms.
+//!
+//! Nodes keep their index for life and are linked to their children, so reparenting moves nothing. An update walks
+//! down from the nodes that changed, without recursion, and touches nothing else.
+
+use glam::Affine3A;
+use legion::{Entity, World};
+use rustc_hash::FxHashMap;
+
+use crate::Transform;
+
+pub(super) type NodeId = u32;
+
+const NONE: NodeId = NodeId::MAX;
+
+struct Node {
+    entity: Entity,
+    /// What its `Parent` component says. `parent` is none while that cannot be followed.
+    wanted_parent: Option<Entity>,
+    parent: NodeId,
+    first_child: NodeId,
+    last_child: NodeId,
+    next: NodeId,
+    previous: NodeId,
+    /// As of the last update. It only orders the work.
+    depth: u32,
+    hides_itself: bool,
+    hidden: bool,
+    dirty: bool,
+    /// Whether it is in `unlinked`.
+    waiting: bool,
+    warned: bool,
+}
+
+/// How entities are nested and where that puts them, as of the last [`Scene::update`](super::Scene::update).
+///
+/// It knows every entity that has a transform, a parent, a visibility, a mesh, a light, a camera or a model.
+#[derive(Default)]
+pub struct Hierarchy {
+    by_entity: FxHashMap<Entity, NodeId>,
+    nodes: Vec<Node>,
+    locals: Vec<Transform>,
+    worlds: Vec<Affine3A>,
+    free: Vec<NodeId>,
+    dirty: Vec<NodeId>,
+    /// Nodes that may want a parent they are not linked to.
+    unlinked: Vec<NodeId>,
+    /// Nodes that the last update placed anew; and those of them that it hid or revealed.
+    pub(super) moved: Vec<NodeId>,
+    pub(super) toggled: Vec<NodeId>,
+}
+
+impl Hierarchy {
+    /// From an entity's space to the world's.
+    pub fn world_transform(&self, entity: Entity) -> Option<Affine3A> {
+        self.by_entity.get(&entity).map(|&node| self.worlds[node as usize])
+    }
+
+    /// Whether neither the entity nor any of its ancestors is hidden.
+    pub fn is_visible(&self, entity: Entity) -> bool {
+        self.by_entity.get(&entity).is_some_and(|&node| !self.node(node).hidden)
+    }
+
+    /// An entity's children.
+    pub fn children(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let first = self.by_entity.get(&entity).and_then(|&node| some(self.node(node).first_child));
+        std::iter::successors(first, |&child| some(self.node(child).next)).map(|child| self.entity(child))
+    }
+
+    /// All that is under an entity, parents before their children.
+    pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        let subtree = self.by_entity.get(&entity).into_iter().flat_map(|&node| self.subtree(node));
+        subtree.skip(1).map(|node| self.entity(node))
+    }
+
+    pub(super) fn entity(&self, node: NodeId) -> Entity {
+        self.node(node).entity
+    }
+
+    /// Its world transform, unless it is hidden.
+    pub(super) fn shown(&self, node: NodeId) -> Option<&Affine3A> {
+        (!self.node(node).hidden).then(|| self.world(node))
+    }
+
+    pub(super) fn world(&self, node: NodeId) -> &Affine3A {
+        &self.worlds[node as usize]
+    }
+
+    pub(super) fn reserve(&mut self, nodes: usize) {
+        self.by_entity.reserve(nodes);
+        let more = nodes.saturating_sub(self.free.len());
+        self.nodes.reserve(more);
+        self.locals.reserve(more);
+        self.worlds.reserve(more);
+    }
+
+    pub(super) fn find_or_add(&mut self, entity: Entity) -> NodeId {
+        *self.by_entity.entry(entity).or_insert_with(|| {
+            let node = Node {
+                entity,
+                wanted_parent: None,
+                parent: NONE,
+                first_child: NONE,
+                last_child: NONE,
+                next: NONE,
+                previous: NONE,
+                depth: 0,
+                hides_itself: false,
+                hidden: false,
+                dirty: true,
+                waiting: false,
+                warned: false,
+            };
+            let id = self.free.pop().unwrap_or(self.nodes.len() as NodeId);
+            match self.nodes.get_mut(id as usize) {
+                Some(old) => *old = Node { waiting: old.waiting, ..node },
+                None => {
+                    self.nodes.push(node);
+                    self.locals.push(Transform::IDENTITY);
+                    self.worlds.push(Affine3A::IDENTITY);
+                }
+            }
+            self.dirty.push(id);
+            id
+        })
+    }
+
+    /// Its components must have been unset. Its children wait for `link` to find them orphaned.
+    pub(super) fn remove(&mut self, node: NodeId) {
+        while let Some(child) = some(self.node(node).first_child) {
+            self.unlink(child);
+        }
+        self.node_mut(node).dirty = false;
+        self.by_entity.remove(&self.nodes[node as usize].entity);
+        self.free.push(node);
+    }
+
+    pub(super) fn set_local(&mut self, node: NodeId, local: &Transform) {
+        if self.locals[node as usize] != *local {
+            self.locals[node as usize] = *local;
+            self.touch(node);
+        }
+    }
+
+    pub(super) fn set_hidden(&mut self, node: NodeId, hidden: bool) {
+        if std::mem::replace(&mut self.node_mut(node).hides_itself, hidden) != hidden {
+            self.touch(node);
+        }
+    }
+
+    /// Only cuts the old link, so that swapping a parent with its child never passes through a cycle.
+    pub(super) fn set_parent(&mut self, node: NodeId, parent: Option<Entity>) {
+        if std::mem::replace(&mut self.node_mut(node).wanted_parent, parent) != parent {
+            self.node_mut(node).warned = false;
+            self.unlink(node);
+        }
+    }
+
+    /// Links nodes to the parents that they want. Returns the entities under parents that no longer exist.
+    pub(super) fn link(&mut self, world: &World) -> Vec<Entity> {
+        let (mut unlinked, mut orphans) = (std::mem::take(&mut self.unlinked), Vec::new());
+        unlinked.retain(|&node| {
+            let wanted = self.node(node).wanted_parent;
+            let waits = wanted.is_some_and(|wanted| match self.by_entity.get(&wanted) {
+                Some(&parent) => !self.attach(node, parent),
+                None if world.contains(wanted) => true,
+                None => {
+                    orphans.push(node);
+                    false
+                }
+            });
+            self.node_mut(node).waiting = waits;
+            waits
+        });
+        self.unlinked = unlinked;
+        orphans.into_iter().flat_map(|node| self.subtree(node)).map(|node| self.entity(node)).collect()
+    }
+
+    /// Recomputes the world transform and the visibility of each changed node, and of all under it.
+    pub(super) fn propagate(&mut self) {
+        self.moved.clear();
+        self.toggled.clear();
+        let mut dirty = std::mem::take(&mut self.dirty);
+        // Shallow nodes go first, and their walk cleans the deeper ones.
+        dirty.sort_unstable_by_key(|&node| (self.node(node).depth, node));
+        for start in dirty.drain(..) {
+            let changed = self.ancestry(start).take_while(|&node| self.node(node).dirty);
+            let Some(top) = changed.last() else { continue };
+            let mut next = Some(top);
+            while let Some(node) = next {
+                self.place(node);
+                next = self.after(node, top);
+            }
+        }
+        self.dirty = dirty;
+    }
+
+    fn place(&mut self, id: NodeId) {
+        let local = self.locals[id as usize].to_affine();
+        let (world, depth, hidden) = match some(self.node(id).parent) {
+            Some(parent) => (*self.world(parent) * local, self.node(parent).depth + 1, self.node(parent).hidden),
+            None => (local, 0, false),
+        };
+        self.worlds[id as usize] = world;
+        self.moved.push(id);
+        let node = &mut self.nodes[id as usize];
+        let hidden = hidden || node.hides_itself;
+        if node.hidden != hidden {
+            self.toggled.push(id);
+        }
+        (node.depth, node.hidden, node.dirty) = (depth, hidden, false);
+    }
+
+    /// False if that would close a cycle.
+    fn attach(&mut self, node: NodeId, parent: NodeId) -> bool {
+        // If `parent` lies n levels under `node`, the subtree has more than n nodes. So the shorter walk is enough.
+        if self.ancestry(parent).zip(self.subtree(node)).any(|(ancestor, _)| ancestor == node) {
+            if !std::mem::replace(&mut self.node_mut(node).warned, true) {
+                log::warn!("the parent of {:?} is ignored: it would be its own ancestor", self.entity(node));
+            }
+            return false;
+        }
+        let previous = std::mem::replace(&mut self.node_mut(parent).last_child, node);
+        match some(previous) {
+            Some(previous) => self.node_mut(previous).next = node,
+            None => self.node_mut(parent).first_child = node,
+        }
+        let linked = self.node_mut(node);
+        (linked.parent, linked.previous) = (parent, previous);
+        self.touch(node);
+        true
+    }
+
+    fn unlink(&mut self, id: NodeId) {
+        let node = self.node_mut(id);
+        let [parent, previous, next] =
+            [&mut node.parent, &mut node.previous, &mut node.next].map(|it| std::mem::replace(it, NONE));
+        if !std::mem::replace(&mut node.waiting, true) {
+            self.unlinked.push(id);
+        }
+        if parent == NONE {
+            return;
+        }
+        match some(previous) {
+            Some(previous) => self.node_mut(previous).next = next,
+            None => self.node_mut(parent).first_child = next,
+        }
+        match some(next) {
+            Some(next) => self.node_mut(next).previous = previous,
+            None => self.node_mut(parent).last_child = previous,
+        }
+        self.touch(id);
+    }
+
+    fn touch(&mut self, node: NodeId) {
+        if !std::mem::replace(&mut self.node_mut(node).dirty, true) {
+            self.dirty.push(node);
+        }
+    }
+
+    /// A node and then its ancestors.
+    fn ancestry(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| some(self.node(node).parent))
+    }
+
+    /// A node and then its descendants.
+    fn subtree(&self, top: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(top), move |&node| self.after(node, top))
+    }
+
+    /// The next node in a depth-first walk under `top`.
+    fn after(&self, node: NodeId, top: NodeId) -> Option<NodeId> {
+        some(self.node(node).first_child)
+            .or_else(|| self.ancestry(node).take_while(|&it| it != top).find_map(|it| some(self.node(it).next)))
+    }
+
+    fn node(&self, node: NodeId) -> &Node {
+        &self.nodes[node as usize]
+    }
+
+    fn node_mut(&mut self, node: NodeId) -> &mut Node {
+        &mut self.nodes[node as usize]
+    }
+}
+
+fn some(node: NodeId) -> Option<NodeId> {
+    (node != NONE).then_some(node)
+}

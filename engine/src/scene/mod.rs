@@ -1,0 +1,234 @@
+//! The world, and the step that finds what changed in it.
+//!
+//! Components are plain data, and nothing is called when they change. Once a frame, [`Scene::update`] skips the
+//! archetypes that legion says are untouched, and compares the rest with its own copy ([`rows`]). What differs goes
+//! to the [`Hierarchy`] and to tables of stable slots ([`tracked`]), from which a renderer takes the changes.
+
+mod components;
+mod hierarchy;
+mod placement;
+mod rows;
+#[cfg(test)]
+mod tests;
+mod tracked;
+
+use std::ops::DerefMut;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use glam::Affine3A;
+use legion::storage::IntoComponentSource;
+use legion::world::Allocate;
+use legion::{Entity, EntityStore, Resources, Schedule, World};
+
+pub use components::{Name, Parent, Static, Visibility};
+pub use hierarchy::Hierarchy;
+pub use tracked::Feed;
+
+use crate::{Aabb, Camera, Environment, Error, Light, MeshInstance, Model, Result, Time, Transform};
+use placement::Placements;
+use rows::{Column, Rows};
+use tracked::Tracked;
+
+/// A legion world with its resources, and what the engine derives from them.
+pub struct Scene {
+    /// The entities. Any legion operation on it is picked up by the next [`update`](Self::update).
+    pub world: World,
+    /// Holds [`Time`] and [`Environment`], and whatever a game adds.
+    pub resources: Resources,
+    /// legion leaks a block of ids for every `push` that does not bring its own.
+    ids: Allocate,
+    rows: Rows,
+    transforms: Column<Transform>,
+    parents: Column<Parent>,
+    visibilities: Column<Visibility>,
+    hierarchy: Hierarchy,
+    instances: Tracked<MeshInstance>,
+    lights: Tracked<Light>,
+    cameras: Tracked<Camera>,
+    models: Tracked<Model>,
+    placements: Placements,
+    /// Equal to the cursor of whoever took the last changes.
+    cursor: Cursor,
+}
+
+/// How far one reader has followed a scene.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Cursor(Option<u64>);
+
+/// What changed in a scene since a reader last looked.
+pub struct Changes<'a> {
+    /// Whether the reader lost track, or is new. It must then forget every slot: all of them are given again.
+    pub from_scratch: bool,
+    /// The things to draw.
+    pub instances: Feed<'a, MeshInstance>,
+    /// The lights.
+    pub lights: Feed<'a, Light>,
+}
+
+impl Default for Scene {
+    fn default() -> Self {
+        let mut resources = Resources::default();
+        resources.insert(Time::default());
+        resources.insert(Environment::default());
+        Self {
+            world: World::default(),
+            resources,
+            ids: Allocate::new(),
+            rows: Rows::default(),
+            transforms: Column::default(),
+            parents: Column::default(),
+            visibilities: Column::default(),
+            hierarchy: Hierarchy::default(),
+            instances: Tracked::default(),
+            lights: Tracked::default(),
+            cameras: Tracked::default(),
+            models: Tracked::default(),
+            placements: Placements::default(),
+            cursor: Cursor::default(),
+        }
+    }
+}
+
+impl Scene {
+    /// An empty scene.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds an entity with a tuple of components.
+    pub fn spawn<T>(&mut self, components: T) -> Entity
+    where
+        Option<T>: IntoComponentSource,
+    {
+        let entity = next_id(&mut self.ids);
+        self.world.push_with_id(entity, components);
+        entity
+    }
+
+    /// Removes an entity, and says whether it existed. Its descendants go at the next update, before anything is drawn.
+    pub fn despawn(&mut self, entity: Entity) -> bool {
+        self.world.remove(entity)
+    }
+
+    /// Moves `child` under `parent`, or to the top, keeping its [`Transform`]. Refuses to make a cycle.
+    pub fn set_parent(&mut self, child: Entity, parent: Option<Entity>) -> Result<()> {
+        let parent_of = |&entity: &Entity| Some(self.world.entry_ref(entity).ok()?.get_component::<Parent>().ok()?.0);
+        if std::iter::successors(parent, parent_of).take(self.world.len()).any(|ancestor| ancestor == child) {
+            return Err(Error::Cycle);
+        }
+        let parent_exists = parent.is_none_or(|parent| self.world.contains(parent));
+        let mut entry = self.world.entry(child).filter(|_| parent_exists).ok_or(Error::NoEntity)?;
+        match parent {
+            Some(parent) => entry.add_component(Parent(parent)),
+            None => entry.remove_component::<Parent>(),
+        }
+        Ok(())
+    }
+
+    /// The clock, which animation follows. An `App` advances it; a loop of your own does so here.
+    pub fn time(&mut self) -> impl DerefMut<Target = Time> {
+        self.resources.get_mut_or_default::<Time>()
+    }
+
+    /// The ambient light and the background.
+    pub fn environment(&mut self) -> impl DerefMut<Target = Environment> {
+        self.resources.get_mut_or_default::<Environment>()
+    }
+
+    /// Parents, children and world transforms, as of the last update.
+    pub fn hierarchy(&self) -> &Hierarchy {
+        &self.hierarchy
+    }
+
+    /// Runs legion systems. They may read the [`Hierarchy`] as a resource.
+    pub fn run(&mut self, schedule: &mut Schedule) {
+        self.resources.insert(std::mem::take(&mut self.hierarchy));
+        schedule.execute(&mut self.world, &mut self.resources);
+        self.hierarchy = self.resources.remove().expect("no system removes the hierarchy");
+    }
+
+    /// Places new models, despawns orphans, plays animations up to the [`Time`], and computes world transforms.
+    pub fn update(&mut self) {
+        loop {
+            self.track();
+            let orphans = self.hierarchy.link(&self.world);
+            orphans.iter().for_each(|&orphan| _ = self.world.remove(orphan));
+            let placed = self.placements.follow(&mut self.models, &self.hierarchy, &mut self.world, &mut self.ids);
+            if orphans.is_empty() && !placed {
+                break;
+            }
+        }
+        let now = self.time().elapsed;
+        if self.placements.animate(&mut self.world, now) {
+            self.track();
+        }
+        self.hierarchy.propagate();
+        self.instances.follow(&self.hierarchy);
+        self.lights.follow(&self.hierarchy);
+    }
+
+    /// The camera to draw with and its world transform, as of the last update.
+    pub fn active_camera(&self) -> Option<(Camera, Affine3A)> {
+        // Of equals, the first wins.
+        let best = self.cameras.shown(&self.hierarchy).min_by_key(|(camera, _)| std::cmp::Reverse(camera.priority));
+        best.map(|(camera, placed)| (*camera, *placed))
+    }
+
+    /// The box around every visible mesh, as of the last update. This visits them all.
+    pub fn bounds(&self) -> Option<Aabb> {
+        let shown = self.instances.shown(&self.hierarchy);
+        let boxes = shown.filter_map(|(it, placed)| Some(it.mesh.read().bounds()?.transformed(placed)));
+        Aabb::around(boxes.flat_map(|it| [it.min, it.max]))
+    }
+
+    /// Hands a renderer what changed since `cursor`, up to the last update. If `read` fails, it starts from scratch.
+    #[doc(hidden)]
+    pub fn read_changes<T, E>(
+        &mut self,
+        cursor: &mut Cursor,
+        read: impl FnOnce(Changes<'_>) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        let from_scratch = cursor.0.is_none() || std::mem::take(cursor) != self.cursor;
+        if from_scratch {
+            self.instances.mark_all();
+            self.lights.mark_all();
+        }
+        let (instances, lights) = (self.instances.feed(&self.hierarchy), self.lights.feed(&self.hierarchy));
+        let result = read(Changes { from_scratch, instances, lights })?;
+        self.instances.clear_marks();
+        self.lights.clear_marks();
+        self.cursor = Cursor(Some(NEXT.fetch_add(1, Ordering::Relaxed)));
+        *cursor = self.cursor;
+        Ok(result)
+    }
+
+    /// Brings every copy up to date with the world.
+    fn track(&mut self) {
+        let Self { world, rows, hierarchy, .. } = self;
+        let columns = [
+            self.transforms.poll(world),
+            self.parents.poll(world),
+            self.visibilities.poll(world),
+            self.instances.column.poll(world),
+            self.lights.column.poll(world),
+            self.cameras.column.poll(world),
+            self.models.column.poll(world),
+        ];
+        rows.update(world, &columns, hierarchy);
+        self.transforms
+            .visit(world, rows, |node, value| hierarchy.set_local(node, value.unwrap_or(&Transform::IDENTITY)));
+        self.parents.visit(world, rows, |node, value| hierarchy.set_parent(node, value.map(|parent| parent.0)));
+        self.visibilities
+            .visit(world, rows, |node, value| hierarchy.set_hidden(node, value == Some(&Visibility::Hidden)));
+        self.instances.track(world, rows);
+        self.lights.track(world, rows);
+        self.cameras.track(world, rows);
+        self.models.track(world, rows);
+        rows.gone().iter().for_each(|&node| hierarchy.remove(node));
+    }
+}
+
+fn next_id(ids: &mut Allocate) -> Entity {
+    ids.next().expect("legion never runs out of ids")
+}

@@ -1,0 +1,187 @@
+//! Stable slots for the components that a renderer mirrors, with marks on those that changed.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use fixedbitset::FixedBitSet;
+use glam::Affine3A;
+use legion::World;
+use legion::storage::Component;
+
+use super::hierarchy::{Hierarchy, NodeId};
+use super::rows::{Column, Rows};
+
+const NO_SLOT: u32 = u32::MAX;
+
+pub(super) struct Tracked<T> {
+    pub(super) column: Column<T>,
+    table: Table<T>,
+}
+
+struct Table<T> {
+    /// The last is always occupied.
+    slots: Vec<Option<(NodeId, T)>>,
+    slot_of_node: Vec<u32>,
+    /// The lowest is reused first, which keeps the table short. Some may lie past its end.
+    free: BinaryHeap<Reverse<u32>>,
+    count: usize,
+    changed: Marks,
+    moved: Marks,
+}
+
+/// A set of slots that costs nothing while it is empty.
+#[derive(Default)]
+struct Marks {
+    bits: FixedBitSet,
+    any: bool,
+}
+
+impl Marks {
+    fn insert(&mut self, slot: u32) {
+        self.bits.grow_and_insert(slot as usize);
+        self.any = true;
+    }
+
+    fn iter(&self) -> impl Iterator<Item = usize> {
+        self.any.then(|| self.bits.ones()).into_iter().flatten()
+    }
+
+    fn count_below(&self, end: usize) -> usize {
+        if self.any { self.bits.count_ones(..end.min(self.bits.len())) } else { 0 }
+    }
+
+    fn clear(&mut self) {
+        if std::mem::take(&mut self.any) {
+            self.bits.clear();
+        }
+    }
+}
+
+impl<T: Component> Default for Tracked<T> {
+    fn default() -> Self {
+        let (slots, slot_of_node, free, changed, moved) = Default::default();
+        Self { column: Column::default(), table: Table { slots, slot_of_node, free, count: 0, changed, moved } }
+    }
+}
+
+impl<T: Component + Clone + PartialEq> Tracked<T> {
+    pub(super) fn track(&mut self, world: &World, rows: &Rows) {
+        self.column.visit(world, rows, |node, value| self.table.set(node, value));
+        while self.table.slots.pop_if(|last| last.is_none()).is_some() {}
+    }
+
+    /// Marks the slots whose nodes the hierarchy has just moved, hidden or revealed.
+    pub(super) fn follow(&mut self, hierarchy: &Hierarchy) {
+        let Table { slot_of_node, changed, moved, .. } = &mut self.table;
+        for (nodes, marks) in [(&hierarchy.moved, moved), (&hierarchy.toggled, changed)] {
+            let slots = nodes.iter().filter_map(|&node| slot_of_node.get(node as usize));
+            slots.filter(|&&slot| slot != NO_SLOT).for_each(|&slot| marks.insert(slot));
+        }
+    }
+
+    pub(super) fn shown<'a>(&'a self, hierarchy: &'a Hierarchy) -> impl Iterator<Item = (&'a T, &'a Affine3A)> {
+        self.table.slots.iter().flatten().filter_map(|(node, value)| Some((value, hierarchy.shown(*node)?)))
+    }
+
+    /// Each slot that was filled, emptied or overwritten, with what it holds now.
+    pub(super) fn changed(&self) -> impl Iterator<Item = (usize, Option<&(NodeId, T)>)> {
+        self.table.changed.iter().map(|slot| (slot, self.table.slots.get(slot).and_then(Option::as_ref)))
+    }
+
+    pub(super) fn feed<'a>(&'a self, hierarchy: &'a Hierarchy) -> Feed<'a, T> {
+        Feed { table: &self.table, hierarchy }
+    }
+
+    pub(super) fn mark_all(&mut self) {
+        (0..self.table.slots.len() as u32).for_each(|slot| self.table.mark(slot));
+    }
+
+    pub(super) fn clear_marks(&mut self) {
+        self.table.changed.clear();
+        self.table.moved.clear();
+    }
+}
+
+impl<T: Clone + PartialEq> Table<T> {
+    fn set(&mut self, node: NodeId, value: Option<&T>) {
+        let slot = self.slot_of_node.get(node as usize).copied().filter(|&slot| slot != NO_SLOT);
+        match (slot, value) {
+            (None, None) => {}
+            (Some(slot), Some(value)) => {
+                if let Some((_, old)) = self.slots[slot as usize].as_mut().filter(|(_, old)| old != value) {
+                    old.clone_from(value);
+                    self.changed.insert(slot);
+                }
+            }
+            (Some(slot), None) => {
+                self.slots[slot as usize] = None;
+                self.slot_of_node[node as usize] = NO_SLOT;
+                self.free.push(Reverse(slot));
+                self.count -= 1;
+                self.changed.insert(slot);
+            }
+            (None, Some(value)) => {
+                let end = self.slots.len() as u32;
+                let slot = self.free.pop().map(|Reverse(slot)| slot).filter(|&slot| slot < end).unwrap_or_else(|| {
+                    self.free.clear();
+                    self.slots.push(None);
+                    end
+                });
+                self.slots[slot as usize] = Some((node, value.clone()));
+                self.slot_of_node.resize(self.slot_of_node.len().max(node as usize + 1), NO_SLOT);
+                self.slot_of_node[node as usize] = slot;
+                self.count += 1;
+                self.mark(slot);
+            }
+        }
+    }
+
+    fn mark(&mut self, slot: u32) {
+        self.changed.insert(slot);
+        self.moved.insert(slot);
+    }
+}
+
+/// The changes to one table of slots. Slots are given in order, and none lies past [`slots`](Self::slots).
+pub struct Feed<'a, T> {
+    table: &'a Table<T>,
+    hierarchy: &'a Hierarchy,
+}
+
+impl<'a, T> Feed<'a, T> {
+    /// The table's length, holes included.
+    pub fn slots(&self) -> usize {
+        self.table.slots.len()
+    }
+
+    /// How many slots are occupied.
+    pub fn count(&self) -> usize {
+        self.table.count
+    }
+
+    /// What a slot shows and where: nothing if it is empty or hidden.
+    pub fn get(&self, slot: usize) -> Option<(&'a T, &'a Affine3A)> {
+        let (node, value) = self.table.slots[slot].as_ref()?;
+        Some((value, self.hierarchy.shown(*node)?))
+    }
+
+    /// A slot's world transform, even if it is hidden.
+    pub fn transform(&self, slot: usize) -> &'a Affine3A {
+        self.table.slots[slot].as_ref().map_or(&Affine3A::ZERO, |(node, _)| self.hierarchy.world(*node))
+    }
+
+    /// How many slots were filled, emptied, overwritten, hidden or revealed; and which.
+    pub fn changed(&self) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
+        self.list(&self.table.changed)
+    }
+
+    /// How many slots were filled or moved; and which.
+    pub fn moved(&self) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
+        self.list(&self.table.moved)
+    }
+
+    fn list(&self, marks: &'a Marks) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
+        let count = marks.count_below(self.slots());
+        (count, marks.iter().take(count))
+    }
+}

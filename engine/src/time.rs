@@ -1,0 +1,19 @@
+//! The clock that systems read.
+
+/// A resource of the [`Scene`](crate::Scene). In a fixed step it holds that step's times.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Time {
+    /// Seconds since the start.
+    pub elapsed: f64,
+    /// Seconds since the step before. Zero in the first frame.
+    pub delta: f32,
+}
+
+impl Time {
+    /// Moves on by `seconds`.
+    pub fn advance(&mut self, seconds: f64) {
+        self.elapsed += seconds;
+        self.delta = seconds as f32;
+    }
+}
