@@ -1,1 +1,45 @@
-//! x
+//! A 3D game engine: an archetype ECS feeding a GPU-driven Vulkan renderer.
+//!
+//! Fill a [`Scene`] with entities. Then let an [`App`] run your systems in a window, or drive a [`Renderer`] from a
+//! loop of your own. [`prelude`] has all that most games need.
+
+#![forbid(unsafe_code)]
+
+mod app;
+mod error;
+mod file;
+mod render;
+
+pub use app::{App, Button, Cursor, Input, Key, MouseButton, Orbit, Size, Window};
+pub use error::{Error, Result};
+#[doc(hidden)]
+pub use file::write_file;
+pub use glam;
+pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
+pub use scoria_engine::{
+    Aabb, Animator, Background, Camera, Clip, ClipChoice, Encoding, Environment, Error as SceneError, Filter, Frustum,
+    Handle, Hierarchy, Light, LightKind, Map, Material, Mesh, MeshInstance, Model, ModelData, Name, Parent, Plane,
+    Projection, Sampler, Scene, Static, Texture, Time, ToneMap, Transform, Visibility, Wrap, legion,
+};
+pub use scoria_macros::system;
+pub use scoria_vk::{AdapterInfo, Error as GpuError};
+pub use winit;
+
+/// What most games need: `use scoria::prelude::*`.
+pub mod prelude {
+    pub use glam::{Quat, Vec2, Vec3, Vec4, vec2, vec3};
+
+    pub use crate::legion::systems::CommandBuffer;
+    pub use crate::legion::world::SubWorld;
+    pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
+    pub use crate::{
+        Animator, App, Background, Camera, Cursor, DebugView, DeviceOptions, Environment, Handle, Hierarchy, Input,
+        Key, Light, Material, Mesh, MeshInstance, Model, ModelData, MouseButton, Name, Orbit, Parent, Projection,
+        RenderSettings, Renderer, Scene, Static, Time, ToneMap, Transform, Visibility, Window, system,
+    };
+}
+
+/// The examples in the README and the manual are compiled.
+#[cfg(doctest)]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"))]
+struct Manual;

@@ -27,6 +27,8 @@ pub struct ModelData {
     /// Parents come before their children.
     pub(crate) nodes: Vec<Node>,
     pub(crate) clips: Arc<[Clip]>,
+    /// Each camera's name and node.
+    pub(crate) cameras: Vec<(String, usize)>,
 }
 
 impl ModelData {
@@ -38,6 +40,12 @@ impl ModelData {
     /// Its animations, in the file's order.
     pub fn clips(&self) -> &[Clip] {
         &self.clips
+    }
+
+    /// The cameras that its nodes carry, in the file's order: each one's name, else its node's, and the node's number
+    /// for [`Scene::model_node`](crate::Scene::model_node).
+    pub fn cameras(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.cameras.iter().map(|(name, node)| (name.as_str(), *node))
     }
 }
 

@@ -1,1 +1,42 @@
-fn main(){}
+//! The `scoria` program.
+
+#![forbid(unsafe_code)]
+
+mod arguments;
+mod doctor;
+mod exposure;
+mod framing;
+mod headless;
+mod showcase;
+mod stage;
+mod viewer;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use arguments::{Arguments, Command};
+
+type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+fn main() -> ExitCode {
+    let arguments = Arguments::parse();
+    let filter = env_logger::Env::default().default_filter_or("error,scoria=warn");
+    env_logger::Builder::from_env(filter)
+        .format(|out, it| writeln!(out, "{}: {}", it.level().as_str().to_lowercase(), it.args()))
+        .init();
+    let result = match arguments.command.unwrap_or(Command::View(arguments.view)) {
+        Command::View(view) => viewer::view(&view),
+        Command::Render(render) => headless::render(&render),
+        Command::Bench(bench) => headless::bench(&bench),
+        Command::Doctor { device } => doctor::doctor(device.as_deref()),
+    };
+    result.map_or_else(
+        |why| {
+            eprintln!("error: {why}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}

@@ -64,10 +64,9 @@ fn load(path: &Path) -> Option<Vec<u8>> {
 fn save(path: &Path, data: &[u8]) -> io::Result<()> {
     let folder = path.parent().ok_or(io::ErrorKind::InvalidInput)?;
     std::fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
     file.write_all(&[&hash(data), data].concat())?;
-    file.persist(path)?;
-    Ok(())
+    file.commit()
 }
 
 #[cfg(test)]

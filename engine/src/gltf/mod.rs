@@ -76,7 +76,7 @@ fn read(path: &Path, bytes: &[u8]) -> Result<ModelData> {
     let (mut nodes, places) = node::read_all(&file.document, &order, &meshes)?;
     let clips = animation::read_all(&file, &places)?;
     clips.iter().flat_map(|clip| clip.nodes()).for_each(|node| nodes[node].animated = true);
-    Ok(ModelData { nodes, clips: clips.into() })
+    Ok(ModelData { nodes, clips: clips.into(), cameras: node::cameras(&file.document, &places) })
 }
 
 trait Within<T> {

@@ -77,8 +77,7 @@ pub(super) fn read_all(
         let others = camera.map(Content::Camera).into_iter().chain(light.map(Content::Light));
         let mut contents = others.chain(primitives(node).iter().cloned().map(Content::Mesh));
 
-        let camera_name = || node.camera.and_then(|camera| document.cameras[camera.value()].name.as_ref());
-        let name = node.name.as_ref().or_else(camera_name).map(Name::new).unwrap_or_default();
+        let name = node.name.as_ref().map(Name::new).unwrap_or_default();
         let (parent, this) = (visit.parent.and_then(|parent| places[parent]), Some(nodes.len()));
         places[visit.node] = this;
         nodes.push(Node { name, parent, transform: transform(node), content: contents.next(), animated: false });
@@ -91,6 +90,17 @@ pub(super) fn read_all(
         }));
     }
     Ok((nodes, places))
+}
+
+/// The name and the place of each camera in the model, ordered by the cameras' indices.
+pub(super) fn cameras(document: &Document, places: &[Option<usize>]) -> Vec<(String, usize)> {
+    let placed = document.nodes.iter().zip(places).filter_map(|(node, place)| Some((node.camera?, (*place)?, node)));
+    let mut placed: Vec<_> = placed.collect();
+    placed.sort_by_key(|&(camera, ..)| camera);
+    let name = |camera: Index<json::Camera>, node: &json::Node| {
+        document.cameras[camera.value()].name.clone().or(node.name.clone())
+    };
+    placed.into_iter().map(|(camera, place, node)| (name(camera, node).unwrap_or_default(), place)).collect()
 }
 
 fn transform(node: &json::Node) -> Transform {

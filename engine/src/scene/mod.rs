@@ -55,10 +55,8 @@ pub struct Scene {
 #[derive(Clone, Copy, Default, PartialEq)]
 pub struct Cursor(Option<u64>);
 
-/// What changed in a scene since a reader last looked.
+/// What changed in a scene since a reader last looked. A reader that is new, or lost track, gets every slot.
 pub struct Changes<'a> {
-    /// Whether the reader lost track, or is new. It must then forget every slot: all of them are given again.
-    pub from_scratch: bool,
     /// The things to draw.
     pub instances: Feed<'a, MeshInstance>,
     /// The lights.
@@ -140,6 +138,11 @@ impl Scene {
         &self.hierarchy
     }
 
+    /// The entity that one node of the [`Model`] on `owner` became.
+    pub fn model_node(&self, owner: Entity, node: usize) -> Option<Entity> {
+        self.placements.entities(owner).get(node).copied()
+    }
+
     /// Runs legion systems. They may read the [`Hierarchy`] as a resource.
     pub fn run(&mut self, schedule: &mut Schedule) {
         self.resources.insert(std::mem::take(&mut self.hierarchy));
@@ -195,7 +198,7 @@ impl Scene {
             self.lights.mark_all();
         }
         let (instances, lights) = (self.instances.feed(&self.hierarchy), self.lights.feed(&self.hierarchy));
-        let result = read(Changes { from_scratch, instances, lights })?;
+        let result = read(Changes { instances, lights })?;
         self.instances.clear_marks();
         self.lights.clear_marks();
         self.cursor = Cursor(Some(NEXT.fetch_add(1, Ordering::Relaxed)));

@@ -41,6 +41,11 @@ pub(super) struct Placements {
 }
 
 impl Placements {
+    /// One for each node of the model on `owner`.
+    pub(super) fn entities(&self, owner: Entity) -> &[Entity] {
+        self.by_owner.get(&owner).and_then(|&slot| self.all[slot].as_ref()).map_or(&[], |it| &it.entities)
+    }
+
     /// Despawns the entities of models that went and spawns those of models that came. False if there were none.
     pub(super) fn follow(
         &mut self,

@@ -142,7 +142,7 @@ impl<T: Clone + PartialEq> Table<T> {
     }
 }
 
-/// The changes to one table of slots. Slots are given in order, and none lies past [`slots`](Self::slots).
+/// The changes to one table of slots. None of those given lies past [`slots`](Self::slots).
 pub struct Feed<'a, T> {
     table: &'a Table<T>,
     hierarchy: &'a Hierarchy,
@@ -178,6 +178,14 @@ impl<'a, T> Feed<'a, T> {
     /// How many slots were filled or moved; and which.
     pub fn moved(&self) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
         self.list(&self.table.moved)
+    }
+
+    /// How many slots either of those holds for; and which.
+    pub fn changed_or_moved(&self) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
+        let (Table { changed, moved, .. }, end) = (self.table, self.slots());
+        let only_changed = move || changed.iter().filter(move |&slot| slot < end && !moved.bits.contains(slot));
+        let (count, moved) = self.moved();
+        (count + only_changed().count(), moved.chain(only_changed()))
     }
 
     fn list(&self, marks: &'a Marks) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {

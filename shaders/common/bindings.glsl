@@ -1,0 +1,62 @@
+// How a shader gets its arguments. The build turns each shader's PARAMS block into a Rust struct:
+//
+//   IN(T) name;       &BufferHandle<T>, read as name.at[i]
+//   OUT(T), INOUT(T)  &mut BufferHandle<T>
+//   Texture name;     &ImageHandle
+//   Storage name;     &mut ImageHandle
+//
+// Anything else is passed by value. A line that starts with `EXPORT uint` is a constant in both languages.
+
+#extension GL_EXT_buffer_reference : require
+#extension GL_EXT_nonuniform_qualifier : require
+#extension GL_EXT_samplerless_texture_functions : require
+#extension GL_EXT_scalar_block_layout : require
+
+#define PARAMS layout(set = 1, binding = 0, scalar) uniform Params
+#define EXPORT const
+
+#define IN(T) T##In
+#define OUT(T) T##Out
+#define INOUT(T) T##InOut
+#define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar) restrict
+// Lets buffers hold T.
+#define BUFFERS(T)                                       \
+    REFERENCE readonly buffer T##In { T at[]; };         \
+    REFERENCE writeonly buffer T##Out { T at[]; };       \
+    REFERENCE buffer T##InOut { T at[]; }
+
+BUFFERS(uint);
+BUFFERS(uvec2);
+BUFFERS(vec4);
+
+struct Texture { uint index; };
+struct Storage { uint index; };
+
+layout(set = 0, binding = 0) uniform texture2D textures[];
+layout(set = 0, binding = 0) uniform utexture2D uint_textures[];
+layout(set = 0, binding = 1) writeonly uniform image2D storages[];
+layout(set = 0, binding = 2) uniform sampler samplers[];
+
+// No index, slot or offset.
+EXPORT uint NONE = 0xffffffffu;
+
+const float PI = 3.14159265;
+
+vec4 fetch(Texture image, uvec2 texel, uint level) {
+    return texelFetch(textures[image.index], ivec2(texel), int(level));
+}
+
+uvec4 fetch_uint(Texture image, uvec2 texel) {
+    return texelFetch(uint_textures[image.index], ivec2(texel), 0);
+}
+
+void store(Storage image, uvec2 texel, vec4 value) {
+    imageStore(storages[image.index], ivec2(texel), value);
+}
+
+uint divide_up(uint value, uint by) {
+    return (value + by - 1) / by;
+}
+
+// A thread's place in a `Threads::Row`.
+#define thread_index() (gl_GlobalInvocationID.x + gl_WorkGroupID.y * gl_NumWorkGroups.x * gl_WorkGroupSize.x)

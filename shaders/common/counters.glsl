@@ -1,0 +1,11 @@
+// What the frame counts for the statistics.
+
+#include "common/bindings.glsl"
+
+struct Counters {
+    uint instances;
+    uint triangles_low;
+    uint triangles_high;
+    uint lights;
+};
+BUFFERS(Counters);

@@ -1,0 +1,24 @@
+// The camera. "Relative" space has the world's axes and the eye as its origin, which keeps numbers small far from
+// the world's origin. Clip space has +Y down, and depth runs from 1 at the near plane to 0 at the far one.
+
+#include "common/bindings.glsl"
+
+struct View {
+    mat4 clip_from_relative;
+    mat4 relative_from_clip;
+    vec3 eye;
+    // The direction to the eye if it is the same everywhere, as in an orthographic view; else zero.
+    vec3 parallel;
+    uvec2 size;
+    float exposure;
+};
+
+// `pixel` is measured from the picture's corner, so centres lie at halves.
+vec3 unproject(View view, vec2 pixel, float depth) {
+    vec4 point = view.relative_from_clip * vec4(pixel * (2.0 / vec2(view.size)) - 1.0, depth, 1.0);
+    return point.xyz / point.w;
+}
+
+vec3 direction_to_eye(View view, vec3 position) {
+    return view.parallel == vec3(0.0) ? -normalize(position) : view.parallel;
+}

@@ -1,0 +1,90 @@
+#version 460
+// Turns each run of equal keys in the sorted instances into one indirect command.
+//
+// One group serves each state. Its threads split that state's instances evenly, and each owns the runs that start in
+// its share: it counts them, learns how many come before, and walks them again to write.
+
+#include "common/counters.glsl"
+#include "scene/records.glsl"
+
+EXPORT uint COMMAND_THREADS = 64u;
+
+layout(local_size_x = COMMAND_THREADS) in;
+
+// VkDrawIndexedIndirectCommand.
+struct DrawCommand {
+    uint index_count;
+    uint instance_count;
+    uint first_index;
+    uint vertex_offset;
+    uint first_instance;
+};
+BUFFERS(DrawCommand);
+
+PARAMS {
+    IN(uvec2) sorted;
+    IN(uint) count;
+    IN(Mesh) meshes;
+    // `mesh_slots` for each state.
+    OUT(DrawCommand) commands;
+    OUT(uint) command_counts;
+    INOUT(Counters) counters;
+    uint mesh_slots;
+} params;
+
+shared uint runs[COMMAND_THREADS];
+
+uint key_at(uint index) {
+    return params.sorted.at[index].x;
+}
+
+// The first index from `low` on whose key is at least `key`. Strides double first, so a near answer comes cheap.
+uint seek(uint low, uint key) {
+    uint high = params.count.at[0];
+    for (uint stride = 1; low < high; stride *= 2) {
+        uint probe = min(low + stride, high) - 1;
+        if (key_at(probe) >= key) high = probe;
+        else low = probe + 1;
+        if (high == probe) break;
+    }
+    while (low < high) {
+        uint middle = (low + high) / 2;
+        if (key_at(middle) >= key) high = middle;
+        else low = middle + 1;
+    }
+    return low;
+}
+
+uint end_of_run(uint index) {
+    return seek(index + 1, key_at(index) + 1);
+}
+
+void main() {
+    uint state = gl_WorkGroupID.x, self = gl_LocalInvocationIndex;
+    uint first_key = state * params.mesh_slots;
+    uint begin = seek(0, first_key), end = seek(begin, first_key + params.mesh_slots);
+    uvec2 share = min(begin + (self + uvec2(0, 1)) * divide_up(end - begin, COMMAND_THREADS), end);
+    uint start = share.x == begin ? begin : end_of_run(share.x - 1);
+
+    uint own = 0;
+    for (uint index = start; index < share.y; index = end_of_run(index)) own++;
+    runs[self] = own;
+    barrier();
+    uint command = 0;
+    for (uint thread = 0; thread < self; thread++) command += runs[thread];
+    if (self == COMMAND_THREADS - 1) {
+        params.command_counts.at[state] = command + own;
+        atomicAdd(params.counters.at[0].instances, end - begin);
+    }
+
+    for (uint index = start, next; index < share.y; index = next) {
+        next = end_of_run(index);
+        Mesh mesh = params.meshes.at[key_at(index) - first_key];
+        params.commands.at[first_key + command++] = DrawCommand(mesh.index_count, next - index, mesh.indices, mesh.positions / 3, index);
+
+        uint high, low, carry;
+        umulExtended(mesh.index_count / 3, next - index, high, low);
+        uaddCarry(atomicAdd(params.counters.at[0].triangles_low, low), low, carry);
+        if (high + carry > 0) atomicAdd(params.counters.at[0].triangles_high, high + carry);
+    }
+}

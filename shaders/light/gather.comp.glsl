@@ -1,0 +1,33 @@
+#version 460
+// Packs the lights that culling kept, in the form that binning and shading read.
+
+#include "common/counters.glsl"
+#include "light/records.glsl"
+
+layout(local_size_x = 64) in;
+
+PARAMS {
+    IN(Light) lights;
+    IN(uvec2) kept;
+    IN(uint) count;
+    OUT(VisibleLight) visible;
+    OUT(vec4) spheres;
+    OUT(Counters) counters;
+    vec3 eye;
+    float exposure;
+} params;
+
+void main() {
+    uint index = thread_index();
+    if (index >= params.count.at[0]) return;
+    if (index == 0) params.counters.at[0].lights = params.count.at[0];
+    Light light = params.lights.at[params.kept.at[index].y];
+    params.spheres.at[index] = bounding_sphere(light, params.eye);
+    params.visible.at[index] = VisibleLight(
+        light.position - params.eye * light.w,
+        light.w,
+        light.intensity * params.exposure,
+        1.0 / (light.range * light.range),
+        light.direction,
+        light.cone);
+}

@@ -1,0 +1,91 @@
+#version 460
+// Lists, for each tile, those of its block's lights that reach the surfaces in it. A group lies within one block.
+
+#include "common/view.glsl"
+#include "light/bins.glsl"
+
+// A group is 1 << this many tiles wide.
+EXPORT uint LEAST_BLOCK_SHIFT = 3u;
+
+layout(local_size_x = 1 << LEAST_BLOCK_SHIFT, local_size_y = 1 << LEAST_BLOCK_SHIFT) in;
+
+PARAMS {
+    IN(vec4) spheres;
+    IN(uint) count;
+    IN(uint) blocks;
+    OUT(uvec2) tiles;
+    OUT(uvec2) pool;
+    INOUT(uint) pool_used;
+    View view;
+    LightGrid grid;
+    Texture depth;
+    uint pool_size;
+} params;
+
+// The points within `radius` of the segment from `start` to `start + axis`.
+struct Capsule {
+    vec3 start;
+    vec3 axis;
+    float inverse_length_squared;
+    float radius;
+};
+
+// Around every pixel centre of the tile, between the depths found in it. The radius is negative if it is empty.
+Capsule bound_tile(uvec2 tile) {
+    uvec2 first = tile * TILE_SIZE, last = min(first + TILE_SIZE, params.view.size) - 1;
+    float nearest = 0.0, farthest = 1.0;
+    for (uint y = 0; y < TILE_SIZE; y++) {
+        for (uint x = 0; x < TILE_SIZE; x++) {
+            float depth = fetch(params.depth, min(first + uvec2(x, y), last), 0).x;
+            nearest = max(nearest, depth);
+            farthest = min(farthest, depth > 0.0 ? depth : 1.0);
+        }
+    }
+    if (nearest == 0.0) return Capsule(vec3(0.0), vec3(0.0), 0.0, -1.0);
+    // A slice of the tile at one depth is a rectangle about the centre's ray, and is largest at the far end.
+    vec2 centre = vec2(first + last + 1) * 0.5;
+    vec3 start = unproject(params.view, centre, nearest), end = unproject(params.view, centre, farthest);
+    float radius = distance(unproject(params.view, vec2(first) + 0.5, farthest), end) + 1e-5 * length(end);
+    return Capsule(start, end - start, 1.0 / max(dot(end - start, end - start), 1e-20), radius);
+}
+
+// Those of one word's lights that touch the capsule.
+uint narrow(Capsule capsule, uint word, uint candidates) {
+    uint kept = 0;
+    for (; candidates != 0; candidates &= candidates - 1) {
+        uint bit = findLSB(candidates);
+        vec4 sphere = params.spheres.at[word * 32 + bit];
+        vec3 offset = sphere.xyz - capsule.start;
+        offset -= capsule.axis * clamp(dot(offset, capsule.axis) * capsule.inverse_length_squared, 0.0, 1.0);
+        float reach = sphere.w + capsule.radius;
+        if (!(dot(offset, offset) > reach * reach)) kept |= 1u << bit;
+    }
+    return kept;
+}
+
+void main() {
+    uvec2 tile = gl_GlobalInvocationID.xy;
+    if (any(greaterThanEqual(tile, params.grid.tiles))) return;
+    Capsule capsule = bound_tile(tile);
+    uvec2 list = uvec2(0);
+    if (capsule.radius >= 0.0) {
+        uint block = block_start(params.grid, gl_WorkGroupID.xy >> params.grid.block_shift - LEAST_BLOCK_SHIFT);
+        uint words = divide_up(params.count.at[0], 32);
+        for (uint word = 0; word < words; word++) {
+            if (narrow(capsule, word, params.blocks.at[block + word]) != 0) list.y++;
+        }
+
+        list.x = atomicAdd(params.pool_used.at[0], list.y);
+        if (list.x + list.y > params.pool_size) {
+            // Pulled back, so that the counter cannot wrap round.
+            atomicMin(params.pool_used.at[0], params.pool_size);
+            list.x = NONE;
+        } else {
+            for (uint word = 0, next = list.x; word < words; word++) {
+                uint mask = narrow(capsule, word, params.blocks.at[block + word]);
+                if (mask != 0) params.pool.at[next++] = uvec2(word, mask);
+            }
+        }
+    }
+    params.tiles.at[tile.y * params.grid.tiles.x + tile.x] = list;
+}

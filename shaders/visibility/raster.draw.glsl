@@ -1,0 +1,32 @@
+#version 460
+// Writes which triangle of which instance is nearest at each pixel.
+
+#include "scene/records.glsl"
+
+PARAMS {
+    IN(uvec2) sorted;
+    IN(Placement) placements;
+    IN(uint) geometry;
+    mat4 clip_from_relative;
+    vec3 eye;
+} params;
+
+#ifdef VERTEX
+layout(location = 0) flat out uint slot;
+
+void main() {
+    slot = params.sorted.at[gl_InstanceIndex].y;
+    vec3 position = load_position(params.geometry, uint(gl_VertexIndex) * 3);
+    gl_Position = params.clip_from_relative * vec4(to_relative(params.placements.at[slot], params.eye, position), 1.0);
+}
+#endif
+
+#ifdef FRAGMENT
+layout(location = 0) flat in uint slot;
+layout(location = 0) out uvec2 visible;
+
+void main() {
+    // Zero is the background.
+    visible = uvec2(slot + 1, gl_PrimitiveID);
+}
+#endif

@@ -1,0 +1,166 @@
+//! Runs an app in a winit window.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use winit::application::ApplicationHandler;
+use winit::dpi::PhysicalSize;
+use winit::event::{DeviceEvent, DeviceId, WindowEvent};
+use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
+use winit::window::{CursorGrabMode, Fullscreen, WindowId};
+
+use super::{App, Cursor, Input, Window};
+use crate::{Error, Renderer, Result};
+
+/// A longer pause, as under a debugger, counts as this long: otherwise fixed steps might never catch up.
+const LONGEST_STEP: Duration = Duration::from_millis(250);
+/// How often a window that cannot be drawn to is tried again.
+const HIDDEN_STEP: Duration = Duration::from_millis(50);
+
+impl App {
+    /// Opens the window, and runs until it is closed. Call it once, from the main thread.
+    pub fn run(self) -> Result<()> {
+        let events = EventLoop::new().map_err(|why| {
+            // winit starts its message with the place in its own source.
+            let message = why.to_string();
+            Error::NoDisplay(message.rsplit(": ").next().unwrap_or(&message).trim_end_matches('.').to_owned())
+        })?;
+        let now = Instant::now();
+        let mut runner = Runner { app: self, open: None, last_frame: now, next_frame: now, result: Ok(()) };
+        events.run_app(&mut runner).map_err(|why| Error::Window(why.to_string()))?;
+        runner.result
+    }
+}
+
+struct Runner {
+    app: App,
+    open: Option<Open>,
+    last_frame: Instant,
+    next_frame: Instant,
+    result: Result<()>,
+}
+
+struct Open {
+    renderer: Renderer,
+    window: Arc<winit::window::Window>,
+    /// What the real window was last told.
+    applied: Window,
+}
+
+impl Runner {
+    fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
+        let wanted = self.app.window().clone();
+        let applied = Window { size: wanted.size, ..Window::new(&wanted.title) };
+        let attributes = winit::window::Window::default_attributes().with_title(&wanted.title);
+        // X11 counts pixels in 16 bits.
+        let size = PhysicalSize::<u32>::from(wanted.size.map(|side| side.clamp(1, i16::MAX as u32)));
+        let window = Arc::new(
+            events.create_window(attributes.with_inner_size(size)).map_err(|why| Error::Window(why.to_string()))?,
+        );
+        self.open = Some(Open { renderer: Renderer::for_window(&self.app.device, window.clone())?, window, applied });
+        Ok(())
+    }
+
+    fn frame(&mut self) -> Result<()> {
+        let Some(open) = &mut self.open else { return Ok(()) };
+        let now = Instant::now();
+        let size: [u32; 2] = open.window.inner_size().into();
+        (open.applied.size, self.app.window().size) = (size, size);
+        self.app.step((now - std::mem::replace(&mut self.last_frame, now)).min(LONGEST_STEP).as_secs_f64());
+        open.apply(&self.app.window());
+
+        open.renderer.settings = self.app.render_settings().clone();
+        let drawn = open.renderer.draw(&mut self.app.scene, size)?;
+        let period = open.applied.frame_limit.and_then(|limit| Duration::try_from_secs_f32(1.0 / limit).ok());
+        // Counted from when this frame was due, so that waking late does not lower the rate.
+        self.next_frame =
+            if drawn { (self.next_frame + period.unwrap_or_default()).max(now) } else { now + HIDDEN_STEP };
+        Ok(())
+    }
+
+    fn keep(&mut self, result: Result<()>, events: &ActiveEventLoop) {
+        if result.is_err() && self.result.is_ok() {
+            self.result = result;
+        }
+        if self.result.is_err() || self.app.window().closing {
+            events.exit();
+        }
+    }
+
+    fn input(&mut self) -> impl std::ops::DerefMut<Target = Input> {
+        self.app.scene.resources.get_mut_or_default::<Input>()
+    }
+}
+
+impl Open {
+    fn apply(&mut self, wanted: &Window) {
+        let (window, applied) = (&self.window, &mut self.applied);
+        if wanted.title != applied.title {
+            window.set_title(&wanted.title);
+        }
+        if wanted.size != applied.size {
+            _ = window.request_inner_size(PhysicalSize::<u32>::from(wanted.size.map(|side| side.max(1))));
+        }
+        if wanted.fullscreen != applied.fullscreen {
+            window.set_fullscreen(wanted.fullscreen.then_some(Fullscreen::Borderless(None)));
+        }
+        let mut cursor = wanted.cursor;
+        if wanted.cursor != applied.cursor {
+            window.set_cursor_visible(wanted.cursor == Cursor::Free);
+            // Each window system has only one of the two modes.
+            let grabbed = match wanted.cursor {
+                Cursor::Grabbed => window
+                    .set_cursor_grab(CursorGrabMode::Locked)
+                    .or_else(|_| window.set_cursor_grab(CursorGrabMode::Confined)),
+                _ => window.set_cursor_grab(CursorGrabMode::None),
+            };
+            // A window that is not on screen yet cannot grab; the next frame tries again.
+            if grabbed.is_err() {
+                cursor = applied.cursor;
+            }
+        }
+        if applied != wanted {
+            *applied = Window { cursor, ..wanted.clone() };
+        }
+    }
+}
+
+impl ApplicationHandler for Runner {
+    fn resumed(&mut self, events: &ActiveEventLoop) {
+        if self.open.is_none() {
+            let result = self.open(events);
+            self.keep(result, events);
+        }
+    }
+
+    fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        self.input().on_window_event(&event);
+        match event {
+            WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
+            WindowEvent::RedrawRequested if !events.exiting() && Instant::now() >= self.next_frame => {
+                let result = self.frame();
+                self.keep(result, events);
+            }
+            _ => {}
+        }
+    }
+
+    fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
+        self.input().on_device_event(&event);
+    }
+
+    fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        if Instant::now() < self.next_frame {
+            events.set_control_flow(ControlFlow::WaitUntil(self.next_frame));
+        } else if let Some(open) = &self.open {
+            events.set_control_flow(ControlFlow::Wait);
+            open.window.request_redraw();
+        }
+    }
+
+    /// The surface must go while the display is still connected.
+    fn exiting(&mut self, events: &ActiveEventLoop) {
+        let result = self.open.take().map_or(Ok(()), |open| open.renderer.close());
+        self.keep(result, events);
+    }
+}

@@ -1,0 +1,160 @@
+//! The application: systems, the clock, input and the window.
+
+mod arguments;
+mod event_loop;
+mod input;
+mod orbit;
+mod window;
+
+use std::ops::{Deref, DerefMut};
+
+use scoria_engine::legion::Schedule;
+use scoria_engine::legion::systems::{Builder, ParallelRunnable, Step};
+use scoria_engine::{Scene, Time};
+
+pub use arguments::Size;
+pub use input::{Button, Input, Key, MouseButton};
+pub use orbit::Orbit;
+pub use window::{Cursor, Window};
+
+use crate::{DeviceOptions, Picture, RenderSettings, Renderer, Result};
+
+/// A scene with the systems that run on it. It dereferences to the [`Scene`].
+///
+/// Besides the scene's own, it has these resources: [`Input`], [`Window`] and [`RenderSettings`].
+pub struct App {
+    /// The world and its resources.
+    pub scene: Scene,
+    /// The GPU to use.
+    pub device: DeviceOptions,
+    /// Seconds in a fixed step: 1/60 by default, and at least 1/10,000.
+    pub fixed_step: f64,
+    variable: Systems,
+    fixed: Systems,
+    /// The clock and the input of fixed steps, which do not keep pace with frames. None before the first step.
+    fixed_state: Option<(Time, Input)>,
+}
+
+impl App {
+    /// Seconds from frame to frame when there is no window.
+    pub const HEADLESS_STEP: f64 = 1.0 / 60.0;
+
+    /// An empty scene, for a window with this title.
+    pub fn new(title: &str) -> Self {
+        let mut scene = Scene::new();
+        scene.resources.insert(Input::default());
+        scene.resources.insert(Window::new(title));
+        scene.resources.insert(RenderSettings::default());
+        let (device, variable, fixed) = Default::default();
+        Self { scene, device, fixed_step: 1.0 / 60.0, variable, fixed, fixed_state: None }
+    }
+
+    /// Adds a system that runs once a frame. Systems that touch the same data run in the order added.
+    pub fn add_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
+        self.variable.add(system);
+        self
+    }
+
+    /// Adds a system that runs once for each [`fixed_step`](Self::fixed_step) of time, before the frame's systems.
+    pub fn add_fixed_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
+        self.fixed.add(system);
+        self
+    }
+
+    /// The window's title, size and mode.
+    pub fn window(&mut self) -> impl DerefMut<Target = Window> {
+        self.scene.resources.get_mut_or_insert_with(|| Window::new(""))
+    }
+
+    /// The renderer's switches.
+    pub fn render_settings(&mut self) -> impl DerefMut<Target = RenderSettings> {
+        self.scene.resources.get_mut_or_default::<RenderSettings>()
+    }
+
+    /// Moves the clock on and runs the systems, for a loop of your own. The first step takes no time.
+    pub fn step(&mut self, seconds: f64) {
+        if self.fixed_state.is_some() {
+            self.scene.time().advance(seconds);
+        } else {
+            // Systems see the models placed and the hierarchy built from their first run on.
+            self.scene.update();
+        }
+        self.run_fixed_steps();
+        self.variable.run(&mut self.scene);
+        orbit::steer(&mut self.scene);
+        self.scene.resources.get_mut_or_default::<Input>().end_step();
+    }
+
+    /// Runs `frames` frames without a window, [`HEADLESS_STEP`](Self::HEADLESS_STEP) apart, and returns the last.
+    /// It ends early if a system closes the [`Window`].
+    pub fn capture(&mut self, size: [u32; 2], frames: u32) -> Result<Picture<u8>> {
+        let mut renderer = Renderer::new(&self.device)?;
+        self.window().size = size;
+        for frame in 1.. {
+            self.step(Self::HEADLESS_STEP);
+            renderer.settings = self.render_settings().clone();
+            if frame >= frames || self.window().closing {
+                break;
+            }
+            renderer.draw(&mut self.scene, size)?;
+        }
+        let picture = renderer.capture(&mut self.scene, size)?;
+        renderer.close().map(|()| picture)
+    }
+
+    fn run_fixed_steps(&mut self) {
+        let frame = *self.scene.time();
+        let (time, input) = self.fixed_state.get_or_insert_with(|| (frame, Input::default()));
+        let mut frame_input = self.scene.resources.get_mut_or_default::<Input>();
+        input.absorb(&frame_input);
+        std::mem::swap(input, &mut frame_input);
+        drop(frame_input);
+
+        // The slack keeps a frame of exactly one step from running none, and the next two.
+        let step = self.fixed_step.max(1e-4);
+        while frame.elapsed - time.elapsed >= step - 1e-9 {
+            time.advance(step);
+            *self.scene.time() = *time;
+            self.fixed.run(&mut self.scene);
+            self.scene.resources.get_mut_or_default::<Input>().end_step();
+        }
+        *self.scene.time() = frame;
+        std::mem::swap(input, &mut self.scene.resources.get_mut_or_default::<Input>());
+    }
+}
+
+impl Deref for App {
+    type Target = Scene;
+
+    fn deref(&self) -> &Scene {
+        &self.scene
+    }
+}
+
+impl DerefMut for App {
+    fn deref_mut(&mut self) -> &mut Scene {
+        &mut self.scene
+    }
+}
+
+#[derive(Default)]
+struct Systems {
+    added: Option<Builder>,
+    /// None while there is nothing to run: even an empty schedule wakes the thread pool.
+    schedule: Option<Schedule>,
+}
+
+impl Systems {
+    fn add(&mut self, system: impl ParallelRunnable + 'static) {
+        self.added.get_or_insert_default().add_system(system);
+    }
+
+    fn run(&mut self, scene: &mut Scene) {
+        if let Some(mut added) = self.added.take() {
+            let steps: Vec<Step> =
+                self.schedule.take().into_iter().chain([added.build()]).flat_map(Schedule::into_vec).collect();
+            self.schedule = Some(steps.into());
+        }
+        self.schedule.iter_mut().for_each(|schedule| scene.run(schedule));
+    }
+}

@@ -1,0 +1,246 @@
+//! The command line.
+
+use std::path::{Path, PathBuf};
+
+use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
+use scoria::glam::Vec3;
+use scoria::{DebugView, Size};
+
+/// Views, renders and measures glTF files. With no command it is `view`.
+#[derive(Parser)]
+#[command(name = "scoria", version, args_conflicts_with_subcommands = true)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) view: View,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Open a window
+    #[command(after_help = crate::viewer::KEYS)]
+    View(View),
+    /// Render to a file, without a window
+    Render(Render),
+    /// Measure the time of a frame, without a window
+    Bench(Bench),
+    /// List the Vulkan devices, and say which would be used
+    Doctor {
+        /// A device's index, or part of its name
+        #[arg(long, value_name = "NAME|INDEX")]
+        device: Option<String>,
+    },
+}
+
+#[derive(Args)]
+pub(crate) struct View {
+    #[command(flatten)]
+    pub(crate) setup: Setup,
+    /// Cover the monitor
+    #[arg(long)]
+    pub(crate) fullscreen: bool,
+    /// Do not wait for the display's refresh
+    #[arg(long)]
+    pub(crate) no_vsync: bool,
+    /// The most frames a second
+    #[arg(long, value_name = "FPS", value_parser = positive)]
+    pub(crate) frame_limit: Option<f32>,
+}
+
+#[derive(Args)]
+pub(crate) struct Render {
+    /// The picture to write: PNG, or linear OpenEXR
+    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, ["png", "exr"]))]
+    pub(crate) output: PathBuf,
+    /// Frames to draw, 1/60 s apart. The last is saved
+    #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub(crate) frames: u32,
+    #[command(flatten)]
+    pub(crate) reports: Reports,
+    #[command(flatten)]
+    pub(crate) setup: Setup,
+}
+
+#[derive(Args)]
+pub(crate) struct Bench {
+    /// Frames to draw before measuring
+    #[arg(long, default_value_t = 10, value_name = "N")]
+    pub(crate) warmup: u32,
+    /// Frames to measure
+    #[arg(long, default_value_t = 30, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub(crate) frames: u32,
+    /// Also write the last frame
+    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, ["png", "exr"]))]
+    pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) reports: Reports,
+    #[command(flatten)]
+    pub(crate) setup: Setup,
+}
+
+#[derive(Args, Default)]
+pub(crate) struct Reports {
+    /// Write the last frame's counts and pass times
+    #[arg(long, value_name = "OUT.json")]
+    pub(crate) stats: Option<PathBuf>,
+    /// Write the last frame's graph, with its barriers
+    #[arg(long, value_name = "OUT.dot|OUT.json", value_parser = |text: &str| path_ending(text, ["dot", "json"]))]
+    pub(crate) graph: Option<PathBuf>,
+}
+
+/// What to show, and how.
+#[derive(Args)]
+pub(crate) struct Setup {
+    /// A .gltf or .glb file [default: the showcase]
+    pub(crate) file: Option<PathBuf>,
+    /// Width and height in pixels
+    #[arg(long, default_value = "1280x720", value_name = "WxH")]
+    pub(crate) size: Size,
+    /// Seconds into the animation at the first frame
+    #[arg(long, default_value_t = 0.0, value_name = "T", allow_negative_numbers = true, value_parser = finite)]
+    pub(crate) time: f64,
+    /// The animation to loop [default: the first]
+    #[arg(long, value_name = "NAME|INDEX|none")]
+    pub(crate) clip: Option<String>,
+
+    /// One of the file's cameras, or one that frames the model [default: the first, else auto]
+    #[arg(long, value_name = "NAME|INDEX|auto", conflicts_with_all = ["eye", "target", "fov"], help_heading = "Camera")]
+    pub(crate) camera: Option<String>,
+    /// The place of a camera of your own
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = vector, help_heading = "Camera")]
+    pub(crate) eye: Option<Vec3>,
+    /// What it looks at [default: the model's middle]
+    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = vector, help_heading = "Camera")]
+    pub(crate) target: Option<Vec3>,
+    /// Its vertical field of view [default: 40]
+    #[arg(long, value_name = "DEGREES", value_parser = field_of_view, help_heading = "Camera")]
+    pub(crate) fov: Option<f32>,
+
+    /// With `none`, a file without lights is not given any
+    #[arg(long, value_parser = ["none"], help_heading = "Picture")]
+    pub(crate) env: Option<String>,
+    /// Radiance that arrives from every direction
+    #[arg(long, value_name = "L", value_parser = not_negative, help_heading = "Picture")]
+    pub(crate) ambient: Option<f32>,
+    /// What shows behind the model; R,G,B is linear
+    #[arg(long, default_value = "env", value_name = "env|transparent|R,G,B", value_parser = background, help_heading = "Picture")]
+    pub(crate) background: Backdrop,
+    /// Multiplies radiance [default: auto for a file with lights, else 1]
+    #[arg(long, value_name = "X|auto", value_parser = exposure, help_heading = "Picture")]
+    pub(crate) exposure: Option<Exposure>,
+    /// How radiance is fitted to the display
+    #[arg(long, default_value = "neutral", ignore_case = true, help_heading = "Picture")]
+    pub(crate) tonemap: Tone,
+    /// Anti-aliasing
+    #[arg(long, value_parser = ["none"], help_heading = "Picture")]
+    aa: Option<String>,
+    /// Show the lights of each tile, or a level of the depth pyramid
+    #[arg(long, value_name = "lights|pyramid[:LEVEL]", value_parser = debug_view, help_heading = "Picture")]
+    pub(crate) debug_view: Option<DebugView>,
+
+    /// Draw what is hidden behind other things
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) no_occlusion: bool,
+    /// Draw everything, also outside the frustum
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) no_culling: bool,
+    /// Shade every pixel with every light
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) no_binning: bool,
+    /// Cast no shadows (there are none)
+    #[arg(long, alias = "no-shadow-cache", help_heading = "Renderer")]
+    no_shadows: bool,
+    /// Draw meshes in full detail (they always are)
+    #[arg(long, help_heading = "Renderer")]
+    no_lod: bool,
+    /// Fail on any message from the Vulkan validation layer
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) validate: bool,
+    /// A device's index, or part of its name [default: the best that qualifies]
+    #[arg(long, value_name = "NAME|INDEX", help_heading = "Renderer")]
+    pub(crate) device: Option<String>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Backdrop {
+    Environment,
+    Transparent,
+    Color(Vec3),
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Exposure {
+    Auto,
+    Fixed(f32),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum Tone {
+    Neutral,
+    Agx,
+    Aces,
+    None,
+}
+
+type Parsed<T> = Result<T, String>;
+
+pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
+}
+
+fn path_ending(text: &str, [first, second]: [&str; 2]) -> Parsed<PathBuf> {
+    let known = |path: &PathBuf| has_extension(path, first) || has_extension(path, second);
+    Some(text.into()).filter(known).ok_or_else(|| format!("the name must end in .{first} or .{second}"))
+}
+
+fn finite(text: &str) -> Parsed<f64> {
+    text.trim()
+        .parse()
+        .ok()
+        .filter(|&it: &f64| (it as f32).is_finite())
+        .ok_or_else(|| format!("`{text}` is not a number"))
+}
+
+fn number(text: &str, holds: fn(f32) -> bool, rule: &str) -> Parsed<f32> {
+    Some(finite(text)? as f32).filter(|&it| holds(it)).ok_or_else(|| format!("it must be {rule}"))
+}
+
+fn positive(text: &str) -> Parsed<f32> {
+    number(text, |it| it > 0.0, "above 0")
+}
+
+fn not_negative(text: &str) -> Parsed<f32> {
+    number(text, |it| it >= 0.0, "0 or more")
+}
+
+fn field_of_view(text: &str) -> Parsed<f32> {
+    number(text, |it| it > 0.0 && it < 180.0, "between 0 and 180")
+}
+
+fn vector(text: &str) -> Parsed<Vec3> {
+    let numbers: Vec<f32> = text.split(',').map(|part| finite(part).map(|it| it as f32)).collect::<Parsed<_>>()?;
+    <[f32; 3]>::try_from(numbers).map(Vec3::from).map_err(|_| "expected three numbers, with commas between".into())
+}
+
+fn background(text: &str) -> Parsed<Backdrop> {
+    match text {
+        "env" => Ok(Backdrop::Environment),
+        "transparent" => Ok(Backdrop::Transparent),
+        _ => vector(text).map(|color| Backdrop::Color(color.max(Vec3::ZERO))),
+    }
+}
+
+fn exposure(text: &str) -> Parsed<Exposure> {
+    if text == "auto" { Ok(Exposure::Auto) } else { positive(text).map(Exposure::Fixed) }
+}
+
+fn debug_view(text: &str) -> Parsed<DebugView> {
+    match text.split_once(':').unwrap_or((text, "0")) {
+        ("lights", _) => Ok(DebugView::LightHeat),
+        ("pyramid", level) => {
+            level.parse().map(DebugView::DepthPyramid).map_err(|_| format!("`{level}` is not a level"))
+        }
+        _ => Err("expected `lights` or `pyramid`".into()),
+    }
+}

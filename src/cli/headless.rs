@@ -1,0 +1,128 @@
+//! `scoria render` and `scoria bench`.
+
+use std::io::Write;
+use std::path::Path;
+use std::time::Instant;
+
+use scoria::prelude::*;
+use scoria::{Picture, Stats, write_file};
+
+use crate::arguments::{Bench, Render, Reports, Setup, has_extension};
+use crate::{Result, exposure, stage};
+
+pub(crate) fn render(arguments: &Render) -> Result {
+    render_to(&arguments.output, arguments.frames, &arguments.reports, &arguments.setup)
+}
+
+pub(crate) fn render_to(path: &Path, frames: u32, reports: &Reports, setup: &Setup) -> Result {
+    let mut run = Run::start(setup)?;
+    run.draw(frames - 1)?;
+    run.app.step(App::HEADLESS_STEP);
+    let picture = run.capture(path)?;
+    let reports = run.report(reports)?;
+    run.finish(reports, Some((path, picture)))
+}
+
+pub(crate) fn bench(arguments: &Bench) -> Result {
+    let (mut run, mut out) = (Run::start(&arguments.setup)?, std::io::stdout());
+    run.draw(arguments.warmup)?;
+    run.renderer.finish()?;
+    writeln!(out, "measuring")?;
+    let start = Instant::now();
+    run.draw(arguments.frames)?;
+    run.renderer.finish()?;
+    let elapsed = start.elapsed();
+    writeln!(out, "measured")?;
+
+    writeln!(
+        out,
+        "{:.2} ms a frame on {}",
+        elapsed.as_secs_f64() * 1e3 / f64::from(arguments.frames),
+        run.renderer.device().name
+    )?;
+    print_stats(&mut out, &run.renderer.stats()?)?;
+    let reports = run.report(&arguments.reports)?;
+    let picture =
+        arguments.output.as_deref().map(|path| run.capture(path).map(|picture| (path, picture))).transpose()?;
+    run.finish(reports, picture)
+}
+
+fn print_stats(out: &mut impl Write, stats: &Stats) -> std::io::Result<()> {
+    let Stats {
+        instances_drawn, instances_total, triangles_drawn, lights_visible, lights_total, uploaded_bytes, ..
+    } = stats;
+    writeln!(out, "last frame: {instances_drawn} of {instances_total} instances, {triangles_drawn} triangles,")?;
+    writeln!(out, "{lights_visible} of {lights_total} lights, {uploaded_bytes} bytes uploaded")?;
+    let mut passes: Vec<(&str, f64)> = Vec::new();
+    for pass in &stats.passes {
+        match passes.iter_mut().find(|(name, _)| *name == pass.name) {
+            Some((_, total)) => *total += pass.gpu_ms,
+            None => passes.push((pass.name, pass.gpu_ms)),
+        }
+    }
+    passes.iter().try_for_each(|(name, milliseconds)| writeln!(out, "{milliseconds:9.3} ms  {name}"))
+}
+
+enum Captured {
+    Png(Picture<u8>),
+    Exr(Picture<f32>),
+}
+
+struct Run {
+    app: App,
+    renderer: Renderer,
+    size: [u32; 2],
+}
+
+impl Run {
+    fn start(setup: &Setup) -> Result<Self> {
+        let mut stage = stage::build(setup)?;
+        let mut renderer = Renderer::new(&stage.app.device)?;
+        if stage.needs_metering {
+            exposure::meter(&mut stage, &mut renderer)?;
+        }
+        renderer.settings = stage.app.render_settings().clone();
+        Ok(Self { app: stage.app, renderer, size: setup.size.0 })
+    }
+
+    fn draw(&mut self, frames: u32) -> Result {
+        for _ in 0..frames {
+            self.app.step(App::HEADLESS_STEP);
+            self.renderer.draw(&mut self.app, self.size)?;
+        }
+        Ok(())
+    }
+
+    fn capture(&mut self, path: &Path) -> Result<Captured> {
+        Ok(match has_extension(path, "exr") {
+            true => Captured::Exr(self.renderer.capture_linear(&mut self.app, self.size)?),
+            false => Captured::Png(self.renderer.capture(&mut self.app, self.size)?),
+        })
+    }
+
+    fn report<'a>(&self, wanted: &'a Reports) -> Result<Vec<(&'a Path, String)>> {
+        let mut reports = Vec::new();
+        if let Some(path) = wanted.stats.as_deref() {
+            reports.push((path, serde_json::to_string_pretty(&self.renderer.stats()?)? + "\n"));
+        }
+        if let Some(path) = wanted.graph.as_deref() {
+            reports.push((
+                path,
+                if has_extension(path, "dot") { self.renderer.graph_dot() } else { self.renderer.graph_json() },
+            ));
+        }
+        Ok(reports)
+    }
+
+    /// Nothing is written until the device has closed without complaint, and the picture comes last.
+    fn finish(self, reports: Vec<(&Path, String)>, picture: Option<(&Path, Captured)>) -> Result {
+        self.renderer.close()?;
+        reports.iter().try_for_each(|(path, text)| write_file(path, text.as_bytes()))?;
+        match picture {
+            Some((path, Captured::Png(picture))) => picture.save_png(path)?,
+            Some((path, Captured::Exr(picture))) => picture.save_exr(path)?,
+            None => {}
+        }
+        Ok(())
+    }
+}

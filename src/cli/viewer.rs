@@ -1,0 +1,84 @@
+//! `scoria view`.
+
+use std::path::Path;
+
+use scoria::prelude::*;
+
+use crate::arguments::{Reports, View};
+use crate::{Result, exposure, headless, stage};
+
+pub(crate) const KEYS: &str = "\
+Drag to turn, drag with the right button to slide, and scroll to zoom.
+H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
+V vsync, F fullscreen, Escape quit";
+
+/// Where the showcase goes when there is no display.
+const SHOWCASE_PICTURE: &str = "showcase.png";
+
+pub(crate) fn view(arguments: &View) -> Result {
+    let mut stage = stage::build(&arguments.setup)?;
+    if stage.needs_metering {
+        let mut renderer = Renderer::new(&stage.app.device)?;
+        exposure::meter(&mut stage, &mut renderer)?;
+    }
+    let mut app = stage.app;
+    app.window().fullscreen = arguments.fullscreen;
+    app.window().frame_limit = arguments.frame_limit;
+    app.render_settings().vsync = !arguments.no_vsync;
+    let middle = app.bounds().map_or(Vec3::ZERO, |bounds| bounds.centre());
+    app.add_system(keys_system()).add_system(take_over_system(stage.camera, middle));
+    match app.run() {
+        Err(scoria::Error::NoDisplay(cause)) if arguments.setup.file.is_none() => {
+            eprintln!("There is no display ({cause}), so the showcase is rendered to {SHOWCASE_PICTURE}.");
+            headless::render_to(Path::new(SHOWCASE_PICTURE), 1, &Reports::default(), &arguments.setup)
+        }
+        Err(scoria::Error::NoDisplay(cause)) => {
+            Err(format!("no window can be opened: {cause}. Run on a desktop, or use `scoria render FILE -o OUT.png`")
+                .into())
+        }
+        result => Ok(result?),
+    }
+}
+
+#[system]
+fn keys(#[resource] input: &Input, #[resource] settings: &mut RenderSettings, #[resource] window: &mut Window) {
+    settings.culling ^= input.pressed(Key::KeyC);
+    settings.occlusion ^= input.pressed(Key::KeyO);
+    settings.binning ^= input.pressed(Key::KeyB);
+    settings.vsync ^= input.pressed(Key::KeyV);
+    window.fullscreen ^= input.pressed(Key::KeyF);
+    settings.debug_view = match (settings.debug_view, input.pressed(Key::KeyH), input.pressed(Key::KeyP)) {
+        (DebugView::LightHeat, true, _) | (DebugView::DepthPyramid(6..), _, true) => DebugView::Off,
+        (_, true, _) => DebugView::LightHeat,
+        (DebugView::DepthPyramid(level), _, true) => DebugView::DepthPyramid(level + 1),
+        (_, _, true) => DebugView::DepthPyramid(0),
+        (view, ..) => view,
+    };
+    if input.pressed(Key::Escape) {
+        window.close();
+    }
+}
+
+/// A file's camera may be animated or nested. At the first click or scroll, a free one takes over from where it is,
+/// turning about the point of its axis that is nearest the model's middle.
+#[system(for_each)]
+#[filter(!component::<Orbit>())]
+fn take_over(
+    entity: &Entity,
+    camera: &mut Camera,
+    commands: &mut CommandBuffer,
+    #[state] active: &Entity,
+    #[state] middle: &Vec3,
+    #[resource] input: &Input,
+    #[resource] hierarchy: &Hierarchy,
+) {
+    let touched = input.scroll() != Vec2::ZERO || input.pressed(MouseButton::Left) || input.pressed(MouseButton::Right);
+    if let Some(placed) =
+        hierarchy.world_transform(*entity).filter(|_| touched && entity == active && camera.priority > 0)
+    {
+        let (eye, forward) = (Vec3::from(placed.translation), -Vec3::from(placed.z_axis).normalize_or(Vec3::Z));
+        let target = eye + forward * (*middle - eye).dot(forward).max(0.25 * middle.distance(eye)).max(1e-3);
+        commands.push((Transform::from_translation(eye).looking_at(target), *camera, Orbit::around(target)));
+        camera.priority = -1;
+    }
+}

@@ -1,0 +1,49 @@
+//! The one error type.
+
+use std::path::{Path, PathBuf};
+
+/// A result whose error is Scoria's.
+pub type Result<T = ()> = std::result::Result<T, Error>;
+
+/// A failure. Its message names the cause and, where there is one, the file and the remedy.
+#[derive(thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file, an asset or an edit of the scene was refused.
+    #[error(transparent)]
+    Scene(#[from] scoria_engine::Error),
+    /// The GPU or its driver is missing, refused something, or failed.
+    #[error(transparent)]
+    Gpu(#[from] scoria_vk::Error),
+    /// There is no display on which to open a window.
+    #[error("no window can be opened: {0}. Run on a desktop, or write a picture without a window")]
+    NoDisplay(String),
+    /// The window system failed.
+    #[error("the window failed: {0}")]
+    Window(String),
+    /// A file could not be written.
+    #[error("{}: cannot be written: {cause}", path.display())]
+    #[non_exhaustive]
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        cause: String,
+    },
+    /// The scene is past one of the engine's limits.
+    #[error("{0}")]
+    Limit(&'static str),
+}
+
+impl Error {
+    pub(crate) fn write(path: &Path, cause: impl ToString) -> Self {
+        Self::Write { path: path.to_owned(), cause: cause.to_string() }
+    }
+}
+
+/// The message, since that is what a `main` that returns an error prints.
+impl std::fmt::Debug for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        std::fmt::Display::fmt(self, f)
+    }
+}

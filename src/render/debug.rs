@@ -1,0 +1,27 @@
+//! Pictures of what goes on inside the frame.
+
+use scoria_vk::{Graph, ImageHandle, Threads};
+
+use super::light::BinnedLights;
+use super::shaders::{DebugHeat, DebugPyramid, View};
+use super::visibility::color_image;
+
+pub(super) fn light_heat(graph: &mut Graph, view: &View, lights: &BinnedLights) -> ImageHandle {
+    let (mut color, size) = (color_image(graph, view), view.size);
+    graph.compute(
+        "light heat map",
+        Threads::Grid(size.into()),
+        DebugHeat { bins: lights.bins(), color: &mut color, size },
+    );
+    color
+}
+
+pub(super) fn depth_pyramid(graph: &mut Graph, view: &View, pyramid: &ImageHandle, level: u32) -> ImageHandle {
+    let (mut color, size, level) = (color_image(graph, view), view.size, level.min(pyramid.levels() - 1));
+    graph.compute(
+        "show depth pyramid",
+        Threads::Grid(size.into()),
+        DebugPyramid { pyramid, color: &mut color, size, level },
+    );
+    color
+}

@@ -1,0 +1,56 @@
+//! What a program may choose about the renderer.
+
+/// Choices that hold for a renderer's life.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct DeviceOptions {
+    /// A device's index, or part of its name. By default, the best that qualifies.
+    pub device: Option<String>,
+    /// Runs under the Khronos validation layer, with its checks of synchronisation. Any message fails the frame.
+    pub validate: bool,
+}
+
+/// Choices that may change from frame to frame. In an [`App`](crate::App) they are a resource.
+///
+/// Culling and binning never change the picture. Their switches exist to measure them, and to test that.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct RenderSettings {
+    /// Whether instances outside the frustum are skipped. Off, it turns `occlusion` off too.
+    pub culling: bool,
+    /// Whether instances hidden behind others are skipped.
+    pub occlusion: bool,
+    /// Whether each pixel visits only the lights near it.
+    pub binning: bool,
+    /// Whether a window waits for the display's refresh.
+    pub vsync: bool,
+    /// Shown in place of the scene.
+    pub debug_view: DebugView,
+}
+
+impl Default for RenderSettings {
+    fn default() -> Self {
+        Self { culling: true, occlusion: true, binning: true, vsync: true, debug_view: DebugView::Off }
+    }
+}
+
+impl RenderSettings {
+    pub(super) fn culls_occluded(&self) -> bool {
+        self.culling && self.occlusion
+    }
+}
+
+/// A look inside the frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum DebugView {
+    /// The scene itself.
+    #[default]
+    Off,
+    /// The lights that each tile visits: black for none, then blue at 3, green at 15, yellow at 63, red at 255 and
+    /// white from 1,023.
+    LightHeat,
+    /// A level of the depth pyramid that occlusion culling tests against, as the square root of depth.
+    /// Level 0 has two pixels to a texel.
+    DepthPyramid(u32),
+}

@@ -1,0 +1,42 @@
+//! A stable radix sort on the GPU, which also compacts. See `shaders/sort/runs.glsl`.
+
+use glam::UVec2;
+use scoria_vk::{BufferHandle, Graph, Threads};
+
+use super::shaders::{SORT_DIGITS, SORT_SHORTEST_RUN, SortCount, SortInput, SortMove};
+use crate::Result;
+
+/// Every group adds up the tallies of all the others, so past this many, runs grow instead.
+const MOST_GROUPS: u32 = 128;
+
+/// (key, value) pairs, of which the GPU knows how many there are.
+pub(super) struct Sorted {
+    pub(super) items: BufferHandle<UVec2>,
+    pub(super) count: BufferHandle<u32>,
+}
+
+/// Sorts (key, value) pairs by their keys, which are below `key_limit`, and drops those whose key is `NONE`.
+pub(super) fn sort(graph: &mut Graph, items: BufferHandle<UVec2>, key_limit: u32) -> Result<Sorted> {
+    let len = items.capacity();
+    let groups = (len as u32).div_ceil(SORT_SHORTEST_RUN * SORT_DIGITS).clamp(1, MOST_GROUPS);
+    let threads = Threads::Row(groups * SORT_DIGITS);
+    let bits = key_limit.next_power_of_two().ilog2();
+    let passes = bits.div_ceil(SORT_DIGITS.ilog2()).max(1);
+    let digit_bits = bits.div_ceil(passes);
+
+    let mut sorted = Sorted { items, count: graph.upload("sort count", 1, [len as u32])? };
+    for pass in 0..passes {
+        let mut next = Sorted { items: graph.buffer("sorted", len), count: graph.buffer("sorted count", 1) };
+        let mut totals = graph.buffer("sort totals", (groups * SORT_DIGITS) as usize);
+        let from =
+            SortInput { items: &sorted.items, count: &sorted.count, shift: pass * digit_bits, digits: 1 << digit_bits };
+        graph.compute("sort: count", threads, SortCount { from, totals: &mut totals });
+        graph.compute(
+            "sort: move",
+            threads,
+            SortMove { from, totals: &totals, items: &mut next.items, count: &mut next.count },
+        );
+        sorted = next;
+    }
+    Ok(sorted)
+}

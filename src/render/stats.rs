@@ -1,0 +1,60 @@
+//! What a frame did.
+
+use serde::Serialize;
+
+use super::Renderer;
+use crate::Result;
+
+/// The figures of one frame, as the GPU counted them.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Mesh instances in the scene, hidden ones included.
+    pub instances_total: usize,
+    /// Those that passed culling.
+    pub instances_drawn: usize,
+    /// Their triangles.
+    pub triangles_drawn: u64,
+    /// Lights in the scene, hidden ones included.
+    pub lights_total: usize,
+    /// Those that reach into the frustum.
+    pub lights_visible: usize,
+    /// Bytes that the host wrote for the GPU: changed records, new assets and shader parameters.
+    pub uploaded_bytes: u64,
+    /// Bytes of GPU memory in use.
+    pub gpu_memory_bytes: u64,
+    /// Buffers' and images' allocations, bindless descriptors and pipelines.
+    pub gpu_objects: usize,
+    /// In the order in which they ran.
+    pub passes: Vec<PassStats>,
+}
+
+/// One pass of a frame.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct PassStats {
+    /// What it does.
+    pub name: &'static str,
+    /// Milliseconds from the end of the pass before it to its own end.
+    pub gpu_ms: f64,
+}
+
+impl Renderer {
+    /// Waits for the last frame, and gives its figures.
+    pub fn stats(&self) -> Result<Stats> {
+        self.finish()?;
+        let (counters, inventory) = (self.counters.read()?[0], self.graph.device().inventory());
+        let passes = self.graph.pass_times()?.into_iter().map(|it| PassStats { name: it.name, gpu_ms: it.gpu_ms });
+        Ok(Stats {
+            instances_total: self.scene.instance_count,
+            instances_drawn: counters.instances as usize,
+            triangles_drawn: u64::from(counters.triangles_high) << 32 | u64::from(counters.triangles_low),
+            lights_total: self.scene.light_count,
+            lights_visible: counters.lights as usize,
+            uploaded_bytes: self.graph.uploaded_bytes(),
+            gpu_memory_bytes: inventory.bytes,
+            gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,
+            passes: passes.collect(),
+        })
+    }
+}

@@ -1,0 +1,43 @@
+//! A camera, in the form that passes need. See `shaders/common/view.glsl`.
+
+use glam::{Affine3A, Mat3, Mat4, Vec3};
+use scoria_engine::{Camera, Projection, ToneMap};
+
+use super::shaders::View;
+
+pub(super) struct Viewpoint {
+    pub(super) view: View,
+    pub(super) tone_map: ToneMap,
+    /// False if there is no camera, or one that holds NaN or sees no volume. Only the background shows then.
+    pub(super) sees: bool,
+}
+
+impl Viewpoint {
+    pub(super) fn new(camera: Option<(Camera, Affine3A)>, size: [u32; 2]) -> Self {
+        let usable = camera.filter(|(camera, placed)| camera.projection.is_valid() && placed.is_finite());
+        let (camera, placed) = usable.unwrap_or((Camera::default(), Affine3A::IDENTITY));
+
+        let back = Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
+        let right = Vec3::from(placed.y_axis).cross(back).normalize_or(back.any_orthonormal_vector());
+        let turn = Mat4::from_mat3(Mat3::from_cols(right, back.cross(right), back));
+        let flip = Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0));
+        let lens = flip * camera.projection.matrix(size[0] as f32 / size[1] as f32);
+        let view = View {
+            clip_from_relative: (lens * turn.transpose()).to_cols_array_2d(),
+            relative_from_clip: (turn * invert_lens(lens)).to_cols_array_2d(),
+            eye: placed.translation.into(),
+            parallel: if matches!(camera.projection, Projection::Orthographic { .. }) { back } else { Vec3::ZERO },
+            size: size.into(),
+            exposure: camera.exposure,
+        };
+        Self { view, tone_map: camera.tone_map, sees: usable.is_some() }
+    }
+}
+
+/// A lens scales x and y, and mixes only z with w, so it inverts in two blocks.
+fn invert_lens(lens: Mat4) -> Mat4 {
+    use glam::{Mat2, Vec4, Vec4Swizzles};
+    let depth = Mat2::from_cols(lens.z_axis.zw(), lens.w_axis.zw()).inverse();
+    let [z, w] = [depth.x_axis, depth.y_axis].map(|column| Vec4::new(0.0, 0.0, column.x, column.y));
+    Mat4::from_cols(Vec4::X / lens.x_axis.x, Vec4::Y / lens.y_axis.y, z, w)
+}
