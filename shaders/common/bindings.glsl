@@ -58,5 +58,11 @@ uint divide_up(uint value, uint by) {
     return (value + by - 1) / by;
 }
 
+// Runs `body` with `bit` as each set bit of `mask`, lowest first.
+// The test is at the bottom because lavapipe runs a loop's body once more after it ends, with no thread active, and
+// still makes those loads whose address is the same for all threads. With bit -1, that crashes.
+#define FOR_EACH_BIT(mask, bit, body) \
+    if ((mask) != 0) { uint rest = (mask); do { uint bit = findLSB(rest); body rest &= rest - 1; } while (rest != 0); }
+
 // A thread's place in a `Threads::Row`.
 #define thread_index() (gl_GlobalInvocationID.x + gl_WorkGroupID.y * gl_NumWorkGroups.x * gl_WorkGroupSize.x)

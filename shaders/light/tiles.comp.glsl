@@ -52,14 +52,13 @@ Capsule bound_tile(uvec2 tile) {
 // Those of one word's lights that touch the capsule.
 uint narrow(Capsule capsule, uint word, uint candidates) {
     uint kept = 0;
-    for (; candidates != 0; candidates &= candidates - 1) {
-        uint bit = findLSB(candidates);
+    FOR_EACH_BIT(candidates, bit,
         vec4 sphere = params.spheres.at[word * 32 + bit];
         vec3 offset = sphere.xyz - capsule.start;
         offset -= capsule.axis * clamp(dot(offset, capsule.axis) * capsule.inverse_length_squared, 0.0, 1.0);
         float reach = sphere.w + capsule.radius;
         if (!(dot(offset, offset) > reach * reach)) kept |= 1u << bit;
-    }
+    )
     return kept;
 }
 

@@ -11,7 +11,7 @@ vec4 sample_map(Tables scene, Hit hit, mat2x3 footprint, uint index, out mat3x2 
     mat2 steps = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
     mat2 gradients = steps * (transpose(mat2x3(hit.gradient_1, hit.gradient_2)) * footprint);
     vec2 uv = uvs[0] + steps * hit.weights.yz + map.offset;
-    return textureGrad(nonuniformEXT(sampler2D(textures[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.filtering)])), uv, gradients[0], gradients[1]);
+    return textureGrad(nonuniformEXT(sampler2D(textures[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.filtering)])), uv, clamp(gradients[0], -1.0, 1.0), clamp(gradients[1], -1.0, 1.0));
 }
 
 Surface material_surface(Tables scene, Hit hit, mat2x3 footprint) {

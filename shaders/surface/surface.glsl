@@ -36,12 +36,12 @@ vec3 shade(Surface surface, Lighting lighting, uvec2 tile) {
     LightWalk walk = walk_lights(lighting.bins, tile);
     for (uint step = 0; step < walk.steps; step++) {
         uvec2 word = light_word(lighting.bins, walk, step);
-        for (uint mask = word.y; mask != 0; mask &= mask - 1) {
-            VisibleLight light = lighting.lights.at[word.x * 32 + findLSB(mask)];
+        FOR_EACH_BIT(word.y, bit,
+            VisibleLight light = lighting.lights.at[word.x * 32 + bit];
             vec3 to_light;
             float arriving = falloff(light, surface.position, to_light) * dot(surface.normal, to_light);
             if (arriving > 0.0) radiance += evaluate(brdf, to_light) * light.intensity * arriving;
-        }
+        )
     }
     return clamp(mix(radiance, vec3(0.0), isnan(radiance)), 0.0, BRIGHTEST);
 }

@@ -14,6 +14,9 @@ use crate::graph::History;
 use crate::memory::Block;
 use crate::{Device, Result};
 
+/// Bytes after every buffer. Lavapipe may read the element past the one at which a shader's loop stops.
+const SLACK: u64 = 256;
+
 /// An array of `T` that lasts across frames. Its first contents are undefined.
 pub struct Buffer<T> {
     pub(crate) inner: Arc<RawBuffer>,
@@ -74,10 +77,10 @@ impl RawBuffer {
 
     pub(crate) fn unbound(device: &Arc<Device>, name: &'static str, size: u64) -> Result<Self> {
         use vk::BufferUsageFlags as Use;
-        device.check_allocation(name, size)?;
+        device.check_allocation(name, size + SLACK)?;
         let shaders = Use::SHADER_DEVICE_ADDRESS | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
         let usage = shaders | Use::INDEX_BUFFER | Use::INDIRECT_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST;
-        let info = vk::BufferCreateInfo::default().size(size.max(4)).usage(usage);
+        let info = vk::BufferCreateInfo::default().size(size + SLACK).usage(usage);
         // SAFETY: the size is neither zero nor past the limit.
         let raw = unsafe { device.raw.create_buffer(&info, None) }.to("create a buffer")?;
         device.raw.name(raw, name);
