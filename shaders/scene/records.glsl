@@ -42,6 +42,10 @@ BUFFERS(Mesh);
 struct Map {
     uint image;
     uint filtering;
+    // 1, unless filtering is anisotropic.
+    uint most_taps;
+    // In texels.
+    vec2 size;
     uint uv_set;
     // The columns of the transform of its UVs.
     vec2 u;

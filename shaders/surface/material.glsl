@@ -3,6 +3,24 @@
 #include "surface/hit.glsl"
 #include "surface/surface.glsl"
 
+// Averages taps along the longer axis of the pixel's footprint, at the mip level of the shorter one.
+// The sampler could do this, but lavapipe's takes the axis from neighbouring threads, which here may show anything.
+vec4 filter_map(Map map, vec2 uv, mat2 gradients) {
+    vec2 lengths = vec2(length(gradients[0] * map.size), length(gradients[1] * map.size));
+    float longer = max(lengths.x, lengths.y), shorter = min(lengths.x, lengths.y);
+    uint taps = clamp(uint(longer / max(shorter, 1.0) + 0.75), 1, map.most_taps);
+    float level = log2(max(max(longer / float(taps), shorter), 1e-6));
+    vec2 step = (lengths.x > lengths.y ? gradients[0] : gradients[1]) / float(taps);
+    uv -= step * (0.5 * float(taps - 1));
+    vec4 sum = vec4(0.0);
+    uint tap = 0;
+    do {
+        sum += textureLod(nonuniformEXT(sampler2D(textures[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.filtering)])), uv, level);
+        uv += step;
+    } while (++tap < taps);
+    return sum / float(taps);
+}
+
 // The texel of one of the material's maps at the hit, and the corners' UVs in that map.
 // `footprint` holds the steps across the triangle to the next pixel right and down.
 vec4 sample_map(Tables scene, Hit hit, mat2x3 footprint, uint index, out mat3x2 uvs) {
@@ -11,7 +29,7 @@ vec4 sample_map(Tables scene, Hit hit, mat2x3 footprint, uint index, out mat3x2 
     mat2 steps = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
     mat2 gradients = steps * (transpose(mat2x3(hit.gradient_1, hit.gradient_2)) * footprint);
     vec2 uv = uvs[0] + steps * hit.weights.yz + map.offset;
-    return textureGrad(nonuniformEXT(sampler2D(textures[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.filtering)])), uv, clamp(gradients[0], -1.0, 1.0), clamp(gradients[1], -1.0, 1.0));
+    return filter_map(map, uv, gradients);
 }
 
 Surface material_surface(Tables scene, Hit hit, mat2x3 footprint) {

@@ -68,7 +68,7 @@ pub(crate) struct Features {
 
 impl Features {
     /// The one list of what the engine needs, for both checking and enabling.
-    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 19] {
+    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 18] {
         let Self { v10, v12, v13 } = self;
         [
             ("multiDrawIndirect", &mut v10.multi_draw_indirect),
@@ -76,7 +76,6 @@ impl Features {
             ("fullDrawIndexUint32", &mut v10.full_draw_index_uint32),
             // For gl_PrimitiveID in fragment shaders.
             ("geometryShader", &mut v10.geometry_shader),
-            ("samplerAnisotropy", &mut v10.sampler_anisotropy),
             ("shaderSampledImageArrayDynamicIndexing", &mut v10.shader_sampled_image_array_dynamic_indexing),
             ("shaderStorageImageArrayDynamicIndexing", &mut v10.shader_storage_image_array_dynamic_indexing),
             ("shaderStorageImageWriteWithoutFormat", &mut v10.shader_storage_image_write_without_format),

@@ -42,12 +42,19 @@ impl Instance {
         let log = ValidationLog::default();
         let (layers, settings) = ([validation::LAYER.as_ptr()], validation::settings());
         let mut settings = vk::LayerSettingsCreateInfoEXT::default().settings(&settings);
+        let features = [vk::ValidationFeatureEnableEXT::SYNCHRONIZATION_VALIDATION];
+        let mut features = vk::ValidationFeaturesEXT::default().enabled_validation_features(&features);
         let mut messenger = log.messenger();
         let application = vk::ApplicationInfo::default().engine_name(c"Scoria").api_version(vk::API_VERSION_1_3);
         let mut info =
             vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
         if validate {
-            info = info.enabled_layer_names(&layers).push_next(&mut settings).push_next(&mut messenger);
+            info = info.enabled_layer_names(&layers).push_next(&mut messenger);
+            info = if validation::takes_settings(entry)? {
+                info.push_next(&mut settings)
+            } else {
+                info.push_next(&mut features)
+            };
         }
         // SAFETY: all that `info` points to is alive, and `log` is dropped after the instance.
         let raw = unsafe { entry.create_instance(&info, None) }.map_err(|result| match result {

@@ -19,7 +19,7 @@ pub struct SamplerDesc {
     pub magnify: vk::Filter,
     /// When a pixel covers several texels.
     pub minify: vk::Filter,
-    /// Between mip levels, or `None` for the first level only. With all three linear, filtering is anisotropic.
+    /// Between mip levels, or `None` for the first level only.
     pub mips: Option<vk::Filter>,
     /// Along U and V.
     pub wrap: [vk::SamplerAddressMode; 2],
@@ -44,19 +44,16 @@ impl Device {
             Entry::Occupied(entry) => return Ok(entry.get().1),
             Entry::Vacant(entry) => entry,
         };
-        let linear = vk::Filter::LINEAR;
-        let blend_mips = desc.mips == Some(linear);
+        let blend_mips = desc.mips == Some(vk::Filter::LINEAR);
         let info = vk::SamplerCreateInfo::default()
             .mag_filter(desc.magnify)
             .min_filter(desc.minify)
             .mipmap_mode(if blend_mips { vk::SamplerMipmapMode::LINEAR } else { vk::SamplerMipmapMode::NEAREST })
             // The specification's way to keep both filters while staying on the first level.
             .max_lod(if desc.mips.is_some() { vk::LOD_CLAMP_NONE } else { 0.25 })
-            .anisotropy_enable(blend_mips && [desc.magnify, desc.minify] == [linear; 2])
-            .max_anisotropy(self.adapter.properties.limits.max_sampler_anisotropy.min(8.0))
             .address_mode_u(desc.wrap[0])
             .address_mode_v(desc.wrap[1]);
-        // SAFETY: anisotropy is enabled and within the limit.
+        // SAFETY: these settings need no feature.
         let sampler = unsafe { self.raw.create_sampler(&info, None) }.to("create a sampler")?;
         let index = self.bindless.insert(Table::Samplers, vk::DescriptorImageInfo::default().sampler(sampler))?;
         Ok(vacancy.insert((sampler, index)).1)

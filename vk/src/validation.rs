@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
+use crate::error::Context;
 use crate::{Error, Result};
 
 pub(crate) const LAYER: &CStr = c"VK_LAYER_KHRONOS_validation";
@@ -34,6 +35,14 @@ impl ValidationLog {
             .pfn_user_callback(Some(collect))
             .user_data(Arc::as_ptr(&self.0).cast_mut().cast())
     }
+}
+
+/// Layers before 1.3.272, such as Debian 12's, ignore [`settings`] and take `VkValidationFeaturesEXT`.
+pub(crate) fn takes_settings(entry: &ash::Entry) -> Result<bool> {
+    // SAFETY: the call has no preconditions.
+    let layers = unsafe { entry.enumerate_instance_layer_properties() }.to("list layers")?;
+    let layer = layers.iter().find(|it| it.layer_name_as_c_str() == Ok(LAYER)).ok_or(Error::NoValidationLayer)?;
+    Ok(layer.spec_version >= vk::make_api_version(0, 1, 3, 272))
 }
 
 /// Switches on the checks of synchronisation.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use glam::UVec2;
 use rustc_hash::FxHashSet;
 use scoria_engine::{Filter, Handle, Map, Material, Sampler, Wrap};
 use scoria_vk::{BufferHandle, Device, Graph, SamplerAddressMode, SamplerDesc};
@@ -12,6 +13,8 @@ use super::table::Table;
 use super::texture::Textures;
 use crate::Result;
 use crate::render::shaders;
+
+const ANISOTROPY: u32 = 8;
 
 pub(super) struct Materials {
     /// Each keeps the value that the GPU has, and with it the textures that its record names.
@@ -78,8 +81,14 @@ fn record(material: &Material, device: &Device, textures: &mut Textures) -> Resu
     };
     for (index, map) in maps(material) {
         record.flags |= 1 << index;
+        let image = textures.image(&map.texture);
+        let smooth = Sampler::default();
+        let is_smooth =
+            (map.sampler.magnify, map.sampler.minify, map.sampler.mips) == (smooth.magnify, smooth.minify, smooth.mips);
         record.maps[index as usize] = shaders::Map {
-            image: textures.index(&map.texture),
+            image: image.texture_index(),
+            most_taps: if is_smooth { ANISOTROPY } else { 1 },
+            size: UVec2::from(image.desc().size).as_vec2(),
             filtering: device.sampler(sampler(map.sampler))?,
             uv_set: map.uv_set,
             u: map.transform.x_axis,

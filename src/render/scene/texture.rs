@@ -18,10 +18,10 @@ impl Textures {
         self.0.slot(texture);
     }
 
-    /// The index of a texture that was required before the last update.
-    pub(super) fn index(&mut self, texture: &Handle<Texture>) -> u32 {
+    /// The image of a texture that was required before the last update.
+    pub(super) fn image(&mut self, texture: &Handle<Texture>) -> &Image {
         let slot = self.0.slot(texture);
-        self.0.copy(slot).as_ref().expect("it was uploaded").texture_index()
+        self.0.copy(slot).as_ref().expect("it was uploaded")
     }
 
     /// Uploads what is new or edited, and returns that. An edited texture gets a new index.

@@ -50,7 +50,7 @@ impl Staging {
     /// Starts over. The frame that last used this memory must be done.
     pub(super) fn reset(&mut self) {
         let fitting = self.taken.next_power_of_two().max(SMALLEST_CHUNK);
-        let slack = self.chunks.iter().any(|chunk| chunk.size > 2 * fitting);
+        let slack = self.chunks.iter().any(|chunk| chunk.size > fitting);
         self.slack_turns = if slack { self.slack_turns + 1 } else { 0 };
         if self.chunks.len() > 1 || self.slack_turns > PATIENCE {
             self.chunks.clear();

@@ -1,0 +1,88 @@
+use std::process::Command;
+
+use scoria::prelude::*;
+
+use crate::support::*;
+
+#[derive(Default)]
+struct Log(Vec<(f64, bool)>);
+
+#[system]
+fn note(#[resource] log: &mut Log, #[resource] time: &Time, #[resource] input: &Input) {
+    log.0.push(((time.elapsed * 1000.0).round(), input.pressed(Key::Space)));
+}
+
+#[test]
+fn fixed_steps_keep_their_own_time_and_see_each_press_once() {
+    let mut app = App::new("");
+    app.fixed_step = 0.01;
+    app.resources.insert(Log::default());
+    app.add_fixed_system(note_system());
+    app.step(9.0);
+    app.resources.get_mut::<Input>().unwrap().set(Key::Space, true);
+    [0.004, 0.004, 0.025, 0.007].into_iter().for_each(|seconds| app.step(seconds));
+    assert_eq!(app.resources.get::<Log>().unwrap().0, [(10.0, true), (20.0, false), (30.0, false), (40.0, false)]);
+    assert!((app.time().elapsed - 0.04).abs() < 1e-12 && app.resources.get::<Input>().unwrap().held(Key::Space));
+}
+
+#[test]
+fn a_capture_runs_frames_a_sixtieth_of_a_second_apart() {
+    let mut app = App::new("");
+    app.device = options();
+    app.resources.insert(Log::default());
+    app.add_system(note_system());
+    assert_eq!(app.capture([3, 2], 3).unwrap().size(), [3, 2]);
+    assert_eq!(app.resources.get::<Log>().unwrap().0, [(0.0, false), (17.0, false), (33.0, false)]);
+}
+
+struct Health(i32);
+struct Poison(i32);
+
+#[system(for_each)]
+#[filter(!component::<Static>())]
+fn suffer(
+    entity: &Entity,
+    health: &mut Health,
+    poison: Option<&Poison>,
+    commands: &mut CommandBuffer,
+    #[state] dose: &i32,
+) {
+    health.0 -= poison.map_or(0, |it| it.0 * dose);
+    if health.0 <= 0 {
+        commands.remove(*entity);
+    }
+}
+
+#[system]
+fn census(world: &SubWorld, query: &mut Query<&Health>, #[state] runs: &mut i32, #[resource] total: &mut i32) {
+    *runs += 1;
+    *total = *runs * 1000 + query.iter(world).map(|health| health.0).sum::<i32>();
+}
+
+#[test]
+fn systems_get_components_state_resources_queries_and_commands() {
+    let mut app = App::new("");
+    app.resources.insert(0i32);
+    let doomed = app.spawn((Health(4), Poison(1)));
+    app.spawn((Health(10),));
+    app.spawn((Health(100), Poison(1), Static));
+    app.add_system(suffer_system(2));
+    app.step(0.0);
+    app.add_system(census_system(0));
+    (0..2).for_each(|_| app.step(0.1));
+    assert_eq!(*app.resources.get::<i32>().unwrap(), 2110);
+    assert!(!app.world.contains(doomed));
+}
+
+#[test]
+fn every_sample_renders_without_a_window() {
+    let folder = tempfile::tempdir().unwrap();
+    for source in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/samples")).unwrap() {
+        let name = source.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
+        let out = folder.path().join(format!("{name}.png"));
+        let flags = ["--frames", "2", "--size", "160x90", "--validate", "-o"];
+        assert!(Command::new(sample(&name)).args(flags).arg(&out).status().unwrap().success(), "{name}");
+        let shades: std::collections::HashSet<_> = read_png(&out).into_iter().collect();
+        assert!(shades.len() > 100, "{name} shows {} colours", shades.len());
+    }
+}

@@ -1,0 +1,122 @@
+use std::path::Path;
+use std::process::Command;
+
+use scoria::prelude::*;
+use serde_json::{Value, json};
+
+use crate::glb::Doc;
+use crate::support::*;
+
+fn run(folder: impl AsRef<Path>, words: &str) -> Command {
+    let mut command = scoria();
+    command.current_dir(folder).args(words.split(' ').filter(|word| !word.is_empty()));
+    command
+}
+
+#[track_caller]
+fn succeeds(mut command: Command) -> String {
+    let output = command.output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+fn picture(folder: &Path, flags: &str) -> Vec<[u8; 4]> {
+    succeeds(run(folder, &format!("render model.glb -o out.png --size 64x48 --validate {flags}")));
+    read_png(&folder.join("out.png"))
+}
+
+#[test]
+fn a_file_without_lights_or_camera_is_lit_and_framed() {
+    let folder = tempfile::tempdir().unwrap();
+    Doc::cube().save(&folder);
+    let lit = picture(folder.path(), "--background transparent --stats stats.json --graph graph.json");
+    let middle = lit[24 * 64 + 32];
+    assert!(middle[0] > 150 && middle[1] < 100 && lit[..64].iter().chain(&lit[47 * 64..]).all(|it| it[3] == 0));
+    assert!(lit.iter().filter(|it| it[3] == 255).count() > 1000);
+    assert!(picture(folder.path(), "--env none").iter().all(|it| *it == [0, 0, 0, 255]));
+
+    let read = |name: &str| serde_json::from_slice::<Value>(&std::fs::read(folder.path().join(name)).unwrap()).unwrap();
+    assert_eq!(read("stats.json")["triangles_drawn"], 12);
+    assert!(read("graph.json")["passes"].as_array().unwrap().iter().any(|pass| pass["name"] == "shade"));
+}
+
+#[test]
+fn exposure_follows_a_files_lights_and_exr_is_linear() {
+    let folder = tempfile::tempdir().unwrap();
+    let [noon, dusk] = [100_000.0, 0.02].map(|lux| {
+        let mut doc = Doc::cube();
+        doc.json["extensions"] =
+            json!({"KHR_lights_punctual": {"lights": [{"type": "directional", "intensity": lux}]}});
+        doc.root(json!({"extensions": {"KHR_lights_punctual": {"light": 0}}}));
+        doc.save(&folder);
+        picture(folder.path(), "")
+    });
+    assert!(differing(&noon, &dusk, 2) == 0 && (200..250).contains(&noon[24 * 64 + 32][0]));
+
+    succeeds(run(&folder, "render model.glb -o out.EXR --size 9x9 --exposure 1000 --eye 0,0,9 --fov 1"));
+    let red = image::open(folder.path().join("out.EXR")).unwrap().into_rgba32f().get_pixel(4, 4)[0];
+    assert!((red - 20.0 * (0.96 * 0.8 + 0.01) / std::f32::consts::PI).abs() < 0.01, "{red}");
+}
+
+#[test]
+fn time_frames_clip_and_camera_choose_what_is_shown() {
+    let (mut doc, folder) = (Doc::cube(), tempfile::tempdir().unwrap());
+    for (name, x) in [("Left", -1), ("Right", 1)] {
+        let camera = doc
+            .add("cameras", json!({"name": name, "type": "perspective", "perspective": {"yfov": 1.0, "znear": 0.1}}));
+        doc.root(json!({"camera": camera, "translation": [x, 0, 4]}));
+    }
+    doc.clip("Slide", 0, "translation", "LINEAR", &[0.0, 0.2], &[Vec3::ZERO, Vec3::X * 4.0]);
+    doc.save(&folder);
+    let show = |flags: &str| picture(folder.path(), flags);
+    let (start, moved) = (show(""), show("--time 0.05"));
+    assert!(differing(&start, &moved, 1) > 100);
+    assert_eq!(differing(&show("--frames 4 --clip slide --camera 0"), &moved, 1), 0);
+    assert_eq!(differing(&show("--time 0.05 --clip none --eye -1,0,4 --target -1,0,0 --fov 57.29578"), &start, 1), 0);
+    assert_eq!(differing(&show("--time 0.1 --camera Right"), &start, 1), 0);
+
+    let said = succeeds(run(&folder, "bench model.glb --warmup 1 --frames 3 --size 64x48 --validate -o out.png"));
+    assert!(said.starts_with("measuring\nmeasured\n"));
+    assert_eq!(differing(&read_png(&folder.path().join("out.png")), &moved, 1), 0);
+}
+
+#[test]
+fn without_a_display_the_showcase_goes_to_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(run(&folder, "--size 160x90 --validate"));
+    assert!(read_png(&folder.path().join("showcase.png")).iter().filter(|it| it[0] > 150).count() > 1000);
+    assert!(succeeds(run(&folder, "doctor")).contains("would be used"));
+}
+
+#[test]
+fn a_failure_is_one_message_and_leaves_the_old_picture() {
+    let folder = tempfile::tempdir().unwrap();
+    Doc::cube().save(&folder);
+    std::fs::write(folder.path().join("out.png"), "old").unwrap();
+    let (render, nowhere) = ("render model.glb -o out.png", folder.path().join("nowhere"));
+    let cases = [
+        ("render gone.glb -o out.png".to_owned(), None, "gone.glb"),
+        ("render model.glb -o nowhere/out.png".to_owned(), None, "nowhere/out.png"),
+        ("view model.glb".to_owned(), None, "scoria render"),
+        (format!("{render} --size 99999x10"), None, "99999x10 is past the device's limit"),
+        (format!("{render} --clip Run"), None, "model.glb: it has no clip `Run`"),
+        (format!("{render} --camera 3"), None, "no camera `3`"),
+        (format!("{render} --device abacus"), None, "`abacus`"),
+        (format!("{render} --stats nowhere/stats.json"), None, "stats.json"),
+        (format!("{render} --validate"), Some("VK_LAYER_PATH"), "validation layer is missing"),
+        (render.to_owned(), Some("VK_DRIVER_FILES"), "no Vulkan driver"),
+        ("doctor".to_owned(), Some("VK_DRIVER_FILES"), "no Vulkan driver"),
+    ];
+    for (words, variable, cause) in cases {
+        let output = run(&folder, &words).envs(variable.map(|name| (name, &nowhere))).output().unwrap();
+        let said = String::from_utf8(output.stderr).unwrap();
+        assert!(
+            output.status.code() == Some(1) && said.lines().count() == 1 && said.contains(cause),
+            "{words}: {said}"
+        );
+    }
+    for flags in ["--size 0x4", "--frames 0", "--exposure nan", "--eye 1,2", "--graph out.txt", "--colour"] {
+        assert_eq!(run(&folder, &format!("{render} {flags}")).output().unwrap().status.code(), Some(2), "{flags}");
+    }
+    assert_eq!(std::fs::read(folder.path().join("out.png")).unwrap(), b"old");
+}

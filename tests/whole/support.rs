@@ -1,0 +1,80 @@
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use scoria::Picture;
+use scoria::prelude::*;
+
+pub(crate) const SIZE: [u32; 2] = [96, 64];
+
+pub(crate) fn options() -> DeviceOptions {
+    let mut options = DeviceOptions::default();
+    options.validate = true;
+    options
+}
+
+pub(crate) fn renderer() -> Renderer {
+    Renderer::new(&options()).unwrap()
+}
+
+/// A camera 5 m up the Z axis, and nothing else.
+pub(crate) fn stage() -> (Scene, Entity) {
+    let mut scene = Scene::new();
+    let camera = scene.spawn((Transform::at(0.0, 0.0, 5.0), Camera::default().with_tone_map(ToneMap::None)));
+    (scene, camera)
+}
+
+pub(crate) fn sunlit_stage() -> (Scene, Entity) {
+    let (mut scene, camera) = stage();
+    scene.spawn((Transform::at(0.5, 0.4, 1.0).looking_at(Vec3::ZERO), Light::sun(2.5)));
+    (scene, camera)
+}
+
+/// Turns `Mesh::plane` to face +Z, with V down.
+pub(crate) fn upright() -> Transform {
+    Transform::IDENTITY.with_rotation(Quat::from_rotation_x(std::f32::consts::FRAC_PI_2))
+}
+
+pub(crate) fn glowing(color: impl Into<Vec3>) -> Material {
+    Material::new(Vec3::ZERO).with_metallic(1.0).with_emissive(color)
+}
+
+pub(crate) fn set<T: scoria::legion::storage::Component>(scene: &mut Scene, entity: Entity, component: T) {
+    scene.world.entry(entity).unwrap().add_component(component);
+}
+
+pub(crate) fn within(rng: &mut fastrand::Rng, reach: Vec3) -> Vec3 {
+    (vec3(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0) * reach
+}
+
+pub(crate) fn lit_pixels(picture: &Picture<u8>) -> usize {
+    picture.pixels().iter().filter(|pixel| pixel[..3].iter().any(|&code| code > 12)).count()
+}
+
+/// How many pixels differ by more than `codes`.
+pub(crate) fn differing(a: &[[u8; 4]], b: &[[u8; 4]], codes: u8) -> usize {
+    assert_eq!(a.len(), b.len());
+    a.iter().zip(b).filter(|(a, b)| (0..4).any(|i| a[i].abs_diff(b[i]) > codes)).count()
+}
+
+/// At most `pixels` may differ by more than `codes`, and the picture must show something.
+#[track_caller]
+pub(crate) fn assert_alike(got: &Picture<u8>, wanted: &Picture<u8>, codes: u8, pixels: usize) {
+    assert!(lit_pixels(wanted) * 100 > wanted.pixels().len(), "the wanted picture is nearly empty");
+    let wrong = differing(got.pixels(), wanted.pixels(), codes);
+    assert!(wrong <= pixels, "{wrong} of {} pixels differ", wanted.pixels().len());
+}
+
+pub(crate) fn scoria() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_scoria"));
+    command.env_remove("DISPLAY").env_remove("WAYLAND_DISPLAY").env_remove("WAYLAND_SOCKET");
+    command
+}
+
+/// `cargo test` builds the samples beside the program.
+pub(crate) fn sample(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_BIN_EXE_scoria")).with_file_name("examples").join(name)
+}
+
+pub(crate) fn read_png(path: &Path) -> Vec<[u8; 4]> {
+    image::open(path).unwrap().into_rgba8().pixels().map(|pixel| pixel.0).collect()
+}

@@ -1,0 +1,196 @@
+//! Real windows, on an X server of the test's own.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use x11rb::connection::Connection;
+use x11rb::protocol::xproto::{
+    self, AtomEnum, ConfigureWindowAux, ConnectionExt, GrabMode, GrabStatus, ImageFormat, InputFocus, MapState,
+};
+use x11rb::protocol::xtest::ConnectionExt as _;
+use x11rb::rust_connection::RustConnection;
+
+use crate::glb::Doc;
+use crate::support::*;
+
+const ESCAPE: u32 = 0xff1b;
+
+struct Process(Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
+struct Desktop {
+    program: Process,
+    x: RustConnection,
+    window: u32,
+    _server: Process,
+}
+
+#[track_caller]
+fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_secs(60) {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    panic!("gave up waiting for {what}");
+}
+
+impl Desktop {
+    fn open(command: &mut Command) -> Self {
+        let flags = ["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"];
+        let mut server =
+            Process(Command::new("Xvfb").args(flags).stdout(Stdio::piped()).spawn().expect("Xvfb is installed"));
+        let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
+        let x = x11rb::connect(Some(&display)).unwrap().0;
+        let program = Process(command.env("DISPLAY", display).env_remove("WAYLAND_DISPLAY").spawn().unwrap());
+        let window = eventually("the window", || {
+            let shown = |&it: &u32| {
+                x.get_window_attributes(it).unwrap().reply().is_ok_and(|it| it.map_state == MapState::VIEWABLE)
+            };
+            x.query_tree(x.setup().roots[0].root).unwrap().reply().unwrap().children.into_iter().find(shown)
+        });
+        let desktop = Self { program, x, window, _server: server };
+        desktop.focus();
+        desktop
+    }
+
+    /// There is no window manager to do it.
+    fn focus(&self) {
+        self.x.set_input_focus(InputFocus::PARENT, self.window, x11rb::CURRENT_TIME).unwrap().check().unwrap();
+    }
+
+    fn fake(&self, event: u8, detail: u8, [x, y]: [i16; 2]) {
+        self.x.xtest_fake_input(event, detail, 0, x11rb::NONE, x, y, 0).unwrap().check().unwrap();
+    }
+
+    fn press(&self, symbol: impl Into<u32>) {
+        let (symbol, first) = (symbol.into(), self.x.setup().min_keycode);
+        let map = self.x.get_keyboard_mapping(first, self.x.setup().max_keycode - first).unwrap().reply().unwrap();
+        let key =
+            first + map.keysyms.chunks(map.keysyms_per_keycode.into()).position(|it| it[0] == symbol).unwrap() as u8;
+        [xproto::KEY_PRESS_EVENT, xproto::KEY_RELEASE_EVENT]
+            .into_iter()
+            .for_each(|event| self.fake(event, key, [0, 0]));
+    }
+
+    fn resize(&self, width: u32, height: u32) {
+        self.x
+            .configure_window(self.window, &ConfigureWindowAux::new().width(width).height(height))
+            .unwrap()
+            .check()
+            .unwrap();
+    }
+
+    fn picture(&self) -> Vec<[u8; 4]> {
+        let size = self.x.get_geometry(self.window).unwrap().reply().unwrap();
+        let image = self
+            .x
+            .get_image(ImageFormat::Z_PIXMAP, self.window, 0, 0, size.width, size.height, !0)
+            .unwrap()
+            .reply()
+            .unwrap();
+        image.data.as_chunks().0.iter().map(|&[b, g, r, _]| [r, g, b, 255]).collect()
+    }
+
+    #[track_caller]
+    fn shows(&self, what: &str, wanted: &[[u8; 4]]) {
+        eventually(what, || (differing(&self.picture(), wanted, 1) == 0).then_some(()));
+    }
+
+    #[track_caller]
+    fn changes_from(&self, what: &str, before: &[[u8; 4]]) {
+        eventually(what, || (differing(&self.picture(), before, 8) > 500).then_some(()));
+    }
+
+    fn exits_cleanly(mut self) {
+        assert!(eventually("the exit", || self.program.0.try_wait().unwrap()).success());
+    }
+}
+
+#[test]
+fn the_viewer_follows_resizes_keys_and_drags() {
+    let folder = tempfile::tempdir().unwrap();
+    let model = Doc::cube().save(&folder);
+    let common = ["--eye", "1,1,2", "--validate", "--size"];
+    let render = |flags: &[&str]| {
+        let out = folder.path().join("out.png");
+        assert!(
+            scoria().arg("render").arg(&model).arg("-o").arg(&out).args(common).args(flags).status().unwrap().success()
+        );
+        read_png(&out)
+    };
+    let desktop = Desktop::open(scoria().arg("view").arg(&model).args(common).arg("200x150"));
+    desktop.shows("the first frame", &render(&["200x150"]));
+
+    (1..30).for_each(|step| desktop.resize(step * 20, 1 + step * 7));
+    desktop.resize(321, 123);
+    let resized = render(&["321x123"]);
+    desktop.shows("the new size", &resized);
+    desktop.press(b'h');
+    desktop.shows("the heat map", &render(&["321x123", "--debug-view", "lights"]));
+
+    desktop.press(b'v');
+    desktop.x.unmap_window(desktop.window).unwrap().check().unwrap();
+    std::thread::sleep(Duration::from_millis(200));
+    desktop.x.map_window(desktop.window).unwrap().check().unwrap();
+    desktop.focus();
+    desktop.press(b'h');
+    desktop.shows("the scene without vsync, after being hidden", &resized);
+
+    desktop.fake(xproto::MOTION_NOTIFY_EVENT, 0, [100, 60]);
+    desktop.fake(xproto::BUTTON_PRESS_EVENT, 1, [0, 0]);
+    desktop.fake(xproto::MOTION_NOTIFY_EVENT, 0, [130, 70]);
+    desktop.changes_from("the camera to turn", &resized);
+    desktop.press(ESCAPE);
+    desktop.exits_cleanly();
+}
+
+#[test]
+fn a_game_gets_text_a_grabbed_cursor_and_raw_motion() {
+    let desktop = Desktop::open(Command::new(sample("walk")).args(["--size", "240x160", "--validate"]));
+    let start =
+        eventually("the first frame", || Some(desktop.picture()).filter(|it| it.iter().all(|pixel| pixel[1] > 0)));
+    b"hi there".iter().for_each(|&letter| desktop.press(letter));
+    let title = || {
+        desktop
+            .x
+            .get_property(false, desktop.window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 99)
+            .unwrap()
+            .reply()
+            .unwrap()
+            .value
+    };
+    eventually("the typed text", || (title() == b"Walk: hi there").then_some(()));
+
+    let is_grabbed = || {
+        let (x, mode, none) = (&desktop.x, GrabMode::ASYNC, x11rb::NONE);
+        let status = x
+            .grab_pointer(false, desktop.window, 0u32.into(), mode, mode, none, none, none)
+            .unwrap()
+            .reply()
+            .unwrap()
+            .status;
+        x.ungrab_pointer(none).unwrap().check().unwrap();
+        status == GrabStatus::ALREADY_GRABBED
+    };
+    desktop.fake(xproto::MOTION_NOTIFY_EVENT, 0, [100, 60]);
+    [xproto::BUTTON_PRESS_EVENT, xproto::BUTTON_RELEASE_EVENT]
+        .into_iter()
+        .for_each(|event| desktop.fake(event, 1, [0, 0]));
+    eventually("the grab", || is_grabbed().then_some(()));
+    desktop.fake(xproto::MOTION_NOTIFY_EVENT, 1, [60, 40]);
+    desktop.changes_from("the view to turn", &start);
+    desktop.press(ESCAPE);
+    eventually("the release", || (!is_grabbed()).then_some(()));
+    desktop.press(ESCAPE);
+    desktop.exits_cleanly();
+}
