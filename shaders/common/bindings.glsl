@@ -58,9 +58,12 @@ uint divide_up(uint value, uint by) {
     return (value + by - 1) / by;
 }
 
+// Lavapipe runs a loop's body once more after it ends, with no thread active, and still makes those loads whose
+// address is the same for all threads. So in a loop, such an index must then be at most one past the end, where
+// buffers have slack. Either pass it through IN_RANGE, or test at the bottom of the loop, as FOR_EACH_BIT does.
+#define IN_RANGE(index, count) min(index, count)
+
 // Runs `body` with `bit` as each set bit of `mask`, lowest first.
-// The test is at the bottom because lavapipe runs a loop's body once more after it ends, with no thread active, and
-// still makes those loads whose address is the same for all threads. With bit -1, that crashes.
 #define FOR_EACH_BIT(mask, bit, body) \
     if ((mask) != 0) { uint rest = (mask); do { uint bit = findLSB(rest); body rest &= rest - 1; } while (rest != 0); }
 

@@ -35,7 +35,7 @@ PARAMS {
 shared uint runs[COMMAND_THREADS];
 
 uint key_at(uint index) {
-    return params.sorted.at[index].x;
+    return params.sorted.at[IN_RANGE(index, params.count.at[0])].x;
 }
 
 // The first index from `low` on whose key is at least `key`. Strides double first, so a near answer comes cheap.

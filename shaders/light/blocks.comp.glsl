@@ -33,7 +33,7 @@ void main() {
     for (uint word = gl_WorkGroupID.y; word * 32 < count; word += gl_NumWorkGroups.y) {
         uint mask = 0;
         for (uint bit = 0; bit < min(count - word * 32, 32); bit++) {
-            vec4 sphere = params.spheres.at[word * 32 + bit];
+            vec4 sphere = params.spheres.at[IN_RANGE(word * 32 + bit, count)];
             vec4 distances = vec4(sphere.xyz, 1.0) * planes;
             if (all(greaterThanEqual(distances, vec4(-sphere.w)))) mask |= 1u << bit;
         }

@@ -118,7 +118,7 @@ fn centrepiece(scene: &mut Scene) {
     let middle = scene.spawn((Transform::at(0.0, 7.0, 0.0),));
     let core = Material::new([0.9, 0.85, 0.8]).with_roughness(0.35);
     scene.spawn((Parent(middle), MeshInstance::new(Mesh::sphere(2.4), core)));
-    let brass = Handle::new(Material::new([1.0, 0.72, 0.35]).with_metallic(0.6).with_roughness(0.35));
+    let brass = Handle::new(Material::new([0.9, 0.8, 0.7]).with_metallic(0.4).with_roughness(0.35));
     let block = Handle::new(Mesh::cuboid(vec3(0.22, 0.6, 0.34)));
     for (radius, axis, tilt) in [(3.7, Vec3::Y * 0.3, 0.5), (4.7, Vec3::Y * -0.2, -0.75), (5.7, Vec3::Y * 0.12, 0.22)] {
         let ring = scene.spawn((

@@ -89,7 +89,7 @@ pub(super) fn bin(
         blocks: &mut blocks,
         clip_from_relative: view.clip_from_relative,
         grid,
-        block_span: Vec2::splat((2 * TILE_SIZE << grid.block_shift) as f32) / view.size.as_vec2(),
+        block_span: Vec2::splat(((2 * TILE_SIZE) << grid.block_shift) as f32) / view.size.as_vec2(),
     };
     graph.compute("bin lights: blocks", Threads::Grid([block_count, grid.block_words.min(256)]), shader);
 

@@ -56,7 +56,7 @@ fn every_level_of_the_pyramid_is_the_farthest_of_the_pixels_under_it() {
             let (texels, mut wanted) = (texels.read().unwrap(), std::collections::HashMap::new());
             for (pixel, &depth) in (0..).zip(&depths) {
                 let farthest =
-                    wanted.entry((pixel / width >> shift) * across + (pixel % width >> shift)).or_insert(depth);
+                    wanted.entry(((pixel / width) >> shift) * across + ((pixel % width) >> shift)).or_insert(depth);
                 *farthest = depth.min(*farthest);
             }
             assert!(

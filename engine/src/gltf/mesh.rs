@@ -54,14 +54,16 @@ fn read(file: &File<'_>, primitive: &Primitive, mode: Mode) -> Result<Option<Mes
         Some(indices) => file.indices(indices)?,
         None => (0..positions.len() as u32).collect(),
     };
-    let triangles = corners.windows(3).enumerate();
+
     let indices = match mode {
         Mode::Triangles => {
             corners.truncate(corners.len() / 3 * 3);
             corners
         }
-        Mode::TriangleStrip => triangles.flat_map(|(i, it)| [it[0], it[1 + i % 2], it[2 - i % 2]]).collect(),
-        Mode::TriangleFan => triangles.flat_map(|(_, it)| [it[1], it[2], corners[0]]).collect(),
+        Mode::TriangleStrip => {
+            corners.windows(3).enumerate().flat_map(|(i, it)| [it[0], it[1 + i % 2], it[2 - i % 2]]).collect()
+        }
+        Mode::TriangleFan => corners.windows(3).flat_map(|it| [it[1], it[2], corners[0]]).collect(),
         Mode::Points | Mode::Lines | Mode::LineLoop | Mode::LineStrip => {
             log::warn!("{}: points and lines are not drawn", file.path.display());
             return Ok(None);
