@@ -10,6 +10,9 @@ const TARGET: f32 = 0.8;
 /// Within these it is left alone, since many files are lit to look right unexposed.
 const GOOD_ENOUGH: std::ops::Range<f32> = 0.25..1.6;
 
+/// Exposed ambient light, so that what the file's lights miss still has a shape.
+const FILL: f32 = 0.08;
+
 /// Meters small pictures of the first frame, by the brightness that a twentieth of the lit pixels exceed.
 pub(crate) fn meter(stage: &mut Stage, renderer: &mut Renderer) -> Result {
     let [width, height] = stage.app.window().size.map(|side| side as f32);
@@ -29,5 +32,10 @@ pub(crate) fn meter(stage: &mut Stage, renderer: &mut Renderer) -> Result {
         }
     }
     stage.app.environment().background = background;
+    if stage.needs_fill {
+        let mut exposure = 1.0;
+        adjust(&mut stage.app, stage.camera, |it| exposure = it.exposure);
+        stage.app.environment().ambient += FILL / exposure;
+    }
     Ok(())
 }

@@ -12,6 +12,8 @@ pub(crate) struct Stage {
     pub(crate) camera: Entity,
     /// Whether the camera's exposure is still to be found from the picture.
     pub(crate) needs_metering: bool,
+    /// Whether it is then to get a faint fill light.
+    pub(crate) needs_fill: bool,
 }
 
 pub(crate) fn build(setup: &Setup) -> Result<Stage> {
@@ -72,7 +74,8 @@ pub(crate) fn build(setup: &Setup) -> Result<Stage> {
         }
     });
     let needs_metering = setup.exposure.map_or(has_lights && setup.file.is_some(), |it| matches!(it, Exposure::Auto));
-    Ok(Stage { app, camera, needs_metering })
+    let needs_fill = has_lights && setup.env.is_none() && setup.ambient.is_none();
+    Ok(Stage { app, camera, needs_metering, needs_fill })
 }
 
 pub(crate) fn adjust(scene: &mut Scene, camera: Entity, change: impl FnOnce(&mut Camera)) {

@@ -15,6 +15,8 @@ const MIB: u64 = 1 << 20;
 
 pub(crate) struct Memory {
     allocator: Mutex<Allocator>,
+    /// Bytes and allocations. The allocator's own report counts padding, which depends on where things land.
+    in_use: Mutex<(u64, usize)>,
     _raw: Arc<Raw>,
 }
 
@@ -32,10 +34,12 @@ impl Memory {
                 .with_max_host_memblock_size(64 * MIB),
         });
         let allocator = allocator.map_err(|why| failure("the allocator", 0, why))?;
-        Ok(Self { allocator: Mutex::new(allocator), _raw: raw.clone() })
+        Ok(Self { allocator: Mutex::new(allocator), in_use: Mutex::default(), _raw: raw.clone() })
     }
 
     pub(crate) fn free(&self, allocation: Allocation) {
+        let (bytes, count) = &mut *self.in_use.lock();
+        (*bytes, *count) = (*bytes - allocation.size(), *count - 1);
         if let Err(why) = self.allocator.lock().free(allocation) {
             log::error!("GPU memory could not be freed: {why}");
         }
@@ -43,8 +47,7 @@ impl Memory {
 
     /// Bytes and allocations.
     pub(crate) fn in_use(&self) -> (u64, usize) {
-        let report = self.allocator.lock().generate_report();
-        (report.total_allocated_bytes, report.allocations.len())
+        *self.in_use.lock()
     }
 }
 
@@ -68,6 +71,8 @@ impl Block {
         let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
         let allocation = device.memory.allocator.lock().allocate(&desc);
         let allocation = allocation.map_err(|why| failure(name, requirements.size, why))?;
+        let (bytes, count) = &mut *device.memory.in_use.lock();
+        (*bytes, *count) = (*bytes + allocation.size(), *count + 1);
         Ok(Arc::new(Self { device: device.clone(), allocation }))
     }
 }
