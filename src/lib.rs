@@ -17,9 +17,11 @@ pub use file::write_file;
 pub use glam;
 pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
 pub use scoria_engine::{
-    Aabb, Animator, Background, Camera, Clip, ClipChoice, Encoding, Environment, Error as SceneError, Filter, Frustum,
-    Handle, Hierarchy, Light, LightKind, Map, Material, Mesh, MeshInstance, Model, ModelData, Name, Parent, Plane,
-    Projection, Sampler, Scene, Static, Texture, Time, ToneMap, Transform, Visibility, Wrap, legion,
+    Aabb, AlphaMode, Animator, Assets, Background, Camera, Clip, ClipChoice, CustomSurface, Encoding, Environment,
+    Error as SceneError, Extras, Filter, Frustum, Handle, Hierarchy, Layers, Light, LightKind, LoadState, Lod, Map,
+    MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Parameter, Parent, Plane, Projection, Sampler,
+    Scene, Shape, Sky, Source, Static, Summary, SurfaceShader, Texture, Time, ToneMap, Topology, Transform, Visibility,
+    Wrap, legion,
 };
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError};
@@ -33,9 +35,10 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        Animator, App, Background, Camera, Cursor, DebugView, DeviceOptions, Environment, Handle, Hierarchy, Input,
-        Key, Light, Material, Mesh, MeshInstance, Model, ModelData, MouseButton, Name, Orbit, Parent, Projection,
-        RenderSettings, Renderer, Scene, Static, Time, ToneMap, Transform, Visibility, Window, system,
+        AlphaMode, Animator, App, Assets, Background, Camera, Cursor, CustomSurface, DebugView, DeviceOptions,
+        Encoding, Environment, Handle, Hierarchy, Input, Key, Layers, Light, Map, MapKind, Material, Mesh,
+        MeshInstance, Model, ModelData, MouseButton, Name, Orbit, Parent, Projection, RenderSettings, Renderer, Scene,
+        Sky, Static, SurfaceShader, Texture, Time, ToneMap, Transform, Visibility, Window, system,
     };
 }
 

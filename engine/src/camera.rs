@@ -12,6 +12,8 @@ pub struct Camera {
     pub projection: Projection,
     /// Multiplies radiance. A white surface under `E` lux shows as white at `π / E`.
     pub exposure: f32,
+    /// Multiplies the colour of unlit surfaces, which `exposure` leaves alone so that they show under any light.
+    pub unlit_exposure: f32,
     /// How exposed radiance becomes a colour on screen.
     pub tone_map: ToneMap,
     /// 0 by default. Cameras from model files have -1.
@@ -37,7 +39,7 @@ impl Camera {
 
     /// With any lens.
     pub fn new(projection: Projection) -> Self {
-        Self { projection, exposure: 1.0, tone_map: ToneMap::default(), priority: 0 }
+        Self { projection, exposure: 1.0, unlit_exposure: 1.0, tone_map: ToneMap::default(), priority: 0 }
     }
 
     /// With this exposure.

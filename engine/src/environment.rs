@@ -2,28 +2,50 @@
 
 use glam::Vec3;
 
+use crate::{Handle, Texture};
+
 /// The light and the view from afar. A resource of the [`Scene`](crate::Scene).
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Environment {
-    /// Linear radiance that arrives alike from every direction. None by default.
+    /// Lights the scene, and is reflected in it.
+    pub sky: Sky,
+    /// Multiplies the sky's radiance. 1 by default.
+    pub intensity: f32,
+    /// Linear radiance that arrives alike from every direction, besides the sky's. None by default.
     pub ambient: Vec3,
     /// What shows where nothing is drawn.
     pub background: Background,
+}
+
+impl Default for Environment {
+    fn default() -> Self {
+        Self { sky: Sky::None, intensity: 1.0, ambient: Vec3::ZERO, background: Background::Sky }
+    }
+}
+
+/// Light from infinitely far away.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Sky {
+    /// Black.
+    None,
+    /// Soft boxes in a grey room, bright enough for an exposure of 1.
+    Studio,
+    /// Clear air, lit by the scene's brightest sun and following it.
+    Daylight,
+    /// A cube, or else an equirectangular image: u = 0.5 + atan2(z, x) / 2π, with +Y at the top.
+    Image(Handle<Texture>),
 }
 
 /// What shows where nothing is drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub enum Background {
+    /// The [`Sky`].
+    Sky,
     /// A linear colour, which is tone mapped but does not depend on exposure.
     Color(Vec3),
     /// Alpha is zero in captured pictures. A window shows black.
     Transparent,
-}
-
-impl Default for Background {
-    fn default() -> Self {
-        Self::Color(Vec3::ZERO)
-    }
 }

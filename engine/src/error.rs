@@ -21,6 +21,9 @@ pub enum Error {
     /// The parts of a mesh or a texture do not fit together.
     #[error("{0}")]
     Asset(String),
+    /// A user's shader does not compile. The message gives the file and the line.
+    #[error("{0}")]
+    Shader(String),
     /// An entity would have become its own ancestor.
     #[error("an entity cannot be parented to itself or to one of its descendants")]
     Cycle,

@@ -1,10 +1,12 @@
-//! glTF's metallic-roughness material.
+//! glTF's material, with its extensions.
+
+use std::collections::BTreeMap;
 
 use glam::{Affine2, Vec3};
 
-use crate::{Handle, Texture};
+use crate::{CustomSurface, Handle, Texture};
 
-/// How a surface answers light. Each map multiplies its factor.
+/// How a surface answers light. Each map multiplies its factor. The fields mean what they do in glTF.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Material {
@@ -22,16 +24,106 @@ pub struct Material {
     pub occlusion_strength: f32,
     /// Whether backs are drawn too.
     pub double_sided: bool,
-    /// Colour.
-    pub base_color_map: Option<Map>,
-    /// Roughness in green and metalness in blue.
-    pub metallic_roughness_map: Option<Map>,
-    /// Tangent-space normals, with green up.
-    pub normal_map: Option<Map>,
-    /// Occlusion in red.
-    pub occlusion_map: Option<Map>,
-    /// Colour.
-    pub emissive_map: Option<Map>,
+    /// Coverage, from 0 to 1, which `alpha_mode` interprets.
+    pub alpha: f32,
+    /// What alpha does.
+    pub alpha_mode: AlphaMode,
+    /// Whether it shows its base colour as it is, without light or exposure.
+    pub unlit: bool,
+    /// The index of refraction, which also sets a dielectric's reflectance. 1.5 by default.
+    pub ior: f32,
+    /// Scales a dielectric's reflection. 1 by default.
+    pub specular: f32,
+    /// Tints a dielectric's reflection where it is seen head on.
+    pub specular_color: Vec3,
+    /// The strength of a clear layer on top.
+    pub clearcoat: f32,
+    /// That layer's roughness.
+    pub clearcoat_roughness: f32,
+    /// Scales the tilt of that layer's normal map.
+    pub clearcoat_normal_scale: f32,
+    /// The colour of fibres that catch light at grazing angles, as in velvet.
+    pub sheen_color: Vec3,
+    /// How far the fibres spread it.
+    pub sheen_roughness: f32,
+    /// The share of diffuse light that passes through instead, as in glass.
+    pub transmission: f32,
+    /// How far light travels inside, in the mesh's units. Zero is a thin wall, which does not refract.
+    pub thickness: f32,
+    /// What white light becomes after `attenuation_distance` inside.
+    pub attenuation_color: Vec3,
+    /// In metres. Infinite by default.
+    pub attenuation_distance: f32,
+    /// How far refraction splits colours: 20 over the Abbe number.
+    pub dispersion: f32,
+    /// The strength of a thin film, as on a soap bubble.
+    pub iridescence: f32,
+    /// The film's index of refraction.
+    pub iridescence_ior: f32,
+    /// The film's thickness in nanometres, where its map is 0 and 1. Without a map, the second.
+    pub iridescence_thickness: [f32; 2],
+    /// How far highlights stretch, as on brushed metal.
+    pub anisotropy: f32,
+    /// The direction in which they stretch, in radians counter-clockwise from the tangent.
+    pub anisotropy_rotation: f32,
+    /// Its textures.
+    pub maps: BTreeMap<MapKind, Map>,
+    /// A user's shader, which runs after all the above and may change any of it.
+    pub custom: Option<CustomSurface>,
+}
+
+/// What a material's alpha does.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum AlphaMode {
+    /// Nothing.
+    Opaque,
+    /// The surface has holes where alpha is below this.
+    Mask(f32),
+    /// The surface is laid over what is behind it. Instances are sorted by the depth of their middles.
+    Blend,
+}
+
+/// What a map of a [`Material`] stands for, and the channels that are read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum MapKind {
+    /// RGB, and alpha in A.
+    BaseColor,
+    /// Roughness in G and metalness in B.
+    MetallicRoughness,
+    /// Tangent-space normals in RGB, with green up.
+    Normal,
+    /// R.
+    Occlusion,
+    /// RGB.
+    Emissive,
+    /// A, which multiplies one minus the roughness.
+    Glossiness,
+    /// A.
+    Specular,
+    /// RGB.
+    SpecularColor,
+    /// R.
+    Clearcoat,
+    /// G.
+    ClearcoatRoughness,
+    /// As `Normal`.
+    ClearcoatNormal,
+    /// RGB.
+    SheenColor,
+    /// A.
+    SheenRoughness,
+    /// R.
+    Transmission,
+    /// G.
+    Thickness,
+    /// R.
+    Iridescence,
+    /// G.
+    IridescenceThickness,
+    /// The direction in RG and the strength in B.
+    Anisotropy,
 }
 
 impl Default for Material {
@@ -51,11 +143,29 @@ impl Material {
             normal_scale: 1.0,
             occlusion_strength: 1.0,
             double_sided: false,
-            base_color_map: None,
-            metallic_roughness_map: None,
-            normal_map: None,
-            occlusion_map: None,
-            emissive_map: None,
+            alpha: 1.0,
+            alpha_mode: AlphaMode::Opaque,
+            unlit: false,
+            ior: 1.5,
+            specular: 1.0,
+            specular_color: Vec3::ONE,
+            clearcoat: 0.0,
+            clearcoat_roughness: 0.0,
+            clearcoat_normal_scale: 1.0,
+            sheen_color: Vec3::ZERO,
+            sheen_roughness: 0.0,
+            transmission: 0.0,
+            thickness: 0.0,
+            attenuation_color: Vec3::ONE,
+            attenuation_distance: f32::INFINITY,
+            dispersion: 0.0,
+            iridescence: 0.0,
+            iridescence_ior: 1.3,
+            iridescence_thickness: [100.0, 400.0],
+            anisotropy: 0.0,
+            anisotropy_rotation: 0.0,
+            maps: BTreeMap::new(),
+            custom: None,
         }
     }
 
@@ -74,9 +184,15 @@ impl Material {
         Self { emissive: emissive.into(), ..self }
     }
 
-    /// With this colour map.
-    pub fn with_base_color_map(self, map: Map) -> Self {
-        Self { base_color_map: Some(map), ..self }
+    /// With this map.
+    pub fn with_map(self, kind: MapKind, map: Map) -> Self {
+        self.with(|it| _ = it.maps.insert(kind, map))
+    }
+
+    /// With any other change, such as `|it| it.clearcoat = 1.0`.
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
     }
 }
 
@@ -84,7 +200,7 @@ impl Material {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Map {
-    /// The texels.
+    /// The texels. Unless it is flat, the map is ignored.
     pub texture: Handle<Texture>,
     /// Filtering and wrapping.
     pub sampler: Sampler,

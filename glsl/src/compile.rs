@@ -2,8 +2,6 @@
 
 use std::cell::RefCell;
 use std::collections::HashSet;
-use std::fs;
-use std::path::Path;
 
 use shaderc::{CompilationArtifact, CompileOptions, Compiler, EnvVersion, ResolvedInclude, ShaderKind, TargetEnv};
 
@@ -17,6 +15,15 @@ pub(crate) enum Stage {
 }
 
 impl Stage {
+    /// The name of the program in a file, and its stages, if it is one.
+    pub(crate) fn of(file: &str) -> Option<(&str, &'static [Stage])> {
+        match file.split_once('.')? {
+            (name, "comp.glsl") => Some((name, &[Stage::Compute])),
+            (name, "draw.glsl") => Some((name, &[Stage::Vertex, Stage::Fragment])),
+            _ => None,
+        }
+    }
+
     /// The stage's macro in GLSL, and its flag in `scoria_vk::Stages`.
     pub(crate) fn name(self) -> &'static str {
         match self {
@@ -27,14 +34,13 @@ impl Stage {
     }
 }
 
-/// Includes are named from `root`, and each is read once, so files need no guards.
+/// `read` gives the text of a file by its path under the shaders' folder. Each include is read once, so files need no guards.
 ///
 /// The result is not optimised: drivers do that themselves, and reflection and debuggers need the names.
 pub(crate) fn compile(
     compiler: &Compiler,
-    root: &Path,
+    read: &dyn Fn(&str) -> Option<String>,
     file: &str,
-    source: &str,
     stage: Stage,
 ) -> Result<CompilationArtifact> {
     let included = RefCell::new(HashSet::new());
@@ -44,7 +50,7 @@ pub(crate) fn compile(
     options.add_macro_definition(stage.name(), None);
     options.set_include_callback(|name, _, _, _| {
         let content = match included.borrow_mut().insert(name.to_owned()) {
-            true => fs::read_to_string(root.join(name)).map_err(|why| why.to_string())?,
+            true => read(name).ok_or("there is no such file")?,
             false => String::new(),
         };
         Ok(ResolvedInclude { resolved_name: name.to_owned(), content })
@@ -54,5 +60,11 @@ pub(crate) fn compile(
         Stage::Fragment => ShaderKind::Fragment,
         Stage::Compute => ShaderKind::Compute,
     };
-    Ok(compiler.compile_into_spirv(source, kind, file, "main", Some(&options))?)
+    Ok(compiler.compile_into_spirv(
+        &read(file).ok_or("there is no such shader")?,
+        kind,
+        file,
+        "main",
+        Some(&options),
+    )?)
 }

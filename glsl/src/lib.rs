@@ -20,29 +20,37 @@ use rust::Bindings;
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
 /// Compiles every `*.comp.glsl` and `*.draw.glsl` under `root` into `out`, and writes `out/shaders.rs`.
+/// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`].
 ///
 /// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined.
 pub fn build(root: &Path, out: &Path) -> Result<()> {
     let compiler = shaderc::Compiler::new()?;
-    let mut bindings = Bindings::default();
+    let (mut bindings, mut sources) = (Bindings::default(), Vec::new());
+    let read = |file: &str| fs::read_to_string(root.join(file)).ok();
     for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
-        let path = entry?.into_path();
-        let file = path.strip_prefix(root)?.to_string_lossy().replace('\\', "/");
-        let Some(stem) = file.strip_suffix(".glsl") else { continue };
-        let source = fs::read_to_string(&path)?;
+        let file = entry?.path().strip_prefix(root)?.to_string_lossy().replace('\\', "/");
+        let Some(source) = read(&file).filter(|_| file.ends_with(".glsl")) else { continue };
         bindings.add_constants(&source);
-        let (name, stages): (&str, &[Stage]) = match stem.split_once('.') {
-            Some((name, "comp")) => (name, &[Stage::Compute]),
-            Some((name, "draw")) => (name, &[Stage::Vertex, Stage::Fragment]),
-            _ => continue,
-        };
+        sources.push((file.clone(), source));
+        let Some((name, stages)) = Stage::of(&file) else { continue };
         let mut interfaces = Vec::new();
         for &stage in stages {
-            let spirv = compile::compile(&compiler, root, &file, &source, stage)?;
+            let spirv = compile::compile(&compiler, &read, &file, stage)?;
             fs::write(out.join(rust::spirv_file(name, stage)), spirv.as_binary_u8())?;
             interfaces.push((stage, reflect::interface(spirv.as_binary()).map_err(|why| format!("{file}: {why}"))?));
         }
         bindings.add_shader(name, &interfaces).map_err(|why| format!("{file}: {why}"))?;
     }
+    fs::write(out.join("sources.rs"), format!("{sources:?}"))?;
     Ok(fs::write(out.join("shaders.rs"), bindings.finish())?)
+}
+
+/// The SPIR-V of each stage of a program, from (path, text) pairs of which the first with a path counts.
+pub fn recompile(sources: &[(&str, &str)], program: &str) -> Result<Vec<Vec<u8>>> {
+    let compiler = shaderc::Compiler::new()?;
+    let read = |file: &str| sources.iter().find(|(path, _)| *path == file).map(|(_, text)| (*text).to_owned());
+    let stages_of = |path: &str| Stage::of(path).filter(|(name, _)| *name == program).map(|(_, stages)| stages);
+    let (file, stages) =
+        sources.iter().find_map(|(path, _)| Some((path, stages_of(path)?))).ok_or("there is no such program")?;
+    stages.iter().map(|&stage| Ok(compile::compile(&compiler, &read, file, stage)?.as_binary_u8().to_vec())).collect()
 }

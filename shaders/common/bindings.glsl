@@ -34,7 +34,11 @@ struct Storage { uint index; };
 
 layout(set = 0, binding = 0) uniform texture2D textures[];
 layout(set = 0, binding = 0) uniform utexture2D uint_textures[];
+layout(set = 0, binding = 0) uniform texture2DArray array_textures[];
+layout(set = 0, binding = 0) uniform textureCube cube_textures[];
+layout(set = 0, binding = 0) uniform texture3D volume_textures[];
 layout(set = 0, binding = 1) writeonly uniform image2D storages[];
+layout(set = 0, binding = 1) writeonly uniform image2DArray array_storages[];
 layout(set = 0, binding = 2) uniform sampler samplers[];
 
 // No index, slot or offset.
@@ -52,6 +56,29 @@ uvec4 fetch_uint(Texture image, uvec2 texel) {
 
 void store(Storage image, uvec2 texel, vec4 value) {
     imageStore(storages[image.index], ivec2(texel), value);
+}
+
+// `image` and `filtering` are the same for all threads.
+vec4 sample_flat(uint image, uint filtering, vec2 uv, float level) {
+    return textureLod(sampler2D(textures[image], samplers[filtering]), uv, level);
+}
+
+vec3 sample_cube(uint image, uint filtering, vec3 direction, float level) {
+    return textureLod(samplerCube(cube_textures[image], samplers[filtering]), direction, level).rgb;
+}
+
+// Zero stays zero, where `normalize` would give NaN.
+vec3 unit(vec3 vector) {
+    return vector * inversesqrt(max(dot(vector, vector), 1e-36));
+}
+
+float greatest(vec3 values) {
+    return max(values.x, max(values.y, values.z));
+}
+
+// Fit to be stored as half floats.
+vec3 storable(vec3 radiance) {
+    return clamp(mix(radiance, vec3(0.0), isnan(radiance)), 0.0, 65504.0);
 }
 
 uint divide_up(uint value, uint by) {

@@ -11,6 +11,12 @@ struct View {
     vec3 parallel;
     uvec2 size;
     float exposure;
+    float unlit_exposure;
+    // The pixels that a metre covers where clip-space w is 1.
+    float focal_length;
+    uint layers;
+    // In seconds. It wraps round each hour.
+    float time;
 };
 
 // `pixel` is measured from the picture's corner, so centres lie at halves.

@@ -4,32 +4,21 @@
 // One group serves each state. Its threads split that state's instances evenly, and each owns the runs that start in
 // its share: it counts them, learns how many come before, and walks them again to write.
 
-#include "common/counters.glsl"
-#include "scene/records.glsl"
+#include "cull/command.glsl"
 
 EXPORT uint COMMAND_THREADS = 64u;
 
 layout(local_size_x = COMMAND_THREADS) in;
 
-// VkDrawIndexedIndirectCommand.
-struct DrawCommand {
-    uint index_count;
-    uint instance_count;
-    uint first_index;
-    uint vertex_offset;
-    uint first_instance;
-};
-BUFFERS(DrawCommand);
-
 PARAMS {
     IN(uvec2) sorted;
     IN(uint) count;
-    IN(Mesh) meshes;
-    // `mesh_slots` for each state.
+    IN(Level) levels;
+    // `level_slots` for each state.
     OUT(DrawCommand) commands;
     OUT(uint) command_counts;
     INOUT(Counters) counters;
-    uint mesh_slots;
+    uint level_slots;
 } params;
 
 shared uint runs[COMMAND_THREADS];
@@ -61,8 +50,8 @@ uint end_of_run(uint index) {
 
 void main() {
     uint state = gl_WorkGroupID.x, self = gl_LocalInvocationIndex;
-    uint first_key = state * params.mesh_slots;
-    uint begin = seek(0, first_key), end = seek(begin, first_key + params.mesh_slots);
+    uint first_key = state * params.level_slots;
+    uint begin = seek(0, first_key), end = seek(begin, first_key + params.level_slots);
     uvec2 share = min(begin + (self + uvec2(0, 1)) * divide_up(end - begin, COMMAND_THREADS), end);
     uint start = share.x == begin ? begin : end_of_run(share.x - 1);
 
@@ -79,12 +68,8 @@ void main() {
 
     for (uint index = start, next; index < share.y; index = next) {
         next = end_of_run(index);
-        Mesh mesh = params.meshes.at[key_at(index) - first_key];
-        params.commands.at[first_key + command++] = DrawCommand(mesh.index_count, next - index, mesh.indices, mesh.positions / 3, index);
-
-        uint high, low, carry;
-        umulExtended(mesh.index_count / 3, next - index, high, low);
-        uaddCarry(atomicAdd(params.counters.at[0].triangles_low, low), low, carry);
-        if (high + carry > 0) atomicAdd(params.counters.at[0].triangles_high, high + carry);
+        Level level = params.levels.at[key_at(index) - first_key];
+        params.commands.at[first_key + command++] = draw_command(level, index, next - index);
+        count_triangles(params.counters, level, next - index);
     }
 }

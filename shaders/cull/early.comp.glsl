@@ -1,5 +1,6 @@
 #version 460
 // The first phase of culling: of what is in the frustum, draw what is likely to be visible.
+// It also chooses the level of detail of all that is in the frustum.
 
 #include "cull/instance.glsl"
 
@@ -9,9 +10,12 @@ PARAMS {
     Tables scene;
     INOUT(uint) history;
     OUT(uvec2) keys;
+    OUT(Detail) details;
     View view;
     uint slots;
-    uint mesh_slots;
+    uint level_slots;
+    // In pixels.
+    float lod_error;
     uint test_frustum;
     // If not, there is no late phase.
     uint test_occlusion;
@@ -23,8 +27,9 @@ bool is_behind(ClipBox box, vec4 plane) {
 }
 
 bool is_outside(ClipBox box) {
-    bvec3 low = bvec3(is_behind(box, vec4(1, 0, 0, 1)), is_behind(box, vec4(0, 1, 0, 1)), is_behind(box, vec4(0, 0, 1, 0)));
-    bvec3 high = bvec3(is_behind(box, vec4(-1, 0, 0, 1)), is_behind(box, vec4(0, -1, 0, 1)), is_behind(box, NEAR_PLANE));
+    vec2 side = 1.0 + box.margin;
+    bvec3 low = bvec3(is_behind(box, vec4(1, 0, 0, side.x)), is_behind(box, vec4(0, 1, 0, side.y)), is_behind(box, vec4(0, 0, 1, 0)));
+    bvec3 high = bvec3(is_behind(box, vec4(-1, 0, 0, side.x)), is_behind(box, vec4(0, -1, 0, side.y)), is_behind(box, NEAR_PLANE));
     return any(low) || any(high);
 }
 
@@ -33,19 +38,38 @@ bool is_large(ClipBox box) {
     return min(reach(box, vec4(1, 0, 0, 0)), reach(box, vec4(0, 1, 0, 0))) > 0.1 * box.centre.w;
 }
 
+bool is_wanted(uint slot, Instance instance) {
+    if (instance.mesh == NONE || (instance.layers & params.view.layers) == 0) return false;
+    vec3 centre = to_relative(params.scene.placements.at[slot], params.view.eye, params.scene.meshes.at[instance.mesh].centre);
+    return !(length(centre) > instance.draw_distance);
+}
+
+// The coarsest whose error looks small enough at the box's nearest point, along the instance's longest axis.
+uint choose_level(uint slot, Instance instance, ClipBox box) {
+    uint level = params.scene.meshes.at[instance.mesh].levels, last = level + params.scene.meshes.at[instance.mesh].level_count - 1;
+    if (level == last) return level;
+    mat3 spans = axes(params.scene.placements.at[slot]);
+    float scale = sqrt(greatest(vec3(dot(spans[0], spans[0]), dot(spans[1], spans[1]), dot(spans[2], spans[2]))));
+    float allowed = params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / (params.view.focal_length * scale);
+    while (level < last && params.scene.levels.at[level + 1].error < allowed) level++;
+    return level;
+}
+
 void main() {
     uint slot = thread_index();
     if (slot >= params.slots) return;
-    uint mesh = params.scene.instances.at[slot].mesh;
-    uint verdict = OUTSIDE;
-    if (mesh != NONE) {
-        ClipBox box = clip_box(params.scene, params.view, slot, mesh);
+    Instance instance = params.scene.instances.at[slot];
+    uint verdict = OUTSIDE, key = NONE;
+    if (is_wanted(slot, instance)) {
+        ClipBox box = clip_box(params.scene, params.view, slot, instance);
         if (params.test_frustum == 0 || !is_outside(box)) {
-            uint last = params.history.at[slot];
-            bool likely = last == SEEN || (last != HIDDEN && is_large(box));
-            verdict = likely || params.test_occlusion == 0 ? DRAWN : PUT_OFF;
+            uint level = choose_level(slot, instance, box), last = params.history.at[slot];
+            params.details.at[slot] = Detail(level, params.scene.levels.at[level].indices);
+            bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
+            verdict = likely && !is_translucent(params.scene, instance) ? DRAWN : PUT_OFF;
+            if (verdict == DRAWN) key = draw_key(params.scene, slot, instance, level, params.level_slots);
         }
     }
     params.history.at[slot] = verdict;
-    params.keys.at[slot] = uvec2(verdict == DRAWN ? draw_key(params.scene, slot, params.mesh_slots) : NONE, slot);
+    params.keys.at[slot] = uvec2(key, slot);
 }

@@ -9,7 +9,8 @@ const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4;
 EXPORT uint STATE_FRONTS = 0u;
 EXPORT uint STATE_MIRRORED = 1u;
 EXPORT uint STATE_BOTH_SIDES = 2u;
-EXPORT uint STATES = 3u;
+// Added for what needs the shader that masks, displaces and widens.
+EXPORT uint STATE_SPECIAL = 3u;
 
 // Projection is linear before the divide, so the corners are exactly centre ± x ± y ± z.
 struct ClipBox {
@@ -17,14 +18,18 @@ struct ClipBox {
     vec4 x;
     vec4 y;
     vec4 z;
+    // How far past its sides it may draw, in clip space.
+    vec2 margin;
 };
 
-ClipBox clip_box(Tables scene, View view, uint slot, uint mesh) {
+ClipBox clip_box(Tables scene, View view, uint slot, Instance instance) {
     Placement placement = scene.placements.at[slot];
-    vec3 half_size = scene.meshes.at[mesh].half_size;
-    vec3 centre = to_relative(placement, view.eye, scene.meshes.at[mesh].centre);
+    vec3 half_size = scene.meshes.at[instance.mesh].half_size;
+    if (SCENE_USES(DISPLACED)) half_size += scene.materials.at[instance.material].displacement;
+    vec3 centre = to_relative(placement, view.eye, scene.meshes.at[instance.mesh].centre);
     mat3x4 spans = mat3x4(view.clip_from_relative) * axes(placement);
-    return ClipBox(view.clip_from_relative * vec4(centre, 1.0), spans[0] * half_size.x, spans[1] * half_size.y, spans[2] * half_size.z);
+    vec2 margin = LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, THIN) ? 1.0 / vec2(view.size) : vec2(0.0);
+    return ClipBox(view.clip_from_relative * vec4(centre, 1.0), spans[0] * half_size.x, spans[1] * half_size.y, spans[2] * half_size.z, margin);
 }
 
 // How far the box reaches from its centre along a clip-space plane's normal.
@@ -34,10 +39,16 @@ float reach(ClipBox box, vec4 plane) {
 
 const vec4 NEAR_PLANE = vec4(0, 0, -1, 1);
 
+// What is seen through hides nothing, and is listed after both phases.
+bool is_translucent(Tables scene, Instance instance) {
+    return LOADS_AND_USES(scene.materials.at[instance.material].flags, GLASS | BLENDED);
+}
+
 // Instances with equal keys become one command.
-uint draw_key(Tables scene, uint slot, uint mesh_slots) {
-    Instance instance = scene.instances.at[slot];
-    uint state = is_mirrored(scene.placements.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
-    if ((scene.materials.at[instance.material].flags & DOUBLE_SIDED) != 0) state = STATE_BOTH_SIDES;
-    return state * mesh_slots + instance.mesh;
+uint draw_key(Tables scene, uint slot, Instance instance, uint level, uint level_slots) {
+    uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
+    if (SCENE_USES(THIN)) flags |= scene.meshes.at[instance.mesh].flags;
+    uint state = USES(flags, DOUBLE_SIDED | THIN) ? STATE_BOTH_SIDES : is_mirrored(scene.placements.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
+    if (USES(flags, MASKED | DISPLACED | THIN)) state += STATE_SPECIAL;
+    return state * level_slots + level;
 }

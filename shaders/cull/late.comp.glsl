@@ -10,10 +10,11 @@ PARAMS {
     Tables scene;
     INOUT(uint) history;
     OUT(uvec2) keys;
+    IN(Detail) details;
     View view;
     Texture pyramid;
     uint slots;
-    uint mesh_slots;
+    uint level_slots;
 } params;
 
 // The rasteriser snaps vertices to a grid, which Vulkan allows to be as coarse as this many pixels.
@@ -35,8 +36,8 @@ bool may_show(ClipBox box) {
 
     // The pixels whose centres it may cover.
     vec2 size = vec2(params.view.size);
-    vec2 first = max(ceil((low.xy * 0.5 + 0.5) * size - 0.5 - SNAP), 0.0);
-    vec2 last = min(floor((high.xy * 0.5 + 0.5) * size - 0.5 + SNAP), size - 1.0);
+    vec2 first = max(ceil(((low.xy - box.margin) * 0.5 + 0.5) * size - 0.5 - SNAP), 0.0);
+    vec2 last = min(floor(((high.xy + box.margin) * 0.5 + 0.5) * size - 0.5 + SNAP), size - 1.0);
     if (any(greaterThan(first, last))) return false;
 
     // The finest level at which they span two texels or fewer each way. Level n has 2 << n pixels to a texel.
@@ -61,9 +62,12 @@ void main() {
     uint early = params.history.at[slot];
     uint key = NONE;
     if (early != OUTSIDE) {
-        bool shows = may_show(clip_box(params.scene, params.view, slot, params.scene.instances.at[slot].mesh));
+        Instance instance = params.scene.instances.at[slot];
+        bool shows = may_show(clip_box(params.scene, params.view, slot, instance));
         params.history.at[slot] = shows ? SEEN : HIDDEN;
-        if (shows && early == PUT_OFF) key = draw_key(params.scene, slot, params.mesh_slots);
+        if (shows && early == PUT_OFF && !is_translucent(params.scene, instance)) {
+            key = draw_key(params.scene, slot, instance, params.details.at[slot].level, params.level_slots);
+        }
     }
     params.keys.at[slot] = uvec2(key, slot);
 }

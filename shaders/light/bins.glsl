@@ -28,6 +28,8 @@ struct LightBins {
     // A word's number and its bits.
     IN(uvec2) pool;
     LightGrid grid;
+    // Set for surfaces that are not in the depth buffer, for which only blocks hold.
+    uint loose;
 };
 
 const uint FROM_TILE = 0, FROM_BLOCK = 1, FROM_ALL = 2;
@@ -46,7 +48,7 @@ LightWalk walk_lights(LightBins bins, uvec2 tile) {
     uint words = divide_up(bins.count.at[0], 32);
     if (bins.grid.tiles.x == 0) return LightWalk(FROM_ALL, 0, words);
     uvec2 list = bins.tiles.at[tile.y * bins.grid.tiles.x + tile.x];
-    if (list.x == NONE) return LightWalk(FROM_BLOCK, block_start(bins.grid, tile >> bins.grid.block_shift), words);
+    if (list.x == NONE || bins.loose != 0) return LightWalk(FROM_BLOCK, block_start(bins.grid, tile >> bins.grid.block_shift), words);
     return LightWalk(FROM_TILE, list.x, list.y);
 }
 

@@ -29,5 +29,6 @@ void main() {
         light.intensity * params.exposure,
         1.0 / (light.range * light.range),
         light.direction,
-        light.cone);
+        light.cone,
+        light.layers);
 }

@@ -14,6 +14,7 @@ struct Light {
     vec3 direction;
     // Maps the cosine of the angle from `direction` to the cone's factor. (0, 1) lets everything through.
     vec2 cone;
+    uint layers;
 };
 BUFFERS(Light);
 
@@ -25,6 +26,7 @@ struct VisibleLight {
     float inverse_range_squared;
     vec3 direction;
     vec2 cone;
+    uint layers;
 };
 BUFFERS(VisibleLight);
 

@@ -12,6 +12,8 @@ PARAMS {
     Texture color;
     uint tone;
     uint encoding;
+    // Set for a picture, whose alpha is straight. A window shows premultiplied colour, as if over black.
+    uint straight;
 } params;
 
 #ifdef VERTEX
@@ -35,6 +37,7 @@ float dither() {
 
 void main() {
     result = fetch(params.color, uvec2(gl_FragCoord.xy), 0);
+    if (params.straight != 0 && result.a > 0.0) result.rgb /= result.a;
     if (params.encoding == OUTPUT_RADIANCE) return;
     result.rgb = tone_map(result.rgb, params.tone);
     if (params.encoding == OUTPUT_CODES) result.rgb = to_srgb(result.rgb) + (params.tone == TONE_NONE ? 0.0 : dither());

@@ -1,11 +1,14 @@
 // The GPU scene: tables that last from frame to frame.
 
 #include "common/view.glsl"
+#include "scene/material.glsl"
 
 // `mesh` is NONE in a slot that shows nothing.
 struct Instance {
     uint mesh;
     uint material;
+    uint layers;
+    float draw_distance;
 };
 BUFFERS(Instance);
 
@@ -22,8 +25,10 @@ BUFFERS(Placement);
 struct Mesh {
     vec3 centre;
     vec3 half_size;
-    uint indices;
-    uint index_count;
+    uint flags;
+    // Its levels of detail, finest first.
+    uint levels;
+    uint level_count;
     uint vertex_count;
     // Three floats each, at a multiple of three.
     uint positions;
@@ -39,46 +44,31 @@ struct Mesh {
 };
 BUFFERS(Mesh);
 
-struct Map {
-    uint image;
-    uint filtering;
-    // 1, unless filtering is anisotropic.
-    uint most_taps;
-    // In texels.
-    vec2 size;
-    uint uv_set;
-    // The columns of the transform of its UVs.
-    vec2 u;
-    vec2 v;
-    vec2 offset;
+// One level of detail of a mesh.
+struct Level {
+    uint indices;
+    uint index_count;
+    uint first_vertex;
+    // How far it strays from the finest, in the mesh's units.
+    float error;
 };
+BUFFERS(Level);
 
-EXPORT uint BASE_COLOR_MAP = 0u;
-EXPORT uint METALLIC_ROUGHNESS_MAP = 1u;
-EXPORT uint NORMAL_MAP = 2u;
-EXPORT uint OCCLUSION_MAP = 3u;
-EXPORT uint EMISSIVE_MAP = 4u;
-EXPORT uint MAPS = 5u;
-EXPORT uint DOUBLE_SIDED = 0x80000000u;
-
-struct Material {
-    // Bit i is set if it has map i; and DOUBLE_SIDED.
-    uint flags;
-    vec3 base_color;
-    float metallic;
-    float roughness;
-    vec3 emissive;
-    float normal_scale;
-    float occlusion_strength;
-    Map maps[MAPS];
+// The level that culling chose for an instance in this frame, and that level's `indices`.
+struct Detail {
+    uint level;
+    uint indices;
 };
-BUFFERS(Material);
+BUFFERS(Detail);
 
 struct Tables {
     IN(Instance) instances;
     IN(Placement) placements;
     IN(Mesh) meshes;
+    IN(Level) levels;
     IN(Material) materials;
+    IN(Map) maps;
+    IN(uint) parameters;
     IN(uint) geometry;
 };
 
@@ -97,4 +87,15 @@ bool is_mirrored(Placement placement) {
 
 vec3 load_position(IN(uint) geometry, uint word) {
     return uintBitsToFloat(uvec3(geometry.at[word], geometry.at[word + 1], geometry.at[word + 2]));
+}
+
+// Cigolle and others, "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
+vec3 unpack_direction(uint word) {
+    vec2 square = unpackSnorm2x16(word);
+    float z = 1.0 - abs(square.x) - abs(square.y);
+    return normalize(vec3(square - sign(square) * max(-z, 0.0), z));
+}
+
+vec4 unpack_color(uint low, uint high) {
+    return vec4(unpackHalf2x16(low), unpackHalf2x16(high));
 }

@@ -1,15 +1,14 @@
-// The BRDF of glTF 2.0, appendix B: GGX with height-correlated Smith visibility and Schlick's Fresnel, over Lambert.
+// The BRDF of glTF 2.0, appendix B, and of its material extensions: GGX with height-correlated Smith visibility and
+// Schlick's Fresnel, over Lambert or transmission, under sheen and a clear coat.
 
-#include "common/bindings.glsl"
+#include "common/features.glsl"
+#include "surface/albedo.glsl"
+#include "surface/fields.glsl"
+#include "surface/film.glsl"
 
-const float DIELECTRIC_F0 = 0.04;
-
-// All that does not depend on the light.
-struct Brdf {
+// What a GGX lobe keeps from light to light.
+struct Lobe {
     vec3 normal;
-    vec3 to_eye;
-    vec3 diffuse;
-    vec3 f0;
     float roughness;
     float alpha_squared;
     float n_dot_v;
@@ -17,45 +16,140 @@ struct Brdf {
     float masking;
 };
 
-Brdf make_brdf(vec3 base_color, float metallic, float roughness, vec3 normal, vec3 to_eye) {
-    Brdf brdf;
-    metallic = clamp(metallic, 0.0, 1.0);
-    brdf.normal = normal;
-    brdf.to_eye = to_eye;
-    brdf.diffuse = base_color * (1.0 - metallic);
-    brdf.f0 = mix(vec3(DIELECTRIC_F0), base_color, metallic);
+Lobe make_lobe(vec3 normal, vec3 to_eye, float roughness) {
     // A smoother surface would make a point light's highlight smaller than 32-bit floats can find.
-    brdf.roughness = clamp(roughness, 0.045, 1.0);
-    float alpha = brdf.roughness * brdf.roughness;
-    brdf.alpha_squared = alpha * alpha;
-    brdf.n_dot_v = clamp(abs(dot(normal, to_eye)), 1e-4, 1.0);
-    brdf.masking = sqrt(mix(brdf.n_dot_v * brdf.n_dot_v, 1.0, brdf.alpha_squared));
-    return brdf;
+    roughness = clamp(roughness, 0.045, 1.0);
+    float alpha = roughness * roughness, n_dot_v = clamp(abs(dot(normal, to_eye)), 1e-4, 1.0);
+    return Lobe(normal, roughness, alpha * alpha, n_dot_v, sqrt(mix(n_dot_v * n_dot_v, 1.0, alpha * alpha)));
 }
 
-// For a light above the surface, without the cosine.
-vec3 evaluate(Brdf brdf, vec3 to_light) {
+// Distribution times visibility, times pi. `sum_squared` is that of the length of `to_eye + to_light`.
+float ggx(Lobe lobe, vec3 to_eye, float n_dot_l, float sum_squared) {
+    float n_dot_sum = n_dot_l + dot(lobe.normal, to_eye);
+    float n_dot_h_squared = min(n_dot_sum * n_dot_sum / sum_squared, 1.0);
+    float spread = 1.0 - n_dot_h_squared + n_dot_h_squared * lobe.alpha_squared;
+    float smith = n_dot_l * lobe.masking + lobe.n_dot_v * sqrt(mix(n_dot_l * n_dot_l, 1.0, lobe.alpha_squared));
+    return n_dot_sum > 0.0 ? 0.5 * lobe.alpha_squared / (spread * spread * smith) : 0.0;
+}
+
+// All that does not depend on the light.
+struct Brdf {
+    uint flags;
+    vec3 to_eye;
+    Lobe base;
+    // The base colour, less the metal's share, split between the two ways that light takes after entering.
+    vec3 diffuse;
+    vec3 transmitted;
+    vec3 f0;
+    float f90;
+    // The greatest channel of the dielectric's own f0, and its f90.
+    vec2 dielectric;
+
+    float iridescence;
+    vec3 film;
+    // Along the stretch, across it, and the normal; and alpha along it.
+    mat3 frame;
+    float stretched_alpha;
+    vec3 sheen;
+    float sheen_roughness;
+    float sheen_albedo;
+    Lobe coat;
+    // The shares of light that the coat reflects, and that both layers leave for the base.
+    float coat_albedo;
+    float under_layers;
+};
+
+vec3 dielectric_f0(Surface surface) {
+    if (!USES(surface.flags, SPECULAR)) return vec3(0.04);
+    float root = (surface.ior - 1.0) / (surface.ior + 1.0);
+    return min(root * root * surface.specular_color, 1.0) * surface.specular;
+}
+
+Brdf make_brdf(Surface surface) {
+    Brdf it;
+    float metallic = clamp(surface.metallic, 0.0, 1.0);
+    vec3 f0 = dielectric_f0(surface), entered = surface.base_color * (1.0 - metallic);
+    it.flags = surface.flags;
+    it.to_eye = surface.to_eye;
+    it.base = it.coat = make_lobe(surface.normal, surface.to_eye, surface.roughness);
+    it.transmitted = USES(it.flags, GLASS) ? entered * clamp(surface.transmission, 0.0, 1.0) : vec3(0.0);
+    it.diffuse = entered - it.transmitted;
+    it.dielectric = vec2(greatest(f0), USES(it.flags, SPECULAR) ? surface.specular : 1.0);
+    it.f0 = mix(f0, surface.base_color, metallic);
+    it.f90 = mix(it.dielectric.y, 1.0, metallic);
+
+    it.iridescence = it.stretched_alpha = it.sheen_roughness = it.sheen_albedo = it.coat_albedo = 0.0;
+    it.film = it.sheen = vec3(0.0);
+    it.frame = mat3(1.0);
+    it.under_layers = 1.0;
+    if (USES(it.flags, IRIDESCENT) && surface.iridescence_thickness > 0.0) {
+        it.iridescence = clamp(surface.iridescence, 0.0, 1.0);
+        it.film = film_fresnel(it.base.n_dot_v, surface.iridescence_ior, surface.iridescence_thickness, it.f0);
+    }
+    if (USES(it.flags, ANISOTROPIC)) {
+        vec3 across = unit(cross(surface.normal, surface.anisotropy_direction));
+        it.frame = mat3(cross(across, surface.normal), across, surface.normal);
+        it.stretched_alpha = mix(sqrt(it.base.alpha_squared), 1.0, min(surface.anisotropy * surface.anisotropy, 1.0));
+        // Without UVs there is no direction.
+        if (across == vec3(0.0)) it.flags &= ~ANISOTROPIC;
+    }
+    if (USES(it.flags, SHEEN)) {
+        it.sheen = surface.sheen_color;
+        it.sheen_roughness = clamp(surface.sheen_roughness, 0.15, 1.0);
+        it.sheen_albedo = sheen_albedo(it.base.n_dot_v, it.sheen_roughness);
+        it.under_layers = max(1.0 - greatest(it.sheen) * it.sheen_albedo, 0.0);
+    }
+    if (USES(it.flags, CLEARCOAT)) {
+        it.coat = make_lobe(surface.clearcoat_normal, surface.to_eye, surface.clearcoat_roughness);
+        it.coat_albedo = clamp(surface.clearcoat, 0.0, 1.0) * dot(ggx_albedo(it.coat.n_dot_v, sqrt(it.coat.alpha_squared)), vec2(0.04, 1.0));
+        it.under_layers *= 1.0 - it.coat_albedo;
+        it.sheen *= 1.0 - it.coat_albedo;
+    }
+    return it;
+}
+
+// As `ggx`, for an ellipse.
+float stretched_ggx(Brdf brdf, vec3 to_light) {
+    vec2 alphas = vec2(brdf.stretched_alpha, sqrt(brdf.base.alpha_squared));
+    vec3 eye = brdf.to_eye * brdf.frame, light = to_light * brdf.frame, between = unit(eye + light) / vec3(alphas, 1.0);
+    float spread = dot(between, between);
+    float smith = light.z * length(eye * vec3(alphas, 1.0)) + brdf.base.n_dot_v * length(light * vec3(alphas, 1.0));
+    return between.z > 0.0 ? 0.5 / (alphas.x * alphas.y * spread * spread * smith) : 0.0;
+}
+
+// The BRDF times the cosine. `coat` is the clear coat's strength.
+vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
+    float n_dot_l = dot(brdf.base.normal, to_light);
+    // A light behind glass shines through as its mirror image would reflect.
+    bool behind = USES(brdf.flags, GLASS) && n_dot_l < 0.0;
+    if (behind) {
+        to_light = reflect(to_light, brdf.base.normal);
+        n_dot_l = -n_dot_l;
+    }
     // The half vector's length is sqrt(2 + 2 L.V), so it need not be built.
-    float n_dot_l = dot(brdf.normal, to_light);
-    float half_length_squared = max(2.0 + 2.0 * dot(to_light, brdf.to_eye), 1e-8);
-    float n_dot_sum = n_dot_l + dot(brdf.normal, brdf.to_eye);
-    float n_dot_h_squared = min(n_dot_sum * n_dot_sum / half_length_squared, 1.0);
-    float v_dot_h = 0.5 * sqrt(half_length_squared);
+    float sum_squared = max(2.0 + 2.0 * dot(to_light, brdf.to_eye), 1e-8);
+    float grazing = schlick(0.5 * sqrt(sum_squared));
+    float specular = ggx(brdf.base, brdf.to_eye, n_dot_l, sum_squared);
+    if (USES(brdf.flags, ANISOTROPIC)) specular = stretched_ggx(brdf, to_light);
+    vec3 fresnel = mix(brdf.f0, vec3(brdf.f90), grazing);
+    float entering = 1.0 - mix(brdf.dielectric.x, brdf.dielectric.y, grazing);
+    if (SCENE_USES(IRIDESCENT)) {
+        fresnel = mix(fresnel, brdf.film, brdf.iridescence);
+        entering = mix(entering, 1.0 - greatest(brdf.film), brdf.iridescence);
+    }
+    if (behind) return brdf.transmitted * (entering * specular * brdf.under_layers * n_dot_l / PI);
 
-    float spread = 1.0 - n_dot_h_squared + n_dot_h_squared * brdf.alpha_squared;
-    float smith = n_dot_l * brdf.masking + brdf.n_dot_v * sqrt(mix(n_dot_l * n_dot_l, 1.0, brdf.alpha_squared));
-    float specular = n_dot_sum > 0.0 ? 0.5 * brdf.alpha_squared / (spread * spread * smith) : 0.0;
-
-    float grazing = 1.0 - v_dot_h, squared = grazing * grazing, schlick = squared * squared * grazing;
-    float entering = (1.0 - DIELECTRIC_F0) * (1.0 - schlick);
-    return (brdf.diffuse * entering + mix(brdf.f0, vec3(1.0), schlick) * specular) * (1.0 / PI);
-}
-
-// The share of uniform light that is sent towards the eye.
-// The specular part is Karis's fit, from "Physically Based Shading on Mobile", 2014.
-vec3 reflectance(Brdf brdf) {
-    vec4 fit = brdf.roughness * vec4(-1.0, -0.0275, -0.572, 0.022) + vec4(1.0, 0.0425, 1.04, -0.04);
-    float grazing = min(fit.x * fit.x, exp2(-9.28 * brdf.n_dot_v)) * fit.x + fit.y;
-    vec2 scale_bias = vec2(-1.04, 1.04) * grazing + fit.zw;
-    return brdf.f0 * scale_bias.x + scale_bias.y + brdf.diffuse * (1.0 - DIELECTRIC_F0 * scale_bias.x - scale_bias.y);
+    vec3 sum = (brdf.diffuse * entering + fresnel * specular) * brdf.under_layers;
+    if (USES(brdf.flags, SHEEN)) {
+        // Estevez and Kulla's distribution, 2017, with Ashikhmin and Premoze's visibility, 2007.
+        float n_dot_sum = n_dot_l + brdf.base.n_dot_v, power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
+        float fibres = (1.0 + power) * pow(max(1.0 - n_dot_sum * n_dot_sum / sum_squared, 1e-8), power);
+        sum += brdf.sheen * (fibres / (4.0 * (n_dot_sum - n_dot_l * brdf.base.n_dot_v)));
+    }
+    sum *= n_dot_l;
+    if (USES(brdf.flags, CLEARCOAT)) {
+        float cosine = max(dot(brdf.coat.normal, to_light), 0.0);
+        sum += coat * mix(0.04, 1.0, grazing) * ggx(brdf.coat, brdf.to_eye, cosine, sum_squared) * cosine;
+    }
+    return sum * (1.0 / PI);
 }

@@ -1,14 +1,17 @@
 // A point on a triangle of an instance, and the vertex attributes there.
 
-#include "scene/records.glsl"
+#include "scene/vertex.glsl"
 
 struct Hit {
     uint mesh;
     uint material;
+    uint layers;
     uvec3 corners;
     vec3 weights;
     // Relative to the eye.
     vec3 position;
+    // In the mesh's space.
+    vec3 local_position;
     vec3 to_eye;
     // The unit normal of the triangle's front.
     vec3 face;
@@ -20,28 +23,26 @@ struct Hit {
     float handedness;
 };
 
-// Zero stays zero, where `normalize` would give NaN.
-vec3 unit(vec3 vector) {
-    return vector * inversesqrt(max(dot(vector, vector), 1e-36));
-}
-
-Hit find_hit(Tables scene, View view, uint slot, uint triangle, vec3 position) {
+// `indices` is where the triangle's three lie in the geometry buffer.
+Hit find_hit(Tables scene, View view, uint slot, uint indices, vec3 position) {
     Instance instance = scene.instances.at[slot];
     Placement placement = scene.placements.at[slot];
     Hit hit;
     hit.mesh = instance.mesh;
     hit.material = instance.material;
+    hit.layers = instance.layers;
     hit.position = position;
     hit.to_eye = direction_to_eye(view, position);
     hit.axes = axes(placement);
     hit.handedness = is_mirrored(placement) ? -1.0 : 1.0;
 
-    uint first = scene.meshes.at[hit.mesh].indices + triangle * 3;
-    hit.corners = uvec3(scene.geometry.at[first], scene.geometry.at[first + 1], scene.geometry.at[first + 2]);
-    uvec3 words = scene.meshes.at[hit.mesh].positions + hit.corners * 3;
-    vec3 origin = load_position(scene.geometry, words.x);
-    vec3 edge_1 = hit.axes * (load_position(scene.geometry, words.y) - origin);
-    vec3 edge_2 = hit.axes * (load_position(scene.geometry, words.z) - origin);
+    hit.corners = uvec3(scene.geometry.at[indices], scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
+    bool thin = LOADS_AND_USES(scene.meshes.at[hit.mesh].flags, THIN);
+    if (thin) hit.corners = (hit.corners.y & ~3u) + uvec3(0, 2, 2);
+    vec3 origin = vertex_position(scene, view, slot, instance, hit.corners.x);
+    vec3 local_1 = vertex_position(scene, view, slot, instance, hit.corners.y) - origin;
+    vec3 local_2 = vertex_position(scene, view, slot, instance, hit.corners.z) - origin;
+    vec3 edge_1 = hit.axes * local_1, edge_2 = hit.axes * local_2;
 
     vec3 area = cross(edge_1, edge_2);
     float inverse_area = inversesqrt(max(dot(area, area), 1e-36));
@@ -49,20 +50,19 @@ Hit find_hit(Tables scene, View view, uint slot, uint triangle, vec3 position) {
     hit.face = normal * hit.handedness;
     hit.gradient_1 = cross(edge_2, normal) * inverse_area;
     hit.gradient_2 = cross(normal, edge_1) * inverse_area;
+    if (thin) {
+        hit.face = hit.to_eye;
+        hit.gradient_1 = edge_1 / max(dot(edge_1, edge_1), 1e-36);
+        hit.gradient_2 = vec3(0.0);
+    }
 
     // Rounding can put the point a little outside a thin triangle, where attributes would run wild.
     vec3 offset = position - to_relative(placement, view.eye, origin);
     vec2 weights = vec2(dot(offset, hit.gradient_1), dot(offset, hit.gradient_2));
     hit.weights = clamp(vec3(1.0 - weights.x - weights.y, weights), 0.0, 1.0);
     hit.weights /= hit.weights.x + hit.weights.y + hit.weights.z;
+    hit.local_position = origin + local_1 * hit.weights.y + local_2 * hit.weights.z;
     return hit;
-}
-
-// Cigolle and others, "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
-vec3 unpack_direction(uint word) {
-    vec2 square = unpackSnorm2x16(word);
-    float z = 1.0 - abs(square.x) - abs(square.y);
-    return normalize(vec3(square - sign(square) * max(-z, 0.0), z));
 }
 
 uvec3 corner_words(Tables scene, Hit hit, uint stream, uint stride) {
@@ -98,7 +98,7 @@ vec4 hit_color(Tables scene, Hit hit) {
     if (stream == NONE) return vec4(1.0);
     uvec3 low = corner_words(scene, hit, stream, 2), high = corner_words(scene, hit, stream + 1, 2);
     vec4 color = vec4(0.0);
-    for (uint i = 0; i < 3; i++) color += vec4(unpackHalf2x16(low[i]), unpackHalf2x16(high[i])) * hit.weights[i];
+    for (uint i = 0; i < 3; i++) color += unpack_color(low[i], high[i]) * hit.weights[i];
     return color;
 }
 

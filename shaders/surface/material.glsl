@@ -1,68 +1,143 @@
-// Fills in a surface from a glTF material.
+// Fills in a surface from a glTF material, and then from the user's shader if it has one.
 
 #include "surface/hit.glsl"
-#include "surface/surface.glsl"
 
-// Averages taps along the longer axis of the pixel's footprint, at the mip level of the shorter one.
-// The sampler could do this, but lavapipe's takes the axis from neighbouring threads, which here may show anything.
-vec4 filter_map(Map map, vec2 uv, mat2 gradients) {
-    vec2 lengths = vec2(length(gradients[0] * map.size), length(gradients[1] * map.size));
-    float longer = max(lengths.x, lengths.y), shorter = min(lengths.x, lengths.y);
-    uint taps = clamp(uint(longer / max(shorter, 1.0) + 0.75), 1, map.most_taps);
-    float level = log2(max(max(longer / float(taps), shorter), 1e-6));
-    vec2 step = (lengths.x > lengths.y ? gradients[0] : gradients[1]) / float(taps);
-    uv -= step * (0.5 * float(taps - 1));
-    vec4 sum = vec4(0.0);
-    uint tap = 0;
-    do {
-        sum += textureLod(nonuniformEXT(sampler2D(textures[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.filtering)])), uv, level);
-        uv += step;
-    } while (++tap < taps);
-    return sum / float(taps);
+const uint ALL_MAPS = ~0u;
+
+// How UVs change to the next pixel right and down. `footprint` holds those two steps across the triangle.
+mat2 uv_gradients(Hit hit, mat3x2 uvs, mat2x3 footprint) {
+    return mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]) * (transpose(mat2x3(hit.gradient_1, hit.gradient_2)) * footprint);
 }
 
-// The texel of one of the material's maps at the hit, and the corners' UVs in that map.
-// `footprint` holds the steps across the triangle to the next pixel right and down.
-vec4 sample_map(Tables scene, Hit hit, mat2x3 footprint, uint index, out mat3x2 uvs) {
-    Map map = scene.materials.at[hit.material].maps[index];
-    uvs = mat2(map.u, map.v) * hit_uvs(scene, hit, map.uv_set);
-    mat2 steps = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
-    mat2 gradients = steps * (transpose(mat2x3(hit.gradient_1, hit.gradient_2)) * footprint);
-    vec2 uv = uvs[0] + steps * hit.weights.yz + map.offset;
-    return filter_map(map, uv, gradients);
+vec2 blend_uvs(Hit hit, mat3x2 uvs) {
+    return uvs[0] + mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]) * hit.weights.yz;
 }
 
-Surface material_surface(Tables scene, Hit hit, mat2x3 footprint) {
-    Surface surface;
-    surface.position = hit.position;
-    surface.to_eye = hit.to_eye;
-    surface.normal = hit_normal(scene, hit);
-    surface.base_color = scene.materials.at[hit.material].base_color * hit_color(scene, hit).rgb;
-    surface.metallic = scene.materials.at[hit.material].metallic;
-    surface.roughness = scene.materials.at[hit.material].roughness;
-    surface.emissive = scene.materials.at[hit.material].emissive;
-    surface.occlusion = 1.0;
+#define FACTOR(name) scene.materials.at[hit.material].name
 
-    uint flags = scene.materials.at[hit.material].flags;
-    for (uint maps = bitfieldExtract(flags, 0, int(MAPS)); maps != 0; maps &= maps - 1) {
-        uint map = findLSB(maps);
-        mat3x2 uvs;
-        vec4 texel = sample_map(scene, hit, footprint, map, uvs);
-        if (map == BASE_COLOR_MAP) {
-            surface.base_color *= texel.rgb;
-        } else if (map == METALLIC_ROUGHNESS_MAP) {
-            surface.roughness *= texel.g;
-            surface.metallic *= texel.b;
-        } else if (map == EMISSIVE_MAP) {
-            surface.emissive *= texel.rgb;
-        } else if (map == OCCLUSION_MAP) {
-            surface.occlusion = mix(1.0, texel.r, scene.materials.at[hit.material].occlusion_strength);
-        } else {
-            // The code 128 means no tilt, so that a flat map is the same as none.
-            vec2 tilt = (texel.xy * 255.0 - 128.0) / 127.0 * scene.materials.at[hit.material].normal_scale;
-            surface.normal = unit(hit_tangents(scene, hit, surface.normal, uvs) * tilt + surface.normal * (texel.z * 2.0 - 1.0));
+Surface surface_of_factors(Tables scene, Hit hit) {
+    Surface it;
+    it.position = hit.position;
+    it.to_eye = hit.to_eye;
+    it.layers = hit.layers;
+    it.normal = it.clearcoat_normal = hit_normal(scene, hit);
+    vec4 color = hit_color(scene, hit);
+    it.base_color = FACTOR(base_color) * color.rgb;
+    it.alpha = FACTOR(alpha) * color.a;
+    it.metallic = FACTOR(metallic);
+    it.roughness = FACTOR(roughness);
+    it.emissive = FACTOR(emissive);
+    it.occlusion = 1.0;
+    it.flags = FACTOR(flags);
+    if (LOADS_AND_USES(scene.meshes.at[hit.mesh].flags, THIN) && scene.meshes.at[hit.mesh].normals == NONE) it.flags |= UNLIT;
+
+    it.ior = 1.5;
+    it.specular = 1.0;
+    it.specular_color = vec3(1.0);
+    it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;
+    it.iridescence = it.iridescence_ior = it.iridescence_thickness = it.anisotropy = 0.0;
+    it.sheen_color = it.absorption = it.anisotropy_direction = vec3(0.0);
+    if (USES(it.flags, SPECULAR)) {
+        it.ior = FACTOR(ior);
+        it.specular = FACTOR(specular);
+        it.specular_color = FACTOR(specular_color);
+    }
+    if (USES(it.flags, CLEARCOAT)) {
+        it.clearcoat = FACTOR(clearcoat);
+        it.clearcoat_roughness = FACTOR(clearcoat_roughness);
+    }
+    if (USES(it.flags, SHEEN)) {
+        it.sheen_color = FACTOR(sheen_color);
+        it.sheen_roughness = FACTOR(sheen_roughness);
+    }
+    if (USES(it.flags, GLASS)) {
+        it.transmission = FACTOR(transmission);
+        it.thickness = FACTOR(thickness) * length(hit.axes * unit(hit.to_eye * hit.axes));
+        it.absorption = FACTOR(absorption);
+        it.dispersion = FACTOR(dispersion);
+    }
+    if (USES(it.flags, IRIDESCENT)) {
+        it.iridescence = FACTOR(iridescence);
+        it.iridescence_ior = FACTOR(iridescence_ior);
+        it.iridescence_thickness = FACTOR(iridescence_thickness.y);
+    }
+    if (USES(it.flags, ANISOTROPIC)) it.anisotropy = FACTOR(anisotropy);
+    return it;
+}
+
+// `stretch` is the direction of anisotropy, before the material's own turn.
+void apply_extension_map(Tables scene, Hit hit, uint map, vec4 texel, inout Surface it, inout vec2 stretch) {
+    if (SCENE_USES(SPECULAR)) {
+        if (map == GLOSSINESS_MAP) it.roughness = 1.0 - (1.0 - it.roughness) * texel.a;
+        if (map == SPECULAR_MAP) it.specular *= texel.a;
+        if (map == SPECULAR_COLOR_MAP) it.specular_color *= texel.rgb;
+    }
+    if (map == CLEARCOAT_MAP) it.clearcoat *= texel.r;
+    if (map == CLEARCOAT_ROUGHNESS_MAP) it.clearcoat_roughness *= texel.g;
+    if (map == SHEEN_COLOR_MAP) it.sheen_color *= texel.rgb;
+    if (map == SHEEN_ROUGHNESS_MAP) it.sheen_roughness *= texel.a;
+    if (map == TRANSMISSION_MAP) it.transmission *= texel.r;
+    if (map == THICKNESS_MAP) it.thickness *= texel.g;
+    if (map == IRIDESCENCE_MAP) it.iridescence *= texel.r;
+    if (map == IRIDESCENCE_THICKNESS_MAP) it.iridescence_thickness = mix(FACTOR(iridescence_thickness.x), it.iridescence_thickness, texel.g);
+    if (map == ANISOTROPY_MAP) {
+        stretch = (texel.rg * 255.0 - 128.0) / 127.0;
+        it.anisotropy *= texel.b;
+    }
+}
+
+// Only the `wanted` maps are read, one bit for each.
+Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uint wanted) {
+    Surface it = surface_of_factors(scene, hit);
+    vec3 smooth_normal = it.normal;
+    vec2 stretch = vec2(1.0, 0.0);
+    if (USES(it.flags, CUSTOM)) wanted = ALL_MAPS;
+
+    uint mask = SCENE_USES(MAPPED) ? FACTOR(map_mask) : 0;
+    for (uint maps = mask & wanted; maps != 0; maps &= maps - 1) {
+        uint kind = findLSB(maps);
+        Map map = scene.maps.at[FACTOR(maps) + bitCount(mask & (1u << kind) - 1)];
+        mat3x2 uvs = mat2(map.u, map.v) * hit_uvs(scene, hit, map.uv_set);
+        vec4 texel = filter_map(map, blend_uvs(hit, uvs) + map.offset, uv_gradients(hit, uvs, footprint));
+        if (kind == BASE_COLOR_MAP) {
+            it.base_color *= texel.rgb;
+            it.alpha *= texel.a;
+        } else if (kind == METALLIC_ROUGHNESS_MAP) {
+            it.roughness *= texel.g;
+            it.metallic *= texel.b;
+        } else if (kind == EMISSIVE_MAP) {
+            it.emissive *= texel.rgb;
+        } else if (kind == OCCLUSION_MAP) {
+            it.occlusion = mix(1.0, texel.r, FACTOR(occlusion_strength));
+        } else if (kind == NORMAL_MAP || kind == CLEARCOAT_NORMAL_MAP) {
+            // The code 128 means no tilt, so that a flat map is the same as none. A map of two channels has no z.
+            vec2 tilt = (texel.xy * 255.0 - 128.0) / 127.0;
+            float up = texel.z > 0.0 ? texel.z * 2.0 - 1.0 : sqrt(max(1.0 - dot(tilt, tilt), 0.0));
+            tilt *= kind == NORMAL_MAP ? FACTOR(normal_scale) : FACTOR(clearcoat_normal_scale);
+            vec3 normal = unit(hit_tangents(scene, hit, smooth_normal, uvs) * tilt + smooth_normal * up);
+            if (kind == NORMAL_MAP) it.normal = normal;
+            else it.clearcoat_normal = normal;
+        } else if (SCENE_USES(SPECULAR | CLEARCOAT | SHEEN | GLASS | IRIDESCENT | ANISOTROPIC)) {
+            apply_extension_map(scene, hit, kind, texel, it, stretch);
         }
     }
-    if ((flags & DOUBLE_SIDED) != 0 && dot(hit.face, hit.to_eye) < 0.0) surface.normal = -surface.normal;
-    return surface;
+
+    if (USES(it.flags, ANISOTROPIC)) {
+        vec2 turn = FACTOR(anisotropy_direction);
+        it.anisotropy_direction = hit_tangents(scene, hit, smooth_normal, hit_uvs(scene, hit, 0)) * (mat2(turn, -turn.y, turn.x) * stretch);
+    }
+    if (USES(it.flags, DOUBLE_SIDED) && dot(hit.face, hit.to_eye) < 0.0) {
+        it.normal = -it.normal;
+        it.clearcoat_normal = -it.clearcoat_normal;
+    }
+    if (USES(it.flags, CUSTOM)) {
+        mat3x2 uvs = hit_uvs(scene, hit, 0);
+        Point at = Point(hit.local_position, hit.position + view.eye, blend_uvs(hit, uvs), uv_gradients(hit, uvs, footprint), hit_color(scene, hit), view.time);
+        custom_surface(scene, hit.material, it, at);
+        it.normal = unit(it.normal);
+    }
+    it.alpha = USES(it.flags, MASKED) ? step(FACTOR(cutoff), it.alpha) : USES(it.flags, BLENDED) ? clamp(it.alpha, 0.0, 1.0) : 1.0;
+    return it;
 }
+
+#undef FACTOR

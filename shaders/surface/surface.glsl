@@ -1,37 +1,61 @@
 // The one function that lights a surface, whatever filled it in. It uses nothing that belongs to a shader stage.
 
 #include "light/bins.glsl"
+#include "sky/lookup.glsl"
 #include "surface/brdf.glsl"
-
-struct Surface {
-    // Relative to the eye.
-    vec3 position;
-    vec3 to_eye;
-    vec3 normal;
-    vec3 base_color;
-    float metallic;
-    float roughness;
-    vec3 emissive;
-    // The share of ambient light that arrives.
-    float occlusion;
-};
 
 struct Lighting {
     LightBins bins;
     IN(VisibleLight) lights;
-    // Radiance from every direction, not yet exposed.
-    vec3 ambient;
+    Surroundings surroundings;
     float exposure;
+    float unlit_exposure;
 };
 
-// The greatest half float.
-const float BRIGHTEST = 65504.0;
+// The light of the surroundings that a lobe gathers. A rough one leans from the mirror direction to the normal:
+// Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.
+vec3 gather(Surroundings surroundings, vec3 normal, vec3 to_eye, float roughness) {
+    float alpha = roughness * roughness;
+    return blurred_radiance(surroundings, mix(normal, reflect(-to_eye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha)), roughness);
+}
+
+// `behind` is the exposed radiance that reaches the surface from its far side.
+vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 behind) {
+    vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(brdf.base.alpha_squared));
+    // The metal and the dielectric are mixed after scattering, as each conserves energy on its own.
+    vec3 dielectric = reflectance(parts, dielectric_f0(surface), brdf.dielectric.y);
+    vec3 specular = mix(dielectric, reflectance(parts, surface.base_color, 1.0), clamp(surface.metallic, 0.0, 1.0));
+    float entering = 1.0 - greatest(dielectric);
+    if (USES(brdf.flags, IRIDESCENT)) {
+        vec3 film = reflectance(vec2(parts.x + parts.y, 0.0), brdf.film, greatest(brdf.film));
+        specular = mix(specular, film, brdf.iridescence);
+        entering = mix(entering, 1.0 - greatest(film), brdf.iridescence);
+    }
+
+    vec3 facing = surface.normal;
+    float roughness = brdf.base.roughness;
+    if (USES(brdf.flags, ANISOTROPIC)) {
+        // Bent towards the normal of a cylinder that lies across the stretch: McAuley, 2015.
+        vec3 cylinder = unit(surface.to_eye - brdf.frame[1] * dot(brdf.frame[1], surface.to_eye));
+        float kept = 1.0 - surface.anisotropy * (1.0 - roughness);
+        facing = unit(mix(cylinder, surface.normal, kept * kept * kept * kept));
+        roughness = sqrt(sqrt(brdf.stretched_alpha) * roughness);
+    }
+
+    vec3 around = mean_radiance(surroundings, surface.normal);
+    vec3 sum = (brdf.diffuse * entering * around + specular * gather(surroundings, facing, surface.to_eye, roughness)) * brdf.under_layers;
+    if (SCENE_USES(SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * around;
+    if (USES(brdf.flags, CLEARCOAT)) sum += brdf.coat_albedo * gather(surroundings, brdf.coat.normal, surface.to_eye, brdf.coat.roughness);
+    return sum * surface.occlusion + brdf.transmitted * behind * (entering * brdf.under_layers);
+}
 
 // The exposed radiance that leaves the surface towards the eye. `tile` is the one that it lies in.
-vec3 shade(Surface surface, Lighting lighting, uvec2 tile) {
-    Brdf brdf = make_brdf(surface.base_color, surface.metallic, surface.roughness, surface.normal, surface.to_eye);
-    vec3 ambient = lighting.ambient * reflectance(brdf) * surface.occlusion;
-    vec3 radiance = (surface.emissive + ambient) * lighting.exposure;
+vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 behind) {
+    if (USES(surface.flags, UNLIT)) return storable(surface.base_color * lighting.unlit_exposure + surface.emissive * lighting.exposure);
+
+    Brdf brdf = make_brdf(surface);
+    vec3 radiance = surface.emissive * (lighting.exposure * (1.0 - brdf.coat_albedo));
+    radiance += indirect_light(surface, brdf, lighting.surroundings, behind);
 
     LightWalk walk = walk_lights(lighting.bins, tile);
     for (uint step = 0; step < walk.steps; step++) {
@@ -39,9 +63,12 @@ vec3 shade(Surface surface, Lighting lighting, uvec2 tile) {
         FOR_EACH_BIT(word.y, bit,
             VisibleLight light = lighting.lights.at[word.x * 32 + bit];
             vec3 to_light;
-            float arriving = falloff(light, surface.position, to_light) * dot(surface.normal, to_light);
-            if (arriving > 0.0) radiance += evaluate(brdf, to_light) * light.intensity * arriving;
+            float arriving = falloff(light, surface.position, to_light);
+            bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS);
+            if (arriving > 0.0 && faces && (light.layers & surface.layers) != 0) {
+                radiance += evaluate(brdf, surface.clearcoat, to_light) * light.intensity * arriving;
+            }
         )
     }
-    return clamp(mix(radiance, vec3(0.0), isnan(radiance)), 0.0, BRIGHTEST);
+    return storable(radiance);
 }

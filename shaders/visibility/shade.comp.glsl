@@ -1,40 +1,32 @@
 #version 460
 // Shades each pixel once, from the triangle that the visibility buffer names. A group is one tile of the light bins.
 
-#include "surface/material.glsl"
+#include "surface/surface.glsl"
+#include "visibility/pixel.glsl"
 
 layout(local_size_x = TILE_SIZE, local_size_y = TILE_SIZE) in;
 
 PARAMS {
-    Tables scene;
+    Drawn drawn;
     Lighting lighting;
-    View view;
     Texture visibility;
     Texture depth;
     Storage color;
-    vec4 background;
+    Backdrop backdrop;
 } params;
-
-// Slides a step across the screen along the line of sight, onto the triangle's plane.
-vec3 onto_face(Hit hit, vec3 step) {
-    float facing = dot(hit.to_eye, hit.face);
-    return step - hit.to_eye * (dot(step, hit.face) / (abs(facing) > 1e-4 ? facing : 1e-4));
-}
 
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    if (any(greaterThanEqual(pixel, params.view.size))) return;
+    View view = params.drawn.view;
+    if (any(greaterThanEqual(pixel, view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
-    vec4 color = params.background;
+    vec4 color;
     if (visible.x != 0) {
-        float depth = fetch(params.depth, pixel, 0).x;
-        vec2 centre = vec2(pixel) + 0.5;
-        vec3 position = unproject(params.view, centre, depth);
-        Hit hit = find_hit(params.scene, params.view, visible.x - 1, visible.y, position);
-        mat2x3 footprint = mat2x3(
-            onto_face(hit, unproject(params.view, centre + vec2(1.0, 0.0), depth) - position),
-            onto_face(hit, unproject(params.view, centre + vec2(0.0, 1.0), depth) - position));
-        color = vec4(shade(material_surface(params.scene, hit, footprint), params.lighting, gl_WorkGroupID.xy), 1.0);
+        Surface surface = surface_at(params.drawn, visible.x - 1, visible.y, pixel, fetch(params.depth, pixel, 0).x, ALL_MAPS);
+        color = vec4(shade(surface, params.lighting, gl_WorkGroupID.xy, vec3(0.0)), 1.0);
+    } else {
+        vec3 direction = -direction_to_eye(view, unproject(view, vec2(pixel) + 0.5, 1.0));
+        color = background(params.backdrop, direction, view.parallel == vec3(0.0) ? 1.0 / view.focal_length : 1e-3);
     }
     store(params.color, pixel, color);
 }

@@ -19,12 +19,14 @@ const HIDDEN_STEP: Duration = Duration::from_millis(50);
 
 impl App {
     /// Opens the window, and runs until it is closed. Call it once, from the main thread.
-    pub fn run(self) -> Result<()> {
+    /// Files that change meanwhile are loaded again.
+    pub fn run(mut self) -> Result<()> {
         let events = EventLoop::new().map_err(|why| {
             // winit starts its message with the place in its own source.
             let message = why.to_string();
             Error::NoDisplay(message.rsplit(": ").next().unwrap_or(&message).trim_end_matches('.').to_owned())
         })?;
+        self.assets().reload_on_change(true);
         let now = Instant::now();
         let mut runner = Runner { app: self, open: None, last_frame: now, next_frame: now, result: Ok(()) };
         events.run_app(&mut runner).map_err(|why| Error::Window(why.to_string()))?;

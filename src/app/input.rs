@@ -1,5 +1,7 @@
 //! The keyboard and the mouse.
 
+use std::path::PathBuf;
+
 use glam::Vec2;
 pub use winit::event::MouseButton;
 use winit::event::{DeviceEvent, ElementState, MouseScrollDelta, WindowEvent};
@@ -18,6 +20,7 @@ pub struct Input {
     pressed: Vec<Button>,
     released: Vec<Button>,
     text: String,
+    dropped: Vec<PathBuf>,
     cursor: Option<Vec2>,
     cursor_delta: Vec2,
     motion: Vec2,
@@ -66,6 +69,11 @@ impl Input {
     /// What was typed since the last step, in the user's layout, with repeats and without control characters.
     pub fn text(&self) -> &str {
         &self.text
+    }
+
+    /// The files that were dropped on the window since the last step.
+    pub fn dropped(&self) -> &[PathBuf] {
+        &self.dropped
     }
 
     /// The pointer, in pixels from the window's top left corner, while it is over the window.
@@ -119,6 +127,7 @@ impl Input {
                 let now = Vec2::new(position.x as f32, position.y as f32);
                 self.cursor_delta += now - self.cursor.replace(now).unwrap_or(now);
             }
+            WindowEvent::DroppedFile(path) => self.dropped.push(path.clone()),
             WindowEvent::CursorLeft { .. } => self.cursor = None,
             WindowEvent::MouseWheel { delta: MouseScrollDelta::LineDelta(x, y), .. } => {
                 self.scroll += Vec2::new(*x, *y)
@@ -148,6 +157,7 @@ impl Input {
         self.pressed.extend(&frame.pressed);
         self.released.extend(&frame.released);
         self.text += &frame.text;
+        self.dropped.extend_from_slice(&frame.dropped);
         self.cursor = frame.cursor;
         self.cursor_delta += frame.cursor_delta;
         self.motion += frame.motion;
@@ -158,6 +168,7 @@ impl Input {
         self.pressed.clear();
         self.released.clear();
         self.text.clear();
+        self.dropped.clear();
         (self.cursor_delta, self.motion, self.scroll) = Default::default();
     }
 }

@@ -6,6 +6,7 @@ mod input;
 mod orbit;
 mod window;
 
+use std::io::Write;
 use std::ops::{Deref, DerefMut};
 
 use scoria_engine::legion::Schedule;
@@ -40,7 +41,13 @@ impl App {
     pub const HEADLESS_STEP: f64 = 1.0 / 60.0;
 
     /// An empty scene, for a window with this title.
+    ///
+    /// Unless the program has set a logger, warnings now go to standard error.
     pub fn new(title: &str) -> Self {
+        let filter = env_logger::Env::default().default_filter_or("error,scoria=warn");
+        _ = env_logger::Builder::from_env(filter)
+            .format(|out, it| writeln!(out, "{}: {}", it.level().as_str().to_lowercase(), it.args()))
+            .try_init();
         let mut scene = Scene::new();
         scene.resources.insert(Input::default());
         scene.resources.insert(Window::new(title));
@@ -86,13 +93,14 @@ impl App {
     }
 
     /// Runs `frames` frames without a window, [`HEADLESS_STEP`](Self::HEADLESS_STEP) apart, and returns the last.
-    /// It ends early if a system closes the [`Window`].
+    /// Each frame waits for the files that are loading. It ends early if a system closes the [`Window`].
     pub fn capture(&mut self, size: [u32; 2], frames: u32) -> Result<Picture<u8>> {
         let mut renderer = Renderer::new(&self.device)?;
         self.window().size = size;
         for frame in 1.. {
+            self.assets().wait();
             self.step(Self::HEADLESS_STEP);
-            renderer.settings = self.render_settings().clone();
+            renderer.settings = RenderSettings { upload_budget: usize::MAX, ..self.render_settings().clone() };
             if frame >= frames || self.window().closing {
                 break;
             }

@@ -25,6 +25,16 @@ pub(crate) enum Command {
     Render(Render),
     /// Measure the time of a frame, without a window
     Bench(Bench),
+    /// Say what a model or a texture holds
+    Info {
+        /// A .gltf, .glb, .ktx2, .png, .jpg, .webp, .hdr or .exr file
+        file: PathBuf,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Convert a texture
+    Convert(Convert),
     /// List the Vulkan devices, and say which would be used
     Doctor {
         /// A device's index, or part of its name
@@ -51,7 +61,7 @@ pub(crate) struct View {
 #[derive(Args)]
 pub(crate) struct Render {
     /// The picture to write: PNG, or linear OpenEXR
-    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, ["png", "exr"]))]
+    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, &["png", "exr"]))]
     pub(crate) output: PathBuf,
     /// Frames to draw, 1/60 s apart. The last is saved
     #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(1..))]
@@ -71,12 +81,24 @@ pub(crate) struct Bench {
     #[arg(long, default_value_t = 30, value_name = "N", value_parser = value_parser!(u32).range(1..))]
     pub(crate) frames: u32,
     /// Also write the last frame
-    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, ["png", "exr"]))]
+    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, &["png", "exr"]))]
     pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) reports: Reports,
     #[command(flatten)]
     pub(crate) setup: Setup,
+}
+
+#[derive(Args)]
+pub(crate) struct Convert {
+    /// A .ktx2, .png, .jpg, .webp, .hdr or .exr file
+    pub(crate) input: PathBuf,
+    /// A .png or .exr of the first level, layer and face; or a block-compressed .ktx2 with mips
+    #[arg(value_parser = |text: &str| path_ending(text, &["png", "exr", "ktx2"]))]
+    pub(crate) output: PathBuf,
+    /// The input holds data, such as normals, and not sRGB colours
+    #[arg(long)]
+    pub(crate) linear: bool,
 }
 
 #[derive(Args, Default)]
@@ -85,12 +107,12 @@ pub(crate) struct Reports {
     #[arg(long, value_name = "OUT.json")]
     pub(crate) stats: Option<PathBuf>,
     /// Write the last frame's graph, with its barriers
-    #[arg(long, value_name = "OUT.dot|OUT.json", value_parser = |text: &str| path_ending(text, ["dot", "json"]))]
+    #[arg(long, value_name = "OUT.dot|OUT.json", value_parser = |text: &str| path_ending(text, &["dot", "json"]))]
     pub(crate) graph: Option<PathBuf>,
 }
 
 /// What to show, and how.
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct Setup {
     /// A .gltf or .glb file [default: the showcase]
     pub(crate) file: Option<PathBuf>,
@@ -100,6 +122,12 @@ pub(crate) struct Setup {
     /// Seconds into the animation at the first frame
     #[arg(long, default_value_t = 0.0, value_name = "T", allow_negative_numbers = true, value_parser = finite)]
     pub(crate) time: f64,
+    /// One of the file's scenes [default: the one that it names]
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub(crate) scene: Option<String>,
+    /// One of the file's material variants
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub(crate) variant: Option<String>,
     /// The animation to loop [default: the first]
     #[arg(long, value_name = "NAME|INDEX|none")]
     pub(crate) clip: Option<String>,
@@ -117,9 +145,10 @@ pub(crate) struct Setup {
     #[arg(long, value_name = "DEGREES", value_parser = field_of_view, help_heading = "Camera")]
     pub(crate) fov: Option<f32>,
 
-    /// With `none`, a file without lights is not given any
-    #[arg(long, value_parser = ["none"], help_heading = "Picture")]
-    pub(crate) env: Option<String>,
+    /// The sky: a panorama or a cube; or, given six times, faces +X, -X, +Y, -Y, +Z, -Z [default: studio, for a file
+    /// without lights]
+    #[arg(long, value_name = "FILE|studio|daylight|none", help_heading = "Picture")]
+    pub(crate) env: Vec<PathBuf>,
     /// Radiance that arrives from every direction
     #[arg(long, value_name = "L", value_parser = not_negative, help_heading = "Picture")]
     pub(crate) ambient: Option<f32>,
@@ -151,9 +180,9 @@ pub(crate) struct Setup {
     /// Cast no shadows (there are none)
     #[arg(long, alias = "no-shadow-cache", help_heading = "Renderer")]
     no_shadows: bool,
-    /// Draw meshes in full detail (they always are)
+    /// Draw meshes in full detail
     #[arg(long, help_heading = "Renderer")]
-    no_lod: bool,
+    pub(crate) no_lod: bool,
     /// Fail on any message from the Vulkan validation layer
     #[arg(long, help_heading = "Renderer")]
     pub(crate) validate: bool,
@@ -189,9 +218,9 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-fn path_ending(text: &str, [first, second]: [&str; 2]) -> Parsed<PathBuf> {
-    let known = |path: &PathBuf| has_extension(path, first) || has_extension(path, second);
-    Some(text.into()).filter(known).ok_or_else(|| format!("the name must end in .{first} or .{second}"))
+fn path_ending(text: &str, extensions: &[&str]) -> Parsed<PathBuf> {
+    let known = |path: &PathBuf| extensions.iter().any(|extension| has_extension(path, extension));
+    Some(text.into()).filter(known).ok_or_else(|| format!("the name must end in .{}", extensions.join(" or .")))
 }
 
 fn finite(text: &str) -> Parsed<f64> {

@@ -76,12 +76,13 @@ struct Run {
 
 impl Run {
     fn start(setup: &Setup) -> Result<Self> {
-        let mut stage = stage::build(setup)?;
+        let mut stage = stage::build(setup, Assets::default())?;
         let mut renderer = Renderer::new(&stage.app.device)?;
         if stage.needs_metering {
             exposure::meter(&mut stage, &mut renderer)?;
         }
         renderer.settings = stage.app.render_settings().clone();
+        renderer.settings.upload_budget = usize::MAX;
         Ok(Self { app: stage.app, renderer, size: setup.size.0 })
     }
 

@@ -3,10 +3,13 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod convert;
 mod doctor;
+mod dropping;
 mod exposure;
 mod framing;
 mod headless;
+mod info;
 mod showcase;
 mod stage;
 mod viewer;
@@ -22,7 +25,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let filter = env_logger::Env::default().default_filter_or("error,scoria=warn");
+    // A file that fails to load is reported once, as the command's error.
+    let filter = env_logger::Env::default().default_filter_or("error,scoria=warn,scoria::load=off");
     env_logger::Builder::from_env(filter)
         .format(|out, it| writeln!(out, "{}: {}", it.level().as_str().to_lowercase(), it.args()))
         .init();
@@ -30,6 +34,8 @@ fn main() -> ExitCode {
         Command::View(view) => viewer::view(&view),
         Command::Render(render) => headless::render(&render),
         Command::Bench(bench) => headless::bench(&bench),
+        Command::Info { file, json } => info::info(&file, json),
+        Command::Convert(convert) => convert::convert(&convert),
         Command::Doctor { device } => doctor::doctor(device.as_deref()),
     };
     result.map_or_else(

@@ -1,14 +1,17 @@
 //! Builds the app that the command line describes.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use scoria::Shape;
 use scoria::prelude::*;
 
 use crate::arguments::{Backdrop, Exposure, Setup, Tone};
-use crate::{Result, framing, showcase};
+use crate::{Result, exposure, framing, showcase};
 
 pub(crate) struct Stage {
     pub(crate) app: App,
+    /// The entity of the file's model.
+    pub(crate) root: Option<Entity>,
     pub(crate) camera: Entity,
     /// Whether the camera's exposure is still to be found from the picture.
     pub(crate) needs_metering: bool,
@@ -16,9 +19,21 @@ pub(crate) struct Stage {
     pub(crate) needs_fill: bool,
 }
 
-pub(crate) fn build(setup: &Setup) -> Result<Stage> {
+impl Stage {
+    /// Finds the exposure, if that is needed, with a renderer of its own.
+    pub(crate) fn meter_apart(&mut self) -> Result {
+        if self.needs_metering {
+            let mut renderer = Renderer::new(&self.app.device)?;
+            exposure::meter(self, &mut renderer)?;
+        }
+        Ok(())
+    }
+}
+
+pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     let name = setup.file.as_deref().and_then(Path::file_name).map_or("Showcase".into(), |name| name.to_string_lossy());
     let mut app = App::new(&format!("{name} - Scoria"));
+    app.resources.insert(assets.clone());
     app.window().size = setup.size.0;
     app.time().elapsed = setup.time;
     (app.device.device, app.device.validate) = (setup.device.clone(), setup.validate);
@@ -27,28 +42,34 @@ pub(crate) fn build(setup: &Setup) -> Result<Stage> {
         (settings.culling, settings.occlusion, settings.binning) =
             (!setup.no_culling, !setup.no_occlusion, !setup.no_binning);
         settings.debug_view = setup.debug_view.unwrap_or_default();
+        if setup.no_lod {
+            settings.lod_error = 0.0;
+        }
     }
 
     let in_file =
         |cause: String| format!("{}: {cause}", setup.file.as_deref().unwrap_or(Path::new("the showcase")).display());
-    let cameras = match &setup.file {
-        Some(path) => {
-            let data = ModelData::load(path)?;
-            let clip = choose_clip(&data.read(), setup.clip.as_deref()).map_err(in_file)?;
-            place(&mut app, &data, clip, setup.time)
+    // The model loads while the sky does.
+    let data = setup.file.as_ref().map(|path| assets.model(path));
+    let sky = sky(&setup.env, &assets)?;
+    let (root, cameras) = match data {
+        Some(data) => {
+            place(&mut app, &data.wait()?, setup).map(|(root, cameras)| (Some(root), cameras)).map_err(in_file)?
         }
-        None => vec![(Name::default(), showcase::build(&mut app))],
+        None => (None, vec![(Name::default(), showcase::build(&mut app))]),
     };
+
     let has_lights = <&Light>::query().iter(&app.world).next().is_some();
-    if !has_lights && setup.env.is_none() {
-        light_studio(&mut app);
+    if sky == Some(Sky::Daylight) && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun) {
+        app.spawn((Transform::at(-1.0, 1.1, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0)));
     }
+    app.environment().sky = sky.unwrap_or(if has_lights { Sky::None } else { Sky::Studio });
     if let Some(ambient) = setup.ambient {
         app.environment().ambient = Vec3::splat(ambient);
     }
     match setup.background {
-        Backdrop::Environment if setup.env.is_none() => {}
-        Backdrop::Environment => app.environment().background = Background::default(),
+        Backdrop::Environment if setup.env.is_empty() => {}
+        Backdrop::Environment => app.environment().background = Background::Sky,
         Backdrop::Transparent => app.environment().background = Background::Transparent,
         Backdrop::Color(color) => app.environment().background = Background::Color(color),
     }
@@ -59,7 +80,7 @@ pub(crate) fn build(setup: &Setup) -> Result<Stage> {
             cameras[choose("camera", wanted, cameras.iter().map(|(name, _)| name.as_str())).map_err(in_file)?].1
         }
         (_, Some(&(_, first))) if !own => first,
-        _ => framing::spawn_camera(&mut app, setup),
+        _ => framing::spawn_camera(&mut app, root, setup),
     };
     adjust(&mut app, camera, |camera| {
         camera.priority = 1;
@@ -70,30 +91,76 @@ pub(crate) fn build(setup: &Setup) -> Result<Stage> {
             Tone::None => ToneMap::None,
         };
         if let Some(Exposure::Fixed(exposure)) = setup.exposure {
-            camera.exposure = exposure;
+            (camera.exposure, camera.unlit_exposure) = (exposure, exposure);
         }
     });
     let needs_metering = setup.exposure.map_or(has_lights && setup.file.is_some(), |it| matches!(it, Exposure::Auto));
-    let needs_fill = has_lights && setup.env.is_none() && setup.ambient.is_none();
-    Ok(Stage { app, camera, needs_metering, needs_fill })
+    let needs_fill = has_lights && setup.env.is_empty() && setup.ambient.is_none();
+    Ok(Stage { app, root, camera, needs_metering, needs_fill })
 }
 
 pub(crate) fn adjust(scene: &mut Scene, camera: Entity, change: impl FnOnce(&mut Camera)) {
     <&mut Camera>::query().get_mut(&mut scene.world, camera).map(change).expect("the stage keeps its camera");
 }
 
-/// Places and poses the model, and returns its cameras.
-fn place(scene: &mut Scene, data: &Handle<ModelData>, clip: Option<usize>, time: f64) -> Vec<(Name, Entity)> {
-    let root = match clip.map(Animator::playing) {
-        Some(mut animator) => {
-            animator.time = time;
-            scene.spawn((Model::new(data), animator))
+/// None if the command line names no sky.
+fn sky(paths: &[PathBuf], assets: &Assets) -> Result<Option<Sky>> {
+    let load = |path: &PathBuf| assets.texture(path, Encoding::Srgb).wait();
+    Ok(Some(match paths {
+        [] => return Ok(None),
+        [name] if name == "none" => Sky::None,
+        [name] if name == "studio" => Sky::Studio,
+        [name] if name == "daylight" => Sky::Daylight,
+        [path] => {
+            let texture = load(path)?;
+            if !matches!(texture.read().shape(), Shape::Flat | Shape::Cube(_)) {
+                return Err(
+                    format!("{}: a sky is a panorama or a cube, not an array or a 3D texture", path.display()).into()
+                );
+            }
+            Sky::Image(texture)
         }
-        None => scene.spawn((Model::new(data),)),
+        [first, _, _, _, _, _] => {
+            let faces: Vec<Handle<Texture>> = paths.iter().map(load).collect::<std::result::Result<_, _>>()?;
+            let faces: Vec<_> = faces.iter().map(Handle::read).collect();
+            Sky::Image(
+                Texture::cube(std::array::from_fn(|face| &*faces[face]))
+                    .map_err(|why| format!("{}: {why}", first.display()))?
+                    .into(),
+            )
+        }
+        _ => {
+            return Err(
+                format!("--env is given once, or six times for the faces of a cube, not {}", paths.len()).into()
+            );
+        }
+    }))
+}
+
+/// Places and poses the model, and returns it with its cameras.
+fn place(
+    scene: &mut Scene,
+    handle: &Handle<ModelData>,
+    setup: &Setup,
+) -> std::result::Result<(Entity, Vec<(Name, Entity)>), String> {
+    let (data, mut model) = (handle.read(), Model::new(handle));
+    if let Some(wanted) = &setup.scene {
+        model.scene = Some(choose("scene", wanted, data.summary().scenes.iter().map(String::as_str))?);
+    }
+    if let Some(wanted) = &setup.variant {
+        model.variant =
+            Some(data.variants()[choose("variant", wanted, data.variants().iter().map(String::as_str))?].clone());
+    }
+    let cameras = data.cameras(model.scene);
+    let root = match choose_clip(&data, setup.clip.as_deref())?.map(Animator::playing) {
+        Some(mut animator) => {
+            animator.time = setup.time;
+            scene.spawn((model, animator))
+        }
+        None => scene.spawn((model,)),
     };
     scene.update();
-    let data = data.read();
-    data.cameras().filter_map(|(name, node)| Some((Name::new(name), scene.model_node(root, node)?))).collect()
+    Ok((root, cameras.filter_map(|(name, node)| Some((Name::new(name), scene.model_node(root, node)?))).collect()))
 }
 
 fn choose_clip(data: &ModelData, wanted: Option<&str>) -> std::result::Result<Option<usize>, String> {
@@ -118,19 +185,4 @@ fn choose<'a>(kind: &str, wanted: &str, names: impl Iterator<Item = &'a str>) ->
                 if listed.is_empty() { "none".into() } else { listed.join(", ") }
             )
         })
-}
-
-/// A key, a fill and a rim light, for a file that brings none.
-fn light_studio(scene: &mut Scene) {
-    let lights = [
-        (vec3(-1.0, 1.6, 1.4), 2.2, vec3(1.0, 0.96, 0.9)),
-        (vec3(1.5, 0.3, 0.8), 0.6, vec3(0.85, 0.92, 1.0)),
-        (vec3(0.4, 0.8, -1.5), 1.2, Vec3::ONE),
-    ];
-    for (from, lux, color) in lights {
-        scene.spawn((Transform::from_translation(from).looking_at(Vec3::ZERO), Light::sun(lux).with_color(color)));
-    }
-    let mut environment = scene.environment();
-    environment.ambient = Vec3::splat(0.3);
-    environment.background = Background::Color(vec3(0.075, 0.08, 0.09));
 }

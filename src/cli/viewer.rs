@@ -5,10 +5,10 @@ use std::path::Path;
 use scoria::prelude::*;
 
 use crate::arguments::{Reports, View};
-use crate::{Result, exposure, headless, stage};
+use crate::{Result, dropping, headless, stage};
 
 pub(crate) const KEYS: &str = "\
-Drag to turn, drag with the right button to slide, and scroll to zoom.
+Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model or a sky on the window.
 H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
 V vsync, F fullscreen, Escape quit";
 
@@ -16,17 +16,15 @@ V vsync, F fullscreen, Escape quit";
 const SHOWCASE_PICTURE: &str = "showcase.png";
 
 pub(crate) fn view(arguments: &View) -> Result {
-    let mut stage = stage::build(&arguments.setup)?;
-    if stage.needs_metering {
-        let mut renderer = Renderer::new(&stage.app.device)?;
-        exposure::meter(&mut stage, &mut renderer)?;
-    }
+    let mut stage = stage::build(&arguments.setup, Assets::default())?;
+    stage.meter_apart()?;
     let mut app = stage.app;
     app.window().fullscreen = arguments.fullscreen;
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
-    let middle = app.bounds().map_or(Vec3::ZERO, |bounds| bounds.centre());
+    let middle = stage.root.and_then(|root| app.bounds(root)).map_or(Vec3::ZERO, |bounds| bounds.centre());
     app.add_system(keys_system()).add_system(take_over_system(stage.camera, middle));
+    app.add_system(dropping::open_dropped_system(arguments.setup.clone(), None));
     match app.run() {
         Err(scoria::Error::NoDisplay(cause)) if arguments.setup.file.is_none() => {
             eprintln!("There is no display ({cause}), so the showcase is rendered to {SHOWCASE_PICTURE}.");

@@ -1,6 +1,6 @@
 //! Two-phase culling into indirect draws, after Haar and Aaltonen, "GPU-Driven Rendering Pipelines", 2015.
 //!
-//! Each phase gives every instance that it keeps a key, of its raster state and its mesh. Sorting the keys makes
+//! Each phase gives every instance that it keeps a key, of its raster state and its level of detail. Sorting the keys makes
 //! the instance list, and each run of equal keys becomes a command. The host's work does not depend on the scene.
 
 use glam::UVec2;
@@ -8,80 +8,149 @@ use scoria_vk::{BufferHandle, Graph, ImageHandle, Threads};
 
 use super::RenderSettings;
 use super::scene::SceneHandles;
-use super::shaders::{COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, DrawCommand, STATES};
+use super::shaders::{
+    BlendCommands, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, CullTranslucent, DEPTH_KEY_BITS,
+    DISPLACED, Detail, DrawCommand, Drawn, MASKED, STATE_SPECIAL, THIN, View,
+};
 use super::sort::sort;
 use super::view::Viewpoint;
 use crate::Result;
 
-/// What one phase draws.
+/// Indirect draws, and the instances that they count through.
 pub(super) struct DrawList {
     /// The slot of each instance is the value.
     pub(super) sorted: BufferHandle<UVec2>,
-    /// For each state, room for a command for every mesh.
+    /// The same room for each state.
     pub(super) commands: BufferHandle<DrawCommand>,
     /// For each state.
     pub(super) counts: BufferHandle<u32>,
 }
 
-pub(super) fn early(
-    graph: &mut Graph,
-    scene: &SceneHandles,
-    viewpoint: &Viewpoint,
-    settings: &RenderSettings,
-    history: &mut BufferHandle<u32>,
-    counters: &mut BufferHandle<Counters>,
-) -> Result<DrawList> {
-    let slots = if viewpoint.sees { scene.instance_slots } else { 0 };
-    let mut keys = graph.buffer("draw keys", slots as usize);
-    let shader = CullEarly {
-        scene: scene.tables(),
-        history,
-        keys: &mut keys,
-        view: viewpoint.view,
-        slots,
-        mesh_slots: scene.mesh_slots,
-        test_frustum: settings.culling.into(),
-        test_occlusion: settings.culls_occluded().into(),
-    };
-    graph.compute("cull early", Threads::Row(slots), shader);
-    list(graph, scene, keys, counters)
+/// What the phases of one view hand on.
+pub(super) struct Culling<'a> {
+    pub(super) scene: &'a SceneHandles,
+    pub(super) view: View,
+    slots: u32,
+    history: BufferHandle<u32>,
+    details: BufferHandle<Detail>,
 }
 
-pub(super) fn late(
-    graph: &mut Graph,
-    scene: &SceneHandles,
-    viewpoint: &Viewpoint,
-    pyramid: &ImageHandle,
-    history: &mut BufferHandle<u32>,
-    counters: &mut BufferHandle<Counters>,
-) -> Result<DrawList> {
-    let slots = if viewpoint.sees { scene.instance_slots } else { 0 };
-    let mut keys = graph.buffer("draw keys", slots as usize);
-    let (view, mesh_slots) = (viewpoint.view, scene.mesh_slots);
-    let shader = CullLate { scene: scene.tables(), history, keys: &mut keys, view, pyramid, slots, mesh_slots };
-    graph.compute("cull late", Threads::Row(slots), shader);
-    list(graph, scene, keys, counters)
-}
+impl<'a> Culling<'a> {
+    pub(super) fn new(
+        graph: &mut Graph,
+        scene: &'a SceneHandles,
+        viewpoint: &Viewpoint,
+        history: BufferHandle<u32>,
+    ) -> Self {
+        let slots = if viewpoint.sees { scene.instance_slots } else { 0 };
+        Self { scene, view: viewpoint.view, slots, history, details: graph.buffer("levels chosen", slots as usize) }
+    }
 
-fn list(
-    graph: &mut Graph,
-    scene: &SceneHandles,
-    keys: BufferHandle<UVec2>,
-    counters: &mut BufferHandle<Counters>,
-) -> Result<DrawList> {
-    let key_limit = STATES * scene.mesh_slots;
-    let sorted = sort(graph, keys, key_limit)?;
-    let mut commands = graph.buffer("draw commands", key_limit as usize);
-    let mut counts = graph.buffer("draw counts", STATES as usize);
-    let shader = CullCommands {
-        sorted: &sorted.items,
-        count: &sorted.count,
-        meshes: &scene.meshes,
-        commands: &mut commands,
-        command_counts: &mut counts,
-        counters,
-        mesh_slots: scene.mesh_slots,
-    };
-    graph.compute("write commands", Threads::Row(STATES * COMMAND_THREADS), shader);
-    Ok(DrawList { sorted: sorted.items, commands, counts })
+    /// What a shader needs to find the surface at a pixel.
+    pub(super) fn drawn(&self) -> Drawn<'_> {
+        Drawn { scene: self.scene.tables(), details: &self.details, view: self.view }
+    }
+
+    pub(super) fn early(
+        &mut self,
+        graph: &mut Graph,
+        settings: &RenderSettings,
+        counters: &mut BufferHandle<Counters>,
+    ) -> Result<DrawList> {
+        let mut keys = graph.buffer("draw keys", self.slots as usize);
+        let shader = CullEarly {
+            scene: self.scene.tables(),
+            history: &mut self.history,
+            keys: &mut keys,
+            details: &mut self.details,
+            view: self.view,
+            slots: self.slots,
+            level_slots: self.scene.level_slots(),
+            lod_error: settings.lod_error,
+            test_frustum: settings.culling.into(),
+            test_occlusion: settings.culls_occluded().into(),
+        };
+        graph.compute("cull early", Threads::Row(self.slots), self.scene.specialise(shader));
+        self.by_state(graph, keys, counters)
+    }
+
+    pub(super) fn late(
+        &mut self,
+        graph: &mut Graph,
+        pyramid: &ImageHandle,
+        counters: &mut BufferHandle<Counters>,
+    ) -> Result<DrawList> {
+        let Self { scene, view, slots, ref mut history, ref details } = *self;
+        let (mut keys, level_slots) = (graph.buffer("draw keys", slots as usize), scene.level_slots());
+        let shader =
+            CullLate { scene: scene.tables(), history, keys: &mut keys, details, view, pyramid, slots, level_slots };
+        graph.compute("cull late", Threads::Row(slots), scene.specialise(shader));
+        self.by_state(graph, keys, counters)
+    }
+
+    /// The keys of glass, for [`by_state`](Self::by_state), and of blended instances, for [`by_depth`](Self::by_depth).
+    pub(super) fn translucent(&self, graph: &mut Graph) -> [BufferHandle<UVec2>; 2] {
+        let Self { scene, view, slots, ref history, ref details } = *self;
+        let [mut glass, mut blended] = ["glass keys", "blend keys"].map(|name| graph.buffer(name, slots as usize));
+        let level_slots = scene.level_slots();
+        let shader = CullTranslucent {
+            scene: scene.tables(),
+            history,
+            details,
+            glass: &mut glass,
+            blended: &mut blended,
+            view,
+            slots,
+            level_slots,
+        };
+        graph.compute("cull translucent", Threads::Row(slots), scene.specialise(shader));
+        [glass, blended]
+    }
+
+    pub(super) fn by_state(
+        &self,
+        graph: &mut Graph,
+        keys: BufferHandle<UVec2>,
+        counters: &mut BufferHandle<Counters>,
+    ) -> Result<DrawList> {
+        let (states, level_slots) = (
+            if self.scene.uses(MASKED | DISPLACED | THIN) { 2 * STATE_SPECIAL } else { STATE_SPECIAL },
+            self.scene.level_slots(),
+        );
+        let sorted = sort(graph, keys, states * level_slots)?;
+        let mut commands = graph.buffer("draw commands", (states * level_slots) as usize);
+        let mut counts = graph.buffer("draw counts", states as usize);
+        let shader = CullCommands {
+            sorted: &sorted.items,
+            count: &sorted.count,
+            levels: self.scene.levels(),
+            commands: &mut commands,
+            command_counts: &mut counts,
+            counters,
+            level_slots,
+        };
+        graph.compute("write commands", Threads::Row(states * COMMAND_THREADS), shader);
+        Ok(DrawList { sorted: sorted.items, commands, counts })
+    }
+
+    /// The list has one state.
+    pub(super) fn by_depth(
+        &self,
+        graph: &mut Graph,
+        keys: BufferHandle<UVec2>,
+        counters: &mut BufferHandle<Counters>,
+    ) -> Result<DrawList> {
+        let sorted = sort(graph, keys, 1 << DEPTH_KEY_BITS)?;
+        let mut commands = graph.buffer("blend commands", self.slots as usize);
+        let shader = BlendCommands {
+            scene: self.scene.tables(),
+            sorted: &sorted.items,
+            count: &sorted.count,
+            details: &self.details,
+            commands: &mut commands,
+            counters,
+        };
+        graph.compute("write blend commands", Threads::Row(self.slots), self.scene.specialise(shader));
+        Ok(DrawList { sorted: sorted.items, commands, counts: sorted.count })
+    }
 }

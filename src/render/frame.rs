@@ -3,35 +3,39 @@
 use scoria_engine::{Scene, ToneMap};
 use scoria_vk::{ImageHandle, Load};
 
-use super::post::{self, Encoding};
+use super::cull::Culling;
+use super::post::{self, Output};
 use super::view::Viewpoint;
 use super::visibility::Targets;
-use super::{DebugView, Renderer, cull, debug, light, pyramid, visibility};
+use super::{DebugView, Renderer, debug, light, pyramid, sky, translucent, visibility};
 use crate::Result;
 
 impl Renderer {
-    pub(super) fn frame(&mut self, scene: &mut Scene, target: &mut ImageHandle, encoding: Encoding) -> Result<()> {
+    pub(super) fn frame(&mut self, scene: &mut Scene, target: &mut ImageHandle, output: Output) -> Result<()> {
         let (graph, settings) = (&mut self.graph, &self.settings);
-        let viewpoint = Viewpoint::new(scene.active_camera(), target.size());
+        let viewpoint = Viewpoint::new(scene, target.size());
         let view = &viewpoint.view;
         let environment = scene.environment().clone();
 
-        let (tables, mut history) = self.scene.update(graph, scene)?;
+        let (mut tables, history) = self.scene.update(graph, scene, sky::image(&environment))?;
+        let (surroundings, backdrop) = self.sky.update(graph, &mut tables, &environment, view.exposure)?;
         let mut counters = graph.buffer("counters", 1);
         graph.transfer("reset counters").clear(&mut counters, 0..1);
 
         // Draw what was visible a frame ago, then whatever that does not hide.
-        let mut targets = Targets::new(graph, view);
-        let early = cull::early(graph, &tables, &viewpoint, settings, &mut history, &mut counters)?;
-        visibility::rasterise(graph, "draw early", &tables, view, &early, &mut targets, Load::Clear);
+        let (mut culling, mut targets) = (Culling::new(graph, &tables, &viewpoint, history), Targets::new(graph, view));
+        let early = culling.early(graph, settings, &mut counters)?;
+        visibility::rasterise(graph, "draw early", &culling, &early, &mut targets, Load::Clear);
         let pyramid = pyramid::build(graph, &targets.depth);
         if settings.culls_occluded() {
-            let late = cull::late(graph, &tables, &viewpoint, &pyramid, &mut history, &mut counters)?;
-            visibility::rasterise(graph, "draw late", &tables, view, &late, &mut targets, Load::Keep);
+            let late = culling.late(graph, &pyramid, &mut counters)?;
+            visibility::rasterise(graph, "draw late", &culling, &late, &mut targets, Load::Keep);
         }
 
         let lights = light::bin(graph, &tables, &viewpoint, settings, &targets.depth, &mut counters)?;
-        let color = visibility::shade(graph, &tables, view, &targets, &lights, &environment);
+        let lighting = lights.lighting(view, surroundings);
+        let color = visibility::shade(graph, &culling, &targets, lighting, backdrop);
+        let color = translucent::draw(graph, &culling, lighting, color, &mut targets.depth, &mut counters)?;
 
         // The graph drops whichever passes the chosen picture does not need.
         let (color, tone_map) = match settings.debug_view {
@@ -39,7 +43,7 @@ impl Renderer {
             DebugView::LightHeat => (debug::light_heat(graph, view, &lights), ToneMap::None),
             DebugView::DepthPyramid(level) => (debug::depth_pyramid(graph, view, &pyramid, level), ToneMap::None),
         };
-        post::output(graph, &color, tone_map, encoding, target);
+        post::output(graph, &color, tone_map, output, target);
         graph.download(&counters, &self.counters);
         Ok(())
     }

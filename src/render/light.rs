@@ -8,8 +8,8 @@ use scoria_vk::{BufferHandle, Graph, ImageHandle, Threads};
 use super::RenderSettings;
 use super::scene::SceneHandles;
 use super::shaders::{
-    Counters, LEAST_BLOCK_SHIFT, LightBins, LightBlocks, LightCull, LightGather, LightGrid, LightTiles, TILE_SIZE,
-    View, VisibleLight,
+    Counters, LEAST_BLOCK_SHIFT, LightBins, LightBlocks, LightCull, LightGather, LightGrid, LightTiles, Lighting,
+    Surroundings, TILE_SIZE, View, VisibleLight,
 };
 use super::sort::sort;
 use super::view::Viewpoint;
@@ -23,7 +23,7 @@ const POOL_WORDS_PER_TILE: u32 = 32;
 const FEW_LIGHTS: u32 = 4;
 
 pub(super) struct BinnedLights {
-    pub(super) visible: BufferHandle<VisibleLight>,
+    visible: BufferHandle<VisibleLight>,
     count: BufferHandle<u32>,
     blocks: BufferHandle<u32>,
     tiles: BufferHandle<UVec2>,
@@ -33,7 +33,24 @@ pub(super) struct BinnedLights {
 
 impl BinnedLights {
     pub(super) fn bins(&self) -> LightBins<'_> {
-        LightBins { count: &self.count, blocks: &self.blocks, tiles: &self.tiles, pool: &self.pool, grid: self.grid }
+        LightBins {
+            count: &self.count,
+            blocks: &self.blocks,
+            tiles: &self.tiles,
+            pool: &self.pool,
+            grid: self.grid,
+            loose: 0,
+        }
+    }
+
+    pub(super) fn lighting(&self, view: &View, surroundings: Surroundings) -> Lighting<'_> {
+        Lighting {
+            bins: self.bins(),
+            lights: &self.visible,
+            surroundings,
+            exposure: view.exposure,
+            unlit_exposure: view.unlit_exposure,
+        }
     }
 }
 

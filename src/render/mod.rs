@@ -1,18 +1,22 @@
 //! The renderer: mirrors a [`Scene`] on the GPU, and draws it. [`frame`] reads from top to bottom.
 
 mod cull;
+mod custom;
 mod debug;
 mod frame;
 mod light;
 mod picture;
 mod post;
 mod pyramid;
+mod resident;
 mod scene;
 mod settings;
+mod sky;
 mod sort;
 mod stats;
 #[cfg(test)]
 mod tests;
+mod translucent;
 mod view;
 mod visibility;
 
@@ -35,9 +39,10 @@ pub use settings::{DebugView, DeviceOptions, RenderSettings};
 pub use stats::{PassStats, Stats};
 
 use crate::Result;
-use post::Encoding;
+use post::Output;
 use scene::GpuScene;
 use shaders::Counters;
+use sky::SkyCache;
 
 /// Draws scenes, to a window or off screen. Each frame starts with [`Scene::update`].
 ///
@@ -48,6 +53,7 @@ pub struct Renderer {
     pub settings: RenderSettings,
     graph: Graph,
     scene: GpuScene,
+    sky: SkyCache,
     counters: Buffer<Counters>,
     swapchain: Option<Swapchain>,
     offscreen: Option<Image>,
@@ -73,6 +79,7 @@ impl Renderer {
             settings: RenderSettings::default(),
             graph: Graph::new(&device)?,
             scene: GpuScene::new(&device)?,
+            sky: SkyCache::default(),
             counters: Buffer::readback(&device, "statistics", 1)?,
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
             offscreen: None,
@@ -89,41 +96,42 @@ impl Renderer {
     ///
     /// Returns before the GPU is done. False if the window cannot be drawn to just now, as when it is minimised.
     pub fn draw(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<bool> {
-        scene.update();
+        self.scene.preload(&scene.update_within(self.settings.upload_budget.max(1)));
         self.graph.begin()?;
         let Some(swapchain) = &mut self.swapchain else {
             let desc = ImageDesc::new(Format::R8G8B8A8_UNORM, size);
             let kept = self.offscreen.take().filter(|image| image.desc() == desc);
             let image = kept.map_or_else(|| Image::new(self.graph.device(), "picture", desc, Usage::COLOR), Ok)?;
             let mut target = self.graph.import_image(self.offscreen.insert(image));
-            self.frame(scene, &mut target, Encoding::Codes)?;
+            self.frame(scene, &mut target, Output::Codes)?;
             self.graph.submit()?;
             return Ok(true);
         };
         let Some(mut target) = self.graph.acquire(swapchain, size, self.settings.vsync)? else { return Ok(false) };
-        let encoding = if swapchain.encodes_srgb() { Encoding::SrgbTarget } else { Encoding::Codes };
-        self.frame(scene, &mut target, encoding)?;
+        let output = Output::Window { encodes_srgb: swapchain.encodes_srgb() };
+        self.frame(scene, &mut target, output)?;
         self.graph.present(self.swapchain.as_mut().expect("it was just acquired from"), target)?;
         Ok(true)
     }
 
-    /// Draws a frame off screen and waits for it: tone mapped, in 8-bit sRGB.
+    /// Waits for the files that are loading, draws a frame off screen and waits for that: tone mapped, in 8-bit sRGB.
     pub fn capture(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<Picture<u8>> {
-        self.capture_as(scene, ImageDesc::new(Format::R8G8B8A8_UNORM, size), Encoding::Codes)
+        self.capture_as(scene, ImageDesc::new(Format::R8G8B8A8_UNORM, size), Output::Codes)
     }
 
-    /// Draws a frame off screen and waits for it: linear radiance times exposure, not tone mapped.
+    /// Likewise: linear radiance times exposure, not tone mapped.
     pub fn capture_linear(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<Picture<f32>> {
-        self.capture_as(scene, ImageDesc::new(Format::R32G32B32A32_SFLOAT, size), Encoding::Radiance)
+        self.capture_as(scene, ImageDesc::new(Format::R32G32B32A32_SFLOAT, size), Output::Radiance)
     }
 
-    fn capture_as<T: Pod>(&mut self, scene: &mut Scene, desc: ImageDesc, encoding: Encoding) -> Result<Picture<T>> {
+    fn capture_as<T: Pod>(&mut self, scene: &mut Scene, desc: ImageDesc, output: Output) -> Result<Picture<T>> {
         self.graph.device().check_image_size("picture", desc.size)?;
         let pixels = Buffer::readback(self.graph.device(), "picture", desc.size[0] as usize * desc.size[1] as usize)?;
+        scene.assets().wait();
         scene.update();
         self.graph.begin()?;
         let mut target: ImageHandle = self.graph.image("picture", desc);
-        self.frame(scene, &mut target, encoding)?;
+        self.frame(scene, &mut target, output)?;
         self.graph.download_image(&target, &pixels);
         self.graph.submit()?;
         Ok(Picture::new(desc.size, pixels.read()?))

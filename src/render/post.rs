@@ -5,20 +5,23 @@ use scoria_vk::{Graph, ImageHandle, Load};
 
 use super::shaders::{self, PostOutput};
 
-/// What the target wants written.
-#[derive(Clone, Copy)]
-#[repr(u32)]
-pub(super) enum Encoding {
-    Codes = shaders::OUTPUT_CODES,
-    SrgbTarget = shaders::OUTPUT_SRGB_TARGET,
-    Radiance = shaders::OUTPUT_RADIANCE,
+/// What the target is.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Output {
+    /// A picture of sRGB codes.
+    Codes,
+    /// A picture of radiance.
+    Radiance,
+    Window {
+        encodes_srgb: bool,
+    },
 }
 
 pub(super) fn output(
     graph: &mut Graph,
     color: &ImageHandle,
     tone_map: ToneMap,
-    encoding: Encoding,
+    output: Output,
     target: &mut ImageHandle,
 ) {
     let tone = match tone_map {
@@ -27,6 +30,11 @@ pub(super) fn output(
         ToneMap::Aces => shaders::TONE_ACES,
         _ => shaders::TONE_NONE,
     };
-    let shader = PostOutput { color, tone, encoding: encoding as u32 };
+    let encoding = match output {
+        Output::Radiance => shaders::OUTPUT_RADIANCE,
+        Output::Window { encodes_srgb: true } => shaders::OUTPUT_SRGB_TARGET,
+        _ => shaders::OUTPUT_CODES,
+    };
+    let shader = PostOutput { color, tone, encoding, straight: (!matches!(output, Output::Window { .. })).into() };
     graph.raster("tone map", Some((target, Load::Discard)), None).shader(shader).fullscreen();
 }

@@ -22,6 +22,11 @@ pub struct RenderSettings {
     pub occlusion: bool,
     /// Whether each pixel visits only the lights near it.
     pub binning: bool,
+    /// How many pixels a simpler level of detail may stray from the full mesh. 1 by default; 0 keeps full detail.
+    pub lod_error: f32,
+    /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
+    /// once it is whole. 32 MiB by default.
+    pub upload_budget: usize,
     /// Whether a window waits for the display's refresh.
     pub vsync: bool,
     /// Shown in place of the scene.
@@ -30,7 +35,15 @@ pub struct RenderSettings {
 
 impl Default for RenderSettings {
     fn default() -> Self {
-        Self { culling: true, occlusion: true, binning: true, vsync: true, debug_view: DebugView::Off }
+        Self {
+            culling: true,
+            occlusion: true,
+            binning: true,
+            lod_error: 1.0,
+            upload_budget: 32 << 20,
+            vsync: true,
+            debug_view: DebugView::Off,
+        }
     }
 }
 

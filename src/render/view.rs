@@ -1,7 +1,7 @@
 //! A camera, in the form that passes need. See `shaders/common/view.glsl`.
 
 use glam::{Affine3A, Mat3, Mat4, Vec3};
-use scoria_engine::{Camera, Projection, ToneMap};
+use scoria_engine::{Camera, Layers, Projection, Scene, ToneMap};
 
 use super::shaders::View;
 
@@ -13,9 +13,10 @@ pub(super) struct Viewpoint {
 }
 
 impl Viewpoint {
-    pub(super) fn new(camera: Option<(Camera, Affine3A)>, size: [u32; 2]) -> Self {
-        let usable = camera.filter(|(camera, placed)| camera.projection.is_valid() && placed.is_finite());
-        let (camera, placed) = usable.unwrap_or((Camera::default(), Affine3A::IDENTITY));
+    pub(super) fn new(scene: &mut Scene, size: [u32; 2]) -> Self {
+        let usable =
+            scene.active_camera().filter(|(camera, placed, _)| camera.projection.is_valid() && placed.is_finite());
+        let (camera, placed, layers) = usable.unwrap_or((Camera::default(), Affine3A::IDENTITY, Layers::DEFAULT));
 
         let back = Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
         let right = Vec3::from(placed.y_axis).cross(back).normalize_or(back.any_orthonormal_vector());
@@ -29,6 +30,10 @@ impl Viewpoint {
             parallel: if matches!(camera.projection, Projection::Orthographic { .. }) { back } else { Vec3::ZERO },
             size: size.into(),
             exposure: camera.exposure,
+            unlit_exposure: camera.unlit_exposure,
+            focal_length: -0.5 * lens.y_axis.y * size[1] as f32,
+            layers: layers.0,
+            time: scene.time().elapsed.rem_euclid(3600.0) as f32,
         };
         Self { view, tone_map: camera.tone_map, sees: usable.is_some() }
     }

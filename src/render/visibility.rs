@@ -1,18 +1,16 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_engine::{Background, Environment};
 use scoria_vk::{Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Threads};
 
-use super::cull::DrawList;
-use super::light::BinnedLights;
-use super::scene::SceneHandles;
+use super::cull::{Culling, DrawList};
 use super::shaders::{
-    Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED, View, VisibilityRaster, VisibilityShade,
+    Backdrop, Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED, STATE_SPECIAL, View, VisibilityRaster,
+    VisibilityShade, VisibilitySpecial,
 };
 
 pub(super) struct Targets {
-    visibility: ImageHandle,
+    pub(super) visibility: ImageHandle,
     pub(super) depth: ImageHandle,
 }
 
@@ -33,55 +31,45 @@ pub(super) fn color_image(graph: &mut Graph, view: &View) -> ImageHandle {
 pub(super) fn rasterise(
     graph: &mut Graph,
     name: &'static str,
-    scene: &SceneHandles,
-    view: &View,
+    culling: &Culling<'_>,
     list: &DrawList,
     targets: &mut Targets,
     load: Load,
 ) {
+    let (Culling { scene, view, .. }, DrawList { sorted, commands, counts }) = (culling, list);
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
     pass.shader(VisibilityRaster {
-        sorted: &list.sorted,
+        sorted,
         placements: &scene.placements,
-        geometry: &scene.geometry,
+        geometry: scene.geometry(),
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
     });
-    let states =
-        [(STATE_FRONTS, Faces::CounterClockwise), (STATE_MIRRORED, Faces::Clockwise), (STATE_BOTH_SIDES, Faces::Both)];
-    for (state, faces) in states {
-        let range = state * scene.mesh_slots..(state + 1) * scene.mesh_slots;
-        let (commands, counts) = (&list.commands, &list.counts);
-        pass.indirect(Indirect { indices: &scene.geometry, commands, range, counts, count_index: state, faces });
+    for first in (0..counts.capacity() as u32).step_by(STATE_SPECIAL as usize) {
+        if first == STATE_SPECIAL {
+            pass.shader(scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
+        }
+        for (state, faces) in [
+            (STATE_FRONTS, Faces::CounterClockwise),
+            (STATE_MIRRORED, Faces::Clockwise),
+            (STATE_BOTH_SIDES, Faces::Both),
+        ] {
+            let (count_index, room) = (first + state, scene.level_slots());
+            let range = count_index * room..(count_index + 1) * room;
+            pass.indirect(Indirect { indices: scene.geometry(), commands, range, counts, count_index, faces });
+        }
     }
 }
 
 pub(super) fn shade(
     graph: &mut Graph,
-    scene: &SceneHandles,
-    view: &View,
+    culling: &Culling<'_>,
     targets: &Targets,
-    lights: &BinnedLights,
-    environment: &Environment,
+    lighting: Lighting<'_>,
+    backdrop: Backdrop,
 ) -> ImageHandle {
-    let mut color = color_image(graph, view);
-    let shader = VisibilityShade {
-        scene: scene.tables(),
-        lighting: Lighting {
-            bins: lights.bins(),
-            lights: &lights.visible,
-            ambient: environment.ambient,
-            exposure: view.exposure,
-        },
-        view: *view,
-        visibility: &targets.visibility,
-        depth: &targets.depth,
-        color: &mut color,
-        background: match environment.background {
-            Background::Color(color) => color.extend(1.0).into(),
-            _ => [0.0; 4],
-        },
-    };
-    graph.compute("shade", Threads::Grid(view.size.into()), shader);
+    let (mut color, Targets { visibility, depth }) = (color_image(graph, &culling.view), targets);
+    let shader = VisibilityShade { drawn: culling.drawn(), lighting, visibility, depth, color: &mut color, backdrop };
+    graph.compute("shade", Threads::Grid(culling.view.size.into()), culling.scene.specialise(shader));
     color
 }

@@ -105,7 +105,7 @@ fn files_as_people_save_them_read_like_clean_ones() {
     {
         let path = folder.path().join("Scène 1.GLTF");
         std::fs::write(&path, format!("\u{feff}{}", doc.text(Some(uri)).replace('\n', "\r\n"))).unwrap();
-        assert_eq!(first_mesh(&ModelData::load(path).unwrap()).positions(), wanted.positions());
+        assert_eq!(first_mesh(&Assets::default().model(path).wait().unwrap()).positions(), wanted.positions());
     }
 }
 
@@ -122,7 +122,7 @@ fn a_broken_file_is_refused_by_name_and_cause() {
         ("/accessors/0/type", json!("VEC2"), "Vec2 where Vec3"),
         ("/accessors/0/componentType", json!(1), "component type"),
         ("/accessors/0", json!({"count": 1u64 << 40, "type": "VEC3", "componentType": 5126}), "limit"),
-        ("/bufferViews/0/byteOffset", json!(u64::MAX), "buffer view 0 runs past"),
+        ("/bufferViews/0/byteOffset", json!(u64::MAX), "buffer view 0: it runs past"),
         ("/asset/version", json!("1.0"), "glTF 1.0"),
     ];
     for (pointer, value, cause) in cases {
@@ -144,7 +144,7 @@ fn a_broken_file_is_refused_by_name_and_cause() {
     ];
     for (bytes, cause) in files {
         std::fs::write(folder.path().join("broken.gltf"), bytes).unwrap();
-        let message = ModelData::load(folder.path().join("broken.gltf")).unwrap_err().to_string();
+        let message = Assets::default().model(folder.path().join("broken.gltf")).wait().unwrap_err().to_string();
         assert!(message.contains("broken.gltf") && message.contains(cause), "{message}");
     }
 }

@@ -108,7 +108,7 @@ impl Doc {
     }
 
     pub(crate) fn load(&self) -> Result<Handle<ModelData>, scoria::SceneError> {
-        ModelData::load(self.save(tempfile::tempdir().unwrap().path()))
+        Assets::default().model(scoria::Source::bytes("model.glb", self.glb())).wait()
     }
 }
 

@@ -1,7 +1,6 @@
 //! Invariant 8: nothing is left over.
 
 use scoria::prelude::*;
-use scoria::{Encoding, Map, Texture};
 
 use crate::glb::Doc;
 use crate::support::*;
@@ -12,8 +11,10 @@ fn load_level(scene: &mut Scene, model: &Handle<ModelData>, seed: u64) {
     scene.spawn((Model::new(model),));
     for _ in 0..rng.u32(5..100) {
         let texture = Texture::new([16, 16], Encoding::Srgb, vec![rng.u8(100..); 1024]).unwrap();
-        let thing =
-            MeshInstance::new(Mesh::cone(0.3, rng.f32()), Material::default().with_base_color_map(Map::new(texture)));
+        let thing = MeshInstance::new(
+            Mesh::cone(0.3, rng.f32()),
+            Material::default().with_map(MapKind::BaseColor, Map::new(texture)),
+        );
         scene.spawn((Transform::from_translation(within(&mut rng, Vec3::splat(2.0))), thing));
         scene.spawn((
             Transform::from_translation(within(&mut rng, Vec3::splat(3.0))),

@@ -1,10 +1,10 @@
 use scoria::prelude::*;
-use scoria::{Encoding, Filter, Map, Picture, Texture};
+use scoria::{Filter, Picture};
 
 use crate::support::*;
 
-fn flat(rgba: [u8; 4], encoding: Encoding) -> Option<Map> {
-    Some(Map::new(Texture::new([1, 1], encoding, rgba.into()).unwrap()))
+fn flat(rgba: [u8; 4], encoding: Encoding) -> Map {
+    Map::new(Texture::new([1, 1], encoding, rgba.into()).unwrap())
 }
 
 fn draw(renderer: &mut Renderer, at: Transform, mesh: Mesh, material: Material) -> Picture<u8> {
@@ -23,11 +23,11 @@ fn each_map_multiplies_its_factor() {
     let mut renderer = renderer();
     let mut mapped = Material::new([1.0, 0.5, 1.0]).with_metallic(1.0).with_roughness(0.8).with_emissive([0.5; 3]);
     // Code 188 is half of white.
-    mapped.base_color_map = flat([188, 255, 0, 255], Encoding::Srgb);
-    mapped.metallic_roughness_map = flat([0, 128, 51, 255], Encoding::Linear);
-    mapped.emissive_map = flat([0, 0, 188, 255], Encoding::Srgb);
-    mapped.normal_map = flat([128, 128, 255, 255], Encoding::Linear);
-    mapped.occlusion_map = flat([255, 0, 0, 255], Encoding::Linear);
+    mapped.maps.insert(MapKind::BaseColor, flat([188, 255, 0, 255], Encoding::Srgb));
+    mapped.maps.insert(MapKind::MetallicRoughness, flat([0, 128, 51, 255], Encoding::Linear));
+    mapped.maps.insert(MapKind::Emissive, flat([0, 0, 188, 255], Encoding::Srgb));
+    mapped.maps.insert(MapKind::Normal, flat([128, 128, 255, 255], Encoding::Linear));
+    mapped.maps.insert(MapKind::Occlusion, flat([255, 0, 0, 255], Encoding::Linear));
     let plain = Material::new([0.5, 0.5, 0.0]).with_metallic(0.2).with_roughness(0.4).with_emissive([0.0, 0.0, 0.25]);
     let [mapped, plain] = [mapped, plain].map(|it| draw(&mut renderer, upright(), Mesh::sphere(1.5), it));
     assert_alike(&mapped, &plain, 1, 0);
@@ -38,7 +38,7 @@ fn occlusion_darkens_only_ambient_light() {
     let (mut renderer, mut material) = (renderer(), Material::default());
     let (mut scene, _) = sunlit_stage();
     scene.spawn((upright(), MeshInstance::new(square(), material.clone())));
-    material.occlusion_map = flat([0, 255, 255, 255], Encoding::Linear);
+    material.maps.insert(MapKind::Occlusion, flat([0, 255, 255, 255], Encoding::Linear));
     assert_alike(
         &draw(&mut renderer, upright(), square(), material),
         &renderer.capture(&mut scene, SIZE).unwrap(),
@@ -50,7 +50,7 @@ fn occlusion_darkens_only_ambient_light() {
 #[test]
 fn a_normal_map_tilts_right_and_up_with_or_without_tangents_and_in_a_mirror() {
     let (mut renderer, mut material) = (renderer(), Material::default());
-    material.normal_map = flat([179, 204, 216, 255], Encoding::Linear);
+    material.maps.insert(MapKind::Normal, flat([179, 204, 216, 255], Encoding::Linear));
     for (mirror, tangents) in [(1.0, false), (1.0, true), (-1.0, false), (-1.0, true)] {
         let at = upright().with_scale(vec3(mirror, 1.0, 1.0));
         let mesh =
@@ -80,7 +80,7 @@ fn a_texture_lies_with_its_first_texel_at_the_top_left() {
     let mut map = Map::new(Texture::new([2, 2], Encoding::Srgb, texels.concat()).unwrap());
     map.sampler.magnify = Filter::Nearest;
     let ((mut scene, _), mut material) = (stage(), glowing(Vec3::ONE));
-    material.emissive_map = Some(map);
+    material.maps.insert(MapKind::Emissive, map);
     scene.spawn((upright(), MeshInstance::new(square(), material)));
     let picture = renderer().capture(&mut scene, SIZE).unwrap();
     assert_eq!([(40, 24), (56, 24), (40, 40), (56, 40)].map(|(x, y)| picture.pixel(x, y)), texels);
@@ -92,7 +92,7 @@ fn filtering_is_anisotropic_and_leaves_no_fringe() {
     let texel = |x: u32, y: u32| [(x / 16 % 2 * 255) as u8, (y % 2 * 255) as u8, 255, 255];
     let texels = (0..256).flat_map(|y| (0..256).flat_map(move |x| texel(x, y))).collect();
     let ((mut scene, _), mut material) = (stage(), glowing(Vec3::ONE));
-    material.emissive_map = Some(Map::new(Texture::new([256, 256], Encoding::Linear, texels).unwrap()));
+    material.maps.insert(MapKind::Emissive, Map::new(Texture::new([256, 256], Encoding::Linear, texels).unwrap()));
     scene.spawn((Transform::at(0.0, -1.0, 0.0), MeshInstance::new(square(), material)));
     let picture = renderer().capture_linear(&mut scene, [192, 128]).unwrap();
     let floor: Vec<_> = picture.pixels().iter().filter(|pixel| pixel[..3] != [0.0; 3]).collect();
@@ -104,11 +104,11 @@ fn filtering_is_anisotropic_and_leaves_no_fringe() {
 fn edits_of_a_mesh_a_material_or_a_texture_show_in_the_next_frame() {
     let ((mut scene, _), mut renderer) = (stage(), renderer());
     let (mesh, material) = (Handle::new(square()), Handle::new(glowing(Vec3::ONE)));
-    let map = flat([255, 255, 0, 255], Encoding::Srgb).unwrap();
+    let map = flat([255, 255, 0, 255], Encoding::Srgb);
     scene.spawn((upright(), MeshInstance::new(&mesh, &material)));
     let mut look = || renderer.capture(&mut scene, SIZE).map(|it| (it.pixel(48, 32), lit_pixels(&it))).unwrap();
     assert_eq!(look(), ([255; 4], 42 * 42));
-    material.edit(|it| it.emissive_map = Some(map.clone()));
+    material.edit(|it| it.maps.insert(MapKind::Emissive, map.clone()));
     assert_eq!(look().0, [255, 255, 0, 255]);
     map.texture.edit(|it| *it = Texture::new([1, 2], Encoding::Srgb, [0, 0, 255, 255].repeat(2)).unwrap());
     assert_eq!(look().0, [0, 0, 255, 255]);

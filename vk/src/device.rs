@@ -57,6 +57,7 @@ pub(crate) enum Garbage {
     View(vk::ImageView),
     Memory(Allocation),
     Descriptor(Table, u32),
+    Pipeline(vk::Pipeline),
 }
 
 /// What a device holds at one moment.
@@ -175,6 +176,7 @@ impl Device {
                     Garbage::Buffer(buffer) => self.raw.destroy_buffer(buffer, None),
                     Garbage::Image(image) => self.raw.destroy_image(image, None),
                     Garbage::View(view) => self.raw.destroy_image_view(view, None),
+                    Garbage::Pipeline(pipeline) => self.raw.destroy_pipeline(pipeline, None),
                     Garbage::Memory(allocation) => self.memory.free(allocation),
                     Garbage::Descriptor(table, index) => self.bindless.release(table, index),
                 }

@@ -13,7 +13,20 @@ use crate::graph::History;
 use crate::memory::Block;
 use crate::{Device, Error, Result, Usage};
 
-/// The shape of a 2D image.
+/// What an image has besides width and height.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Nothing.
+    Flat,
+    /// This many layers.
+    Layers(u32),
+    /// Six faces. A single level is seen as six layers.
+    Cube,
+    /// This many slices, which halve with each level.
+    Slices(u32),
+}
+
+/// The shape of an image.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ImageDesc {
     /// Its texel format.
@@ -22,12 +35,14 @@ pub struct ImageDesc {
     pub size: [u32; 2],
     /// Mip levels.
     pub levels: u32,
+    /// Its layers, faces or slices.
+    pub depth: Depth,
 }
 
 impl ImageDesc {
     /// An image of one level.
     pub fn new(format: vk::Format, size: impl Into<[u32; 2]>) -> Self {
-        Self { format, size: size.into(), levels: 1 }
+        Self { format, size: size.into(), levels: 1, depth: Depth::Flat }
     }
 
     /// The same, with every mip level down to one texel.
@@ -39,13 +54,39 @@ impl ImageDesc {
         self.size.map(|side| (side >> level).max(1))
     }
 
+    pub(crate) fn extent(&self, level: u32) -> vk::Extent3D {
+        let ([width, height], depth) =
+            (self.level_size(level), if let Depth::Slices(slices) = self.depth { slices } else { 1 });
+        vk::Extent3D { width, height, depth: (depth >> level).max(1) }
+    }
+
+    pub(crate) fn layers(&self) -> u32 {
+        match self.depth {
+            Depth::Layers(layers) => layers,
+            Depth::Cube => 6,
+            Depth::Flat | Depth::Slices(_) => 1,
+        }
+    }
+
+    fn create_info(&self, usage: vk::ImageUsageFlags) -> vk::ImageCreateInfo<'static> {
+        vk::ImageCreateInfo::default()
+            .flags(if self.depth == Depth::Cube { vk::ImageCreateFlags::CUBE_COMPATIBLE } else { Default::default() })
+            .image_type(if let Depth::Slices(_) = self.depth { vk::ImageType::TYPE_3D } else { vk::ImageType::TYPE_2D })
+            .format(self.format)
+            .extent(self.extent(0))
+            .mip_levels(self.levels)
+            .array_layers(self.layers())
+            .samples(vk::SampleCountFlags::TYPE_1)
+            .usage(usage)
+    }
+
     pub(crate) fn range(&self, levels: Range<u32>) -> vk::ImageSubresourceRange {
         let depth = self.format == vk::Format::D32_SFLOAT;
         vk::ImageSubresourceRange::default()
             .aspect_mask(if depth { vk::ImageAspectFlags::DEPTH } else { vk::ImageAspectFlags::COLOR })
             .base_mip_level(levels.start)
             .level_count(levels.end - levels.start)
-            .layer_count(1)
+            .layer_count(self.layers())
     }
 }
 
@@ -83,7 +124,7 @@ pub(crate) struct RawImage {
     pub(crate) raw: vk::Image,
     pub(crate) desc: ImageDesc,
     usage: vk::ImageUsageFlags,
-    /// The whole image; then, if shaders write it and it has mips, each level.
+    /// The whole image; then, if shaders write it, each level.
     views: Vec<View>,
     pub(crate) history: History,
     /// False for a swapchain's images.
@@ -92,6 +133,30 @@ pub(crate) struct RawImage {
 }
 
 impl Device {
+    /// Whether an image of this shape can be copied to and sampled. Block formats are optional in Vulkan.
+    pub fn can_sample(&self, desc: ImageDesc) -> bool {
+        let info = desc.create_info((Usage::SAMPLE | Usage::COPY_WRITE).image_usage());
+        let (instance, adapter) = (&self.raw.instance.raw, self.adapter.raw);
+        // SAFETY: the adapter belongs to this instance.
+        let most = unsafe {
+            instance.get_physical_device_image_format_properties(
+                adapter,
+                info.format,
+                info.image_type,
+                info.tiling,
+                info.usage,
+                info.flags,
+            )
+        };
+        most.is_ok_and(|most| {
+            let (wanted, largest) = (info.extent, most.max_extent);
+            wanted.width <= largest.width
+                && wanted.height <= largest.height
+                && wanted.depth <= largest.depth
+                && info.array_layers <= most.max_array_layers
+        })
+    }
+
     /// Fails unless an image of this size can be made and drawn to. `what` names it in the error.
     pub fn check_image_size(&self, what: &str, [width, height]: [u32; 2]) -> Result<()> {
         let limits = &self.adapter.properties.limits;
@@ -121,7 +186,7 @@ impl RawImage {
 
     pub(crate) fn of_swapchain(device: &Arc<Device>, raw: vk::Image, desc: ImageDesc) -> Result<Arc<Self>> {
         let mut image = Self::wrap(device, "window", raw, desc, vk::ImageUsageFlags::COLOR_ATTACHMENT);
-        image.add_view(0..1)?;
+        image.add_view(None)?;
         Ok(Arc::new(image))
     }
 
@@ -132,16 +197,8 @@ impl RawImage {
         usage: vk::ImageUsageFlags,
     ) -> Result<Self> {
         device.check_image_size(name, desc.size)?;
-        let info = vk::ImageCreateInfo::default()
-            .image_type(vk::ImageType::TYPE_2D)
-            .format(desc.format)
-            .extent(vk::Extent3D { width: desc.size[0], height: desc.size[1], depth: 1 })
-            .mip_levels(desc.levels)
-            .array_layers(1)
-            .samples(vk::SampleCountFlags::TYPE_1)
-            .usage(usage);
-        // SAFETY: the size is within the limit.
-        let raw = unsafe { device.raw.create_image(&info, None) }.to("create an image")?;
+        // SAFETY: the size is within the limit, and callers ask `can_sample` about any but the required formats.
+        let raw = unsafe { device.raw.create_image(&desc.create_info(usage), None) }.to("create an image")?;
         let mut image = Self::wrap(device, name, raw, desc, usage);
         image.owned = true;
         Ok(image)
@@ -160,22 +217,28 @@ impl RawImage {
         self._block = Some(block);
         let copies = vk::ImageUsageFlags::TRANSFER_SRC | vk::ImageUsageFlags::TRANSFER_DST;
         if !copies.contains(self.usage) {
-            self.add_view(0..self.desc.levels)?;
+            self.add_view(None)?;
         }
-        if self.desc.levels > 1 && self.usage.contains(vk::ImageUsageFlags::STORAGE) {
-            (0..self.desc.levels).try_for_each(|level| self.add_view(level..level + 1))?;
+        if self.usage.contains(vk::ImageUsageFlags::STORAGE) {
+            (0..self.desc.levels).try_for_each(|level| self.add_view(Some(level)))?;
         }
         Ok(Arc::new(self))
     }
 
     /// The view of one level, or of all.
     pub(crate) fn view(&self, level: Option<u32>) -> &View {
-        &self.views[level.filter(|_| self.desc.levels > 1).map_or(0, |level| level as usize + 1)]
+        &self.views[level.filter(|_| self.views.len() > 1).map_or(0, |level| level as usize + 1)]
     }
 
-    fn add_view(&mut self, levels: Range<u32>) -> Result<()> {
-        let single = levels.len() == 1;
-        let info = vk::ImageViewCreateInfo::default().image(self.raw).view_type(vk::ImageViewType::TYPE_2D);
+    fn add_view(&mut self, level: Option<u32>) -> Result<()> {
+        let levels = level.map_or(0..self.desc.levels, |level| level..level + 1);
+        let kind = match (self.desc.depth, level) {
+            (Depth::Flat, _) => vk::ImageViewType::TYPE_2D,
+            (Depth::Cube, None) => vk::ImageViewType::CUBE,
+            (Depth::Cube | Depth::Layers(_), _) => vk::ImageViewType::TYPE_2D_ARRAY,
+            (Depth::Slices(_), _) => vk::ImageViewType::TYPE_3D,
+        };
+        let info = vk::ImageViewCreateInfo::default().image(self.raw).view_type(kind);
         let info = info.format(self.desc.format).subresource_range(self.desc.range(levels));
         // SAFETY: the image has memory, and these levels.
         let raw = unsafe { self.device.raw.create_image_view(&info, None) }.to("create an image view")?;
@@ -186,7 +249,7 @@ impl RawImage {
         if self.usage.contains(vk::ImageUsageFlags::SAMPLED) {
             view.texture = Some(set.insert(Table::Textures, describe(vk::ImageLayout::SHADER_READ_ONLY_OPTIMAL))?);
         }
-        if single && self.usage.contains(vk::ImageUsageFlags::STORAGE) {
+        if level.is_some() {
             view.storage = Some(set.insert(Table::Storages, describe(vk::ImageLayout::GENERAL))?);
         }
         Ok(())

@@ -28,9 +28,9 @@ pub use graph::{
     Binder, BufferHandle, Faces, Graph, ImageHandle, Indirect, Load, PassTime, Raster, Shader, Stages, Threads,
     Transfer, Usage,
 };
-pub use image::{Image, ImageDesc};
+pub use image::{Depth, Image, ImageDesc};
 pub use instance::Instance;
-pub use pipeline::{Code, Program};
+pub use pipeline::{Code, Program, Recompiled, Variant};
 pub use sampler::SamplerDesc;
 pub use surface::{Surface, Window};
 pub use swapchain::Swapchain;

@@ -8,12 +8,12 @@ use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::Result;
 use crate::adapter::Adapter;
 use crate::bindless::Bindless;
-use crate::device::Raw;
+use crate::device::{Garbage, Raw};
 use crate::error::Context;
 use crate::pipeline_cache::PipelineCache;
+use crate::{Device, Result};
 
 /// A compiled shader. Its address is its identity.
 pub struct Program {
@@ -41,11 +41,46 @@ pub enum Code {
     },
 }
 
-/// The formats that a draw renders to. Depth is reversed: nearer is greater.
+/// One form of a [`Program`].
+#[derive(Clone, Default)]
+pub struct Variant {
+    /// The value of specialisation constant 0.
+    pub constant: u32,
+    /// Code to run in place of the program's own.
+    pub code: Option<Arc<Recompiled>>,
+}
+
+/// A program's stages, compiled at run time with the same parameters and group size. Its pipelines go with it.
+pub struct Recompiled {
+    device: Arc<Device>,
+    stages: Vec<Vec<u8>>,
+}
+
+impl Recompiled {
+    /// From the SPIR-V of each stage, in the order of [`Code`].
+    pub fn new(device: &Arc<Device>, stages: Vec<Vec<u8>>) -> Arc<Self> {
+        Arc::new(Self { device: device.clone(), stages })
+    }
+
+    fn identity(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}
+
+impl Drop for Recompiled {
+    fn drop(&mut self) {
+        let mut made = self.device.pipelines.made.lock();
+        made.extract_if(|key, _| key.0 == self.identity())
+            .for_each(|(_, it)| self.device.discard(Garbage::Pipeline(it)));
+    }
+}
+
+/// The formats that a draw renders to, and how. Depth is reversed: nearer is greater.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Formats {
+pub(crate) struct Targets {
     pub(crate) color: Option<vk::Format>,
     pub(crate) depth: Option<vk::Format>,
+    pub(crate) blend: bool,
 }
 
 pub(crate) struct Pipelines {
@@ -53,7 +88,7 @@ pub(crate) struct Pipelines {
     cache: PipelineCache,
     pub(crate) params_layout: vk::DescriptorSetLayout,
     pub(crate) layout: vk::PipelineLayout,
-    made: Mutex<FxHashMap<(usize, Formats), vk::Pipeline>>,
+    made: Mutex<FxHashMap<(usize, u32, Targets), vk::Pipeline>>,
 }
 
 impl Pipelines {
@@ -80,26 +115,33 @@ impl Pipelines {
         self.made.lock().len()
     }
 
-    pub(crate) fn get(&self, program: &'static Program, formats: Formats) -> Result<vk::Pipeline> {
+    pub(crate) fn get(&self, program: &'static Program, variant: &Variant, targets: Targets) -> Result<vk::Pipeline> {
         let mut made = self.made.lock();
-        let vacancy = match made.entry((std::ptr::from_ref(program).addr(), formats)) {
+        let identity = variant.code.as_deref().map_or(std::ptr::from_ref(program).addr(), Recompiled::identity);
+        let vacancy = match made.entry((identity, variant.constant, targets)) {
             Entry::Occupied(entry) => return Ok(*entry.get()),
             Entry::Vacant(entry) => entry,
         };
+        let entries = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
+        let constants =
+            vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&variant.constant));
+        let module = |stage: usize, own: &[u8]| {
+            self.module(variant.code.as_ref().map_or(own, |it| &it.stages[stage]), &constants)
+        };
         let pipelines = match program.code {
-            Code::Compute { spirv, .. } => self.compute(&self.module(spirv)?),
-            Code::Draw { vertex, fragment } => self.graphics(&self.module(vertex)?, &self.module(fragment)?, formats),
+            Code::Compute { spirv, .. } => self.compute(&module(0, spirv)?),
+            Code::Draw { vertex, fragment } => self.graphics(&module(0, vertex)?, &module(1, fragment)?, targets),
         };
         let pipeline = pipelines.map_err(|(_, result)| result).to("compile a pipeline")?[0];
         self.raw.name(pipeline, program.name);
         Ok(*vacancy.insert(pipeline))
     }
 
-    fn module(&self, spirv: &[u8]) -> Result<Module<'_>> {
+    fn module<'a>(&'a self, spirv: &[u8], constants: &'a vk::SpecializationInfo<'a>) -> Result<Module<'a>> {
         let words = ash::util::read_spv(&mut Cursor::new(spirv)).expect("programs hold SPIR-V");
         // SAFETY: the code comes from the shader compiler.
         let raw = unsafe { self.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };
-        Ok(Module { device: &self.raw, raw: raw.to("load a shader")? })
+        Ok(Module { device: &self.raw, raw: raw.to("load a shader")?, constants })
     }
 
     fn compute(&self, module: &Module<'_>) -> Created {
@@ -109,7 +151,7 @@ impl Pipelines {
         unsafe { self.raw.create_compute_pipelines(self.cache.raw, &[info], None) }
     }
 
-    fn graphics(&self, vertex: &Module<'_>, fragment: &Module<'_>, formats: Formats) -> Created {
+    fn graphics(&self, vertex: &Module<'_>, fragment: &Module<'_>, targets: Targets) -> Created {
         use vk::DynamicState as Dynamic;
         let stages = [vertex.stage(vk::ShaderStageFlags::VERTEX), fragment.stage(vk::ShaderStageFlags::FRAGMENT)];
         let input = vk::PipelineVertexInputStateCreateInfo::default();
@@ -120,17 +162,23 @@ impl Pipelines {
         let samples =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(formats.depth.is_some())
-            .depth_write_enable(formats.depth.is_some())
+            .depth_test_enable(targets.depth.is_some())
+            .depth_write_enable(targets.depth.is_some() && !targets.blend)
             .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
-        let replace = vk::PipelineColorBlendAttachmentState::default().color_write_mask(vk::ColorComponentFlags::RGBA);
-        let replace = formats.color.map(|_| replace);
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(replace.as_slice());
+        let over = vk::PipelineColorBlendAttachmentState::default()
+            .color_write_mask(vk::ColorComponentFlags::RGBA)
+            .blend_enable(targets.blend)
+            .src_color_blend_factor(vk::BlendFactor::ONE)
+            .src_alpha_blend_factor(vk::BlendFactor::ONE)
+            .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+            .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
+        let over = targets.color.map(|_| over);
+        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(over.as_slice());
         let dynamic = [Dynamic::VIEWPORT, Dynamic::SCISSOR, Dynamic::CULL_MODE];
         let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
         let mut rendering = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(formats.color.as_slice())
-            .depth_attachment_format(formats.depth.unwrap_or_default());
+            .color_attachment_formats(targets.color.as_slice())
+            .depth_attachment_format(targets.depth.unwrap_or_default());
         let info = vk::GraphicsPipelineCreateInfo::default()
             .stages(&stages)
             .vertex_input_state(&input)
@@ -164,11 +212,16 @@ type Created = std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Re
 struct Module<'a> {
     device: &'a Raw,
     raw: vk::ShaderModule,
+    constants: &'a vk::SpecializationInfo<'a>,
 }
 
 impl Module<'_> {
-    fn stage(&self, stage: vk::ShaderStageFlags) -> vk::PipelineShaderStageCreateInfo<'static> {
-        vk::PipelineShaderStageCreateInfo::default().stage(stage).module(self.raw).name(c"main")
+    fn stage(&self, stage: vk::ShaderStageFlags) -> vk::PipelineShaderStageCreateInfo<'_> {
+        vk::PipelineShaderStageCreateInfo::default()
+            .stage(stage)
+            .module(self.raw)
+            .name(c"main")
+            .specialization_info(self.constants)
     }
 }
 

@@ -21,8 +21,15 @@ pub struct SamplerDesc {
     pub minify: vk::Filter,
     /// Between mip levels, or `None` for the first level only.
     pub mips: Option<vk::Filter>,
-    /// Along U and V.
+    /// Along U, and along V and W.
     pub wrap: [vk::SamplerAddressMode; 2],
+}
+
+impl SamplerDesc {
+    /// Linear throughout.
+    pub fn smooth(wrap: [vk::SamplerAddressMode; 2]) -> Self {
+        Self { magnify: vk::Filter::LINEAR, minify: vk::Filter::LINEAR, mips: Some(vk::Filter::LINEAR), wrap }
+    }
 }
 
 pub(crate) struct Samplers {
@@ -52,7 +59,8 @@ impl Device {
             // The specification's way to keep both filters while staying on the first level.
             .max_lod(if desc.mips.is_some() { vk::LOD_CLAMP_NONE } else { 0.25 })
             .address_mode_u(desc.wrap[0])
-            .address_mode_v(desc.wrap[1]);
+            .address_mode_v(desc.wrap[1])
+            .address_mode_w(desc.wrap[1]);
         // SAFETY: these settings need no feature.
         let sampler = unsafe { self.raw.create_sampler(&info, None) }.to("create a sampler")?;
         let index = self.bindless.insert(Table::Samplers, vk::DescriptorImageInfo::default().sampler(sampler))?;

@@ -4,10 +4,7 @@ use gltf::json::accessor::{ComponentType, Type};
 use gltf::json::{self, Index};
 
 use super::document::{find, known};
-use super::{File, Result, Within};
-
-/// The most elements of an accessor that has no data to bound its count.
-const MAX_IMPLIED_ELEMENTS: u64 = 1 << 24;
+use super::{File, Result, Within, meshopt};
 
 /// Where the elements of an accessor, or of one half of its sparse part, lie.
 struct Run {
@@ -21,11 +18,25 @@ impl File<'_> {
     /// The bytes of a view, and its stride if it has one.
     pub(super) fn view(&self, index: Index<json::buffer::View>) -> Result<(&[u8], Option<usize>)> {
         let view = find(&self.document.buffer_views, index, "buffer view")?;
-        find(&self.document.buffers, view.buffer, "buffer")?;
-        let (buffer, offset) = (&self.buffers[view.buffer.value()], view.byte_offset.map_or(0, |it| it.0));
-        let bytes = buffer.get(offset as usize..).and_then(|rest| rest.get(..view.byte_length.0 as usize));
-        let bytes = bytes.ok_or_else(|| format!("buffer view {index} runs past the length of its buffer"))?;
-        Ok((bytes, view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0)))
+        let bytes = match meshopt::compression(view).within("buffer view", index.value())? {
+            Some(compressed) => {
+                self.inflated[index.value()].get_or_init(|| compressed.decode(self)).as_deref().map_err(String::clone)
+            }
+            None => self.range(view.buffer, view.byte_offset.map_or(0, |it| it.0), view.byte_length.0),
+        };
+        Ok((
+            bytes.within("buffer view", index.value())?,
+            view.byte_stride.map(|stride| stride.0).filter(|&stride| stride > 0),
+        ))
+    }
+
+    pub(super) fn range(&self, buffer: Index<json::Buffer>, offset: u64, length: u64) -> Result<&[u8]> {
+        find(&self.document.buffers, buffer, "buffer")?;
+        let bytes = self.buffers[buffer.value()]
+            .as_ref()
+            .ok_or_else(|| format!("buffer {buffer} has no URI and no binary chunk"))?;
+        let bytes = bytes.get(offset as usize..).and_then(|rest| rest.get(..length as usize));
+        bytes.ok_or_else(|| format!("it runs past the length of buffer {buffer}"))
     }
 
     /// Reads elements of one of `types` as floats. Components that the type lacks keep their value in `default`.
@@ -38,19 +49,17 @@ impl File<'_> {
         let accessor = find(&self.document.accessors, index, "accessor")?;
         let read = || {
             let component = known(&accessor.component_type, "component type")?.0;
-            let scale = |most: f32| if accessor.normalized { (most, -1.0) } else { (1.0, f32::MIN) };
-            let ((divisor, least), number): (_, fn(&[u8]) -> f32) = match component {
+            let number: fn(&[u8]) -> f32 = match component {
                 ComponentType::F32 => {
                     let float = |bytes: &[u8]| f32::from_le_bytes([bytes[0], bytes[1], bytes[2], bytes[3]]);
                     return self.elements(accessor, types, |bytes| gather(bytes, 4, default, float).into());
                 }
-                ComponentType::I8 => (scale(127.0), |bytes| f32::from(bytes[0] as i8)),
-                ComponentType::I16 => (scale(32767.0), |bytes| f32::from(unsigned(bytes) as i16)),
-                ComponentType::U8 => (scale(255.0), |bytes| unsigned(bytes) as f32),
-                ComponentType::U16 => (scale(65535.0), |bytes| unsigned(bytes) as f32),
-                ComponentType::U32 => (scale(u32::MAX as f32), |bytes| unsigned(bytes) as f32),
+                ComponentType::I8 => |bytes| f32::from(bytes[0] as i8),
+                ComponentType::I16 => |bytes| f32::from(unsigned(bytes) as i16),
+                ComponentType::U8 | ComponentType::U16 | ComponentType::U32 => |bytes| unsigned(bytes) as f32,
             };
-            let float = |bytes: &[u8]| (number(bytes) / divisor).max(least);
+            let normalize = normalizer(accessor)?;
+            let float = |bytes: &[u8]| normalize(number(bytes));
             self.elements(accessor, types, |bytes| gather(bytes, component.size(), default, float).into())
         };
         read().within("accessor", index.value())
@@ -78,15 +87,10 @@ impl File<'_> {
         }
         let size = known(&accessor.component_type, "component type")?.0.size() * ty.multiplicity();
         let (count, offset) = (accessor.count.0 as usize, accessor.byte_offset.map_or(0, |it| it.0));
-        let mut values: Vec<T> = match accessor.buffer_view {
-            Some(view) => self.run(Run { view, offset, count, size })?.map(&decode).collect(),
-            None if accessor.count.0 <= MAX_IMPLIED_ELEMENTS => vec![decode(&vec![0; size]); count],
-            None => {
-                return Err(format!(
-                    "{count} elements without a buffer view are past the limit of {MAX_IMPLIED_ELEMENTS}"
-                ));
-            }
-        };
+        let run = accessor.buffer_view.map(|view| self.run(Run { view, offset, count, size })).transpose()?;
+        self.allowance.spend(accessor.count.0.saturating_mul(size_of::<T>() as u64))?;
+        let mut values: Vec<T> =
+            run.map_or_else(|| vec![decode(&vec![0; size]); count], |run| run.map(&decode).collect());
         if let Some(json::accessor::sparse::Sparse { count, indices, values: replacements, .. }) = &accessor.sparse {
             let (count, index_size) = (count.0 as usize, known(&indices.component_type, "sparse index type")?.0.size());
             let indices =
@@ -112,6 +116,20 @@ impl File<'_> {
         let bytes = bytes.ok_or_else(|| format!("its {count} elements run past the end of buffer view {view}"))?;
         Ok(bytes.chunks(stride).map(move |element| &element[..size]))
     }
+}
+
+/// Maps an accessor's raw numbers to their values.
+pub(super) fn normalizer(accessor: &json::Accessor) -> Result<impl Fn(f32) -> f32 + use<>> {
+    let (most, least) = match known(&accessor.component_type, "component type")?.0 {
+        _ if !accessor.normalized => (1.0, f32::MIN),
+        ComponentType::F32 => (1.0, f32::MIN),
+        ComponentType::I8 => (127.0, -1.0),
+        ComponentType::I16 => (32_767.0, -1.0),
+        ComponentType::U8 => (255.0, 0.0),
+        ComponentType::U16 => (65_535.0, 0.0),
+        ComponentType::U32 => (u32::MAX as f32, 0.0),
+    };
+    Ok(move |raw: f32| (raw / most).max(least))
 }
 
 fn gather<const N: usize>(bytes: &[u8], size: usize, mut values: [f32; N], float: impl Fn(&[u8]) -> f32) -> [f32; N] {

@@ -14,16 +14,14 @@ use super::{File, Result, Within};
 use crate::Clip;
 use crate::animation::{Channel, Interpolation, Property};
 
-/// `places` gives the model's node for each of the file's.
-pub(super) fn read_all(file: &File<'_>, places: &[Option<usize>]) -> Result<Vec<Clip>> {
-    let mut reader = Reader { file, places, times: FxHashMap::default(), values: FxHashMap::default() };
+pub(super) fn read_all(file: &File<'_>) -> Result<Vec<Clip>> {
+    let mut reader = Reader { file, times: FxHashMap::default(), values: FxHashMap::default() };
     file.document.animations.iter().enumerate().map(|(index, it)| reader.clip(it).within("animation", index)).collect()
 }
 
 /// Channels often share accessors, which are decoded once.
 struct Reader<'a> {
     file: &'a File<'a>,
-    places: &'a [Option<usize>],
     times: FxHashMap<usize, Arc<[f32]>>,
     values: FxHashMap<(usize, bool), Arc<[Vec4]>>,
 }
@@ -43,7 +41,7 @@ impl Reader<'_> {
             };
             let Some(target) = channel.target.node else { continue };
             find(&self.file.document.nodes, target, "node")?;
-            let Some(node) = self.places[target.value()] else { continue };
+            let node = target.value();
 
             let (interpolation, per_key) = match known(&sampler.interpolation, "interpolation")? {
                 json::animation::Interpolation::Step => (Interpolation::Step, 1),

@@ -3,6 +3,7 @@
 use gltf::json::validation::Checked;
 use gltf::json::{self, Index};
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use super::Result;
 
@@ -29,7 +30,7 @@ pub(super) struct Document {
     #[serde(default)]
     pub(super) images: Vec<json::Image>,
     #[serde(default)]
-    pub(super) materials: Vec<json::Material>,
+    pub(super) materials: Vec<json::Value>,
     #[serde(default)]
     pub(super) meshes: Vec<json::Mesh>,
     #[serde(default)]
@@ -45,6 +46,8 @@ pub(super) struct Document {
 
 #[derive(Deserialize)]
 pub(super) struct Scene {
+    #[serde(default)]
+    pub(super) name: String,
     #[serde(default)]
     pub(super) nodes: Vec<Index<json::Node>>,
 }
@@ -83,4 +86,12 @@ pub(super) fn known<T: Copy>(value: &Checked<T>, field: &str) -> Result<T> {
         Checked::Valid(value) => Ok(*value),
         Checked::Invalid => Err(format!("its {field} is not one that glTF defines")),
     }
+}
+
+/// One of an element's extensions that `gltf` leaves as plain JSON.
+pub(super) fn extension<T: DeserializeOwned>(
+    all: Option<&serde_json::Map<String, json::Value>>,
+    name: &str,
+) -> Result<Option<T>> {
+    all.and_then(|all| all.get(name)).map(T::deserialize).transpose().map_err(|why| format!("{name}: {why}"))
 }

@@ -1,177 +1,156 @@
-//! Materials and their textures.
+//! Materials. Their extensions are many and alike, so they are read from plain JSON, by tables of paths.
 
-use std::collections::BTreeSet;
-
-use glam::{Affine2, Vec3, Vec4};
-use gltf::json::texture::{MagFilter, MinFilter, WrappingMode};
-use gltf::json::{self, Index};
-use rayon::prelude::*;
+use glam::{Vec3, Vec4};
+use gltf::json::Value;
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
-use super::document::{find, known};
-use super::{File, Result, Within, uri};
-use crate::{Encoding, Filter, Handle, Map, Material, Sampler, Texture, Wrap};
+use super::texture::{Reference, Textures};
+use super::{File, Result, Within};
+use crate::model::NamedMaterial;
+use crate::{AlphaMode, Encoding, Extras, Handle, MapKind, Material, Texture};
 
-pub(super) struct Materials {
-    by_index: FxHashMap<usize, Handle<Material>>,
-    default: Handle<Material>,
-}
+const GLOSSY: &str = "pbrSpecularGlossiness";
 
-/// What glTF's three kinds of reference to a texture have in common.
-struct Reference {
-    texture: Index<json::Texture>,
-    uv_set: u32,
-    transform: Option<json::extensions::texture::TextureTransform>,
-    encoding: Encoding,
-}
+/// A path is an extension without its `KHR_materials_`, or nothing for the material itself; and the keys within it.
+type Path = (&'static str, &'static str);
 
-type Textures = FxHashMap<(usize, Encoding), Handle<Texture>>;
+const MAPS: [(MapKind, Encoding, Path); 17] = [
+    (MapKind::BaseColor, Encoding::Srgb, ("", "/pbrMetallicRoughness/baseColorTexture")),
+    (MapKind::MetallicRoughness, Encoding::Linear, ("", "/pbrMetallicRoughness/metallicRoughnessTexture")),
+    (MapKind::Normal, Encoding::Linear, ("", "/normalTexture")),
+    (MapKind::Occlusion, Encoding::Linear, ("", "/occlusionTexture")),
+    (MapKind::Emissive, Encoding::Srgb, ("", "/emissiveTexture")),
+    (MapKind::Specular, Encoding::Linear, ("specular", "/specularTexture")),
+    (MapKind::SpecularColor, Encoding::Srgb, ("specular", "/specularColorTexture")),
+    (MapKind::Clearcoat, Encoding::Linear, ("clearcoat", "/clearcoatTexture")),
+    (MapKind::ClearcoatRoughness, Encoding::Linear, ("clearcoat", "/clearcoatRoughnessTexture")),
+    (MapKind::ClearcoatNormal, Encoding::Linear, ("clearcoat", "/clearcoatNormalTexture")),
+    (MapKind::SheenColor, Encoding::Srgb, ("sheen", "/sheenColorTexture")),
+    (MapKind::SheenRoughness, Encoding::Linear, ("sheen", "/sheenRoughnessTexture")),
+    (MapKind::Transmission, Encoding::Linear, ("transmission", "/transmissionTexture")),
+    (MapKind::Thickness, Encoding::Linear, ("volume", "/thicknessTexture")),
+    (MapKind::Iridescence, Encoding::Linear, ("iridescence", "/iridescenceTexture")),
+    (MapKind::IridescenceThickness, Encoding::Linear, ("iridescence", "/iridescenceThicknessTexture")),
+    (MapKind::Anisotropy, Encoding::Linear, ("anisotropy", "/anisotropyTexture")),
+];
 
-impl Materials {
-    /// Reads the materials in `used`, decoding their images in parallel.
-    pub(super) fn read(file: &File<'_>, used: impl Iterator<Item = Index<json::Material>>) -> Result<Self> {
-        let document = &file.document;
-        let (mut materials, mut images) = (Vec::new(), BTreeSet::new());
-        for index in used.collect::<BTreeSet<_>>() {
-            let material = find(&document.materials, index, "material")?;
-            let references = references(material).within("material", index.value())?;
-            for reference in references.iter().flatten() {
-                let texture =
-                    find(&document.textures, reference.texture, "texture").within("material", index.value())?;
-                images.extend(source(texture).map(|image| (image, reference.encoding)));
-            }
-            materials.push((index.value(), material, references));
+/// These take the place of the first two of [`MAPS`].
+const GLOSSY_MAPS: [(MapKind, Encoding, Path); 3] = [
+    (MapKind::BaseColor, Encoding::Srgb, (GLOSSY, "/diffuseTexture")),
+    (MapKind::SpecularColor, Encoding::Srgb, (GLOSSY, "/specularGlossinessTexture")),
+    (MapKind::Glossiness, Encoding::Srgb, (GLOSSY, "/specularGlossinessTexture")),
+];
+
+/// The file's materials and then the default one, with their textures. Equal materials share a handle.
+pub(super) fn read_all(file: &File<'_>) -> Result<(Vec<NamedMaterial>, Vec<Handle<Texture>>)> {
+    let sources: Vec<Json<'_>> = file.document.materials.iter().chain([&Value::Null]).map(Json).collect();
+    let references: Vec<_> = sources
+        .iter()
+        .enumerate()
+        .map(|(index, it)| it.references().within("material", index))
+        .collect::<Result<_>>()?;
+    let textures = Textures::read(file, references.iter().flatten().map(|(_, encoding, it)| (it, *encoding)))?;
+
+    let (mut materials, mut distinct) = (Vec::new(), FxHashMap::default());
+    for (index, (source, references)) in sources.iter().zip(references).enumerate() {
+        let mut material = source.factors().within("material", index)?;
+        for (kind, encoding, reference) in references {
+            material
+                .maps
+                .extend(textures.map(file, &reference, encoding).within("material", index)?.map(|map| (kind, map)));
         }
-        let decode = |(image, encoding): (Index<json::Image>, Encoding)| {
-            Ok(((image.value(), encoding), Handle::new(read_image(file, image, encoding)?)))
-        };
-        let textures: Textures = images.into_par_iter().map(decode).collect::<Result<_>>()?;
+        materials.push(NamedMaterial {
+            name: source.0["name"].as_str().unwrap_or_default().to_owned(),
+            handle: distinct.entry(format!("{material:?}")).or_insert_with(|| Handle::new(material)).clone(),
+            extras: source.0.get("extras").cloned().map(Extras::new),
+        });
+    }
+    Ok((materials, textures.into_handles()))
+}
 
-        let mut by_index = FxHashMap::default();
-        for (index, material, references) in materials {
-            let mut maps = [const { None }; 5];
-            for (map, reference) in maps.iter_mut().zip(references) {
-                *map =
-                    reference.map(|it| read_map(file, it, &textures)).transpose().within("material", index)?.flatten();
-            }
-            by_index.insert(index, Handle::new(convert(material, maps)));
+struct Json<'a>(&'a Value);
+
+impl Json<'_> {
+    fn find(&self, (extension, keys): Path) -> Option<&Value> {
+        let owner = if extension.is_empty() {
+            self.0
+        } else {
+            self.0.get("extensions")?.get(format!("KHR_materials_{extension}"))?
+        };
+        owner.pointer(keys)
+    }
+
+    fn get<T: DeserializeOwned>(&self, path: Path) -> Result<Option<T>> {
+        self.find(path).map(T::deserialize).transpose().map_err(|why| format!("{}{}: {why}", path.0, path.1))
+    }
+
+    fn references(&self) -> Result<Vec<(MapKind, Encoding, Reference)>> {
+        let (own, skipped) = if self.find((GLOSSY, "")).is_some() { (&GLOSSY_MAPS[..], 2) } else { (&[][..], 0) };
+        let read = |&(kind, encoding, path): &(MapKind, Encoding, Path)| {
+            self.get(path).map(|it| Some((kind, encoding, it?))).transpose()
+        };
+        own.iter().chain(&MAPS[skipped..]).filter_map(read).collect()
+    }
+
+    fn factors(&self) -> Result<Material> {
+        let mut it = Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(1.0);
+        let (mut cutoff, mut emissive_strength) = (0.5, 1.0);
+        let [thinnest, thickest] = &mut it.iridescence_thickness;
+        let numbers: [(&mut f32, Path); 22] = [
+            (&mut it.metallic, ("", "/pbrMetallicRoughness/metallicFactor")),
+            (&mut it.roughness, ("", "/pbrMetallicRoughness/roughnessFactor")),
+            (&mut it.normal_scale, ("", "/normalTexture/scale")),
+            (&mut it.occlusion_strength, ("", "/occlusionTexture/strength")),
+            (&mut cutoff, ("", "/alphaCutoff")),
+            (&mut emissive_strength, ("emissive_strength", "/emissiveStrength")),
+            (&mut it.ior, ("ior", "/ior")),
+            (&mut it.specular, ("specular", "/specularFactor")),
+            (&mut it.clearcoat, ("clearcoat", "/clearcoatFactor")),
+            (&mut it.clearcoat_roughness, ("clearcoat", "/clearcoatRoughnessFactor")),
+            (&mut it.clearcoat_normal_scale, ("clearcoat", "/clearcoatNormalTexture/scale")),
+            (&mut it.sheen_roughness, ("sheen", "/sheenRoughnessFactor")),
+            (&mut it.transmission, ("transmission", "/transmissionFactor")),
+            (&mut it.thickness, ("volume", "/thicknessFactor")),
+            (&mut it.attenuation_distance, ("volume", "/attenuationDistance")),
+            (&mut it.dispersion, ("dispersion", "/dispersion")),
+            (&mut it.iridescence, ("iridescence", "/iridescenceFactor")),
+            (&mut it.iridescence_ior, ("iridescence", "/iridescenceIor")),
+            (thinnest, ("iridescence", "/iridescenceThicknessMinimum")),
+            (thickest, ("iridescence", "/iridescenceThicknessMaximum")),
+            (&mut it.anisotropy, ("anisotropy", "/anisotropyStrength")),
+            (&mut it.anisotropy_rotation, ("anisotropy", "/anisotropyRotation")),
+        ];
+        for (field, path) in numbers {
+            *field = self.get(path)?.unwrap_or(*field);
         }
-        Ok(Self { by_index, default: Handle::new(convert(&json::Material::default(), Default::default())) })
-    }
+        let colors: [(&mut Vec3, Path); 4] = [
+            (&mut it.emissive, ("", "/emissiveFactor")),
+            (&mut it.specular_color, ("specular", "/specularColorFactor")),
+            (&mut it.sheen_color, ("sheen", "/sheenColorFactor")),
+            (&mut it.attenuation_color, ("volume", "/attenuationColor")),
+        ];
+        for (field, path) in colors {
+            *field = self.get::<[f32; 3]>(path)?.map_or(*field, Vec3::from);
+        }
 
-    pub(super) fn get(&self, index: Option<Index<json::Material>>) -> &Handle<Material> {
-        index.map_or(&self.default, |index| &self.by_index[&index.value()])
-    }
-}
-
-/// `maps` is in the order of [`references`].
-fn convert(material: &json::Material, maps: [Option<Map>; 5]) -> Material {
-    let pbr = &material.pbr_metallic_roughness;
-    let strength = material.extensions.as_ref().and_then(|it| it.emissive_strength.as_ref());
-    let [base_color_map, metallic_roughness_map, normal_map, occlusion_map, emissive_map] = maps;
-    Material {
-        base_color: Vec4::from(pbr.base_color_factor.0).truncate(),
-        metallic: pbr.metallic_factor.0,
-        roughness: pbr.roughness_factor.0,
-        emissive: Vec3::from(material.emissive_factor.0) * strength.map_or(1.0, |it| it.emissive_strength.0),
-        normal_scale: material.normal_texture.as_ref().map_or(1.0, |it| it.scale),
-        occlusion_strength: material.occlusion_texture.as_ref().map_or(1.0, |it| it.strength.0),
-        double_sided: material.double_sided,
-        base_color_map,
-        metallic_roughness_map,
-        normal_map,
-        occlusion_map,
-        emissive_map,
-    }
-}
-
-fn references(material: &json::Material) -> Result<[Option<Reference>; 5]> {
-    let plain = |info: &Option<json::texture::Info>, encoding: Encoding| {
-        let info = info.as_ref()?;
-        let transform = info.extensions.as_ref().and_then(|it| it.texture_transform.clone());
-        Some(Reference { texture: info.index, uv_set: info.tex_coord, transform, encoding })
-    };
-    // `gltf` leaves the transform of these two kinds as raw JSON.
-    let raw =
-        |texture: Index<json::Texture>, uv_set: u32, extensions: Option<&serde_json::Map<String, json::Value>>| {
-            let transform =
-                extensions.and_then(|it| it.get("KHR_texture_transform")).map(Deserialize::deserialize).transpose();
-            transform
-                .map(|transform| Reference { texture, uv_set, transform, encoding: Encoding::Linear })
-                .map_err(|why| why.to_string())
+        let mut color = ("", "/pbrMetallicRoughness/baseColorFactor");
+        if self.find((GLOSSY, "")).is_some() {
+            // An index of refraction of zero reflects everything, which leaves reflectance to the specular colour.
+            (color, it.metallic, it.ior) = ((GLOSSY, "/diffuseFactor"), 0.0, 0.0);
+            it.roughness = 1.0 - self.get((GLOSSY, "/glossinessFactor"))?.unwrap_or(1.0);
+            it.specular_color = self.get::<[f32; 3]>((GLOSSY, "/specularFactor"))?.map_or(Vec3::ONE, Vec3::from);
+        }
+        let color = self.get::<[f32; 4]>(color)?.map_or(Vec4::ONE, Vec4::from);
+        (it.base_color, it.alpha, it.emissive) = (color.truncate(), color.w, it.emissive * emissive_strength);
+        it.double_sided = self.get(("", "/doubleSided"))?.unwrap_or(false);
+        it.unlit = self.find(("unlit", "")).is_some();
+        it.alpha_mode = match self.get::<String>(("", "/alphaMode"))?.as_deref() {
+            None | Some("OPAQUE") => AlphaMode::Opaque,
+            Some("MASK") => AlphaMode::Mask(cutoff),
+            Some("BLEND") => AlphaMode::Blend,
+            Some(other) => return Err(format!("its alphaMode {other:?} is not one that glTF defines")),
         };
-    let (pbr, normal, occlusion) =
-        (&material.pbr_metallic_roughness, &material.normal_texture, &material.occlusion_texture);
-    Ok([
-        plain(&pbr.base_color_texture, Encoding::Srgb),
-        plain(&pbr.metallic_roughness_texture, Encoding::Linear),
-        normal
-            .as_ref()
-            .map(|it| raw(it.index, it.tex_coord, it.extensions.as_ref().map(|it| &it.others)))
-            .transpose()?,
-        occlusion
-            .as_ref()
-            .map(|it| raw(it.index, it.tex_coord, it.extensions.as_ref().map(|it| &it.others)))
-            .transpose()?,
-        plain(&material.emissive_texture, Encoding::Srgb),
-    ])
-}
-
-/// `gltf` marks a texture without a source by the greatest index.
-fn source(texture: &json::Texture) -> Option<Index<json::Image>> {
-    Some(texture.source).filter(|image| image.value() != u32::MAX as usize)
-}
-
-fn read_map(file: &File<'_>, reference: Reference, textures: &Textures) -> Result<Option<Map>> {
-    let texture = &file.document.textures[reference.texture.value()];
-    let Some(image) = source(texture) else { return Ok(None) };
-    let mut map = Map { uv_set: reference.uv_set, ..Map::new(&textures[&(image.value(), reference.encoding)]) };
-    if let Some(index) = texture.sampler {
-        map.sampler =
-            read_sampler(find(&file.document.samplers, index, "sampler")?).within("sampler", index.value())?;
+        Ok(it)
     }
-    if let Some(transform) = reference.transform {
-        // V points down, so a counter-clockwise turn is a negative angle.
-        map.transform = Affine2::from_scale_angle_translation(
-            transform.scale.0.into(),
-            -transform.rotation.0,
-            transform.offset.0.into(),
-        );
-        map.uv_set = transform.tex_coord.unwrap_or(map.uv_set);
-    }
-    Ok(Some(map))
-}
-
-fn read_sampler(sampler: &json::texture::Sampler) -> Result<Sampler> {
-    use Filter::{Linear, Nearest};
-    let magnify = match sampler.mag_filter.as_ref().map(|it| known(it, "magFilter")).transpose()? {
-        Some(MagFilter::Nearest) => Nearest,
-        Some(MagFilter::Linear) | None => Linear,
-    };
-    let (minify, mips) = match sampler.min_filter.as_ref().map(|it| known(it, "minFilter")).transpose()? {
-        Some(MinFilter::Nearest) => (Nearest, None),
-        Some(MinFilter::Linear) => (Linear, None),
-        Some(MinFilter::NearestMipmapNearest) => (Nearest, Some(Nearest)),
-        Some(MinFilter::LinearMipmapNearest) => (Linear, Some(Nearest)),
-        Some(MinFilter::NearestMipmapLinear) => (Nearest, Some(Linear)),
-        Some(MinFilter::LinearMipmapLinear) | None => (Linear, Some(Linear)),
-    };
-    let wrap = [known(&sampler.wrap_s, "wrapS")?, known(&sampler.wrap_t, "wrapT")?].map(|mode| match mode {
-        WrappingMode::Repeat => Wrap::Repeat,
-        WrappingMode::MirroredRepeat => Wrap::Mirror,
-        WrappingMode::ClampToEdge => Wrap::Clamp,
-    });
-    Ok(Sampler { magnify, minify, mips, wrap })
-}
-
-fn read_image(file: &File<'_>, index: Index<json::Image>, encoding: Encoding) -> Result<Texture> {
-    let image = find(&file.document.images, index, "image")?;
-    let decode = |bytes: &[u8]| Texture::decode(bytes, encoding).map_err(|why| why.to_string());
-    let texture = match (image.buffer_view, &image.uri) {
-        (Some(view), _) => file.view(view).and_then(|(bytes, _)| decode(bytes)),
-        (None, Some(uri)) => uri::fetch(file.path, uri).and_then(|bytes| decode(&bytes)),
-        (None, None) => Err("it has neither a URI nor a buffer view".into()),
-    };
-    texture.within("image", index.value())
 }

@@ -1,42 +1,70 @@
 //! Reads glTF 2.0.
 //!
 //! The `gltf` crate supplies the schema. Its own validation and readers panic on some input and refuse some good
-//! files, so every index and range is checked here, where it is followed. Only what the default scene uses is read.
+//! files, so every index and range is checked here, where it is followed. Only what a scene uses is decoded.
 
 mod accessor;
 mod animation;
 mod container;
 mod document;
+mod draco;
 mod material;
 mod mesh;
+mod meshopt;
 mod node;
+mod texture;
 mod uri;
 
 use std::borrow::Cow;
-use std::path::Path;
+use std::sync::OnceLock;
 
-use crate::{Error, ModelData};
+use crate::ModelData;
+use crate::asset::{Allowance, Context};
+use crate::model::Upload;
 use document::Document;
 
-/// The error is the cause; [`load`] adds the file.
+/// The error is the cause; the caller adds the file.
 type Result<T> = std::result::Result<T, String>;
 
-const SUPPORTED: [&str; 4] =
-    ["KHR_lights_punctual", "KHR_materials_emissive_strength", "KHR_mesh_quantization", "KHR_texture_transform"];
+const SUPPORTED: [&str; 23] = [
+    "EXT_mesh_gpu_instancing",
+    "EXT_meshopt_compression",
+    "EXT_texture_webp",
+    "KHR_draco_mesh_compression",
+    "KHR_lights_punctual",
+    "KHR_materials_anisotropy",
+    "KHR_materials_clearcoat",
+    "KHR_materials_dispersion",
+    "KHR_materials_emissive_strength",
+    "KHR_materials_ior",
+    "KHR_materials_iridescence",
+    "KHR_materials_pbrSpecularGlossiness",
+    "KHR_materials_sheen",
+    "KHR_materials_specular",
+    "KHR_materials_transmission",
+    "KHR_materials_unlit",
+    "KHR_materials_variants",
+    "KHR_materials_volume",
+    "KHR_mesh_quantization",
+    "KHR_meshopt_compression",
+    "KHR_node_visibility",
+    "KHR_texture_basisu",
+    "KHR_texture_transform",
+];
 
 /// A parsed file with its buffers.
 struct File<'a> {
-    path: &'a Path,
+    context: &'a Context<'a>,
     document: Document,
-    buffers: Vec<Cow<'a, [u8]>>,
+    /// None for the stand-in that compressed views would be decoded to.
+    buffers: Vec<Option<Cow<'a, [u8]>>>,
+    /// For each view that is compressed, once it has been needed.
+    inflated: Vec<OnceLock<Result<Vec<u8>>>>,
+    bytes_read: usize,
+    allowance: Allowance,
 }
 
-pub(crate) fn load(path: &Path) -> crate::Result<ModelData> {
-    let model = uri::read_file(path).and_then(|bytes| read(path, &bytes));
-    model.map_err(|cause| Error::File { path: path.to_owned(), cause })
-}
-
-fn read(path: &Path, bytes: &[u8]) -> Result<ModelData> {
+pub(crate) fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
     let (json, mut embedded) = container::split(bytes)?;
     let document: Document = serde_json::from_slice(json).map_err(|why| match why.is_eof() {
         true => format!("the JSON is truncated: {why}"),
@@ -49,34 +77,62 @@ fn read(path: &Path, bytes: &[u8]) -> Result<ModelData> {
     if let Some(name) = document.extensions_required.iter().find(unknown) {
         return Err(format!("it requires the extension {name}, which is not supported"));
     }
-    for name in document.extensions_used.iter().filter(unknown) {
-        log::warn!("{}: the extension {name} is ignored", path.display());
+    for name in document.extensions_used.iter().filter(unknown).collect::<std::collections::BTreeSet<_>>() {
+        log::warn!("{}: the extension {name} is ignored", context.path.display());
     }
 
-    let mut buffers = Vec::new();
+    let (mut buffers, mut bytes_read, mut uris) = (Vec::new(), bytes.len(), rustc_hash::FxHashSet::default());
+    let repeats = Allowance::for_geometry(0);
     for (index, buffer) in document.buffers.iter().enumerate() {
         let bytes = match &buffer.uri {
-            Some(uri) => uri::fetch(path, uri).map(Cow::Owned),
-            None => embedded.take().map(Cow::Borrowed).ok_or_else(|| "it has no URI and no binary chunk".to_owned()),
+            _ if meshopt::is_fallback(buffer) => None,
+            Some(uri) => Some(Cow::Owned(uri::fetch(context, uri).within("buffer", index)?)),
+            None => embedded.take().map(Cow::Borrowed),
         };
-        let bytes = bytes.within("buffer", index)?;
-        if (bytes.len() as u64) < buffer.byte_length.0 {
-            return Err(format!(
-                "buffer {index} is truncated: it has {} bytes of {}",
-                bytes.len(),
-                buffer.byte_length.0
-            ));
+        if let Some(bytes) = &bytes {
+            if (bytes.len() as u64) < buffer.byte_length.0 {
+                return Err(format!(
+                    "buffer {index} is truncated: it has {} bytes of {}",
+                    bytes.len(),
+                    buffer.byte_length.0
+                ));
+            }
+            match uris.insert(&buffer.uri) {
+                true => bytes_read += bytes.len(),
+                false => repeats.spend(bytes.len() as u64)?,
+            }
         }
         buffers.push(bytes);
     }
+    let inflated = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
+    let file =
+        File { context, document, buffers, inflated, bytes_read, allowance: Allowance::for_geometry(bytes_read) };
+    (context.report)(0.1);
 
-    let file = File { path, document, buffers };
-    let order = node::order(&file.document)?;
-    let meshes = mesh::read_all(&file, &order)?;
-    let (mut nodes, places) = node::read_all(&file.document, &order, &meshes)?;
-    let clips = animation::read_all(&file, &places)?;
-    clips.iter().flat_map(|clip| clip.nodes()).for_each(|node| nodes[node].animated = true);
-    Ok(ModelData { nodes, clips: clips.into(), cameras: node::cameras(&file.document, &places) })
+    let orders = node::orders(&file)?;
+    let clips = animation::read_all(&file)?;
+    let (materials, textures) = material::read_all(&file)?;
+    let meshes = mesh::read_all(&file, &orders, &materials)?;
+    let animated = clips.iter().flat_map(|clip| clip.nodes()).collect();
+    let scenes = orders.iter().map(|order| node::read_tree(&file, order, &meshes, &animated)).collect::<Result<_>>()?;
+
+    let document = file.document;
+    let variants = document.extensions.others.get("KHR_materials_variants").and_then(|it| it["variants"].as_array());
+    Ok(ModelData {
+        scenes,
+        default_scene: document.scene.filter(|_| !document.scenes.is_empty()).map_or(0, |scene| scene.value()),
+        uploads: meshes
+            .distinct
+            .into_iter()
+            .map(Upload::Mesh)
+            .chain(textures.into_iter().map(Upload::Texture))
+            .collect(),
+        primitives: meshes.primitives,
+        materials,
+        variants: variants.into_iter().flatten().map(|it| it["name"].as_str().unwrap_or_default().to_owned()).collect(),
+        clips: clips.into(),
+        extensions: document.extensions_used,
+    })
 }
 
 trait Within<T> {

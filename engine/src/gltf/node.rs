@@ -1,25 +1,38 @@
 //! The node tree, with its cameras and lights.
 
 use glam::{Mat3, Mat4, Quat, Vec3, Vec4};
+use gltf::json::accessor::Type;
 use gltf::json::extensions::scene::khr_lights_punctual as punctual;
 use gltf::json::{self, Index};
+use rustc_hash::FxHashSet;
+use serde::Deserialize;
 
-use super::document::{Document, find, known};
+use super::document::{Document, extension, find, known};
 use super::mesh::Meshes;
-use super::{Result, Within};
-use crate::model::{Content, Node};
-use crate::{Camera, Light, LightKind, Name, Projection, Transform};
-
-/// The most entities that one model may become.
-const MAX_NODES: usize = 1 << 24;
+use super::{File, Result, Within};
+use crate::model::{Content, Node, Tree};
+use crate::{Camera, Extras, Light, LightKind, Name, Projection, Transform};
 
 pub(super) struct Visit {
     pub(super) node: usize,
-    pub(super) parent: Option<usize>,
+    /// Its parent's place in the order.
+    parent: Option<usize>,
 }
 
-/// The nodes of the default scene, depth first. A file without scenes shows all its nodes.
-pub(super) fn order(document: &Document) -> Result<Vec<Visit>> {
+/// The nodes of one scene, depth first.
+pub(super) struct Order {
+    name: String,
+    pub(super) visits: Vec<Visit>,
+}
+
+#[derive(Deserialize)]
+struct Instancing {
+    attributes: std::collections::BTreeMap<String, Index<json::Accessor>>,
+}
+
+/// One for each scene. A file without scenes has one, of all its nodes.
+pub(super) fn orders(file: &File<'_>) -> Result<Vec<Order>> {
+    let document = &file.document;
     let nodes = &document.nodes;
     let children = |node: usize| nodes[node].children.iter().flatten().map(|child| child.value());
     let mut parents: Vec<Option<usize>> = vec![None; nodes.len()];
@@ -32,75 +45,106 @@ pub(super) fn order(document: &Document) -> Result<Vec<Visit>> {
         }
     }
     let walk = |roots: &mut dyn DoubleEndedIterator<Item = usize>| {
-        let (mut order, mut seen) = (Vec::new(), vec![false; nodes.len()]);
+        let (mut visits, mut seen) = (Vec::new(), FxHashSet::default());
         let mut stack: Vec<Visit> = roots.rev().map(|node| Visit { node, parent: None }).collect();
         while let Some(visit) = stack.pop() {
-            if !std::mem::replace(&mut seen[visit.node], true) {
-                stack.extend(children(visit.node).rev().map(|node| Visit { node, parent: Some(visit.node) }));
-                order.push(visit);
+            if seen.insert(visit.node) {
+                stack.extend(children(visit.node).rev().map(|node| Visit { node, parent: Some(visits.len()) }));
+                visits.push(visit);
             }
         }
-        (order, seen)
+        (visits, seen)
     };
     // With one parent each, a node that no root reaches hangs from a cycle.
     let (everything, seen) = walk(&mut (0..nodes.len()).filter(|&node| parents[node].is_none()));
-    if let Some(node) = seen.iter().position(|seen| !seen) {
+    if let Some(node) = (0..nodes.len()).find(|node| seen.len() < nodes.len() && !seen.contains(node)) {
         return Err(format!("node {node} or one of its ancestors is in a cycle"));
     }
     if document.scenes.is_empty() {
-        return Ok(everything);
+        return Ok(vec![Order { name: String::new(), visits: everything }]);
     }
-    let scene = find(&document.scenes, document.scene.unwrap_or(Index::new(0)), "scene")?;
-    scene.nodes.iter().try_for_each(|&root| find(nodes, root, "node").map(drop))?;
-    Ok(walk(&mut scene.nodes.iter().map(|root| root.value())).0)
-}
-
-/// The model's nodes, and the place among them of each node of the file.
-///
-/// An entity holds one mesh, light or camera, so a node with several things gets a child for each further one.
-pub(super) fn read_all(
-    document: &Document,
-    order: &[Visit],
-    meshes: &Meshes,
-) -> Result<(Vec<Node>, Vec<Option<usize>>)> {
-    let primitives = |node: &json::Node| node.mesh.map_or(&[][..], |mesh| &meshes[&mesh.value()]);
-    let total: usize = order.iter().map(|visit| primitives(&document.nodes[visit.node]).len().max(1)).sum();
-    if total > MAX_NODES {
-        return Err(format!("its {total} nodes and placed primitives are past the limit of {MAX_NODES}"));
-    }
-    let (mut nodes, mut places) = (Vec::with_capacity(total), vec![None; document.nodes.len()]);
-    for visit in order {
-        let node = &document.nodes[visit.node];
-        let camera = node.camera.map(|index| read_camera(document, index)).transpose().within("node", visit.node)?;
-        let light = node.extensions.as_ref().and_then(|it| it.khr_lights_punctual.as_ref());
-        let light = light.map(|it| read_light(document, it.light)).transpose().within("node", visit.node)?;
-        let others = camera.map(Content::Camera).into_iter().chain(light.map(Content::Light));
-        let mut contents = others.chain(primitives(node).iter().cloned().map(Content::Mesh));
-
-        let name = node.name.as_ref().map(Name::new).unwrap_or_default();
-        let (parent, this) = (visit.parent.and_then(|parent| places[parent]), Some(nodes.len()));
-        places[visit.node] = this;
-        nodes.push(Node { name, parent, transform: transform(node), content: contents.next(), animated: false });
-        nodes.extend(contents.map(|content| Node {
-            name: Name::default(),
-            parent: this,
-            transform: Transform::IDENTITY,
-            content: Some(content),
-            animated: false,
-        }));
-    }
-    Ok((nodes, places))
-}
-
-/// The name and the place of each camera in the model, ordered by the cameras' indices.
-pub(super) fn cameras(document: &Document, places: &[Option<usize>]) -> Vec<(String, usize)> {
-    let placed = document.nodes.iter().zip(places).filter_map(|(node, place)| Some((node.camera?, (*place)?, node)));
-    let mut placed: Vec<_> = placed.collect();
-    placed.sort_by_key(|&(camera, ..)| camera);
-    let name = |camera: Index<json::Camera>, node: &json::Node| {
-        document.cameras[camera.value()].name.clone().or(node.name.clone())
+    find(&document.scenes, document.scene.unwrap_or(Index::new(0)), "scene")?;
+    let order = |scene: &super::document::Scene| {
+        scene.nodes.iter().try_for_each(|&root| find(nodes, root, "node").map(drop))?;
+        let visits = walk(&mut scene.nodes.iter().map(|root| root.value())).0;
+        file.allowance.spend((visits.len() * size_of::<Node>()) as u64)?;
+        Ok(Order { name: scene.name.clone(), visits })
     };
-    placed.into_iter().map(|(camera, place, node)| (name(camera, node).unwrap_or_default(), place)).collect()
+    document.scenes.iter().map(order).collect()
+}
+
+/// An entity holds one mesh, light or camera, so a node with several things gets a child for each further one.
+pub(super) fn read_tree(file: &File<'_>, order: &Order, meshes: &Meshes, animated: &FxHashSet<usize>) -> Result<Tree> {
+    let document = &file.document;
+    let (mut nodes, mut places, mut cameras) = (Vec::with_capacity(order.visits.len()), Vec::new(), Vec::new());
+    for visit in &order.visits {
+        let (node, this) = (&document.nodes[visit.node], nodes.len());
+        let mut add = || -> Result<()> {
+            let camera = node.camera.map(|index| read_camera(document, index)).transpose()?;
+            let light = node.extensions.as_ref().and_then(|it| it.khr_lights_punctual.as_ref());
+            let light = light.map(|it| read_light(document, it.light)).transpose()?;
+            let primitives =
+                node.mesh.map_or(0..0, |mesh| meshes.ranges[&mesh.value()].clone()).map(Content::Primitive);
+            let others = node.extensions.as_ref().map(|it| &it.others);
+            let copies = extension(others, "EXT_mesh_gpu_instancing")?.map(|it| read_copies(file, &it)).transpose()?;
+            let further = primitives.len().saturating_mul(copies.as_ref().map_or(1, Vec::len)).saturating_sub(1);
+            file.allowance.spend(further.saturating_mul(size_of::<Node>()) as u64)?;
+
+            let direct = primitives.clone().filter(|_| copies.is_none());
+            let mut contents = camera.map(Content::Camera).into_iter().chain(light.map(Content::Light)).chain(direct);
+            nodes.push(Node {
+                name: node.name.as_ref().map(Name::new).unwrap_or_default(),
+                parent: visit.parent.map(|parent| places[parent]),
+                transform: transform(node),
+                content: contents.next(),
+                extras: node.extras.as_ref().and_then(|raw| serde_json::from_str(raw.get()).ok()).map(Extras::new),
+                hidden: extension::<json::Value>(others, "KHR_node_visibility")?
+                    .is_some_and(|it| it["visible"] == false),
+                animated: animated.get(&visit.node).copied(),
+            });
+            let child = |transform: Transform, content: Content| Node {
+                parent: Some(this),
+                transform,
+                content: Some(content),
+                ..Node::default()
+            };
+            nodes.extend(contents.map(|content| child(Transform::IDENTITY, content)));
+            nodes.extend(
+                copies.iter().flatten().flat_map(|&copy| primitives.clone().map(move |content| child(copy, content))),
+            );
+            Ok(())
+        };
+        add().within("node", visit.node)?;
+        places.push(this);
+        let camera_name =
+            |camera: Index<json::Camera>| document.cameras[camera.value()].name.clone().or(node.name.clone());
+        cameras.extend(node.camera.map(|camera| (camera, camera_name(camera).unwrap_or_default(), this)));
+    }
+    cameras.sort();
+    Ok(Tree {
+        name: order.name.clone(),
+        nodes,
+        cameras: cameras.into_iter().map(|(_, name, node)| (name, node)).collect(),
+    })
+}
+
+fn read_copies(file: &File<'_>, instancing: &Instancing) -> Result<Vec<Transform>> {
+    let read = |name: &str, ty: Type| {
+        instancing.attributes.get(name).map(|&it| file.floats::<Vec4, 4>(it, &[ty], [0.0; 4])).transpose()
+    };
+    let parts = [read("TRANSLATION", Type::Vec3)?, read("ROTATION", Type::Vec4)?, read("SCALE", Type::Vec3)?];
+    let count = parts.iter().flatten().map(Vec::len).max().unwrap_or(0);
+    if parts.iter().flatten().any(|part| part.len() != count) {
+        return Err("the accessors of its instances differ in count".into());
+    }
+    file.allowance.spend((count * size_of::<Transform>()) as u64)?;
+    let value = |part: usize, index: usize, default: Vec4| parts[part].as_ref().map_or(default, |values| values[index]);
+    let copy = |index: usize| Transform {
+        translation: value(0, index, Vec4::ZERO).truncate(),
+        rotation: Quat::from_vec4(value(1, index, Vec4::W).normalize_or(Vec4::W)),
+        scale: value(2, index, Vec4::ONE).truncate(),
+    };
+    Ok((0..count).map(copy).collect())
 }
 
 fn transform(node: &json::Node) -> Transform {

@@ -9,40 +9,35 @@ use percent_encoding::percent_decode_str;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Result;
+use crate::asset::Context;
 
-/// All that a GLB header can count.
-const MAX_FILE_BYTES: u64 = u32::MAX as u64;
-
-/// Reads a regular file: a device or a pipe could never end.
-pub(super) fn read_file(path: &Path) -> Result<Vec<u8>> {
-    let metadata = std::fs::metadata(path).map_err(|why| why.to_string())?;
-    if !metadata.is_file() {
-        return Err("it is not a regular file".into());
-    }
-    if metadata.len() > MAX_FILE_BYTES {
-        return Err(format!("its {} bytes are past the limit of 4 GiB", metadata.len()));
-    }
-    let bytes = std::fs::read(path).map_err(|why| why.to_string())?;
-    match bytes.starts_with(b"version https://git-lfs") {
-        true => Err("it is a Git LFS pointer, not the file itself. Run `git lfs pull`".into()),
-        false => Ok(bytes),
+/// The bytes that `uri` names.
+pub(super) fn fetch(context: &Context<'_>, uri: &str) -> Result<Vec<u8>> {
+    match scheme(uri) {
+        Some((scheme, data)) if scheme.eq_ignore_ascii_case("data") => decode(data),
+        Some(_) => Err(format!("{uri}: only paths and data URIs are read")),
+        None => context
+            .read(&path_of(context, uri)?)
+            .map_err(|cause| format!("{}: {cause}", percent_decode_str(uri).decode_utf8_lossy())),
     }
 }
 
-/// The bytes that `uri` names, relative to the file `from`.
-pub(super) fn fetch(from: &Path, uri: &str) -> Result<Vec<u8>> {
-    // One letter before a colon is a Windows drive.
-    let is_scheme = |name: &str| name.len() > 1 && name.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c));
-    match uri.split_once(':') {
-        Some((scheme, data)) if scheme.eq_ignore_ascii_case("data") => return decode(data),
-        Some((scheme, _)) if is_scheme(scheme) => return Err(format!("{uri}: only paths and data URIs are read")),
-        _ => {}
-    }
-    // Exporters differ on whether they escape names, so both readings are tried.
-    let folder = from.parent().unwrap_or(Path::new(""));
+/// Whether `uri` is a path at which there is nothing. A reload follows if the file appears.
+pub(super) fn is_missing(context: &Context<'_>, uri: &str) -> bool {
+    scheme(uri).is_none() && path_of(context, uri).is_ok_and(|path| !path.exists() && context.read(&path).is_err())
+}
+
+/// One letter before a colon is a Windows drive.
+fn scheme(uri: &str) -> Option<(&str, &str)> {
+    uri.split_once(':')
+        .filter(|(name, _)| name.len() > 1 && name.chars().all(|c| c.is_ascii_alphanumeric() || "+-.".contains(c)))
+}
+
+/// Exporters differ on whether they escape names, so both readings are tried.
+fn path_of(context: &Context<'_>, uri: &str) -> Result<PathBuf> {
+    let folder = context.path.parent().unwrap_or(Path::new(""));
     let [decoded, literal] = [&*percent_decode_str(uri).decode_utf8_lossy(), uri].map(|name| name.replace('\\', "/"));
-    let path = locate(folder, &decoded)?.or(locate(folder, &literal)?).unwrap_or_else(|| folder.join(&decoded));
-    read_file(&path).map_err(|cause| format!("{decoded}: {cause}"))
+    Ok(locate(folder, &decoded)?.or(locate(folder, &literal)?).unwrap_or_else(|| folder.join(&decoded)))
 }
 
 fn decode(data: &str) -> Result<Vec<u8>> {

@@ -1,6 +1,8 @@
 //! Triangle meshes, and the component that shows one.
 
+mod detail;
 mod shapes;
+mod tangents;
 
 use glam::{Vec2, Vec3, Vec4};
 
@@ -14,16 +16,46 @@ pub struct MeshInstance {
     pub mesh: Handle<Mesh>,
     /// Its surface.
     pub material: Handle<Material>,
+    /// It is not drawn once its middle is further than this from the camera. Infinite by default.
+    pub draw_distance: f32,
 }
 
 impl MeshInstance {
     /// Takes assets, or handles to share them.
     pub fn new(mesh: impl Into<Handle<Mesh>>, material: impl Into<Handle<Material>>) -> Self {
-        Self { mesh: mesh.into(), material: material.into() }
+        Self { mesh: mesh.into(), material: material.into(), draw_distance: f32::INFINITY }
+    }
+
+    /// With this draw distance.
+    pub fn with_draw_distance(self, draw_distance: f32) -> Self {
+        Self { draw_distance, ..self }
     }
 }
 
-/// Indexed triangles, counter-clockwise from the front. Its parts always fit together.
+/// What a mesh's indices describe. Lines and points are one pixel wide, and unlit unless they have normals.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Topology {
+    /// Three to a triangle, counter-clockwise from the front.
+    #[default]
+    Triangles = 3,
+    /// Two to a line.
+    Lines = 2,
+    /// One to a point.
+    Points = 1,
+}
+
+/// A simpler version of a mesh, over the same vertices.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Lod {
+    /// Three for each triangle.
+    pub indices: Vec<u32>,
+    /// How far it strays from the full mesh, in the mesh's units.
+    pub error: f32,
+}
+
+/// Indexed vertices. Its parts always fit together.
 #[derive(Clone, Debug, Default)]
 pub struct Mesh {
     positions: Vec<Vec3>,
@@ -33,18 +65,25 @@ pub struct Mesh {
     uv_sets: Vec<Vec<Vec2>>,
     colors: Vec<Vec4>,
     bounds: Option<Aabb>,
+    topology: Topology,
+    lods: Vec<Lod>,
 }
 
 impl Mesh {
     /// A mesh with flat faces. Fails unless the indices are whole triangles of these positions.
     pub fn new(positions: Vec<Vec3>, indices: Vec<u32>) -> Result<Self> {
-        if !indices.len().is_multiple_of(3) {
-            return Err(Error::Asset(format!("{} indices are not whole triangles", indices.len())));
+        Self::of(Topology::Triangles, positions, indices)
+    }
+
+    /// Likewise for any topology.
+    pub fn of(topology: Topology, positions: Vec<Vec3>, indices: Vec<u32>) -> Result<Self> {
+        if !indices.len().is_multiple_of(topology as usize) {
+            return Err(Error::Asset(format!("{} indices are not whole {topology:?}", indices.len())));
         }
         if let Some(index) = indices.iter().max().filter(|&&index| index as usize >= positions.len()) {
             return Err(Error::Asset(format!("the index {index} is past its {} vertices", positions.len())));
         }
-        Ok(Self { bounds: Aabb::around(positions.iter().copied()), positions, indices, ..Self::default() })
+        Ok(Self { bounds: Aabb::around(positions.iter().copied()), positions, indices, topology, ..Self::default() })
     }
 
     /// With a normal for each vertex.
@@ -74,7 +113,7 @@ impl Mesh {
         &self.positions
     }
 
-    /// Three for each triangle.
+    /// At full detail.
     pub fn indices(&self) -> &[u32] {
         &self.indices
     }
@@ -102,6 +141,50 @@ impl Mesh {
     /// The box around its finite positions.
     pub fn bounds(&self) -> Option<Aabb> {
         self.bounds
+    }
+
+    /// What its indices describe.
+    pub fn topology(&self) -> Topology {
+        self.topology
+    }
+
+    /// Its simpler versions, by growing error.
+    pub fn lods(&self) -> &[Lod] {
+        &self.lods
+    }
+
+    /// Lines or points as two triangles each, over four vertices: the first end twice, then the last twice.
+    /// A renderer spreads them out on screen. The topology still says what they were.
+    #[doc(hidden)]
+    pub fn to_quads(&self) -> Self {
+        let ends = self.indices.chunks(self.topology as usize).map(|it| (it[0], it[it.len() - 1]));
+        let order: Vec<u32> = ends.flat_map(|(first, last)| [first, first, last, last]).collect();
+        let indices =
+            (0..order.len() as u32).step_by(4).flat_map(|at| [at, at + 1, at + 2, at + 2, at + 1, at + 3]).collect();
+        Self { indices, ..self.gather(&order) }
+    }
+
+    /// About how much of the GPU's memory it takes.
+    pub(crate) fn bytes(&self) -> usize {
+        8 * self.indices.len() + 28 * self.positions.len()
+    }
+
+    /// These vertices, without indices.
+    fn gather(&self, order: &[u32]) -> Self {
+        fn pick<T: Copy>(values: &[T], order: &[u32]) -> Vec<T> {
+            if values.is_empty() { Vec::new() } else { order.iter().map(|&vertex| values[vertex as usize]).collect() }
+        }
+        let positions = pick(&self.positions, order);
+        Self {
+            bounds: Aabb::around(positions.iter().copied()),
+            positions,
+            normals: pick(&self.normals, order),
+            tangents: pick(&self.tangents, order),
+            uv_sets: self.uv_sets.iter().map(|uvs| pick(uvs, order)).collect(),
+            colors: pick(&self.colors, order),
+            topology: self.topology,
+            ..Self::default()
+        }
     }
 
     fn per_vertex<T>(&self, what: &str, values: Vec<T>) -> Result<Vec<T>> {

@@ -43,3 +43,31 @@ impl Name {
         &self.0
     }
 }
+
+/// The `extras` of a file's node or material: whatever its author attached.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Extras(Arc<serde_json::Value>);
+
+impl Extras {
+    pub(crate) fn new(json: serde_json::Value) -> Self {
+        Self(Arc::new(json))
+    }
+
+    /// As JSON, which indexes like `extras.json()["speed"].as_f64()`.
+    pub fn json(&self) -> &serde_json::Value {
+        &self.0
+    }
+}
+
+/// A set of up to 32 layers, one for each bit, which descendants inherit unless they have their own.
+///
+/// A camera sees, and a light shines on, the meshes that share a layer with it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layers(pub u32);
+
+impl Layers {
+    /// That of entities without the component: the first layer alone.
+    pub const DEFAULT: Self = Self(1);
+    /// Every layer.
+    pub const ALL: Self = Self(u32::MAX);
+}

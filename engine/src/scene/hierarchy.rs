@@ -7,7 +7,7 @@ use glam::Affine3A;
 use legion::{Entity, World};
 use rustc_hash::FxHashMap;
 
-use crate::Transform;
+use crate::{Layers, Transform};
 
 pub(super) type NodeId = u32;
 
@@ -26,6 +26,8 @@ struct Node {
     depth: u32,
     hides_itself: bool,
     hidden: bool,
+    own_layers: Option<Layers>,
+    layers: Layers,
     dirty: bool,
     /// Whether it is in `unlinked`.
     waiting: bool,
@@ -34,7 +36,7 @@ struct Node {
 
 /// How entities are nested and where that puts them, as of the last [`Scene::update`](super::Scene::update).
 ///
-/// It knows every entity that has a transform, a parent, a visibility, a mesh, a light, a camera or a model.
+/// It knows every entity that has a transform, a parent, a visibility, layers, a mesh, a light, a camera or a model.
 #[derive(Default)]
 pub struct Hierarchy {
     by_entity: FxHashMap<Entity, NodeId>,
@@ -45,7 +47,7 @@ pub struct Hierarchy {
     dirty: Vec<NodeId>,
     /// Nodes that may want a parent they are not linked to.
     unlinked: Vec<NodeId>,
-    /// Nodes that the last update placed anew; and those of them that it hid or revealed.
+    /// Nodes that the last update placed anew; and those of them whose visibility or layers it changed.
     pub(super) moved: Vec<NodeId>,
     pub(super) toggled: Vec<NodeId>,
 }
@@ -82,6 +84,16 @@ impl Hierarchy {
         (!self.node(node).hidden).then(|| self.world(node))
     }
 
+    pub(super) fn layers(&self, node: NodeId) -> Layers {
+        self.node(node).layers
+    }
+
+    pub(super) fn set_layers(&mut self, node: NodeId, layers: Option<Layers>) {
+        if std::mem::replace(&mut self.node_mut(node).own_layers, layers) != layers {
+            self.touch(node);
+        }
+    }
+
     pub(super) fn world(&self, node: NodeId) -> &Affine3A {
         &self.worlds[node as usize]
     }
@@ -107,6 +119,8 @@ impl Hierarchy {
                 depth: 0,
                 hides_itself: false,
                 hidden: false,
+                own_layers: None,
+                layers: Layers::DEFAULT,
                 dirty: true,
                 waiting: false,
                 warned: false,
@@ -197,18 +211,19 @@ impl Hierarchy {
 
     fn place(&mut self, id: NodeId) {
         let local = self.locals[id as usize].to_affine();
-        let (world, depth, hidden) = match some(self.node(id).parent) {
-            Some(parent) => (*self.world(parent) * local, self.node(parent).depth + 1, self.node(parent).hidden),
-            None => (local, 0, false),
+        let (world, depth, hidden, layers) = match some(self.node(id).parent).map(|it| (self.world(it), self.node(it)))
+        {
+            Some((world, parent)) => (*world * local, parent.depth + 1, parent.hidden, parent.layers),
+            None => (local, 0, false, Layers::DEFAULT),
         };
         self.worlds[id as usize] = world;
         self.moved.push(id);
         let node = &mut self.nodes[id as usize];
-        let hidden = hidden || node.hides_itself;
-        if node.hidden != hidden {
+        let (hidden, layers) = (hidden || node.hides_itself, node.own_layers.unwrap_or(layers));
+        if (node.hidden, node.layers) != (hidden, layers) {
             self.toggled.push(id);
         }
-        (node.depth, node.hidden, node.dirty) = (depth, hidden, false);
+        (node.depth, node.hidden, node.layers, node.dirty) = (depth, hidden, layers, false);
     }
 
     /// False if that would close a cycle.

@@ -7,6 +7,7 @@
 mod components;
 mod hierarchy;
 mod placement;
+mod playback;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -18,13 +19,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use glam::Affine3A;
 use legion::storage::IntoComponentSource;
 use legion::world::Allocate;
-use legion::{Entity, EntityStore, Resources, Schedule, World};
+use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, World};
 
-pub use components::{Name, Parent, Static, Visibility};
+pub use components::{Extras, Layers, Name, Parent, Static, Visibility};
 pub use hierarchy::Hierarchy;
 pub use tracked::Feed;
 
-use crate::{Aabb, Camera, Environment, Error, Light, MeshInstance, Model, Result, Time, Transform};
+use crate::{Aabb, Assets, Camera, Environment, Error, Light, MeshInstance, Model, Result, Time, Transform, Upload};
 use placement::Placements;
 use rows::{Column, Rows};
 use tracked::Tracked;
@@ -33,7 +34,7 @@ use tracked::Tracked;
 pub struct Scene {
     /// The entities. Any legion operation on it is picked up by the next [`update`](Self::update).
     pub world: World,
-    /// Holds [`Time`] and [`Environment`], and whatever a game adds.
+    /// Holds [`Time`], [`Environment`] and [`Assets`], and whatever a game adds.
     pub resources: Resources,
     /// legion leaks a block of ids for every `push` that does not bring its own.
     ids: Allocate,
@@ -41,6 +42,7 @@ pub struct Scene {
     transforms: Column<Transform>,
     parents: Column<Parent>,
     visibilities: Column<Visibility>,
+    layers: Column<Layers>,
     hierarchy: Hierarchy,
     instances: Tracked<MeshInstance>,
     lights: Tracked<Light>,
@@ -68,6 +70,7 @@ impl Default for Scene {
         let mut resources = Resources::default();
         resources.insert(Time::default());
         resources.insert(Environment::default());
+        resources.insert(Assets::default());
         Self {
             world: World::default(),
             resources,
@@ -76,6 +79,7 @@ impl Default for Scene {
             transforms: Column::default(),
             parents: Column::default(),
             visibilities: Column::default(),
+            layers: Column::default(),
             hierarchy: Hierarchy::default(),
             instances: Tracked::default(),
             lights: Tracked::default(),
@@ -128,7 +132,18 @@ impl Scene {
         self.resources.get_mut_or_default::<Time>()
     }
 
-    /// The ambient light and the background.
+    /// The loader of files.
+    pub fn assets(&mut self) -> Assets {
+        self.resources.get_or_default::<Assets>().clone()
+    }
+
+    /// The first entity of this name under `ancestor`, such as a node of its [`Model`], as of the last update.
+    pub fn find(&self, ancestor: Entity, name: &str) -> Option<Entity> {
+        let mut names = <&Name>::query();
+        self.hierarchy.descendants(ancestor).find(|&it| names.get(&self.world, it).is_ok_and(|it| it.as_str() == name))
+    }
+
+    /// The sky, the ambient light and the background.
     pub fn environment(&mut self) -> impl DerefMut<Target = Environment> {
         self.resources.get_mut_or_default::<Environment>()
     }
@@ -152,11 +167,20 @@ impl Scene {
 
     /// Places new models, despawns orphans, plays animations up to the [`Time`], and computes world transforms.
     pub fn update(&mut self) {
+        self.update_within(usize::MAX);
+    }
+
+    /// The same, except that a model waits until its meshes and textures have been returned from here, at about
+    /// `bytes` a call. A renderer uploads them meanwhile, so the model appears whole and no frame takes it all.
+    #[doc(hidden)]
+    pub fn update_within(&mut self, bytes: usize) -> Vec<Upload> {
+        let mut stream = placement::Stream { bytes, uploads: Vec::new() };
         loop {
             self.track();
             let orphans = self.hierarchy.link(&self.world);
             orphans.iter().for_each(|&orphan| _ = self.world.remove(orphan));
-            let placed = self.placements.follow(&mut self.models, &self.hierarchy, &mut self.world, &mut self.ids);
+            let placed =
+                self.placements.follow(&mut self.models, &self.hierarchy, &mut self.world, &mut self.ids, &mut stream);
             if orphans.is_empty() && !placed {
                 break;
             }
@@ -168,19 +192,25 @@ impl Scene {
         self.hierarchy.propagate();
         self.instances.follow(&self.hierarchy);
         self.lights.follow(&self.hierarchy);
+        stream.uploads
     }
 
-    /// The camera to draw with and its world transform, as of the last update.
-    pub fn active_camera(&self) -> Option<(Camera, Affine3A)> {
+    /// The camera to draw with, its world transform and its layers, as of the last update.
+    pub fn active_camera(&self) -> Option<(Camera, Affine3A, Layers)> {
         // Of equals, the first wins.
-        let best = self.cameras.shown(&self.hierarchy).min_by_key(|(camera, _)| std::cmp::Reverse(camera.priority));
-        best.map(|(camera, placed)| (*camera, *placed))
+        let best = self.cameras.shown(&self.hierarchy).min_by_key(|(camera, ..)| std::cmp::Reverse(camera.priority));
+        best.map(|(camera, placed, layers)| (*camera, *placed, layers))
     }
 
-    /// The box around every visible mesh, as of the last update. This visits them all.
-    pub fn bounds(&self) -> Option<Aabb> {
-        let shown = self.instances.shown(&self.hierarchy);
-        let boxes = shown.filter_map(|(it, placed)| Some(it.mesh.read().bounds()?.transformed(placed)));
+    /// The box in the world around the visible meshes of an entity and its descendants, as of the last update.
+    pub fn bounds(&self, entity: Entity) -> Option<Aabb> {
+        let (mut instances, hierarchy) = (<&MeshInstance>::query(), &self.hierarchy);
+        let shown = hierarchy.descendants(entity).chain([entity]).filter(|&it| hierarchy.is_visible(it));
+        let boxes = shown.filter_map(|it| {
+            Some(
+                instances.get(&self.world, it).ok()?.mesh.read().bounds()?.transformed(&hierarchy.world_transform(it)?),
+            )
+        });
         Aabb::around(boxes.flat_map(|it| [it.min, it.max]))
     }
 
@@ -213,6 +243,7 @@ impl Scene {
             self.transforms.poll(world),
             self.parents.poll(world),
             self.visibilities.poll(world),
+            self.layers.poll(world),
             self.instances.column.poll(world),
             self.lights.column.poll(world),
             self.cameras.column.poll(world),
@@ -224,6 +255,7 @@ impl Scene {
         self.parents.visit(world, rows, |node, value| hierarchy.set_parent(node, value.map(|parent| parent.0)));
         self.visibilities
             .visit(world, rows, |node, value| hierarchy.set_hidden(node, value == Some(&Visibility::Hidden)));
+        self.layers.visit(world, rows, |node, value| hierarchy.set_layers(node, value.copied()));
         self.instances.track(world, rows);
         self.lights.track(world, rows);
         self.cameras.track(world, rows);

@@ -1,43 +1,43 @@
-//! Turns each [`Model`] into entities, and poses them.
+//! Turns each [`Model`] into entities, once its file has loaded and its assets have been streamed.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
 
 use legion::storage::Component;
 use legion::world::Allocate;
-use legion::{Entity, IntoQuery, World};
+use legion::{Entity, World};
 use rustc_hash::FxHashMap;
 
+use super::playback::{Animated, Playback};
 use super::tracked::Tracked;
-use super::{Hierarchy, Parent, Static, next_id};
+use super::{Hierarchy, Parent, Static, Visibility, next_id};
 use crate::model::{Content, Node};
-use crate::{Animator, Clip, Model, Transform};
+use crate::{Model, ModelData, Upload, Watcher};
 
-/// On the entities whose transform a clip writes. They are iterated, never looked up.
-struct Animated {
-    placement: usize,
-    node: usize,
-    rest: Transform,
-}
-
-struct Placement {
+pub(super) struct Placement {
     owner: Entity,
+    model: Model,
     entities: Vec<Entity>,
-    clips: Arc<[Clip]>,
-    /// The clip and the time in it that the entities show, and that they should show.
-    shown: Option<(usize, f32)>,
-    wanted: Option<(usize, f32)>,
-    /// The scene's time when its animator last advanced.
-    clock: Option<f64>,
-    warned: bool,
+    pub(super) playback: Playback,
 }
 
 #[derive(Default)]
 pub(super) struct Placements {
     /// By the slot of the model.
-    all: Vec<Option<Placement>>,
-    by_owner: FxHashMap<Entity, usize>,
+    pub(super) all: Vec<Option<Placement>>,
+    pub(super) by_owner: FxHashMap<Entity, usize>,
     /// The slots that show a clip.
-    posed: Vec<usize>,
+    pub(super) posed: Vec<usize>,
+    /// The slots whose entities are not those of their data as it is now.
+    outdated: BTreeSet<usize>,
+    watcher: Watcher,
+    /// How many of each file's uploads have been handed out.
+    streamed: FxHashMap<u64, usize>,
+}
+
+/// What one update may still hand out, and has.
+pub(super) struct Stream {
+    pub(super) bytes: usize,
+    pub(super) uploads: Vec<Upload>,
 }
 
 impl Placements {
@@ -46,107 +46,154 @@ impl Placements {
         self.by_owner.get(&owner).and_then(|&slot| self.all[slot].as_ref()).map_or(&[], |it| &it.entities)
     }
 
-    /// Despawns the entities of models that went and spawns those of models that came. False if there were none.
+    /// Brings the entities of all models up to date. False if nothing had to be done.
     pub(super) fn follow(
         &mut self,
         models: &mut Tracked<Model>,
         hierarchy: &Hierarchy,
         world: &mut World,
         ids: &mut Allocate,
+        stream: &mut Stream,
     ) -> bool {
         let mut any = false;
-        for (slot, _) in models.changed() {
+        for (slot, now) in models.changed() {
             any = true;
             self.all.resize_with(self.all.len().max(slot + 1), || None);
-            if let Some(old) = self.all[slot].take() {
-                self.by_owner.remove(&old.owner);
-                old.entities.into_iter().for_each(|entity| _ = world.remove(entity));
-            }
-        }
-        for (slot, (node, model)) in models.changed().filter_map(|(slot, it)| Some((slot, it?))) {
-            let (owner, data) = (hierarchy.entity(*node), model.data.read());
-            let entities: Vec<Entity> = data.nodes.iter().map(|_| next_id(ids)).collect();
-            for (index, (node, &entity)) in data.nodes.iter().zip(&entities).enumerate() {
-                let parent = Parent(node.parent.map_or(owner, |parent| entities[parent]));
-                match node.animated {
-                    true => spawn(
-                        world,
-                        entity,
-                        node,
-                        parent,
-                        Animated { placement: slot, node: index, rest: node.transform },
-                    ),
-                    false => spawn(world, entity, node, parent, Static),
-                }
-            }
-            let clips = data.clips.clone();
-            self.all[slot] =
-                Some(Placement { owner, entities, clips, shown: None, wanted: None, clock: None, warned: false });
-            self.by_owner.insert(owner, slot);
+            self.change(slot, now.map(|(node, model)| (hierarchy.entity(*node), model)), world);
         }
         models.clear_marks();
+
+        let edited = self.watcher.take();
+        if edited.iter().filter(|id| self.streamed.remove(id).is_some()).count() > 0 {
+            let uses_edited = |it: &Placement| edited.binary_search(&it.model.data.id()).is_ok();
+            self.outdated.extend((0..self.all.len()).filter(|&slot| self.all[slot].as_ref().is_some_and(uses_edited)));
+        }
+        self.outdated.retain(|&slot| {
+            let Some(placement) = &mut self.all[slot] else { return false };
+            let handle = placement.model.data.clone();
+            let data = handle.read();
+            let streamed = self.streamed.entry(handle.id()).or_default();
+            while let Some(upload) = data.uploads.get(*streamed).filter(|_| stream.bytes > 0) {
+                stream.bytes = stream.bytes.saturating_sub(upload.bytes());
+                stream.uploads.push(upload.clone());
+                *streamed += 1;
+            }
+            let ready = *streamed >= data.uploads.len();
+            if ready {
+                placement.place(slot, &data, world, ids);
+                any = true;
+            }
+            !ready
+        });
         any
     }
 
-    /// Advances every animator to the scene's time, and writes the poses that differ. False if none does.
-    pub(super) fn animate(&mut self, world: &mut World, now: f64) -> bool {
-        if self.by_owner.is_empty() {
-            return false;
-        }
-        // These rest unless an animator is found for them below.
-        for &slot in &self.posed {
-            self.all[slot].iter_mut().for_each(|placement| placement.wanted = None);
-        }
-        <(Entity, &mut Animator)>::query().for_each_mut(world, |(owner, animator)| {
-            if let Some((slot, Some(placement))) = self.by_owner.get(owner).map(|&slot| (slot, &mut self.all[slot])) {
-                placement.follow(animator, now);
-                self.posed.extend(placement.shown.is_none().then_some(slot));
+    fn change(&mut self, slot: usize, now: Option<(Entity, &Model)>, world: &mut World) {
+        match (&mut self.all[slot], now) {
+            (Some(old), Some((owner, model)))
+                if (old.owner, &old.model.data, old.model.scene) == (owner, &model.data, model.scene) =>
+            {
+                old.model = model.clone();
+                if !self.outdated.contains(&slot) {
+                    old.repaint(world);
+                }
+                return;
             }
-        });
-
-        let any = self.posed.iter().filter_map(|&slot| self.all[slot].as_ref()).any(|it| it.wanted != it.shown);
-        if any {
-            <(&Animated, &mut Transform)>::query().for_each_mut(world, |(animated, transform)| {
-                self.all.get(animated.placement).into_iter().flatten().for_each(|it| it.pose(animated, transform));
-            });
+            (Some(old), _) => {
+                // The owner may have taken another slot already.
+                if self.by_owner.get(&old.owner) == Some(&slot) {
+                    self.by_owner.remove(&old.owner);
+                }
+                old.entities.iter().for_each(|&entity| _ = world.remove(entity));
+            }
+            (None, _) => {}
         }
-        self.posed.retain(|&slot| {
-            self.all[slot].as_mut().is_some_and(|placement| {
-                placement.shown = placement.wanted;
-                placement.clock.take_if(|_| placement.shown.is_none());
-                placement.shown.is_some()
-            })
+        self.all[slot] = now.map(|(owner, model)| {
+            self.watcher.watch(&model.data);
+            self.by_owner.insert(owner, slot);
+            self.outdated.insert(slot);
+            Placement { owner, model: model.clone(), entities: Vec::new(), playback: Playback::default() }
         });
-        any
     }
 }
 
 impl Placement {
-    fn follow(&mut self, animator: &mut Animator, now: f64) {
-        animator.time += (now - self.clock.replace(now).unwrap_or(now)) * f64::from(animator.speed);
-        self.wanted = animator.clip.find(&self.clips).map(|clip| (clip, animator.time_in(&self.clips[clip])));
-        if !std::mem::replace(&mut self.warned, self.wanted.is_none()) && self.warned {
-            let names: Vec<&str> = self.clips.iter().map(Clip::name).collect();
-            log::warn!("the model has no clip {:?}; it has {names:?}", animator.clip);
+    fn place(&mut self, slot: usize, data: &ModelData, world: &mut World, ids: &mut Allocate) {
+        self.entities.drain(..).for_each(|entity| _ = world.remove(entity));
+        // A file that has loaded has at least one scene.
+        if data.scenes.is_empty() {
+            return;
+        }
+        self.playback = Playback::new(data.clips.clone());
+        self.check_names(data);
+        for node in data.tree(self.model.scene).into_iter().flat_map(|tree| &tree.nodes) {
+            let entity = next_id(ids);
+            match node.animated {
+                Some(index) => self.spawn(
+                    world,
+                    entity,
+                    data,
+                    node,
+                    Animated { placement: slot, node: index, rest: node.transform },
+                ),
+                None => self.spawn(world, entity, data, node, Static),
+            }
+            self.entities.push(entity);
         }
     }
 
-    fn pose(&self, animated: &Animated, transform: &mut Transform) {
-        if self.wanted.map(|(clip, _)| clip) != self.shown.map(|(clip, _)| clip) {
-            *transform = animated.rest;
+    fn spawn(&self, world: &mut World, entity: Entity, data: &ModelData, node: &Node, marker: impl Component) {
+        let parent = Parent(node.parent.map_or(self.owner, |parent| self.entities[parent]));
+        let (transform, name) = (node.transform, node.name.clone());
+        match node.content {
+            None => world.push_with_id(entity, (transform, parent, name, marker)),
+            Some(Content::Light(light)) => world.push_with_id(entity, (transform, parent, name, marker, light)),
+            Some(Content::Camera(camera)) => world.push_with_id(entity, (transform, parent, name, marker, camera)),
+            Some(Content::Primitive(index)) => {
+                world.push_with_id(
+                    entity,
+                    (transform, parent, name, marker, self.model.instance(data, &data.primitives[index])),
+                );
+            }
         }
-        if let Some((clip, time)) = self.wanted {
-            self.clips[clip].pose(animated.node, time, transform);
+        if let Some(mut entry) = (node.hidden || node.extras.is_some()).then(|| world.entry(entity)).flatten() {
+            node.extras.iter().for_each(|extras| entry.add_component(extras.clone()));
+            node.hidden.then(|| entry.add_component(Visibility::Hidden));
         }
     }
-}
 
-fn spawn(world: &mut World, entity: Entity, node: &Node, parent: Parent, marker: impl Component) {
-    let (transform, name) = (node.transform, node.name.clone());
-    match node.content.clone() {
-        None => world.push_with_id(entity, (transform, parent, name, marker)),
-        Some(Content::Mesh(mesh)) => world.push_with_id(entity, (transform, parent, name, marker, mesh)),
-        Some(Content::Light(light)) => world.push_with_id(entity, (transform, parent, name, marker, light)),
-        Some(Content::Camera(camera)) => world.push_with_id(entity, (transform, parent, name, marker, camera)),
+    /// Gives the entities the materials of the model's variant and overrides.
+    fn repaint(&self, world: &mut World) {
+        let data = self.model.data.read();
+        self.check_names(&data);
+        for (node, &entity) in data.tree(self.model.scene).into_iter().flat_map(|tree| &tree.nodes).zip(&self.entities)
+        {
+            if let (Some(Content::Primitive(index)), Some(mut entry)) = (node.content, world.entry(entity))
+                && let Ok(instance) = entry.get_component_mut::<crate::MeshInstance>()
+            {
+                instance.material = self.model.instance(&data, &data.primitives[index]).material;
+            }
+        }
+    }
+
+    fn check_names(&self, data: &ModelData) {
+        if data.scenes.is_empty() {
+            return;
+        }
+        if data.tree(self.model.scene).is_none() {
+            log::warn!("the model has no scene {}; it has {}", self.model.scene.unwrap_or(0), data.scenes.len());
+        }
+        if let Some(name) = self.model.variant.as_ref().filter(|name| !data.variants.contains(name)) {
+            log::warn!("the model has no variant {name:?}; it has {:?}", data.variants);
+        }
+        for name in self
+            .model
+            .overrides
+            .iter()
+            .filter_map(|(name, _)| name.as_ref())
+            .filter(|name| data.material(name).is_none())
+        {
+            log::warn!("the model has no material {name:?} to override");
+        }
     }
 }

@@ -30,7 +30,7 @@ impl Replica {
         let given = scene.read_changes(&mut self.cursor, |Changes { lights, .. }| {
             self.lights.resize(lights.slots(), Some(f32::NAN));
             self.places.resize(lights.slots(), Affine3A::NAN);
-            lights.changed().1.for_each(|slot| self.lights[slot] = lights.get(slot).map(|(light, _)| light.intensity));
+            lights.changed().1.for_each(|slot| self.lights[slot] = lights.get(slot).map(|(light, ..)| light.intensity));
             lights.moved().1.for_each(|slot| self.places[slot] = *lights.transform(slot));
             Ok::<_, ()>(lights.changed().0 + lights.moved().0)
         });

@@ -8,6 +8,7 @@ use glam::Affine3A;
 use legion::World;
 use legion::storage::Component;
 
+use super::Layers;
 use super::hierarchy::{Hierarchy, NodeId};
 use super::rows::{Column, Rows};
 
@@ -79,8 +80,12 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
         }
     }
 
-    pub(super) fn shown<'a>(&'a self, hierarchy: &'a Hierarchy) -> impl Iterator<Item = (&'a T, &'a Affine3A)> {
-        self.table.slots.iter().flatten().filter_map(|(node, value)| Some((value, hierarchy.shown(*node)?)))
+    pub(super) fn shown<'a>(&'a self, hierarchy: &'a Hierarchy) -> impl Iterator<Item = (&'a T, &'a Affine3A, Layers)> {
+        self.table
+            .slots
+            .iter()
+            .flatten()
+            .filter_map(|(node, value)| Some((value, hierarchy.shown(*node)?, hierarchy.layers(*node))))
     }
 
     /// Each slot that was filled, emptied or overwritten, with what it holds now.
@@ -160,9 +165,9 @@ impl<'a, T> Feed<'a, T> {
     }
 
     /// What a slot shows and where: nothing if it is empty or hidden.
-    pub fn get(&self, slot: usize) -> Option<(&'a T, &'a Affine3A)> {
+    pub fn get(&self, slot: usize) -> Option<(&'a T, &'a Affine3A, Layers)> {
         let (node, value) = self.table.slots[slot].as_ref()?;
-        Some((value, self.hierarchy.shown(*node)?))
+        Some((value, self.hierarchy.shown(*node)?, self.hierarchy.layers(*node)))
     }
 
     /// A slot's world transform, even if it is hidden.

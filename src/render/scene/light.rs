@@ -2,7 +2,7 @@
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec2, Vec3};
-use scoria_engine::{Light, LightKind};
+use scoria_engine::{Layers, Light, LightKind};
 
 use crate::render::shaders;
 
@@ -10,8 +10,8 @@ use crate::render::shaders;
 const UNBOUNDED: f32 = 1e18;
 
 /// A hidden light, or one whose numbers are not finite, gets a record that gives no light.
-pub(super) fn record(shown: Option<(&Light, &Affine3A)>) -> shaders::Light {
-    let Some((light, placed)) = shown else { return shaders::Light::zeroed() };
+pub(super) fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
+    let Some((light, placed, layers)) = shown else { return shaders::Light::zeroed() };
     let direction = -Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
     let mut record = shaders::Light {
         position: placed.translation.into(),
@@ -20,6 +20,7 @@ pub(super) fn record(shown: Option<(&Light, &Affine3A)>) -> shaders::Light {
         range: light.range.clamp(0.0, UNBOUNDED),
         direction,
         cone: Vec2::Y,
+        layers: layers.0,
     };
     match light.kind {
         LightKind::Sun => (record.position, record.w, record.range) = (-direction, 0.0, UNBOUNDED),

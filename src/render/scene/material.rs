@@ -1,118 +1,212 @@
-//! Materials on the GPU.
+//! Materials on the GPU. See `shaders/scene/material.glsl`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use glam::UVec2;
+use glam::{Vec2, Vec3};
 use rustc_hash::FxHashSet;
-use scoria_engine::{Filter, Handle, Map, Material, Sampler, Wrap};
-use scoria_vk::{BufferHandle, Device, Graph, SamplerAddressMode, SamplerDesc};
+use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter};
+use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::resident::Resident;
+use super::features::Features;
+use super::heap::Heap;
 use super::table::Table;
 use super::texture::Textures;
 use crate::Result;
-use crate::render::shaders;
-
-const ANISOTROPY: u32 = 8;
+use crate::render::custom::{Binding, Customs};
+use crate::render::resident::Resident;
+use crate::render::shaders::{self, NONE, SHAPE_FLAT};
 
 pub(super) struct Materials {
-    /// Each keeps the value that the GPU has, and with it the textures that its record names.
-    resident: Resident<Material, Material>,
+    resident: Resident<Material, Holding>,
     records: Table<shaders::Material>,
-    textures: Textures,
+    maps: Heap<shaders::Map>,
+    parameters: Heap<u32>,
+    pub(super) customs: Customs,
+    pub(super) features: Features,
+}
+
+struct Holding {
+    /// The value that the GPU has, which keeps alive the textures and the shader that its record names.
+    material: Material,
+    /// The ids of those.
+    needs: Vec<u64>,
+    maps: Range<usize>,
+    parameters: Range<usize>,
+    flags: u32,
+}
+
+pub(super) struct MaterialHandles {
+    pub(super) records: BufferHandle<shaders::Material>,
+    pub(super) maps: BufferHandle<shaders::Map>,
+    pub(super) parameters: BufferHandle<u32>,
 }
 
 impl Materials {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
-        Ok(Self { resident: Resident::new(), records: Table::new(device, "materials")?, textures: Textures::new() })
+        Ok(Self {
+            resident: Resident::new(),
+            records: Table::new(device, "materials")?,
+            maps: Heap::new(device, "maps")?,
+            parameters: Heap::new(device, "parameters")?,
+            customs: Customs::new(),
+            features: Features::default(),
+        })
     }
 
     pub(super) fn slot(&mut self, material: &Handle<Material>) -> u32 {
         self.resident.slot(material) as u32
     }
 
-    pub(super) fn update(&mut self, graph: &mut Graph) -> Result<BufferHandle<shaders::Material>> {
-        let mut slots = Vec::new();
-        for (slot, material) in self.resident.take_stale(drop) {
-            let material = self.resident.copy(slot).insert(material.read().clone());
-            maps(material).for_each(|(_, map)| self.textures.require(&map.texture));
-            slots.push(slot);
-        }
-        let uploaded: FxHashSet<u64> = self.textures.update(graph)?.iter().map(Handle::id).collect();
-        if !uploaded.is_empty() {
-            slots.extend(
-                self.resident.find(|material| maps(material).any(|(_, map)| uploaded.contains(&map.texture.id()))),
-            );
-            slots.sort_unstable();
-            slots.dedup();
-        }
+    /// Also updates `textures`. A material is written again when it, its shader or one of its textures changes.
+    pub(super) fn update(&mut self, graph: &mut Graph, textures: &mut Textures) -> Result<MaterialHandles> {
+        let mut old = Vec::new();
+        let mut stale: Vec<(usize, Material)> = self
+            .resident
+            .take_stale(|it| old.push(it))
+            .into_iter()
+            .map(|(slot, it)| (slot, it.read().clone()))
+            .collect();
+        old.into_iter().for_each(|it| _ = self.release(it));
 
-        let mut records = Vec::with_capacity(slots.len());
-        for &slot in &slots {
-            let material = self.resident.copy(slot).as_ref().expect("it was copied when it went stale");
-            records.push(record(material, graph.device(), &mut self.textures)?);
+        stale.iter().flat_map(|(_, it)| &it.custom).for_each(|custom| self.customs.require(custom.shader()));
+        let compiled = self.customs.update(graph.device());
+        stale.extend(self.take_those_that_need(compiled));
+        for (_, material) in &stale {
+            images(material, &self.customs.binding(material)).for_each(|map| textures.require(&map.texture));
         }
-        self.records.update(graph, self.resident.slots(), slots.len(), slots.into_iter().zip(records))
+        stale.extend(self.take_those_that_need(textures.update(graph)?));
+
+        let records: Vec<_> = stale
+            .into_iter()
+            .map(|(slot, it)| Ok((slot, self.hold(slot, it, graph.device(), textures)?)))
+            .collect::<Result<_>>()?;
+        Ok(MaterialHandles {
+            records: self.records.update(graph, self.resident.slots(), records.len(), records.into_iter())?,
+            maps: self.maps.update(graph)?,
+            parameters: self.parameters.update(graph)?,
+        })
+    }
+
+    fn take_those_that_need(&mut self, assets: Vec<u64>) -> Vec<(usize, Material)> {
+        if assets.is_empty() {
+            return Vec::new();
+        }
+        let assets: FxHashSet<u64> = assets.into_iter().collect();
+        let taken = self.resident.take_copies(|it| it.needs.iter().any(|id| assets.contains(id)));
+        taken.into_iter().map(|(slot, it)| (slot, self.release(it))).collect()
+    }
+
+    fn release(&mut self, old: Holding) -> Material {
+        self.maps.ranges.free(old.maps);
+        self.parameters.ranges.free(old.parameters);
+        self.features.remove(old.flags);
+        old.material
+    }
+
+    fn hold(
+        &mut self,
+        slot: usize,
+        material: Material,
+        device: &Device,
+        textures: &mut Textures,
+    ) -> Result<shaders::Material> {
+        let (mut record, mut maps, mut numbers) = (factors(&material), Vec::new(), Vec::new());
+        for (&kind, map) in &material.maps {
+            if let Some(map) = textures.record(device, map)?.filter(|map| map.shape == SHAPE_FLAT) {
+                record.flags |= shaders::MAPPED;
+                record.map_mask |= 1 << kind as u32;
+                maps.push(map);
+            }
+        }
+        let binding = self.customs.binding(&material);
+        match &binding {
+            Binding::None => {}
+            Binding::Broken => {
+                (record.base_color, record.metallic, record.emissive) = (Vec3::new(1.0, 0.0, 1.0), 0.0, Vec3::ZERO)
+            }
+            Binding::Shader { number, displacement, values } => {
+                (record.shader, record.displacement) = (*number, *displacement);
+                record.flags |= shaders::CUSTOM | if *displacement > 0.0 { shaders::DISPLACED } else { 0 };
+                for value in values {
+                    match value {
+                        Parameter::Image(map) => maps.push(
+                            textures.record(device, map)?.unwrap_or(shaders::Map { shape: NONE, ..Zeroable::zeroed() }),
+                        ),
+                        number => numbers.extend(number.words()),
+                    }
+                }
+            }
+        }
+        let (maps, parameters) = (self.maps.insert(maps)?, self.parameters.insert(numbers)?);
+        (record.maps, record.parameters) = (maps.start as u32, parameters.start as u32);
+        self.features.add(record.flags);
+        let needs = images(&material, &binding)
+            .map(|map| map.texture.id())
+            .chain(material.custom.iter().map(|it| it.shader().id()))
+            .collect();
+        *self.resident.copy(slot) = Some(Holding { material, needs, maps, parameters, flags: record.flags });
+        Ok(record)
     }
 }
 
-fn maps(material: &Material) -> impl Iterator<Item = (u32, &Map)> {
-    let all = [
-        (shaders::BASE_COLOR_MAP, &material.base_color_map),
-        (shaders::METALLIC_ROUGHNESS_MAP, &material.metallic_roughness_map),
-        (shaders::NORMAL_MAP, &material.normal_map),
-        (shaders::OCCLUSION_MAP, &material.occlusion_map),
-        (shaders::EMISSIVE_MAP, &material.emissive_map),
+fn images<'a>(material: &'a Material, binding: &'a Binding) -> impl Iterator<Item = &'a Map> {
+    let values = if let Binding::Shader { values, .. } = binding { values.as_slice() } else { &[] };
+    material
+        .maps
+        .values()
+        .chain(values.iter().filter_map(|it| if let Parameter::Image(map) = it { Some(map) } else { None }))
+}
+
+fn flags(it: &Material) -> u32 {
+    let specular_maps = [MapKind::Glossiness, MapKind::Specular, MapKind::SpecularColor];
+    let plain_specular = (it.ior, it.specular, it.specular_color) == (1.5, 1.0, Vec3::ONE)
+        && !specular_maps.iter().any(|kind| it.maps.contains_key(kind));
+    let uses = [
+        (shaders::DOUBLE_SIDED, it.double_sided),
+        (shaders::MASKED, matches!(it.alpha_mode, AlphaMode::Mask(_))),
+        (shaders::BLENDED, it.alpha_mode == AlphaMode::Blend),
+        (shaders::UNLIT, it.unlit),
+        (shaders::SPECULAR, !plain_specular),
+        (shaders::CLEARCOAT, it.clearcoat > 0.0),
+        (shaders::SHEEN, it.sheen_color.max_element() > 0.0),
+        (shaders::GLASS, it.transmission > 0.0 && !it.unlit),
+        (shaders::IRIDESCENT, it.iridescence > 0.0),
+        (shaders::ANISOTROPIC, it.anisotropy > 0.0),
     ];
-    all.into_iter().filter_map(|(index, map)| Some((index, map.as_ref()?)))
+    uses.into_iter().map(|(flag, used)| if used { flag } else { 0 }).sum()
 }
 
-fn record(material: &Material, device: &Device, textures: &mut Textures) -> Result<shaders::Material> {
-    let mut record = shaders::Material {
-        flags: if material.double_sided { shaders::DOUBLE_SIDED } else { 0 },
-        base_color: material.base_color,
-        metallic: material.metallic,
-        roughness: material.roughness,
-        emissive: material.emissive,
-        normal_scale: material.normal_scale,
-        occlusion_strength: material.occlusion_strength,
-        maps: [shaders::Map::zeroed(); shaders::MAPS as usize],
-    };
-    for (index, map) in maps(material) {
-        record.flags |= 1 << index;
-        let image = textures.image(&map.texture);
-        let smooth = Sampler::default();
-        let is_smooth =
-            (map.sampler.magnify, map.sampler.minify, map.sampler.mips) == (smooth.magnify, smooth.minify, smooth.mips);
-        record.maps[index as usize] = shaders::Map {
-            image: image.texture_index(),
-            most_taps: if is_smooth { ANISOTROPY } else { 1 },
-            size: UVec2::from(image.desc().size).as_vec2(),
-            filtering: device.sampler(sampler(map.sampler))?,
-            uv_set: map.uv_set,
-            u: map.transform.x_axis,
-            v: map.transform.y_axis,
-            offset: map.transform.translation,
-        };
-    }
-    Ok(record)
-}
-
-fn sampler(sampler: Sampler) -> SamplerDesc {
-    let filter = |filter: Filter| match filter {
-        Filter::Nearest => scoria_vk::Filter::NEAREST,
-        Filter::Linear => scoria_vk::Filter::LINEAR,
-    };
-    let wrap = sampler.wrap.map(|wrap| match wrap {
-        Wrap::Repeat => SamplerAddressMode::REPEAT,
-        Wrap::Mirror => SamplerAddressMode::MIRRORED_REPEAT,
-        Wrap::Clamp => SamplerAddressMode::CLAMP_TO_EDGE,
-    });
-    SamplerDesc {
-        magnify: filter(sampler.magnify),
-        minify: filter(sampler.minify),
-        mips: sampler.mips.map(filter),
-        wrap,
+/// The record of a material, as if it had no maps and no shader.
+fn factors(it: &Material) -> shaders::Material {
+    shaders::Material {
+        flags: flags(it),
+        base_color: it.base_color,
+        alpha: it.alpha,
+        metallic: it.metallic,
+        roughness: it.roughness,
+        emissive: it.emissive,
+        normal_scale: it.normal_scale,
+        occlusion_strength: it.occlusion_strength,
+        cutoff: if let AlphaMode::Mask(cutoff) = it.alpha_mode { cutoff } else { 0.0 },
+        ior: it.ior,
+        specular: it.specular,
+        specular_color: it.specular_color,
+        clearcoat: it.clearcoat,
+        clearcoat_roughness: it.clearcoat_roughness,
+        clearcoat_normal_scale: it.clearcoat_normal_scale,
+        sheen_color: it.sheen_color,
+        sheen_roughness: it.sheen_roughness,
+        transmission: it.transmission,
+        thickness: it.thickness,
+        absorption: -it.attenuation_color.max(Vec3::splat(1e-9)).ln() / it.attenuation_distance.max(1e-9),
+        dispersion: it.dispersion,
+        iridescence: it.iridescence,
+        iridescence_ior: it.iridescence_ior,
+        iridescence_thickness: it.iridescence_thickness.into(),
+        anisotropy: it.anisotropy,
+        anisotropy_direction: Vec2::from_angle(it.anisotropy_rotation),
+        ..Zeroable::zeroed()
     }
 }

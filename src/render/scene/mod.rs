@@ -1,24 +1,28 @@
 //! The GPU scene: tables that mirror the world, updated with only what changed. See `shaders/scene/records.glsl`.
 
+mod features;
+mod heap;
 mod light;
 mod material;
 mod mesh;
-mod resident;
 mod table;
 mod texture;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::Affine3A;
-use scoria_engine::{Changes, Cursor, Scene};
-use scoria_vk::{BufferHandle, Device, Graph};
+use scoria_engine::{Changes, Cursor, Map, Scene, Upload};
+use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
-use super::shaders::{self, Instance, NONE, Placement, Tables};
+use super::custom::Programs;
+use super::shaders::{self, Instance, Level, NONE, Placement, Tables};
 use crate::Result;
-use material::Materials;
-use mesh::Meshes;
+use material::{MaterialHandles, Materials};
+use mesh::{MeshHandles, Meshes};
 use table::Table;
+use texture::Textures;
 
 pub(super) struct GpuScene {
     cursor: Cursor,
@@ -27,8 +31,11 @@ pub(super) struct GpuScene {
     /// What culling found for each instance. It is only a guess for the next frame, so a stale value does no harm.
     history: Table<u32>,
     lights: Table<shaders::Light>,
+    /// By slot.
+    suns: BTreeMap<usize, shaders::Light>,
     meshes: Meshes,
     materials: Materials,
+    textures: Textures,
     pub(super) instance_count: usize,
     pub(super) light_count: usize,
 }
@@ -37,19 +44,45 @@ pub(super) struct GpuScene {
 pub(super) struct SceneHandles {
     instances: BufferHandle<Instance>,
     pub(super) placements: BufferHandle<Placement>,
-    pub(super) meshes: BufferHandle<shaders::Mesh>,
-    materials: BufferHandle<shaders::Material>,
-    pub(super) geometry: BufferHandle<u32>,
+    meshes: MeshHandles,
+    materials: MaterialHandles,
     pub(super) lights: BufferHandle<shaders::Light>,
     pub(super) instance_slots: u32,
-    pub(super) mesh_slots: u32,
     pub(super) light_slots: u32,
+    /// All that the scene uses.
+    pub(super) features: u32,
+    programs: Programs,
+    /// The brightest.
+    pub(super) sun: Option<shaders::Light>,
+    pub(super) sky_image: Option<shaders::Map>,
 }
 
 impl SceneHandles {
     pub(super) fn tables(&self) -> Tables<'_> {
-        let Self { instances, placements, meshes, materials, geometry, .. } = self;
-        Tables { instances, placements, meshes, materials, geometry }
+        let Self { instances, placements, meshes: MeshHandles { records: meshes, levels, geometry, .. }, .. } = self;
+        let MaterialHandles { records: materials, maps, parameters } = &self.materials;
+        Tables { instances, placements, meshes, levels, materials, maps, parameters, geometry }
+    }
+
+    pub(super) fn geometry(&self) -> &BufferHandle<u32> {
+        &self.meshes.geometry
+    }
+
+    pub(super) fn levels(&self) -> &BufferHandle<Level> {
+        &self.meshes.levels
+    }
+
+    pub(super) fn level_slots(&self) -> u32 {
+        self.meshes.level_slots as u32
+    }
+
+    pub(super) fn uses(&self, any: u32) -> bool {
+        self.features & any != 0
+    }
+
+    /// A shader, with only the features that the scene uses and with its users' materials.
+    pub(super) fn specialise<S: Shader>(&self, shader: S) -> (S, Variant) {
+        (shader, Variant { constant: self.features, code: self.programs.get(S::program().name).cloned() })
     }
 }
 
@@ -61,15 +94,32 @@ impl GpuScene {
             placements: Table::new(device, "placements")?,
             history: Table::new(device, "cull history")?,
             lights: Table::new(device, "lights")?,
+            suns: BTreeMap::new(),
             meshes: Meshes::new(device)?,
             materials: Materials::new(device)?,
+            textures: Textures::new(),
             instance_count: 0,
             light_count: 0,
         })
     }
 
+    /// Has the next update upload assets that nothing uses yet.
+    pub(super) fn preload(&mut self, uploads: &[Upload]) {
+        for upload in uploads {
+            match upload {
+                Upload::Mesh(mesh) => _ = self.meshes.slot(mesh),
+                Upload::Texture(texture) => self.textures.require(texture),
+            }
+        }
+    }
+
     /// Adds the passes that bring the tables up to date. Also returns culling's history.
-    pub(super) fn update(&mut self, graph: &mut Graph, scene: &mut Scene) -> Result<(SceneHandles, BufferHandle<u32>)> {
+    pub(super) fn update(
+        &mut self,
+        graph: &mut Graph,
+        scene: &mut Scene,
+        sky: Option<Map>,
+    ) -> Result<(SceneHandles, BufferHandle<u32>)> {
         scene.read_changes(&mut self.cursor, |Changes { instances, lights }| {
             (self.instance_count, self.light_count) = (instances.count(), lights.count());
             let slots = instances.slots();
@@ -77,31 +127,48 @@ impl GpuScene {
             // Instances come first, since they name the assets that are needed.
             let (count, changed) = instances.changed();
             let records = changed.map(|slot| match instances.get(slot) {
-                Some((it, _)) => {
-                    (slot, Instance { mesh: self.meshes.slot(&it.mesh), material: self.materials.slot(&it.material) })
+                Some((it, _, layers)) => {
+                    let (mesh, material) = (self.meshes.slot(&it.mesh), self.materials.slot(&it.material));
+                    (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance })
                 }
-                None => (slot, Instance { mesh: NONE, material: NONE }),
+                None => (slot, Instance { mesh: NONE, ..Instance::zeroed() }),
             });
             let instance_table = self.instances.update(graph, slots, count, records)?;
-            let (meshes, geometry) = self.meshes.update(graph)?;
-            let materials = self.materials.update(graph)?;
+            sky.iter().for_each(|sky| self.textures.require(&sky.texture));
+            let meshes = self.meshes.update(graph)?;
+            let materials = self.materials.update(graph, &mut self.textures)?;
 
             let (count, moved) = instances.moved();
             let records = moved.map(|slot| (slot, placement(instances.transform(slot))));
             let placements = self.placements.update(graph, slots, count, records)?;
 
             let (count, touched) = lights.changed_or_moved();
-            let records = touched.map(|slot| (slot, light::record(lights.get(slot))));
+            let records = touched.map(|slot| (slot, light::record(lights.get(slot)))).inspect(|&(slot, light)| {
+                _ = if light.w == 0.0 && light.range > 0.0 {
+                    self.suns.insert(slot, light)
+                } else {
+                    self.suns.remove(&slot)
+                };
+            });
+            let light_table = self.lights.update(graph, lights.slots(), count, records)?;
+            self.suns.split_off(&lights.slots());
+
             let handles = SceneHandles {
                 instances: instance_table,
                 placements,
                 meshes,
                 materials,
-                geometry,
-                lights: self.lights.update(graph, lights.slots(), count, records)?,
+                lights: light_table,
                 instance_slots: slots as u32,
-                mesh_slots: self.meshes.slots() as u32,
                 light_slots: lights.slots() as u32,
+                features: self.meshes.features.in_use() | self.materials.features.in_use(),
+                programs: self.materials.customs.programs.clone(),
+                sun: self
+                    .suns
+                    .values()
+                    .copied()
+                    .max_by(|a, b| a.intensity.element_sum().total_cmp(&b.intensity.element_sum())),
+                sky_image: sky.map(|sky| self.textures.record(graph.device(), &sky)).transpose()?.flatten(),
             };
             Ok((handles, self.history.fit(graph, slots)?))
         })

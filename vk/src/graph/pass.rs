@@ -7,7 +7,7 @@ use ash::vk;
 use super::record::{Attachment, Command};
 use super::{BufferHandle, Graph, ImageHandle, Shader, Usage};
 use crate::Code;
-use crate::pipeline::Formats;
+use crate::pipeline::Targets;
 
 /// The work groups along one axis that every device can dispatch.
 const MOST_GROUPS: u32 = 65_535;
@@ -62,7 +62,7 @@ pub struct Indirect<'a, T> {
 /// A pass that draws. It ends when dropped.
 pub struct Raster<'a> {
     graph: &'a mut Graph,
-    formats: Formats,
+    targets: Targets,
 }
 
 impl Graph {
@@ -78,7 +78,7 @@ impl Graph {
             }
         };
         self.plan.add_pass(name, self.commands.len());
-        self.bind(shader, Formats::default());
+        self.bind(shader, Targets::default());
         self.commands.push(Command::Dispatch(groups));
     }
 
@@ -91,7 +91,7 @@ impl Graph {
     ) -> Raster<'_> {
         self.plan.add_pass(name, self.commands.len());
         let format = |target: &Option<(&mut ImageHandle, Load)>| target.as_ref().map(|(image, _)| image.desc.format);
-        let formats = Formats { color: format(&color), depth: format(&depth) };
+        let targets = Targets { color: format(&color), depth: format(&depth), blend: false };
         let size = color.as_ref().or(depth.as_ref()).expect("a raster pass has a target").0.size();
         let mut attach = |(image, load): (&mut ImageHandle, Load), usage: Usage, kept: Usage| {
             let usage = if load == Load::Keep { usage | kept } else { usage };
@@ -100,14 +100,20 @@ impl Graph {
         let color = color.map(|target| attach(target, Usage::COLOR, Usage::COLOR_LOAD));
         let depth = depth.map(|target| attach(target, Usage::DEPTH, Usage::DEPTH_LOAD));
         self.commands.push(Command::BeginRendering { color, depth, size });
-        Raster { graph: self, formats }
+        Raster { graph: self, targets }
     }
 }
 
 impl Raster<'_> {
+    /// Has the shaders that follow lay premultiplied colour over the target, and leave depth as it is.
+    pub fn blend(&mut self) -> &mut Self {
+        self.targets.blend = true;
+        self
+    }
+
     /// Sets the shader for the draws that follow.
     pub fn shader(&mut self, shader: impl Shader) -> &mut Self {
-        self.graph.bind(shader, self.formats);
+        self.graph.bind(shader, self.targets);
         self
     }
 

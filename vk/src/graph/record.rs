@@ -10,8 +10,8 @@ use super::handle::Backing;
 use super::plan::{Barrier, Plan};
 use super::shader::Block;
 use super::{Graph, Load, Usage};
-use crate::pipeline::Formats;
-use crate::{Code, Program, Result};
+use crate::pipeline::Targets;
+use crate::{Code, Program, Result, Variant};
 
 /// A buffer's index among the frame's resources, and an offset in bytes.
 type Place = (usize, u64);
@@ -20,7 +20,8 @@ pub(super) enum Command {
     /// `offset` is where `block` lies in the frame's parameters, once they are uploaded.
     Bind {
         program: &'static Program,
-        formats: Formats,
+        variant: Variant,
+        targets: Targets,
         block: Block,
         offset: usize,
     },
@@ -153,13 +154,13 @@ impl Graph {
         // accesses, so its resources have memory, are held by the frame, and are in the layouts named here.
         unsafe {
             match *command {
-                Command::Bind { program, formats, offset, .. } => {
+                Command::Bind { program, ref variant, targets, offset, .. } => {
                     let point = match program.code {
                         Code::Compute { .. } => vk::PipelineBindPoint::COMPUTE,
                         Code::Draw { .. } => vk::PipelineBindPoint::GRAPHICS,
                     };
                     let pipelines = &self.device.pipelines;
-                    raw.cmd_bind_pipeline(out, point, pipelines.get(program, formats)?);
+                    raw.cmd_bind_pipeline(out, point, pipelines.get(program, variant, targets)?);
                     raw.cmd_bind_descriptor_sets(
                         out,
                         point,
@@ -230,12 +231,12 @@ impl Graph {
 
     fn image_copy(&self, buffer: usize, image: usize, level: u32) -> (vk::Buffer, vk::Image, vk::BufferImageCopy) {
         let ((buffer, offset), image) = (self.locate((buffer, 0)), self.backings[image].image());
-        let [width, height] = image.desc.level_size(level);
+
         let layers = vk::ImageSubresourceLayers::default().aspect_mask(image.desc.range(0..1).aspect_mask);
         let region = vk::BufferImageCopy::default()
             .buffer_offset(offset)
-            .image_subresource(layers.mip_level(level).layer_count(1))
-            .image_extent(vk::Extent3D { width, height, depth: 1 });
+            .image_subresource(layers.mip_level(level).layer_count(image.desc.layers()))
+            .image_extent(image.desc.extent(level));
         (buffer, image.raw, region)
     }
 }

@@ -8,8 +8,8 @@ use bytemuck::Pod;
 use super::handle::Backing;
 use super::record::Command;
 use super::{BufferHandle, Graph, ImageHandle, Usage};
-use crate::pipeline::Formats;
-use crate::{Program, Result};
+use crate::pipeline::Targets;
+use crate::{Program, Result, Variant};
 
 /// The most bytes in one parameter block.
 const BLOCK_LIMIT: usize = 1024;
@@ -20,6 +20,25 @@ pub trait Shader {
     fn program() -> &'static Program;
     /// Puts each argument at its offset in the parameter block.
     fn bind(self, to: &mut Binder<'_>);
+    /// Which form of its code to run.
+    fn variant(&self) -> Variant {
+        Variant::default()
+    }
+}
+
+/// A shader in one of its forms.
+impl<S: Shader> Shader for (S, Variant) {
+    fn program() -> &'static Program {
+        S::program()
+    }
+
+    fn bind(self, to: &mut Binder<'_>) {
+        self.0.bind(to);
+    }
+
+    fn variant(&self) -> Variant {
+        self.1.clone()
+    }
 }
 
 bitflags::bitflags! {
@@ -148,11 +167,12 @@ impl Params {
 
 impl Graph {
     /// Makes `shader` the one that the newest pass runs next.
-    pub(super) fn bind<S: Shader>(&mut self, shader: S, formats: Formats) {
+    pub(super) fn bind<S: Shader>(&mut self, shader: S, targets: Targets) {
+        let variant = shader.variant();
         let (start, first_blank) = (self.params.bytes.len(), self.params.blanks.len());
         shader.bind(&mut Binder { graph: self, start });
         let block = Block { bytes: start..self.params.bytes.len(), blanks: first_blank..self.params.blanks.len() };
-        self.commands.push(Command::Bind { program: S::program(), formats, block, offset: 0 });
+        self.commands.push(Command::Bind { program: S::program(), variant, targets, block, offset: 0 });
     }
 
     /// Writes the blocks of the live passes to staging memory, and points the frame's descriptor at them.

@@ -40,9 +40,12 @@ impl<T, G> Resident<T, G> {
         &mut self.slots[slot].as_mut().expect("the slot was given out").1
     }
 
-    /// The slots whose copies pass a test.
-    pub(super) fn find(&self, test: impl Fn(&G) -> bool) -> impl Iterator<Item = usize> {
-        (0..self.slots.len()).filter(move |&slot| matches!(&self.slots[slot], Some((_, Some(copy))) if test(copy)))
+    /// Removes the copies that pass a test, and returns them with their slots.
+    pub(super) fn take_copies(&mut self, test: impl Fn(&G) -> bool) -> Vec<(usize, G)> {
+        (0..)
+            .zip(&mut self.slots)
+            .filter_map(|(slot, it)| Some((slot, it.as_mut()?.1.take_if(|copy| test(copy))?)))
+            .collect()
     }
 
     /// Frees the slots of dropped assets, and returns the assets that are new or were edited.

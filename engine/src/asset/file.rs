@@ -1,0 +1,48 @@
+//! What a reader of one asset may ask of the world: files, and somewhere to report progress.
+
+use std::path::{Path, PathBuf};
+
+use parking_lot::Mutex;
+
+/// All that a GLB header can count.
+const MAX_FILE_BYTES: u64 = u32::MAX as u64;
+
+pub(crate) struct Context<'a> {
+    /// The file being read.
+    pub(crate) path: &'a Path,
+    /// Takes the share of the work that is done.
+    pub(crate) report: &'a (dyn Fn(f32) + Sync),
+    files: Mutex<Vec<PathBuf>>,
+}
+
+impl<'a> Context<'a> {
+    pub(crate) fn new(path: &'a Path, report: &'a (dyn Fn(f32) + Sync)) -> Self {
+        Self { path, report, files: Mutex::default() }
+    }
+
+    /// Reads a regular file: a device or a pipe could never end.
+    pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
+        self.files.lock().push(identity(path));
+        let metadata = std::fs::metadata(path).map_err(|why| why.to_string())?;
+        if !metadata.is_file() {
+            return Err("it is not a regular file".into());
+        }
+        if metadata.len() > MAX_FILE_BYTES {
+            return Err(format!("its {} bytes are past the limit of 4 GiB", metadata.len()));
+        }
+        let bytes = std::fs::read(path).map_err(|why| why.to_string())?;
+        match bytes.starts_with(b"version https://git-lfs") {
+            true => Err("it is a Git LFS pointer, not the file itself. Run `git lfs pull`".into()),
+            false => Ok(bytes),
+        }
+    }
+
+    pub(super) fn into_files(self) -> Vec<PathBuf> {
+        self.files.into_inner()
+    }
+}
+
+/// One name for a file, however it was reached.
+pub(super) fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}

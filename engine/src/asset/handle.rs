@@ -1,0 +1,229 @@
+//! Shared ownership of meshes, materials, textures and models.
+
+use std::ops::Deref;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
+
+use parking_lot::{Condvar, Mutex, RecursiveRwLock};
+
+use crate::{Error, Result};
+
+/// A counted reference to an asset. Clones are equal. When the last one drops, the GPU's copy goes too.
+pub struct Handle<T>(Arc<Shared<T>>);
+
+struct Shared<T> {
+    id: u64,
+    /// A reader may read again while a reload waits.
+    value: RecursiveRwLock<T>,
+    watchers: Mutex<Vec<Weak<Inbox>>>,
+    loading: Mutex<Loading>,
+    loaded: Condvar,
+}
+
+#[derive(Default)]
+struct Loading {
+    state: LoadState,
+    /// The newest load. The result of an older one that ends later is dropped.
+    ticket: u64,
+    waiters: u32,
+}
+
+/// How far an asset's file has been read.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub enum LoadState {
+    /// The share that is done, from 0 to 1. The asset is still empty.
+    Loading(f32),
+    /// Whole. So is every asset made in code.
+    #[default]
+    Ready,
+    /// The asset is empty or a placeholder; or, if a reload failed, as it was before. A shader may also fail to compile.
+    Failed(Error),
+}
+
+type Inbox = Mutex<Vec<u64>>;
+
+impl<T> Handle<T> {
+    /// Shares an asset.
+    pub fn new(value: T) -> Self {
+        static NEXT_ID: AtomicU64 = AtomicU64::new(0);
+        let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
+        let (watchers, loading, loaded) = Default::default();
+        Self(Arc::new(Shared { id, value: RecursiveRwLock::new(value), watchers, loading, loaded }))
+    }
+
+    /// Borrows the asset. An [`edit`](Self::edit) waits until the borrow ends.
+    pub fn read(&self) -> impl Deref<Target = T> {
+        self.0.value.read()
+    }
+
+    /// Changes the asset for all that use it, from the next frame on.
+    pub fn edit<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        let mut value = self.0.value.write();
+        self.0.notify();
+        change(&mut value)
+    }
+
+    /// A number that no other asset has had in this process.
+    pub fn id(&self) -> u64 {
+        self.0.id
+    }
+
+    /// How far its file has been read.
+    pub fn state(&self) -> LoadState {
+        self.0.loading.lock().state.clone()
+    }
+
+    /// Blocks until its file has been read. A failure that nobody waits for is logged as a warning.
+    pub fn wait(self) -> Result<Self> {
+        let mut loading = self.0.loading.lock();
+        loading.waiters += 1;
+        self.0.loaded.wait_while(&mut loading, |it| matches!(it.state, LoadState::Loading(_)));
+        loading.waiters -= 1;
+        if let LoadState::Failed(why) = &loading.state {
+            return Err(why.clone());
+        }
+        drop(loading);
+        Ok(self)
+    }
+
+    /// Says whether a renderer could use the asset as it is now.
+    #[doc(hidden)]
+    pub fn judge(&self, verdict: Result<()>) {
+        let state =
+            verdict.inspect_err(|why| log::error!("{why}")).map_or_else(LoadState::Failed, |()| LoadState::Ready);
+        self.0.loading.lock().state = state;
+    }
+
+    pub(super) fn downgrade(&self) -> WeakHandle<T> {
+        WeakHandle(Arc::downgrade(&self.0))
+    }
+
+    pub(super) fn settle(&self) {
+        self.0.loaded.wait_while(&mut self.0.loading.lock(), |it| matches!(it.state, LoadState::Loading(_)));
+    }
+
+    pub(super) fn report_start(&self) {
+        self.0.loading.lock().state = LoadState::Loading(0.0);
+    }
+
+    pub(super) fn report(&self, share: f32) {
+        if let LoadState::Loading(done) = &mut self.0.loading.lock().state {
+            *done = done.max(share);
+        }
+    }
+
+    pub(super) fn take_ticket(&self) -> u64 {
+        let mut loading = self.0.loading.lock();
+        loading.ticket += 1;
+        loading.ticket
+    }
+
+    /// `stand_in` is what the asset becomes if its first load fails.
+    pub(super) fn finish(&self, ticket: u64, result: Result<T>, stand_in: fn() -> Option<T>) {
+        let mut value = self.0.value.write();
+        let mut loading = self.0.loading.lock();
+        if loading.ticket != ticket {
+            return;
+        }
+        loading.state = match result {
+            Ok(new) => {
+                self.0.notify();
+                *value = new;
+                LoadState::Ready
+            }
+            Err(why) => {
+                let first = matches!(loading.state, LoadState::Loading(_));
+                if let Some(stand_in) = first.then(stand_in).flatten() {
+                    self.0.notify();
+                    *value = stand_in;
+                }
+                if loading.waiters == 0 {
+                    log::warn!(target: if first { "scoria::load" } else { "scoria::reload" }, "{why}");
+                }
+                LoadState::Failed(why)
+            }
+        };
+        self.0.loaded.notify_all();
+    }
+}
+
+impl<T> Shared<T> {
+    fn notify(&self) {
+        self.watchers.lock().iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.lock().push(self.id));
+    }
+}
+
+impl<T> Drop for Shared<T> {
+    fn drop(&mut self) {
+        self.notify();
+    }
+}
+
+impl<T> Clone for Handle<T> {
+    fn clone(&self) -> Self {
+        Self(self.0.clone())
+    }
+}
+
+impl<T> PartialEq for Handle<T> {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl<T> Eq for Handle<T> {}
+
+impl<T> std::fmt::Debug for Handle<T> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Handle").field(&self.0.id).finish()
+    }
+}
+
+impl<T> From<T> for Handle<T> {
+    fn from(value: T) -> Self {
+        Self::new(value)
+    }
+}
+
+impl<T> From<&Handle<T>> for Handle<T> {
+    fn from(handle: &Handle<T>) -> Self {
+        handle.clone()
+    }
+}
+
+/// A reference that does not keep its asset alive.
+pub struct WeakHandle<T>(Weak<Shared<T>>);
+
+impl<T> WeakHandle<T> {
+    /// The asset, if it is still alive.
+    pub fn upgrade(&self) -> Option<Handle<T>> {
+        self.0.upgrade().map(Handle)
+    }
+
+    pub(super) fn is_alive(&self) -> bool {
+        self.0.strong_count() > 0
+    }
+}
+
+/// Tells whoever keeps copies of assets which were edited or dropped, so that the rest need no visit.
+#[derive(Default)]
+pub struct Watcher(Arc<Inbox>);
+
+impl Watcher {
+    /// Starts to watch an asset.
+    pub fn watch<T>(&self, handle: &Handle<T>) -> WeakHandle<T> {
+        let mut watchers = handle.0.watchers.lock();
+        watchers.retain(|inbox| inbox.strong_count() > 0 && inbox.as_ptr() != Arc::as_ptr(&self.0));
+        watchers.push(Arc::downgrade(&self.0));
+        handle.downgrade()
+    }
+
+    /// The ids of the assets that were edited or dropped since the last call, each once.
+    pub fn take(&self) -> Vec<u64> {
+        let mut ids = std::mem::take(&mut *self.0.lock());
+        ids.sort_unstable();
+        ids.dedup();
+        ids
+    }
+}

@@ -1,0 +1,195 @@
+//! Assets: shared ownership, and loading them on worker threads.
+
+mod allowance;
+mod file;
+mod handle;
+mod reload;
+
+use std::any::Any;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+pub(crate) use allowance::Allowance;
+pub(crate) use file::Context;
+pub use handle::{Handle, LoadState, Watcher, WeakHandle};
+
+use crate::{Encoding, Error, ModelData, SurfaceShader, Texture};
+use reload::Reloader;
+
+/// Apart from the pool that runs systems, which a long load would otherwise hold up.
+static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
+    rayon::ThreadPoolBuilder::new()
+        .thread_name(|index| format!("scoria-load-{index}"))
+        .build()
+        .expect("threads can be started")
+});
+
+/// Where an asset comes from. A path converts to one.
+#[derive(Clone)]
+pub struct Source {
+    path: PathBuf,
+    bytes: Option<Arc<[u8]>>,
+}
+
+impl Source {
+    /// Bytes in memory. `name` stands for the file in errors, and relative URIs start from it.
+    pub fn bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { path: name.into(), bytes: Some(bytes.into()) }
+    }
+}
+
+impl<P: AsRef<Path>> From<P> for Source {
+    fn from(path: P) -> Self {
+        Self { path: path.as_ref().to_owned(), bytes: None }
+    }
+}
+
+/// Loads files on worker threads. A resource of the [`Scene`](crate::Scene); clones share everything.
+///
+/// Each call returns a handle at once, to an empty asset that fills when the file is read. See [`Handle::state`] and
+/// [`Handle::wait`]. A file that is already loaded or loading gives the same handle.
+#[derive(Clone, Default)]
+pub struct Assets(Arc<Mutex<Library>>);
+
+/// A file, and what it is read as.
+type Key = (PathBuf, Option<Encoding>, &'static str);
+
+#[derive(Default)]
+struct Library {
+    entries: FxHashMap<Key, Entry>,
+    /// Dead entries are swept out when there are this many.
+    sweep_at: usize,
+    reloader: Option<Reloader>,
+}
+
+struct Entry {
+    /// A `WeakHandle` of its type.
+    handle: Box<dyn Any + Send + Sync>,
+    is_alive: Box<dyn Fn() -> bool + Send + Sync>,
+    wait: Arc<dyn Fn() + Send + Sync>,
+    load: Arc<dyn Fn() + Send + Sync>,
+    /// Every file that its last load tried to read.
+    files: Vec<PathBuf>,
+}
+
+type Read<T> = dyn Fn(&Context<'_>, &[u8], &Handle<T>) -> Result<T, String> + Send + Sync;
+
+impl Assets {
+    /// A `.gltf` or `.glb` file.
+    pub fn model(&self, source: impl Into<Source>) -> Handle<ModelData> {
+        self.load(
+            source.into(),
+            None,
+            ModelData::default(),
+            || None,
+            Arc::new(|context, bytes, _| crate::gltf::read(context, bytes)),
+        )
+    }
+
+    /// An image. See [`Texture::decode`]. Colours that cannot be read become a placeholder.
+    pub fn texture(&self, source: impl Into<Source>, encoding: Encoding) -> Handle<Texture> {
+        let read = move |_: &Context<'_>, bytes: &[u8], _: &Handle<Texture>| {
+            Texture::decode(bytes, encoding).map_err(|why| why.to_string())
+        };
+        let stand_in: fn() -> Option<Texture> =
+            if encoding == Encoding::Srgb { || Some(Texture::placeholder()) } else { || None };
+        self.load(source.into(), Some(encoding), Texture::default(), stand_in, Arc::new(read))
+    }
+
+    /// The GLSL of a user's material. `declared` gives all of the shader but its name and code, so each call makes a
+    /// new asset.
+    pub fn shader(&self, source: impl Into<Source>, declared: SurfaceShader) -> Handle<SurfaceShader> {
+        let read = |context: &Context<'_>, bytes: &[u8], old: &Handle<SurfaceShader>| {
+            Ok(old.read().clone().with_code(&context.path.to_string_lossy(), &String::from_utf8_lossy(bytes)))
+        };
+        let (source, handle) = (source.into(), Handle::new(declared));
+        self.start((PathBuf::from(handle.id().to_string()), None, "shader"), source, &handle, || None, Arc::new(read));
+        handle
+    }
+
+    /// Blocks until every file that was asked for has been read, or has failed.
+    pub fn wait(&self) {
+        let waits: Vec<_> = self.0.lock().entries.values().map(|entry| entry.wait.clone()).collect();
+        waits.iter().for_each(|wait| wait());
+    }
+
+    /// Whether assets are read again when their files change. An app with a window switches it on.
+    pub fn reload_on_change(&self, on: bool) {
+        let mut library = self.0.lock();
+        let Library { entries, reloader, .. } = &mut *library;
+        *reloader = on.then(|| reloader.take().or_else(|| Reloader::start(Arc::downgrade(&self.0)))).flatten();
+        reloader.iter_mut().for_each(|reloader| entries.values().for_each(|entry| reloader.watch(&entry.files)));
+    }
+
+    fn load<T: Send + Sync + 'static>(
+        &self,
+        source: Source,
+        encoding: Option<Encoding>,
+        empty: T,
+        stand_in: fn() -> Option<T>,
+        read: Arc<Read<T>>,
+    ) -> Handle<T> {
+        let handle = Handle::new(empty);
+        let name = match source.bytes {
+            Some(_) => handle.id().to_string().into(),
+            None => file::identity(&source.path),
+        };
+        let key = (name, encoding, std::any::type_name::<T>());
+        let known = |entry: &Entry| entry.handle.downcast_ref::<WeakHandle<T>>()?.upgrade();
+        // A file that failed is tried again.
+        match self.0.lock().entries.get(&key).and_then(known) {
+            Some(known) if !matches!(known.state(), LoadState::Failed(_)) => return known,
+            _ => {}
+        }
+        self.start(key, source, &handle, stand_in, read);
+        handle
+    }
+
+    fn start<T: Send + Sync + 'static>(
+        &self,
+        key: Key,
+        source: Source,
+        handle: &Handle<T>,
+        stand_in: fn() -> Option<T>,
+        read: Arc<Read<T>>,
+    ) {
+        let (library, weak, job_key) = (Arc::downgrade(&self.0), handle.downgrade(), key.clone());
+        let load = move || {
+            let Some(handle) = weak.upgrade() else { return };
+            let ticket = handle.take_ticket();
+            let report = |share: f32| handle.report(share);
+            let context = Context::new(&source.path, &report);
+            let attempt = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| match &source.bytes {
+                Some(bytes) => read(&context, bytes, &handle),
+                None => read(&context, &context.read(&source.path)?, &handle),
+            }));
+            let result = attempt.unwrap_or_else(|_| Err("a decoder crashed on it".into()));
+            if let Some(library) = library.upgrade() {
+                let Library { entries, reloader, .. } = &mut *library.lock();
+                let files = context.into_files();
+                reloader.iter_mut().for_each(|reloader| reloader.watch(&files));
+                entries.entry(job_key.clone()).and_modify(|entry| entry.files = files);
+            }
+            handle.finish(ticket, result.map_err(|cause| Error::File { path: source.path.clone(), cause }), stand_in);
+        };
+        let (load, weak) = (Arc::new(load), handle.downgrade());
+        let is_alive = Box::new(move || weak.is_alive());
+        let weak = handle.downgrade();
+        let wait = Arc::new(move || weak.upgrade().iter().for_each(Handle::settle));
+        handle.report_start();
+
+        let mut library = self.0.lock();
+        if library.entries.len() >= library.sweep_at {
+            library.entries.retain(|_, entry| (entry.is_alive)());
+            library.sweep_at = 2 * library.entries.len();
+        }
+        library.entries.insert(
+            key,
+            Entry { handle: Box::new(handle.downgrade()), is_alive, wait, load: load.clone(), files: Vec::new() },
+        );
+        WORKERS.spawn(move || load());
+    }
+}

@@ -1,0 +1,118 @@
+//! Levels of detail, and the order of vertices, through meshoptimizer.
+
+use glam::Vec3;
+use meshopt::{SimplifyOptions, VertexDataAdapter};
+
+use super::{Lod, Mesh, Topology};
+use crate::{Error, Result};
+
+/// A level with fewer triangles saves less than a draw costs.
+const FEWEST_TRIANGLES: usize = 8;
+const MOST_LEVELS: usize = 12;
+/// How far a change of each attribute counts, as a share of the mesh's size.
+const NORMAL_WEIGHT: f32 = 0.15;
+const COLOR_WEIGHT: f32 = 0.5;
+const UV_WEIGHT: f32 = 0.5;
+
+impl Mesh {
+    /// With a chain of simpler levels, and everything ordered for the GPU's caches. Meshes from files already are.
+    ///
+    /// The order of the triangles at full detail is kept if `keep_order` is set, as blended surfaces need.
+    pub fn optimized(mut self, keep_order: bool) -> Self {
+        let vertices = self.positions.len();
+        let usable = self.topology == Topology::Triangles
+            && self.positions.iter().all(|it| it.abs().max_element() < 1e18 && it.is_finite());
+        if !usable || self.indices.len() < 6 * FEWEST_TRIANGLES {
+            return self;
+        }
+        if self.lods.is_empty() {
+            self.lods = self.simplify();
+        }
+        let full = Some(&mut self.indices).filter(|_| !keep_order);
+        for indices in full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)) {
+            meshopt::optimize_vertex_cache_in_place(indices, vertices);
+        }
+
+        // Vertices go in the order of their first use, and unused ones are dropped.
+        let (mut places, mut order) = (vec![u32::MAX; vertices], Vec::new());
+        for index in self.indices.iter_mut().chain(self.lods.iter_mut().flat_map(|lod| &mut lod.indices)) {
+            if places[*index as usize] == u32::MAX {
+                places[*index as usize] = order.len() as u32;
+                order.push(*index);
+            }
+            *index = places[*index as usize];
+        }
+        Self { indices: std::mem::take(&mut self.indices), lods: std::mem::take(&mut self.lods), ..self.gather(&order) }
+    }
+
+    /// With one more level, made by hand. It is drawn once `error`, in the mesh's units, looks small enough.
+    ///
+    /// It must have the same attributes, and a greater error than the level before it.
+    pub fn with_lod(mut self, level: &Mesh, error: f32) -> Result<Self> {
+        let parts = |it: &Mesh| {
+            (it.topology, it.normals.is_empty(), it.tangents.is_empty(), it.colors.is_empty(), it.uv_sets.len())
+        };
+        if parts(&self) != parts(level) || self.topology != Topology::Triangles {
+            return Err(Error::Asset("a level of detail must be triangles, with the attributes of its mesh".into()));
+        }
+        if error.is_nan() || error <= self.lods.last().map_or(0.0, |lod| lod.error) {
+            return Err(Error::Asset(format!("the error {error} is not greater than that of the level before")));
+        }
+        let first = self.positions.len() as u32;
+        self.lods.push(Lod { indices: level.indices.iter().map(|index| first + index).collect(), error });
+        self.positions.extend(&level.positions);
+        self.normals.extend(&level.normals);
+        self.tangents.extend(&level.tangents);
+        self.colors.extend(&level.colors);
+        self.uv_sets.iter_mut().zip(&level.uv_sets).for_each(|(own, more)| own.extend(more));
+        self.bounds = self.bounds.into_iter().chain(level.bounds).reduce(crate::Aabb::union);
+        Ok(self)
+    }
+
+    /// Halves the triangles for as long as that works. Each level is made from the one before, so errors add up.
+    fn simplify(&self) -> Vec<Lod> {
+        let positions = VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0)
+            .expect("positions are packed");
+        let streams: [(&[f32], usize, f32); 3] = [
+            (bytemuck::cast_slice(&self.normals), 3, NORMAL_WEIGHT),
+            (bytemuck::cast_slice(&self.colors), 4, COLOR_WEIGHT),
+            (self.uv_sets.first().map_or(&[], |uvs| bytemuck::cast_slice(uvs)), 2, UV_WEIGHT),
+        ];
+        let streams = streams.iter().filter(|(values, ..)| !values.is_empty());
+        let weights: Vec<f32> =
+            streams.clone().flat_map(|&(_, count, weight)| std::iter::repeat_n(weight, count)).collect();
+        let of_vertex =
+            |vertex: usize| streams.clone().flat_map(move |&(values, count, _)| &values[vertex * count..][..count]);
+        let tame = |value: &f32| if value.abs() < 1e6 { *value } else { 0.0 };
+        let attributes: Vec<f32> = (0..self.positions.len()).flat_map(of_vertex).map(tame).collect();
+        let (locks, scale) = (vec![false; self.positions.len()], meshopt::simplify_scale(&positions));
+
+        let mut lods: Vec<Lod> = Vec::new();
+        while lods.len() < MOST_LEVELS {
+            let (above, so_far) = lods.last().map_or((&self.indices, 0.0), |lod| (&lod.indices, lod.error));
+            let (target, mut error) = (above.len() / 6 * 3, 0.0);
+            if target < 3 * FEWEST_TRIANGLES {
+                break;
+            }
+            let (stride, options) = (weights.len() * 4, SimplifyOptions::None);
+            let indices = meshopt::simplify_with_attributes_and_locks(
+                above,
+                &positions,
+                &attributes,
+                &weights,
+                stride,
+                &locks,
+                target,
+                1.0,
+                options,
+                Some(&mut error),
+            );
+            if indices.is_empty() || indices.len() > above.len() * 4 / 5 {
+                break;
+            }
+            // A level that loses nothing still differs by rounding, so it too waits for some distance.
+            lods.push(Lod { indices, error: so_far + error.max(1e-4) * scale });
+        }
+        lods
+    }
+}

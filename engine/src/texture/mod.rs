@@ -1,0 +1,232 @@
+//! Images for materials and skies.
+
+mod blocks;
+mod cook;
+mod ktx;
+mod mips;
+mod plain;
+
+use std::io::Cursor;
+
+use glam::Vec4;
+use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
+use ktx2::Format;
+
+use crate::{Error, Result};
+use mips::Curve;
+
+/// What the colour channels of an 8-bit texture hold. Alpha is always linear.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Encoding {
+    /// Colours, on the sRGB curve.
+    Srgb,
+    /// Data, such as normals or roughness.
+    Linear,
+}
+
+/// How the images of a texture are arranged.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Shape {
+    /// One image.
+    Flat,
+    /// This many layers.
+    Array(u32),
+    /// This many cubes, of six faces each: +X, -X, +Y, -Y, +Z, -Z, oriented as in Vulkan.
+    Cube(u32),
+    /// This many slices, which halve with each mip level too.
+    Volume(u32),
+}
+
+impl Shape {
+    /// The images in one mip level.
+    pub fn images(self, level: usize) -> u32 {
+        match self {
+            Shape::Flat => 1,
+            Shape::Array(layers) => layers,
+            Shape::Cube(cubes) => cubes.saturating_mul(6),
+            Shape::Volume(depth) => (depth >> level).max(1),
+        }
+    }
+}
+
+/// Images with their mip levels: 8-bit RGBA, half-float RGBA, or compressed blocks. The default is blank: a map or
+/// a sky that has it counts as absent.
+#[derive(Clone)]
+pub struct Texture {
+    size: [u32; 2],
+    shape: Shape,
+    format: Format,
+    scale: f32,
+    levels: Vec<Vec<u8>>,
+}
+
+impl Default for Texture {
+    fn default() -> Self {
+        Self { size: [0; 2], shape: Shape::Flat, format: Format::R8G8B8A8_SRGB, scale: 1.0, levels: vec![Vec::new()] }
+    }
+}
+
+impl Texture {
+    /// The longest side that a texture may have.
+    pub const MAX_SIDE: u32 = 16_384;
+
+    /// From rows of RGBA bytes, top first. Mip levels are averaged in linear light.
+    pub fn new(size: [u32; 2], encoding: Encoding, rgba: Vec<u8>) -> Result<Self> {
+        check_texels(size, rgba.len(), 4)?;
+        Ok(Self::of_bytes(size, Shape::Flat, encoding, rgba))
+    }
+
+    /// From rows of linear RGBA of any brightness, top first. What is not finite becomes zero.
+    pub fn from_linear(size: [u32; 2], texels: &[Vec4]) -> Result<Self> {
+        check_texels(size, texels.len(), 1)?;
+        Ok(Self::of_floats(size, Shape::Flat, texels.iter().copied()))
+    }
+
+    /// A cube from its six square faces, in the order of [`Shape::Cube`].
+    pub fn cube(faces: [&Texture; 6]) -> Result<Self> {
+        let size = faces[0].size;
+        check_size(size)?;
+        if faces.iter().any(|face| face.size != [size[0]; 2]) {
+            return Err(Error::Asset("the faces of a cube must be squares of one size".into()));
+        }
+        Ok(Self::of_floats(size, Shape::Cube(1), faces.map(Texture::to_linear).iter().flatten().copied()))
+    }
+
+    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR or KTX2 file.
+    ///
+    /// `encoding` says what integer images hold. A KTX2 file says so itself.
+    pub fn decode(bytes: &[u8], encoding: Encoding) -> Result<Self> {
+        Self::decode_within(bytes, encoding, &crate::asset::Allowance::for_images(bytes.len())).map_err(Error::Asset)
+    }
+
+    pub(crate) fn decode_within(
+        bytes: &[u8],
+        encoding: Encoding,
+        allowance: &crate::asset::Allowance,
+    ) -> std::result::Result<Self, String> {
+        if bytes.starts_with(&ktx2::MAGIC) {
+            return ktx::read(bytes, allowance);
+        }
+        let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|why| why.to_string())?;
+        reader.no_limits();
+        let decoder = reader.into_decoder().map_err(|why| why.to_string())?;
+        let (size, color): ([u32; 2], _) = (decoder.dimensions().into(), decoder.color_type());
+        check_size(size).map_err(|why| why.to_string())?;
+        allowance.spend(decoder.total_bytes().max(u64::from(size[0]) * u64::from(size[1]) * 4))?;
+        let image = DynamicImage::from_decoder(decoder).map_err(|why| why.to_string())?;
+        Ok(match color {
+            ColorType::Rgb32F | ColorType::Rgba32F => {
+                Self::of_floats(size, Shape::Flat, image.into_rgba32f().chunks(4).map(Vec4::from_slice))
+            }
+            _ => Self::of_bytes(size, Shape::Flat, encoding, image.into_rgba8().into_raw()),
+        })
+    }
+
+    /// Magenta and grey squares.
+    pub(crate) fn placeholder() -> Self {
+        let texel = |index: usize| {
+            if (index / 8 + index / 512).is_multiple_of(2) { [255, 0, 255, 255] } else { [96, 96, 96, 255] }
+        };
+        Self::of_bytes([64, 64], Shape::Flat, Encoding::Srgb, (0..64 * 64).flat_map(texel).collect())
+    }
+
+    /// Width and height, which are zero if it is blank.
+    pub fn size(&self) -> [u32; 2] {
+        self.size
+    }
+
+    /// How its images are arranged.
+    pub fn shape(&self) -> Shape {
+        self.shape
+    }
+
+    /// Its texel format, as Vulkan numbers and names it.
+    pub fn format(&self) -> (u32, String) {
+        (self.format.value(), format!("{:?}", self.format))
+    }
+
+    /// What stored values are to be multiplied by. It is 1 unless the image is too bright for half floats.
+    pub fn scale(&self) -> f32 {
+        self.scale
+    }
+
+    /// The images of each mip level, largest first.
+    pub fn levels(&self) -> impl ExactSizeIterator<Item = &[u8]> {
+        self.levels.iter().map(Vec::as_slice)
+    }
+
+    /// The first image of the first level, in linear light.
+    pub fn to_linear(&self) -> Vec<Vec4> {
+        let first = self.first_image(1).decompressed();
+        if first.format == Format::R16G16B16A16_SFLOAT {
+            let scale = Vec4::new(self.scale, self.scale, self.scale, 1.0);
+            return first.levels[0].as_chunks().0.iter().map(|&texel| mips::from_halves(texel) * scale).collect();
+        }
+        let curves = first.curves();
+        first.levels[0]
+            .chunks(4)
+            .map(|texel| [0, 1, 2, 3].map(|i| curves[i].linear[usize::from(texel[i])]).into())
+            .collect()
+    }
+
+    /// The first image of the first level, as it would be stored in an 8-bit file. Floats are clamped and sRGB-encoded.
+    pub fn to_rgba8(&self) -> Vec<u8> {
+        let mut first = self.first_image(1).decompressed();
+        if first.format != Format::R16G16B16A16_SFLOAT {
+            return first.levels.swap_remove(0);
+        }
+        let curves = [Encoding::Srgb, Encoding::Srgb, Encoding::Srgb, Encoding::Linear].map(Curve::of);
+        self.to_linear().iter().flat_map(|texel| [0, 1, 2, 3].map(|i| curves[i].encode(texel[i]))).collect()
+    }
+
+    /// A flat texture of the first image, with at most so many levels.
+    pub(crate) fn first_image(&self, levels: usize) -> Self {
+        let first =
+            |(level, images): (usize, &Vec<u8>)| images[..images.len() / self.shape.images(level) as usize].to_vec();
+        Self { shape: Shape::Flat, levels: self.levels.iter().enumerate().take(levels).map(first).collect(), ..*self }
+    }
+
+    fn curves(&self) -> [&'static Curve; 4] {
+        let color = if self.format == Format::R8G8B8A8_SRGB { Encoding::Srgb } else { Encoding::Linear };
+        [color, color, color, Encoding::Linear].map(Curve::of)
+    }
+
+    fn of_bytes(size: [u32; 2], shape: Shape, encoding: Encoding, images: Vec<u8>) -> Self {
+        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels: mips::of_bytes(images, size, encoding) }
+    }
+
+    fn of_floats(size: [u32; 2], shape: Shape, texels: impl Iterator<Item = Vec4> + Clone) -> Self {
+        let texels = texels.map(|texel| Vec4::select(texel.is_finite_mask(), texel, Vec4::ZERO));
+        let brightest = texels.clone().map(|texel| texel.truncate().abs().max_element()).fold(0.0, f32::max);
+        let scale = (brightest / 60_000.0).max(1.0).log2().ceil().exp2();
+        let images = texels.flat_map(|texel| mips::to_halves((texel.truncate() / scale).extend(texel.w))).collect();
+        Self { size, shape, format: Format::R16G16B16A16_SFLOAT, scale, levels: mips::of_halves(images, size) }
+    }
+}
+
+fn rgba8(encoding: Encoding) -> Format {
+    if encoding == Encoding::Srgb { Format::R8G8B8A8_SRGB } else { Format::R8G8B8A8_UNORM }
+}
+
+fn level_size(size: [u32; 2], level: usize) -> [usize; 2] {
+    size.map(|side| (side as usize >> level).max(1))
+}
+
+fn check_size([width, height]: [u32; 2]) -> Result<()> {
+    let limit = Texture::MAX_SIDE;
+    match width.min(height) > 0 && width.max(height) <= limit {
+        true => Ok(()),
+        false => {
+            Err(Error::Asset(format!("a size of {width}x{height} is outside the limit of 1 to {limit} texels a side")))
+        }
+    }
+}
+
+fn check_texels([width, height]: [u32; 2], values: usize, per_texel: usize) -> Result<()> {
+    check_size([width, height])?;
+    match width as usize * height as usize * per_texel {
+        needed if needed == values => Ok(()),
+        needed => Err(Error::Asset(format!("a {width}x{height} texture needs {needed} values, not {values}"))),
+    }
+}

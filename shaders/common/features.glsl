@@ -1,0 +1,29 @@
+// What a material, a mesh or the frame may use. Pipelines are specialised for those that the scene has, so the rest
+// cost nothing; and each is branched on, so a material does not pay for its neighbour's.
+
+#include "common/bindings.glsl"
+
+EXPORT uint DOUBLE_SIDED = 0x1u;
+EXPORT uint MAPPED = 0x2u;
+EXPORT uint MASKED = 0x4u;
+EXPORT uint BLENDED = 0x8u;
+EXPORT uint UNLIT = 0x10u;
+// Any of: the index of refraction, the specular weight and colour, a glossiness map.
+EXPORT uint SPECULAR = 0x20u;
+EXPORT uint CLEARCOAT = 0x40u;
+EXPORT uint SHEEN = 0x80u;
+EXPORT uint GLASS = 0x100u;
+EXPORT uint IRIDESCENT = 0x200u;
+EXPORT uint ANISOTROPIC = 0x400u;
+EXPORT uint CUSTOM = 0x800u;
+EXPORT uint DISPLACED = 0x1000u;
+// A mesh of lines or points, each a quad that the vertex shader spreads over one pixel.
+EXPORT uint THIN = 0x2000u;
+EXPORT uint SKY = 0x4000u;
+
+layout(constant_id = 0) const uint FEATURES = 0;
+
+#define SCENE_USES(any) ((FEATURES & (any)) != 0)
+#define USES(flags, any) (((flags) & FEATURES & (any)) != 0)
+// The same for flags that have to be loaded first.
+#define LOADS_AND_USES(flags, any) (SCENE_USES(any) && ((flags) & (any)) != 0)

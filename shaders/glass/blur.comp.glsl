@@ -1,0 +1,24 @@
+#version 460
+// One level of what rough glass shows: four bilinear taps, which make a tent over the level below.
+
+#include "common/bindings.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMS {
+    Texture below;
+    Storage level;
+    uint filtering;
+    uvec2 size;
+} params;
+
+void main() {
+    uvec2 texel = gl_GlobalInvocationID.xy;
+    if (any(greaterThanEqual(texel, params.size))) return;
+    vec4 sum = vec4(0.0);
+    for (uint corner = 0; corner < 4; corner++) {
+        vec2 at = vec2(texel) + 0.125 + 0.75 * vec2(corner & 1, corner >> 1);
+        sum += sample_flat(params.below.index, params.filtering, at / vec2(params.size), 0.0);
+    }
+    store(params.level, texel, sum * 0.25);
+}

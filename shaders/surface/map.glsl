@@ -1,0 +1,24 @@
+// Reads a material's textures.
+
+#include "scene/material.glsl"
+
+#define SAMPLE_MAP(kind, images, map, where, level) \
+    textureLod(nonuniformEXT(kind(images[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.filtering)])), where, level)
+
+// Averages taps along the longer axis of the pixel's footprint, at the mip level of the shorter one.
+// The sampler could do this, but lavapipe's takes the axis from neighbouring threads, which here may show anything.
+vec4 filter_map(Map map, vec2 uv, mat2 gradients) {
+    vec2 lengths = vec2(length(gradients[0] * map.size), length(gradients[1] * map.size));
+    float longer = max(lengths.x, lengths.y), shorter = min(lengths.x, lengths.y);
+    uint taps = clamp(uint(longer / max(shorter, 1.0) + 0.75), 1, map.most_taps);
+    float level = log2(max(max(longer / float(taps), shorter), 1e-6));
+    vec2 step = (lengths.x > lengths.y ? gradients[0] : gradients[1]) / float(taps);
+    uv -= step * (0.5 * float(taps - 1));
+    vec4 sum = vec4(0.0);
+    uint tap = 0;
+    do {
+        sum += SAMPLE_MAP(sampler2D, textures, map, uv, level);
+        uv += step;
+    } while (++tap < taps);
+    return vec4(sum.rgb * map.scale, sum.a) / float(taps);
+}

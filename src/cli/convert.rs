@@ -1,0 +1,27 @@
+//! `scoria convert`.
+
+use std::io::Cursor;
+
+use image::{ExtendedColorType, ImageFormat};
+use scoria::prelude::*;
+
+use crate::Result;
+use crate::arguments::{Convert, has_extension};
+
+pub(crate) fn convert(Convert { input, output, linear }: &Convert) -> Result {
+    let encoding = if *linear { Encoding::Linear } else { Encoding::Srgb };
+    let texture = Assets::default().texture(input, encoding).wait()?.edit(std::mem::take);
+    let [width, height] = texture.size();
+    let encode = |texels: &[u8], color: ExtendedColorType, format: ImageFormat| {
+        let mut file = Cursor::new(Vec::new());
+        image::write_buffer_with_format(&mut file, texels, width, height, color, format).map(|()| file.into_inner())
+    };
+    let bytes = if has_extension(output, "png") {
+        encode(&texture.to_rgba8(), ExtendedColorType::Rgba8, ImageFormat::Png)?
+    } else if has_extension(output, "exr") {
+        encode(bytemuck::cast_slice(&texture.to_linear()), ExtendedColorType::Rgba32F, ImageFormat::OpenExr)?
+    } else {
+        texture.compressed().to_ktx2()
+    };
+    Ok(scoria::write_file(output, &bytes)?)
+}

@@ -1,0 +1,73 @@
+//! Tables whose owners each hold a range of records.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Pod;
+use range_alloc::RangeAllocator;
+use scoria_vk::{BufferHandle, Device, Graph};
+
+use super::table::Table;
+use crate::{Error, Result};
+
+/// Hands out ranges of a table.
+pub(super) struct Ranges {
+    free: RangeAllocator<usize>,
+    /// Where the highest range ends, unless that one may have been freed.
+    end: Option<usize>,
+}
+
+impl Ranges {
+    /// For up to 4 GiB of `T`: drivers compute offsets in 32 bits.
+    pub(super) fn of<T>() -> Self {
+        Self { free: RangeAllocator::new(0..u32::MAX as usize / size_of::<T>()), end: None }
+    }
+
+    pub(super) fn take(&mut self, len: usize) -> Result<Range<usize>> {
+        if len == 0 {
+            return Ok(0..0);
+        }
+        let range = self
+            .free
+            .allocate_range(len)
+            .map_err(|_| Error::Limit("the meshes or the materials in use are past the limit of 4 GiB"))?;
+        self.end = self.end.map(|end| end.max(range.end));
+        Ok(range)
+    }
+
+    pub(super) fn free(&mut self, range: Range<usize>) {
+        if !range.is_empty() {
+            self.free.free_range(range);
+            self.end = None;
+        }
+    }
+
+    pub(super) fn end(&mut self) -> usize {
+        *self.end.get_or_insert_with(|| self.free.allocated_ranges().last().map_or(0, |range| range.end))
+    }
+}
+
+/// For short ranges, which are written by scatter.
+pub(super) struct Heap<T> {
+    table: Table<T>,
+    pub(super) ranges: Ranges,
+    written: Vec<(usize, T)>,
+}
+
+impl<T: Pod> Heap<T> {
+    pub(super) fn new(device: &Arc<Device>, name: &'static str) -> Result<Self> {
+        Ok(Self { table: Table::new(device, name)?, ranges: Ranges::of::<T>(), written: Vec::new() })
+    }
+
+    /// The range may not be freed before the next update.
+    pub(super) fn insert(&mut self, records: Vec<T>) -> Result<Range<usize>> {
+        let range = self.ranges.take(records.len())?;
+        self.written.extend(range.clone().zip(records));
+        Ok(range)
+    }
+
+    pub(super) fn update(&mut self, graph: &mut Graph) -> Result<BufferHandle<T>> {
+        let written = std::mem::take(&mut self.written);
+        self.table.update(graph, self.ranges.end(), written.len(), written.into_iter())
+    }
+}

@@ -1,0 +1,160 @@
+//! Light from afar: captures the sky in a cube and blurs it for each roughness, whenever it changes.
+//! This is the split sum of Karis, "Real Shading in Unreal Engine 4", 2013. See `shaders/sky`.
+
+use std::f32::consts::PI;
+
+use bytemuck::Zeroable;
+use glam::Vec3;
+use scoria_engine::{Background, Environment, Map, Sky, Wrap};
+use scoria_vk::{Depth, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Threads, Usage};
+
+use super::scene::SceneHandles;
+use super::shaders::{
+    self, Backdrop, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyNarrow, SkyReduce, SkySource, SkyWide, Surroundings,
+};
+use crate::Result;
+
+/// Texels along a face of the sharpest level, and of the irradiance.
+const SIZE: u32 = 256;
+const MEAN_SIZE: u32 = 16;
+/// For the levels that are sampled. The rougher ones sum a whole mip level, of this size.
+const SAMPLES: [u32; 4] = [1, 64, 256, 512];
+const SUMMED_SIZE: u32 = 32;
+
+#[derive(Default)]
+pub(super) struct SkyCache(Option<Cubes>);
+
+struct Cubes {
+    of: SkySource,
+    blurred: Image,
+    mean: Image,
+}
+
+/// The texture that the sky needs on the GPU.
+pub(super) fn image(environment: &Environment) -> Option<Map> {
+    let Sky::Image(texture) = &environment.sky else { return None };
+    let mut map = Map::new(texture);
+    map.sampler.wrap[1] = Wrap::Clamp;
+    Some(map)
+}
+
+impl SkyCache {
+    /// Adds the sky to the scene's features if there is one.
+    pub(super) fn update(
+        &mut self,
+        graph: &mut Graph,
+        scene: &mut SceneHandles,
+        environment: &Environment,
+        exposure: f32,
+    ) -> Result<(Surroundings, Backdrop)> {
+        let filtering = graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?;
+        let mut surroundings =
+            Surroundings { ambient: environment.ambient * exposure, filtering, ..Zeroable::zeroed() };
+        let color = match environment.background {
+            Background::Color(color) => color.extend(1.0).into(),
+            Background::Transparent => [0.0; 4],
+            _ => [0.0, 0.0, 0.0, 1.0],
+        };
+        let kept = self.0.take();
+        let Some((sky, unit)) = source(&environment.sky, scene) else {
+            return Ok((surroundings, Backdrop { color, ..Zeroable::zeroed() }));
+        };
+
+        let mut cubes = kept.map_or_else(|| Cubes::new(graph), Ok)?;
+        if bytemuck::bytes_of(&std::mem::replace(&mut cubes.of, sky)) != bytemuck::bytes_of(&sky) {
+            cubes.fill(graph, filtering);
+        }
+        (surroundings.blurred, surroundings.mean) = (cubes.blurred.texture_index(), cubes.mean.texture_index());
+        surroundings.scale = unit * environment.intensity * exposure;
+        self.0 = Some(cubes);
+        scene.features |= shaders::SKY;
+        let scale = if environment.background == Background::Sky { surroundings.scale } else { Vec3::ZERO };
+        Ok((surroundings, Backdrop { color, scale, sky }))
+    }
+}
+
+/// With the radiance of its unit. A texture that has changed has another index, so equal sources are equal skies.
+fn source(sky: &Sky, scene: &SceneHandles) -> Option<(SkySource, Vec3)> {
+    let of_kind = |kind: u32| SkySource { kind, ..Zeroable::zeroed() };
+    match sky {
+        Sky::Studio => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
+        // Rounded to a quarter of the sun's own width, so that a slow sun seldom needs a new cube.
+        Sky::Daylight => scene.sun.map(|it| {
+            (
+                SkySource { sun: (it.position * 512.0).round().normalize(), ..of_kind(shaders::SKY_DAYLIGHT) },
+                it.intensity,
+            )
+        }),
+        _ => {
+            let map = scene.sky_image?;
+            let (kind, radians) = match map.shape {
+                shaders::SHAPE_FLAT => (shaders::SKY_PANORAMA, 2.0 * PI),
+                shaders::SHAPE_CUBE => (shaders::SKY_CUBE, 0.5 * PI),
+                _ => return None,
+            };
+            let source = SkySource {
+                image: map.image,
+                filtering: map.filtering,
+                texels_per_radian: map.size.x / radians,
+                ..of_kind(kind)
+            };
+            Some((source, Vec3::splat(map.scale)))
+        }
+    }
+}
+
+fn cube(size: u32, levels: u32) -> ImageDesc {
+    ImageDesc { format: Format::R16G16B16A16_SFLOAT, size: [size; 2], levels, depth: Depth::Cube }
+}
+
+fn faces(size: u32) -> Threads {
+    Threads::Grid([size, 6 * size])
+}
+
+impl Cubes {
+    fn new(graph: &Graph) -> Result<Self> {
+        let image = |desc: ImageDesc| Image::new(graph.device(), "sky", desc, Usage::SAMPLE | Usage::COMPUTE_WRITE);
+        let of = SkySource { kind: shaders::NONE, ..Zeroable::zeroed() };
+        Ok(Self { of, blurred: image(cube(SIZE, SKY_LEVELS))?, mean: image(cube(MEAN_SIZE, 1))? })
+    }
+
+    fn fill(&self, graph: &mut Graph, filtering: u32) {
+        // The built-in skies are smooth, and need less work.
+        let (taps, thinning, sky_size) =
+            if self.of.texels_per_radian > 0.0 { (2, 1, SUMMED_SIZE) } else { (1, 8, SUMMED_SIZE / 2) };
+        let sky = graph.image("captured sky", cube(SIZE, SKY_LEVELS));
+        graph.compute(
+            "sky: capture",
+            faces(SIZE),
+            SkyCapture { sky: self.of, level: &mut sky.level(0), size: SIZE, taps },
+        );
+        for (index, size) in (1..SKY_LEVELS).map(|index| (index, SIZE >> index)) {
+            graph.compute(
+                "sky: reduce",
+                faces(size),
+                SkyReduce { below: &sky.level(index - 1), level: &mut sky.level(index), size },
+            );
+        }
+
+        let (blurred, mut mean) = (graph.import_image(&self.blurred), graph.import_image(&self.mean));
+        let small = sky.level((SIZE / sky_size).ilog2());
+        let sum = |graph: &mut Graph, level: &mut ImageHandle, alpha: f32| {
+            let size = level.size()[0];
+            graph.compute("sky: wide blur", faces(size), SkyWide { sky: &small, level, sky_size, size, alpha });
+        };
+        for index in 0..SKY_LEVELS {
+            let roughness = (index as f32 / (SKY_LEVELS - 1) as f32).powf(SKY_CURVE_TENTHS as f32 / 10.0);
+            let (level, size, alpha) = (&mut blurred.level(index), SIZE >> index, roughness * roughness);
+            match SAMPLES.get(index as usize).map(|samples| samples.div_ceil(thinning)) {
+                Some(samples) => graph.compute(
+                    "sky: narrow blur",
+                    faces(size),
+                    SkyNarrow { sky: &sky, level, filtering, sky_size: SIZE, size, samples, alpha },
+                ),
+                None => sum(graph, level, alpha),
+            }
+        }
+        sum(graph, &mut mean, 1.0);
+        graph.publish([&blurred, &mean]);
+    }
+}

@@ -1,0 +1,96 @@
+//! Glass and blended surfaces.
+//!
+//! Glass has a visibility buffer of its own, and refracts the picture so far. Blended instances are drawn furthest
+//! first: what lies behind glass before it, so that it shows through, and the rest after.
+
+use scoria_vk::{BufferHandle, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Threads};
+
+use super::cull::{Culling, DrawList};
+use super::shaders::{
+    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, Counters, GLASS, GlassBlur, GlassShade,
+    Lighting,
+};
+use super::visibility::{Targets, color_image, rasterise};
+use crate::Result;
+
+/// Returns `color` with them laid over it. `depth` is that of the opaque surfaces.
+pub(super) fn draw(
+    graph: &mut Graph,
+    culling: &Culling<'_>,
+    mut lighting: Lighting<'_>,
+    mut color: ImageHandle,
+    depth: &mut ImageHandle,
+    counters: &mut BufferHandle<Counters>,
+) -> Result<ImageHandle> {
+    let scene = culling.scene;
+    if !scene.uses(GLASS | BLENDED) {
+        return Ok(color);
+    }
+    lighting.bins.loose = 1;
+    let [glass_keys, blend_keys] = culling.translucent(graph);
+    let blended = scene.uses(BLENDED).then(|| culling.by_depth(graph, blend_keys, counters)).transpose()?;
+    let mut glass = Targets::new(graph, &culling.view);
+    let blend =
+        |graph: &mut Graph, color: &mut ImageHandle, depth: &mut ImageHandle, glass_depth: &ImageHandle, part: u32| {
+            let Some(DrawList { sorted, commands, counts }) = &blended else { return };
+            let mut pass = graph.raster("blend", Some((color, Load::Keep)), Some((depth, Load::Keep)));
+            pass.blend().shader(scene.specialise(BlendForward {
+                drawn: culling.drawn(),
+                sorted,
+                lighting,
+                glass_depth,
+                part,
+            }));
+            let range = 0..commands.capacity() as u32;
+            pass.indirect(Indirect {
+                indices: scene.geometry(),
+                commands,
+                range,
+                counts,
+                count_index: 0,
+                faces: Faces::Both,
+            });
+        };
+    if !scene.uses(GLASS) {
+        let mut none = graph.image("no glass", ImageDesc::new(Format::D32_SFLOAT, [1, 1]));
+        graph.raster("no glass", None, Some((&mut none, Load::Clear)));
+        blend(graph, &mut color, depth, &none, BLEND_ALL);
+        return Ok(color);
+    }
+
+    let list = culling.by_state(graph, glass_keys, counters)?;
+    rasterise(graph, "draw glass", culling, &list, &mut glass, Load::Clear);
+    blend(graph, &mut color, depth, &glass.depth, BLEND_UNDER_GLASS);
+    let filtering = lighting.surroundings.filtering;
+    let (blurred, mut result) = (blur(graph, &color, filtering), color_image(graph, &culling.view));
+    let shader = GlassShade {
+        drawn: culling.drawn(),
+        lighting,
+        visibility: &glass.visibility,
+        depth: &glass.depth,
+        opaque_depth: depth,
+        under: &color,
+        blurred: &blurred,
+        color: &mut result,
+        filtering,
+    };
+    graph.compute("shade glass", Threads::Grid(culling.view.size.into()), scene.specialise(shader));
+    blend(graph, &mut result, depth, &glass.depth, BLEND_OVER_GLASS);
+    Ok(result)
+}
+
+fn blur(graph: &mut Graph, color: &ImageHandle, filtering: u32) -> ImageHandle {
+    let half = color.size().map(|side| side.div_ceil(2));
+    let blurred = graph.image("behind glass", ImageDesc::new(Format::R16G16B16A16_SFLOAT, half).with_mips());
+    let mut below = color.level(0);
+    for mut level in (0..blurred.levels()).map(|index| blurred.level(index)) {
+        let size = level.size();
+        graph.compute(
+            "blur behind glass",
+            Threads::Grid(size),
+            GlassBlur { below: &below, level: &mut level, filtering, size: size.into() },
+        );
+        below = level;
+    }
+    blurred
+}
