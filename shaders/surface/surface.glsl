@@ -19,6 +19,21 @@ vec3 gather(Surroundings surroundings, vec3 normal, vec3 to_eye, float roughness
     return blurred_radiance(surroundings, mix(normal, reflect(-to_eye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha)), roughness);
 }
 
+// A stretched lobe as a row of round ones, on facets that tilt along the stretch by equally likely slopes of GGX.
+vec3 gather_stretched(Surroundings surroundings, Brdf brdf) {
+    const int TAPS = 8;
+    float spread = sqrt(max(brdf.stretched_alpha * brdf.stretched_alpha - brdf.base.alpha_squared, 0.0));
+    float roughness = max(brdf.base.roughness, sqrt(spread * (1.2 / float(TAPS))));
+    vec4 sum = vec4(0.0);
+    for (int tap = 0; tap < TAPS; tap++) {
+        float share = float(2 * tap + 1 - TAPS) / float(TAPS);
+        vec3 facet = normalize(brdf.base.normal + brdf.frame[0] * (spread * share * inversesqrt(1.0 - share * share)));
+        float weight = max(dot(reflect(-brdf.to_eye, facet), brdf.base.normal), 1e-3);
+        sum += vec4(gather(surroundings, facet, brdf.to_eye, roughness), 1.0) * weight;
+    }
+    return sum.rgb / sum.a;
+}
+
 // `behind` is the exposed radiance that reaches the surface from its far side.
 vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 behind) {
     vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(brdf.base.alpha_squared));
@@ -32,18 +47,10 @@ vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 
         entering = mix(entering, 1.0 - greatest(film), brdf.iridescence);
     }
 
-    vec3 facing = surface.normal;
-    float roughness = brdf.base.roughness;
-    if (USES(brdf.flags, ANISOTROPIC)) {
-        // Bent towards the normal of a cylinder that lies across the stretch: McAuley, 2015.
-        vec3 cylinder = unit(surface.to_eye - brdf.frame[1] * dot(brdf.frame[1], surface.to_eye));
-        float kept = 1.0 - surface.anisotropy * (1.0 - roughness);
-        facing = unit(mix(cylinder, surface.normal, kept * kept * kept * kept));
-        roughness = sqrt(sqrt(brdf.stretched_alpha) * roughness);
-    }
-
+    vec3 reflected = USES(brdf.flags, ANISOTROPIC) ? gather_stretched(surroundings, brdf)
+                                                   : gather(surroundings, surface.normal, surface.to_eye, brdf.base.roughness);
     vec3 around = mean_radiance(surroundings, surface.normal);
-    vec3 sum = (brdf.diffuse * entering * around + specular * gather(surroundings, facing, surface.to_eye, roughness)) * brdf.under_layers;
+    vec3 sum = (brdf.diffuse * entering * around + specular * reflected) * brdf.under_layers;
     if (SCENE_USES(SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * around;
     if (USES(brdf.flags, CLEARCOAT)) sum += brdf.coat_albedo * gather(surroundings, brdf.coat.normal, surface.to_eye, brdf.coat.roughness);
     return sum * surface.occlusion + brdf.transmitted * behind * (entering * brdf.under_layers);
