@@ -44,5 +44,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"))]
 struct Manual;

@@ -29,7 +29,7 @@ Surface surface_of_factors(Tables scene, Hit hit) {
     it.emissive = FACTOR(emissive);
     it.occlusion = 1.0;
     it.flags = FACTOR(flags);
-    if (LOADS_AND_USES(scene.meshes.at[hit.mesh].flags, THIN) && scene.meshes.at[hit.mesh].normals == NONE) it.flags |= UNLIT;
+    if (SCENE_USES(THIN)) it.flags |= scene.meshes.at[hit.mesh].flags & UNLIT;
 
     it.ior = 1.5;
     it.specular = 1.0;

@@ -18,7 +18,7 @@ use crate::Result;
 const SIZE: u32 = 256;
 const MEAN_SIZE: u32 = 16;
 /// For the levels that are sampled. The rougher ones sum a whole mip level, of this size.
-const SAMPLES: [u32; 4] = [1, 64, 256, 512];
+const SAMPLES: [u32; 4] = [1, 144, 256, 512];
 const SUMMED_SIZE: u32 = 32;
 
 #[derive(Default)]
@@ -121,7 +121,7 @@ impl Cubes {
     fn fill(&self, graph: &mut Graph, filtering: u32) {
         // The built-in skies are smooth, and need less work.
         let (taps, thinning, sky_size) =
-            if self.of.texels_per_radian > 0.0 { (2, 1, SUMMED_SIZE) } else { (1, 8, SUMMED_SIZE / 2) };
+            if self.of.texels_per_radian > 0.0 { (2, 1, SUMMED_SIZE) } else { (1, 6, SUMMED_SIZE / 2) };
         let sky = graph.image("captured sky", cube(SIZE, SKY_LEVELS));
         graph.compute(
             "sky: capture",

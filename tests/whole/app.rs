@@ -78,10 +78,11 @@ fn systems_get_components_state_resources_queries_and_commands() {
 fn every_sample_renders_without_a_window() {
     let folder = tempfile::tempdir().unwrap();
     for source in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/samples")).unwrap() {
-        let name = source.unwrap().path().file_stem().unwrap().to_str().unwrap().to_owned();
+        let file = source.unwrap().file_name().into_string().unwrap();
+        let Some(name) = file.strip_suffix(".rs") else { continue };
         let out = folder.path().join(format!("{name}.png"));
         let flags = ["--frames", "2", "--size", "160x90", "--validate", "-o"];
-        assert!(Command::new(sample(&name)).args(flags).arg(&out).status().unwrap().success(), "{name}");
+        assert!(Command::new(sample(name)).args(flags).arg(&out).status().unwrap().success(), "{name}");
         let shades: std::collections::HashSet<_> = read_png(&out).into_iter().collect();
         assert!(shades.len() > 100, "{name} shows {} colours", shades.len());
     }

@@ -120,3 +120,40 @@ fn a_failure_is_one_message_and_leaves_the_old_picture() {
     }
     assert_eq!(std::fs::read(folder.path().join("out.png")).unwrap(), b"old");
 }
+
+#[test]
+fn textures_convert_and_info_says_what_files_hold() {
+    let folder = tempfile::tempdir().unwrap();
+    let original = image::RgbaImage::from_fn(30, 18, |x, y| [(x * 4) as u8, (x * 2 + y) as u8, 99, 255].into());
+    original.save(folder.path().join("Dégradé.webp")).unwrap();
+    for words in ["Dégradé.webp bc7.KTX2", "bc7.KTX2 float.exr", "float.exr bc6.ktx2", "bc6.ktx2 back.png"] {
+        succeeds(run(&folder, &format!("convert {words}")));
+    }
+    assert_eq!(differing(&read_png(&folder.path().join("back.png")), original.as_chunks().0, 8), 0);
+
+    Doc::cube().save(&folder);
+    let info = |name: &str| {
+        let mut command = run(&folder, &format!("info {name} --json"));
+        command.env("VK_DRIVER_FILES", "nowhere");
+        serde_json::from_str::<Value>(&succeeds(command)).unwrap()
+    };
+    let (texture, model) = (info("bc7.KTX2"), info("model.glb"));
+    assert_eq!(json!([texture["gpu_format"], texture["levels"], model["triangles"]]), json!(["BC7_SRGB_BLOCK", 5, 12]));
+}
+
+#[test]
+fn six_faces_make_a_sky() {
+    let folder = tempfile::tempdir().unwrap();
+    Doc::cube().save(&folder);
+    for face in 0..6 {
+        image::RgbImage::from_pixel(8, 8, [40 * face; 3].into())
+            .save(folder.path().join(format!("{face}.png")))
+            .unwrap();
+    }
+    let faces: String = (0..6).map(|face| format!(" --env {face}.png")).collect();
+    assert_eq!(
+        picture(folder.path(), &format!("--tonemap none --eye 9,0,0 --target 99,0,0{faces}"))[0],
+        [0, 0, 0, 255]
+    );
+    assert_eq!(picture(folder.path(), &format!("--tonemap none --eye 0,0,9{faces}"))[0], [200, 200, 200, 255]);
+}

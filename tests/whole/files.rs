@@ -4,6 +4,7 @@ use scoria::prelude::*;
 use serde_json::json;
 
 use crate::glb::Doc;
+use crate::packed::{draco_torus, meshopt_torus, plain_torus};
 use crate::support::*;
 
 fn placed(data: &Handle<ModelData>) -> (Scene, Entity) {
@@ -147,4 +148,37 @@ fn a_broken_file_is_refused_by_name_and_cause() {
         let message = Assets::default().model(folder.path().join("broken.gltf")).wait().unwrap_err().to_string();
         assert!(message.contains("broken.gltf") && message.contains(cause), "{message}");
     }
+}
+
+fn draw(renderer: &mut Renderer, doc: &Doc) -> scoria::Picture<u8> {
+    let (mut scene, _) = sunlit_stage();
+    scene.spawn((upright(), Model::new(doc.load().unwrap())));
+    renderer.capture(&mut scene, SIZE).unwrap()
+}
+
+#[test]
+fn compressed_geometry_looks_like_the_plain() {
+    let mut renderer = renderer();
+    renderer.settings.lod_error = 0.0;
+    let wanted = draw(&mut renderer, &plain_torus());
+    for doc in [meshopt_torus("EXT_meshopt_compression"), meshopt_torus("KHR_meshopt_compression"), draco_torus()] {
+        assert_alike(&draw(&mut renderer, &doc), &wanted, 2, 4);
+    }
+}
+
+#[test]
+fn instancing_and_node_visibility_draw_what_plain_nodes_do() {
+    let (mut renderer, mut plain, mut extended) = (renderer(), Doc::cube(), Doc::cube());
+    plain.root(json!({"mesh": 0, "translation": [2, 0, 1], "scale": [1, 1, -2]}));
+    let attributes = json!({
+        "TRANSLATION": extended.floats(&[Vec3::ZERO, vec3(2.0, 0.0, 1.0)]),
+        "SCALE": extended.floats(&[Vec3::ONE, vec3(1.0, 1.0, -2.0)]),
+    });
+    extended.json["nodes"][0]["extensions"] = json!({"EXT_mesh_gpu_instancing": {"attributes": attributes}});
+    let child = extended.add("nodes", json!({"mesh": 0, "translation": [-2, 0, 0]}));
+    extended.root(json!({"children": [child], "extensions": {"KHR_node_visibility": {"visible": false}}}));
+    extended.json["extensionsUsed"] = json!(["ACME_optional"]);
+    assert_alike(&draw(&mut renderer, &extended), &draw(&mut renderer, &plain), 0, 0);
+    extended.json["extensionsRequired"] = json!(["ACME_needed"]);
+    assert!(extended.load().unwrap_err().to_string().contains("ACME_needed"));
 }

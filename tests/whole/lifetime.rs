@@ -23,10 +23,9 @@ fn load_level(scene: &mut Scene, model: &Handle<ModelData>, seed: u64) {
     }
 }
 
-/// Once unused memory has had time to go.
 fn holdings(renderer: &mut Renderer, scene: &mut Scene) -> (usize, usize, u64, usize) {
-    (0..16).for_each(|_| _ = renderer.draw(scene, [8, 8]).unwrap());
-    renderer.stats().map(|it| (it.instances_total, it.lights_total, it.gpu_memory_bytes, it.gpu_objects)).unwrap()
+    let bytes = memory_when_settled(renderer, scene);
+    renderer.stats().map(|it| (it.instances_total, it.lights_total, bytes, it.gpu_objects)).unwrap()
 }
 
 #[test]

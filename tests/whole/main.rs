@@ -4,12 +4,22 @@ mod app;
 mod cameras;
 mod cli;
 mod culling;
+#[cfg(feature = "shaders")]
+mod custom;
+mod detail;
 mod files;
+mod furnace;
 mod glb;
 mod lifetime;
 mod lighting;
+mod loading;
 mod materials;
+mod mutation;
+mod packed;
+mod sky;
 mod support;
+mod textures;
+mod translucent;
 mod uploads;
 #[cfg(target_os = "linux")]
 mod window;

@@ -117,3 +117,58 @@ fn edits_of_a_mesh_a_material_or_a_texture_show_in_the_next_frame() {
     mesh.edit(|it| *it = Mesh::default());
     assert_eq!(look().1, 0);
 }
+
+/// Invariant 9.
+#[test]
+fn a_missing_map_shades_as_a_neutral_one() {
+    use MapKind::*;
+    let mut renderer = renderer();
+    let everything = Material::new([0.8, 0.5, 0.3]).with_metallic(0.3).with_emissive([0.05; 3]).with(|it| {
+        (it.specular, it.specular_color, it.clearcoat, it.clearcoat_roughness) = (0.8, vec3(1.0, 0.5, 0.2), 0.6, 0.3);
+        (it.sheen_color, it.sheen_roughness, it.iridescence, it.anisotropy) = (Vec3::splat(0.6), 0.7, 0.7, 0.6);
+        (it.thickness, it.attenuation_color, it.attenuation_distance) = (1.0, Vec3::splat(0.1), 1.0);
+    });
+    let kinds = [
+        BaseColor,
+        MetallicRoughness,
+        Normal,
+        Occlusion,
+        Emissive,
+        Glossiness,
+        Specular,
+        SpecularColor,
+        Clearcoat,
+        ClearcoatRoughness,
+        ClearcoatNormal,
+        SheenColor,
+        SheenRoughness,
+        Transmission,
+        Thickness,
+        Iridescence,
+        IridescenceThickness,
+        Anisotropy,
+    ];
+    for (alpha_mode, transmission) in [(AlphaMode::Opaque, 0.0), (AlphaMode::Blend, 0.0), (AlphaMode::Opaque, 0.6)] {
+        let bare = everything.clone().with(|it| (it.alpha_mode, it.transmission) = (alpha_mode, transmission));
+        let mut draw = |material: Material| {
+            let (mut scene, _) = sunlit_stage();
+            scene.environment().ambient = Vec3::splat(0.2);
+            scene.environment().background = Background::Color(Vec3::splat(0.5));
+            scene.spawn((upright(), MeshInstance::new(Mesh::sphere(1.5), material)));
+            renderer.capture(&mut scene, SIZE).unwrap()
+        };
+        let wanted = draw(bare.clone());
+        for kind in kinds {
+            let neutral = match kind {
+                Normal | ClearcoatNormal => [128, 128, 255, 255],
+                Anisotropy => [255, 128, 255, 255],
+                _ => [255; 4],
+            };
+            let [same, other] = [neutral, [60, 70, 160, 90]]
+                .map(|texel| draw(bare.clone().with_map(kind, flat(texel, Encoding::Linear))));
+            assert_alike(&same, &wanted, 1, 0);
+            let counts = transmission > 0.0 || ![Transmission, Thickness].contains(&kind);
+            assert_eq!(differing(other.pixels(), wanted.pixels(), 1) > 0, counts, "{kind:?}");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::{Duration, Instant};
 
 use scoria::Picture;
 use scoria::prelude::*;
@@ -77,4 +78,22 @@ pub(crate) fn sample(name: &str) -> PathBuf {
 
 pub(crate) fn read_png(path: &Path) -> Vec<[u8; 4]> {
     image::open(path).unwrap().into_rgba8().pixels().map(|pixel| pixel.0).collect()
+}
+
+#[track_caller]
+pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    while start.elapsed() < Duration::from_secs(60) {
+        if let Some(value) = attempt() {
+            return value;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+    panic!("gave up waiting for {what}");
+}
+
+/// Once unused memory has had time to go.
+pub(crate) fn memory_when_settled(renderer: &mut Renderer, scene: &mut Scene) -> u64 {
+    (0..16).for_each(|_| _ = renderer.draw(scene, [8, 8]).unwrap());
+    renderer.stats().unwrap().gpu_memory_bytes
 }

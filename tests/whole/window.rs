@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
@@ -30,18 +30,6 @@ struct Desktop {
     x: RustConnection,
     window: u32,
     _server: Process,
-}
-
-#[track_caller]
-fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    while start.elapsed() < Duration::from_secs(60) {
-        if let Some(value) = attempt() {
-            return value;
-        }
-        std::thread::sleep(Duration::from_millis(20));
-    }
-    panic!("gave up waiting for {what}");
 }
 
 impl Desktop {
@@ -90,6 +78,53 @@ impl Desktop {
             .unwrap();
     }
 
+    /// Plays the source's part of XDND, version 5.
+    fn drop_file(&self, path: &std::path::Path) {
+        let (x, none) = (&self.x, xproto::EventMask::NO_EVENT);
+        let atom = |name: &str| x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+        let (source, list) = (x.generate_id().unwrap(), atom("text/uri-list"));
+        x.create_window(
+            0,
+            source,
+            x.setup().roots[0].root,
+            0,
+            0,
+            1,
+            1,
+            0,
+            xproto::WindowClass::INPUT_ONLY,
+            0,
+            &Default::default(),
+        )
+        .unwrap();
+        x.set_selection_owner(source, atom("XdndSelection"), x11rb::CURRENT_TIME).unwrap();
+        let tell = |name: &str, data: [u32; 5]| {
+            x.send_event(false, self.window, none, xproto::ClientMessageEvent::new(32, self.window, atom(name), data))
+                .unwrap()
+                .check()
+                .unwrap();
+        };
+        tell("XdndEnter", [source, 5 << 24, list, 0, 0]);
+        tell("XdndPosition", [source, 0, 0, 0, atom("XdndActionCopy")]);
+        let asked = eventually("the request for the path", || match x.poll_for_event().unwrap()? {
+            x11rb::protocol::Event::SelectionRequest(asked) => Some(asked),
+            _ => None,
+        });
+        let xproto::SelectionRequestEvent { time, requestor, selection, target, property, .. } = asked;
+        let uri = format!("file://{}\r\n", path.display());
+        x.change_property(xproto::PropMode::REPLACE, requestor, property, list, 8, uri.len() as u32, uri.as_bytes())
+            .unwrap();
+        let response_type = xproto::SELECTION_NOTIFY_EVENT;
+        x.send_event(
+            false,
+            requestor,
+            none,
+            xproto::SelectionNotifyEvent { response_type, sequence: 0, time, requestor, selection, target, property },
+        )
+        .unwrap();
+        tell("XdndDrop", [source, 0, 0, 0, 0]);
+    }
+
     fn picture(&self) -> Vec<[u8; 4]> {
         let size = self.x.get_geometry(self.window).unwrap().reply().unwrap();
         let image = self
@@ -117,7 +152,7 @@ impl Desktop {
 }
 
 #[test]
-fn the_viewer_follows_resizes_keys_and_drags() {
+fn the_viewer_follows_resizes_keys_drags_and_drops() {
     let folder = tempfile::tempdir().unwrap();
     let model = Doc::cube().save(&folder);
     let common = ["--eye", "1,1,2", "--validate", "--size"];
@@ -150,6 +185,28 @@ fn the_viewer_follows_resizes_keys_and_drags() {
     desktop.fake(xproto::BUTTON_PRESS_EVENT, 1, [0, 0]);
     desktop.fake(xproto::MOTION_NOTIFY_EVENT, 0, [130, 70]);
     desktop.changes_from("the camera to turn", &resized);
+    desktop.fake(xproto::BUTTON_RELEASE_EVENT, 1, [0, 0]);
+
+    let (other, sky, out) =
+        (tempfile::tempdir().unwrap(), folder.path().join("sky.png"), folder.path().join("out.png"));
+    let torus = crate::packed::plain_torus().save(&other);
+    image::RgbImage::from_pixel(8, 4, [90, 150, 255].into()).save(&sky).unwrap();
+    for (dropped, env) in [(&torus, "studio".as_ref()), (&sky, sky.as_path())] {
+        assert!(
+            scoria()
+                .arg("render")
+                .arg(&torus)
+                .args(["--size", "321x123", "--env"])
+                .arg(env)
+                .arg("-o")
+                .arg(&out)
+                .status()
+                .unwrap()
+                .success()
+        );
+        desktop.drop_file(dropped);
+        desktop.shows("the dropped file", &read_png(&out));
+    }
     desktop.press(ESCAPE);
     desktop.exits_cleanly();
 }

@@ -14,6 +14,9 @@ type Result<T> = std::result::Result<T, String>;
 const MAX_IMAGES: u32 = 2048;
 
 pub(super) fn read(bytes: &[u8], allowance: &Allowance) -> Result<Texture> {
+    if has_absurd_blocks(bytes) == Some(true) {
+        return Err("its format description gives blocks of 256 texels a side".into());
+    }
     let reader = Reader::new(bytes).map_err(|why| format!("the KTX2 container is truncated or broken: {why}"))?;
     let header = reader.header();
     let size = [header.pixel_width, header.pixel_height.max(1)];
@@ -80,6 +83,19 @@ pub(super) fn read(bytes: &[u8], allowance: &Allowance) -> Result<Texture> {
         scale: 1.0,
         levels,
     })
+}
+
+/// `ktx2` panics on a descriptor block whose texel block has a side of 256, which is stored as 255.
+fn has_absurd_blocks(bytes: &[u8]) -> Option<bool> {
+    let index = Header::from_bytes(bytes.first_chunk()?).ok()?.index;
+    let mut blocks = bytes.get(index.dfd_byte_offset as usize..)?.get(4..index.dfd_byte_length as usize)?;
+    loop {
+        let block: &[u8; 16] = blocks.first_chunk()?;
+        if block[..4] == [0; 4] && block[12..].contains(&255) {
+            return Some(true);
+        }
+        blocks = blocks.get(usize::from(u16::from_le_bytes([block[6], block[7]])).max(1)..)?;
+    }
 }
 
 fn shape(header: &Header) -> Result<Shape> {

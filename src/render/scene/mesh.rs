@@ -14,7 +14,7 @@ use super::heap::{Heap, Ranges};
 use super::table::Table;
 use crate::Result;
 use crate::render::resident::Resident;
-use crate::render::shaders::{self, Level, NONE, THIN};
+use crate::render::shaders::{self, Level, NONE, THIN, UNLIT};
 
 pub(super) struct Meshes {
     resident: Resident<Mesh, Holding>,
@@ -113,7 +113,11 @@ fn lay_out(mesh: &Mesh, start: usize) -> (shaders::Mesh, Vec<Level>, usize) {
     let record = shaders::Mesh {
         centre: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.centre()),
         half_size: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.half_size()),
-        flags: if mesh.topology() == Topology::Triangles { 0 } else { THIN },
+        flags: match mesh.topology() {
+            Topology::Triangles => 0,
+            _ if mesh.normals().is_empty() => THIN | UNLIT,
+            _ => THIN,
+        },
         levels: 0,
         level_count: levels.len() as u32,
         vertex_count: vertices as u32,

@@ -1,0 +1,83 @@
+//! Energy: under light that is the same from everywhere, a white surface vanishes.
+
+use std::f32::consts::{PI, TAU};
+
+use scoria::prelude::*;
+
+use crate::support::*;
+
+/// The radiance of a sphere in a white furnace, by the cosine of the view.
+fn sphere(renderer: &mut Renderer, sky: &Sky, material: Material) -> Vec<(f32, f32)> {
+    let mut scene = Scene::new();
+    scene.spawn((Transform::at(0.0, 0.0, 5.0), Camera::orthographic(2.0)));
+    scene.spawn((MeshInstance::new(Mesh::sphere(1.0), material),));
+    scene.environment().sky = sky.clone();
+    scene.environment().ambient = Vec3::splat(f32::from(*sky == Sky::None));
+    let picture = renderer.capture_linear(&mut scene, [64, 64]).unwrap();
+    let point = |x: u32| ((1.0 - ((x as f32 - 31.5) / 32.0).powi(2)).sqrt(), picture.pixel(x, 32)[1]);
+    (32..63).map(point).collect()
+}
+
+#[test]
+fn white_vanishes_at_every_roughness() {
+    let mut renderer = renderer();
+    let white = Sky::Image(Texture::from_linear([16, 8], &[Vec4::ONE; 128]).unwrap().into());
+    let finishes: [fn(&mut Material); 6] = [
+        |_| {},
+        |it| it.metallic = 1.0,
+        |it| it.metallic = 0.5,
+        |it| it.clearcoat = 1.0,
+        |it| (it.sheen_color, it.sheen_roughness) = (Vec3::ONE, it.roughness),
+        |it| (it.metallic, it.anisotropy) = (1.0, 0.8),
+    ];
+    let mut worst = 0f32;
+    for sky in [Sky::None, white] {
+        for (index, finish) in finishes.into_iter().enumerate() {
+            for roughness in (0..=10).map(|step| step as f32 / 10.0) {
+                let material = Material::new(Vec3::ONE).with_roughness(roughness).with(finish);
+                for (cosine, radiance) in sphere(&mut renderer, &sky, material) {
+                    assert!((radiance - 1.0).abs() < 0.02, "finish {index}, {roughness}, {cosine}: {radiance}");
+                    worst = worst.max((radiance - 1.0).abs());
+                }
+            }
+        }
+    }
+    println!("the worst error is {worst}");
+}
+
+/// The BRDF times the cosine, over the hemisphere. It takes the cosines N.L, N.H and V.H.
+fn integrate(n_dot_v: f32, brdf: impl Fn(f32, f32, f32) -> f32) -> f32 {
+    let eye = vec3((1.0 - n_dot_v * n_dot_v).sqrt(), 0.0, n_dot_v);
+    let term = |index: u32| {
+        let (z, turn) = ((index as f32 + 0.5) / 20_000.0, (f64::from(index) * 0.618_034).fract() as f32 * TAU);
+        let between = (eye + (Vec2::from_angle(turn) * (1.0 - z * z).sqrt()).extend(z)).normalize();
+        brdf(z, between.z, between.dot(eye)) * z
+    };
+    (0..20_000).map(term).sum::<f32>() * TAU / 20_000.0
+}
+
+/// A dark metal scatters little more than once, so it shows the fits of `albedo.glsl` nearly bare.
+#[test]
+fn dark_metal_and_sheen_reflect_what_their_integrals_say() {
+    let mut renderer = renderer();
+    for roughness in [0.4f32, 0.7, 1.0] {
+        let alpha = roughness * roughness;
+        let metal = Material::new(Vec3::splat(0.2)).with_metallic(1.0).with_roughness(roughness);
+        for (v, got) in sphere(&mut renderer, &Sky::None, metal).into_iter().step_by(6) {
+            let wanted = integrate(v, |l, h, v_dot_h| {
+                let root = |cosine: f32| (alpha * alpha + (1.0 - alpha * alpha) * cosine * cosine).sqrt();
+                let distribution = alpha * alpha / (PI * (h * h * (alpha * alpha - 1.0) + 1.0).powi(2));
+                (0.2 + 0.8 * (1.0 - v_dot_h).powi(5)) * distribution * 0.5 / (l * root(v) + v * root(l))
+            });
+            assert!((got - wanted).abs() < 0.025, "metal {roughness}, {v}: {got} is not {wanted}");
+        }
+        let velvet = Material::new(Vec3::ZERO)
+            .with(|it| (it.specular, it.sheen_color, it.sheen_roughness) = (0.0, Vec3::ONE, roughness));
+        for (v, got) in sphere(&mut renderer, &Sky::None, velvet).into_iter().step_by(6) {
+            let wanted = integrate(v, |l, h, _| {
+                (2.0 + 1.0 / alpha) * (1.0 - h * h).max(0.0).powf(0.5 / alpha) / TAU / (4.0 * (l + v - l * v))
+            });
+            assert!((got - wanted).abs() < 0.03, "sheen {roughness}, {v}: {got} is not {wanted}");
+        }
+    }
+}

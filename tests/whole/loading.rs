@@ -1,0 +1,159 @@
+//! The asset system, and models in a running scene.
+
+use scoria::prelude::*;
+use scoria::{Extras, LoadState};
+use serde_json::json;
+
+use crate::glb::Doc;
+use crate::support::*;
+
+fn middle(renderer: &mut Renderer, scene: &mut Scene) -> [bool; 3] {
+    let [r, g, b, _] = renderer.capture(scene, SIZE).unwrap().pixel(48, 32);
+    [r, g, b].map(|code| code > 140)
+}
+
+#[test]
+fn a_file_loads_once_and_ten_thousand_models_share_its_geometry() {
+    let ((mut scene, _), mut renderer, folder) = (sunlit_stage(), renderer(), tempfile::tempdir().unwrap());
+    let path = Doc::cube().save(&folder);
+    let data = scene.assets().model(&path);
+    assert_eq!(data, scene.assets().model(folder.path().join(".").join("model.glb")));
+    scene.world.extend((0..10_000).map(|x| (Transform::at(x as f32, 0.0, 0.0), Model::new(&data))));
+    assert_eq!(middle(&mut renderer, &mut scene), [true, false, false]);
+    let mut instances = <&MeshInstance>::query();
+    let instances: Vec<_> = instances.iter(&scene.world).collect();
+    assert!(instances.len() == 10_000 && instances.iter().all(|it| *it == instances[0]));
+}
+
+#[test]
+fn a_failed_load_leaves_the_world_untouched_and_its_error_to_read() {
+    let (mut scene, mut doc) = (Scene::new(), Doc::cube());
+    doc.root(json!({"mesh": 9}));
+    let data = scene.assets().model(scoria::Source::bytes("bad.glb", doc.glb()));
+    scene.spawn((Model::new(&data),));
+    scene.assets().wait();
+    scene.update();
+    assert!(
+        scene.world.len() == 1
+            && matches!(data.state(), LoadState::Failed(why) if why.to_string().starts_with("bad.glb: "))
+    );
+}
+
+#[test]
+fn uploads_are_spread_over_frames_and_the_model_appears_whole() {
+    let ((mut scene, _), mut renderer, mut doc) = (sunlit_stage(), renderer(), Doc::cube());
+    for index in 0..40 {
+        let mesh = doc.mesh(&Mesh::sphere(0.5 + index as f32 * 0.01), 0);
+        doc.root(json!({"mesh": mesh}));
+    }
+    scene.spawn((Model::new(doc.load().unwrap()),));
+    renderer.settings.upload_budget = 100_000;
+    let frames: Vec<_> = (0..40)
+        .map(|_| renderer.draw(&mut scene, SIZE).and_then(|_| renderer.stats()).unwrap())
+        .map(|it| (it.instances_total, it.uploaded_bytes))
+        .collect();
+    assert!(frames.iter().all(|&(instances, bytes)| [0, 41].contains(&instances) && bytes < 200_000), "{frames:?}");
+    assert_eq!((frames[5].0, frames[39].0), (0, 41));
+}
+
+#[test]
+fn a_changed_file_reloads_and_a_missing_texture_has_a_placeholder_until_it_comes() {
+    let ((mut scene, _), mut renderer, folder) = (sunlit_stage(), renderer(), tempfile::tempdir().unwrap());
+    let mut doc = Doc::cube();
+    scene.assets().reload_on_change(true);
+    let data = scene.assets().model(doc.save(&folder));
+    scene.spawn((Model::new(&data),));
+    assert_eq!(middle(&mut renderer, &mut scene), [true, false, false]);
+
+    std::fs::write(folder.path().join("model.glb"), "half saved").unwrap();
+    eventually("the error", || matches!(data.state(), LoadState::Failed(_)).then_some(()));
+    assert_eq!(middle(&mut renderer, &mut scene), [true, false, false]);
+
+    doc.json["materials"][0]["pbrMetallicRoughness"] = json!({"baseColorTexture": {"index": 0}, "metallicFactor": 0});
+    (doc.json["textures"], doc.json["images"]) = (json!([{"source": 0}]), json!([{"uri": "paint.png"}]));
+    doc.save(&folder);
+    eventually("magenta", || (middle(&mut renderer, &mut scene) == [true, false, true]).then_some(()));
+    image::save_buffer(folder.path().join("paint.png"), &[0, 255, 0], 1, 1, image::ColorType::Rgb8).unwrap();
+    eventually("green", || (middle(&mut renderer, &mut scene) == [false, true, false]).then_some(()));
+}
+
+/// Invariant 11.
+#[test]
+fn an_override_set_before_or_after_loading_is_lit_and_then_freed() {
+    let ((mut scene, _), mut renderer) = (sunlit_stage(), renderer());
+    let green = || {
+        let texture = Texture::new([64, 64], Encoding::Srgb, [0, 255, 0, 255].repeat(4096)).unwrap();
+        Material::default().with_map(MapKind::BaseColor, Map::new(texture))
+    };
+    let cube = scene.spawn((MeshInstance::new(Mesh::cuboid(Vec3::ONE), green()),));
+    let wanted = renderer.capture(&mut scene, SIZE).unwrap();
+    scene.despawn(cube);
+    let data = scene.assets().model(scoria::Source::bytes("cube.glb", Doc::cube().glb()));
+    let root = scene.spawn((Model::new(&data).with_override(None, green()),));
+    let held = [(); 3].map(|()| {
+        assert_alike(&renderer.capture(&mut scene, SIZE).unwrap(), &wanted, 0, 0);
+        let with = memory_when_settled(&mut renderer, &mut scene);
+        set(&mut scene, root, Model::new(&data));
+        assert_eq!(middle(&mut renderer, &mut scene), [true, false, false]);
+        let without = memory_when_settled(&mut renderer, &mut scene);
+        set(&mut scene, root, Model::new(&data).with_override(None, green()));
+        (with, without)
+    });
+    assert!(held.iter().all(|&it| it == held[0] && it.0 > it.1), "{held:?}");
+}
+
+#[test]
+fn variants_scenes_names_and_extras_reach_the_game() {
+    let ((mut scene, _), mut renderer, mut doc) = (sunlit_stage(), renderer(), Doc::cube());
+    doc.add("materials", json!({"name": "Blue", "extras": 7, "emissiveFactor": [0, 0, 1], "pbrMetallicRoughness": {"baseColorFactor": [0, 0, 0, 1]}}));
+    doc.json["extensions"] = json!({"KHR_materials_variants": {"variants": [{"name": "Day"}, {"name": "Night"}]}});
+    doc.json["meshes"][0]["primitives"][0]["extensions"] =
+        json!({"KHR_materials_variants": {"mappings": [{"material": 1, "variants": [1]}]}});
+    doc.json["nodes"][0] = json!({"mesh": 0, "name": "Crate", "extras": {"mass": 2.5}});
+    doc.add("scenes", json!({}));
+    let data = doc.load().unwrap();
+    assert_eq!(data.read().material("Blue").unwrap().1.unwrap().json(), 7);
+    let root = scene.spawn((Model::new(&data).with_variant("Night"),));
+    assert_eq!(middle(&mut renderer, &mut scene), [false, false, true]);
+    let node = scene.find(root, "Crate").unwrap();
+    assert_eq!(<&Extras>::query().get(&scene.world, node).unwrap().json()["mass"], 2.5);
+
+    set(&mut scene, root, Model::new(&data).with_variant("Night").with_override(Some("Blue"), glowing(Vec3::Y)));
+    assert_eq!(middle(&mut renderer, &mut scene), [false, true, false]);
+    set(&mut scene, root, Model::new(&data).with_variant("Day").with_override(Some("Blue"), glowing(Vec3::Y)));
+    assert_eq!(middle(&mut renderer, &mut scene), [true, false, false]);
+    assert_eq!(scene.find(root, "Crate"), Some(node));
+    set(&mut scene, root, Model::new(&data).with_scene(1));
+    assert_eq!(middle(&mut renderer, &mut scene), [false; 3]);
+}
+
+/// Invariant 10.
+#[test]
+fn equal_materials_of_a_file_are_shared() {
+    let mut doc = Doc::cube();
+    for (name, roughness) in [("a", 0.25), ("b", 0.25), ("c", 0.250_001)] {
+        doc.add("materials", json!({"name": name, "pbrMetallicRoughness": {"roughnessFactor": roughness}}));
+    }
+    let data = doc.load().unwrap();
+    let [a, b, c] = ["a", "b", "c"].map(|name| data.read().material(name).unwrap().0.clone());
+    assert!(a == b && b != c);
+}
+
+/// Invariant 12.
+#[test]
+fn a_cloned_component_equals_its_original() {
+    fn check<T: Clone + PartialEq + std::fmt::Debug>(original: T) {
+        assert_eq!(format!("{original:?}"), format!("{:?}", original.clone()));
+        assert_eq!(original.clone(), original);
+    }
+    check(MeshInstance::new(Mesh::sphere(1.0), Material::default()).with_draw_distance(3.0));
+    check(
+        Model::new(Doc::cube().load().unwrap())
+            .with_scene(2)
+            .with_variant("a")
+            .with_override(Some("b"), Material::default()),
+    );
+    check(Light::spot(2.0, 0.1, 0.2).with_range(3.0).with_color(Vec3::X));
+    check(Camera::orthographic(3.0).with_exposure(2.0).with_tone_map(ToneMap::Agx));
+    check(Animator::playing("Run"));
+}

@@ -1,0 +1,102 @@
+//! Surfaces that do not simply cover their pixels: masked, blended, glass, lines and points.
+
+use scoria::prelude::*;
+use scoria::{Filter, Topology};
+
+use crate::support::*;
+
+fn pane(scene: &mut Scene, z: f32, material: Material) -> Entity {
+    let place = Transform { translation: Vec3::Z * z, ..upright() };
+    scene.spawn((place, MeshInstance::new(Mesh::plane(Vec2::splat(3.0)), material)))
+}
+
+fn unlit(color: Vec3) -> Material {
+    Material::new(color).with(|it| it.unlit = true)
+}
+
+fn veil(color: Vec3, alpha: f32) -> Material {
+    unlit(color).with(|it| (it.alpha, it.alpha_mode) = (alpha, AlphaMode::Blend))
+}
+
+#[track_caller]
+fn assert_middle(renderer: &mut Renderer, scene: &mut Scene, wanted: Vec3) {
+    let got = Vec3::from_slice(&renderer.capture_linear(scene, [33, 33]).unwrap().pixel(16, 16));
+    assert!(got.abs_diff_eq(wanted, 0.01), "{got} is not {wanted}");
+}
+
+#[test]
+fn a_mask_has_holes_that_hide_nothing() {
+    let ((mut scene, _), mut renderer) = (stage(), renderer());
+    let mut map = Map::new(Texture::new([2, 1], Encoding::Srgb, vec![255, 0, 0, 120, 255, 0, 0, 135]).unwrap());
+    map.sampler.magnify = Filter::Nearest;
+    let masked = unlit(Vec3::ONE).with_map(MapKind::BaseColor, map).with(|it| it.alpha_mode = AlphaMode::Mask(0.5));
+    pane(&mut scene, 1.0, masked);
+    scene.spawn((Transform::at(-0.8, 0.0, -1.0), MeshInstance::new(Mesh::sphere(0.3), unlit(Vec3::Y))));
+    for _ in 0..3 {
+        let picture = renderer.capture(&mut scene, SIZE).unwrap();
+        assert_eq!([28, 39, 57].map(|x| picture.pixel(x, 32)), [[0, 0, 0, 255], [0, 255, 0, 255], [255, 0, 0, 255]]);
+    }
+}
+
+#[test]
+fn blended_surfaces_are_laid_on_from_the_back_in_any_order_of_spawning() {
+    let (mut renderer, mut rng) = (renderer(), fastrand::Rng::with_seed(1));
+    let mut layers: Vec<_> = (0..40).map(|i| (i as f32 * 0.1 - 2.0, within(&mut rng, Vec3::ONE).abs())).collect();
+    // The first twenty are behind a wall.
+    let wanted = layers[20..].iter().fold(Vec3::X, |under, (_, color)| under.lerp(*color, 0.2));
+    for _ in 0..3 {
+        let (mut scene, _) = stage();
+        rng.shuffle(&mut layers);
+        layers.iter().for_each(|&(z, color)| _ = pane(&mut scene, z, veil(color, 0.2)));
+        pane(&mut scene, -0.05, unlit(Vec3::X));
+        assert_middle(&mut renderer, &mut scene, wanted);
+    }
+}
+
+#[test]
+fn a_blended_surface_is_lit_as_an_opaque_one() {
+    let (mut renderer, mut rng) = (renderer(), fastrand::Rng::with_seed(2));
+    let (mut scene, _) = sunlit_stage();
+    for at in (0..60).map(|_| within(&mut rng, Vec3::splat(2.0))) {
+        scene.spawn((Transform::from_translation(at), Light::point(0.4).with_range(1.5)));
+    }
+    let material = Handle::new(Material::new([0.4, 0.2, 0.1]));
+    scene.spawn((MeshInstance::new(Mesh::sphere(1.4), &material),));
+    let wanted = renderer.capture(&mut scene, SIZE).unwrap();
+    material.edit(|it| it.alpha_mode = AlphaMode::Blend);
+    assert_alike(&renderer.capture(&mut scene, SIZE).unwrap(), &wanted, 1, 0);
+}
+
+#[test]
+fn glass_tints_and_absorbs_what_is_behind_it_blended_or_not() {
+    let ((mut scene, _), mut renderer) = (stage(), renderer());
+    let glass = Material::new([1.0, 0.5, 1.0]).with_roughness(0.0).with(|it| {
+        (it.transmission, it.thickness) = (1.0, 0.5);
+        (it.attenuation_color, it.attenuation_distance) = (vec3(1.0, 1.0, 0.5), 0.25);
+    });
+    pane(&mut scene, 0.0, glass);
+    pane(&mut scene, -2.0, unlit(Vec3::ONE));
+    let passed = vec3(1.0, 0.5, 0.25) * 0.96;
+    assert_middle(&mut renderer, &mut scene, passed);
+    pane(&mut scene, -1.0, veil(Vec3::Y, 0.5));
+    pane(&mut scene, 1.0, veil(Vec3::Z, 0.25));
+    assert_middle(&mut renderer, &mut scene, (passed * vec3(0.5, 1.0, 0.5)).lerp(Vec3::Z, 0.25));
+}
+
+#[test]
+fn lines_and_points_are_one_pixel_wide_at_any_distance() {
+    let mut renderer = renderer();
+    let mut count = |topology: Topology, points: Vec<Vec3>| {
+        let mut scene = Scene::new();
+        scene.spawn((Camera::perspective(std::f32::consts::FRAC_PI_2),));
+        let mesh = Mesh::of(topology, points.clone(), (0..points.len() as u32).collect()).unwrap();
+        scene.spawn((MeshInstance::new(mesh, Material::default()),));
+        lit_pixels(&renderer.capture(&mut scene, [64, 64]).unwrap())
+    };
+    for distance in [1.0, 900.0] {
+        let points = vec![vec3(-0.5, 0.01, -1.0) * distance, vec3(0.5, 0.3, -1.0) * distance];
+        assert_eq!((count(Topology::Lines, points.clone()), count(Topology::Points, points)), (32, 2));
+    }
+    // It leaves the picture at the bottom, on its way past the camera.
+    assert_eq!(count(Topology::Lines, vec![vec3(0.02, -1.0, -2.0), vec3(0.02, -1.0, 9.0)]), 16);
+}
