@@ -150,3 +150,18 @@ fn the_pyramid_view_shows_the_depth_that_culling_tests() {
     assert_eq!(picture.pixels().iter().filter(|pixel| (pixel[0] - wanted).abs() < 1e-3).count(), 32 * 32);
     assert_eq!(picture.pixels().iter().filter(|pixel| pixel[0] != 0.0).count(), 32 * 32);
 }
+
+/// Invariant 5: the level that is read covers every pixel of the object, not only its corners.
+#[test]
+fn an_object_stays_whichever_of_its_columns_a_gap_shows() {
+    let mut renderer = renderer();
+    for (place, column) in (0..8).flat_map(|place| (-7..=7).map(move |column| (place as f32, column as f32))) {
+        let (mut scene, camera) = stage();
+        set(&mut scene, camera, Camera::orthographic(111.0));
+        for side in [-1.0, 1.0] {
+            block(&mut scene, vec3(place + column + side * 200.5, 0.0, 0.0), vec3(400.0, 400.0, 1.0), Vec3::X);
+        }
+        block(&mut scene, vec3(place, 0.0, -90.0), vec3(15.0, 3.0, 1.0), Vec3::Y);
+        assert_eq!([(); 2].map(|()| green_pixels(&mut renderer, &mut scene, [201, 111])), [3; 2]);
+    }
+}
