@@ -137,6 +137,11 @@ fn transcode(reader: &Reader<&[u8]>, size: [u32; 2], shape: Shape, allowance: &A
     if matches!(shape, Shape::Volume(_)) {
         return Err("3D textures in Basis Universal are not supported".into());
     }
+    // The specification has them padded, and `basisu` runs past their end if they are not.
+    let index = reader.header().index;
+    if index.kvd_byte_length > 0 && !index.kvd_byte_offset.wrapping_add(index.kvd_byte_length).is_multiple_of(4) {
+        return Err("its keys and values do not end at a multiple of 4 bytes".into());
+    }
     reader.levels().try_for_each(|level| allowance.spend(level.uncompressed_byte_length))?;
     let transcoder = Transcoder::new(reader.data()).map_err(failed)?;
     let (target, format) = match (transcoder.supports(TargetFormat::Bc7Rgba), reader.basic_dfd().map(blocks::encoding))
