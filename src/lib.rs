@@ -17,11 +17,12 @@ pub use file::write_file;
 pub use glam;
 pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
 pub use scoria_engine::{
-    Aabb, AlphaMode, Animator, Assets, Background, Camera, Clip, ClipChoice, CustomSurface, Encoding, Environment,
-    Error as SceneError, Extras, Filter, Frustum, Handle, Hierarchy, Layers, Light, LightKind, LoadState, Lod, Map,
-    MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Parameter, Parent, Plane, Projection, Sampler,
-    Scene, Shape, Sky, Source, Static, Summary, SurfaceShader, Texture, Time, ToneMap, Topology, Transform, Visibility,
-    Wrap, legion,
+    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, Assets, Background, Bone, BoneMap,
+    Camera, Clip, ClipChoice, CustomSurface, Encoding, Environment, Error as SceneError, Extras, Filter, Finger,
+    Frustum, GraphBuilder, Handle, Hierarchy, Layers, Light, LightKind, LoadState, Lod, Map, MapKind, Material, Mesh,
+    MeshInstance, Model, ModelData, Name, Parameter, Parent, Plane, Play, Pose, Projection, Repeat, RootMotion,
+    Sampler, Scene, Shape, Side, Sky, Socket, Source, Static, Summary, SurfaceShader, Texture, Time, ToneMap, Topology,
+    Transform, Transition, Visibility, Wrap, legion,
 };
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError};
@@ -35,10 +36,11 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        AlphaMode, Animator, App, Assets, Background, Camera, Cursor, CustomSurface, DebugView, DeviceOptions,
-        Encoding, Environment, Handle, Hierarchy, Input, Key, Layers, Light, Map, MapKind, Material, Mesh,
-        MeshInstance, Model, ModelData, MouseButton, Name, Orbit, Parent, Projection, RenderSettings, Renderer, Scene,
-        Sky, Static, SurfaceShader, Texture, Time, ToneMap, Transform, Visibility, Window, system,
+        AlphaMode, AnimationEvent, AnimationGraph, Animator, App, Assets, Background, Camera, Cursor, CustomSurface,
+        DebugView, DeviceOptions, Encoding, Environment, Handle, Hierarchy, Input, Key, Layers, Light, Map, MapKind,
+        Material, Mesh, MeshInstance, Model, ModelData, MouseButton, Name, Orbit, Parent, Play, Pose, Projection,
+        RenderSettings, Renderer, Repeat, RootMotion, Scene, Sky, Socket, Static, SurfaceShader, Texture, Time,
+        ToneMap, Transform, Transition, Visibility, Window, system,
     };
 }
 

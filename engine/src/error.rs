@@ -24,10 +24,29 @@ pub enum Error {
     /// A user's shader does not compile. The message gives the file and the line.
     #[error("{0}")]
     Shader(String),
+    /// There is no clip, joint, morph target, state or parameter of this name.
+    #[error("there is no {kind} {name:?}; {}", list(nearest))]
+    #[non_exhaustive]
+    Unknown {
+        /// What was looked for.
+        kind: &'static str,
+        /// The name that was given.
+        name: String,
+        /// Those that are most like it, the best first.
+        nearest: Vec<String>,
+    },
+    /// An animation graph, a blend space or a request to a pose makes no sense.
+    #[error("{0}")]
+    Animation(String),
     /// An entity would have become its own ancestor.
     #[error("an entity cannot be parented to itself or to one of its descendants")]
     Cycle,
     /// The entity has been despawned.
     #[error("the entity does not exist")]
     NoEntity,
+}
+
+fn list(nearest: &[String]) -> String {
+    let quoted: Vec<String> = nearest.iter().map(|name| format!("{name:?}")).collect();
+    if quoted.is_empty() { "there are none at all".into() } else { format!("the nearest are {}", quoted.join(", ")) }
 }

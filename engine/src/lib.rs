@@ -20,7 +20,10 @@ mod texture;
 mod time;
 mod transform;
 
-pub use animation::{Animator, Clip, ClipChoice};
+pub use animation::{
+    AnimationEvent, AnimationGraph, AnimationLayer, Animator, Bone, BoneMap, Clip, ClipChoice, Finger, GraphBuilder,
+    Play, Pose, Repeat, RootMotion, Side, Transition,
+};
 pub use asset::{Assets, Handle, LoadState, Source, Watcher, WeakHandle};
 pub use bounds::Aabb;
 pub use camera::{Camera, Projection, ToneMap};
@@ -30,9 +33,12 @@ pub use frustum::{Frustum, Plane};
 pub use legion;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Filter, Map, MapKind, Material, Sampler, Wrap};
-pub use mesh::{Lod, Mesh, MeshInstance, Topology};
+pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};
 pub use model::{Model, ModelData, Summary, Upload};
-pub use scene::{Changes, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Scene, Static, Visibility};
+pub use scene::{
+    Changes, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Scene, Socket, Static,
+    Visibility,
+};
 pub use shader::{CustomSurface, Parameter, SurfaceShader};
 pub use texture::{Encoding, Shape, Texture};
 pub use time::Time;

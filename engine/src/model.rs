@@ -4,12 +4,18 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use crate::{Camera, Clip, Extras, Handle, Light, Material, Mesh, MeshInstance, Name, Texture, Transform};
+use crate::animation::Rig;
+use crate::{
+    Bone, BoneMap, Camera, Clip, Extras, Handle, Light, Material, Mesh, MeshInstance, Name, Result, Socket, Texture,
+    Transform,
+};
 
 /// Places a file's nodes under its entity, as child entities, once the file has loaded.
 ///
-/// They are despawned with the component, and placed anew when its data or scene changes or the file reloads.
-/// A change of variant or overrides keeps them.
+/// Joints are no entities: see [`Pose`](crate::Pose) and [`Socket`].
+///
+/// The entities are despawned with the component, and placed anew when its data or scene changes or the file
+/// reloads. A change of variant or overrides keeps them.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Model {
@@ -45,16 +51,23 @@ impl Model {
         self
     }
 
-    /// How this model draws one of its file's primitives.
-    pub(crate) fn instance(&self, data: &ModelData, primitive: &Primitive) -> MeshInstance {
+    /// How this model draws one of its file's primitives. `copies` replace the file's materials, and are sorted.
+    pub(crate) fn instance(
+        &self,
+        data: &ModelData,
+        primitive: usize,
+        copies: &[(usize, Handle<Material>)],
+    ) -> MeshInstance {
+        let primitive = &data.primitives[primitive];
         let variant = self.variant.as_ref().and_then(|wanted| data.variants.iter().position(|name| name == wanted));
         let chosen =
             primitive.variants.iter().find(|(index, _)| Some(*index) == variant).map_or(primitive.material, |it| it.1);
         let own = &data.materials[chosen];
+        let handle = copies.binary_search_by_key(&chosen, |it| it.0).map_or(&own.handle, |place| &copies[place].1);
         let matches = |name: &Option<String>| name.as_ref().is_none_or(|name| *name == own.name);
         MeshInstance::new(
             &primitive.mesh,
-            self.overrides.iter().rfind(|(name, _)| matches(name)).map_or(&own.handle, |it| &it.1),
+            self.overrides.iter().rfind(|(name, _)| matches(name)).map_or(handle, |it| &it.1),
         )
     }
 }
@@ -68,7 +81,7 @@ pub struct ModelData {
     /// The file's, and then the default one.
     pub(crate) materials: Vec<NamedMaterial>,
     pub(crate) variants: Vec<String>,
-    pub(crate) clips: Arc<[Clip]>,
+    pub(crate) rig: Arc<Rig>,
     /// All that goes to the GPU, each once.
     pub(crate) uploads: Vec<Upload>,
     pub(crate) extensions: Vec<String>,
@@ -77,7 +90,17 @@ pub struct ModelData {
 impl ModelData {
     /// Its animations, in the file's order.
     pub fn clips(&self) -> &[Clip] {
-        &self.clips
+        &self.rig.clips
+    }
+
+    /// Which of its joints has each humanoid role.
+    pub fn bones(&self) -> &BoneMap {
+        self.rig.bones()
+    }
+
+    /// Corrects that, through [`Handle::edit`]. None leaves the role unfilled.
+    pub fn set_bone(&mut self, bone: Bone, joint: Option<&str>) -> Result<()> {
+        self.rig.with_bone(bone, joint).map(|rig| self.rig = Arc::new(rig))
     }
 
     /// The names of its material variants.
@@ -85,7 +108,8 @@ impl ModelData {
         &self.variants
     }
 
-    /// The first material of this name, with its `extras`. Editing it changes every model that uses it.
+    /// The first material of this name, with its `extras`. Editing it changes every model that uses it; but of
+    /// one that a clip moves, each model takes a copy when it is placed.
     pub fn material(&self, name: &str) -> Option<(&Handle<Material>, Option<&Extras>)> {
         self.materials.iter().find(|it| it.name == name).map(|it| (&it.handle, it.extras.as_ref()))
     }
@@ -102,7 +126,7 @@ impl ModelData {
         let contents = || nodes.iter().filter_map(|node| node.content.as_ref());
         let meshes = || {
             contents().filter_map(|it| {
-                if let Content::Primitive(index) = it { Some(self.primitives[*index].mesh.read()) } else { None }
+                if let Content::Primitive(index, _) = it { Some(self.primitives[*index].mesh.read()) } else { None }
             })
         };
         let textures = self
@@ -123,7 +147,10 @@ impl ModelData {
             materials: self.materials.iter().rev().skip(1).rev().map(|it| it.name.clone()).collect(),
             textures: textures.map(|it| format!("{}x{} {}", it.size()[0], it.size()[1], it.format().1)).collect(),
             variants: self.variants.clone(),
-            clips: self.clips.iter().map(|clip| (clip.name().to_owned(), clip.duration())).collect(),
+            clips: self.clips().iter().map(|clip| (clip.name().to_owned(), clip.duration())).collect(),
+            joints: self.rig.skins.iter().flat_map(|skin| &skin.rows).collect::<rustc_hash::FxHashSet<_>>().len(),
+            bones: self.bones().iter().map(|(bone, joint)| (bone.to_string(), joint.to_owned())).collect(),
+            morph_targets: self.rig.morphs.len(),
             extensions: self.extensions.clone(),
         }
     }
@@ -159,6 +186,12 @@ pub struct Summary {
     pub variants: Vec<String>,
     /// Their names and seconds.
     pub clips: Vec<(String, f32)>,
+    /// Over all skins.
+    pub joints: usize,
+    /// Each humanoid role that is filled, and its joint's name.
+    pub bones: Vec<(String, String)>,
+    /// Over all nodes.
+    pub morph_targets: usize,
     /// Those that the file says it uses.
     pub extensions: Vec<String>,
 }
@@ -188,6 +221,8 @@ pub(crate) struct Tree {
     pub(crate) nodes: Vec<Node>,
     /// Each camera's name and node.
     pub(crate) cameras: Vec<(String, usize)>,
+    /// Properties of the rig, each with a node whose light, camera or visibility it is.
+    pub(crate) properties: Vec<(usize, usize)>,
 }
 
 /// What becomes one entity.
@@ -199,13 +234,24 @@ pub(crate) struct Node {
     pub(crate) content: Option<Content>,
     pub(crate) extras: Option<Extras>,
     pub(crate) hidden: bool,
-    /// Its index in the file, if a clip writes its transform.
-    pub(crate) animated: Option<usize>,
+    /// The row of the rig that its transform is.
+    pub(crate) row: Option<u32>,
+    pub(crate) socket: Option<Socket>,
+}
+
+/// On the entities whose mesh a pose acts on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Deformed {
+    /// The slot of the model, once it is placed.
+    pub(crate) placement: u32,
+    pub(crate) skin: Option<u32>,
+    /// The slots of its morph weights, from and to.
+    pub(crate) weights: [u32; 2],
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Content {
-    Primitive(usize),
+    Primitive(usize, Option<Deformed>),
     Light(Light),
     Camera(Camera),
 }

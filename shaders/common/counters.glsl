@@ -7,5 +7,6 @@ struct Counters {
     uint triangles_low;
     uint triangles_high;
     uint lights;
+    uint vertices_deformed;
 };
 BUFFERS(Counters);

@@ -20,6 +20,8 @@ EXPORT uint DISPLACED = 0x1000u;
 // A mesh of lines or points, each a quad that the vertex shader spreads over one pixel.
 EXPORT uint THIN = 0x2000u;
 EXPORT uint SKY = 0x4000u;
+// Skinned or morphed.
+EXPORT uint DEFORMED = 0x8000u;
 
 layout(constant_id = 0) const uint FEATURES = 0;
 

@@ -50,6 +50,7 @@ uint choose_level(uint slot, Instance instance, ClipBox box) {
     if (level == last) return level;
     mat3 spans = axes(params.scene.placements.at[slot]);
     float scale = sqrt(greatest(vec3(dot(spans[0], spans[0]), dot(spans[1], spans[1]), dot(spans[2], spans[2]))));
+    if (SCENE_USES(DEFORMED)) scale *= params.scene.meshes.at[instance.mesh].scale;
     float allowed = params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / (params.view.focal_length * scale);
     while (level < last && params.scene.levels.at[level + 1].error < allowed) level++;
     return level;
@@ -64,7 +65,8 @@ void main() {
         ClipBox box = clip_box(params.scene, params.view, slot, instance);
         if (params.test_frustum == 0 || !is_outside(box)) {
             uint level = choose_level(slot, instance, box), last = params.history.at[slot];
-            params.details.at[slot] = Detail(level, params.scene.levels.at[level].indices);
+            uint shift = SCENE_USES(DEFORMED) ? params.scene.meshes.at[instance.mesh].positions - 3 * params.scene.meshes.at[instance.mesh].first_vertex : 0;
+            params.details.at[slot] = Detail(level, params.scene.levels.at[level].indices, shift);
             bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
             verdict = likely && !is_translucent(params.scene, instance) ? DRAWN : PUT_OFF;
             if (verdict == DRAWN) key = draw_key(params.scene, slot, instance, level, params.level_slots);

@@ -21,7 +21,8 @@ struct Placement {
 };
 BUFFERS(Placement);
 
-// Streams are offsets in words into the geometry buffer, or NONE.
+// Streams are offsets in words into the geometry buffer, or NONE. Assets have the even slots. A deformed instance has
+// an odd one to itself, with the bounds and the streams of its pose.
 struct Mesh {
     vec3 centre;
     vec3 half_size;
@@ -29,7 +30,11 @@ struct Mesh {
     // Its levels of detail, finest first.
     uint levels;
     uint level_count;
+    // What a pose multiplies their errors by.
+    float scale;
     uint vertex_count;
+    // What draws add to its indices: the asset's `positions` over three.
+    uint first_vertex;
     // Three floats each, at a multiple of three.
     uint positions;
     // Octahedral, in two 16-bit halves.
@@ -49,6 +54,8 @@ struct Level {
     uint indices;
     uint index_count;
     uint first_vertex;
+    // It uses none of its mesh's vertices past these.
+    uint vertex_count;
     // How far it strays from the finest, in the mesh's units.
     float error;
 };
@@ -58,6 +65,8 @@ BUFFERS(Level);
 struct Detail {
     uint level;
     uint indices;
+    // From its asset's positions to its own, in words.
+    uint shift;
 };
 BUFFERS(Detail);
 
@@ -94,6 +103,17 @@ vec3 unpack_direction(uint word) {
     vec2 square = unpackSnorm2x16(word);
     float z = 1.0 - abs(square.x) - abs(square.y);
     return normalize(vec3(square - sign(square) * max(-z, 0.0), z));
+}
+
+uint pack_direction(vec3 direction) {
+    vec3 point = direction / max(dot(abs(direction), vec3(1.0)), 1e-36);
+    vec2 signs = mix(vec2(1.0), vec2(-1.0), lessThan(point.xy, vec2(0.0)));
+    return packSnorm2x16(point.z >= 0.0 ? point.xy : (1.0 - abs(point.yx)) * signs);
+}
+
+// The inverse transpose times the determinant. It exists even where the matrix flattens.
+mat3 cofactors(mat3 m) {
+    return mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
 }
 
 vec4 unpack_color(uint low, uint high) {

@@ -32,7 +32,7 @@ vec4 clip_end(vec4 end, vec4 other) {
 // `index` counts from the start of the geometry buffer.
 vec4 place_vertex(Tables scene, View view, uint slot, uint index) {
     Instance instance = scene.instances.at[slot];
-    uint vertex = index - scene.meshes.at[instance.mesh].positions / 3;
+    uint vertex = index - scene.meshes.at[instance.mesh].first_vertex;
     vec4 here = clip_position(scene, view, slot, instance, vertex);
     if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, THIN)) return here;
 

@@ -78,10 +78,7 @@ vec3 blend_directions(Hit hit, uvec3 words) {
 vec3 hit_normal(Tables scene, Hit hit) {
     uint stream = scene.meshes.at[hit.mesh].normals;
     if (stream == NONE) return hit.face;
-    // The cofactors are the inverse transpose times the determinant, and exist even for a flattened instance.
-    mat3 m = hit.axes;
-    mat3 cofactors = mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
-    return unit(cofactors * blend_directions(hit, corner_words(scene, hit, stream, 1))) * hit.handedness;
+    return unit(cofactors(hit.axes) * blend_directions(hit, corner_words(scene, hit, stream, 1))) * hit.handedness;
 }
 
 // The UVs of the three corners.

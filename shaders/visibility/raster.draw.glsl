@@ -6,6 +6,7 @@
 PARAMS {
     IN(uvec2) sorted;
     IN(Placement) placements;
+    IN(Detail) details;
     IN(uint) geometry;
     mat4 clip_from_relative;
     vec3 eye;
@@ -16,7 +17,8 @@ layout(location = 0) flat out uint slot;
 
 void main() {
     slot = params.sorted.at[gl_InstanceIndex].y;
-    vec3 position = load_position(params.geometry, uint(gl_VertexIndex) * 3);
+    uint shift = SCENE_USES(DEFORMED) ? params.details.at[slot].shift : 0;
+    vec3 position = load_position(params.geometry, uint(gl_VertexIndex) * 3 + shift);
     gl_Position = params.clip_from_relative * vec4(to_relative(params.placements.at[slot], params.eye, position), 1.0);
 }
 #endif

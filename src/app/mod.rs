@@ -32,6 +32,7 @@ pub struct App {
     pub fixed_step: f64,
     variable: Systems,
     fixed: Systems,
+    late: Systems,
     /// The clock and the input of fixed steps, which do not keep pace with frames. None before the first step.
     fixed_state: Option<(Time, Input)>,
 }
@@ -52,8 +53,8 @@ impl App {
         scene.resources.insert(Input::default());
         scene.resources.insert(Window::new(title));
         scene.resources.insert(RenderSettings::default());
-        let (device, variable, fixed) = Default::default();
-        Self { scene, device, fixed_step: 1.0 / 60.0, variable, fixed, fixed_state: None }
+        let (device, variable, fixed, late) = Default::default();
+        Self { scene, device, fixed_step: 1.0 / 60.0, variable, fixed, late, fixed_state: None }
     }
 
     /// Adds a system that runs once a frame. Systems that touch the same data run in the order added.
@@ -65,6 +66,12 @@ impl App {
     /// Adds a system that runs once for each [`fixed_step`](Self::fixed_step) of time, before the frame's systems.
     pub fn add_fixed_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
         self.fixed.add(system);
+        self
+    }
+
+    /// Adds a system that runs once a frame after animation, and so may read and overwrite a [`Pose`](crate::Pose).
+    pub fn add_late_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
+        self.late.add(system);
         self
     }
 
@@ -89,6 +96,10 @@ impl App {
         self.run_fixed_steps();
         self.variable.run(&mut self.scene);
         orbit::steer(&mut self.scene);
+        if self.late.added.is_some() || self.late.schedule.is_some() {
+            self.scene.animate();
+            self.late.run(&mut self.scene);
+        }
         self.scene.resources.get_mut_or_default::<Input>().end_step();
     }
 

@@ -164,8 +164,8 @@ pub(crate) struct Setup {
     /// Anti-aliasing
     #[arg(long, value_parser = ["none"], help_heading = "Picture")]
     aa: Option<String>,
-    /// Show the lights of each tile, or a level of the depth pyramid
-    #[arg(long, value_name = "lights|pyramid[:LEVEL]", value_parser = debug_view, help_heading = "Picture")]
+    /// Show the lights of each tile, motion vectors, or a level of the depth pyramid
+    #[arg(long, value_name = "lights|motion|pyramid[:LEVEL]", value_parser = debug_view, help_heading = "Picture")]
     pub(crate) debug_view: Option<DebugView>,
 
     /// Draw what is hidden behind other things
@@ -266,10 +266,11 @@ fn exposure(text: &str) -> Parsed<Exposure> {
 
 fn debug_view(text: &str) -> Parsed<DebugView> {
     match text.split_once(':').unwrap_or((text, "0")) {
+        ("motion", _) => Ok(DebugView::Motion),
         ("lights", _) => Ok(DebugView::LightHeat),
         ("pyramid", level) => {
             level.parse().map(DebugView::DepthPyramid).map_err(|_| format!("`{level}` is not a level"))
         }
-        _ => Err("expected `lights` or `pyramid`".into()),
+        _ => Err("expected `lights`, `motion` or `pyramid`".into()),
     }
 }

@@ -153,10 +153,7 @@ fn place(
     }
     let cameras = data.cameras(model.scene);
     let root = match choose_clip(&data, setup.clip.as_deref())?.map(Animator::playing) {
-        Some(mut animator) => {
-            animator.time = setup.time;
-            scene.spawn((model, animator))
-        }
+        Some(animator) => scene.spawn((model, animator.with(|it| _ = it.seek(setup.time)))),
         None => scene.spawn((model,)),
     };
     scene.update();

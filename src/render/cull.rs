@@ -30,9 +30,9 @@ pub(super) struct DrawList {
 pub(super) struct Culling<'a> {
     pub(super) scene: &'a SceneHandles,
     pub(super) view: View,
-    slots: u32,
-    history: BufferHandle<u32>,
-    details: BufferHandle<Detail>,
+    pub(super) slots: u32,
+    pub(super) history: BufferHandle<u32>,
+    pub(super) details: BufferHandle<Detail>,
 }
 
 impl<'a> Culling<'a> {

@@ -3,7 +3,7 @@
 use scoria_vk::{Graph, ImageHandle, Threads};
 
 use super::light::BinnedLights;
-use super::shaders::{DebugHeat, DebugPyramid, View};
+use super::shaders::{DebugHeat, DebugMotion, DebugPyramid, View};
 use super::visibility::color_image;
 
 pub(super) fn light_heat(graph: &mut Graph, view: &View, lights: &BinnedLights) -> ImageHandle {
@@ -23,5 +23,11 @@ pub(super) fn depth_pyramid(graph: &mut Graph, view: &View, pyramid: &ImageHandl
         Threads::Grid(size.into()),
         DebugPyramid { pyramid, color: &mut color, size, level },
     );
+    color
+}
+
+pub(super) fn motion(graph: &mut Graph, view: &View, motion: &ImageHandle) -> ImageHandle {
+    let (mut color, size) = (color_image(graph, view), view.size);
+    graph.compute("show motion", Threads::Grid(size.into()), DebugMotion { motion, color: &mut color, size });
     color
 }

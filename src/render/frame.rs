@@ -7,7 +7,7 @@ use super::cull::Culling;
 use super::post::{self, Output};
 use super::view::Viewpoint;
 use super::visibility::Targets;
-use super::{DebugView, Renderer, debug, light, pyramid, sky, translucent, visibility};
+use super::{DebugView, Renderer, debug, deform, light, motion, pyramid, sky, translucent, visibility};
 use crate::Result;
 
 impl Renderer {
@@ -15,9 +15,10 @@ impl Renderer {
         let (graph, settings) = (&mut self.graph, &self.settings);
         let viewpoint = Viewpoint::new(scene, target.size());
         let view = &viewpoint.view;
+        let (earlier_view, moves) = (self.earlier_view.replace(*view).unwrap_or(*view), settings.needs_motion());
         let environment = scene.environment().clone();
 
-        let (mut tables, history) = self.scene.update(graph, scene, sky::image(&environment))?;
+        let (mut tables, history) = self.scene.update(graph, scene, sky::image(&environment), moves)?;
         let (surroundings, backdrop) = self.sky.update(graph, &mut tables, &environment, view.exposure)?;
         let mut counters = graph.buffer("counters", 1);
         graph.transfer("reset counters").clear(&mut counters, 0..1);
@@ -25,13 +26,16 @@ impl Renderer {
         // Draw what was visible a frame ago, then whatever that does not hide.
         let (mut culling, mut targets) = (Culling::new(graph, &tables, &viewpoint, history), Targets::new(graph, view));
         let early = culling.early(graph, settings, &mut counters)?;
+        deform::pose(graph, &culling, !settings.culls_occluded(), moves, &mut counters);
         visibility::rasterise(graph, "draw early", &culling, &early, &mut targets, Load::Clear);
         let pyramid = pyramid::build(graph, &targets.depth);
         if settings.culls_occluded() {
             let late = culling.late(graph, &pyramid, &mut counters)?;
+            deform::pose(graph, &culling, true, moves, &mut counters);
             visibility::rasterise(graph, "draw late", &culling, &late, &mut targets, Load::Keep);
         }
 
+        let motion = motion::vectors(graph, &culling, &targets, earlier_view);
         let lights = light::bin(graph, &tables, &viewpoint, settings, &targets.depth, &mut counters)?;
         let lighting = lights.lighting(view, surroundings);
         let color = visibility::shade(graph, &culling, &targets, lighting, backdrop);
@@ -40,6 +44,7 @@ impl Renderer {
         // The graph drops whichever passes the chosen picture does not need.
         let (color, tone_map) = match settings.debug_view {
             DebugView::Off => (color, viewpoint.tone_map),
+            DebugView::Motion => (debug::motion(graph, view, &motion), ToneMap::None),
             DebugView::LightHeat => (debug::light_heat(graph, view, &lights), ToneMap::None),
             DebugView::DepthPyramid(level) => (debug::depth_pyramid(graph, view, &pyramid, level), ToneMap::None),
         };

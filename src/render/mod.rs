@@ -3,8 +3,10 @@
 mod cull;
 mod custom;
 mod debug;
+mod deform;
 mod frame;
 mod light;
+mod motion;
 mod picture;
 mod post;
 mod pyramid;
@@ -41,7 +43,7 @@ pub use stats::{PassStats, Stats};
 use crate::Result;
 use post::Output;
 use scene::GpuScene;
-use shaders::Counters;
+use shaders::{Counters, View};
 use sky::SkyCache;
 
 /// Draws scenes, to a window or off screen. Each frame starts with [`Scene::update`].
@@ -54,6 +56,7 @@ pub struct Renderer {
     graph: Graph,
     scene: GpuScene,
     sky: SkyCache,
+    earlier_view: Option<View>,
     counters: Buffer<Counters>,
     swapchain: Option<Swapchain>,
     offscreen: Option<Image>,
@@ -80,6 +83,7 @@ impl Renderer {
             graph: Graph::new(&device)?,
             scene: GpuScene::new(&device)?,
             sky: SkyCache::default(),
+            earlier_view: None,
             counters: Buffer::readback(&device, "statistics", 1)?,
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
             offscreen: None,

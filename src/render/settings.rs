@@ -48,6 +48,10 @@ impl Default for RenderSettings {
 }
 
 impl RenderSettings {
+    pub(super) fn needs_motion(&self) -> bool {
+        self.debug_view == DebugView::Motion
+    }
+
     pub(super) fn culls_occluded(&self) -> bool {
         self.culling && self.occlusion
     }
@@ -66,4 +70,7 @@ pub enum DebugView {
     /// A level of the depth pyramid that occlusion culling tests against, as the square root of depth.
     /// Level 0 has two pixels to a texel.
     DepthPyramid(u32),
+    /// How far each opaque pixel has moved since the frame before: rightwards in red and downwards in green. Each is a
+    /// half plus the pixels over 32.
+    Motion,
 }

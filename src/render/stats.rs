@@ -15,6 +15,8 @@ pub struct Stats {
     pub instances_drawn: usize,
     /// Their triangles.
     pub triangles_drawn: u64,
+    /// The vertices that were skinned or morphed.
+    pub vertices_deformed: usize,
     /// Lights in the scene, hidden ones included.
     pub lights_total: usize,
     /// Those that reach into the frustum.
@@ -49,6 +51,7 @@ impl Renderer {
             instances_total: self.scene.instance_count,
             instances_drawn: counters.instances as usize,
             triangles_drawn: u64::from(counters.triangles_high) << 32 | u64::from(counters.triangles_low),
+            vertices_deformed: counters.vertices_deformed as usize,
             lights_total: self.scene.light_count,
             lights_visible: counters.lights as usize,
             uploaded_bytes: self.graph.uploaded_bytes(),

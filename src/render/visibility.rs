@@ -1,12 +1,12 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Threads};
+use scoria_vk::{Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Threads, Variant};
 
 use super::cull::{Culling, DrawList};
 use super::shaders::{
-    Backdrop, Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED, STATE_SPECIAL, View, VisibilityRaster,
-    VisibilityShade, VisibilitySpecial,
+    Backdrop, DEFORMED, Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED, STATE_SPECIAL, View,
+    VisibilityRaster, VisibilityShade, VisibilitySpecial,
 };
 
 pub(super) struct Targets {
@@ -38,13 +38,15 @@ pub(super) fn rasterise(
 ) {
     let (Culling { scene, view, .. }, DrawList { sorted, commands, counts }) = (culling, list);
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
-    pass.shader(VisibilityRaster {
+    let shader = VisibilityRaster {
         sorted,
         placements: &scene.placements,
+        details: &culling.details,
         geometry: scene.geometry(),
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
-    });
+    };
+    pass.shader((shader, Variant { constant: scene.features & DEFORMED, code: None }));
     for first in (0..counts.capacity() as u32).step_by(STATE_SPECIAL as usize) {
         if first == STATE_SPECIAL {
             pass.shader(scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));

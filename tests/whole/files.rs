@@ -74,6 +74,7 @@ fn clips_interpolate_loop_and_leave_the_rest_pose_when_stopped() {
         assert!(Vec3::from(pose(&mut scene).translation).abs_diff_eq(wanted, 1e-5), "{clip} at {seconds}");
     }
     set(&mut scene, root, Animator::playing(3));
+    scene.update();
     scene.time().advance(0.25);
     assert!(pose(&mut scene).transform_point3(Vec3::X).abs_diff_eq(vec3(0.5f32.cos(), 0.5f32.sin(), 9.0), 1e-5));
     scene.world.entry(root).unwrap().remove_component::<Animator>();

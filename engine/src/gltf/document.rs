@@ -41,6 +41,8 @@ pub(super) struct Document {
     #[serde(default)]
     pub(super) scenes: Vec<Scene>,
     #[serde(default)]
+    pub(super) skins: Vec<Skin>,
+    #[serde(default)]
     pub(super) textures: Vec<json::Texture>,
 }
 
@@ -50,6 +52,13 @@ pub(super) struct Scene {
     pub(super) name: String,
     #[serde(default)]
     pub(super) nodes: Vec<Index<json::Node>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Skin {
+    pub(super) joints: Vec<Index<json::Node>>,
+    pub(super) inverse_bind_matrices: Option<Index<json::Accessor>>,
 }
 
 #[derive(Deserialize)]
@@ -72,6 +81,7 @@ pub(super) struct Channel {
 pub(super) struct Target {
     pub(super) node: Option<Index<json::Node>>,
     pub(super) path: Checked<json::animation::Property>,
+    pub(super) extensions: Option<Box<json::Value>>,
 }
 
 /// Follows an index. `kind` names the list in the error.

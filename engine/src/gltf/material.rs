@@ -1,12 +1,14 @@
 //! Materials. Their extensions are many and alike, so they are read from plain JSON, by tables of paths.
 
-use glam::{Vec3, Vec4};
+use glam::Vec4;
 use gltf::json::Value;
 use rustc_hash::FxHashMap;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
 use super::texture::{Reference, Textures};
 use super::{File, Result, Within};
+use crate::animation::{Field, Setter};
 use crate::model::NamedMaterial;
 use crate::{AlphaMode, Encoding, Extras, Handle, MapKind, Material, Texture};
 
@@ -41,6 +43,96 @@ const GLOSSY_MAPS: [(MapKind, Encoding, Path); 3] = [
     (MapKind::SpecularColor, Encoding::Srgb, (GLOSSY, "/specularGlossinessTexture")),
     (MapKind::Glossiness, Encoding::Srgb, (GLOSSY, "/specularGlossinessTexture")),
 ];
+
+/// With its default, which counts its components, and what it does.
+type Factor = (Path, &'static [f32], Setter<Material>);
+
+const EMISSIVE: [Factor; 2] = [
+    (("", "/emissiveFactor"), &[0.0; 3], |it, to| it.emissive = to.truncate()),
+    (("emissive_strength", "/emissiveStrength"), &[1.0], |it, to| it.emissive *= to.x),
+];
+
+const FACTORS: [Factor; 25] = [
+    (("", "/pbrMetallicRoughness/baseColorFactor"), &[1.0; 4], |it, to| {
+        (it.base_color, it.alpha) = (to.truncate(), to.w)
+    }),
+    (("", "/pbrMetallicRoughness/metallicFactor"), &[1.0], |it, to| it.metallic = to.x),
+    (("", "/pbrMetallicRoughness/roughnessFactor"), &[1.0], |it, to| it.roughness = to.x),
+    (("", "/normalTexture/scale"), &[1.0], |it, to| it.normal_scale = to.x),
+    (("", "/occlusionTexture/strength"), &[1.0], |it, to| it.occlusion_strength = to.x),
+    (("", "/alphaCutoff"), &[0.5], |it, to| {
+        if let AlphaMode::Mask(cutoff) = &mut it.alpha_mode {
+            *cutoff = to.x
+        }
+    }),
+    (("ior", "/ior"), &[1.5], |it, to| it.ior = to.x),
+    (("specular", "/specularFactor"), &[1.0], |it, to| it.specular = to.x),
+    (("specular", "/specularColorFactor"), &[1.0; 3], |it, to| it.specular_color = to.truncate()),
+    (("clearcoat", "/clearcoatFactor"), &[0.0], |it, to| it.clearcoat = to.x),
+    (("clearcoat", "/clearcoatRoughnessFactor"), &[0.0], |it, to| it.clearcoat_roughness = to.x),
+    (("clearcoat", "/clearcoatNormalTexture/scale"), &[1.0], |it, to| it.clearcoat_normal_scale = to.x),
+    (("sheen", "/sheenColorFactor"), &[0.0; 3], |it, to| it.sheen_color = to.truncate()),
+    (("sheen", "/sheenRoughnessFactor"), &[0.0], |it, to| it.sheen_roughness = to.x),
+    (("transmission", "/transmissionFactor"), &[0.0], |it, to| it.transmission = to.x),
+    (("volume", "/thicknessFactor"), &[0.0], |it, to| it.thickness = to.x),
+    (("volume", "/attenuationColor"), &[1.0; 3], |it, to| it.attenuation_color = to.truncate()),
+    (("volume", "/attenuationDistance"), &[f32::INFINITY], |it, to| it.attenuation_distance = to.x),
+    (("dispersion", "/dispersion"), &[0.0], |it, to| it.dispersion = to.x),
+    (("iridescence", "/iridescenceFactor"), &[0.0], |it, to| it.iridescence = to.x),
+    (("iridescence", "/iridescenceIor"), &[1.3], |it, to| it.iridescence_ior = to.x),
+    (("iridescence", "/iridescenceThicknessMinimum"), &[100.0], |it, to| it.iridescence_thickness[0] = to.x),
+    (("iridescence", "/iridescenceThicknessMaximum"), &[400.0], |it, to| it.iridescence_thickness[1] = to.x),
+    (("anisotropy", "/anisotropyStrength"), &[0.0], |it, to| it.anisotropy = to.x),
+    (("anisotropy", "/anisotropyRotation"), &[0.0], |it, to| it.anisotropy_rotation = to.x),
+];
+
+/// These are applied over [`FACTORS`]. An index of refraction of zero reflects everything, which leaves reflectance
+/// to the specular colour.
+const GLOSSY_FACTORS: [Factor; 3] = [
+    ((GLOSSY, "/diffuseFactor"), &[1.0; 4], FACTORS[0].2),
+    ((GLOSSY, "/glossinessFactor"), &[1.0], |it, to| it.roughness = 1.0 - to.x),
+    ((GLOSSY, "/specularFactor"), &[1.0; 3], |it, to| {
+        (it.specular_color, it.metallic, it.ior) = (to.truncate(), 0.0, 0.0)
+    }),
+];
+
+/// A field, with the pointer and the value at rest of each of its slots.
+type Slots = (Field, Vec<(String, Vec4)>);
+
+/// What a JSON pointer within a material animates.
+pub(super) fn field(material: &Value, pointer: &str) -> Result<Option<Slots>> {
+    let spelled = |(extension, keys): Path| match extension {
+        "" => keys.to_owned(),
+        _ => format!("/extensions/KHR_materials_{extension}{keys}"),
+    };
+    let own = |factor: &Factor| (spelled(factor.0), factor.1);
+    let factors = FACTORS.iter().chain(&GLOSSY_FACTORS).map(|it| (Field::Factor(it.2), vec![own(it)]));
+    let uvs = MAPS.iter().chain(&GLOSSY_MAPS).map(|&(kind, _, path)| {
+        let parts: [(&str, &[f32]); 3] = [("offset", &[0.0; 2]), ("rotation", &[0.0]), ("scale", &[1.0; 2])];
+        (
+            Field::Uvs(kind),
+            parts.map(|it| (format!("{}/extensions/KHR_texture_transform/{}", spelled(path), it.0), it.1)).into(),
+        )
+    });
+    let mut fields = factors.chain([(Field::Emissive, EMISSIVE.iter().map(own).collect())]).chain(uvs);
+    let Some((field, parts)) = fields.find(|it| it.1.iter().any(|part| part.0 == pointer)) else { return Ok(None) };
+    let at_rest =
+        |(pointer, default): (String, &[f32])| numbers(material.pointer(&pointer), default).map(|it| (pointer, it));
+    Ok(Some((field, parts.into_iter().map(at_rest).collect::<Result<_>>()?)))
+}
+
+/// One number, or an array as long as `default`.
+fn numbers(value: Option<&Value>, default: &[f32]) -> Result<Vec4> {
+    let read = |value: &Value| {
+        if default.len() == 1 { f32::deserialize(value).map(|it| vec![it]) } else { Vec::deserialize(value) }
+    };
+    match value.map_or(Ok(default.to_vec()), read).map_err(|why| why.to_string())? {
+        numbers if numbers.len() != default.len() => {
+            Err(format!("it has {} numbers, not {}", numbers.len(), default.len()))
+        }
+        numbers => Ok(Vec4::from_array(std::array::from_fn(|it| numbers.get(it).copied().unwrap_or(0.0)))),
+    }
+}
 
 /// The file's materials and then the default one, with their textures. Equal materials share a handle.
 pub(super) fn read_all(file: &File<'_>) -> Result<(Vec<NamedMaterial>, Vec<Handle<Texture>>)> {
@@ -94,63 +186,19 @@ impl Json<'_> {
     }
 
     fn factors(&self) -> Result<Material> {
-        let mut it = Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(1.0);
-        let (mut cutoff, mut emissive_strength) = (0.5, 1.0);
-        let [thinnest, thickest] = &mut it.iridescence_thickness;
-        let numbers: [(&mut f32, Path); 22] = [
-            (&mut it.metallic, ("", "/pbrMetallicRoughness/metallicFactor")),
-            (&mut it.roughness, ("", "/pbrMetallicRoughness/roughnessFactor")),
-            (&mut it.normal_scale, ("", "/normalTexture/scale")),
-            (&mut it.occlusion_strength, ("", "/occlusionTexture/strength")),
-            (&mut cutoff, ("", "/alphaCutoff")),
-            (&mut emissive_strength, ("emissive_strength", "/emissiveStrength")),
-            (&mut it.ior, ("ior", "/ior")),
-            (&mut it.specular, ("specular", "/specularFactor")),
-            (&mut it.clearcoat, ("clearcoat", "/clearcoatFactor")),
-            (&mut it.clearcoat_roughness, ("clearcoat", "/clearcoatRoughnessFactor")),
-            (&mut it.clearcoat_normal_scale, ("clearcoat", "/clearcoatNormalTexture/scale")),
-            (&mut it.sheen_roughness, ("sheen", "/sheenRoughnessFactor")),
-            (&mut it.transmission, ("transmission", "/transmissionFactor")),
-            (&mut it.thickness, ("volume", "/thicknessFactor")),
-            (&mut it.attenuation_distance, ("volume", "/attenuationDistance")),
-            (&mut it.dispersion, ("dispersion", "/dispersion")),
-            (&mut it.iridescence, ("iridescence", "/iridescenceFactor")),
-            (&mut it.iridescence_ior, ("iridescence", "/iridescenceIor")),
-            (thinnest, ("iridescence", "/iridescenceThicknessMinimum")),
-            (thickest, ("iridescence", "/iridescenceThicknessMaximum")),
-            (&mut it.anisotropy, ("anisotropy", "/anisotropyStrength")),
-            (&mut it.anisotropy_rotation, ("anisotropy", "/anisotropyRotation")),
-        ];
-        for (field, path) in numbers {
-            *field = self.get(path)?.unwrap_or(*field);
-        }
-        let colors: [(&mut Vec3, Path); 4] = [
-            (&mut it.emissive, ("", "/emissiveFactor")),
-            (&mut it.specular_color, ("specular", "/specularColorFactor")),
-            (&mut it.sheen_color, ("sheen", "/sheenColorFactor")),
-            (&mut it.attenuation_color, ("volume", "/attenuationColor")),
-        ];
-        for (field, path) in colors {
-            *field = self.get::<[f32; 3]>(path)?.map_or(*field, Vec3::from);
-        }
-
-        let mut color = ("", "/pbrMetallicRoughness/baseColorFactor");
-        if self.find((GLOSSY, "")).is_some() {
-            // An index of refraction of zero reflects everything, which leaves reflectance to the specular colour.
-            (color, it.metallic, it.ior) = ((GLOSSY, "/diffuseFactor"), 0.0, 0.0);
-            it.roughness = 1.0 - self.get((GLOSSY, "/glossinessFactor"))?.unwrap_or(1.0);
-            it.specular_color = self.get::<[f32; 3]>((GLOSSY, "/specularFactor"))?.map_or(Vec3::ONE, Vec3::from);
-        }
-        let color = self.get::<[f32; 4]>(color)?.map_or(Vec4::ONE, Vec4::from);
-        (it.base_color, it.alpha, it.emissive) = (color.truncate(), color.w, it.emissive * emissive_strength);
+        let mut it = Material::default();
         it.double_sided = self.get(("", "/doubleSided"))?.unwrap_or(false);
         it.unlit = self.find(("unlit", "")).is_some();
         it.alpha_mode = match self.get::<String>(("", "/alphaMode"))?.as_deref() {
             None | Some("OPAQUE") => AlphaMode::Opaque,
-            Some("MASK") => AlphaMode::Mask(cutoff),
+            Some("MASK") => AlphaMode::Mask(0.0),
             Some("BLEND") => AlphaMode::Blend,
             Some(other) => return Err(format!("its alphaMode {other:?} is not one that glTF defines")),
         };
+        let glossy = GLOSSY_FACTORS.iter().filter(|_| self.find((GLOSSY, "")).is_some());
+        for &(path, default, set) in FACTORS.iter().chain(&EMISSIVE).chain(glossy) {
+            set(&mut it, numbers(self.find(path), default).map_err(|why| format!("{}{}: {why}", path.0, path.1))?);
+        }
         Ok(it)
     }
 }

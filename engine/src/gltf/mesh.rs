@@ -32,6 +32,8 @@ struct Geometry<'a> {
     attributes: &'a BTreeMap<Checked<Semantic>, Index<json::Accessor>>,
     indices: Option<Index<json::Accessor>>,
     mode: u32,
+    /// The accessors of position, normal and tangent in each morph target.
+    targets: Vec<[Option<Index<json::Accessor>>; 3]>,
     draco: Option<draco::Compressed>,
     /// The UV set to make tangents for, if it has none.
     tangents: Option<u32>,
@@ -114,6 +116,7 @@ fn plan<'a>(file: &File<'_>, primitive: &'a json::mesh::Primitive, materials: &[
         attributes: &primitive.attributes,
         indices: primitive.indices,
         mode: mode.as_gl_enum(),
+        targets: primitive.targets.iter().flatten().map(|it| [it.positions, it.normals, it.tangents]).collect(),
         draco: extension(others, "KHR_draco_mesh_compression")?,
         tangents,
         blended: all().any(|it| it.alpha_mode == AlphaMode::Blend),
@@ -190,6 +193,17 @@ fn read(file: &File<'_>, geometry: &Geometry<'_>, mode: Mode) -> Result<Mesh> {
     }
     if let Some(colors) = source.get::<Vec4, 4>(Semantic::Colors(0), &[Type::Vec4, Type::Vec3])? {
         mesh = mesh.with_colors(colors).map_err(text)?;
+    }
+    let mut sets = Vec::new();
+    while let Some(joints) = source.get(Semantic::Joints(sets.len() as u32), &[Type::Vec4])? {
+        let weights = source.get(Semantic::Weights(sets.len() as u32), &[Type::Vec4])?;
+        sets.push([joints, weights.ok_or_else(|| format!("it has JOINTS_{} without weights", sets.len()))?]);
+    }
+    mesh = mesh.with_influences(sets).map_err(text)?;
+    for target in &geometry.targets {
+        let [positions, normals, tangents] =
+            target.map(|it| it.map(|index| file.floats(index, &[Type::Vec3, Type::Vec4], [0.0; 3])).transpose());
+        mesh = mesh.with_morph([positions?, normals?, tangents?]).map_err(text)?;
     }
     if let Some(uv_set) = geometry.tangents.filter(|_| mesh.tangents().is_empty()) {
         mesh = mesh.with_generated_tangents(uv_set);

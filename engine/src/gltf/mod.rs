@@ -12,7 +12,10 @@ mod material;
 mod mesh;
 mod meshopt;
 mod node;
+mod pointer;
+mod rig;
 mod texture;
+mod tree;
 mod uri;
 
 use std::borrow::Cow;
@@ -26,10 +29,11 @@ use document::Document;
 /// The error is the cause; the caller adds the file.
 type Result<T> = std::result::Result<T, String>;
 
-const SUPPORTED: [&str; 23] = [
+const SUPPORTED: [&str; 24] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
+    "KHR_animation_pointer",
     "KHR_draco_mesh_compression",
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
@@ -109,12 +113,11 @@ pub(crate) fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
         File { context, document, buffers, inflated, bytes_read, allowance: Allowance::for_geometry(bytes_read) };
     (context.report)(0.1);
 
-    let orders = node::orders(&file)?;
-    let clips = animation::read_all(&file)?;
+    let (everything, orders) = node::orders(&file)?;
     let (materials, textures) = material::read_all(&file)?;
+    let (rig, roles) = animation::read(&file, &everything)?;
     let meshes = mesh::read_all(&file, &orders, &materials)?;
-    let animated = clips.iter().flat_map(|clip| clip.nodes()).collect();
-    let scenes = orders.iter().map(|order| node::read_tree(&file, order, &meshes, &animated)).collect::<Result<_>>()?;
+    let scenes = orders.iter().map(|order| tree::read(&file, order, &meshes, &rig, &roles)).collect::<Result<_>>()?;
 
     let document = file.document;
     let variants = document.extensions.others.get("KHR_materials_variants").and_then(|it| it["variants"].as_array());
@@ -130,7 +133,7 @@ pub(crate) fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
         primitives: meshes.primitives,
         materials,
         variants: variants.into_iter().flatten().map(|it| it["name"].as_str().unwrap_or_default().to_owned()).collect(),
-        clips: clips.into(),
+        rig: rig.into(),
         extensions: document.extensions_used,
     })
 }

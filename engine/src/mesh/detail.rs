@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 use meshopt::{SimplifyOptions, VertexDataAdapter};
+use rayon::prelude::*;
 
 use super::{Lod, Mesh, Topology};
 use crate::{Error, Result};
@@ -9,7 +10,9 @@ use crate::{Error, Result};
 /// A level with fewer triangles saves less than a draw costs.
 const FEWEST_TRIANGLES: usize = 8;
 const MOST_LEVELS: usize = 12;
-/// How far a change of each attribute counts, as a share of the mesh's size.
+/// A larger level is simplified in pieces of at most this many indices, which fit the caches and share the cores.
+const PIECE: usize = 3 << 15;
+/// How far a change of each attribute counts, as a share of the triangles' size.
 const NORMAL_WEIGHT: f32 = 0.15;
 const COLOR_WEIGHT: f32 = 0.5;
 const UV_WEIGHT: f32 = 0.5;
@@ -29,13 +32,19 @@ impl Mesh {
             self.lods = self.simplify();
         }
         let full = Some(&mut self.indices).filter(|_| !keep_order);
-        for indices in full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)) {
-            meshopt::optimize_vertex_cache_in_place(indices, vertices);
-        }
+        let levels: Vec<&mut Vec<u32>> =
+            full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
+        levels.into_par_iter().for_each(|indices| meshopt::optimize_vertex_cache_in_place(indices, vertices));
 
-        // Vertices go in the order of their first use, and unused ones are dropped.
+        // Vertices go in the order of their first use, and unused ones are dropped. A mesh that is posed starts from its
+        // simplest level, so that each level needs only the first so many posed.
+        let mut levels: Vec<&mut Vec<u32>> =
+            [&mut self.indices].into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
+        if !self.deformable.is_rigid() {
+            levels.reverse();
+        }
         let (mut places, mut order) = (vec![u32::MAX; vertices], Vec::new());
-        for index in self.indices.iter_mut().chain(self.lods.iter_mut().flat_map(|lod| &mut lod.indices)) {
+        for index in levels.into_iter().flatten() {
             if places[*index as usize] == u32::MAX {
                 places[*index as usize] = order.len() as u32;
                 order.push(*index);
@@ -55,6 +64,9 @@ impl Mesh {
         if parts(&self) != parts(level) || self.topology != Topology::Triangles {
             return Err(Error::Asset("a level of detail must be triangles, with the attributes of its mesh".into()));
         }
+        if !self.deformable.is_rigid() {
+            return Err(Error::Asset("a mesh with joints or morph targets takes no hand-made level of detail".into()));
+        }
         if error.is_nan() || error <= self.lods.last().map_or(0.0, |lod| lod.error) {
             return Err(Error::Asset(format!("the error {error} is not greater than that of the level before")));
         }
@@ -73,7 +85,9 @@ impl Mesh {
     fn simplify(&self) -> Vec<Lod> {
         let positions = VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0)
             .expect("positions are packed");
-        let streams: [(&[f32], usize, f32); 3] = [
+        let (offsets, scale) = (self.trial_offsets(), meshopt::simplify_scale(&positions));
+        let streams: [(&[f32], usize, f32); 4] = [
+            (bytemuck::cast_slice(&offsets), 3, scale.max(1e-6).recip()),
             (bytemuck::cast_slice(&self.normals), 3, NORMAL_WEIGHT),
             (bytemuck::cast_slice(&self.colors), 4, COLOR_WEIGHT),
             (self.uv_sets.first().map_or(&[], |uvs| bytemuck::cast_slice(uvs)), 2, UV_WEIGHT),
@@ -85,34 +99,57 @@ impl Mesh {
             |vertex: usize| streams.clone().flat_map(move |&(values, count, _)| &values[vertex * count..][..count]);
         let tame = |value: &f32| if value.abs() < 1e6 { *value } else { 0.0 };
         let attributes: Vec<f32> = (0..self.positions.len()).flat_map(of_vertex).map(tame).collect();
-        let (locks, scale) = (vec![false; self.positions.len()], meshopt::simplify_scale(&positions));
+        let welded = meshopt::generate_vertex_remap(bytemuck::cast_slice::<Vec3, [f32; 3]>(&self.positions), None).1;
+        let sorted = (self.indices.len() > PIECE).then(|| meshopt::spatial_sort_triangles(&self.indices, &positions));
 
         let mut lods: Vec<Lod> = Vec::new();
         while lods.len() < MOST_LEVELS {
-            let (above, so_far) = lods.last().map_or((&self.indices, 0.0), |lod| (&lod.indices, lod.error));
-            let (target, mut error) = (above.len() / 6 * 3, 0.0);
-            if target < 3 * FEWEST_TRIANGLES {
+            let (above, so_far) =
+                lods.last().map_or((sorted.as_ref().unwrap_or(&self.indices), 0.0), |lod| (&lod.indices, lod.error));
+            if above.len() < 6 * FEWEST_TRIANGLES {
                 break;
             }
-            let (stride, options) = (weights.len() * 4, SimplifyOptions::None);
-            let indices = meshopt::simplify_with_attributes_and_locks(
-                above,
-                &positions,
-                &attributes,
-                &weights,
-                stride,
-                &locks,
-                target,
-                1.0,
-                options,
-                Some(&mut error),
-            );
+            let piece = above.len().div_ceil(above.len().div_ceil(PIECE)).next_multiple_of(3);
+            let locks = shared_vertices(above.chunks(piece), &welded);
+            let halve = |piece: &[u32]| {
+                let (stride, options, mut error) =
+                    (weights.len() * 4, SimplifyOptions::Sparse | SimplifyOptions::ErrorAbsolute, 0.0);
+                let indices = meshopt::simplify_with_attributes_and_locks(
+                    piece,
+                    &positions,
+                    &attributes,
+                    &weights,
+                    stride,
+                    &locks,
+                    piece.len() / 6 * 3,
+                    scale,
+                    options,
+                    Some(&mut error),
+                );
+                (indices, error)
+            };
+            let (pieces, errors): (Vec<Vec<u32>>, Vec<f32>) = above.par_chunks(piece).map(halve).unzip();
+            let indices = pieces.concat();
             if indices.is_empty() || indices.len() > above.len() * 4 / 5 {
                 break;
             }
             // A level that loses nothing still differs by rounding, so it too waits for some distance.
-            lods.push(Lod { indices, error: so_far + error.max(1e-4) * scale });
+            lods.push(Lod { indices, error: so_far + errors.into_iter().fold(1e-4 * scale, f32::max) });
         }
         lods
     }
+}
+
+/// For each vertex, whether several pieces meet at its place. `welded` is equal for vertices at one place.
+fn shared_vertices<'a>(pieces: impl Iterator<Item = &'a [u32]>, welded: &[u32]) -> Vec<bool> {
+    const NONE: u32 = u32::MAX;
+    const SEVERAL: u32 = NONE - 1;
+    let mut users = vec![NONE; welded.len()];
+    for (piece, indices) in (0..).zip(pieces) {
+        for &vertex in indices {
+            let user = &mut users[welded[vertex as usize] as usize];
+            *user = if *user == NONE || *user == piece { piece } else { SEVERAL };
+        }
+    }
+    welded.iter().map(|&place| users[place as usize] == SEVERAL).collect()
 }

@@ -1,10 +1,13 @@
 //! Triangle meshes, and the component that shows one.
 
+mod deform;
 mod detail;
 mod shapes;
 mod tangents;
 
 use glam::{Vec2, Vec3, Vec4};
+
+pub use deform::Deformable;
 
 use crate::{Aabb, Error, Handle, Material, Result};
 
@@ -67,6 +70,7 @@ pub struct Mesh {
     bounds: Option<Aabb>,
     topology: Topology,
     lods: Vec<Lod>,
+    deformable: Deformable,
 }
 
 impl Mesh {
@@ -166,7 +170,11 @@ impl Mesh {
 
     /// About how much of the GPU's memory it takes.
     pub(crate) fn bytes(&self) -> usize {
-        8 * self.indices.len() + 28 * self.positions.len()
+        let Deformable { influences, morphs, .. } = &self.deformable;
+        8 * self.indices.len()
+            + 28 * self.positions.len()
+            + 4 * influences.len()
+            + 24 * morphs.iter().map(Vec::len).sum::<usize>()
     }
 
     /// These vertices, without indices.
@@ -183,6 +191,7 @@ impl Mesh {
             uv_sets: self.uv_sets.iter().map(|uvs| pick(uvs, order)).collect(),
             colors: pick(&self.colors, order),
             topology: self.topology,
+            deformable: self.deformable.gather(order, self.positions.len()),
             ..Self::default()
         }
     }

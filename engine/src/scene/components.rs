@@ -44,6 +44,35 @@ impl Name {
     }
 }
 
+impl std::borrow::Borrow<str> for Name {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+/// Makes an entity follow a joint of the nearest [`Model`](crate::Model) above it. Its
+/// [`Transform`](crate::Transform) is then relative to that joint. Nodes that a file hangs on joints have one.
+///
+/// With an unknown name it follows its [`Parent`] alone, and a warning lists the nearest names.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Socket {
+    pub(crate) joint: Name,
+    /// Tells joints of one name apart.
+    pub(crate) row: Option<u32>,
+}
+
+impl Socket {
+    /// On the joint of this name.
+    pub fn new(joint: &str) -> Self {
+        Self { joint: Name::new(joint), row: None }
+    }
+
+    /// The joint's name.
+    pub fn joint(&self) -> &str {
+        self.joint.as_str()
+    }
+}
+
 /// The `extras` of a file's node or material: whatever its author attached.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Extras(Arc<serde_json::Value>);

@@ -28,6 +28,9 @@ struct Node {
     hidden: bool,
     own_layers: Option<Layers>,
     layers: Layers,
+    /// Whether it has a model, and the nearest ancestor that has.
+    has_model: bool,
+    owner: NodeId,
     dirty: bool,
     /// Whether it is in `unlinked`.
     waiting: bool,
@@ -71,8 +74,12 @@ impl Hierarchy {
 
     /// All that is under an entity, parents before their children.
     pub fn descendants(&self, entity: Entity) -> impl Iterator<Item = Entity> {
-        let subtree = self.by_entity.get(&entity).into_iter().flat_map(|&node| self.subtree(node));
-        subtree.skip(1).map(|node| self.entity(node))
+        self.nodes_from(entity).skip(1).map(|node| self.entity(node))
+    }
+
+    /// An entity's node, and then those of its descendants.
+    pub(super) fn nodes_from(&self, entity: Entity) -> impl Iterator<Item = NodeId> {
+        self.by_entity.get(&entity).into_iter().flat_map(|&node| self.subtree(node))
     }
 
     pub(super) fn entity(&self, node: NodeId) -> Entity {
@@ -92,6 +99,17 @@ impl Hierarchy {
         if std::mem::replace(&mut self.node_mut(node).own_layers, layers) != layers {
             self.touch(node);
         }
+    }
+
+    pub(super) fn set_model(&mut self, node: NodeId, has_model: bool) {
+        if std::mem::replace(&mut self.node_mut(node).has_model, has_model) != has_model {
+            self.touch(node);
+        }
+    }
+
+    /// The nearest ancestor with a model.
+    pub(super) fn owner(&self, node: NodeId) -> Option<NodeId> {
+        some(self.node(node).owner)
     }
 
     pub(super) fn world(&self, node: NodeId) -> &Affine3A {
@@ -121,6 +139,8 @@ impl Hierarchy {
                 hidden: false,
                 own_layers: None,
                 layers: Layers::DEFAULT,
+                has_model: false,
+                owner: NONE,
                 dirty: true,
                 waiting: false,
                 warned: false,
@@ -191,7 +211,9 @@ impl Hierarchy {
     }
 
     /// Recomputes the world transform and the visibility of each changed node, and of all under it.
-    pub(super) fn propagate(&mut self) {
+    ///
+    /// `anchor` is asked about a node and its owner. It may give a place in the owner's space to stand in for the parent.
+    pub(super) fn propagate(&mut self, anchor: impl Fn(NodeId, NodeId) -> Option<Affine3A>) {
         self.moved.clear();
         self.toggled.clear();
         let mut dirty = std::mem::take(&mut self.dirty);
@@ -202,19 +224,22 @@ impl Hierarchy {
             let Some(top) = changed.last() else { continue };
             let mut next = Some(top);
             while let Some(node) = next {
-                self.place(node);
+                self.place(node, &anchor);
                 next = self.after(node, top);
             }
         }
         self.dirty = dirty;
     }
 
-    fn place(&mut self, id: NodeId) {
+    fn place(&mut self, id: NodeId, anchor: impl Fn(NodeId, NodeId) -> Option<Affine3A>) {
         let local = self.locals[id as usize].to_affine();
-        let (world, depth, hidden, layers) = match some(self.node(id).parent).map(|it| (self.world(it), self.node(it)))
-        {
-            Some((world, parent)) => (*world * local, parent.depth + 1, parent.hidden, parent.layers),
-            None => (local, 0, false, Layers::DEFAULT),
+        let (world, depth, hidden, layers, owner) = match some(self.node(id).parent).map(|it| (it, self.node(it))) {
+            Some((above, parent)) => {
+                let owner = if parent.has_model { above } else { parent.owner };
+                let anchored = some(owner).and_then(|owner| Some(*self.world(owner) * anchor(id, owner)?));
+                (anchored.unwrap_or(*self.world(above)) * local, parent.depth + 1, parent.hidden, parent.layers, owner)
+            }
+            None => (local, 0, false, Layers::DEFAULT, NONE),
         };
         self.worlds[id as usize] = world;
         self.moved.push(id);
@@ -223,7 +248,7 @@ impl Hierarchy {
         if (node.hidden, node.layers) != (hidden, layers) {
             self.toggled.push(id);
         }
-        (node.depth, node.hidden, node.layers, node.dirty) = (depth, hidden, layers, false);
+        (node.depth, node.hidden, node.layers, node.owner, node.dirty) = (depth, hidden, layers, owner, false);
     }
 
     /// False if that would close a cycle.
@@ -267,7 +292,7 @@ impl Hierarchy {
         self.touch(id);
     }
 
-    fn touch(&mut self, node: NodeId) {
+    pub(super) fn touch(&mut self, node: NodeId) {
         if !std::mem::replace(&mut self.node_mut(node).dirty, true) {
             self.dirty.push(node);
         }

@@ -8,6 +8,7 @@ mod components;
 mod hierarchy;
 mod placement;
 mod playback;
+mod posture;
 mod rows;
 #[cfg(test)]
 mod tests;
@@ -21,12 +22,16 @@ use legion::storage::IntoComponentSource;
 use legion::world::Allocate;
 use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, World};
 
-pub use components::{Extras, Layers, Name, Parent, Static, Visibility};
+pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
 pub use hierarchy::Hierarchy;
+pub use posture::{Posture, Postures};
 pub use tracked::Feed;
 
+use crate::model::Deformed;
 use crate::{Aabb, Assets, Camera, Environment, Error, Light, MeshInstance, Model, Result, Time, Transform, Upload};
+use hierarchy::NodeId;
 use placement::Placements;
+use playback::Playback;
 use rows::{Column, Rows};
 use tracked::Tracked;
 
@@ -48,7 +53,10 @@ pub struct Scene {
     lights: Tracked<Light>,
     cameras: Tracked<Camera>,
     models: Tracked<Model>,
+    sockets: Tracked<Socket>,
+    deformed: Tracked<Deformed>,
     placements: Placements,
+    playback: Playback,
     /// Equal to the cursor of whoever took the last changes.
     cursor: Cursor,
 }
@@ -61,6 +69,8 @@ pub struct Cursor(Option<u64>);
 pub struct Changes<'a> {
     /// The things to draw.
     pub instances: Feed<'a, MeshInstance>,
+    /// How poses deform them.
+    pub postures: Postures<'a>,
     /// The lights.
     pub lights: Feed<'a, Light>,
 }
@@ -85,7 +95,10 @@ impl Default for Scene {
             lights: Tracked::default(),
             cameras: Tracked::default(),
             models: Tracked::default(),
+            sockets: Tracked::default(),
+            deformed: Tracked::default(),
             placements: Placements::default(),
+            playback: Playback::default(),
             cursor: Cursor::default(),
         }
     }
@@ -170,8 +183,15 @@ impl Scene {
         self.update_within(usize::MAX);
     }
 
-    /// The same, except that a model waits until its meshes and textures have been returned from here, at about
-    /// `bytes` a call. A renderer uploads them meanwhile, so the model appears whole and no frame takes it all.
+    /// The same without placing models whose assets a renderer has yet to take. Between this and the next update, a
+    /// game may read and overwrite each [`Pose`](crate::Pose).
+    pub fn animate(&mut self) {
+        self.update_within(0);
+    }
+
+    /// As [`update`](Self::update), except that a model waits until its meshes and textures have been returned from
+    /// here, at about `bytes` a call. A renderer uploads them meanwhile, so the model appears whole and no frame takes
+    /// it all.
     #[doc(hidden)]
     pub fn update_within(&mut self, bytes: usize) -> Vec<Upload> {
         let mut stream = placement::Stream { bytes, uploads: Vec::new() };
@@ -186,10 +206,11 @@ impl Scene {
             }
         }
         let now = self.time().elapsed;
-        if self.placements.animate(&mut self.world, now) {
+        if self.playback.run(&mut self.world, &mut self.placements, now) {
             self.track();
+            self.mark_posed();
         }
-        self.hierarchy.propagate();
+        self.propagate();
         self.instances.follow(&self.hierarchy);
         self.lights.follow(&self.hierarchy);
         stream.uploads
@@ -204,12 +225,11 @@ impl Scene {
 
     /// The box in the world around the visible meshes of an entity and its descendants, as of the last update.
     pub fn bounds(&self, entity: Entity) -> Option<Aabb> {
-        let (mut instances, hierarchy) = (<&MeshInstance>::query(), &self.hierarchy);
-        let shown = hierarchy.descendants(entity).chain([entity]).filter(|&it| hierarchy.is_visible(it));
-        let boxes = shown.filter_map(|it| {
-            Some(
-                instances.get(&self.world, it).ok()?.mesh.read().bounds()?.transformed(&hierarchy.world_transform(it)?),
-            )
+        let (hierarchy, mut palette) = (&self.hierarchy, Vec::new());
+        let boxes = hierarchy.nodes_from(entity).filter_map(|node| {
+            let (placed, mesh) = (hierarchy.shown(node)?, self.instances.get(node)?.mesh.read());
+            let posture = self.postures().of_node(node);
+            Some(posture.map_or(mesh.bounds(), |it| it.apply(&mesh, &mut palette))?.transformed(placed))
         });
         Aabb::around(boxes.flat_map(|it| [it.min, it.max]))
     }
@@ -228,12 +248,41 @@ impl Scene {
             self.lights.mark_all();
         }
         let (instances, lights) = (self.instances.feed(&self.hierarchy), self.lights.feed(&self.hierarchy));
-        let result = read(Changes { instances, lights })?;
+        let result = read(Changes { instances, postures: self.postures(), lights })?;
         self.instances.clear_marks();
         self.lights.clear_marks();
         self.cursor = Cursor(Some(NEXT.fetch_add(1, Ordering::Relaxed)));
         *cursor = self.cursor;
         Ok(result)
+    }
+
+    fn postures(&self) -> Postures<'_> {
+        Postures { instances: &self.instances, deformed: &self.deformed, placements: &self.placements }
+    }
+
+    /// Marks the sockets and the meshes of the models whose pose has just changed.
+    fn mark_posed(&mut self) {
+        let fresh = |slot: usize| self.placements.shown(slot).is_some_and(|it| it.fresh);
+        for &(node, _) in self.sockets.iter() {
+            if self.hierarchy.owner(node).and_then(|owner| self.models.slot(owner)).is_some_and(fresh) {
+                self.hierarchy.touch(node);
+            }
+        }
+        self.deformed.iter().filter(|it| fresh(it.1.placement as usize)).for_each(|it| self.instances.mark_posed(it.0));
+    }
+
+    fn propagate(&mut self) {
+        let Self { instances, deformed, placements, sockets, models, hierarchy, .. } = self;
+        let postures = Postures { instances, deformed, placements };
+        hierarchy.propagate(|node: NodeId, owner: NodeId| match sockets.get(node) {
+            Some(socket) => placements.shown(models.slot(owner)?)?.joint(socket),
+            None => postures.of_node(node)?.space(),
+        });
+        if !hierarchy.moved.is_empty() {
+            self.playback.each_pose(&mut self.world, |pose| {
+                pose.origin = models.node(pose.placement).map_or(pose.origin, |node| *hierarchy.world(node));
+            });
+        }
     }
 
     /// Brings every copy up to date with the world.
@@ -248,6 +297,8 @@ impl Scene {
             self.lights.column.poll(world),
             self.cameras.column.poll(world),
             self.models.column.poll(world),
+            self.sockets.column.poll(world),
+            self.deformed.column.poll(world),
         ];
         rows.update(world, &columns, hierarchy);
         self.transforms
@@ -259,7 +310,13 @@ impl Scene {
         self.instances.track(world, rows);
         self.lights.track(world, rows);
         self.cameras.track(world, rows);
+        self.models.column.visit(world, rows, |node, value| hierarchy.set_model(node, value.is_some()));
         self.models.track(world, rows);
+        self.sockets
+            .column
+            .visit(world, rows, |node, value| _ = (value != self.sockets.get(node)).then(|| hierarchy.touch(node)));
+        self.sockets.track(world, rows);
+        self.deformed.track(world, rows);
         rows.gone().iter().for_each(|&node| hierarchy.remove(node));
     }
 }

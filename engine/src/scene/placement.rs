@@ -7,17 +7,21 @@ use legion::world::Allocate;
 use legion::{Entity, World};
 use rustc_hash::FxHashMap;
 
-use super::playback::{Animated, Playback};
+use super::playback::Linked;
+use super::posture::Shown;
 use super::tracked::Tracked;
 use super::{Hierarchy, Parent, Static, Visibility, next_id};
-use crate::model::{Content, Node};
-use crate::{Model, ModelData, Upload, Watcher};
+use crate::model::{Content, Deformed, Node};
+use crate::{Handle, Material, Model, ModelData, Pose, Upload, Watcher};
 
 pub(super) struct Placement {
-    owner: Entity,
-    model: Model,
-    entities: Vec<Entity>,
-    pub(super) playback: Playback,
+    pub(super) owner: Entity,
+    pub(super) model: Model,
+    pub(super) entities: Vec<Entity>,
+    /// Its own copies of the materials that clips move, by their index.
+    pub(super) materials: Vec<(usize, Handle<Material>)>,
+    /// None until it is placed.
+    pub(super) shown: Option<Shown>,
 }
 
 #[derive(Default)]
@@ -25,8 +29,6 @@ pub(super) struct Placements {
     /// By the slot of the model.
     pub(super) all: Vec<Option<Placement>>,
     pub(super) by_owner: FxHashMap<Entity, usize>,
-    /// The slots that show a clip.
-    pub(super) posed: Vec<usize>,
     /// The slots whose entities are not those of their data as it is now.
     outdated: BTreeSet<usize>,
     watcher: Watcher,
@@ -44,6 +46,10 @@ impl Placements {
     /// One for each node of the model on `owner`.
     pub(super) fn entities(&self, owner: Entity) -> &[Entity] {
         self.by_owner.get(&owner).and_then(|&slot| self.all[slot].as_ref()).map_or(&[], |it| &it.entities)
+    }
+
+    pub(super) fn shown(&self, slot: usize) -> Option<&Shown> {
+        self.all.get(slot)?.as_ref()?.shown.as_ref()
     }
 
     /// Brings the entities of all models up to date. False if nothing had to be done.
@@ -104,6 +110,9 @@ impl Placements {
                 if self.by_owner.get(&old.owner) == Some(&slot) {
                     self.by_owner.remove(&old.owner);
                 }
+                if let Some(mut owner) = world.entry(old.owner) {
+                    owner.remove_component::<Pose>();
+                }
                 old.entities.iter().for_each(|&entity| _ = world.remove(entity));
             }
             (None, _) => {}
@@ -112,7 +121,7 @@ impl Placements {
             self.watcher.watch(&model.data);
             self.by_owner.insert(owner, slot);
             self.outdated.insert(slot);
-            Placement { owner, model: model.clone(), entities: Vec::new(), playback: Playback::default() }
+            Placement { owner, model: model.clone(), entities: Vec::new(), materials: Vec::new(), shown: None }
         });
     }
 }
@@ -124,39 +133,63 @@ impl Placement {
         if data.scenes.is_empty() {
             return;
         }
-        self.playback = Playback::new(data.clips.clone());
         self.check_names(data);
+        let rig = &data.rig;
+        let moved: BTreeSet<usize> =
+            rig.properties.iter().filter(|it| it.is_of_material()).map(|it| it.owner).collect();
+        self.materials =
+            moved.into_iter().map(|it| (it, Handle::new(data.materials[it].handle.read().clone()))).collect();
+        self.shown = Some(Shown::new(rig.clone(), data.tree(self.model.scene).map_or(&[], |it| &it.properties)));
+        if let Some(mut owner) = world.entry(self.owner) {
+            match rig.rest.is_empty() {
+                true => owner.remove_component::<Pose>(),
+                false => owner.add_component(Pose::new(rig.clone(), slot)),
+            }
+        }
         for node in data.tree(self.model.scene).into_iter().flat_map(|tree| &tree.nodes) {
             let entity = next_id(ids);
-            match node.animated {
-                Some(index) => self.spawn(
+            match node.row {
+                Some(row) => self.spawn(
                     world,
                     entity,
+                    slot,
                     data,
                     node,
-                    Animated { placement: slot, node: index, rest: node.transform },
+                    Linked { placement: slot as u32, row, last: node.transform },
                 ),
-                None => self.spawn(world, entity, data, node, Static),
+                None => self.spawn(world, entity, slot, data, node, Static),
             }
             self.entities.push(entity);
         }
     }
 
-    fn spawn(&self, world: &mut World, entity: Entity, data: &ModelData, node: &Node, marker: impl Component) {
+    fn spawn(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        slot: usize,
+        data: &ModelData,
+        node: &Node,
+        marker: impl Component,
+    ) {
         let parent = Parent(node.parent.map_or(self.owner, |parent| self.entities[parent]));
         let (transform, name) = (node.transform, node.name.clone());
         match node.content {
             None => world.push_with_id(entity, (transform, parent, name, marker)),
             Some(Content::Light(light)) => world.push_with_id(entity, (transform, parent, name, marker, light)),
             Some(Content::Camera(camera)) => world.push_with_id(entity, (transform, parent, name, marker, camera)),
-            Some(Content::Primitive(index)) => {
-                world.push_with_id(
-                    entity,
-                    (transform, parent, name, marker, self.model.instance(data, &data.primitives[index])),
-                );
+            Some(Content::Primitive(index, deformed)) => {
+                let instance = self.model.instance(data, index, &self.materials);
+                match deformed.map(|it| Deformed { placement: slot as u32, ..it }) {
+                    Some(deformed) => world.push_with_id(entity, (transform, parent, name, marker, instance, deformed)),
+                    None => world.push_with_id(entity, (transform, parent, name, marker, instance)),
+                }
             }
         }
-        if let Some(mut entry) = (node.hidden || node.extras.is_some()).then(|| world.entry(entity)).flatten() {
+        if let Some(mut entry) =
+            (node.hidden || node.extras.is_some() || node.socket.is_some()).then(|| world.entry(entity)).flatten()
+        {
+            node.socket.iter().for_each(|socket| entry.add_component(socket.clone()));
             node.extras.iter().for_each(|extras| entry.add_component(extras.clone()));
             node.hidden.then(|| entry.add_component(Visibility::Hidden));
         }
@@ -168,10 +201,10 @@ impl Placement {
         self.check_names(&data);
         for (node, &entity) in data.tree(self.model.scene).into_iter().flat_map(|tree| &tree.nodes).zip(&self.entities)
         {
-            if let (Some(Content::Primitive(index)), Some(mut entry)) = (node.content, world.entry(entity))
+            if let (Some(Content::Primitive(index, _)), Some(mut entry)) = (node.content, world.entry(entity))
                 && let Ok(instance) = entry.get_component_mut::<crate::MeshInstance>()
             {
-                instance.material = self.model.instance(&data, &data.primitives[index]).material;
+                instance.material = self.model.instance(&data, index, &self.materials).material;
             }
         }
     }

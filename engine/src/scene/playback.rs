@@ -1,96 +1,169 @@
-//! Poses the entities of models, as their animators say.
+//! Runs the animators, and carries the poses that changed over to the entities of their models.
 
-use std::sync::Arc;
+use legion::{Entity, IntoQuery, Query, World, component, maybe_changed};
+use rayon::prelude::*;
 
-use legion::{Entity, IntoQuery, World};
-
+use super::Visibility;
 use super::placement::{Placement, Placements};
-use crate::{Animator, Clip, Transform};
+use crate::animation::{Field, Property, WORTH_A_THREAD, local};
+use crate::{Animator, Pose, Transform};
 
-/// On the entities whose transform a clip writes. They are iterated, never looked up.
-pub(super) struct Animated {
-    pub(super) placement: usize,
-    /// Its index in the file.
-    pub(super) node: usize,
-    pub(super) rest: Transform,
+/// On the entities whose transform is a row of their model's pose. They are iterated, never looked up.
+#[derive(Clone, Copy)]
+pub(super) struct Linked {
+    pub(super) placement: u32,
+    pub(super) row: u32,
+    /// What both last agreed on.
+    pub(super) last: Transform,
 }
 
-#[derive(Default)]
+/// Queries are kept, since each remembers the archetypes that it matches.
 pub(super) struct Playback {
-    loaded: bool,
-    clips: Arc<[Clip]>,
-    /// The clip and the time in it that the entities show, and that they should show.
-    shown: Option<(usize, f32)>,
-    wanted: Option<(usize, f32)>,
-    /// The scene's time when its animator last advanced.
-    clock: Option<f64>,
-    warned: bool,
+    find_edits: Box<FindEdits>,
+    animated: Query<(&'static mut Animator, &'static mut Pose)>,
+    animators: Query<(Entity, &'static Animator)>,
+    carried: Query<(&'static Animator, &'static Pose, &'static mut Transform)>,
+    poses: Query<(&'static mut Pose, Option<&'static Animator>)>,
+    links: Query<(&'static mut Linked, &'static mut Transform)>,
+    /// The slots of the models whose pose changed in this update.
+    posed: Vec<usize>,
 }
 
-impl Playback {
-    pub(super) fn new(clips: Arc<[Clip]>) -> Self {
-        Self { loaded: true, clips, ..Self::default() }
+/// Lists the links whose transform something else wrote since the last call. Without a list it only catches up.
+type FindEdits = dyn FnMut(&mut World, Option<&mut Vec<(Linked, Transform)>>) + Send + Sync;
+
+impl Default for Playback {
+    fn default() -> Self {
+        let filter = maybe_changed::<Transform>() & component::<Linked>();
+        let mut query = <(&mut Linked, &Transform)>::query().filter(filter);
+        let find_edits = Box::new(move |world: &mut World, edits: Option<&mut Vec<(Linked, Transform)>>| match edits {
+            None => query.for_each_chunk_mut(world, |_| {}),
+            Some(edits) => query.for_each_mut(world, |(link, now)| {
+                if link.last != *now {
+                    edits.push((*link, *now));
+                    link.last = *now;
+                }
+            }),
+        });
+        let (animated, animators, carried, poses, links, posed) = Default::default();
+        Self { find_edits, animated, animators, carried, poses, links, posed }
     }
 }
 
-impl Placements {
-    /// Advances every animator to the scene's time, and writes the poses that differ. False if none does.
-    pub(super) fn animate(&mut self, world: &mut World, now: f64) -> bool {
-        if self.by_owner.is_empty() {
-            return false;
+impl Playback {
+    /// Advances every animator to the scene's time, and shows the poses that differ. False if none does.
+    pub(super) fn run(&mut self, world: &mut World, placements: &mut Placements, now: f64) -> bool {
+        for slot in self.posed.drain(..) {
+            placements.all[slot].iter_mut().flat_map(|it| &mut it.shown).for_each(|it| it.fresh = false);
         }
-        // These rest unless an animator is found for them below.
-        for &slot in &self.posed {
-            self.all.get_mut(slot).into_iter().flatten().for_each(|it| it.playback.wanted = None);
-        }
-        <(Entity, &mut Animator)>::query().for_each_mut(world, |(owner, animator)| {
-            if let Some((slot, Some(placement))) = self.by_owner.get(owner).map(|&slot| (slot, &mut self.all[slot])) {
-                placement.playback.follow(animator, now);
-                self.posed.extend(placement.playback.shown.is_none().then_some(slot));
+        self.add_poses(world, placements);
+        self.adopt_edits(world, placements);
+        let carried = self.advance(world, now);
+        self.poses.for_each_mut(world, |(pose, animator)| {
+            if pose.animated && animator.is_none() {
+                pose.rest();
+            }
+            let placement = placements.all.get_mut(pose.placement).and_then(Option::as_mut);
+            if std::mem::take(&mut pose.changed)
+                && placement.and_then(|it| it.shown.as_mut()).is_some_and(|shown| shown.take(pose))
+            {
+                self.posed.push(pose.placement);
             }
         });
-
-        let any = self
-            .posed
-            .iter()
-            .filter_map(|&slot| self.all[slot].as_ref())
-            .any(|it| it.playback.wanted != it.playback.shown);
-        if any {
-            <(&Animated, &mut Transform)>::query().for_each_mut(world, |(animated, transform)| {
-                self.all
-                    .get(animated.placement)
-                    .into_iter()
-                    .flatten()
-                    .for_each(|it| it.playback.pose(animated, transform));
-            });
+        if self.posed.is_empty() {
+            return carried;
         }
-        self.posed.retain(|&slot| {
-            self.all[slot].as_mut().is_some_and(|Placement { playback, .. }| {
-                playback.shown = playback.wanted;
-                playback.clock.take_if(|_| playback.shown.is_none());
-                playback.shown.is_some()
-            })
+        self.links.for_each_mut(world, |(link, transform)| {
+            if let Some(shown) = placements
+                .shown(link.placement as usize)
+                .filter(|it| it.fresh && (link.row as usize) < it.rig.rows.len())
+            {
+                link.last = local(&shown.values, link.row as usize);
+                *transform = link.last;
+            }
         });
+        (self.find_edits)(world, None);
+        self.posed.iter().for_each(|&slot| placements.all[slot].iter_mut().for_each(|it| it.set_properties(world)));
+        true
+    }
+
+    pub(super) fn each_pose(&mut self, world: &mut World, mut visit: impl FnMut(&mut Pose)) {
+        self.poses.for_each_mut(world, |(pose, _)| visit(pose));
+    }
+
+    /// A model with nothing to pose has no pose, but its animator needs one to learn that its clip is missing.
+    fn add_poses(&mut self, world: &mut World, placements: &Placements) {
+        let mut missing = Vec::new();
+        self.animators.for_each_chunk(world, |chunk| {
+            if !chunk.archetype().layout().has_component::<Pose>() {
+                missing.extend(chunk.into_iter().filter_map(|(&owner, _)| {
+                    let slot = *placements.by_owner.get(&owner)?;
+                    Some((owner, Pose::new(placements.shown(slot)?.rig.clone(), slot)))
+                }));
+            }
+        });
+        missing.into_iter().for_each(|(owner, pose)| _ = world.entry(owner).map(|mut it| it.add_component(pose)));
+    }
+
+    fn adopt_edits(&mut self, world: &mut World, placements: &Placements) {
+        let mut edits = Vec::new();
+        (self.find_edits)(world, Some(&mut edits));
+        for (link, now) in edits {
+            let owner = placements.all.get(link.placement as usize).and_then(Option::as_ref).map(|it| it.owner);
+            if let Some(mut owner) = owner.and_then(|owner| world.entry(owner))
+                && let Ok(pose) = owner.get_component_mut::<Pose>()
+            {
+                pose.adopt(link.row as usize, &link.last, &now);
+            }
+        }
+    }
+
+    /// True if root motion moved an entity.
+    fn advance(&mut self, world: &mut World, now: f64) -> bool {
+        let mut any = false;
+        self.animated.for_each_chunk_mut(world, |chunk| {
+            let (animators, poses) = chunk.into_components();
+            let (animators, poses): (&mut [Animator], &mut [Pose]) = (animators.into(), poses.into());
+            let each = WORTH_A_THREAD.div_ceil(poses.first().map_or(0, |it| it.values.len()) + 16);
+            let update = |(animators, poses): (&mut [Animator], &mut [Pose])| {
+                animators.iter_mut().zip(poses).fold(false, |any, (animator, pose)| any | animator.update(now, pose))
+            };
+            any |= match poses.len() >= 2 * each {
+                true => animators.par_chunks_mut(each).zip(poses.par_chunks_mut(each)).map(update).max() == Some(true),
+                false => update((animators, poses)),
+            };
+        });
+        if any {
+            self.carried.for_each_mut(world, |(animator, _, transform)| animator.carry(transform));
+        }
         any
     }
 }
 
-impl Playback {
-    fn follow(&mut self, animator: &mut Animator, now: f64) {
-        animator.time += (now - self.clock.replace(now).unwrap_or(now)) * f64::from(animator.speed);
-        self.wanted = animator.clip.find(&self.clips).map(|clip| (clip, animator.time_in(&self.clips[clip])));
-        if !std::mem::replace(&mut self.warned, self.wanted.is_none()) && self.warned && self.loaded {
-            let names: Vec<&str> = self.clips.iter().map(Clip::name).collect();
-            log::warn!("the model has no clip {:?}; it has {names:?}", animator.clip);
+impl Placement {
+    /// Writes the animated properties of materials, lights, cameras and nodes that have changed.
+    fn set_properties(&mut self, world: &mut World) {
+        let Some(shown) = self.shown.as_mut().filter(|it| !it.rig.properties.is_empty()) else { return };
+        let (first, values) = (shown.rig.morph_slots().end, &shown.values);
+        let differs = |it: &Property| it.slots().any(|slot| values[slot] != shown.properties[slot - first]);
+        let of_materials = &shown.rig.properties[..shown.rig.properties.partition_point(Property::is_of_material)];
+        for (own, (_, material)) in of_materials.chunk_by(|a, b| a.owner == b.owner).zip(&self.materials) {
+            if own.iter().any(differs) {
+                material.edit(|material| own.iter().for_each(|it| it.paint(material, values)));
+            }
         }
-    }
-
-    fn pose(&self, animated: &Animated, transform: &mut Transform) {
-        if self.wanted.map(|(clip, _)| clip) != self.shown.map(|(clip, _)| clip) {
-            *transform = animated.rest;
+        for &(property, node) in &shown.targets {
+            let property = &shown.rig.properties[property];
+            let Some(mut entry) = differs(property).then(|| world.entry(self.entities[node])).flatten() else {
+                continue;
+            };
+            let value = values[property.slot];
+            match property.field {
+                Field::Light(set) => _ = entry.get_component_mut().map(|light| set(light, value)),
+                Field::Camera(set) => _ = entry.get_component_mut().map(|camera| set(camera, value)),
+                _ => entry.add_component(if value.x >= 0.5 { Visibility::Visible } else { Visibility::Hidden }),
+            }
         }
-        if let Some((clip, time)) = self.wanted {
-            self.clips[clip].pose(animated.node, time, transform);
-        }
+        shown.properties.copy_from_slice(&values[first..]);
     }
 }

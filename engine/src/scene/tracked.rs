@@ -28,6 +28,7 @@ struct Table<T> {
     count: usize,
     changed: Marks,
     moved: Marks,
+    posed: Marks,
 }
 
 /// A set of slots that costs nothing while it is empty.
@@ -60,8 +61,8 @@ impl Marks {
 
 impl<T: Component> Default for Tracked<T> {
     fn default() -> Self {
-        let (slots, slot_of_node, free, changed, moved) = Default::default();
-        Self { column: Column::default(), table: Table { slots, slot_of_node, free, count: 0, changed, moved } }
+        let (slots, slot_of_node, free, changed, moved, posed) = Default::default();
+        Self { column: Column::default(), table: Table { slots, slot_of_node, free, count: 0, changed, moved, posed } }
     }
 }
 
@@ -80,12 +81,28 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
         }
     }
 
+    pub(super) fn slot(&self, node: NodeId) -> Option<usize> {
+        self.table.slot_of_node.get(node as usize).filter(|&&slot| slot != NO_SLOT).map(|&slot| slot as usize)
+    }
+
+    pub(super) fn node(&self, slot: usize) -> Option<NodeId> {
+        Some(self.table.slots.get(slot)?.as_ref()?.0)
+    }
+
+    pub(super) fn get(&self, node: NodeId) -> Option<&T> {
+        Some(&self.table.slots[self.slot(node)?].as_ref()?.1)
+    }
+
+    pub(super) fn iter(&self) -> impl Iterator<Item = &(NodeId, T)> {
+        self.table.slots.iter().flatten()
+    }
+
+    pub(super) fn mark_posed(&mut self, node: NodeId) {
+        self.slot(node).into_iter().for_each(|slot| self.table.posed.insert(slot as u32));
+    }
+
     pub(super) fn shown<'a>(&'a self, hierarchy: &'a Hierarchy) -> impl Iterator<Item = (&'a T, &'a Affine3A, Layers)> {
-        self.table
-            .slots
-            .iter()
-            .flatten()
-            .filter_map(|(node, value)| Some((value, hierarchy.shown(*node)?, hierarchy.layers(*node))))
+        self.iter().filter_map(|(node, value)| Some((value, hierarchy.shown(*node)?, hierarchy.layers(*node))))
     }
 
     /// Each slot that was filled, emptied or overwritten, with what it holds now.
@@ -104,6 +121,7 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
     pub(super) fn clear_marks(&mut self) {
         self.table.changed.clear();
         self.table.moved.clear();
+        self.table.posed.clear();
     }
 }
 
@@ -185,7 +203,12 @@ impl<'a, T> Feed<'a, T> {
         self.list(&self.table.moved)
     }
 
-    /// How many slots either of those holds for; and which.
+    /// The slots whose [`Posture`](super::Posture) changed.
+    pub fn posed(&self) -> impl Iterator<Item = usize> + use<'a, T> {
+        self.list(&self.table.posed).1
+    }
+
+    /// How many slots were changed or moved; and which.
     pub fn changed_or_moved(&self) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
         let (Table { changed, moved, .. }, end) = (self.table, self.slots());
         let only_changed = move || changed.iter().filter(move |&slot| slot < end && !moved.bits.contains(slot));

@@ -62,12 +62,18 @@ impl<T: Pod> Heap<T> {
     /// The range may not be freed before the next update.
     pub(super) fn insert(&mut self, records: Vec<T>) -> Result<Range<usize>> {
         let range = self.ranges.take(records.len())?;
-        self.written.extend(range.clone().zip(records));
+        self.write(range.start, records);
         Ok(range)
     }
 
+    /// Overwrites records from `first` on, each at most once between updates. Returns how many.
+    pub(super) fn write(&mut self, first: usize, records: impl IntoIterator<Item = T>) -> usize {
+        let before = self.written.len();
+        self.written.extend((first..).zip(records));
+        self.written.len() - before
+    }
+
     pub(super) fn update(&mut self, graph: &mut Graph) -> Result<BufferHandle<T>> {
-        let written = std::mem::take(&mut self.written);
-        self.table.update(graph, self.ranges.end(), written.len(), written.into_iter())
+        self.table.update(graph, self.ranges.end(), self.written.len(), self.written.drain(..))
     }
 }

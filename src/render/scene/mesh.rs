@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
-use scoria_engine::{Handle, Mesh, Topology};
+use scoria_engine::{Deformable, Handle, Mesh, Topology};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::features::Features;
@@ -14,21 +14,37 @@ use super::heap::{Heap, Ranges};
 use super::table::Table;
 use crate::Result;
 use crate::render::resident::Resident;
-use crate::render::shaders::{self, Level, NONE, THIN, UNLIT};
+use crate::render::shaders::{self, Level, MORPH_WORDS, NONE, THIN, UNLIT};
 
 pub(super) struct Meshes {
     resident: Resident<Mesh, Holding>,
     records: Table<shaders::Mesh>,
     levels: Heap<Level>,
     geometry: Table<u32>,
-    ranges: Ranges,
+    pub(super) ranges: Ranges,
+    /// The records and the streams that the next update writes.
+    pub(super) written: Vec<(usize, shaders::Mesh)>,
+    uploads: Vec<(BufferHandle<u32>, usize)>,
     pub(super) features: Features,
 }
 
 struct Holding {
     geometry: Range<usize>,
     levels: Range<usize>,
-    flags: u32,
+    layout: Layout,
+}
+
+/// Where a mesh's streams lie.
+#[derive(Clone, Copy)]
+pub(super) struct Layout {
+    pub(super) record: shaders::Mesh,
+    pub(super) influences: u32,
+    /// The influences of each vertex.
+    pub(super) width: u32,
+    pub(super) morphs: u32,
+    /// How many joints move it, and how many morph targets it has.
+    pub(super) joints: usize,
+    pub(super) targets: usize,
 }
 
 pub(super) struct MeshHandles {
@@ -46,21 +62,30 @@ impl Meshes {
             levels: Heap::new(device, "levels of detail")?,
             geometry: Table::new(device, "geometry")?,
             ranges: Ranges::of::<u32>(),
+            written: Vec::new(),
+            uploads: Vec::new(),
             features: Features::default(),
         })
     }
 
+    /// That of its record.
     pub(super) fn slot(&mut self, mesh: &Handle<Mesh>) -> u32 {
-        self.resident.slot(mesh) as u32
+        2 * self.resident.slot(mesh) as u32
     }
 
-    pub(super) fn update(&mut self, graph: &mut Graph) -> Result<MeshHandles> {
+    /// None before it is loaded.
+    pub(super) fn layout(&mut self, slot: u32) -> Option<&Layout> {
+        self.resident.copy(slot as usize / 2).as_ref().map(|it| &it.layout)
+    }
+
+    /// Finds room for the meshes that are new or were edited, and returns their slots in order.
+    pub(super) fn load(&mut self, graph: &mut Graph) -> Result<Vec<u32>> {
         let stale = self.resident.take_stale(|old| {
             self.ranges.free(old.geometry);
             self.levels.ranges.free(old.levels);
-            self.features.remove(old.flags);
+            self.features.remove(old.layout.record.flags);
         });
-        let (mut records, mut uploads) = (Vec::new(), Vec::new());
+
         for (slot, mesh) in &stale {
             let mesh = mesh.read();
             let mesh = if mesh.topology() == Topology::Triangles {
@@ -71,20 +96,28 @@ impl Meshes {
             // Every range is a multiple of three long, so positions start at a whole vertex.
             let len = lay_out(&mesh, 0).2;
             let geometry = self.ranges.take(len.next_multiple_of(3))?;
-            let (record, levels, _) = lay_out(&mesh, geometry.start);
+            let (mut layout, levels, _) = lay_out(&mesh, geometry.start);
             let levels = self.levels.insert(levels)?;
-            records.push((*slot, shaders::Mesh { levels: levels.start as u32, ..record }));
-            uploads.push((graph.upload("mesh", len, words(&mesh))?, geometry.start));
-            self.features.add(record.flags);
-            *self.resident.copy(*slot) = Some(Holding { geometry, levels, flags: record.flags });
+            layout.record.levels = levels.start as u32;
+            self.written.push((2 * slot, layout.record));
+            self.uploads.push((graph.upload("mesh", len, words(&mesh))?, geometry.start));
+            self.features.add(layout.record.flags);
+            *self.resident.copy(*slot) = Some(Holding { geometry, levels, layout });
         }
+        Ok(stale.iter().map(|it| 2 * it.0 as u32).collect())
+    }
 
+    /// `deformed` instances have records too.
+    pub(super) fn update(&mut self, graph: &mut Graph, deformed: usize) -> Result<MeshHandles> {
         let mut geometry = self.geometry.fit(graph, self.ranges.end())?;
-        if !uploads.is_empty() {
+        if !self.uploads.is_empty() {
             let mut pass = graph.transfer("upload meshes");
-            uploads.iter().for_each(|(words, at)| _ = pass.copy(words, 0..words.capacity(), &mut geometry, *at));
+            self.uploads
+                .drain(..)
+                .for_each(|(words, at)| _ = pass.copy(&words, 0..words.capacity(), &mut geometry, at));
         }
-        let records = self.records.update(graph, self.resident.slots(), records.len(), records.into_iter())?;
+        let slots = 2 * self.resident.slots().max(deformed);
+        let records = self.records.update(graph, slots, self.written.len(), self.written.drain(..))?;
         Ok(MeshHandles { records, levels: self.levels.update(graph)?, level_slots: self.levels.ranges.end(), geometry })
     }
 }
@@ -95,7 +128,7 @@ fn levels(mesh: &Mesh) -> impl Iterator<Item = (&[u32], f32)> {
 }
 
 /// The records of a mesh whose range begins at `start`, and where it ends. The order is that of [`words`].
-fn lay_out(mesh: &Mesh, start: usize) -> (shaders::Mesh, Vec<Level>, usize) {
+fn lay_out(mesh: &Mesh, start: usize) -> (Layout, Vec<Level>, usize) {
     let (vertices, mut end) = (mesh.positions().len(), start);
     let mut stream = |words: usize| {
         end += words;
@@ -106,6 +139,7 @@ fn lay_out(mesh: &Mesh, start: usize) -> (shaders::Mesh, Vec<Level>, usize) {
         indices: stream(indices.len()),
         index_count: indices.len() as u32,
         first_vertex: positions / 3,
+        vertex_count: indices.iter().max().map_or(0, |last| last + 1),
         error,
     };
     let levels: Vec<Level> = levels(mesh).map(level).collect();
@@ -120,7 +154,9 @@ fn lay_out(mesh: &Mesh, start: usize) -> (shaders::Mesh, Vec<Level>, usize) {
         },
         levels: 0,
         level_count: levels.len() as u32,
+        scale: 1.0,
         vertex_count: vertices as u32,
+        first_vertex: positions / 3,
         uv_sets: mesh.uv_sets().len() as u32,
         positions,
         normals: optional(mesh.normals().len()),
@@ -128,7 +164,22 @@ fn lay_out(mesh: &Mesh, start: usize) -> (shaders::Mesh, Vec<Level>, usize) {
         uvs: optional(2 * vertices * mesh.uv_sets().len()),
         colors: optional(2 * mesh.colors().len()),
     };
-    (record, levels, end)
+    let Deformable { influences, joints, morphs, .. } = mesh.deformable();
+    let morph_words = morphs.iter().map(|it| 2 * vertices.div_ceil(32) + MORPH_WORDS as usize * it.len()).sum();
+    let width = (influences.len() / vertices.max(1)) as u32;
+    let (joints, targets) = (joints.len(), morphs.len());
+    (
+        Layout {
+            record,
+            influences: optional(influences.len()),
+            width,
+            morphs: optional(morph_words),
+            joints,
+            targets,
+        },
+        levels,
+        end,
+    )
 }
 
 fn words(mesh: &Mesh) -> impl Iterator<Item = u32> {
@@ -139,6 +190,25 @@ fn words(mesh: &Mesh) -> impl Iterator<Item = u32> {
         .chain(mesh.tangents().iter().map(tangent))
         .chain(mesh.uv_sets().flat_map(bytemuck::cast_slice::<Vec2, u32>).copied())
         .chain(mesh.colors().iter().flat_map(color))
+        .chain(mesh.deformable().influences.iter().map(|&it| bytemuck::cast(it)))
+        .chain(morph_words(mesh))
+}
+
+/// See `Deformation` in `shaders/deform/records.glsl`.
+fn morph_words(mesh: &Mesh) -> impl Iterator<Item = u32> {
+    let (morphs, blocks) = (&mesh.deformable().morphs, mesh.positions().len().div_ceil(32));
+    let mut table = vec![[0u32; 2]; morphs.len() * blocks];
+    let changed = morphs.iter().enumerate().flat_map(|(target, morph)| morph.iter().map(move |it| (target, it.0)));
+    let places = (2 * table.len() as u32..).step_by(MORPH_WORDS as usize);
+    for ((target, vertex), at) in changed.zip(places) {
+        let [mask, first] = &mut table[target * blocks + vertex as usize / 32];
+        (*mask, *first) = (*mask | 1 << (vertex % 32), if *mask == 0 { at } else { *first });
+    }
+    let offsets = |&(_, [position, normal, tangent]): &(u32, [Vec3; 3])| {
+        let directions = [normal, tangent].map(|it| it.to_array().map(f16::from_f32));
+        [bytemuck::cast::<_, [u32; 3]>(position), bytemuck::cast(directions)]
+    };
+    table.into_iter().flatten().chain(morphs.iter().flatten().flat_map(offsets).flatten())
 }
 
 /// Projects onto an octahedron and folds its lower half out over a square. The inverse is in `scene/records.glsl`.

@@ -1,5 +1,6 @@
 //! The GPU scene: tables that mirror the world, updated with only what changed. See `shaders/scene/records.glsl`.
 
+mod deform;
 mod features;
 mod heap;
 mod light;
@@ -17,8 +18,9 @@ use scoria_engine::{Changes, Cursor, Map, Scene, Upload};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
 use super::custom::Programs;
-use super::shaders::{self, Instance, Level, NONE, Placement, Tables};
+use super::shaders::{self, DEFORMED, Instance, Level, NONE, Placement, Tables};
 use crate::Result;
+use deform::{DeformHandles, Deformations};
 use material::{MaterialHandles, Materials};
 use mesh::{MeshHandles, Meshes};
 use table::Table;
@@ -34,6 +36,7 @@ pub(super) struct GpuScene {
     /// By slot.
     suns: BTreeMap<usize, shaders::Light>,
     meshes: Meshes,
+    deformations: Deformations,
     materials: Materials,
     textures: Textures,
     pub(super) instance_count: usize,
@@ -44,6 +47,9 @@ pub(super) struct GpuScene {
 pub(super) struct SceneHandles {
     instances: BufferHandle<Instance>,
     pub(super) placements: BufferHandle<Placement>,
+    /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
+    pub(super) earlier_placements: BufferHandle<Placement>,
+    pub(super) deformations: DeformHandles,
     meshes: MeshHandles,
     materials: MaterialHandles,
     pub(super) lights: BufferHandle<shaders::Light>,
@@ -96,6 +102,7 @@ impl GpuScene {
             lights: Table::new(device, "lights")?,
             suns: BTreeMap::new(),
             meshes: Meshes::new(device)?,
+            deformations: Deformations::new(device)?,
             materials: Materials::new(device)?,
             textures: Textures::new(),
             instance_count: 0,
@@ -119,28 +126,39 @@ impl GpuScene {
         graph: &mut Graph,
         scene: &mut Scene,
         sky: Option<Map>,
+        motion: bool,
     ) -> Result<(SceneHandles, BufferHandle<u32>)> {
-        scene.read_changes(&mut self.cursor, |Changes { instances, lights }| {
+        scene.read_changes(&mut self.cursor, |Changes { instances, postures, lights }| {
             (self.instance_count, self.light_count) = (instances.count(), lights.count());
             let slots = instances.slots();
 
             // Instances come first, since they name the assets that are needed.
             let (count, changed) = instances.changed();
-            let records = changed.map(|slot| match instances.get(slot) {
-                Some((it, _, layers)) => {
-                    let (mesh, material) = (self.meshes.slot(&it.mesh), self.materials.slot(&it.material));
-                    (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance })
-                }
-                None => (slot, Instance { mesh: NONE, ..Instance::zeroed() }),
+            let records = changed.map(|slot| {
+                self.deformations.remove(slot, &mut self.meshes);
+                let Some((it, _, layers)) = instances.get(slot) else {
+                    return (slot, Instance { mesh: NONE, ..Instance::zeroed() });
+                };
+                let (asset, material) = (self.meshes.slot(&it.mesh), self.materials.slot(&it.material));
+                let mesh = postures.get(slot).map_or(asset, |_| self.deformations.add(slot, asset));
+                (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance })
             });
             let instance_table = self.instances.update(graph, slots, count, records)?;
             sky.iter().for_each(|sky| self.textures.require(&sky.texture));
-            let meshes = self.meshes.update(graph)?;
+            let loaded = self.meshes.load(graph)?;
+            let deformations = self.deformations.update(graph, (&instances, postures), &mut self.meshes, &loaded)?;
+            let meshes = self.meshes.update(graph, deformations.slots as usize)?;
             let materials = self.materials.update(graph, &mut self.textures)?;
 
-            let (count, moved) = instances.moved();
-            let records = moved.map(|slot| (slot, placement(instances.transform(slot))));
-            let placements = self.placements.update(graph, slots, count, records)?;
+            let placed = |slot: usize| (slot, placement(instances.transform(slot)));
+            let ((count, moved), mut earlier_placements) = (instances.moved(), self.placements.fit(graph, slots)?);
+            if motion && count > 0 {
+                let (count, changed) = instances.changed();
+                let old = std::mem::replace(&mut earlier_placements, graph.buffer("earlier placements", slots));
+                graph.transfer("keep placements").copy(&old, 0..slots, &mut earlier_placements, 0);
+                table::scatter(graph, &earlier_placements, count, changed.map(placed))?;
+            }
+            let placements = self.placements.update(graph, slots, count, moved.map(placed))?;
 
             let (count, touched) = lights.changed_or_moved();
             let records = touched.map(|slot| (slot, light::record(lights.get(slot)))).inspect(|&(slot, light)| {
@@ -156,12 +174,16 @@ impl GpuScene {
             let handles = SceneHandles {
                 instances: instance_table,
                 placements,
+                earlier_placements,
                 meshes,
                 materials,
                 lights: light_table,
                 instance_slots: slots as u32,
                 light_slots: lights.slots() as u32,
-                features: self.meshes.features.in_use() | self.materials.features.in_use(),
+                features: self.meshes.features.in_use()
+                    | self.materials.features.in_use()
+                    | if deformations.slots > 0 { DEFORMED } else { 0 },
+                deformations,
                 programs: self.materials.customs.programs.clone(),
                 sun: self
                     .suns

@@ -51,13 +51,23 @@ impl<T: Pod> Table<T> {
         changes: impl Iterator<Item = (usize, T)>,
     ) -> Result<BufferHandle<T>> {
         let table = self.fit(graph, len)?;
-        if count > 0 {
-            let patches =
-                graph.upload("changes", count, changes.map(|(slot, record)| Patch { slot: slot as u32, record }))?;
-            let (count, record_words) = (count as u32, size_of::<T>() as u32 / 4);
-            let shader = SceneScatter { patches: &patches.words(), table: &mut table.words(), count, record_words };
-            graph.compute("scatter changes", Threads::Row(count), shader);
-        }
-        Ok(table)
+        scatter(graph, &table, count, changes).map(|()| table)
     }
+}
+
+/// Writes `count` records, each to a slot of its own.
+pub(super) fn scatter<T: Pod>(
+    graph: &mut Graph,
+    table: &BufferHandle<T>,
+    count: usize,
+    changes: impl Iterator<Item = (usize, T)>,
+) -> Result<()> {
+    if count > 0 {
+        let patches =
+            graph.upload("changes", count, changes.map(|(slot, record)| Patch { slot: slot as u32, record }))?;
+        let (count, record_words) = (count as u32, size_of::<T>() as u32 / 4);
+        let shader = SceneScatter { patches: &patches.words(), table: &mut table.words(), count, record_words };
+        graph.compute("scatter changes", Threads::Row(count), shader);
+    }
+    Ok(())
 }

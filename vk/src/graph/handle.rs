@@ -28,6 +28,11 @@ impl<T> BufferHandle<T> {
         self.len
     }
 
+    /// Another handle to it, for a pass that writes what others share.
+    pub fn alias(&self) -> Self {
+        Self { ..*self }
+    }
+
     /// The same buffer, seen as 32-bit words.
     pub fn words(&self) -> BufferHandle<u32> {
         BufferHandle { id: self.id, len: self.len * size_of::<T>() / 4, element: PhantomData }

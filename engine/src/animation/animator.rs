@@ -1,0 +1,176 @@
+//! The component that plays clips.
+
+use std::ops::{Deref, DerefMut};
+use std::sync::{Arc, Weak};
+
+use super::graph::missing;
+use super::rig::Rig;
+use super::root::Stride;
+use super::voice::Step;
+use super::{AnimationGraph, AnimationLayer, Play, Pose, RootMotion, mix};
+use crate::{Error, Name, Result, Transform};
+
+/// Animates the [`Model`](crate::Model) on the same entity, from when that has loaded.
+///
+/// It dereferences to its base [`AnimationLayer`], which has `play`, `cross_fade`, `seek` and the like.
+#[derive(Clone)]
+pub struct Animator {
+    /// Multiplies the pace of every layer. Zero pauses, and a negative speed plays backwards.
+    pub speed: f32,
+    base: AnimationLayer,
+    layers: Vec<AnimationLayer>,
+    root: Option<RootMotion>,
+    stride: Stride,
+    events: Vec<AnimationEvent>,
+    error: Option<Error>,
+    /// What its clips are bound to.
+    rig: Weak<Rig>,
+    /// The scene's time when it last advanced.
+    clock: Option<f64>,
+}
+
+/// Something that happened while an [`Animator`] advanced. What is fading out fires nothing.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum AnimationEvent {
+    /// The time of [`Play::with_event`] was passed.
+    Reached(Name),
+    /// What plays once has ended. It has the name of the graph's state, or else of the clip.
+    Finished(Name),
+    /// A graph went to this state.
+    Entered(Name),
+}
+
+impl Default for Animator {
+    fn default() -> Self {
+        let (layers, root, stride, events, error, rig, clock) = Default::default();
+        Self { speed: 1.0, base: AnimationLayer::new(""), layers, root, stride, events, error, rig, clock }
+    }
+}
+
+impl Animator {
+    /// Plays a clip, given by name or index, in a loop; or any other [`Play`].
+    pub fn playing(play: impl Into<Play>) -> Self {
+        Self::default().with(|it| _ = it.play(play))
+    }
+
+    /// Runs a graph.
+    pub fn running(graph: &AnimationGraph) -> Self {
+        Self::default().with(|it| _ = it.run(graph))
+    }
+
+    /// With any change, such as `|it| _ = it.seek(0.5)`.
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+
+    /// The layer of this name. One that is new goes on top of the others.
+    pub fn layer(&mut self, name: &str) -> &mut AnimationLayer {
+        let place = self.layers.iter().position(|it| it.name.as_str() == name).unwrap_or_else(|| {
+            self.layers.push(AnimationLayer::new(name));
+            self.layers.len() - 1
+        });
+        &mut self.layers[place]
+    }
+
+    /// Sets a parameter, a number or a flag, in every layer whose graph or blend space has it.
+    pub fn set(&mut self, parameter: &str, value: impl Into<f32>) -> Result<()> {
+        let value = value.into();
+        match value.is_finite() {
+            true => self.write(parameter, false, value),
+            false => Err(Error::Animation(format!("the parameter {parameter:?} cannot be {value}"))),
+        }
+    }
+
+    /// Pulls a graph's trigger. It stays pulled until a transition uses it.
+    pub fn trigger(&mut self, trigger: &str) -> Result<()> {
+        self.write(trigger, true, 1.0)
+    }
+
+    /// Whether and how the base layer's clips move the entity, and not the skeleton away from it.
+    pub fn set_root_motion(&mut self, root: Option<RootMotion>) {
+        if self.root != root {
+            self.root = root;
+            self.base.unbind();
+        }
+    }
+
+    /// How far the root moved in the last frame, in the entity's space.
+    pub fn root_motion(&self) -> Transform {
+        self.stride.to_transform()
+    }
+
+    /// What happened in the last frame, layer by layer and in order. A system that reads it once a frame sees each
+    /// event once.
+    pub fn events(&self) -> &[AnimationEvent] {
+        &self.events
+    }
+
+    /// The last clip or joint that the model turned out not to have, which is also logged. The layer then rests.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+
+    /// Moves on to the scene's time, and mixes the pose if it changed. Returns whether the entity is to be moved.
+    pub(crate) fn update(&mut self, now: f64, pose: &mut Pose) -> bool {
+        if self.rig.as_ptr() != Arc::as_ptr(&pose.rig) {
+            (self.rig, self.error) = (Arc::downgrade(&pose.rig), None);
+            self.layers.iter_mut().chain([&mut self.base]).for_each(AnimationLayer::unbind);
+        }
+        let seconds = now - self.clock.replace(now).unwrap_or(now);
+        if seconds != 0.0 {
+            self.events.clear();
+            self.stride = Stride::default();
+        }
+        let mut step = Step {
+            rig: &pose.rig,
+            speed: self.speed.into(),
+            root: self.root.as_ref(),
+            events: &mut self.events,
+            error: &mut self.error,
+            stride: self.stride,
+            // What a system overwrote lasts for its frame.
+            changed: pose.stale || !pose.animated || (pose.overwritten && seconds != 0.0),
+        };
+        self.base.update(seconds, &mut step);
+        (self.stride, step.root) = (step.stride, None);
+        self.layers.iter_mut().for_each(|layer| layer.update(seconds, &mut step));
+        if step.changed {
+            mix::all(&self.base, &self.layers, pose);
+        }
+        seconds != 0.0 && self.root.as_ref().is_some_and(|it| it.applied)
+    }
+
+    /// Moves the entity as [`update`](Self::update) asked.
+    pub(crate) fn carry(&self, transform: &mut Transform) {
+        if self.root.as_ref().is_none_or(|it| !it.applied) {
+            return;
+        }
+        let motion = self.root_motion();
+        transform.translation += transform.rotation * (transform.scale * motion.translation);
+        transform.rotation = (transform.rotation * motion.rotation).normalize();
+    }
+
+    fn write(&mut self, name: &str, trigger: bool, value: f32) -> Result<()> {
+        let all = self.layers.iter_mut().chain([&mut self.base]).flat_map(|it| &mut it.parameters);
+        match all.filter(|it| it.trigger == trigger && it.name.as_str() == name).map(|it| it.value = value).count() {
+            0 => Err(missing(self.layers.iter().chain([&self.base]).flat_map(|it| &it.parameters), name, trigger)),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl Deref for Animator {
+    type Target = AnimationLayer;
+
+    fn deref(&self) -> &AnimationLayer {
+        &self.base
+    }
+}
+
+impl DerefMut for Animator {
+    fn deref_mut(&mut self) -> &mut AnimationLayer {
+        &mut self.base
+    }
+}

@@ -1,0 +1,51 @@
+#version 460
+// How many pixels the opaque surface at each pixel has moved since the frame before, by its pose, its instance's
+// transform and the camera together.
+
+#include "deform/records.glsl"
+#include "visibility/pixel.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMS {
+    Drawn drawn;
+    IN(Deformation) deformations;
+    IN(Placement) earlier_placements;
+    View earlier_view;
+    uint frame;
+    Texture visibility;
+    Texture depth;
+    Storage motion;
+} params;
+
+// Relative to the earlier eye.
+vec3 earlier_position(uint slot, uint triangle, vec3 position) {
+    Tables scene = params.drawn.scene;
+    Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.details.at[slot].indices + 3 * triangle, position);
+    vec3 local = hit.local_position;
+    if (SCENE_USES(DEFORMED) && hit.mesh % 2 == 1 && params.deformations.at[hit.mesh / 2].frame == params.frame) {
+        uint now = scene.meshes.at[hit.mesh].positions, earlier = params.deformations.at[hit.mesh / 2].earlier_positions;
+        for (uint corner = 0; corner < 3; corner++) {
+            uint word = 3 * hit.corners[corner];
+            local += (load_position(scene.geometry, earlier + word) - load_position(scene.geometry, now + word)) * hit.weights[corner];
+        }
+    }
+    // Only the difference is taken from the triangle, since the hit is clamped to it.
+    vec3 from = to_relative(params.earlier_placements.at[slot], params.earlier_view.eye, local);
+    return position + (from - to_relative(scene.placements.at[slot], params.drawn.view.eye, hit.local_position));
+}
+
+void main() {
+    uvec2 pixel = gl_GlobalInvocationID.xy;
+    View view = params.drawn.view;
+    if (any(greaterThanEqual(pixel, view.size))) return;
+    uvec2 visible = fetch_uint(params.visibility, pixel).xy;
+    vec2 centre = vec2(pixel) + 0.5;
+    vec4 point = vec4(unproject(view, centre, visible.x == 0 ? 1.0 : fetch(params.depth, pixel, 0).x), 1.0);
+    if (visible.x != 0) point.xyz = earlier_position(visible.x - 1, visible.y, point.xyz);
+    // The sky lies infinitely far, where there is perspective.
+    else if (view.parallel == vec3(0.0)) point.w = 0.0;
+    vec4 clip = params.earlier_view.clip_from_relative * point;
+    vec2 motion = centre - (clip.xy / max(clip.w, 1e-20) * 0.5 + 0.5) * vec2(view.size);
+    store(params.motion, pixel, vec4(clamp(motion, -65504.0, 65504.0), 0.0, 0.0));
+}
