@@ -2,7 +2,7 @@
 //! Each load is a process of its own, whose peak Linux reports.
 
 #[expect(dead_code, reason = "the tests use the rest")]
-#[path = "../tests/whole/glb.rs"]
+#[path = "../samples/support/glb.rs"]
 mod glb;
 
 use std::error::Error;

@@ -56,3 +56,20 @@ fn cameras_and_lights_reach_the_layers_that_they_share() {
         assert_eq!([picture.pixel(27, 32), picture.pixel(69, 32)], wanted);
     }
 }
+
+#[test]
+fn a_mesh_that_is_simplified_in_pieces_stays_closed() {
+    const SIDE: u32 = 200;
+    let angle = |step: u32| (step % SIDE) as f32 * std::f32::consts::TAU / SIDE as f32;
+    let positions = (0..SIDE * SIDE).map(|it| (Vec3::X.rotate_z(angle(it)) + Vec3::X * 3.0).rotate_y(angle(it / SIDE)));
+    let quad = |at: u32| {
+        [(0, 0), (0, 1), (1, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| (at + x) % SIDE + (at / SIDE + y) % SIDE * SIDE)
+    };
+    let mesh = Mesh::new(positions.collect(), (0..SIDE * SIDE).flat_map(quad).collect()).unwrap().optimized(false);
+    assert!(mesh.lods().len() > 7 && mesh.lods()[1].error < 0.01);
+    for lod in mesh.lods() {
+        let edges: std::collections::HashSet<_> =
+            lod.indices.chunks(3).flat_map(|it| [(it[0], it[1]), (it[1], it[2]), (it[2], it[0])]).collect();
+        assert!(edges.iter().all(|&(from, to)| edges.contains(&(to, from))));
+    }
+}

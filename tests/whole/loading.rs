@@ -155,5 +155,5 @@ fn a_cloned_component_equals_its_original() {
     );
     check(Light::spot(2.0, 0.1, 0.2).with_range(3.0).with_color(Vec3::X));
     check(Camera::orthographic(3.0).with_exposure(2.0).with_tone_map(ToneMap::Agx));
-    check(Animator::playing("Run"));
+    check(Socket::new("hand"));
 }

@@ -42,6 +42,19 @@ fn rich() -> Doc {
     doc
 }
 
+fn rigged() -> Doc {
+    let mut doc = crate::skinning::jointed_cube();
+    let tip = doc.child(1, json!({"name": "hand.L", "mesh": 0, "weights": [0.5]}));
+    doc.json["skins"][0] =
+        json!({"joints": [1, tip], "inverseBindMatrices": doc.floats(&[scoria::glam::Mat4::IDENTITY; 2])});
+    let pointer =
+        json!({"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": "/materials/0/emissiveFactor"}}});
+    doc.clip("a", 1, "translation", "LINEAR", &[0.0, 1.0], &[Vec3::ZERO, Vec3::X]);
+    doc.clip("a", 0, "weights", "CUBICSPLINE", &[0.0, 1.0], &[0.5f32; 6]);
+    doc.channel("b", pointer, "STEP", &[0.0, 0.2], &[Vec3::ZERO, Vec3::X]);
+    doc
+}
+
 fn originals() -> Vec<Vec<u8>> {
     let flat = |format: Format, scheme: Option<Scheme>, bytes: usize| {
         ktx(format, [12, 8], [0, 1, 0], scheme, &(0..bytes).map(|it| (it * it) as u8).collect::<Vec<_>>())
@@ -49,6 +62,8 @@ fn originals() -> Vec<Vec<u8>> {
     let mut files = vec![
         rich().glb(),
         rich().glb(),
+        rigged().glb(),
+        rigged().glb(),
         meshopt_torus("EXT_meshopt_compression").glb(),
         draco_torus().glb(),
         flat(Format::R16G16B16A16_SFLOAT, Some(Scheme::Zstandard), 768),
@@ -120,10 +135,12 @@ fn open(assets: &Assets, is_model: bool, bytes: Vec<u8>) -> Result<(), scoria::S
     let (mut scene, data) = (Scene::new(), assets.model(source).wait()?);
     let clips = data.read().clips().len();
     scene.spawn((Model::new(&data),));
-    (0..clips.min(3)).for_each(|clip| _ = scene.spawn((Model::new(&data), Animator::playing(clip))));
+    let playing = |clip: usize| Animator::playing(clip).with(|it| it.set_root_motion(Some(RootMotion::default())));
+    let models: Vec<Entity> = (0..clips.min(3)).map(|clip| scene.spawn((Model::new(&data), playing(clip)))).collect();
     scene.update();
     scene.time().advance(0.4);
     scene.update();
+    models.into_iter().for_each(|model| _ = scene.bounds(model));
     Ok(())
 }
 

@@ -43,6 +43,29 @@ pub(crate) fn set<T: scoria::legion::storage::Component>(scene: &mut Scene, enti
     scene.world.entry(entity).unwrap().add_component(component);
 }
 
+pub(crate) fn edit<T: scoria::legion::storage::Component, R>(
+    scene: &mut Scene,
+    entity: Entity,
+    change: impl FnOnce(&mut T) -> R,
+) -> R {
+    change(scene.world.entry(entity).unwrap().get_component_mut().unwrap())
+}
+
+/// Moves the clock on and updates.
+pub(crate) fn pass(scene: &mut Scene, seconds: f64) {
+    scene.time().advance(seconds);
+    scene.update();
+}
+
+pub(crate) fn joint_place(scene: &mut Scene, entity: Entity, joint: &str) -> Vec3 {
+    edit(scene, entity, |pose: &mut Pose| pose.world(joint).unwrap().translation.into())
+}
+
+#[track_caller]
+pub(crate) fn assert_near(got: Vec3, wanted: Vec3, reach: f32) {
+    assert!(got.distance(wanted) <= reach, "{got} is not {wanted}");
+}
+
 pub(crate) fn within(rng: &mut fastrand::Rng, reach: Vec3) -> Vec3 {
     (vec3(rng.f32(), rng.f32(), rng.f32()) * 2.0 - 1.0) * reach
 }

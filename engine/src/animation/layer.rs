@@ -44,7 +44,7 @@ impl AnimationLayer {
     /// The same, fading over these seconds.
     pub fn cross_fade(&mut self, play: impl Into<Play>, seconds: f32) -> &mut Self {
         let play = play.into();
-        match self.voices.last_mut().and_then(|it| it.play.as_mut()) {
+        match self.voices.last_mut().map(|it| &mut it.play) {
             Some(now) if self.graph.is_none() && (&now.motion, now.repeat) == (&play.motion, play.repeat) => {
                 now.speed = play.speed;
                 self
@@ -62,23 +62,19 @@ impl AnimationLayer {
             }
         }
         self.graph = None;
-        self.push(Voice::new(Some(play), None, seconds))
+        self.push(Voice::new(play, None, seconds))
     }
 
     /// Fades out, to the layers below or the rest pose.
     pub fn stop(&mut self, seconds: f32) -> &mut Self {
-        self.graph = None;
-        match self.voices.last().is_some_and(|it| it.play.is_some()) {
-            true => self.push(Voice::new(None, None, seconds)),
-            false => self,
-        }
+        self.cross_fade(Play::nothing(), seconds)
     }
 
     /// Hands the layer to a graph, which starts in its first state with fresh parameters.
     pub fn run(&mut self, graph: &AnimationGraph) -> &mut Self {
         let (name, play) = graph.0.states[0].clone();
         (self.graph, self.parameters, self.edited) = (Some((graph.0.clone(), None)), graph.0.parameters.clone(), true);
-        self.push(Voice::new(Some(play), Some(name), 0.0))
+        self.push(Voice::new(play, Some(name), 0.0))
     }
 
     /// Jumps to a time in what is playing. The events in between do not fire, and the root does not move.
@@ -213,7 +209,7 @@ impl AnimationLayer {
         edge.triggers().for_each(|trigger| self.parameters[trigger].value = 0.0);
         let (name, play) = graph.states[edge.to].clone();
         step.events.push(AnimationEvent::Entered(name.clone()));
-        let mut voice = Voice::new(Some(play), Some(name), edge.fade);
+        let mut voice = Voice::new(play, Some(name), edge.fade);
         voice.prepare(&self.parameters, step);
         let covered = self.voices.iter().rposition(|it| it.opacity() >= 1.0).unwrap_or(0);
         self.voices.drain(..covered);

@@ -88,6 +88,11 @@ impl Play {
         Self::new(&[], vec![(Vec2::ZERO, clip.into())])
     }
 
+    /// Lets what lies below show, as a graph's state may.
+    pub fn nothing() -> Self {
+        Self::new(&[], Vec::new())
+    }
+
     /// Clips along a line. The two on either side of the parameter's value are mixed, and kept in phase.
     pub fn blend_1d<C: Into<ClipChoice>>(parameter: &str, clips: impl IntoIterator<Item = (f32, C)>) -> Self {
         Self::new(&[parameter], clips.into_iter().map(|(at, clip)| (Vec2::new(at, 0.0), clip.into())).collect())
@@ -136,7 +141,7 @@ impl Motion {
         let taken = |(index, (at, _)): (usize, &(Vec2, ClipChoice))| {
             !at.is_finite() || self.clips[..index].iter().any(|other| other.0 == *at)
         };
-        match self.clips.is_empty() || self.clips.iter().enumerate().any(taken) {
+        match (self.clips.is_empty() && !self.parameters.is_empty()) || self.clips.iter().enumerate().any(taken) {
             true => Err(Error::Animation("a blend space needs clips, each at a point of its own".into())),
             false => Ok(()),
         }

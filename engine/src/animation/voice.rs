@@ -45,8 +45,7 @@ pub(super) struct Source {
 
 #[derive(Clone)]
 pub(super) struct Voice {
-    /// None is silence, which fades the layer out.
-    pub(super) play: Option<Play>,
+    pub(super) play: Play,
     /// The name of its graph's state, or else of its clip.
     pub(super) label: Option<Name>,
     /// None until its files have loaded. Empty if a clip is missing.
@@ -66,8 +65,8 @@ pub(super) struct Voice {
 }
 
 impl Voice {
-    pub(super) fn new(play: Option<Play>, label: Option<Name>, fade: f32) -> Self {
-        let clock = Clock { repeat: play.as_ref().map_or(Repeat::Loop, |it| it.repeat), phase: 0.0 };
+    pub(super) fn new(play: Play, label: Option<Name>, fade: f32) -> Self {
+        let clock = Clock { repeat: play.repeat, phase: 0.0 };
         let (sources, duration, travelled, seek, started, finished, age) = Default::default();
         Self { play, label, sources, clock, duration, travelled, seek, started, finished, fade, age }
     }
@@ -86,10 +85,7 @@ impl Voice {
 
     /// Binds the clips if that is due, and shares the voice among them.
     pub(super) fn prepare(&mut self, parameters: &[Parameter], step: &mut Step<'_>) {
-        let Some(Play { motion, .. }) = &self.play else {
-            self.sources.get_or_insert_default();
-            return;
-        };
+        let motion = &self.play.motion;
         let stale = |it: &Source| it.lender.as_ref().is_some_and(|rig| rig.strong_count() == 0);
         if self.sources.as_ref().is_none_or(|sources| sources.iter().any(stale)) {
             let bound = motion.check().and_then(|()| motion.clips.iter().map(|it| bind(&it.1, step)).collect());
@@ -179,17 +175,17 @@ impl Voice {
     }
 
     fn speed(&self, step: &Step<'_>) -> f64 {
-        self.play.as_ref().map_or(0.0, |it| f64::from(it.speed) * step.speed)
+        f64::from(self.play.speed) * step.speed
     }
 
     fn marks(&self) -> &[(f32, Name)] {
         let playing = self.sources.as_ref().is_some_and(|it| !it.is_empty());
-        self.play.as_ref().filter(|_| playing).map_or(&[], |it| &it.motion.marks)
+        if playing { &self.play.motion.marks } else { &[] }
     }
 
     /// A mark's share of the cycle.
     fn position(&self, mark: usize) -> f64 {
-        let in_seconds = self.play.as_ref().is_some_and(|it| it.motion.parameters.is_empty());
+        let in_seconds = self.play.motion.parameters.is_empty();
         (f64::from(self.marks()[mark].0) / if in_seconds { self.duration } else { 1.0 }).min(1.0)
     }
 }

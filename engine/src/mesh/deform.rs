@@ -150,7 +150,7 @@ impl Mesh {
     /// How far each vertex moves in a made-up pose that turns every joint and applies every target. A simpler level
     /// that keeps these offsets keeps the vertices at which the mesh bends.
     pub(super) fn trial_offsets(&self) -> Vec<Vec3> {
-        const TURN: f32 = 0.5;
+        const TURN: f32 = 1.0;
         let mut offsets = vec![Vec3::ZERO; if self.deformable.is_rigid() { 0 } else { self.positions.len() }];
         // Successive multiples of these are spread evenly (Roberts, 2018).
         let spread =

@@ -87,13 +87,13 @@ impl Mesh {
             .expect("positions are packed");
         let (offsets, scale) = (self.trial_offsets(), meshopt::simplify_scale(&positions));
         let streams: [(&[f32], usize, f32); 4] = [
-            (bytemuck::cast_slice(&offsets), 3, scale.max(1e-6).recip()),
+            (bytemuck::cast_slice(&offsets), 3, 0.0),
             (bytemuck::cast_slice(&self.normals), 3, NORMAL_WEIGHT),
             (bytemuck::cast_slice(&self.colors), 4, COLOR_WEIGHT),
             (self.uv_sets.first().map_or(&[], |uvs| bytemuck::cast_slice(uvs)), 2, UV_WEIGHT),
         ];
         let streams = streams.iter().filter(|(values, ..)| !values.is_empty());
-        let weights: Vec<f32> =
+        let mut weights: Vec<f32> =
             streams.clone().flat_map(|&(_, count, weight)| std::iter::repeat_n(weight, count)).collect();
         let of_vertex =
             |vertex: usize| streams.clone().flat_map(move |&(values, count, _)| &values[vertex * count..][..count]);
@@ -102,12 +102,23 @@ impl Mesh {
         let welded = meshopt::generate_vertex_remap(bytemuck::cast_slice::<Vec3, [f32; 3]>(&self.positions), None).1;
         let sorted = (self.indices.len() > PIECE).then(|| meshopt::spatial_sort_triangles(&self.indices, &positions));
 
+        let corners =
+            self.indices.as_chunks().0.iter().map(|it: &[u32; 3]| it.map(|vertex| self.positions[vertex as usize]));
+        let area = corners
+            .take_while(|_| !offsets.is_empty())
+            .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
+            .sum::<f32>();
+
         let mut lods: Vec<Lod> = Vec::new();
         while lods.len() < MOST_LEVELS {
             let (above, so_far) =
                 lods.last().map_or((sorted.as_ref().unwrap_or(&self.indices), 0.0), |lod| (&lod.indices, lod.error));
             if above.len() < 6 * FEWEST_TRIANGLES {
                 break;
+            }
+            // Offsets are lengths already, so the triangles' size is taken out of their weight.
+            if area > 0.0 {
+                weights[..3].fill(((above.len() / 6) as f32 / area).sqrt().min(1e6));
             }
             let piece = above.len().div_ceil(above.len().div_ceil(PIECE)).next_multiple_of(3);
             let locks = shared_vertices(above.chunks(piece), &welded);

@@ -1,4 +1,4 @@
-//! Writes glTF files for tests.
+//! Writes glTF files, for the samples, tests and benchmarks.
 
 use std::path::{Path, PathBuf};
 
@@ -53,7 +53,7 @@ impl Doc {
     }
 
     pub(crate) fn floats<T: bytemuck::Pod>(&mut self, values: &[T]) -> usize {
-        self.accessor(values, ["SCALAR", "VEC2", "VEC3", "VEC4"][size_of::<T>() / 4 - 1], 5126)
+        self.accessor(values, ["SCALAR", "VEC2", "VEC3", "VEC4"].get(size_of::<T>() / 4 - 1).unwrap_or(&"MAT4"), 5126)
     }
 
     /// Adds four accessors: positions, normals, UVs and indices.
@@ -79,9 +79,31 @@ impl Doc {
         times: &[f32],
         values: &[T],
     ) {
+        self.channel(name, json!({"node": node, "path": path}), how, times, values);
+    }
+
+    /// Adds to the last clip if it has this name, and else to a new one.
+    pub(crate) fn channel<T: bytemuck::Pod>(
+        &mut self,
+        name: &str,
+        target: Value,
+        how: &str,
+        times: &[f32],
+        values: &[T],
+    ) {
         let sampler = json!({"input": self.floats(times), "output": self.floats(values), "interpolation": how});
-        let channel = json!({"sampler": 0, "target": {"node": node, "path": path}});
-        self.add("animations", json!({"name": name, "samplers": [sampler], "channels": [channel]}));
+        let last = self.json["animations"].as_array().and_then(|it| it.len().checked_sub(1));
+        let same = last.filter(|&last| self.json["animations"][last]["name"] == name);
+        let index = same.unwrap_or_else(|| self.add("animations", json!({"name": name})));
+        let clip = &mut self.json["animations"][index];
+        let sampler = push(&mut clip["samplers"], sampler);
+        push(&mut clip["channels"], json!({"sampler": sampler, "target": target}));
+    }
+
+    pub(crate) fn child(&mut self, parent: usize, node: Value) -> usize {
+        let index = self.add("nodes", node);
+        push(&mut self.json["nodes"][parent]["children"], index.into());
+        index
     }
 
     pub(crate) fn text(&self, uri: Option<&str>) -> String {

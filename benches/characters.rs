@@ -1,0 +1,67 @@
+//! The host's time for each of 10,000 characters, whose graph blends two clips. Given a glTF file, it also measures
+//! that, playing its first clip, for each skinned instance.
+//!
+//! Host time is CPU time, as Linux reports it, of the threads that there were before the driver started its own.
+
+#[path = "../samples/support/mod.rs"]
+mod support;
+
+use std::error::Error;
+use std::path::PathBuf;
+
+use scoria::prelude::*;
+use support::figure::Figure;
+
+const COUNT: u16 = 10_000;
+const FRAMES: u32 = 30;
+
+/// In microseconds a frame.
+fn host_time(scene: &mut Scene) -> Result<f64, Box<dyn Error>> {
+    scene.spawn((Transform::at(0.0, 8.0, 30.0).looking_at(Vec3::ZERO), Camera::default()));
+    scene.update();
+    let threads: Vec<PathBuf> = std::fs::read_dir("/proc/self/task")?
+        .map(|it| Ok(it?.path().join("schedstat")))
+        .collect::<std::io::Result<_>>()?;
+    let spent = || -> f64 {
+        let nanoseconds = |path: &PathBuf| std::fs::read_to_string(path).ok()?.split(' ').next()?.parse::<f64>().ok();
+        threads.iter().filter_map(nanoseconds).sum()
+    };
+    let mut renderer = Renderer::new(&DeviceOptions::default())?;
+    let mut run = |frames: u32| {
+        (0..frames).try_for_each(|_| {
+            scene.time().advance(App::HEADLESS_STEP);
+            renderer.draw(scene, [320, 180]).map(drop)
+        })?;
+        renderer.finish().map(|()| spent())
+    };
+    let start = run(10)?;
+    Ok((run(FRAMES)? - start) / 1e3 / f64::from(FRAMES))
+}
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let (mut scene, mut rng, figure) = (Scene::new(), fastrand::Rng::with_seed(1), Figure::default().load()?);
+    support::add_floor(&mut scene, 200.0)?;
+    let blend = Play::blend_1d("pace", [(0.0, "Walk"), (1.0, "Run")]);
+    let graph = AnimationGraph::builder().parameter("pace", 0.0).state("moving", blend).build()?;
+    for index in 0..COUNT {
+        let mut animator = Animator::running(&graph);
+        animator.set("pace", 0.1 + 0.8 * rng.f32())?;
+        animator.seek(rng.f64());
+        let place = (vec3(f32::from(index % 100), 0.0, f32::from(index / 100)) - vec3(50.0, 0.0, 50.0)) * 1.5;
+        scene.spawn((Transform::from_translation(place), Model::new(&figure), animator));
+    }
+    let each = host_time(&mut scene)? / f64::from(COUNT);
+    println!("{COUNT} characters: {each:.2} µs each");
+
+    for path in std::env::args().skip(1).filter(|it| it != "--bench") {
+        let mut scene = Scene::new();
+        let data = scene.assets().model(&path).wait()?;
+        scene.spawn((Model::new(data), Animator::playing(0)));
+        let time = host_time(&mut scene)?;
+        let skinned =
+            <&MeshInstance>::query().iter(&scene.world).filter(|it| !it.mesh.read().deformable().is_rigid()).count();
+        let theirs = time / skinned as f64;
+        println!("{path}: {skinned} characters: {theirs:.2} µs each; the ratio is {:.2}", each / theirs);
+    }
+    Ok(())
+}
