@@ -46,5 +46,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"))]
 struct Manual;

@@ -19,6 +19,9 @@ pub(crate) struct Stage {
     pub(crate) needs_fill: bool,
 }
 
+/// The index of the clip that the file's model plays.
+pub(crate) struct Playing(pub(crate) usize);
+
 impl Stage {
     /// Finds the exposure, if that is needed, with a renderer of its own.
     pub(crate) fn meter_apart(&mut self) -> Result {
@@ -152,8 +155,8 @@ fn place(
             Some(data.variants()[choose("variant", wanted, data.variants().iter().map(String::as_str))?].clone());
     }
     let cameras = data.cameras(model.scene);
-    let root = match choose_clip(&data, setup.clip.as_deref())?.map(Animator::playing) {
-        Some(animator) => scene.spawn((model, animator.with(|it| _ = it.seek(setup.time)))),
+    let root = match choose_clip(&data, setup.clip.as_deref())? {
+        Some(clip) => scene.spawn((model, Animator::playing(clip).with(|it| _ = it.seek(setup.time)), Playing(clip))),
         None => scene.spawn((model,)),
     };
     scene.update();

@@ -10,7 +10,7 @@ use crate::{Result, dropping, headless, stage};
 pub(crate) const KEYS: &str = "\
 Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model or a sky on the window.
 H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
-V vsync, F fullscreen, Escape quit";
+N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
 /// Where the showcase goes when there is no display.
 const SHOWCASE_PICTURE: &str = "showcase.png";
@@ -23,7 +23,7 @@ pub(crate) fn view(arguments: &View) -> Result {
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
     let middle = stage.root.and_then(|root| app.bounds(root)).map_or(Vec3::ZERO, |bounds| bounds.centre());
-    app.add_system(keys_system()).add_system(take_over_system(stage.camera, middle));
+    app.add_system(keys_system()).add_system(choose_clip_system()).add_system(take_over_system(stage.camera, middle));
     app.add_system(dropping::open_dropped_system(arguments.setup.clone(), None));
     match app.run() {
         Err(scoria::Error::NoDisplay(cause)) if arguments.setup.file.is_none() => {
@@ -52,8 +52,24 @@ fn keys(#[resource] input: &Input, #[resource] settings: &mut RenderSettings, #[
         (_, _, true) => DebugView::DepthPyramid(0),
         (view, ..) => view,
     };
+    if input.pressed(Key::KeyM) {
+        settings.debug_view = if settings.debug_view == DebugView::Motion { DebugView::Off } else { DebugView::Motion };
+    }
     if input.pressed(Key::Escape) {
         window.close();
+    }
+}
+
+#[system(for_each)]
+fn choose_clip(model: &Model, animator: &mut Animator, playing: &mut stage::Playing, #[resource] input: &Input) {
+    if input.pressed(Key::Space) {
+        animator.speed = 1.0 - animator.speed;
+    }
+    let data = model.data.read();
+    if input.pressed(Key::KeyN) && !data.clips().is_empty() {
+        playing.0 = (playing.0 + 1) % data.clips().len();
+        animator.cross_fade(playing.0, 0.2);
+        eprintln!("clip {} {:?}", playing.0, data.clips()[playing.0].name());
     }
 }
 

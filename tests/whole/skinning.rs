@@ -266,7 +266,8 @@ fn motion_vectors_add_up_pose_transform_and_camera_and_last_one_frame() {
 
 #[test]
 fn bad_skins_and_keys_are_refused() {
-    let cases: [(&str, fn(&mut Doc)); 5] = [
+    type Damage = fn(&mut Doc);
+    let cases: [(&str, Damage); 5] = [
         ("joint 3, which is out of range", |doc| {
             doc.json["meshes"][0]["primitives"][0]["attributes"]["JOINTS_0"] =
                 doc.accessor(&[[3u8; 4]; 24], "VEC4", 5121).into();

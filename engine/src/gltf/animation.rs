@@ -80,6 +80,9 @@ fn aim<'a>(file: &File<'_>, target: &'a Target) -> Result<Aim<'a>> {
 /// What decides how an accessor is read: its index, how many tracks it interleaves, and whether they are rotations.
 type Reading = (usize, usize, bool, Interpolation);
 
+/// The count of an accessor's elements, and the values of each track in it.
+type Lanes = (usize, Vec<Arc<[Vec4]>>);
+
 /// Channels often share accessors, which are decoded once.
 struct Reader<'a> {
     file: &'a File<'a>,
@@ -88,8 +91,7 @@ struct Reader<'a> {
     times: FxHashMap<usize, Arc<[f32]>>,
     /// Equal key times are shared too, so that a clip searches them once.
     by_content: FxHashMap<Vec<u32>, Arc<[f32]>>,
-    /// With the count of its elements.
-    values: FxHashMap<Reading, (usize, Vec<Arc<[Vec4]>>)>,
+    values: FxHashMap<Reading, Lanes>,
 }
 
 impl Reader<'_> {
@@ -154,7 +156,7 @@ impl Reader<'_> {
         Ok(vacancy.insert(shared.clone()).clone())
     }
 
-    fn values(&mut self, reading: Reading, types: &[Type]) -> Result<&(usize, Vec<Arc<[Vec4]>>)> {
+    fn values(&mut self, reading: Reading, types: &[Type]) -> Result<&Lanes> {
         let (index, lanes, rotation, interpolation) = reading;
         Ok(match self.values.entry(reading) {
             Entry::Occupied(entry) => entry.into_mut(),

@@ -186,8 +186,8 @@ impl Json<'_> {
     }
 
     fn factors(&self) -> Result<Material> {
-        let mut it = Material::default();
-        it.double_sided = self.get(("", "/doubleSided"))?.unwrap_or(false);
+        let double_sided = self.get(("", "/doubleSided"))?.unwrap_or(false);
+        let mut it = Material::default().with(|it| it.double_sided = double_sided);
         it.unlit = self.find(("unlit", "")).is_some();
         it.alpha_mode = match self.get::<String>(("", "/alphaMode"))?.as_deref() {
             None | Some("OPAQUE") => AlphaMode::Opaque,

@@ -118,6 +118,8 @@ impl Placements {
             (None, _) => {}
         }
         self.all[slot] = now.map(|(owner, model)| {
+            // It may have brought one from another scene.
+            world.entry(owner).into_iter().for_each(|mut it| it.remove_component::<Pose>());
             self.watcher.watch(&model.data);
             self.by_owner.insert(owner, slot);
             self.outdated.insert(slot);

@@ -123,7 +123,7 @@ impl Playback {
         let mut any = false;
         self.animated.for_each_chunk_mut(world, |chunk| {
             let (animators, poses) = chunk.into_components();
-            let (animators, poses): (&mut [Animator], &mut [Pose]) = (animators.into(), poses.into());
+
             let each = WORTH_A_THREAD.div_ceil(poses.first().map_or(0, |it| it.values.len()) + 16);
             let update = |(animators, poses): (&mut [Animator], &mut [Pose])| {
                 animators.iter_mut().zip(poses).fold(false, |any, (animator, pose)| any | animator.update(now, pose))
