@@ -94,6 +94,14 @@ impl Device {
     /// Opens the device that `wanted` names (see [`AdapterInfo::choose`]), able to present to `surface`.
     pub fn new(instance: &Arc<Instance>, wanted: Option<&str>, surface: Option<&Surface>) -> Result<Arc<Self>> {
         let adapter = instance.choose_adapter(wanted, surface)?;
+        #[cfg(all(target_os = "linux", target_env = "gnu"))]
+        if adapter.properties.device_type == vk::PhysicalDeviceType::CPU {
+            // A software rasteriser frees tens of MiB after each pass. Given back to the kernel, they would fault in again.
+            for (setting, bytes) in [(libc::M_TOP_PAD, 64 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)] {
+                // SAFETY: glibc takes any value, under its own lock.
+                unsafe { libc::mallopt(setting, bytes) };
+            }
+        }
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
         let swapchain = surface.map(|_| khr::swapchain::NAME.as_ptr());
