@@ -22,9 +22,11 @@ const uint CLOCKWISE = 1, COUNTER_CLOCKWISE = 2;
 #ifdef VERTEX
 layout(location = 0) flat out uint slot;
 layout(location = 1) flat out uint windings;
+layout(location = 2) flat out uint triangle;
 
 void main() {
     slot = params.sorted.at[gl_InstanceIndex >> 1].y;
+    triangle = gl_VertexIndex;
     bool fronts = (gl_InstanceIndex & 1) != 0;
     windings = fronts != is_mirrored(params.drawn.scene.placements.at[slot]) ? COUNTER_CLOCKWISE : CLOCKWISE;
     if (LOADS_AND_USES(params.drawn.scene.meshes.at[params.drawn.scene.instances.at[slot].mesh].flags, THIN)) windings = CLOCKWISE | COUNTER_CLOCKWISE;
@@ -36,6 +38,7 @@ void main() {
 layout(early_fragment_tests) in;
 layout(location = 0) flat in uint slot;
 layout(location = 1) flat in uint windings;
+layout(location = 2) flat in uint triangle;
 layout(location = 0) out vec4 result;
 
 void main() {
@@ -47,7 +50,7 @@ void main() {
     }
     result = vec4(0.0);
     if (wanted) {
-        Surface surface = surface_at(params.drawn, slot, gl_PrimitiveID, pixel, gl_FragCoord.z, ALL_MAPS);
+        Surface surface = surface_at(params.drawn, slot, triangle, pixel, gl_FragCoord.z, ALL_MAPS);
         if (surface.alpha > 0.0) result = vec4(shade(surface, params.lighting, pixel / TILE_SIZE, vec3(0.0)), 1.0) * surface.alpha;
     }
 }

@@ -14,7 +14,7 @@ struct DrawCommand {
 BUFFERS(DrawCommand);
 
 DrawCommand draw_command(Level level, uint first_instance, uint instances) {
-    return DrawCommand(level.index_count, instances, level.indices, level.first_vertex, first_instance);
+    return DrawCommand(level.index_count, instances, level.indices, level.vertices, first_instance);
 }
 
 void count_triangles(INOUT(Counters) counters, Level level, uint instances) {

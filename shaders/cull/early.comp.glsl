@@ -66,7 +66,7 @@ void main() {
         if (params.test_frustum == 0 || !is_outside(box)) {
             uint level = choose_level(slot, instance, box), last = params.history.at[slot];
             uint shift = SCENE_USES(DEFORMED) ? params.scene.meshes.at[instance.mesh].positions - 3 * params.scene.meshes.at[instance.mesh].first_vertex : 0;
-            params.details.at[slot] = Detail(level, params.scene.levels.at[level].indices, shift);
+            params.details.at[slot] = Detail(level, params.scene.levels.at[level].indices, params.scene.levels.at[level].vertices, shift);
             bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
             verdict = likely && !is_translucent(params.scene, instance) ? DRAWN : PUT_OFF;
             if (verdict == DRAWN) key = draw_key(params.scene, slot, instance, level, params.level_slots);

@@ -21,7 +21,7 @@ PARAMS {
 // Relative to the earlier eye.
 vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     Tables scene = params.drawn.scene;
-    Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.details.at[slot].indices + 3 * triangle, position);
+    Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.details.at[slot], triangle, position);
     vec3 local = hit.local_position;
     if (SCENE_USES(DEFORMED) && hit.mesh % 2 == 1 && params.deformations.at[hit.mesh / 2].frame == params.frame) {
         uint now = scene.meshes.at[hit.mesh].positions, earlier = params.deformations.at[hit.mesh / 2].earlier_positions;

@@ -33,7 +33,7 @@ struct Mesh {
     // What a pose multiplies their errors by.
     float scale;
     uint vertex_count;
-    // What draws add to its indices: the asset's `positions` over three.
+    // The asset's `positions` over three.
     uint first_vertex;
     // Three floats each, at a multiple of three.
     uint positions;
@@ -49,11 +49,13 @@ struct Mesh {
 };
 BUFFERS(Mesh);
 
-// One level of detail of a mesh.
+// One level of detail of a mesh. Its indices lead to a table of vertices, in which triangle n's first corner is entry n.
+// So a flat output names the triangle, where `gl_PrimitiveID` is slow or missing.
 struct Level {
     uint indices;
     uint index_count;
-    uint first_vertex;
+    // The table. Its entries count from the start of the geometry buffer.
+    uint vertices;
     // It uses none of its mesh's vertices past these.
     uint vertex_count;
     // How far it strays from the finest, in the mesh's units.
@@ -61,10 +63,11 @@ struct Level {
 };
 BUFFERS(Level);
 
-// The level that culling chose for an instance in this frame, and that level's `indices`.
+// The level that culling chose for an instance in this frame, and that level's streams.
 struct Detail {
     uint level;
     uint indices;
+    uint vertices;
     // From its asset's positions to its own, in words.
     uint shift;
 };

@@ -29,10 +29,10 @@ vec4 clip_end(vec4 end, vec4 other) {
     return behind > 0.0 && other_behind < 0.0 ? mix(end, other, behind / (behind - other_behind)) : end;
 }
 
-// `index` counts from the start of the geometry buffer.
+// `index` is the place in the geometry buffer of an entry of a level's table.
 vec4 place_vertex(Tables scene, View view, uint slot, uint index) {
     Instance instance = scene.instances.at[slot];
-    uint vertex = index - scene.meshes.at[instance.mesh].first_vertex;
+    uint vertex = scene.geometry.at[index] - scene.meshes.at[instance.mesh].first_vertex;
     vec4 here = clip_position(scene, view, slot, instance, vertex);
     if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, THIN)) return here;
 

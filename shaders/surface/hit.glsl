@@ -23,8 +23,8 @@ struct Hit {
     float handedness;
 };
 
-// `indices` is where the triangle's three lie in the geometry buffer.
-Hit find_hit(Tables scene, View view, uint slot, uint indices, vec3 position) {
+// `triangle` is the place of its first corner's entry in the level's table.
+Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, vec3 position) {
     Instance instance = scene.instances.at[slot];
     Placement placement = scene.placements.at[slot];
     Hit hit;
@@ -36,7 +36,9 @@ Hit find_hit(Tables scene, View view, uint slot, uint indices, vec3 position) {
     hit.axes = axes(placement);
     hit.handedness = is_mirrored(placement) ? -1.0 : 1.0;
 
-    hit.corners = uvec3(scene.geometry.at[indices], scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
+    uint indices = detail.indices + 3 * (triangle - detail.vertices);
+    uvec2 others = detail.vertices + uvec2(scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
+    hit.corners = uvec3(scene.geometry.at[triangle], scene.geometry.at[others.x], scene.geometry.at[others.y]) - scene.meshes.at[hit.mesh].first_vertex;
     bool thin = LOADS_AND_USES(scene.meshes.at[hit.mesh].flags, THIN);
     if (thin) hit.corners = (hit.corners.y & ~3u) + uvec3(0, 2, 2);
     vec3 origin = vertex_position(scene, view, slot, instance, hit.corners.x);

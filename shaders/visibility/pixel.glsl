@@ -18,7 +18,7 @@ vec3 onto_face(Hit hit, vec3 step) {
 Surface surface_at(Drawn drawn, uint slot, uint triangle, uvec2 pixel, float depth, uint wanted_maps) {
     vec2 centre = vec2(pixel) + 0.5;
     vec3 position = unproject(drawn.view, centre, depth);
-    Hit hit = find_hit(drawn.scene, drawn.view, slot, drawn.details.at[slot].indices + 3 * triangle, position);
+    Hit hit = find_hit(drawn.scene, drawn.view, slot, drawn.details.at[slot], triangle, position);
     mat2x3 footprint = mat2x3(
         onto_face(hit, unproject(drawn.view, centre + vec2(1.0, 0.0), depth) - position),
         onto_face(hit, unproject(drawn.view, centre + vec2(0.0, 1.0), depth) - position));

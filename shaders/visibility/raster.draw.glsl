@@ -13,22 +13,23 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
-layout(location = 0) flat out uint slot;
+layout(location = 0) flat out uvec2 ids;
 
 void main() {
-    slot = params.sorted.at[gl_InstanceIndex].y;
+    uint slot = params.sorted.at[gl_InstanceIndex].y;
+    // Zero is the background.
+    ids = uvec2(slot + 1, gl_VertexIndex);
     uint shift = SCENE_USES(DEFORMED) ? params.details.at[slot].shift : 0;
-    vec3 position = load_position(params.geometry, uint(gl_VertexIndex) * 3 + shift);
+    vec3 position = load_position(params.geometry, params.geometry.at[gl_VertexIndex] * 3 + shift);
     gl_Position = params.clip_from_relative * vec4(to_relative(params.placements.at[slot], params.eye, position), 1.0);
 }
 #endif
 
 #ifdef FRAGMENT
-layout(location = 0) flat in uint slot;
+layout(location = 0) flat in uvec2 ids;
 layout(location = 0) out uvec2 visible;
 
 void main() {
-    // Zero is the background.
-    visible = uvec2(slot + 1, gl_PrimitiveID);
+    visible = ids;
 }
 #endif

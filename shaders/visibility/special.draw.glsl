@@ -9,22 +9,24 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
-layout(location = 0) flat out uint slot;
+layout(location = 0) flat out uvec2 ids;
 
 void main() {
-    slot = params.sorted.at[gl_InstanceIndex].y;
+    uint slot = params.sorted.at[gl_InstanceIndex].y;
+    // Zero is the background.
+    ids = uvec2(slot + 1, gl_VertexIndex);
     gl_Position = place_vertex(params.drawn.scene, params.drawn.view, slot, gl_VertexIndex);
 }
 #endif
 
 #ifdef FRAGMENT
-layout(location = 0) flat in uint slot;
+layout(location = 0) flat in uvec2 ids;
 layout(location = 0) out uvec2 visible;
 
 void main() {
-    if (LOADS_AND_USES(params.drawn.scene.materials.at[params.drawn.scene.instances.at[slot].material].flags, MASKED)) {
-        if (surface_at(params.drawn, slot, gl_PrimitiveID, uvec2(gl_FragCoord.xy), gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
+    if (LOADS_AND_USES(params.drawn.scene.materials.at[params.drawn.scene.instances.at[ids.x - 1].material].flags, MASKED)) {
+        if (surface_at(params.drawn, ids.x - 1, ids.y, uvec2(gl_FragCoord.xy), gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
     }
-    visible = uvec2(slot + 1, gl_PrimitiveID);
+    visible = ids;
 }
 #endif

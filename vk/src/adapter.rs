@@ -68,14 +68,12 @@ pub(crate) struct Features {
 
 impl Features {
     /// The one list of what the engine needs, for both checking and enabling.
-    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 18] {
+    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 17] {
         let Self { v10, v12, v13 } = self;
         [
             ("multiDrawIndirect", &mut v10.multi_draw_indirect),
             ("drawIndirectFirstInstance", &mut v10.draw_indirect_first_instance),
             ("fullDrawIndexUint32", &mut v10.full_draw_index_uint32),
-            // For gl_PrimitiveID in fragment shaders.
-            ("geometryShader", &mut v10.geometry_shader),
             ("shaderSampledImageArrayDynamicIndexing", &mut v10.shader_sampled_image_array_dynamic_indexing),
             ("shaderStorageImageArrayDynamicIndexing", &mut v10.shader_storage_image_array_dynamic_indexing),
             ("shaderStorageImageWriteWithoutFormat", &mut v10.shader_storage_image_write_without_format),

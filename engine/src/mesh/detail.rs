@@ -81,6 +81,18 @@ impl Mesh {
         Ok(self)
     }
 
+    /// Every level, the full one first, with its indices leading to a table of vertices in which the first corner of
+    /// triangle n is entry n.
+    #[doc(hidden)]
+    pub fn provoking_levels(&self) -> Vec<(Lod, Vec<u32>)> {
+        let levels = [(&self.indices, 0.0)].into_iter().chain(self.lods.iter().map(|lod| (&lod.indices, lod.error)));
+        let provoke = |(indices, error): (&Vec<u32>, f32)| {
+            let (indices, table) = meshopt::generate_provoking_indices(indices, self.positions.len());
+            (Lod { indices, error }, table)
+        };
+        levels.map(provoke).collect()
+    }
+
     /// Halves the triangles for as long as that works. Each level is made from the one before, so errors add up.
     fn simplify(&self) -> Vec<Lod> {
         let positions = VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0)
@@ -116,9 +128,9 @@ impl Mesh {
             if above.len() < 6 * FEWEST_TRIANGLES {
                 break;
             }
-            // Offsets are lengths already, so the triangles' size is taken out of their weight.
+            // Offsets are lengths already, so the area of the six triangles at a vertex is taken out.
             if area > 0.0 {
-                weights[..3].fill(((above.len() / 6) as f32 / area).sqrt().min(1e6));
+                weights[..3].fill(((above.len() / 3) as f32 / (6.0 * area)).sqrt().min(1e6));
             }
             let piece = above.len().div_ceil(above.len().div_ceil(PIECE)).next_multiple_of(3);
             let locks = shared_vertices(above.chunks(piece), &welded);

@@ -171,7 +171,7 @@ impl Mesh {
     /// About how much of the GPU's memory it takes.
     pub(crate) fn bytes(&self) -> usize {
         let Deformable { influences, morphs, .. } = &self.deformable;
-        8 * self.indices.len()
+        11 * self.indices.len()
             + 28 * self.positions.len()
             + 4 * influences.len()
             + 24 * morphs.iter().map(Vec::len).sum::<usize>()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
-use scoria_engine::{Deformable, Handle, Mesh, Topology};
+use scoria_engine::{Deformable, Handle, Lod, Mesh, Topology};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::features::Features;
@@ -94,13 +94,15 @@ impl Meshes {
                 Cow::Owned(mesh.to_quads())
             };
             // Every range is a multiple of three long, so positions start at a whole vertex.
-            let len = lay_out(&mesh, 0).2;
+            let chain = mesh.provoking_levels();
+            let len = lay_out(&mesh, &chain, 0).2;
             let geometry = self.ranges.take(len.next_multiple_of(3))?;
-            let (mut layout, levels, _) = lay_out(&mesh, geometry.start);
+            let (mut layout, levels, _) = lay_out(&mesh, &chain, geometry.start);
             let levels = self.levels.insert(levels)?;
             layout.record.levels = levels.start as u32;
             self.written.push((2 * slot, layout.record));
-            self.uploads.push((graph.upload("mesh", len, words(&mesh))?, geometry.start));
+            self.uploads
+                .push((graph.upload("mesh", len, words(&mesh, &chain, layout.record.first_vertex))?, geometry.start));
             self.features.add(layout.record.flags);
             *self.resident.copy(*slot) = Some(Holding { geometry, levels, layout });
         }
@@ -122,27 +124,22 @@ impl Meshes {
     }
 }
 
-/// The indices and the error of each level of detail.
-fn levels(mesh: &Mesh) -> impl Iterator<Item = (&[u32], f32)> {
-    [(mesh.indices(), 0.0)].into_iter().chain(mesh.lods().iter().map(|lod| (lod.indices.as_slice(), lod.error)))
-}
-
 /// The records of a mesh whose range begins at `start`, and where it ends. The order is that of [`words`].
-fn lay_out(mesh: &Mesh, start: usize) -> (Layout, Vec<Level>, usize) {
+fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec<Level>, usize) {
     let (vertices, mut end) = (mesh.positions().len(), start);
     let mut stream = |words: usize| {
         end += words;
         (end - words) as u32
     };
     let positions = stream(3 * vertices);
-    let level = |(indices, error): (&[u32], f32)| Level {
-        indices: stream(indices.len()),
-        index_count: indices.len() as u32,
-        first_vertex: positions / 3,
-        vertex_count: indices.iter().max().map_or(0, |last| last + 1),
-        error,
+    let level = |(lod, table): &(Lod, Vec<u32>)| Level {
+        indices: stream(lod.indices.len()),
+        index_count: lod.indices.len() as u32,
+        vertices: stream(table.len()),
+        vertex_count: table.iter().max().map_or(0, |last| last + 1),
+        error: lod.error,
     };
-    let levels: Vec<Level> = levels(mesh).map(level).collect();
+    let levels: Vec<Level> = chain.iter().map(level).collect();
     let mut optional = |words: usize| if words == 0 { NONE } else { stream(words) };
     let record = shaders::Mesh {
         centre: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.centre()),
@@ -182,10 +179,13 @@ fn lay_out(mesh: &Mesh, start: usize) -> (Layout, Vec<Level>, usize) {
     )
 }
 
-fn words(mesh: &Mesh) -> impl Iterator<Item = u32> {
+fn words(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], first_vertex: u32) -> impl Iterator<Item = u32> {
     let tangent = |tangent: &Vec4| pack_direction(tangent.truncate()) & !1 | u32::from(tangent.w < 0.0);
     let color = |color: &Vec4| bytemuck::cast::<_, [u32; 2]>(color.to_array().map(f16::from_f32));
-    (bytemuck::cast_slice(mesh.positions()).iter().chain(levels(mesh).flat_map(|level| level.0)).copied())
+    let levels = chain
+        .iter()
+        .flat_map(move |(lod, table)| lod.indices.iter().copied().chain(table.iter().map(move |it| first_vertex + it)));
+    (bytemuck::cast_slice(mesh.positions()).iter().copied().chain(levels))
         .chain(mesh.normals().iter().map(|&normal| pack_direction(normal)))
         .chain(mesh.tangents().iter().map(tangent))
         .chain(mesh.uv_sets().flat_map(bytemuck::cast_slice::<Vec2, u32>).copied())
