@@ -16,6 +16,8 @@ pub struct Camera {
     pub unlit_exposure: f32,
     /// How exposed radiance becomes a colour on screen.
     pub tone_map: ToneMap,
+    /// How far from it suns cast shadows: 100 m by default, and at most 10 km. Less makes them sharper.
+    pub shadow_distance: f32,
     /// 0 by default. Cameras from model files have -1.
     pub priority: i32,
 }
@@ -39,7 +41,14 @@ impl Camera {
 
     /// With any lens.
     pub fn new(projection: Projection) -> Self {
-        Self { projection, exposure: 1.0, unlit_exposure: 1.0, tone_map: ToneMap::default(), priority: 0 }
+        Self {
+            projection,
+            exposure: 1.0,
+            unlit_exposure: 1.0,
+            tone_map: ToneMap::default(),
+            shadow_distance: 100.0,
+            priority: 0,
+        }
     }
 
     /// With this exposure.

@@ -15,6 +15,8 @@ pub struct Light {
     /// The distance at which a point or spot has faded to nothing. Infinite by default, which makes every pixel pay
     /// for the light: give one wherever there are many.
     pub range: f32,
+    /// Whether it casts shadows, within the renderer's budget. Lights from files do.
+    pub shadows: bool,
 }
 
 /// The shape of a [`Light`].
@@ -51,12 +53,17 @@ impl Light {
     }
 
     pub(crate) fn new(kind: LightKind, intensity: f32) -> Self {
-        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY }
+        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY, shadows: false }
     }
 
     /// With this linear colour.
     pub fn with_color(self, color: impl Into<Vec3>) -> Self {
         Self { color: color.into(), ..self }
+    }
+
+    /// Casting shadows.
+    pub fn with_shadows(self) -> Self {
+        Self { shadows: true, ..self }
     }
 
     /// With this range.

@@ -8,5 +8,6 @@ struct Counters {
     uint triangles_high;
     uint lights;
     uint vertices_deformed;
+    uint shadows_redrawn;
 };
 BUFFERS(Counters);

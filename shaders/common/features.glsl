@@ -22,6 +22,10 @@ EXPORT uint THIN = 0x2000u;
 EXPORT uint SKY = 0x4000u;
 // Skinned or morphed.
 EXPORT uint DEFORMED = 0x8000u;
+EXPORT uint SHADOWS = 0x10000u;
+// Of an instance that casts no shadow, and of one that receives none.
+EXPORT uint SHADOWLESS = 0x20000u;
+EXPORT uint UNSHADOWED = 0x40000u;
 
 layout(constant_id = 0) const uint FEATURES = 0;
 

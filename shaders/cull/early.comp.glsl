@@ -8,6 +8,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     Tables scene;
+    INOUT(Deformation) deformations;
     INOUT(uint) history;
     OUT(uvec2) keys;
     OUT(Detail) details;
@@ -44,18 +45,6 @@ bool is_wanted(uint slot, Instance instance) {
     return !(length(centre) > instance.draw_distance);
 }
 
-// The coarsest whose error looks small enough at the box's nearest point, along the instance's longest axis.
-uint choose_level(uint slot, Instance instance, ClipBox box) {
-    uint level = params.scene.meshes.at[instance.mesh].levels, last = level + params.scene.meshes.at[instance.mesh].level_count - 1;
-    if (level == last) return level;
-    mat3 spans = axes(params.scene.placements.at[slot]);
-    float scale = sqrt(greatest(vec3(dot(spans[0], spans[0]), dot(spans[1], spans[1]), dot(spans[2], spans[2]))));
-    if (SCENE_USES(DEFORMED)) scale *= params.scene.meshes.at[instance.mesh].scale;
-    float allowed = params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / (params.view.focal_length * scale);
-    while (level < last && params.scene.levels.at[level + 1].error < allowed) level++;
-    return level;
-}
-
 void main() {
     uint slot = thread_index();
     if (slot >= params.slots) return;
@@ -64,11 +53,13 @@ void main() {
     if (is_wanted(slot, instance)) {
         ClipBox box = clip_box(params.scene, params.view, slot, instance);
         if (params.test_frustum == 0 || !is_outside(box)) {
-            uint level = choose_level(slot, instance, box), last = params.history.at[slot];
-            uint shift = SCENE_USES(DEFORMED) ? params.scene.meshes.at[instance.mesh].positions - 3 * params.scene.meshes.at[instance.mesh].first_vertex : 0;
+            float allowed = params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / params.view.focal_length;
+            uint level = choose_level(params.scene, slot, instance, allowed), last = params.history.at[slot];
+            uint shift = SCENE_USES(DEFORMED) ? pose_shift(params.scene, instance) : 0;
             params.details.at[slot] = Detail(level, params.scene.levels.at[level].indices, params.scene.levels.at[level].vertices, shift);
             bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
             verdict = likely && !is_translucent(params.scene, instance) ? DRAWN : PUT_OFF;
+            if (likely) want_posed(params.scene, params.deformations, instance, level);
             if (verdict == DRAWN) key = draw_key(params.scene, slot, instance, level, params.level_slots);
         }
     }

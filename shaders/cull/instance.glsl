@@ -1,6 +1,6 @@
 // What the two phases of culling share: an instance's box in clip space, and its sort key.
 
-#include "scene/records.glsl"
+#include "deform/records.glsl"
 
 // An instance's history. The early phase reads the first three, and leaves OUTSIDE or one of the last two.
 const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4;
@@ -38,6 +38,17 @@ float reach(ClipBox box, vec4 plane) {
 }
 
 const vec4 NEAR_PLANE = vec4(0, 0, -1, 1);
+
+// The coarsest that strays less than `allowed` metres, along the instance's longest axis.
+uint choose_level(Tables scene, uint slot, Instance instance, float allowed) {
+    uint level = scene.meshes.at[instance.mesh].levels, last = level + scene.meshes.at[instance.mesh].level_count - 1;
+    if (level == last) return level;
+    mat3 spans = axes(scene.placements.at[slot]);
+    allowed *= inversesqrt(greatest(vec3(dot(spans[0], spans[0]), dot(spans[1], spans[1]), dot(spans[2], spans[2]))));
+    if (SCENE_USES(DEFORMED)) allowed /= scene.meshes.at[instance.mesh].scale;
+    while (level < last && scene.levels.at[level + 1].error < allowed) level++;
+    return level;
+}
 
 // What is seen through hides nothing, and is listed after both phases.
 bool is_translucent(Tables scene, Instance instance) {

@@ -8,6 +8,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     Tables scene;
+    INOUT(Deformation) deformations;
     INOUT(uint) history;
     OUT(uvec2) keys;
     IN(Detail) details;
@@ -65,6 +66,7 @@ void main() {
         Instance instance = params.scene.instances.at[slot];
         bool shows = may_show(clip_box(params.scene, params.view, slot, instance));
         params.history.at[slot] = shows ? SEEN : HIDDEN;
+        if (shows && early == PUT_OFF) want_posed(params.scene, params.deformations, instance, params.details.at[slot].level);
         if (shows && early == PUT_OFF && !is_translucent(params.scene, instance)) {
             key = draw_key(params.scene, slot, instance, params.details.at[slot].level, params.level_slots);
         }

@@ -18,8 +18,6 @@ struct Stance {
 
 // Number n has the mesh record 2n + 1.
 struct Deformation {
-    // Its instance, or NONE.
-    uint slot;
     // Its asset's mesh record.
     uint source;
     // `width` for each vertex, the strongest first: a joint in the low half, and its weight in the high one.
@@ -34,10 +32,16 @@ struct Deformation {
     Stance earlier;
     // When it was last posed anew.
     uint frame;
-    // How many of its vertices, from the first on, show `now`.
+    // How many of its vertices, from the first on, some view needs; and how many show `now`.
+    uint wanted;
     uint done;
 };
 BUFFERS(Deformation);
+
+// Has an instance posed for one level before it is drawn.
+void want_posed(Tables scene, INOUT(Deformation) deformations, Instance instance, uint level) {
+    if (SCENE_USES(DEFORMED) && instance.mesh % 2 == 1) atomicMax(deformations.at[instance.mesh / 2].wanted, scene.levels.at[level].vertex_count);
+}
 
 EXPORT uint DEFORM_THREADS = 64u;
 EXPORT uint MORPH_WORDS = 6u;

@@ -15,13 +15,28 @@ PARAMS {
     OUT(Counters) counters;
     vec3 eye;
     float exposure;
+    // In the order of their slots.
+    IN(ShadowedLight) shadowed;
+    uint shadowed_count;
 } params;
+
+ShadowedLight find_shadow(uint slot) {
+    uint low = 0, high = params.shadowed_count;
+    while (low < high) {
+        ShadowedLight middle = params.shadowed.at[IN_RANGE((low + high) / 2, params.shadowed_count)];
+        if (middle.slot == slot) return middle;
+        if (middle.slot < slot) low = (low + high) / 2 + 1;
+        else high = (low + high) / 2;
+    }
+    return ShadowedLight(slot, NONE, 0.0);
+}
 
 void main() {
     uint index = thread_index();
     if (index >= params.count.at[0]) return;
     if (index == 0) params.counters.at[0].lights = params.count.at[0];
     Light light = params.lights.at[params.kept.at[index].y];
+    ShadowedLight shadowed = find_shadow(params.kept.at[index].y);
     params.spheres.at[index] = bounding_sphere(light, params.eye);
     params.visible.at[index] = VisibleLight(
         light.position - params.eye * light.w,
@@ -30,5 +45,7 @@ void main() {
         1.0 / (light.range * light.range),
         light.direction,
         light.cone,
-        light.layers);
+        light.layers,
+        shadowed.shadow,
+        shadowed.darkness);
 }

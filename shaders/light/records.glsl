@@ -27,8 +27,18 @@ struct VisibleLight {
     vec3 direction;
     vec2 cone;
     uint layers;
+    // Its first shadow map, or NONE; and how dark its shadows are.
+    uint shadow;
+    float darkness;
 };
 BUFFERS(VisibleLight);
+
+struct ShadowedLight {
+    uint slot;
+    uint shadow;
+    float darkness;
+};
+BUFFERS(ShadowedLight);
 
 // The share of the light's intensity that reaches `position`.
 float falloff(VisibleLight light, vec3 position, out vec3 to_light) {

@@ -34,6 +34,8 @@ const uint BASE_COLOR_MAP = 0, METALLIC_ROUGHNESS_MAP = 1, NORMAL_MAP = 2, OCCLU
 
 struct Material {
     uint flags;
+    // Differs each time that the record is written.
+    uint stamp;
     // Bit i is set if it has map i. Those that it has lie from `maps` on, followed by its shader's images.
     uint map_mask;
     uint maps;

@@ -9,6 +9,8 @@ struct Instance {
     uint material;
     uint layers;
     float draw_distance;
+    // Any of SHADOWLESS and UNSHADOWED.
+    uint flags;
 };
 BUFFERS(Instance);
 
@@ -27,6 +29,8 @@ struct Mesh {
     vec3 centre;
     vec3 half_size;
     uint flags;
+    // Differs each time that the record is written.
+    uint stamp;
     // Its levels of detail, finest first.
     uint levels;
     uint level_count;
@@ -68,7 +72,7 @@ struct Detail {
     uint level;
     uint indices;
     uint vertices;
-    // From its asset's positions to its own, in words.
+    // Its `pose_shift`.
     uint shift;
 };
 BUFFERS(Detail);
@@ -83,6 +87,11 @@ struct Tables {
     IN(uint) parameters;
     IN(uint) geometry;
 };
+
+// From its asset's positions to its own, in words.
+uint pose_shift(Tables scene, Instance instance) {
+    return scene.meshes.at[instance.mesh].positions - 3 * scene.meshes.at[instance.mesh].first_vertex;
+}
 
 mat3 axes(Placement placement) {
     return mat3(placement.x, placement.y, placement.z);

@@ -5,6 +5,12 @@ struct Surface {
     vec3 position;
     vec3 to_eye;
     vec3 normal;
+    // The triangle's own normal.
+    vec3 face;
+    // How far above the triangle the surface would lie, if it curved as its normals do.
+    float bulge;
+    // The steps across the triangle to the next pixel right and down.
+    mat2x3 footprint;
     vec3 base_color;
     float alpha;
     float metallic;

@@ -6,12 +6,15 @@ struct Hit {
     uint mesh;
     uint material;
     uint layers;
+    uint flags;
     uvec3 corners;
     vec3 weights;
     // Relative to the eye.
     vec3 position;
     // In the mesh's space.
     vec3 local_position;
+    // From there to each corner.
+    mat3 to_corners;
     vec3 to_eye;
     // The unit normal of the triangle's front.
     vec3 face;
@@ -31,6 +34,7 @@ Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, v
     hit.mesh = instance.mesh;
     hit.material = instance.material;
     hit.layers = instance.layers;
+    hit.flags = SCENE_USES(SHADOWS) ? instance.flags : 0;
     hit.position = position;
     hit.to_eye = direction_to_eye(view, position);
     hit.axes = axes(placement);
@@ -64,6 +68,7 @@ Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, v
     hit.weights = clamp(vec3(1.0 - weights.x - weights.y, weights), 0.0, 1.0);
     hit.weights /= hit.weights.x + hit.weights.y + hit.weights.z;
     hit.local_position = origin + local_1 * hit.weights.y + local_2 * hit.weights.z;
+    hit.to_corners = mat3(origin - hit.local_position, origin + local_1 - hit.local_position, origin + local_2 - hit.local_position);
     return hit;
 }
 
@@ -81,6 +86,19 @@ vec3 hit_normal(Tables scene, Hit hit) {
     uint stream = scene.meshes.at[hit.mesh].normals;
     if (stream == NONE) return hit.face;
     return unit(cofactors(hit.axes) * blend_directions(hit, corner_words(scene, hit, stream, 1))) * hit.handedness;
+}
+
+// Hanika, "Hacking the Shadow Terminator", 2021: the mean height of the corners' tangent planes above the point.
+float hit_bulge(Tables scene, Hit hit) {
+    uint stream = scene.meshes.at[hit.mesh].normals;
+    if (stream == NONE) return 0.0;
+    uvec3 words = corner_words(scene, hit, stream, 1);
+    vec3 sum = vec3(0.0);
+    for (uint corner = 0; corner < 3; corner++) {
+        vec3 normal = unpack_direction(words[corner]);
+        sum += normal * (hit.weights[corner] * max(dot(hit.to_corners[corner], normal), 0.0));
+    }
+    return length(hit.axes * sum);
 }
 
 // The UVs of the three corners.

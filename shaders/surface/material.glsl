@@ -19,6 +19,8 @@ Surface surface_of_factors(Tables scene, Hit hit) {
     Surface it;
     it.position = hit.position;
     it.to_eye = hit.to_eye;
+    it.face = hit.face;
+    it.bulge = SCENE_USES(SHADOWS) ? hit_bulge(scene, hit) : 0.0;
     it.layers = hit.layers;
     it.normal = it.clearcoat_normal = hit_normal(scene, hit);
     vec4 color = hit_color(scene, hit);
@@ -28,7 +30,7 @@ Surface surface_of_factors(Tables scene, Hit hit) {
     it.roughness = FACTOR(roughness);
     it.emissive = FACTOR(emissive);
     it.occlusion = 1.0;
-    it.flags = FACTOR(flags);
+    it.flags = FACTOR(flags) | hit.flags;
     if (SCENE_USES(THIN)) it.flags |= scene.meshes.at[hit.mesh].flags & UNLIT;
 
     it.ior = 1.5;
@@ -89,6 +91,7 @@ void apply_extension_map(Tables scene, Hit hit, uint map, vec4 texel, inout Surf
 // Only the `wanted` maps are read, one bit for each.
 Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uint wanted) {
     Surface it = surface_of_factors(scene, hit);
+    it.footprint = footprint;
     vec3 smooth_normal = it.normal;
     vec2 stretch = vec2(1.0, 0.0);
     if (USES(it.flags, CUSTOM)) wanted = ALL_MAPS;

@@ -1,6 +1,7 @@
 // The one function that lights a surface, whatever filled it in. It uses nothing that belongs to a shader stage.
 
 #include "light/bins.glsl"
+#include "shadow/lookup.glsl"
 #include "sky/lookup.glsl"
 #include "surface/brdf.glsl"
 
@@ -8,6 +9,7 @@ struct Lighting {
     LightBins bins;
     IN(VisibleLight) lights;
     Surroundings surroundings;
+    ShadowMaps shadows;
     float exposure;
     float unlit_exposure;
 };
@@ -73,6 +75,9 @@ vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 behind) {
             float arriving = falloff(light, surface.position, to_light);
             bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS);
             if (arriving > 0.0 && faces && (light.layers & surface.layers) != 0) {
+                if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
+                    arriving *= 1.0 - light.darkness * shadow(lighting.shadows, light, surface.position, surface.normal, surface.face, surface.bulge, to_light);
+                }
                 radiance += evaluate(brdf, surface.clearcoat, to_light) * light.intensity * arriving;
             }
         )

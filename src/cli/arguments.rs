@@ -177,9 +177,15 @@ pub(crate) struct Setup {
     /// Shade every pixel with every light
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_binning: bool,
-    /// Cast no shadows (there are none)
-    #[arg(long, alias = "no-shadow-cache", help_heading = "Renderer")]
-    no_shadows: bool,
+    /// Cast no shadows
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) no_shadows: bool,
+    /// Redraw every shadow in every frame
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) no_shadow_cache: bool,
+    /// How many spots and point lights may have shadows at once [default: 16]
+    #[arg(long, value_name = "N", help_heading = "Renderer")]
+    pub(crate) shadow_budget: Option<usize>,
     /// Draw meshes in full detail
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_lod: bool,

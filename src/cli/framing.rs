@@ -27,6 +27,7 @@ pub(crate) fn spawn_camera(scene: &mut Scene, model: Option<Entity>, setup: &Set
     });
     // Reversed floating-point depth loses nothing by a near plane this close, or by having no far one.
     let near = 1e-3 * bounds.half_size().length().min(eye.distance(target).max(1e-6));
-    let camera = Camera::new(Projection::Perspective { fov_y, near, far: f32::INFINITY });
+    let mut camera = Camera::new(Projection::Perspective { fov_y, near, far: f32::INFINITY });
+    camera.shadow_distance = eye.distance(bounds.centre()) + bounds.half_size().length();
     scene.spawn((Transform::from_translation(eye).looking_at(target), camera, Orbit::around(target)))
 }

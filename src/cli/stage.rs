@@ -44,6 +44,8 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
         let mut settings = app.render_settings();
         (settings.culling, settings.occlusion, settings.binning) =
             (!setup.no_culling, !setup.no_occlusion, !setup.no_binning);
+        (settings.shadows, settings.shadow_cache) = (!setup.no_shadows, !setup.no_shadow_cache);
+        settings.shadow_budget = setup.shadow_budget.unwrap_or(settings.shadow_budget);
         settings.debug_view = setup.debug_view.unwrap_or_default();
         if setup.no_lod {
             settings.lod_error = 0.0;
@@ -64,7 +66,7 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
 
     let has_lights = <&Light>::query().iter(&app.world).next().is_some();
     if sky == Some(Sky::Daylight) && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun) {
-        app.spawn((Transform::at(-1.0, 1.1, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0)));
+        app.spawn((Transform::at(-1.0, 1.1, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
     }
     app.environment().sky = sky.unwrap_or(if has_lights { Sky::None } else { Sky::Studio });
     if let Some(ambient) = setup.ambient {

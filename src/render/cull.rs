@@ -4,7 +4,7 @@
 //! the instance list, and each run of equal keys becomes a command. The host's work does not depend on the scene.
 
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Graph, ImageHandle, Threads};
+use scoria_vk::{BufferHandle, Faces, Graph, ImageHandle, Indirect, Threads};
 
 use super::RenderSettings;
 use super::scene::SceneHandles;
@@ -12,7 +12,7 @@ use super::shaders::{
     BlendCommands, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, CullTranslucent, DEPTH_KEY_BITS,
     DISPLACED, Detail, DrawCommand, Drawn, MASKED, STATE_SPECIAL, THIN, View,
 };
-use super::sort::sort;
+use super::sort::{Sorted, sort};
 use super::view::Viewpoint;
 use crate::Result;
 
@@ -26,12 +26,51 @@ pub(super) struct DrawList {
     pub(super) counts: BufferHandle<u32>,
 }
 
+impl DrawList {
+    /// The keys are a state below `states`, times the scene's slots for levels, plus a level.
+    pub(super) fn of(
+        graph: &mut Graph,
+        scene: &SceneHandles,
+        sorted: Sorted,
+        states: u32,
+        counters: &mut BufferHandle<Counters>,
+    ) -> Self {
+        let level_slots = scene.level_slots();
+        let mut commands = graph.buffer("draw commands", (states * level_slots) as usize);
+        let mut counts = graph.buffer("draw counts", states as usize);
+        let shader = CullCommands {
+            sorted: &sorted.items,
+            count: &sorted.count,
+            levels: scene.levels(),
+            commands: &mut commands,
+            command_counts: &mut counts,
+            counters,
+            level_slots,
+        };
+        graph.compute("write commands", Threads::Row(states * COMMAND_THREADS), shader);
+        Self { sorted: sorted.items, commands, counts }
+    }
+
+    /// The draws of one state.
+    pub(super) fn state<'a>(&'a self, scene: &'a SceneHandles, state: u32, faces: Faces) -> Indirect<'a, DrawCommand> {
+        let (Self { commands, counts, .. }, room) = (self, scene.level_slots());
+        Indirect {
+            indices: scene.geometry(),
+            commands,
+            range: state * room..(state + 1) * room,
+            counts,
+            count_index: state,
+            faces,
+        }
+    }
+}
+
 /// What the phases of one view hand on.
 pub(super) struct Culling<'a> {
     pub(super) scene: &'a SceneHandles,
     pub(super) view: View,
-    pub(super) slots: u32,
-    pub(super) history: BufferHandle<u32>,
+    slots: u32,
+    history: BufferHandle<u32>,
     pub(super) details: BufferHandle<Detail>,
 }
 
@@ -60,6 +99,7 @@ impl<'a> Culling<'a> {
         let mut keys = graph.buffer("draw keys", self.slots as usize);
         let shader = CullEarly {
             scene: self.scene.tables(),
+            deformations: &mut self.scene.deformations.records.alias(),
             history: &mut self.history,
             keys: &mut keys,
             details: &mut self.details,
@@ -82,8 +122,17 @@ impl<'a> Culling<'a> {
     ) -> Result<DrawList> {
         let Self { scene, view, slots, ref mut history, ref details } = *self;
         let (mut keys, level_slots) = (graph.buffer("draw keys", slots as usize), scene.level_slots());
-        let shader =
-            CullLate { scene: scene.tables(), history, keys: &mut keys, details, view, pyramid, slots, level_slots };
+        let shader = CullLate {
+            scene: scene.tables(),
+            deformations: &mut scene.deformations.records.alias(),
+            history,
+            keys: &mut keys,
+            details,
+            view,
+            pyramid,
+            slots,
+            level_slots,
+        };
         graph.compute("cull late", Threads::Row(slots), scene.specialise(shader));
         self.by_state(graph, keys, counters)
     }
@@ -118,19 +167,7 @@ impl<'a> Culling<'a> {
             self.scene.level_slots(),
         );
         let sorted = sort(graph, keys, states * level_slots)?;
-        let mut commands = graph.buffer("draw commands", (states * level_slots) as usize);
-        let mut counts = graph.buffer("draw counts", states as usize);
-        let shader = CullCommands {
-            sorted: &sorted.items,
-            count: &sorted.count,
-            levels: self.scene.levels(),
-            commands: &mut commands,
-            command_counts: &mut counts,
-            counters,
-            level_slots,
-        };
-        graph.compute("write commands", Threads::Row(states * COMMAND_THREADS), shader);
-        Ok(DrawList { sorted: sorted.items, commands, counts })
+        Ok(DrawList::of(graph, self.scene, sorted, states, counters))
     }
 
     /// The list has one state.

@@ -4,22 +4,15 @@
 
 use scoria_vk::{BufferHandle, Graph, Threads};
 
-use super::cull::Culling;
+use super::scene::SceneHandles;
 use super::shaders::{Counters, DEFORM_THREADS, DeformPlan, DeformPose, NONE};
 
 /// The GPU alone knows how many batches there are, so a fixed number of groups shares them.
 const MOST_GROUPS: u32 = 2048;
 
-/// With `motion`, it also works out where the vertices were a frame ago.
-pub(super) fn pose(
-    graph: &mut Graph,
-    culling: &Culling<'_>,
-    is_last_phase: bool,
-    motion: bool,
-    counters: &mut BufferHandle<Counters>,
-) {
-    let (scene, own) = (culling.scene, &culling.scene.deformations);
-    if own.batches == 0 || culling.slots == 0 {
+pub(super) fn pose(graph: &mut Graph, scene: &SceneHandles, counters: &mut BufferHandle<Counters>) {
+    let own = &scene.deformations;
+    if own.batches == 0 {
         return;
     }
     let (mut batches, mut batch_count) =
@@ -27,14 +20,10 @@ pub(super) fn pose(
     graph.transfer("reset batches").clear(&mut batch_count, 0..1);
     let shader = DeformPlan {
         deformations: &mut own.records.alias(),
-        history: &culling.history,
-        details: &culling.details,
-        levels: scene.levels(),
         batches: &mut batches,
         batch_count: &mut batch_count,
         counters,
         count: own.slots,
-        is_last_phase: is_last_phase.into(),
     };
     graph.compute("plan poses", Threads::Row(own.slots), shader);
     let shader = DeformPose {
@@ -45,7 +34,7 @@ pub(super) fn pose(
         joints: &own.joints,
         weights: &own.weights,
         geometry: &mut scene.geometry().alias(),
-        motion_frame: if motion { own.frame } else { NONE },
+        motion_frame: if scene.motion { own.frame } else { NONE },
     };
     graph.compute("pose vertices", Threads::Row(own.batches.min(MOST_GROUPS) * DEFORM_THREADS), shader);
 }

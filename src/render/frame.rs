@@ -23,27 +23,32 @@ impl Renderer {
         let mut counters = graph.buffer("counters", 1);
         graph.transfer("reset counters").clear(&mut counters, 0..1);
 
+        let viewpoints = std::slice::from_ref(&viewpoint);
+        let shadows =
+            self.shadows.update(graph, (&mut tables, &self.scene.casting), viewpoints, settings, &mut counters)?;
+
         // Draw what was visible a frame ago, then whatever that does not hide.
         let (mut culling, mut targets) = (Culling::new(graph, &tables, &viewpoint, history), Targets::new(graph, view));
         let early = culling.early(graph, settings, &mut counters)?;
-        deform::pose(graph, &culling, !settings.culls_occluded(), moves, &mut counters);
+        deform::pose(graph, &tables, &mut counters);
         visibility::rasterise(graph, "draw early", &culling, &early, &mut targets, Load::Clear);
         let pyramid = pyramid::build(graph, &targets.depth);
         if settings.culls_occluded() {
             let late = culling.late(graph, &pyramid, &mut counters)?;
-            deform::pose(graph, &culling, true, moves, &mut counters);
+            deform::pose(graph, &tables, &mut counters);
             visibility::rasterise(graph, "draw late", &culling, &late, &mut targets, Load::Keep);
         }
 
         let motion = motion::vectors(graph, &culling, &targets, earlier_view);
-        let lights = light::bin(graph, &tables, &viewpoint, settings, &targets.depth, &mut counters)?;
-        let lighting = lights.lighting(view, surroundings);
+        let shadowed = shadows.lights(graph, &viewpoint)?;
+        let lights = light::bin(graph, &tables, &viewpoint, settings, &targets.depth, &shadowed, &mut counters)?;
+        let lighting = lights.lighting(view, surroundings, shadows.maps(&viewpoint));
         let color = visibility::shade(graph, &culling, &targets, lighting, backdrop);
         let color = translucent::draw(graph, &culling, lighting, color, &mut targets.depth, &mut counters)?;
 
         // The graph drops whichever passes the chosen picture does not need.
         let (color, tone_map) = match settings.debug_view {
-            DebugView::Off => (color, viewpoint.tone_map),
+            DebugView::Off => (color, viewpoint.camera.tone_map),
             DebugView::Motion => (debug::motion(graph, view, &motion), ToneMap::None),
             DebugView::LightHeat => (debug::light_heat(graph, view, &lights), ToneMap::None),
             DebugView::DepthPyramid(level) => (debug::depth_pyramid(graph, view, &pyramid, level), ToneMap::None),

@@ -1,15 +1,15 @@
 //! Culls lights and bins them. See `shaders/light/bins.glsl`.
 
 use bytemuck::Zeroable;
-use glam::{Mat4, UVec2, Vec2};
-use scoria_engine::Frustum;
+use glam::{UVec2, Vec2};
+
 use scoria_vk::{BufferHandle, Graph, ImageHandle, Threads};
 
 use super::RenderSettings;
 use super::scene::SceneHandles;
 use super::shaders::{
     Counters, LEAST_BLOCK_SHIFT, LightBins, LightBlocks, LightCull, LightGather, LightGrid, LightTiles, Lighting,
-    Surroundings, TILE_SIZE, View, VisibleLight,
+    ShadowMaps, ShadowedLight, Surroundings, TILE_SIZE, View, VisibleLight,
 };
 use super::sort::sort;
 use super::view::Viewpoint;
@@ -43,11 +43,17 @@ impl BinnedLights {
         }
     }
 
-    pub(super) fn lighting(&self, view: &View, surroundings: Surroundings) -> Lighting<'_> {
+    pub(super) fn lighting<'a>(
+        &'a self,
+        view: &View,
+        surroundings: Surroundings,
+        shadows: ShadowMaps<'a>,
+    ) -> Lighting<'a> {
         Lighting {
             bins: self.bins(),
             lights: &self.visible,
             surroundings,
+            shadows,
             exposure: view.exposure,
             unlit_exposure: view.unlit_exposure,
         }
@@ -60,13 +66,12 @@ pub(super) fn bin(
     viewpoint: &Viewpoint,
     settings: &RenderSettings,
     depth: &ImageHandle,
+    shadowed: &BufferHandle<ShadowedLight>,
     counters: &mut BufferHandle<Counters>,
 ) -> Result<BinnedLights> {
     let (view, lights, slots) = (&viewpoint.view, &scene.lights, scene.light_slots);
-    let Frustum { left, right, bottom, top, near, far } =
-        Frustum::of(Mat4::from_cols_array_2d(&view.clip_from_relative));
     // Planes of zeros keep every light.
-    let planes = [left, right, bottom, top, near, far].map(|it| it.normal.extend(it.offset).into());
+    let planes = viewpoint.planes.map(|it| it.normal.extend(it.offset).into());
     let planes = if settings.binning { planes } else { [[0.0; 4]; 6] };
     let mut keys = graph.buffer("light keys", slots as usize);
     graph.compute(
@@ -87,6 +92,8 @@ pub(super) fn bin(
         counters,
         eye: view.eye,
         exposure: view.exposure,
+        shadowed,
+        shadowed_count: shadowed.capacity() as u32,
     };
     graph.compute("gather lights", Threads::Row(slots), gather);
 

@@ -13,6 +13,7 @@ mod pyramid;
 mod resident;
 mod scene;
 mod settings;
+mod shadow;
 mod sky;
 mod sort;
 mod stats;
@@ -44,6 +45,7 @@ use crate::Result;
 use post::Output;
 use scene::GpuScene;
 use shaders::{Counters, View};
+use shadow::Shadows;
 use sky::SkyCache;
 
 /// Draws scenes, to a window or off screen. Each frame starts with [`Scene::update`].
@@ -56,6 +58,7 @@ pub struct Renderer {
     graph: Graph,
     scene: GpuScene,
     sky: SkyCache,
+    shadows: Shadows,
     earlier_view: Option<View>,
     counters: Buffer<Counters>,
     swapchain: Option<Swapchain>,
@@ -83,6 +86,7 @@ impl Renderer {
             graph: Graph::new(&device)?,
             scene: GpuScene::new(&device)?,
             sky: SkyCache::default(),
+            shadows: Shadows::new(),
             earlier_view: None,
             counters: Buffer::readback(&device, "statistics", 1)?,
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,

@@ -12,7 +12,7 @@ pub struct DeviceOptions {
 
 /// Choices that may change from frame to frame. In an [`App`](crate::App) they are a resource.
 ///
-/// Culling and binning never change the picture. Their switches exist to measure them, and to test that.
+/// Culling, binning and caching never change the picture. Their switches exist to measure them, and to test that.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RenderSettings {
@@ -22,6 +22,14 @@ pub struct RenderSettings {
     pub occlusion: bool,
     /// Whether each pixel visits only the lights near it.
     pub binning: bool,
+    /// Whether lights cast their shadows.
+    pub shadows: bool,
+    /// Whether only what changed is drawn again in them.
+    pub shadow_cache: bool,
+    /// How many spots and point lights may have shadows at once: 16 by default, and at most 2,048.
+    pub shadow_budget: usize,
+    /// The most texels along the side of a shadow map, from 512 to 4,096. 2,048 by default.
+    pub shadow_size: u32,
     /// How many pixels a simpler level of detail may stray from the full mesh. 1 by default; 0 keeps full detail.
     pub lod_error: f32,
     /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
@@ -39,6 +47,10 @@ impl Default for RenderSettings {
             culling: true,
             occlusion: true,
             binning: true,
+            shadows: true,
+            shadow_cache: true,
+            shadow_budget: 16,
+            shadow_size: 2048,
             lod_error: 1.0,
             upload_budget: 32 << 20,
             vsync: true,

@@ -17,14 +17,19 @@ pub(super) struct Sorted {
 
 /// Sorts (key, value) pairs by their keys, which are below `key_limit`, and drops those whose key is `NONE`.
 pub(super) fn sort(graph: &mut Graph, items: BufferHandle<UVec2>, key_limit: u32) -> Result<Sorted> {
-    let len = items.capacity();
+    let count = graph.upload("sort count", 1, [items.capacity() as u32])?;
+    Ok(sort_counted(graph, Sorted { items, count }, key_limit))
+}
+
+/// The same for as many as the GPU has counted.
+pub(super) fn sort_counted(graph: &mut Graph, mut sorted: Sorted, key_limit: u32) -> Sorted {
+    let len = sorted.items.capacity();
     let groups = (len as u32).div_ceil(SORT_SHORTEST_RUN * SORT_DIGITS).clamp(1, MOST_GROUPS);
     let threads = Threads::Row(groups * SORT_DIGITS);
     let bits = key_limit.next_power_of_two().ilog2();
     let passes = bits.div_ceil(SORT_DIGITS.ilog2()).max(1);
     let digit_bits = bits.div_ceil(passes);
 
-    let mut sorted = Sorted { items, count: graph.upload("sort count", 1, [len as u32])? };
     for pass in 0..passes {
         let mut next = Sorted { items: graph.buffer("sorted", len), count: graph.buffer("sorted count", 1) };
         let mut totals = graph.buffer("sort totals", (groups * SORT_DIGITS) as usize);
@@ -38,5 +43,5 @@ pub(super) fn sort(graph: &mut Graph, items: BufferHandle<UVec2>, key_limit: u32
         );
         sorted = next;
     }
-    Ok(sorted)
+    sorted
 }

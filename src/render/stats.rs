@@ -21,6 +21,12 @@ pub struct Stats {
     pub lights_total: usize,
     /// Those that reach into the frustum.
     pub lights_visible: usize,
+    /// Lights that have shadow maps.
+    pub lights_shadowed: usize,
+    /// Lights in view whose shadows are left out, as they are past the budget.
+    pub lights_past_budget: usize,
+    /// Shadow maps in which anything was drawn.
+    pub shadows_redrawn: usize,
     /// Bytes that the host wrote for the GPU: changed records, new assets and shader parameters.
     pub uploaded_bytes: u64,
     /// Bytes of GPU memory in use.
@@ -54,6 +60,9 @@ impl Renderer {
             vertices_deformed: counters.vertices_deformed as usize,
             lights_total: self.scene.light_count,
             lights_visible: counters.lights as usize,
+            lights_shadowed: self.shadows.shadowed,
+            lights_past_budget: self.shadows.left_out,
+            shadows_redrawn: counters.shadows_redrawn as usize,
             uploaded_bytes: self.graph.uploaded_bytes(),
             gpu_memory_bytes: inventory.bytes,
             gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,

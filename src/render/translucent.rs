@@ -3,7 +3,7 @@
 //! Glass has a visibility buffer of its own, and refracts the picture so far. Blended instances are drawn furthest
 //! first: what lies behind glass before it, so that it shows through, and the rest after.
 
-use scoria_vk::{BufferHandle, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Threads};
+use scoria_vk::{BufferHandle, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Mode, Threads};
 
 use super::cull::{Culling, DrawList};
 use super::shaders::{
@@ -34,7 +34,7 @@ pub(super) fn draw(
         |graph: &mut Graph, color: &mut ImageHandle, depth: &mut ImageHandle, glass_depth: &ImageHandle, part: u32| {
             let Some(DrawList { sorted, commands, counts }) = &blended else { return };
             let mut pass = graph.raster("blend", Some((color, Load::Keep)), Some((depth, Load::Keep)));
-            pass.blend().shader(scene.specialise(BlendForward {
+            pass.mode(Mode::Over).shader(scene.specialise(BlendForward {
                 drawn: culling.drawn(),
                 sorted,
                 lighting,

@@ -1,13 +1,18 @@
 //! A camera, in the form that passes need. See `shaders/common/view.glsl`.
 
 use glam::{Affine3A, Mat3, Mat4, Vec3};
-use scoria_engine::{Camera, Layers, Projection, Scene, ToneMap};
+use scoria_engine::{Camera, Frustum, Layers, Plane, Projection, Scene};
 
 use super::shaders::View;
 
 pub(super) struct Viewpoint {
     pub(super) view: View,
-    pub(super) tone_map: ToneMap,
+    /// Never zero.
+    pub(super) id: u64,
+    pub(super) camera: Camera,
+    pub(super) forward: Vec3,
+    /// Relative to the eye.
+    pub(super) planes: [Plane; 6],
     /// False if there is no camera, or one that holds NaN or sees no volume. Only the background shows then.
     pub(super) sees: bool,
 }
@@ -35,7 +40,15 @@ impl Viewpoint {
             layers: layers.0,
             time: scene.time().elapsed.rem_euclid(3600.0) as f32,
         };
-        Self { view, tone_map: camera.tone_map, sees: usable.is_some() }
+        let Frustum { left, right, bottom, top, near, far } = Frustum::of(lens * turn.transpose());
+        Self {
+            view,
+            id: 1,
+            camera,
+            forward: -back,
+            planes: [left, right, bottom, top, near, far],
+            sees: usable.is_some(),
+        }
     }
 }
 

@@ -1,7 +1,7 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Threads, Variant};
+use scoria_vk::{Faces, Format, Graph, ImageDesc, ImageHandle, Load, Threads, Variant};
 
 use super::cull::{Culling, DrawList};
 use super::shaders::{
@@ -36,7 +36,7 @@ pub(super) fn rasterise(
     targets: &mut Targets,
     load: Load,
 ) {
-    let (Culling { scene, view, .. }, DrawList { sorted, commands, counts }) = (culling, list);
+    let (Culling { scene, view, .. }, DrawList { sorted, counts, .. }) = (culling, list);
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
     let shader = VisibilityRaster {
         sorted,
@@ -56,9 +56,7 @@ pub(super) fn rasterise(
             (STATE_MIRRORED, Faces::Clockwise),
             (STATE_BOTH_SIDES, Faces::Both),
         ] {
-            let (count_index, room) = (first + state, scene.level_slots());
-            let range = count_index * room..(count_index + 1) * room;
-            pass.indirect(Indirect { indices: scene.geometry(), commands, range, counts, count_index, faces });
+            pass.indirect(list.state(scene, first + state, faces));
         }
     }
 }

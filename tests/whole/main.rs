@@ -22,6 +22,7 @@ mod mutation;
 mod packed;
 mod posing;
 mod retargeting;
+mod shadows;
 mod skinning;
 mod sky;
 mod support;

@@ -25,6 +25,8 @@ fn random_rig(rng: &mut fastrand::Rng, joints: usize, sets: usize, targets: usiz
     for joint in 0..joints {
         let (parent, rest, posed) = (rng.usize(..=joint), random_transform(rng, 0.1), random_transform(rng, 0.25));
         let node = doc.child(top + parent, json!({"translation": rest.translation.to_array()}));
+        // One rig is turned inside out by its pose alone.
+        let posed = posed.with_scale(posed.scale * if (joints, sets) == (1, 3) { -1.0 } else { 1.0 });
         doc.clip("pose", node, "translation", "STEP", &[0.0], &[posed.translation]);
         doc.clip("pose", node, "rotation", "LINEAR", &[0.0], &[posed.rotation]);
         doc.clip("pose", node, "scale", "LINEAR", &[0.0], &[posed.scale]);
@@ -96,6 +98,7 @@ fn random_rigs_are_posed_as_the_host_poses_them() {
         doc.json["materials"][0]["alphaMode"] = "BLEND".into();
         posed.spawn((place, Model::new(doc.load().unwrap()).with_override(None, &material), Animator::playing("pose")));
         baked.spawn((place, MeshInstance::new(mesh, material)));
+        [&mut posed, &mut baked].into_iter().for_each(|it| _ = it.spawn((upright(), Light::sun(1.0))));
         renderer.settings.occlusion = case < 8;
         let [got, wanted] = [posed, baked].map(|mut it| renderer.capture(&mut it, [160, 120]).unwrap());
         assert_alike(&got, &wanted, 2, 12);

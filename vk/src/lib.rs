@@ -30,7 +30,7 @@ pub use graph::{
 };
 pub use image::{Depth, Image, ImageDesc};
 pub use instance::Instance;
-pub use pipeline::{Code, Program, Recompiled, Variant};
+pub use pipeline::{Code, Mode, Program, Recompiled, Variant};
 pub use sampler::SamplerDesc;
 pub use surface::{Surface, Window};
 pub use swapchain::Swapchain;

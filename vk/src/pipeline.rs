@@ -80,7 +80,25 @@ impl Drop for Recompiled {
 pub(crate) struct Targets {
     pub(crate) color: Option<vk::Format>,
     pub(crate) depth: Option<vk::Format>,
-    pub(crate) blend: bool,
+    pub(crate) mode: Mode,
+}
+
+/// How fragments meet the targets.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Mode {
+    /// The nearest is kept.
+    #[default]
+    Nearest,
+    /// Likewise, and what lies before the near plane or past the far one is drawn on it.
+    Clamped,
+    /// The last is kept.
+    Replace,
+    /// Premultiplied colour is laid over the target, and depth is only tested.
+    Over,
+    /// As `Over`, but colours are added.
+    Add,
+    /// As `Over`, but the target is multiplied by the colour.
+    Multiply,
 }
 
 pub(crate) struct Pipelines {
@@ -158,19 +176,31 @@ impl Pipelines {
         let assembly =
             vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
         let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default().line_width(1.0);
+        let raster = vk::PipelineRasterizationStateCreateInfo::default()
+            .line_width(1.0)
+            .depth_clamp_enable(targets.mode == Mode::Clamped);
+        let factors = match targets.mode {
+            Mode::Nearest | Mode::Clamped | Mode::Replace => None,
+            Mode::Over => Some((vk::BlendFactor::ONE, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
+            Mode::Add => Some((vk::BlendFactor::ONE, vk::BlendFactor::ONE)),
+            Mode::Multiply => Some((vk::BlendFactor::DST_COLOR, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
+        };
         let samples =
             vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(targets.depth.is_some())
-            .depth_write_enable(targets.depth.is_some() && !targets.blend)
-            .depth_compare_op(vk::CompareOp::GREATER_OR_EQUAL);
+            .depth_write_enable(targets.depth.is_some() && factors.is_none())
+            .depth_compare_op(if targets.mode == Mode::Replace {
+                vk::CompareOp::ALWAYS
+            } else {
+                vk::CompareOp::GREATER_OR_EQUAL
+            });
         let over = vk::PipelineColorBlendAttachmentState::default()
             .color_write_mask(vk::ColorComponentFlags::RGBA)
-            .blend_enable(targets.blend)
-            .src_color_blend_factor(vk::BlendFactor::ONE)
+            .blend_enable(factors.is_some())
+            .src_color_blend_factor(factors.unwrap_or_default().0)
             .src_alpha_blend_factor(vk::BlendFactor::ONE)
-            .dst_color_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA)
+            .dst_color_blend_factor(factors.unwrap_or_default().1)
             .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
         let over = targets.color.map(|_| over);
         let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(over.as_slice());

@@ -129,5 +129,5 @@ pub(super) fn read_light(document: &Document, index: Index<punctual::Light>) -> 
     };
     // Older exporters write a range of zero for none.
     let range = light.range.filter(|&range| range > 0.0).unwrap_or(f32::INFINITY);
-    Ok(Light::new(kind, light.intensity).with_color(light.color).with_range(range))
+    Ok(Light::new(kind, light.intensity).with_color(light.color).with_range(range).with_shadows())
 }

@@ -21,12 +21,22 @@ pub struct MeshInstance {
     pub material: Handle<Material>,
     /// It is not drawn once its middle is further than this from the camera. Infinite by default.
     pub draw_distance: f32,
+    /// On by default. Glass, lines and points cast none, and a blended surface casts where it is half opaque or more.
+    pub casts_shadows: bool,
+    /// On by default.
+    pub receives_shadows: bool,
 }
 
 impl MeshInstance {
     /// Takes assets, or handles to share them.
     pub fn new(mesh: impl Into<Handle<Mesh>>, material: impl Into<Handle<Material>>) -> Self {
-        Self { mesh: mesh.into(), material: material.into(), draw_distance: f32::INFINITY }
+        Self {
+            mesh: mesh.into(),
+            material: material.into(),
+            draw_distance: f32::INFINITY,
+            casts_shadows: true,
+            receives_shadows: true,
+        }
     }
 
     /// With this draw distance.

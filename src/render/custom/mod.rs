@@ -13,7 +13,8 @@ use scoria_vk::{Device, Recompiled};
 use super::resident::Resident;
 
 /// Those that include `custom/users.glsl`.
-const PROGRAMS: [&str; 4] = ["visibility/shade", "visibility/special", "glass/shade", "blend/forward"];
+const PROGRAMS: [&str; 5] =
+    ["visibility/shade", "shadow/special", "visibility/special", "glass/shade", "blend/forward"];
 
 /// By name.
 pub(super) type Programs = BTreeMap<&'static str, Arc<Recompiled>>;

@@ -119,7 +119,7 @@ impl Deformations {
                 Some(((instance, ..), posture)) => self.pose(place, &instance.mesh.read(), &posture, meshes)?,
                 None => None,
             };
-            self.written.push((place, record.unwrap_or(Deformation { slot: NONE, ..Deformation::zeroed() })));
+            self.written.push((place, record.unwrap_or(Deformation::zeroed())));
         }
         self.outdated = outdated;
         Ok(DeformHandles {
@@ -185,11 +185,11 @@ impl Deformations {
             positions,
             normals: if normals == 0 { NONE } else { positions + 6 * vertices },
             tangents: if tangents == 0 { NONE } else { positions + 6 * vertices + normals },
+            stamp: meshes.stamp(),
             ..source
         };
         meshes.written.push((2 * place + 1, record));
         Ok(Some(Deformation {
-            slot: holding.slot as u32,
             source: holding.source,
             influences: layout.influences,
             width: layout.width,
@@ -198,6 +198,7 @@ impl Deformations {
             now,
             earlier: room.last.replace(now).unwrap_or(now),
             frame: self.frame,
+            wanted: 0,
             done: 0,
         }))
     }

@@ -25,6 +25,7 @@ pub(super) struct Materials {
     parameters: Heap<u32>,
     pub(super) customs: Customs,
     pub(super) features: Features,
+    stamps: u32,
 }
 
 struct Holding {
@@ -52,6 +53,7 @@ impl Materials {
             parameters: Heap::new(device, "parameters")?,
             customs: Customs::new(),
             features: Features::default(),
+            stamps: 0,
         })
     }
 
@@ -141,6 +143,8 @@ impl Materials {
         }
         let (maps, parameters) = (self.maps.insert(maps)?, self.parameters.insert(numbers)?);
         (record.maps, record.parameters) = (maps.start as u32, parameters.start as u32);
+        self.stamps = self.stamps.wrapping_add(1);
+        record.stamp = self.stamps;
         self.features.add(record.flags);
         let needs = images(&material, &binding)
             .map(|map| map.texture.id())

@@ -26,6 +26,7 @@ pub(super) struct Meshes {
     pub(super) written: Vec<(usize, shaders::Mesh)>,
     uploads: Vec<(BufferHandle<u32>, usize)>,
     pub(super) features: Features,
+    stamps: u32,
 }
 
 struct Holding {
@@ -65,12 +66,18 @@ impl Meshes {
             written: Vec::new(),
             uploads: Vec::new(),
             features: Features::default(),
+            stamps: 0,
         })
     }
 
     /// That of its record.
     pub(super) fn slot(&mut self, mesh: &Handle<Mesh>) -> u32 {
         2 * self.resident.slot(mesh) as u32
+    }
+
+    pub(super) fn stamp(&mut self) -> u32 {
+        self.stamps = self.stamps.wrapping_add(1);
+        self.stamps
     }
 
     /// None before it is loaded.
@@ -99,7 +106,7 @@ impl Meshes {
             let geometry = self.ranges.take(len.next_multiple_of(3))?;
             let (mut layout, levels, _) = lay_out(&mesh, &chain, geometry.start);
             let levels = self.levels.insert(levels)?;
-            layout.record.levels = levels.start as u32;
+            (layout.record.levels, layout.record.stamp) = (levels.start as u32, self.stamp());
             self.written.push((2 * slot, layout.record));
             self.uploads
                 .push((graph.upload("mesh", len, words(&mesh, &chain, layout.record.first_vertex))?, geometry.start));
@@ -149,6 +156,7 @@ fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec
             _ if mesh.normals().is_empty() => THIN | UNLIT,
             _ => THIN,
         },
+        stamp: 0,
         levels: 0,
         level_count: levels.len() as u32,
         scale: 1.0,

@@ -6,7 +6,7 @@ mod heap;
 mod light;
 mod material;
 mod mesh;
-mod table;
+pub(super) mod table;
 mod texture;
 
 use std::collections::BTreeMap;
@@ -18,7 +18,7 @@ use scoria_engine::{Changes, Cursor, Map, Scene, Upload};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
 use super::custom::Programs;
-use super::shaders::{self, DEFORMED, Instance, Level, NONE, Placement, Tables};
+use super::shaders::{self, DEFORMED, Instance, Level, NONE, Placement, SHADOWLESS, Tables, UNSHADOWED};
 use crate::Result;
 use deform::{DeformHandles, Deformations};
 use material::{MaterialHandles, Materials};
@@ -35,6 +35,8 @@ pub(super) struct GpuScene {
     lights: Table<shaders::Light>,
     /// By slot.
     suns: BTreeMap<usize, shaders::Light>,
+    /// By slot, as far as the last light that casts shadows. The others give no light here.
+    pub(super) casting: Vec<shaders::Light>,
     meshes: Meshes,
     deformations: Deformations,
     materials: Materials,
@@ -49,6 +51,7 @@ pub(super) struct SceneHandles {
     pub(super) placements: BufferHandle<Placement>,
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
     pub(super) earlier_placements: BufferHandle<Placement>,
+    pub(super) motion: bool,
     pub(super) deformations: DeformHandles,
     meshes: MeshHandles,
     materials: MaterialHandles,
@@ -101,6 +104,7 @@ impl GpuScene {
             history: Table::new(device, "cull history")?,
             lights: Table::new(device, "lights")?,
             suns: BTreeMap::new(),
+            casting: Vec::new(),
             meshes: Meshes::new(device)?,
             deformations: Deformations::new(device)?,
             materials: Materials::new(device)?,
@@ -141,7 +145,9 @@ impl GpuScene {
                 };
                 let (asset, material) = (self.meshes.slot(&it.mesh), self.materials.slot(&it.material));
                 let mesh = postures.get(slot).map_or(asset, |_| self.deformations.add(slot, asset));
-                (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance })
+                let flags =
+                    if it.casts_shadows { 0 } else { SHADOWLESS } | if it.receives_shadows { 0 } else { UNSHADOWED };
+                (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance, flags })
             });
             let instance_table = self.instances.update(graph, slots, count, records)?;
             sky.iter().for_each(|sky| self.textures.require(&sky.texture));
@@ -162,6 +168,12 @@ impl GpuScene {
 
             let (count, touched) = lights.changed_or_moved();
             let records = touched.map(|slot| (slot, light::record(lights.get(slot)))).inspect(|&(slot, light)| {
+                let casts = lights.get(slot).is_some_and(|it| it.0.shadows);
+                self.casting.resize(self.casting.len().max(if casts { slot + 1 } else { 0 }), Zeroable::zeroed());
+                self.casting
+                    .get_mut(slot)
+                    .into_iter()
+                    .for_each(|it| *it = if casts { light } else { Zeroable::zeroed() });
                 _ = if light.w == 0.0 && light.range > 0.0 {
                     self.suns.insert(slot, light)
                 } else {
@@ -170,11 +182,13 @@ impl GpuScene {
             });
             let light_table = self.lights.update(graph, lights.slots(), count, records)?;
             self.suns.split_off(&lights.slots());
+            self.casting.truncate(lights.slots());
 
             let handles = SceneHandles {
                 instances: instance_table,
                 placements,
                 earlier_placements,
+                motion,
                 meshes,
                 materials,
                 lights: light_table,

@@ -10,7 +10,7 @@ use crate::render::shaders::SceneScatter;
 
 const LEAST_CAPACITY: usize = 64;
 
-pub(super) struct Table<T> {
+pub(in crate::render) struct Table<T> {
     name: &'static str,
     buffer: Buffer<T>,
     /// The records that matter, as of the last frame.
@@ -25,12 +25,12 @@ struct Patch<T> {
 }
 
 impl<T: Pod> Table<T> {
-    pub(super) fn new(device: &Arc<Device>, name: &'static str) -> Result<Self> {
+    pub(in crate::render) fn new(device: &Arc<Device>, name: &'static str) -> Result<Self> {
         Ok(Self { name, buffer: Buffer::new(device, name, LEAST_CAPACITY)?, len: 0 })
     }
 
     /// Makes room for `len` records, keeping those that it had. New ones are undefined.
-    pub(super) fn fit(&mut self, graph: &mut Graph, len: usize) -> Result<BufferHandle<T>> {
+    pub(in crate::render) fn fit(&mut self, graph: &mut Graph, len: usize) -> Result<BufferHandle<T>> {
         let kept = std::mem::replace(&mut self.len, len).min(len);
         let (old, wanted) = (graph.import(&self.buffer), (len + len / 4).max(LEAST_CAPACITY));
         if len <= old.capacity() && old.capacity() <= 3 * wanted && (len > 0 || old.capacity() == wanted) {

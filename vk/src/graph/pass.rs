@@ -6,8 +6,8 @@ use ash::vk;
 
 use super::record::{Attachment, Command};
 use super::{BufferHandle, Graph, ImageHandle, Shader, Usage};
-use crate::Code;
 use crate::pipeline::Targets;
+use crate::{Code, Mode};
 
 /// The work groups along one axis that every device can dispatch.
 const MOST_GROUPS: u32 = 65_535;
@@ -91,7 +91,7 @@ impl Graph {
     ) -> Raster<'_> {
         self.plan.add_pass(name, self.commands.len());
         let format = |target: &Option<(&mut ImageHandle, Load)>| target.as_ref().map(|(image, _)| image.desc.format);
-        let targets = Targets { color: format(&color), depth: format(&depth), blend: false };
+        let targets = Targets { color: format(&color), depth: format(&depth), mode: Mode::Nearest };
         let size = color.as_ref().or(depth.as_ref()).expect("a raster pass has a target").0.size();
         let mut attach = |(image, load): (&mut ImageHandle, Load), usage: Usage, kept: Usage| {
             let usage = if load == Load::Keep { usage | kept } else { usage };
@@ -105,9 +105,9 @@ impl Graph {
 }
 
 impl Raster<'_> {
-    /// Has the shaders that follow lay premultiplied colour over the target, and leave depth as it is.
-    pub fn blend(&mut self) -> &mut Self {
-        self.targets.blend = true;
+    /// Applies to the shaders that follow.
+    pub fn mode(&mut self, mode: Mode) -> &mut Self {
+        self.targets.mode = mode;
         self
     }
 

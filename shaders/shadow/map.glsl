@@ -1,0 +1,62 @@
+// One shadow map: a cascade of a sun, a spot's cone or a face of a point light. It is a square of the atlas, with
+// reversed depth, and is kept up to date in pages.
+
+#include "common/bindings.glsl"
+
+// Along a map's side, at most: one bit for each in a word.
+EXPORT uint SHADOW_PAGES = 32u;
+EXPORT uint LEAST_PAGE_SIZE = 16u;
+EXPORT uint CASCADES = 4u;
+// The texels at a map's edge that only the filter reaches.
+EXPORT uint SHADOW_MARGIN = 6u;
+
+struct ShadowMap {
+    // From the world, less `origin`.
+    mat4 to_clip;
+    vec3 origin;
+    // The sphere that it serves, relative to `origin`.
+    vec4 sphere;
+    // How many maps its light has; zero for a cascade.
+    uint faces;
+    uint layers;
+    // The metres that a texel covers where clip-space w is 1.
+    float texel;
+    uvec2 corner;
+    uint size;
+
+    // Where its still casters' depths start in the store, or NONE if they are not kept. They wrap round at `scroll`.
+    uint store;
+    uvec2 scroll;
+    // The columns and the rows of pages that the store lacks.
+    uvec2 lacking;
+    // Whether it has moved in the atlas, so that no page there is right.
+    uint shifted;
+};
+BUFFERS(ShadowMap);
+
+uint page_size(uint size) {
+    return max(size / SHADOW_PAGES, LEAST_PAGE_SIZE);
+}
+
+uint store_index(ShadowMap map, uvec2 texel) {
+    uvec2 wrapped = texel + map.scroll & map.size - 1;
+    return map.store + wrapped.y * map.size + wrapped.x;
+}
+
+// What a frame finds out about one map.
+struct Damage {
+    // For each row, the pages whose still casters have to be drawn again; and those that a moving caster has left.
+    uint still[SHADOW_PAGES];
+    uint trodden[SHADOW_PAGES];
+    // The columns and the rows that have any of the first kind.
+    uvec2 extent;
+    uint is_counted;
+};
+BUFFERS(Damage);
+
+struct Page {
+    uint map;
+    uvec2 place;
+    uint is_damaged;
+};
+BUFFERS(Page);

@@ -1,0 +1,113 @@
+//! Gives each shadow map a square of one image, and remembers what the store holds for it.
+//!
+//! Cells are counted along a Z curve, so an aligned run of 4ⁿ of them is a square. The store has the same runs.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use glam::{I64Vec2, UVec2, Vec4};
+use range_alloc::RangeAllocator;
+
+use super::fit::Lens;
+use crate::render::shaders::{NONE, SHADOW_PAGES, ShadowMap};
+
+/// Texels along the side of a cell, which is the smallest map.
+pub(super) const CELL: u32 = 64;
+/// An atlas that is too large shrinks after this many frames.
+const PATIENCE: u32 = 8;
+
+/// The light's slot, the camera that a cascade serves, and the cascade or face.
+pub(super) type Key = (usize, u64, usize);
+
+pub(super) struct Wish {
+    pub(super) key: Key,
+    pub(super) lens: Lens,
+    pub(super) serves: Vec4,
+    pub(super) size: u32,
+}
+
+struct Tile {
+    cells: Range<u32>,
+    size: u32,
+    /// What it saw a frame ago, and whether the store has that.
+    last: Option<(Lens, bool)>,
+    wanted: bool,
+}
+
+pub(super) struct Atlas {
+    tiles: BTreeMap<Key, Tile>,
+    free: RangeAllocator<u32>,
+    idle_frames: u32,
+}
+
+pub(super) fn cells(size: u32) -> u32 {
+    (size / CELL).pow(2)
+}
+
+impl Atlas {
+    pub(super) fn new() -> Self {
+        Self { tiles: BTreeMap::new(), free: RangeAllocator::new(0..1), idle_frames: 0 }
+    }
+
+    /// In texels.
+    pub(super) fn size(&self) -> [u32; 2] {
+        let bits = self.free.initial_range().end.ilog2();
+        [CELL << bits.div_ceil(2), CELL << (bits / 2)]
+    }
+
+    pub(super) fn size_of(&self, key: Key) -> Option<u32> {
+        self.tiles.get(&key).map(|it| it.size)
+    }
+
+    /// Maps keep their squares, unless the atlas has to change its size or is too broken up.
+    pub(super) fn arrange(&mut self, wishes: &[Wish]) {
+        self.tiles.values_mut().for_each(|it| it.wanted = false);
+        for wish in wishes {
+            self.tiles.entry(wish.key).and_modify(|it| it.wanted = it.size == wish.size);
+        }
+        self.tiles.extract_if(.., |_, it| !it.wanted).for_each(|(_, it)| self.free.free_range(it.cells));
+
+        let (needed, capacity) = (wishes.iter().map(|it| cells(it.size)).sum::<u32>(), self.free.initial_range().end);
+        self.idle_frames = if 4 * needed <= capacity { self.idle_frames + 1 } else { 0 };
+        if self.idle_frames > PATIENCE || !wishes.iter().all(|it| self.place(it)) {
+            *self = Self { free: RangeAllocator::new(0..needed.next_power_of_two()), ..Self::new() };
+            let mut largest_first: Vec<&Wish> = wishes.iter().collect();
+            largest_first.sort_by_key(|it| std::cmp::Reverse(it.size));
+            assert!(largest_first.into_iter().all(|it| self.place(it)), "falling powers of four leave no gaps");
+        }
+    }
+
+    fn place(&mut self, wish: &Wish) -> bool {
+        let tile = |cells: Range<u32>| Tile { cells, size: wish.size, last: None, wanted: true };
+        self.tiles.contains_key(&wish.key)
+            || self
+                .free
+                .allocate_range_aligned(cells(wish.size), cells(wish.size))
+                .map(|it| self.tiles.insert(wish.key, tile(it)))
+                .is_ok()
+    }
+
+    /// The record of a map that was arranged. One whose lens has just changed is not stored, as it will likely again.
+    pub(super) fn map(&mut self, wish: &Wish, cached: bool) -> ShadowMap {
+        let tile = self.tiles.get_mut(&wish.key).expect("it was arranged");
+        let (lens, pages) = (wish.lens, i64::from(SHADOW_PAGES));
+        let same = tile.last.filter(|(last, _)| Lens { page: lens.page, ..*last } == lens);
+        let shift = same.filter(|it| it.1 && cached).map_or(I64Vec2::splat(pages), |it| lens.page - it.0.page);
+        let stored = cached && (same.is_some() || tile.last.is_none());
+        tile.last = Some((lens, stored));
+
+        let lacking = |shift: i64| match shift.clamp(-pages, pages) {
+            ahead @ 0.. => !(u64::from(u32::MAX) >> ahead) as u32,
+            back => !(u64::MAX << -back) as u32,
+        };
+        let every_other_bit = |bits: u32| (0..16).map(|bit| (bits >> (2 * bit) & 1) << bit).sum::<u32>();
+        ShadowMap {
+            corner: UVec2::new(every_other_bit(tile.cells.start), every_other_bit(tile.cells.start >> 1)) * CELL,
+            store: if stored { tile.cells.start * CELL * CELL } else { NONE },
+            scroll: lens.page.rem_euclid(I64Vec2::splat(pages)).as_uvec2() * (wish.size / SHADOW_PAGES),
+            lacking: shift.to_array().map(lacking).into(),
+            shifted: (shift != I64Vec2::ZERO).into(),
+            ..lens.map(wish.size, wish.serves)
+        }
+    }
+}

@@ -1,0 +1,177 @@
+//! Shadow maps, of which only what changed is drawn again.
+//!
+//! The host [`fit`]s maps to lights and cameras, and gives each a square of the [`atlas`]. Beside the atlas is a store
+//! of the depths of still casters alone. The GPU finds the pages that casters have changed, and [`draw`]s.
+
+mod atlas;
+mod draw;
+mod fit;
+
+use std::sync::Arc;
+
+use glam::{UVec2, Vec4};
+use scoria_vk::{
+    Buffer, BufferHandle, Device, Format, Graph, Image, ImageDesc, SamplerAddressMode, SamplerDesc, Usage,
+};
+
+use super::RenderSettings;
+use super::scene::SceneHandles;
+use super::scene::table::Table;
+use super::shaders::{Caster, Counters, Light, SHADOWS, ShadowMap, ShadowMaps, ShadowedLight};
+use super::view::Viewpoint;
+use crate::Result;
+use atlas::{Atlas, CELL, Wish, cells};
+use fit::Candidate;
+
+/// All maps together fit 8,192 texels squared. Past that, the largest are halved.
+const MOST_CELLS: u32 = 1 << 14;
+const MOST_LIGHTS: usize = 2048;
+/// Cascades are never smaller, so that each has all its pages.
+const LEAST_CASCADE: u32 = 512;
+
+pub(super) struct Shadows {
+    atlas: Atlas,
+    /// None while no light casts shadows.
+    memory: Option<Memory>,
+    /// Scratch.
+    chosen: Vec<Candidate>,
+    wishes: Vec<Wish>,
+    /// Each light that has maps; for a sun, with the camera that they serve.
+    lights: Vec<(Option<u64>, ShadowedLight)>,
+    pub(super) shadowed: usize,
+    pub(super) left_out: usize,
+}
+
+struct Memory {
+    image: Image,
+    store: Buffer<u32>,
+    casters: Table<Caster>,
+    /// How many of those are remembered.
+    slots: u32,
+}
+
+/// What shading needs, in the frame being built.
+pub(super) struct ShadowHandles<'a> {
+    maps: BufferHandle<ShadowMap>,
+    lights: &'a [(Option<u64>, ShadowedLight)],
+    image: Option<&'a Image>,
+    filtering: u32,
+}
+
+impl ShadowHandles<'_> {
+    pub(super) fn maps(&self, viewpoint: &Viewpoint) -> ShadowMaps<'_> {
+        let (atlas, size) = self.image.map_or((0, [1; 2]), |it| (it.texture_index(), it.desc().size));
+        let atlas_texel = UVec2::from(size).as_vec2().recip();
+        ShadowMaps { maps: &self.maps, atlas, filtering: self.filtering, atlas_texel, eye: viewpoint.view.eye }
+    }
+
+    /// In the order of their slots.
+    pub(super) fn lights(&self, graph: &mut Graph, viewpoint: &Viewpoint) -> Result<BufferHandle<ShadowedLight>> {
+        let own = || self.lights.iter().filter(|it| it.0.is_none_or(|camera| camera == viewpoint.id)).map(|it| it.1);
+        Ok(graph.upload("shadowed lights", own().count(), own())?)
+    }
+}
+
+impl Shadows {
+    pub(super) fn new() -> Self {
+        let (memory, chosen, wishes, lights, shadowed, left_out) = Default::default();
+        Self { atlas: Atlas::new(), memory, chosen, wishes, lights, shadowed, left_out }
+    }
+
+    /// Adds shadows to the scene's features if there are any. `casting` is by the slots of lights.
+    pub(super) fn update(
+        &mut self,
+        graph: &mut Graph,
+        (scene, casting): (&mut SceneHandles, &[Light]),
+        viewpoints: &[Viewpoint],
+        settings: &RenderSettings,
+        counters: &mut BufferHandle<Counters>,
+    ) -> Result<ShadowHandles<'_>> {
+        self.wish(if settings.shadows && scene.instance_slots > 0 { casting } else { &[] }, viewpoints, settings);
+        self.atlas.arrange(&self.wishes);
+        let desc = ImageDesc::new(Format::D32_SFLOAT, self.atlas.size());
+        self.memory.take_if(|it| self.wishes.is_empty() || it.image.desc() != desc);
+        let records = self.wishes.iter().map(|it| self.atlas.map(it, settings.shadow_cache));
+        let maps = graph.upload("shadow maps", self.wishes.len(), records)?;
+        if !self.wishes.is_empty() {
+            let memory = self.memory.take().map_or_else(|| Memory::new(graph.device(), desc), Ok)?;
+            let pages = self.wishes.iter().map(|it| draw::pages(it.size)).sum();
+            let job = draw::Job {
+                scene,
+                maps: &maps,
+                pages,
+                view: viewpoints[0].view,
+                lod_error: settings.lod_error.min(1.0),
+            };
+            job.run(graph, self.memory.insert(memory), counters)?;
+            scene.features |= SHADOWS;
+        }
+        let filtering = graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?;
+        Ok(ShadowHandles { maps, lights: &self.lights, image: self.memory.as_ref().map(|it| &it.image), filtering })
+    }
+
+    fn wish(&mut self, lights: &[Light], viewpoints: &[Viewpoint], settings: &RenderSettings) {
+        let largest = settings.shadow_size.clamp(LEAST_CASCADE, 4096).next_power_of_two();
+        self.wishes.clear();
+        self.lights.clear();
+        self.left_out = fit::choose(lights, viewpoints, settings.shadow_budget.min(MOST_LIGHTS), &mut self.chosen);
+        let shadowed = |slot: usize, first: usize, darkness: f32| ShadowedLight {
+            slot: slot as u32,
+            shadow: first as u32,
+            darkness,
+        };
+
+        for (slot, sun) in lights.iter().enumerate().filter(|it| it.1.w == 0.0 && it.1.range > 0.0) {
+            for viewpoint in viewpoints
+                .iter()
+                .filter(|it| it.sees && it.camera.shadow_distance > 0.0 && it.view.layers & sun.layers != 0)
+            {
+                // Suns take at most a quarter of the atlas at their least, which leaves the other lights theirs.
+                if self.wishes.len() as u32 * cells(LEAST_CASCADE) >= MOST_CELLS / 4 {
+                    self.left_out += 1;
+                    break;
+                }
+                self.lights.push((Some(viewpoint.id), shadowed(slot, self.wishes.len(), 1.0)));
+                // A small picture needs less.
+                let size = (2 * viewpoint.view.size.max_element()).next_power_of_two().clamp(LEAST_CASCADE, largest);
+                let wish = |(index, (lens, serves))| Wish { key: (slot, viewpoint.id, index), lens, serves, size };
+                self.wishes.extend(fit::cascades(sun, viewpoint).enumerate().map(wish));
+            }
+        }
+        for &Candidate { slot, weight, pixels } in &self.chosen {
+            self.lights.push((None, shadowed(slot, self.wishes.len(), weight)));
+            let faces = fit::faces(&lights[slot]);
+            let wanted = pixels.min(largest as f32) * if faces.len() == 1 { 1.0 } else { 0.75 };
+            // A size is kept through small changes.
+            let kept =
+                self.atlas.size_of((slot, 0, 0)).filter(|&it| (0.8 * wanted..2.5 * wanted).contains(&(it as f32)));
+            let size = kept.unwrap_or((wanted as u32).next_power_of_two()).clamp(CELL, largest);
+            self.wishes.extend(faces.enumerate().map(|(face, lens)| Wish {
+                key: (slot, 0, face),
+                lens,
+                serves: Vec4::ZERO,
+                size,
+            }));
+        }
+        self.lights.sort_unstable_by_key(|it| it.1.slot);
+        self.shadowed = self.lights.chunk_by(|a, b| a.1.slot == b.1.slot).count();
+
+        let mut limit = largest;
+        while self.wishes.iter().map(|it| u64::from(cells(it.size))).sum::<u64>() > MOST_CELLS.into() {
+            limit /= 2;
+            let most = |it: &Wish| if it.lens.faces == 0 { (2 * limit).max(LEAST_CASCADE) } else { limit };
+            self.wishes.iter_mut().for_each(|it| it.size = it.size.min(most(it)));
+        }
+    }
+}
+
+impl Memory {
+    fn new(device: &Arc<Device>, desc: ImageDesc) -> Result<Self> {
+        Ok(Self {
+            image: Image::new(device, "shadow atlas", desc, Usage::SAMPLE | Usage::DEPTH)?,
+            store: Buffer::new(device, "still shadows", desc.size[0] as usize * desc.size[1] as usize)?,
+            casters: Table::new(device, "casters")?,
+            slots: 0,
+        })
+    }
+}
