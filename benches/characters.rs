@@ -1,41 +1,23 @@
 //! The host's time for each of 10,000 characters, whose graph blends two clips. Given a glTF file, it also measures
 //! that, playing its first clip, for each skinned instance.
-//!
-//! Host time is CPU time, as Linux reports it, of the threads that there were before the driver started its own.
 
 #[path = "../samples/support/mod.rs"]
 mod support;
+mod timing;
 
 use std::error::Error;
-use std::path::PathBuf;
 
 use scoria::prelude::*;
 use support::figure::Figure;
 
 const COUNT: u16 = 10_000;
-const FRAMES: u32 = 30;
 
 /// In microseconds a frame.
 fn host_time(scene: &mut Scene) -> Result<f64, Box<dyn Error>> {
-    scene.spawn((Transform::at(0.0, 8.0, 30.0).looking_at(Vec3::ZERO), Camera::default()));
     scene.update();
-    let threads: Vec<PathBuf> = std::fs::read_dir("/proc/self/task")?
-        .map(|it| Ok(it?.path().join("schedstat")))
-        .collect::<std::io::Result<_>>()?;
-    let spent = || -> f64 {
-        let nanoseconds = |path: &PathBuf| std::fs::read_to_string(path).ok()?.split(' ').next()?.parse::<f64>().ok();
-        threads.iter().filter_map(nanoseconds).sum()
-    };
-    let mut renderer = Renderer::new(&DeviceOptions::default())?;
-    let mut run = |frames: u32| {
-        (0..frames).try_for_each(|_| {
-            scene.time().advance(App::HEADLESS_STEP);
-            renderer.draw(scene, [320, 180]).map(drop)
-        })?;
-        renderer.finish().map(|()| spent())
-    };
-    let start = run(10)?;
-    Ok((run(FRAMES)? - start) / 1e3 / f64::from(FRAMES))
+    <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.shadows = false);
+    scene.spawn((Transform::at(0.0, 8.0, 30.0).looking_at(Vec3::ZERO), Camera::default()));
+    Ok(timing::frame_times(scene, [320, 180])?[0] * 1e3)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {

@@ -66,7 +66,7 @@ fn main() -> scoria::Result {
     let flame = MeshInstance::new(Mesh::sphere(0.05), Material::new(Vec3::ZERO).with_emissive([3.0, 1.2, 0.2]));
     app.spawn((Parent(torch), Transform::at(0.0, 0.28, 0.0), flame, Light::point(0.6).with_color([1.0, 0.5, 0.15])));
 
-    app.spawn((Transform::IDENTITY, Camera::perspective(0.7)));
+    app.spawn((Transform::IDENTITY, Camera::perspective(0.7), Effects::default()));
     app.add_system(steer_system()).add_late_system(watch_system());
     app.run_from_args()
 }

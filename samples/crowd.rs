@@ -40,7 +40,12 @@ fn main() -> scoria::Result {
         let place = Transform::from_translation((Vec3::X * RADIUS * rng.f32().sqrt()).rotate_y(rng.f32() * TAU));
         app.spawn((place.with_rotation(Quat::from_rotation_y(rng.f32() * TAU)), Model::new(figure), animator));
     }
-    app.spawn((Transform::at(0.0, 6.0, 42.0), Camera::perspective(0.7), Orbit::around(vec3(0.0, 0.0, 20.0))));
+    app.spawn((
+        Transform::at(0.0, 6.0, 42.0),
+        Camera::perspective(0.7),
+        Effects::default(),
+        Orbit::around(vec3(0.0, 0.0, 20.0)),
+    ));
     app.add_system(turn_back_system());
     app.run_from_args()
 }

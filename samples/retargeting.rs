@@ -73,7 +73,7 @@ fn main() -> scoria::Result {
         let place = Transform::at(1.2 * f32::from(index) - 1.8, 0.0, 0.0).with_rotation(Quat::from_rotation_y(0.8));
         app.spawn((place, Model::new(model?), animator));
     }
-    app.spawn((Transform::at(0.0, 1.6, 5.0), Camera::perspective(0.65), Orbit::around(Vec3::Y)));
+    app.spawn((Transform::at(0.0, 1.6, 5.0), Camera::perspective(0.65), Effects::default(), Orbit::around(Vec3::Y)));
     app.add_system(next_clip_system(source, 0));
     app.run_from_args()
 }

@@ -10,19 +10,19 @@ mod error;
 mod file;
 mod render;
 
-pub use app::{App, Button, Cursor, Input, Key, MouseButton, Orbit, Size, Window};
+pub use app::{App, Button, Cursor, Fly, Follow, Input, Key, MouseButton, Orbit, Shake, Size, TopDown, Window};
 pub use error::{Error, Result};
 #[doc(hidden)]
 pub use file::write_file;
 pub use glam;
 pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
 pub use scoria_engine::{
-    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, Assets, Background, Bone, BoneMap,
-    Camera, Clip, ClipChoice, CustomSurface, Encoding, Environment, Error as SceneError, Extras, Filter, Finger,
-    Frustum, GraphBuilder, Handle, Hierarchy, Layers, Light, LightKind, LoadState, Lod, Map, MapKind, Material, Mesh,
-    MeshInstance, Model, ModelData, Name, Parameter, Parent, Plane, Play, Pose, Projection, Repeat, RootMotion,
-    Sampler, Scene, Shape, Side, Sky, Socket, Source, Static, Summary, SurfaceShader, Texture, Time, ToneMap, Topology,
-    Transform, Transition, Visibility, Wrap, legion,
+    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
+    Bone, BoneMap, Camera, Clip, ClipChoice, Decal, Effects, Encoding, Environment, Error as SceneError, Extras,
+    Filter, Finger, Fog, Frustum, GraphBuilder, Handle, Hierarchy, Layers, Light, LightKind, LoadState, Lod, Map,
+    MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Parameter, Parent, Pass, Plane, Play, Pose,
+    Projection, Repeat, RootMotion, Sampler, Scene, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Stage,
+    Static, Summary, Texture, Time, ToneMap, Topology, Transform, Transition, Viewport, Visibility, Wrap, legion,
 };
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError};
@@ -36,15 +36,16 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        AlphaMode, AnimationEvent, AnimationGraph, Animator, App, Assets, Background, Camera, Cursor, CustomSurface,
-        DebugView, DeviceOptions, Encoding, Environment, Handle, Hierarchy, Input, Key, Layers, Light, Map, MapKind,
-        Material, Mesh, MeshInstance, Model, ModelData, MouseButton, Name, Orbit, Parent, Play, Pose, Projection,
-        RenderSettings, Renderer, Repeat, RootMotion, Scene, Sky, Socket, Static, SurfaceShader, Texture, Time,
-        ToneMap, Transform, Transition, Visibility, Window, system,
+        AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Camera,
+        Cursor, DebugView, Decal, DeviceOptions, Effects, Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy,
+        Input, Key, Layers, Light, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, MouseButton, Name,
+        Orbit, Parent, Pass, Play, Pose, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader,
+        ShaderInstance, Shake, Sky, Socket, Stage, Static, Texture, Time, ToneMap, TopDown, Transform, Transition,
+        Viewport, Visibility, Window, system,
     };
 }
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"))]
 struct Manual;

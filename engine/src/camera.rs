@@ -1,10 +1,13 @@
 //! Cameras.
 
-use glam::{Mat4, Vec4};
+use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
+
+use crate::Plane;
 
 /// Draws the world from its entity, looking down -Z. Scale is ignored.
 ///
-/// Of the visible cameras, the one with the highest priority is used.
+/// Every visible camera with a [`Viewport`](crate::Viewport) is drawn. Of the others, the one with the highest priority
+/// is the main camera, and fills the picture.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Camera {
@@ -20,6 +23,14 @@ pub struct Camera {
     pub shadow_distance: f32,
     /// 0 by default. Cameras from model files have -1.
     pub priority: i32,
+    /// Slides the picture right and up by this share of its size, without turning the camera.
+    pub shift: Vec2,
+    /// A plane in the world that takes the near plane's place, as for a mirror. It counts while the camera is behind it.
+    pub clip_plane: Option<Plane>,
+    /// Turns the view without touching the entity's transform, as a shake does.
+    pub sway: Quat,
+    /// Change it at a cut, so that nothing of the frames before carries over.
+    pub shot: u32,
 }
 
 impl Default for Camera {
@@ -48,6 +59,10 @@ impl Camera {
             tone_map: ToneMap::default(),
             shadow_distance: 100.0,
             priority: 0,
+            shift: Vec2::ZERO,
+            clip_plane: None,
+            sway: Quat::IDENTITY,
+            shot: 0,
         }
     }
 
@@ -59,6 +74,50 @@ impl Camera {
     /// With this tone map.
     pub fn with_tone_map(self, tone_map: ToneMap) -> Self {
         Self { tone_map, ..self }
+    }
+
+    /// Its axes in the world, when its entity is `placed` there.
+    pub fn axes(&self, placed: &Affine3A) -> Mat3 {
+        let back = Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
+        let right = Vec3::from(placed.y_axis).cross(back).normalize_or(back.any_orthonormal_vector());
+        Mat3::from_cols(right, back.cross(right), back) * Mat3::from_quat(self.sway)
+    }
+
+    /// As [`Projection::matrix`], with the shift and the clip plane.
+    pub fn lens(&self, placed: &Affine3A, aspect: f32) -> Mat4 {
+        let lens = Mat4::from_translation(2.0 * self.shift.extend(0.0)) * self.projection.matrix(aspect);
+        let own =
+            |it: Plane| (self.axes(placed).transpose() * it.normal).extend(it.distance(placed.translation.into()));
+        let Some(plane) = self.clip_plane.map(own).filter(|it| it.w < 0.0) else { return lens };
+        // Depth falls from 1 on the plane to almost 0 at the far corner that is furthest past it (Lengyel, 2005).
+        let corners = [-1.0, 1.0].map(|x| [-1.0, 1.0].map(|y| plane.dot(lens.inverse() * Vec4::new(x, y, 0.0, 1.0))));
+        let mut rows = lens.transpose();
+        rows.z_axis = rows.w_axis - plane * 0.99 / corners.as_flattened().iter().fold(1e-6, |a: f32, &b| a.max(b));
+        rows.transpose()
+    }
+
+    /// Where a point of the world shows in a picture of this size, in pixels from its top left corner. None if it lies
+    /// behind a camera with perspective.
+    pub fn world_to_screen(&self, placed: &Affine3A, size: [u32; 2], point: Vec3) -> Option<Vec2> {
+        let (size, own) = (
+            Vec2::from(size.map(|it| it as f32)),
+            self.axes(placed).transpose() * (point - Vec3::from(placed.translation)),
+        );
+        let clip = self.lens(placed, size.x / size.y) * own.extend(1.0);
+        (clip.w > 0.0).then(|| (clip.xy() / clip.w * Vec2::new(0.5, -0.5) + 0.5) * size)
+    }
+
+    /// The start and the unit direction of the line of sight through a point of such a picture.
+    pub fn screen_to_ray(&self, placed: &Affine3A, size: [u32; 2], pixel: Vec2) -> (Vec3, Vec3) {
+        let (size, axes, eye) =
+            (Vec2::from(size.map(|it| it as f32)), self.axes(placed), Vec3::from(placed.translation));
+        let lens = self.projection.matrix(size.x / size.y);
+        let across =
+            ((pixel / size - 0.5) * Vec2::new(2.0, -2.0) - 2.0 * self.shift) / Vec2::new(lens.x_axis.x, lens.y_axis.y);
+        match self.projection {
+            Projection::Perspective { .. } => (eye, axes * across.extend(-1.0).normalize()),
+            Projection::Orthographic { near, .. } => (eye + axes * across.extend(-near), -axes.z_axis),
+        }
     }
 }
 
@@ -131,8 +190,6 @@ pub enum ToneMap {
 
 #[cfg(test)]
 mod tests {
-    use glam::Vec3;
-
     use super::*;
     use crate::Frustum;
 

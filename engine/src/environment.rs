@@ -16,11 +16,13 @@ pub struct Environment {
     pub ambient: Vec3,
     /// What shows where nothing is drawn.
     pub background: Background,
+    /// None by default.
+    pub fog: Option<Fog>,
 }
 
 impl Default for Environment {
     fn default() -> Self {
-        Self { sky: Sky::None, intensity: 1.0, ambient: Vec3::ZERO, background: Background::Sky }
+        Self { sky: Sky::None, intensity: 1.0, ambient: Vec3::ZERO, background: Background::Sky, fog: None }
     }
 }
 
@@ -48,4 +50,32 @@ pub enum Background {
     Color(Vec3),
     /// Alpha is zero in captured pictures. A window shows black.
     Transparent,
+}
+
+/// Hides what is far, and lies thicker lower down.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Fog {
+    /// Its linear radiance.
+    pub color: Vec3,
+    /// At `height`, light falls by a factor of e for each `1 / density` metres.
+    pub density: f32,
+    /// In the world.
+    pub height: f32,
+    /// The density falls by a factor of e for each `1 / falloff` metres upwards. At zero it is the same everywhere.
+    pub falloff: f32,
+    /// The metres from the camera that are clear.
+    pub start: f32,
+}
+
+impl Fog {
+    /// The same everywhere.
+    pub fn new(color: impl Into<Vec3>, density: f32) -> Self {
+        Self { color: color.into(), density, height: 0.0, falloff: 0.0, start: 0.0 }
+    }
+
+    /// Thinning upwards.
+    pub fn with_height(self, height: f32, falloff: f32) -> Self {
+        Self { height, falloff, ..self }
+    }
 }

@@ -6,6 +6,8 @@ mod animation;
 mod asset;
 mod bounds;
 mod camera;
+mod decal;
+mod effects;
 mod environment;
 mod error;
 mod frustum;
@@ -19,6 +21,7 @@ mod shader;
 mod texture;
 mod time;
 mod transform;
+mod viewport;
 
 pub use animation::{
     AnimationEvent, AnimationGraph, AnimationLayer, Animator, Bone, BoneMap, Clip, ClipChoice, Finger, GraphBuilder,
@@ -27,7 +30,9 @@ pub use animation::{
 pub use asset::{Assets, Handle, LoadState, Source, Watcher, WeakHandle};
 pub use bounds::Aabb;
 pub use camera::{Camera, Projection, ToneMap};
-pub use environment::{Background, Environment, Sky};
+pub use decal::Decal;
+pub use effects::{AntiAliasing, Effects, Pass, Stage};
+pub use environment::{Background, Environment, Fog, Sky};
 pub use error::{Error, Result};
 pub use frustum::{Frustum, Plane};
 pub use legion;
@@ -36,10 +41,11 @@ pub use material::{AlphaMode, Filter, Map, MapKind, Material, Sampler, Wrap};
 pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};
 pub use model::{Model, ModelData, Summary, Upload};
 pub use scene::{
-    Changes, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Scene, Socket, Static,
+    Changes, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Scene, Shot, Socket, Static,
     Visibility,
 };
-pub use shader::{CustomSurface, Parameter, SurfaceShader};
+pub use shader::{Parameter, Shader, ShaderInstance};
 pub use texture::{Encoding, Shape, Texture};
 pub use time::Time;
 pub use transform::Transform;
+pub use viewport::{Blend, Viewport};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::{Affine2, Vec3};
 
-use crate::{CustomSurface, Handle, Texture};
+use crate::{Handle, ShaderInstance, Texture};
 
 /// How a surface answers light. Each map multiplies its factor. The fields mean what they do in glTF.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,6 +30,9 @@ pub struct Material {
     pub alpha_mode: AlphaMode,
     /// Whether it shows its base colour as it is, without light or exposure.
     pub unlit: bool,
+    /// Whether lights are summed at its vertices, without highlights: cheaper where many lights meet large triangles.
+    /// Glass and blended surfaces ignore it.
+    pub vertex_lit: bool,
     /// The index of refraction, which also sets a dielectric's reflectance. 1.5 by default.
     pub ior: f32,
     /// Scales a dielectric's reflection. 1 by default.
@@ -69,7 +72,7 @@ pub struct Material {
     /// Its textures.
     pub maps: BTreeMap<MapKind, Map>,
     /// A user's shader, which runs after all the above and may change any of it.
-    pub custom: Option<CustomSurface>,
+    pub custom: Option<ShaderInstance>,
 }
 
 /// What a material's alpha does.
@@ -146,6 +149,7 @@ impl Material {
             alpha: 1.0,
             alpha_mode: AlphaMode::Opaque,
             unlit: false,
+            vertex_lit: false,
             ior: 1.5,
             specular: 1.0,
             specular_color: Vec3::ONE,

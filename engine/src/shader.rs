@@ -1,4 +1,4 @@
-//! Users' materials: GLSL that fills in a surface, and its typed parameters.
+//! Users' GLSL, for materials and passes, and its typed parameters.
 
 use std::collections::BTreeMap;
 
@@ -6,9 +6,9 @@ use glam::{Vec2, Vec3, Vec4};
 
 use crate::{Error, Handle, Map, Result};
 
-/// The code of a user's material. The manual's page on materials says what the GLSL holds.
+/// The code of a user's material or [`Pass`](crate::Pass). The manual says what the GLSL holds.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct SurfaceShader {
+pub struct Shader {
     name: String,
     code: String,
     defines: BTreeMap<String, i32>,
@@ -16,7 +16,7 @@ pub struct SurfaceShader {
     displacement: f32,
 }
 
-impl SurfaceShader {
+impl Shader {
     /// With this GLSL. `name` stands for the file in compile errors.
     pub fn with_code(self, name: &str, code: &str) -> Self {
         Self { name: name.to_owned(), code: code.trim_start_matches('\u{feff}').to_owned(), ..self }
@@ -61,16 +61,16 @@ impl SurfaceShader {
     }
 }
 
-/// A shader, and one material's values for its parameters.
+/// A shader, and one material's or pass's values for its parameters.
 #[derive(Clone, Debug, PartialEq)]
-pub struct CustomSurface {
-    shader: Handle<SurfaceShader>,
+pub struct ShaderInstance {
+    shader: Handle<Shader>,
     values: BTreeMap<String, Parameter>,
 }
 
-impl CustomSurface {
+impl ShaderInstance {
     /// With the shader's defaults.
-    pub fn new(shader: impl Into<Handle<SurfaceShader>>) -> Self {
+    pub fn new(shader: impl Into<Handle<Shader>>) -> Self {
         Self { shader: shader.into(), values: BTreeMap::new() }
     }
 
@@ -87,8 +87,17 @@ impl CustomSurface {
         }
     }
 
+    /// For each of the shader's parameters, in the order of their names.
+    #[doc(hidden)]
+    pub fn values_for<'a>(&'a self, shader: &'a Shader) -> impl Iterator<Item = &'a Parameter> {
+        let own = |name: &String, default: &Parameter| {
+            self.values.get(name).filter(|it| it.glsl_type() == default.glsl_type())
+        };
+        shader.parameters.iter().map(move |(name, default)| own(name, default).unwrap_or(default))
+    }
+
     /// Its shader.
-    pub fn shader(&self) -> &Handle<SurfaceShader> {
+    pub fn shader(&self) -> &Handle<Shader> {
         &self.shader
     }
 

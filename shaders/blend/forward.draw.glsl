@@ -50,7 +50,7 @@ void main() {
     }
     result = vec4(0.0);
     if (wanted) {
-        Surface surface = surface_at(params.drawn, slot, triangle, pixel, gl_FragCoord.z, ALL_MAPS);
+        Surface surface = surface_at(params.drawn, slot, triangle, gl_FragCoord.xy, gl_FragCoord.z, ALL_MAPS);
         if (surface.alpha > 0.0) result = vec4(shade(surface, params.lighting, pixel / TILE_SIZE, vec3(0.0)), 1.0) * surface.alpha;
     }
 }

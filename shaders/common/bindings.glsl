@@ -34,6 +34,8 @@ struct Storage { uint index; };
 
 layout(set = 0, binding = 0) uniform texture2D textures[];
 layout(set = 0, binding = 0) uniform utexture2D uint_textures[];
+layout(set = 0, binding = 0) uniform texture2DMS sampled_textures[];
+layout(set = 0, binding = 0) uniform utexture2DMS sampled_uint_textures[];
 layout(set = 0, binding = 0) uniform texture2DArray array_textures[];
 layout(set = 0, binding = 0) uniform textureCube cube_textures[];
 layout(set = 0, binding = 0) uniform texture3D volume_textures[];
@@ -79,6 +81,15 @@ float greatest(vec3 values) {
 // Fit to be stored as half floats.
 vec3 storable(vec3 radiance) {
     return clamp(mix(radiance, vec3(0.0), isnan(radiance)), 0.0, 65504.0);
+}
+
+// Jimenez's interleaved gradient noise, 2014.
+float gradient_noise(vec2 pixel) {
+    return fract(52.9829189 * fract(dot(pixel, vec2(0.06711056, 0.00583715))));
+}
+
+float luminance(vec3 color) {
+    return dot(color, vec3(0.2126, 0.7152, 0.0722));
 }
 
 uint divide_up(uint value, uint by) {

@@ -7,6 +7,7 @@ struct Counters {
     uint triangles_low;
     uint triangles_high;
     uint lights;
+    uint decals;
     uint vertices_deformed;
     uint shadows_redrawn;
 };

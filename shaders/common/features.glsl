@@ -26,6 +26,17 @@ EXPORT uint SHADOWS = 0x10000u;
 // Of an instance that casts no shadow, and of one that receives none.
 EXPORT uint SHADOWLESS = 0x20000u;
 EXPORT uint UNSHADOWED = 0x40000u;
+EXPORT uint VERTEX_LIT = 0x80000u;
+// Of a material some of whose textures have yet to load.
+EXPORT uint INCOMPLETE = 0x100000u;
+// Of a material that shows what a camera or a pass draws.
+EXPORT uint LIVE = 0x4000000u;
+EXPORT uint DECALS = 0x200000u;
+EXPORT uint FOG = 0x400000u;
+// Of a view.
+EXPORT uint MULTISAMPLED = 0x800000u;
+EXPORT uint OCCLUDED = 0x1000000u;
+EXPORT uint REFLECTING = 0x2000000u;
 
 layout(constant_id = 0) const uint FEATURES = 0;
 

@@ -10,6 +10,10 @@ struct View {
     // The direction to the eye if it is the same everywhere, as in an orthographic view; else zero.
     vec3 parallel;
     uvec2 size;
+    // The pixels by which both matrices shift the picture in this frame.
+    vec2 jitter;
+    // The share of the final width that it is drawn at.
+    float scale;
     float exposure;
     float unlit_exposure;
     // The pixels that a metre covers where clip-space w is 1.
@@ -27,4 +31,9 @@ vec3 unproject(View view, vec2 pixel, float depth) {
 
 vec3 direction_to_eye(View view, vec3 position) {
     return view.parallel == vec3(0.0) ? -normalize(position) : view.parallel;
+}
+
+// The unit direction in which a pixel looks.
+vec3 line_of_sight(View view, vec2 pixel) {
+    return view.parallel == vec3(0.0) ? normalize((view.relative_from_clip * vec4(pixel * (2.0 / vec2(view.size)) - 1.0, 1.0, 1.0)).xyz) : -view.parallel;
 }

@@ -19,7 +19,8 @@ PARAMS {
 } params;
 
 // The rasteriser snaps vertices to a grid, which Vulkan allows to be as coarse as this many pixels.
-const float SNAP = 1.0 / 16.0;
+// Samples lie up to 3/8 of a pixel from its centre.
+#define SNAP (SCENE_USES(MULTISAMPLED) ? 7.0 / 16.0 : 1.0 / 16.0)
 
 bool may_show(ClipBox box) {
     // A box that crosses the near plane has no bounded picture. NaN lands here too.

@@ -38,14 +38,5 @@ void main() {
     Light light = params.lights.at[params.kept.at[index].y];
     ShadowedLight shadowed = find_shadow(params.kept.at[index].y);
     params.spheres.at[index] = bounding_sphere(light, params.eye);
-    params.visible.at[index] = VisibleLight(
-        light.position - params.eye * light.w,
-        light.w,
-        light.intensity * params.exposure,
-        1.0 / (light.range * light.range),
-        light.direction,
-        light.cone,
-        light.layers,
-        shadowed.shadow,
-        shadowed.darkness);
+    params.visible.at[index] = expose(light, shadowed, params.eye, params.exposure);
 }

@@ -40,6 +40,11 @@ struct ShadowedLight {
 };
 BUFFERS(ShadowedLight);
 
+VisibleLight expose(Light light, ShadowedLight shadowed, vec3 eye, float exposure) {
+    return VisibleLight(light.position - eye * light.w, light.w, light.intensity * exposure, 1.0 / (light.range * light.range),
+                        light.direction, light.cone, light.layers, shadowed.shadow, shadowed.darkness);
+}
+
 // The share of the light's intensity that reaches `position`.
 float falloff(VisibleLight light, vec3 position, out vec3 to_light) {
     to_light = light.position - position * light.w;

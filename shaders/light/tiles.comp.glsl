@@ -42,10 +42,14 @@ Capsule bound_tile(uvec2 tile) {
         }
     }
     if (nearest == 0.0) return Capsule(vec3(0.0), vec3(0.0), 0.0, -1.0);
-    // A slice of the tile at one depth is a rectangle about the centre's ray, and is largest at the far end.
     vec2 centre = vec2(first + last + 1) * 0.5;
     vec3 start = unproject(params.view, centre, nearest), end = unproject(params.view, centre, farthest);
-    float radius = distance(unproject(params.view, vec2(first) + 0.5, farthest), end) + 1e-5 * length(end);
+    float radius = 0.0;
+    for (uint corner = 0; corner < 4; corner++) {
+        vec2 pixel = vec2(mix(first, last, bvec2(corner & 1, corner >> 1))) + 0.5;
+        radius = max(radius, max(distance(unproject(params.view, pixel, nearest), start), distance(unproject(params.view, pixel, farthest), end)));
+    }
+    radius += 1e-5 * length(end);
     return Capsule(start, end - start, 1.0 / max(dot(end - start, end - start), 1e-20), radius);
 }
 

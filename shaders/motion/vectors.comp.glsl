@@ -41,11 +41,12 @@ void main() {
     if (any(greaterThanEqual(pixel, view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
     vec2 centre = vec2(pixel) + 0.5;
-    vec4 point = vec4(unproject(view, centre, visible.x == 0 ? 1.0 : fetch(params.depth, pixel, 0).x), 1.0);
-    if (visible.x != 0) point.xyz = earlier_position(visible.x - 1, visible.y, point.xyz);
     // The sky lies infinitely far, where there is perspective.
-    else if (view.parallel == vec3(0.0)) point.w = 0.0;
+    vec4 point = vec4(line_of_sight(view, centre), 0.0);
+    if (visible.x != 0 || view.parallel != vec3(0.0)) point = vec4(unproject(view, centre, fetch(params.depth, pixel, 0).x), 1.0);
+    if (visible.x != 0) point.xyz = earlier_position(visible.x - 1, visible.y, point.xyz);
+    else point.xyz += (view.eye - params.earlier_view.eye) * point.w;
     vec4 clip = params.earlier_view.clip_from_relative * point;
-    vec2 motion = centre - (clip.xy / max(clip.w, 1e-20) * 0.5 + 0.5) * vec2(view.size);
+    vec2 motion = centre - (clip.xy / max(clip.w, 1e-20) * 0.5 + 0.5) * vec2(view.size) - view.jitter + params.earlier_view.jitter;
     store(params.motion, pixel, vec4(clamp(motion, -65504.0, 65504.0), 0.0, 0.0));
 }

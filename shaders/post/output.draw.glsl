@@ -1,26 +1,33 @@
 #version 460
-// The last pass: tone maps, and encodes for the target.
+// Adds bloom, exposes, tone maps and grades, and encodes for the target. Its specialisation constant says which.
 
+#include "common/features.glsl"
+#include "common/fullscreen.glsl"
 #include "post/tone.glsl"
+#include "scene/material.glsl"
 
-// The target takes sRGB codes; or it encodes them itself; or it takes radiance, which is not tone mapped.
-EXPORT uint OUTPUT_CODES = 0u;
-EXPORT uint OUTPUT_SRGB_TARGET = 1u;
-EXPORT uint OUTPUT_RADIANCE = 2u;
+EXPORT uint OUTPUT_BLOOM = 0x1u;
+EXPORT uint OUTPUT_GAIN = 0x2u;
+EXPORT uint OUTPUT_TONE = 0x4u;
+EXPORT uint OUTPUT_GRADING = 0x8u;
+// The colour is divided by alpha first; and if so, multiplied by it again last.
+EXPORT uint OUTPUT_STRAIGHT = 0x10u;
+EXPORT uint OUTPUT_PREMULTIPLIED = 0x20u;
+EXPORT uint OUTPUT_SRGB = 0x40u;
+EXPORT uint OUTPUT_DITHER = 0x80u;
 
 PARAMS {
     Texture color;
+    // Of `color` in the target.
+    uvec2 corner;
+    uvec2 size;
+    Texture bloom;
+    float bloom_share;
+    IN(uint) gain;
     uint tone;
-    uint encoding;
-    // Set for a picture, whose alpha is straight. A window shows premultiplied colour, as if over black.
-    uint straight;
+    Map grading;
+    uint filtering;
 } params;
-
-#ifdef VERTEX
-void main() {
-    gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0, 0.0, 1.0);
-}
-#endif
 
 #ifdef FRAGMENT
 layout(location = 0) out vec4 result;
@@ -29,17 +36,27 @@ vec3 to_srgb(vec3 linear) {
     return mix(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, lessThanEqual(linear, vec3(0.0031308)));
 }
 
-// Under half a code either way: it breaks up bands, and leaves exact codes such as black alone.
-// Jimenez's interleaved gradient noise, 2014.
-float dither() {
-    return (fract(52.9829189 * fract(dot(gl_FragCoord.xy, vec2(0.06711056, 0.00583715)))) - 0.5) * (0.9 / 255.0);
+vec3 grade(vec3 color) {
+    float side = params.grading.size.y;
+    vec3 at = to_srgb(color) * (side - 1.0) + 0.5;
+    if (params.grading.shape == SHAPE_VOLUME) return textureLod(sampler3D(volume_textures[params.grading.image], samplers[params.filtering]), at / side, 0.0).rgb;
+    float square = min(floor(at.z - 0.5), side - 2.0);
+    vec2 uv = vec2(square * side + at.x, at.y) / params.grading.size;
+    vec3 below = sample_flat(params.grading.image, params.filtering, uv, 0.0).rgb;
+    return mix(below, sample_flat(params.grading.image, params.filtering, uv + vec2(1.0 / side, 0.0), 0.0).rgb, at.z - 0.5 - square);
 }
 
 void main() {
-    result = fetch(params.color, uvec2(gl_FragCoord.xy), 0);
-    if (params.straight != 0 && result.a > 0.0) result.rgb /= result.a;
-    if (params.encoding == OUTPUT_RADIANCE) return;
-    result.rgb = tone_map(result.rgb, params.tone);
-    if (params.encoding == OUTPUT_CODES) result.rgb = to_srgb(result.rgb) + (params.tone == TONE_NONE ? 0.0 : dither());
+    uvec2 pixel = uvec2(gl_FragCoord.xy) - params.corner;
+    result = fetch(params.color, min(pixel, params.size - 1), 0);
+    if (SCENE_USES(OUTPUT_BLOOM)) result = mix(result, sample_flat(params.bloom.index, params.filtering, (vec2(pixel) + 0.5) / vec2(params.size), 0.0), params.bloom_share);
+    if (SCENE_USES(OUTPUT_GAIN)) result.rgb *= uintBitsToFloat(params.gain.at[0]);
+    if (SCENE_USES(OUTPUT_STRAIGHT) && result.a > 0.0) result.rgb /= result.a;
+    if (SCENE_USES(OUTPUT_TONE)) result.rgb = tone_map(result.rgb, params.tone);
+    if (SCENE_USES(OUTPUT_GRADING)) result.rgb = grade(result.rgb) * params.grading.scale;
+    if (SCENE_USES(OUTPUT_PREMULTIPLIED)) result.rgb *= result.a;
+    if (SCENE_USES(OUTPUT_SRGB)) result.rgb = to_srgb(result.rgb);
+    // Under half a code either way: it breaks up bands, and leaves exact codes such as black alone.
+    if (SCENE_USES(OUTPUT_DITHER)) result.rgb += (gradient_noise(gl_FragCoord.xy) - 0.5) * (0.9 / 255.0);
 }
 #endif

@@ -18,6 +18,7 @@ PARAMS {
     // Draw distances are measured from here.
     vec3 eye;
     float time;
+    uint frame;
 } params;
 
 // Two lanes of multiply and xorshift.
@@ -46,7 +47,7 @@ Caster look_at(uint slot) {
     bool shapes = USES(flags, MASKED | BLENDED | DISPLACED), glows = USES(flags, UNLIT) || scene.materials.at[instance.material].emissive != vec3(0.0);
     uint material = shapes ? scene.materials.at[instance.material].stamp : 0, time = shapes && USES(flags, CUSTOM) ? floatBitsToUint(params.time) : 0;
     mix_in(it.hash, uvec3(scene.meshes.at[instance.mesh].stamp, material, time));
-    mix_in(it.hash, uvec3(it.layers, glows, 0));
+    mix_in(it.hash, uvec3(it.layers, glows, shapes && (flags & LIVE) != 0 ? params.frame : 0));
     mat4x3 columns = mat4x3(placement.x, placement.y, placement.z, placement.origin);
     for (uint column = 0; column < 4; column++) mix_in(it.hash, floatBitsToUint(columns[column]));
     return it;

@@ -22,3 +22,9 @@ vec4 filter_map(Map map, vec2 uv, mat2 gradients) {
     } while (++tap < taps);
     return vec4(sum.rgb * map.scale, sum.a) / float(taps);
 }
+
+// The code 128 means no tilt, so that a flat map is the same as none. A map of two channels has no z.
+vec3 unpack_normal(vec4 texel, float scale) {
+    vec2 tilt = (texel.xy * 255.0 - 128.0) / 127.0;
+    return vec3(tilt * scale, texel.z > 0.0 ? texel.z * 2.0 - 1.0 : sqrt(max(1.0 - dot(tilt, tilt), 0.0)));
+}

@@ -113,11 +113,8 @@ Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uin
         } else if (kind == OCCLUSION_MAP) {
             it.occlusion = mix(1.0, texel.r, FACTOR(occlusion_strength));
         } else if (kind == NORMAL_MAP || kind == CLEARCOAT_NORMAL_MAP) {
-            // The code 128 means no tilt, so that a flat map is the same as none. A map of two channels has no z.
-            vec2 tilt = (texel.xy * 255.0 - 128.0) / 127.0;
-            float up = texel.z > 0.0 ? texel.z * 2.0 - 1.0 : sqrt(max(1.0 - dot(tilt, tilt), 0.0));
-            tilt *= kind == NORMAL_MAP ? FACTOR(normal_scale) : FACTOR(clearcoat_normal_scale);
-            vec3 normal = unit(hit_tangents(scene, hit, smooth_normal, uvs) * tilt + smooth_normal * up);
+            vec3 tilt = unpack_normal(texel, kind == NORMAL_MAP ? FACTOR(normal_scale) : FACTOR(clearcoat_normal_scale));
+            vec3 normal = unit(hit_tangents(scene, hit, smooth_normal, uvs) * tilt.xy + smooth_normal * tilt.z);
             if (kind == NORMAL_MAP) it.normal = normal;
             else it.clearcoat_normal = normal;
         } else if (SCENE_USES(SPECULAR | CLEARCOAT | SHEEN | GLASS | IRIDESCENT | ANISOTROPIC)) {

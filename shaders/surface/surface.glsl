@@ -1,15 +1,18 @@
 // The one function that lights a surface, whatever filled it in. It uses nothing that belongs to a shader stage.
 
-#include "light/bins.glsl"
+#include "decal/records.glsl"
 #include "shadow/lookup.glsl"
 #include "sky/lookup.glsl"
 #include "surface/brdf.glsl"
+#include "surface/fog.glsl"
 
 struct Lighting {
     LightBins bins;
     IN(VisibleLight) lights;
     Surroundings surroundings;
     ShadowMaps shadows;
+    Decals decals;
+    Fog fog;
     float exposure;
     float unlit_exposure;
 };
@@ -36,8 +39,9 @@ vec3 gather_stretched(Surroundings surroundings, Brdf brdf) {
     return sum.rgb / sum.a;
 }
 
-// `behind` is the exposed radiance that reaches the surface from its far side.
-vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 behind) {
+// `behind` is the exposed radiance that reaches the surface from its far side. `mirrored` is the share that it
+// reflects of the surroundings.
+vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 behind, out vec3 mirrored) {
     vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(brdf.base.alpha_squared));
     // The metal and the dielectric are mixed after scattering, as each conserves energy on its own.
     vec3 dielectric = reflectance(parts, dielectric_f0(surface), brdf.dielectric.y);
@@ -51,6 +55,7 @@ vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 
 
     vec3 reflected = USES(brdf.flags, ANISOTROPIC) ? gather_stretched(surroundings, brdf)
                                                    : gather(surroundings, surface.normal, surface.to_eye, brdf.base.roughness);
+    mirrored = specular * (brdf.under_layers * surface.occlusion);
     vec3 around = mean_radiance(surroundings, surface.normal);
     vec3 sum = (brdf.diffuse * entering * around + specular * reflected) * brdf.under_layers;
     if (SCENE_USES(SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * around;
@@ -58,29 +63,49 @@ vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 
     return sum * surface.occlusion + brdf.transmitted * behind * (entering * brdf.under_layers);
 }
 
-// The exposed radiance that leaves the surface towards the eye. `tile` is the one that it lies in.
-vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 behind) {
-    if (USES(surface.flags, UNLIT)) return storable(surface.base_color * lighting.unlit_exposure + surface.emissive * lighting.exposure);
-
-    Brdf brdf = make_brdf(surface);
-    vec3 radiance = surface.emissive * (lighting.exposure * (1.0 - brdf.coat_albedo));
-    radiance += indirect_light(surface, brdf, lighting.surroundings, behind);
-
-    LightWalk walk = walk_lights(lighting.bins, tile);
-    for (uint step = 0; step < walk.steps; step++) {
-        uvec2 word = light_word(lighting.bins, walk, step);
-        FOR_EACH_BIT(word.y, bit,
-            VisibleLight light = lighting.lights.at[word.x * 32 + bit];
-            vec3 to_light;
-            float arriving = falloff(light, surface.position, to_light);
-            bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS);
-            if (arriving > 0.0 && faces && (light.layers & surface.layers) != 0) {
-                if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
-                    arriving *= 1.0 - light.darkness * shadow(lighting.shadows, light, surface.position, surface.normal, surface.face, surface.bulge, to_light);
-                }
-                radiance += evaluate(brdf, surface.clearcoat, to_light) * light.intensity * arriving;
-            }
-        )
+// The share of a light's intensity that arrives at a surface.
+float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
+    float share = falloff(light, surface.position, to_light);
+    bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS);
+    if (!(share > 0.0 && faces && (light.layers & surface.layers) != 0)) return 0.0;
+    if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
+        share *= 1.0 - light.darkness * shadow(shadows, light, surface.position, surface.normal, surface.face, surface.bulge, to_light);
     }
-    return storable(radiance);
+    return share;
+}
+
+// The exposed radiance that reaches the eye from a surface in this tile, which is left with its decals applied.
+// `given` is light that was worked out elsewhere: what comes through glass, or what a vertex-lit surface receives.
+vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out vec3 mirrored) {
+    if (SCENE_USES(DECALS)) apply_decals(lighting.decals, tile, surface);
+    vec3 radiance = surface.emissive * lighting.exposure;
+    mirrored = vec3(0.0);
+    if (USES(surface.flags, UNLIT)) {
+        radiance += surface.base_color * lighting.unlit_exposure;
+    } else {
+        Brdf brdf = make_brdf(surface);
+        radiance = radiance * (1.0 - brdf.coat_albedo) + indirect_light(surface, brdf, lighting.surroundings, given, mirrored);
+        LightWalk walk = walk_lights(lighting.bins, tile);
+        if (USES(surface.flags, VERTEX_LIT)) {
+            radiance += mix(brdf.diffuse * (1.0 - brdf.dielectric.x), surface.base_color, clamp(surface.metallic, 0.0, 1.0)) * given;
+            walk.steps = 0;
+        }
+        for (uint step = 0; step < walk.steps; step++) {
+            uvec2 word = light_word(lighting.bins, walk, step);
+            FOR_EACH_BIT(word.y, bit,
+                VisibleLight light = lighting.lights.at[word.x * 32 + bit];
+                vec3 to_light;
+                float share = arriving(surface, lighting.shadows, light, to_light);
+                if (share > 0.0) radiance += evaluate(brdf, surface.clearcoat, to_light) * light.intensity * share;
+            )
+        }
+    }
+    float clear = clearness(lighting.fog, surface.position, surface.to_eye);
+    mirrored *= clear;
+    return SCENE_USES(FOG) ? mix(lighting.fog.color, storable(radiance), clear) : storable(radiance);
+}
+
+vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 given) {
+    vec3 mirrored;
+    return shade(surface, lighting, tile, given, mirrored);
 }

@@ -1,8 +1,9 @@
 #version 460
-// Shades each pixel once, from the triangle that the visibility buffer names. A group is one tile of the light bins.
+// Shades each pixel once for each triangle that the visibility buffer names there. A group is one tile of the bins.
 
 #include "surface/surface.glsl"
 #include "visibility/pixel.glsl"
+#include "visibility/samples.glsl"
 
 layout(local_size_x = TILE_SIZE, local_size_y = TILE_SIZE) in;
 
@@ -11,22 +12,49 @@ PARAMS {
     Lighting lighting;
     Texture visibility;
     Texture depth;
+    // These three are stand-ins unless the view has their feature.
+    Texture occlusion;
+    Texture vertex_light;
+    // The share of the surroundings that each pixel reflects, and its roughness.
+    Storage mirrored;
     Storage color;
     Backdrop backdrop;
 } params;
 
+vec4 shade_coverage(uvec2 pixel, Coverage it, inout vec4 mirrored) {
+    View view = params.drawn.view;
+    if (it.visible.x == 0) {
+        vec3 direction = line_of_sight(view, vec2(pixel) + 0.5);
+        vec4 sky = background(params.backdrop, direction, view.parallel == vec3(0.0) ? 1.0 / view.focal_length : 1e-3);
+        return SCENE_USES(FOG) ? vec4(mix(params.lighting.fog.color * sky.a, sky.rgb, clearness(params.lighting.fog, direction * 1e5, -direction)), sky.a) : sky;
+    }
+    Surface surface = surface_at(params.drawn, it.visible.x - 1, it.visible.y, vec2(pixel) + it.centre, it.depth, ALL_MAPS);
+    if (SCENE_USES(OCCLUDED)) surface.occlusion *= fetch(params.occlusion, pixel, 0).x;
+    // Vertex light is known for one triangle in a pixel.
+    if (SCENE_USES(MULTISAMPLED) && it.samples != 15) surface.flags &= ~VERTEX_LIT;
+    vec3 given = USES(surface.flags, VERTEX_LIT) ? fetch(params.vertex_light, pixel, 0).rgb : vec3(0.0), share;
+    // A tile's bins hold only for the centres of its pixels.
+    Lighting lighting = params.lighting;
+    if (SCENE_USES(MULTISAMPLED) && it.samples != 15) lighting.bins.loose = lighting.decals.bins.loose = 1;
+    vec3 radiance = shade(surface, lighting, gl_WorkGroupID.xy, given, share);
+    mirrored += vec4(share, surface.roughness) * (float(bitCount(it.samples)) / 4.0);
+    return vec4(radiance, 1.0);
+}
+
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
-    View view = params.drawn.view;
-    if (any(greaterThanEqual(pixel, view.size))) return;
-    uvec2 visible = fetch_uint(params.visibility, pixel).xy;
-    vec4 color;
-    if (visible.x != 0) {
-        Surface surface = surface_at(params.drawn, visible.x - 1, visible.y, pixel, fetch(params.depth, pixel, 0).x, ALL_MAPS);
-        color = vec4(shade(surface, params.lighting, gl_WorkGroupID.xy, vec3(0.0)), 1.0);
+    if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
+    vec4 color = vec4(0.0), mirrored = vec4(0.0);
+    if (SCENE_USES(MULTISAMPLED)) {
+        uint left = 15;
+        do {
+            Coverage it = coverage(params.visibility, params.depth, pixel, findLSB(left));
+            color += shade_coverage(pixel, it, mirrored) * (float(bitCount(it.samples)) / 4.0);
+            left &= ~it.samples;
+        } while (left != 0);
     } else {
-        vec3 direction = -direction_to_eye(view, unproject(view, vec2(pixel) + 0.5, 1.0));
-        color = background(params.backdrop, direction, view.parallel == vec3(0.0) ? 1.0 / view.focal_length : 1e-3);
+        color = shade_coverage(pixel, Coverage(fetch_uint(params.visibility, pixel).xy, 15, vec2(0.5), fetch(params.depth, pixel, 0).x), mirrored);
     }
     store(params.color, pixel, color);
+    if (SCENE_USES(REFLECTING)) store(params.mirrored, pixel, mirrored);
 }

@@ -25,7 +25,7 @@ layout(location = 0) out uvec2 visible;
 
 void main() {
     if (LOADS_AND_USES(params.drawn.scene.materials.at[params.drawn.scene.instances.at[ids.x - 1].material].flags, MASKED)) {
-        if (surface_at(params.drawn, ids.x - 1, ids.y, uvec2(gl_FragCoord.xy), gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
+        if (surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
     }
     visible = ids;
 }

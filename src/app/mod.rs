@@ -1,9 +1,10 @@
 //! The application: systems, the clock, input and the window.
 
 mod arguments;
+mod control;
 mod event_loop;
 mod input;
-mod orbit;
+
 mod window;
 
 use std::io::Write;
@@ -14,8 +15,8 @@ use scoria_engine::legion::systems::{Builder, ParallelRunnable, Step};
 use scoria_engine::{Scene, Time};
 
 pub use arguments::Size;
+pub use control::{Fly, Follow, Orbit, Shake, TopDown};
 pub use input::{Button, Input, Key, MouseButton};
-pub use orbit::Orbit;
 pub use window::{Cursor, Window};
 
 use crate::{DeviceOptions, Picture, RenderSettings, Renderer, Result};
@@ -95,11 +96,12 @@ impl App {
         }
         self.run_fixed_steps();
         self.variable.run(&mut self.scene);
-        orbit::steer(&mut self.scene);
+
         if self.late.added.is_some() || self.late.schedule.is_some() {
             self.scene.animate();
             self.late.run(&mut self.scene);
         }
+        control::steer(&mut self.scene);
         self.scene.resources.get_mut_or_default::<Input>().end_step();
     }
 

@@ -63,9 +63,9 @@ pub(crate) struct Render {
     /// The picture to write: PNG, or linear OpenEXR
     #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, &["png", "exr"]))]
     pub(crate) output: PathBuf,
-    /// Frames to draw, 1/60 s apart. The last is saved
-    #[arg(long, default_value_t = 1, value_name = "N", value_parser = value_parser!(u32).range(1..))]
-    pub(crate) frames: u32,
+    /// Frames to draw, 1/60 s apart. The last is saved [default: 1, drawn until temporal anti-aliasing has settled]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..))]
+    pub(crate) frames: Option<u32>,
     #[command(flatten)]
     pub(crate) reports: Reports,
     #[command(flatten)]
@@ -162,8 +162,23 @@ pub(crate) struct Setup {
     #[arg(long, default_value = "neutral", ignore_case = true, help_heading = "Picture")]
     pub(crate) tonemap: Tone,
     /// Anti-aliasing
-    #[arg(long, value_parser = ["none"], help_heading = "Picture")]
-    aa: Option<String>,
+    #[arg(long, default_value = "taa", ignore_case = true, help_heading = "Picture")]
+    pub(crate) aa: Smoothing,
+    /// With taa, the share of the width and height to draw
+    #[arg(long, default_value_t = 1.0, value_name = "0.25..1", value_parser = render_scale, help_heading = "Picture")]
+    pub(crate) render_scale: f32,
+    /// Ambient occlusion
+    #[arg(long, help_heading = "Picture")]
+    pub(crate) ao: bool,
+    /// Screen-space reflections
+    #[arg(long, help_heading = "Picture")]
+    pub(crate) reflections: bool,
+    /// Let bright light spread
+    #[arg(long, help_heading = "Picture")]
+    pub(crate) bloom: bool,
+    /// A colour lookup table: a 3D texture, or a strip of N squares of NxN
+    #[arg(long, value_name = "FILE", help_heading = "Picture")]
+    pub(crate) grading: Option<PathBuf>,
     /// Show the lights of each tile, motion vectors, or a level of the depth pyramid
     #[arg(long, value_name = "lights|motion|pyramid[:LEVEL]", value_parser = debug_view, help_heading = "Picture")]
     pub(crate) debug_view: Option<DebugView>,
@@ -218,6 +233,13 @@ pub(crate) enum Tone {
     None,
 }
 
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub(crate) enum Smoothing {
+    Taa,
+    Msaa4,
+    None,
+}
+
 type Parsed<T> = Result<T, String>;
 
 pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
@@ -247,6 +269,10 @@ fn positive(text: &str) -> Parsed<f32> {
 
 fn not_negative(text: &str) -> Parsed<f32> {
     number(text, |it| it >= 0.0, "0 or more")
+}
+
+fn render_scale(text: &str) -> Parsed<f32> {
+    number(text, |it| (0.25..=1.0).contains(&it), "from 0.25 to 1")
 }
 
 fn field_of_view(text: &str) -> Parsed<f32> {

@@ -2,8 +2,8 @@
 
 use scoria::prelude::*;
 
-use crate::Result;
 use crate::stage::{Stage, adjust};
+use crate::{Result, effects};
 
 /// The brightness that the scene's bright parts are brought to.
 const TARGET: f32 = 0.8;
@@ -18,6 +18,7 @@ pub(crate) fn meter(stage: &mut Stage, renderer: &mut Renderer) -> Result {
     let [width, height] = stage.app.window().size.map(|side| side as f32);
     let size = [width, height].map(|side| (side / width.max(height) * 128.0).ceil() as u32);
     let background = std::mem::replace(&mut stage.app.environment().background, Background::Transparent);
+    let own = effects::swap(&mut stage.app, stage.camera, Effects::NONE);
     // One picture may be clipped at the range of half floats, so it can take a second.
     for _ in 0..3 {
         let picture = renderer.capture_linear(&mut stage.app, size)?;
@@ -32,6 +33,7 @@ pub(crate) fn meter(stage: &mut Stage, renderer: &mut Renderer) -> Result {
         }
     }
     stage.app.environment().background = background;
+    effects::swap(&mut stage.app, stage.camera, own);
     if stage.needs_fill {
         let mut exposure = 1.0;
         adjust(&mut stage.app, stage.camera, |it| exposure = it.exposure);

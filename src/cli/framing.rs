@@ -28,6 +28,20 @@ pub(crate) fn spawn_camera(scene: &mut Scene, model: Option<Entity>, setup: &Set
     // Reversed floating-point depth loses nothing by a near plane this close, or by having no far one.
     let near = 1e-3 * bounds.half_size().length().min(eye.distance(target).max(1e-6));
     let mut camera = Camera::new(Projection::Perspective { fov_y, near, far: f32::INFINITY });
-    camera.shadow_distance = eye.distance(bounds.centre()) + bounds.half_size().length();
-    scene.spawn((Transform::from_translation(eye).looking_at(target), camera, Orbit::around(target)))
+    camera.shadow_distance = Covered(bounds).reach(eye);
+    scene.spawn((Transform::from_translation(eye).looking_at(target), camera, Orbit::around(target), Covered(bounds)))
+}
+
+/// What a camera's sun shadows are to reach.
+pub(crate) struct Covered(Aabb);
+
+impl Covered {
+    fn reach(&self, eye: Vec3) -> f32 {
+        eye.distance(self.0.centre()) + self.0.half_size().length()
+    }
+}
+
+#[system(for_each)]
+pub(crate) fn cover(covered: &Covered, transform: &Transform, camera: &mut Camera) {
+    camera.shadow_distance = covered.reach(transform.translation);
 }

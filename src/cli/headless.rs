@@ -7,17 +7,20 @@ use std::time::Instant;
 use scoria::prelude::*;
 use scoria::{Picture, Stats, write_file};
 
-use crate::arguments::{Bench, Render, Reports, Setup, has_extension};
+use crate::arguments::{Bench, Render, Reports, Setup, Smoothing, has_extension};
 use crate::{Result, exposure, stage};
 
 pub(crate) fn render(arguments: &Render) -> Result {
     render_to(&arguments.output, arguments.frames, &arguments.reports, &arguments.setup)
 }
 
-pub(crate) fn render_to(path: &Path, frames: u32, reports: &Reports, setup: &Setup) -> Result {
+pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, setup: &Setup) -> Result {
     let mut run = Run::start(setup)?;
-    run.draw(frames - 1)?;
+    run.draw(frames.map_or(0, |it| it - 1))?;
     run.app.step(App::HEADLESS_STEP);
+    let settling =
+        if frames.is_none() && setup.aa == Smoothing::Taa { (16.0 / setup.render_scale.powi(2)) as u32 } else { 1 };
+    (1..settling).try_for_each(|_| run.renderer.draw(&mut run.app, run.size).map(drop))?;
     let picture = run.capture(path)?;
     let reports = run.report(reports)?;
     run.finish(reports, Some((path, picture)))

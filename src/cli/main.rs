@@ -6,6 +6,7 @@ mod arguments;
 mod convert;
 mod doctor;
 mod dropping;
+mod effects;
 mod exposure;
 mod framing;
 mod headless;

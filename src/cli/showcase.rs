@@ -1,4 +1,4 @@
-//! The showcase: a crater of basalt columns at night, with rivers of sparks that spiral in to a ringed sphere.
+//! The showcase: a crater of basalt columns at night, with rivers of sparks that spiral in to a pool and a ringed sphere.
 
 use std::f32::consts::{PI, TAU};
 
@@ -7,6 +7,7 @@ use scoria::prelude::*;
 const RADIUS: f32 = 95.0;
 /// From one column's centre to the next.
 const PITCH: f32 = 1.0;
+const POOL: f32 = 12.0;
 const RIVERS: u32 = 5;
 const SPARKS: u32 = 5000;
 /// Radians that a river turns for each metre outwards.
@@ -35,26 +36,58 @@ pub(crate) fn build(app: &mut App) -> Entity {
     let mut rng = fastrand::Rng::with_seed(7);
     columns(app, &mut rng);
     centrepiece(app);
+    shrine(app);
 
     let glows: Vec<Handle<Material>> = (0..32)
-        .map(|step| Material::new(Vec3::ZERO).with_emissive(color_at(step as f32 / 31.0) * 5.0 + 0.3).into())
+        .map(|step| Material::new(Vec3::ZERO).with_emissive(color_at(step as f32 / 31.0) * 9.0 + 0.5).into())
         .collect();
-    let ember = Handle::new(prism(&[(0.0, 0.075), (0.065, 0.035), (0.065, -0.035), (0.0, -0.075)]));
+    let mut ember =
+        MeshInstance::new(prism(&[(0.0, 0.075), (0.065, 0.035), (0.065, -0.035), (0.0, -0.075)]), &glows[0]);
+    ember.casts_shadows = false;
     app.world.extend((0..SPARKS).map(|index| {
         let spread = rng.f32() + rng.f32() - 1.0;
         let angle = (index % RIVERS) as f32 * TAU / RIVERS as f32 + 0.24 * spread;
         let spark =
             Spark { angle, start: rng.f32(), speed: 0.006 + 0.006 * rng.f32(), lift: 0.7 + 1.5 * rng.f32().powi(3) };
-        (Transform::IDENTITY, Light::point(1.0).with_range(4.2), MeshInstance::new(&ember, &glows[0]), spark)
+        (Transform::IDENTITY, Light::point(1.0).with_range(4.2), ember.clone(), spark)
     }));
     app.resources.insert(Glows(glows));
     app.add_system(flow_system()).add_system(spin_system());
 
-    app.spawn((Transform::at(-1.0, 0.7, -0.6).looking_at(Vec3::ZERO), Light::sun(0.4).with_color([0.45, 0.6, 1.0])));
+    app.spawn((
+        Transform::at(-1.0, 0.7, -0.6).looking_at(Vec3::ZERO),
+        Light::sun(1.3).with_color([0.45, 0.6, 1.0]).with_shadows(),
+    ));
     app.environment().ambient = vec3(0.022, 0.028, 0.055);
     app.environment().background = Background::Color(vec3(0.012, 0.016, 0.035));
-    let target = vec3(0.0, 1.0, 0.0);
-    app.spawn((Transform::at(10.0, 23.0, 42.0).looking_at(target), Camera::perspective(0.8), Orbit::around(target)))
+    app.environment().fog = Some(Fog::new([0.02, 0.026, 0.06], 0.012).with_height(0.0, 0.04));
+    let target = vec3(0.0, 2.5, 0.0);
+    let effects = Effects::default().with(|it| (it.occlusion_radius, it.reflections, it.bloom) = (1.2, true, 0.12));
+    app.spawn((
+        Transform::at(-13.0, 10.0, 24.0).looking_at(target),
+        Camera::perspective(0.8),
+        effects,
+        Orbit::around(target),
+    ))
+}
+
+/// A still pool, and rings of glowing marks on the columns around it.
+fn shrine(scene: &mut Scene) {
+    let water = Material::new(Vec3::splat(0.7)).with_metallic(1.0).with_roughness(0.06);
+    scene.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::cylinder(POOL + 1.0, 0.1), water)));
+    let texel = |index: u32| {
+        let at = (vec2((index % 64) as f32, (index / 64) as f32) - 31.5) / 32.0;
+        let stroke = (at.length() - 0.8).abs().min((at.abs().element_sum() - 0.5).abs());
+        [255, 255, 255, ((0.11 - stroke) * 4000.0) as u8]
+    };
+    let mark = Texture::new([64, 64], Encoding::Srgb, (0..64 * 64).flat_map(texel).collect()).expect("it is whole");
+    let glow = Handle::new(
+        Material::new(Vec3::ZERO).with_emissive([0.3, 1.6, 2.2]).with_map(MapKind::BaseColor, Map::new(mark)),
+    );
+    for place in (0..25u8).map(|index| Vec2::from_angle(f32::from(index) * TAU / 25.0) * (POOL + 2.5)) {
+        let above = Transform::at(place.x, ground(place), place.y).looking_at(vec3(place.x, -99.0, place.y));
+        scene.spawn((above.with_scale(vec3(2.6, 2.6, 5.0)), Decal::new(&glow), Static));
+    }
 }
 
 #[system(for_each)]
@@ -68,7 +101,7 @@ fn flow(
 ) {
     // 1 at the rim and 0 in the middle. It lingers further out, where there is more ground to light.
     let out = ((f64::from(spark.start) - time.elapsed * f64::from(spark.speed)).rem_euclid(1.0) as f32).powf(0.8);
-    let radius = 5.0 + out * (RADIUS - 12.0);
+    let radius = POOL - 1.0 + out * (RADIUS - POOL - 6.0);
     let place = Vec2::from_angle(spark.angle + TWIST * radius) * radius;
     let fade = (out * 20.0).min((1.0 - out) * 20.0).min(1.0);
     *transform = Transform::at(place.x, ground(place) + spark.lift, place.y).with_scale(Vec3::splat(fade));
@@ -94,7 +127,8 @@ fn ridge(place: Vec2) -> f32 {
 
 fn ground(place: Vec2) -> f32 {
     let radius = place.length();
-    0.0024 * radius * radius + ridge(place).powi(2) * (radius * 0.09).min(4.5)
+    let past_pool = radius - POOL;
+    0.0024 * radius * radius + ridge(place).powi(2) * (past_pool * 0.14).clamp(0.0, 4.5) + past_pool.clamp(-1.0, 0.0)
 }
 
 fn columns(scene: &mut Scene, rng: &mut fastrand::Rng) {
@@ -108,19 +142,19 @@ fn columns(scene: &mut Scene, rng: &mut fastrand::Rng) {
     let places =
         grid.map(|(row, place)| vec2(place as f32 + 0.5 * (row & 1) as f32, row as f32 * 0.75f32.sqrt()) * PITCH);
     scene.world.extend(places.filter(|place| place.length() < RADIUS).map(|place| {
-        let rough = 0.18 + 1.9 * ridge(place).powi(2) * (place.length() / 25.0).min(1.0);
+        let rough = 0.18 + 1.9 * ridge(place).powi(2) * ((place.length() - POOL) / 20.0).clamp(0.0, 1.0);
         let top = ground(place) + rough * (rng.f32().powi(2) - 0.4);
         (Transform::at(place.x, top, place.y), MeshInstance::new(&column, &stones[rng.usize(..stones.len())]), Static)
     }));
 }
 
 fn centrepiece(scene: &mut Scene) {
-    let middle = scene.spawn((Transform::at(0.0, 7.0, 0.0),));
+    let middle = scene.spawn((Transform::at(0.0, 3.9, 0.0),));
     let core = Material::new([0.9, 0.85, 0.8]).with_roughness(0.35);
     scene.spawn((Parent(middle), MeshInstance::new(Mesh::sphere(2.4), core)));
     let brass = Handle::new(Material::new([0.9, 0.8, 0.7]).with_metallic(0.4).with_roughness(0.35));
     let block = Handle::new(Mesh::cuboid(vec3(0.22, 0.6, 0.34)));
-    for (radius, axis, tilt) in [(3.7, Vec3::Y * 0.3, 0.5), (4.7, Vec3::Y * -0.2, -0.75), (5.7, Vec3::Y * 0.12, 0.22)] {
+    for (radius, axis, tilt) in [(3.7, Vec3::Y * 0.3, 0.6), (4.7, Vec3::Y * -0.2, -0.6), (5.7, Vec3::Y * 0.12, 0.22)] {
         let ring = scene.spawn((
             Parent(middle),
             Transform::IDENTITY,
@@ -133,8 +167,8 @@ fn centrepiece(scene: &mut Scene) {
         }
     }
     for (index, color) in [COLORS[0], COLORS[4], COLORS[2]].into_iter().enumerate() {
-        let from = Quat::from_rotation_y(index as f32 * TAU / 3.0 - 0.7) * vec3(0.0, 1.0 + 3.0 * index as f32, 11.0);
-        let lamp = Light::spot(330.0, 0.3, 0.6).with_color(color.lerp(Vec3::ONE, 0.2)).with_range(24.0);
+        let from = Quat::from_rotation_y(index as f32 * TAU / 3.0 - 0.7) * vec3(0.0, 3.0 * index as f32 - 2.0, 11.0);
+        let lamp = Light::spot(520.0, 0.3, 0.6).with_color(color.lerp(Vec3::ONE, 0.2)).with_range(24.0).with_shadows();
         scene.spawn((Parent(middle), Transform::from_translation(from).looking_at(Vec3::ZERO), lamp));
     }
 }

@@ -6,7 +6,7 @@ use scoria::Shape;
 use scoria::prelude::*;
 
 use crate::arguments::{Backdrop, Exposure, Setup, Tone};
-use crate::{Result, exposure, framing, showcase};
+use crate::{Result, effects, exposure, framing, showcase};
 
 pub(crate) struct Stage {
     pub(crate) app: App,
@@ -99,6 +99,9 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
             (camera.exposure, camera.unlit_exposure) = (exposure, exposure);
         }
     });
+    let size = root.and_then(|it| app.bounds(it)).map_or(100.0, |it| it.min.distance(it.max));
+    let own = effects::swap(&mut app, camera, Effects::NONE);
+    effects::swap(&mut app, camera, effects::add(own, setup, &assets, size)?);
     let needs_metering = setup.exposure.map_or(has_lights && setup.file.is_some(), |it| matches!(it, Exposure::Auto));
     let needs_fill = has_lights && setup.env.is_empty() && setup.ambient.is_none();
     Ok(Stage { app, root, camera, needs_metering, needs_fill })

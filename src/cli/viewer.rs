@@ -5,7 +5,7 @@ use std::path::Path;
 use scoria::prelude::*;
 
 use crate::arguments::{Reports, View};
-use crate::{Result, dropping, headless, stage};
+use crate::{Result, dropping, framing, headless, stage};
 
 pub(crate) const KEYS: &str = "\
 Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model or a sky on the window.
@@ -23,12 +23,15 @@ pub(crate) fn view(arguments: &View) -> Result {
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
     let middle = stage.root.and_then(|root| app.bounds(root)).map_or(Vec3::ZERO, |bounds| bounds.centre());
-    app.add_system(keys_system()).add_system(choose_clip_system()).add_system(take_over_system(stage.camera, middle));
+    app.add_system(keys_system())
+        .add_system(choose_clip_system())
+        .add_system(framing::cover_system())
+        .add_system(take_over_system((stage.camera, middle)));
     app.add_system(dropping::open_dropped_system(arguments.setup.clone(), None));
     match app.run() {
         Err(scoria::Error::NoDisplay(cause)) if arguments.setup.file.is_none() => {
             eprintln!("There is no display ({cause}), so the showcase is rendered to {SHOWCASE_PICTURE}.");
-            headless::render_to(Path::new(SHOWCASE_PICTURE), 1, &Reports::default(), &arguments.setup)
+            headless::render_to(Path::new(SHOWCASE_PICTURE), None, &Reports::default(), &arguments.setup)
         }
         Err(scoria::Error::NoDisplay(cause)) => {
             Err(format!("no window can be opened: {cause}. Run on a desktop, or use `scoria render FILE -o OUT.png`")
@@ -80,19 +83,25 @@ fn choose_clip(model: &Model, animator: &mut Animator, playing: &mut stage::Play
 fn take_over(
     entity: &Entity,
     camera: &mut Camera,
+    effects: &Effects,
     commands: &mut CommandBuffer,
-    #[state] active: &Entity,
-    #[state] middle: &Vec3,
+    #[state] start: &(Entity, Vec3),
     #[resource] input: &Input,
     #[resource] hierarchy: &Hierarchy,
 ) {
+    let (active, middle) = start;
     let touched = input.scroll() != Vec2::ZERO || input.pressed(MouseButton::Left) || input.pressed(MouseButton::Right);
     if let Some(placed) =
         hierarchy.world_transform(*entity).filter(|_| touched && entity == active && camera.priority > 0)
     {
         let (eye, forward) = (Vec3::from(placed.translation), -Vec3::from(placed.z_axis).normalize_or(Vec3::Z));
         let target = eye + forward * (*middle - eye).dot(forward).max(0.25 * middle.distance(eye)).max(1e-3);
-        commands.push((Transform::from_translation(eye).looking_at(target), *camera, Orbit::around(target)));
+        commands.push((
+            Transform::from_translation(eye).looking_at(target),
+            *camera,
+            effects.clone(),
+            Orbit::around(target),
+        ));
         camera.priority = -1;
     }
 }

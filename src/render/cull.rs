@@ -69,8 +69,8 @@ impl DrawList {
 pub(super) struct Culling<'a> {
     pub(super) scene: &'a SceneHandles,
     pub(super) view: View,
-    slots: u32,
-    history: BufferHandle<u32>,
+    pub(super) slots: u32,
+    pub(super) history: BufferHandle<u32>,
     pub(super) details: BufferHandle<Detail>,
 }
 

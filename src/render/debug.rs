@@ -11,7 +11,7 @@ pub(super) fn light_heat(graph: &mut Graph, view: &View, lights: &BinnedLights) 
     graph.compute(
         "light heat map",
         Threads::Grid(size.into()),
-        DebugHeat { bins: lights.bins(), color: &mut color, size },
+        DebugHeat { bins: lights.bins.get(), color: &mut color, size },
     );
     color
 }

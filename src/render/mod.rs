@@ -3,13 +3,16 @@
 mod cull;
 mod custom;
 mod debug;
+mod decal;
 mod deform;
 mod frame;
 mod light;
 mod motion;
+mod occlusion;
 mod picture;
 mod post;
 mod pyramid;
+mod reflection;
 mod resident;
 mod scene;
 mod settings;
@@ -42,11 +45,13 @@ pub use settings::{DebugView, DeviceOptions, RenderSettings};
 pub use stats::{PassStats, Stats};
 
 use crate::Result;
+use custom::pass::Passes;
 use post::Output;
 use scene::GpuScene;
-use shaders::{Counters, View};
+use shaders::Counters;
 use shadow::Shadows;
 use sky::SkyCache;
+use view::Views;
 
 /// Draws scenes, to a window or off screen. Each frame starts with [`Scene::update`].
 ///
@@ -59,7 +64,8 @@ pub struct Renderer {
     scene: GpuScene,
     sky: SkyCache,
     shadows: Shadows,
-    earlier_view: Option<View>,
+    views: Views,
+    passes: Passes,
     counters: Buffer<Counters>,
     swapchain: Option<Swapchain>,
     offscreen: Option<Image>,
@@ -87,7 +93,8 @@ impl Renderer {
             scene: GpuScene::new(&device)?,
             sky: SkyCache::default(),
             shadows: Shadows::new(),
-            earlier_view: None,
+            views: Views::default(),
+            passes: Passes::new(),
             counters: Buffer::readback(&device, "statistics", 1)?,
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
             offscreen: None,

@@ -40,6 +40,10 @@ impl<T, G> Resident<T, G> {
         &mut self.slots[slot].as_mut().expect("the slot was given out").1
     }
 
+    pub(super) fn mark_stale(&mut self, slot: usize) {
+        self.stale.insert(slot);
+    }
+
     /// Removes the copies that pass a test, and returns them with their slots.
     pub(super) fn take_copies(&mut self, test: impl Fn(&G) -> bool) -> Vec<(usize, G)> {
         (0..)

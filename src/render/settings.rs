@@ -60,10 +60,6 @@ impl Default for RenderSettings {
 }
 
 impl RenderSettings {
-    pub(super) fn needs_motion(&self) -> bool {
-        self.debug_view == DebugView::Motion
-    }
-
     pub(super) fn culls_occluded(&self) -> bool {
         self.culling && self.occlusion
     }

@@ -39,24 +39,23 @@ pub(super) fn image(environment: &Environment) -> Option<Map> {
 }
 
 impl SkyCache {
-    /// Adds the sky to the scene's features if there is one.
+    /// Adds the sky to the scene's features if there is one. Nothing is exposed yet.
     pub(super) fn update(
         &mut self,
         graph: &mut Graph,
         scene: &mut SceneHandles,
         environment: &Environment,
-        exposure: f32,
+        image: Option<shaders::Map>,
     ) -> Result<(Surroundings, Backdrop)> {
         let filtering = graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?;
-        let mut surroundings =
-            Surroundings { ambient: environment.ambient * exposure, filtering, ..Zeroable::zeroed() };
+        let mut surroundings = Surroundings { ambient: environment.ambient, filtering, ..Zeroable::zeroed() };
         let color = match environment.background {
             Background::Color(color) => color.extend(1.0).into(),
             Background::Transparent => [0.0; 4],
             _ => [0.0, 0.0, 0.0, 1.0],
         };
         let kept = self.0.take();
-        let Some((sky, unit)) = source(&environment.sky, scene) else {
+        let Some((sky, unit)) = source(&environment.sky, scene, image) else {
             return Ok((surroundings, Backdrop { color, ..Zeroable::zeroed() }));
         };
 
@@ -65,7 +64,7 @@ impl SkyCache {
             cubes.fill(graph, filtering);
         }
         (surroundings.blurred, surroundings.mean) = (cubes.blurred.texture_index(), cubes.mean.texture_index());
-        surroundings.scale = unit * environment.intensity * exposure;
+        surroundings.scale = unit * environment.intensity;
         self.0 = Some(cubes);
         scene.features |= shaders::SKY;
         let scale = if environment.background == Background::Sky { surroundings.scale } else { Vec3::ZERO };
@@ -74,7 +73,7 @@ impl SkyCache {
 }
 
 /// With the radiance of its unit. A texture that has changed has another index, so equal sources are equal skies.
-fn source(sky: &Sky, scene: &SceneHandles) -> Option<(SkySource, Vec3)> {
+fn source(sky: &Sky, scene: &SceneHandles, image: Option<shaders::Map>) -> Option<(SkySource, Vec3)> {
     let of_kind = |kind: u32| SkySource { kind, ..Zeroable::zeroed() };
     match sky {
         Sky::Studio => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
@@ -86,7 +85,7 @@ fn source(sky: &Sky, scene: &SceneHandles) -> Option<(SkySource, Vec3)> {
             )
         }),
         _ => {
-            let map = scene.sky_image?;
+            let map = image?;
             let (kind, radians) = match map.shape {
                 shaders::SHAPE_FLAT => (shaders::SKY_PANORAMA, 2.0 * PI),
                 shaders::SHAPE_CUBE => (shaders::SKY_CUBE, 0.5 * PI),

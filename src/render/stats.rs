@@ -1,11 +1,13 @@
 //! What a frame did.
 
+use scoria_vk::{BufferHandle, Graph};
 use serde::Serialize;
 
 use super::Renderer;
+use super::shaders::Counters;
 use crate::Result;
 
-/// The figures of one frame, as the GPU counted them.
+/// The figures of one frame, as the GPU counted them. What was culled or drawn is counted for the main camera.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
@@ -21,6 +23,8 @@ pub struct Stats {
     pub lights_total: usize,
     /// Those that reach into the frustum.
     pub lights_visible: usize,
+    /// Decals that reach into the frustum.
+    pub decals_visible: usize,
     /// Lights that have shadow maps.
     pub lights_shadowed: usize,
     /// Lights in view whose shadows are left out, as they are past the budget.
@@ -60,6 +64,7 @@ impl Renderer {
             vertices_deformed: counters.vertices_deformed as usize,
             lights_total: self.scene.light_count,
             lights_visible: counters.lights as usize,
+            decals_visible: counters.decals as usize,
             lights_shadowed: self.shadows.shadowed,
             lights_past_budget: self.shadows.left_out,
             shadows_redrawn: counters.shadows_redrawn as usize,
@@ -69,4 +74,11 @@ impl Renderer {
             passes: passes.collect(),
         })
     }
+}
+
+/// Zeroed.
+pub(super) fn new_counters(graph: &mut Graph) -> BufferHandle<Counters> {
+    let mut counters = graph.buffer("counters", 1);
+    graph.transfer("reset counters").clear(&mut counters, 0..1);
+    counters
 }

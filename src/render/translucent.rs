@@ -6,9 +6,9 @@
 use scoria_vk::{BufferHandle, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Mode, Threads};
 
 use super::cull::{Culling, DrawList};
+use super::post::blur;
 use super::shaders::{
-    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, Counters, GLASS, GlassBlur, GlassShade,
-    Lighting,
+    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, Counters, GLASS, GlassShade, Lighting,
 };
 use super::visibility::{Targets, color_image, rasterise};
 use crate::Result;
@@ -26,10 +26,10 @@ pub(super) fn draw(
     if !scene.uses(GLASS | BLENDED) {
         return Ok(color);
     }
-    lighting.bins.loose = 1;
+    (lighting.bins.loose, lighting.decals.bins.loose) = (1, 1);
     let [glass_keys, blend_keys] = culling.translucent(graph);
     let blended = scene.uses(BLENDED).then(|| culling.by_depth(graph, blend_keys, counters)).transpose()?;
-    let mut glass = Targets::new(graph, &culling.view);
+    let mut glass = Targets::new(graph, &culling.view, false);
     let blend =
         |graph: &mut Graph, color: &mut ImageHandle, depth: &mut ImageHandle, glass_depth: &ImageHandle, part: u32| {
             let Some(DrawList { sorted, commands, counts }) = &blended else { return };
@@ -77,20 +77,4 @@ pub(super) fn draw(
     graph.compute("shade glass", Threads::Grid(culling.view.size.into()), scene.specialise(shader));
     blend(graph, &mut result, depth, &glass.depth, BLEND_OVER_GLASS);
     Ok(result)
-}
-
-fn blur(graph: &mut Graph, color: &ImageHandle, filtering: u32) -> ImageHandle {
-    let half = color.size().map(|side| side.div_ceil(2));
-    let blurred = graph.image("behind glass", ImageDesc::new(Format::R16G16B16A16_SFLOAT, half).with_mips());
-    let mut below = color.level(0);
-    for mut level in (0..blurred.levels()).map(|index| blurred.level(index)) {
-        let size = level.size();
-        graph.compute(
-            "blur behind glass",
-            Threads::Grid(size),
-            GlassBlur { below: &below, level: &mut level, filtering, size: size.into() },
-        );
-        below = level;
-    }
-    blurred
 }

@@ -1,61 +1,177 @@
-//! A camera, in the form that passes need. See `shaders/common/view.glsl`.
+//! Cameras, in the form that passes need, and what each carries from frame to frame. See `shaders/common/view.glsl`.
 
-use glam::{Affine3A, Mat3, Mat4, Vec3};
-use scoria_engine::{Camera, Frustum, Layers, Plane, Projection, Scene};
+use std::sync::Arc;
 
+use glam::{Affine3A, Mat4, UVec2, Vec2, Vec3};
+use rustc_hash::FxHashMap;
+use scoria_engine::legion::Entity;
+use scoria_engine::{AntiAliasing, Camera, Effects, Frustum, Layers, Plane, Projection, Scene, Shot, Viewport};
+use scoria_vk::{Buffer, Device};
+
+use super::post::History;
+use super::scene::table::Table;
 use super::shaders::View;
+use crate::Result;
 
 pub(super) struct Viewpoint {
-    pub(super) view: View,
+    /// None for the stand-in that shows the background when no camera does.
+    pub(super) entity: Option<Entity>,
     /// Never zero.
     pub(super) id: u64,
+    pub(super) view: View,
+    /// That of the frame before; or this one, after a cut.
+    pub(super) earlier: View,
+    /// Since then. None after a cut.
+    pub(super) seconds: Option<f64>,
     pub(super) camera: Camera,
+    pub(super) effects: Effects,
+    pub(super) viewport: Viewport,
+    /// Its place in its target.
+    pub(super) corner: [u32; 2],
+    pub(super) size: [u32; 2],
     pub(super) forward: Vec3,
     /// Relative to the eye.
     pub(super) planes: [Plane; 6],
-    /// False if there is no camera, or one that holds NaN or sees no volume. Only the background shows then.
+    /// False for a camera that holds NaN or sees no volume. Only the background shows then.
     pub(super) sees: bool,
+    /// Whether the statistics are its own.
+    pub(super) is_main: bool,
 }
 
-impl Viewpoint {
-    pub(super) fn new(scene: &mut Scene, size: [u32; 2]) -> Self {
-        let usable =
-            scene.active_camera().filter(|(camera, placed, _)| camera.projection.is_valid() && placed.is_finite());
-        let (camera, placed, layers) = usable.unwrap_or((Camera::default(), Affine3A::IDENTITY, Layers::DEFAULT));
+pub(super) struct Memory {
+    id: u64,
+    /// What culling found for each instance. It is only a guess for the next frame, so a stale value does no harm.
+    pub(super) verdicts: Table<u32>,
+    pub(super) temporal: Option<History>,
+    pub(super) gain: Option<Buffer<u32>>,
+    last: Option<Last>,
+}
 
-        let back = Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
-        let right = Vec3::from(placed.y_axis).cross(back).normalize_or(back.any_orthonormal_vector());
-        let turn = Mat4::from_mat3(Mat3::from_cols(right, back.cross(right), back));
-        let flip = Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0));
-        let lens = flip * camera.projection.matrix(size[0] as f32 / size[1] as f32);
+struct Last {
+    view: View,
+    /// A change of any is a cut.
+    take: (u32, [u32; 2], UVec2, AntiAliasing),
+    time: f64,
+    frames: u32,
+}
+
+#[derive(Default)]
+pub(super) struct Views {
+    memories: FxHashMap<Option<Entity>, Memory>,
+    ids: u64,
+}
+
+impl Views {
+    pub(super) fn memory(&mut self, viewpoint: &Viewpoint) -> &mut Memory {
+        self.memories.get_mut(&viewpoint.entity).expect("it was gathered in this frame")
+    }
+
+    /// In the order of drawing: those of each texture together, and those of the picture last.
+    pub(super) fn gather(&mut self, device: &Arc<Device>, scene: &mut Scene, size: [u32; 2]) -> Result<Vec<Viewpoint>> {
+        let (time, mut all) = (scene.time().elapsed, Vec::new());
+        for Shot { entity, camera, placed, layers, viewport, effects } in scene.shots() {
+            let viewport = viewport.unwrap_or_default();
+            let area = viewport.pixels(viewport.target.as_ref().map_or(size, |it| it.read().size()));
+            if !area[1].contains(&0) {
+                all.push(self.viewpoint(
+                    device,
+                    Some(entity),
+                    (camera, placed, layers),
+                    (viewport, effects),
+                    area,
+                    time,
+                )?);
+            }
+        }
+        if all.iter().all(|it| it.viewport.target.is_some()) {
+            let nowhere = (Camera::default(), Affine3A::NAN, Layers::DEFAULT);
+            all.push(self.viewpoint(
+                device,
+                None,
+                nowhere,
+                (Viewport::default(), Effects::NONE),
+                [[0; 2], size],
+                time,
+            )?);
+        }
+        all.iter_mut().find(|it| it.viewport.target.is_none()).into_iter().for_each(|it| it.is_main = true);
+        all.sort_by_key(|it| (it.viewport.target.as_ref().map_or(u64::MAX, |it| it.id()), it.viewport.order));
+        self.memories.retain(|entity, _| all.iter().any(|it| it.entity == *entity));
+        Ok(all)
+    }
+
+    fn viewpoint(
+        &mut self,
+        device: &Arc<Device>,
+        entity: Option<Entity>,
+        (camera, placed, layers): (Camera, Affine3A, Layers),
+        (viewport, effects): (Viewport, Effects),
+        [corner, size]: [[u32; 2]; 2],
+        time: f64,
+    ) -> Result<Viewpoint> {
+        if !self.memories.contains_key(&entity) {
+            self.ids += 1;
+            let verdicts = Table::new(device, "cull history")?;
+            self.memories.insert(entity, Memory { id: self.ids, verdicts, temporal: None, gain: None, last: None });
+        }
+        let memory = self.memories.get_mut(&entity).expect("it was just made");
+        let (shown, temporal) = (UVec2::from(size).as_vec2(), effects.anti_aliasing == AntiAliasing::Temporal);
+        let scale = if temporal && effects.render_scale < 1.0 { effects.render_scale.max(0.25) } else { 1.0 };
+        let drawn = (shown * scale).ceil();
+        let take = (camera.shot, size, drawn.as_uvec2(), effects.anti_aliasing);
+        let last = memory.last.take().filter(|it| it.take == take);
+        let frames = last.as_ref().map_or(0, |it| it.frames.wrapping_add(1));
+        let jitter = if temporal { jitter(frames % (16.0 / (scale * scale)) as u32) } else { Vec2::ZERO };
+
+        let aspect = shown.x / shown.y;
+        let sees = camera.projection.is_valid()
+            && placed.is_finite()
+            && camera.sway.is_finite()
+            && camera.lens(&placed, aspect).is_finite();
+        let (camera, placed) = if sees { (camera, placed) } else { (Camera::default(), Affine3A::IDENTITY) };
+        let (axes, flip) = (camera.axes(&placed), Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0)));
+        let lens = Mat4::from_translation((2.0 * jitter / drawn).extend(0.0)) * flip * camera.lens(&placed, aspect);
+        let clip_from_relative = lens * Mat4::from_mat3(axes.transpose());
         let view = View {
-            clip_from_relative: (lens * turn.transpose()).to_cols_array_2d(),
-            relative_from_clip: (turn * invert_lens(lens)).to_cols_array_2d(),
+            clip_from_relative: clip_from_relative.to_cols_array_2d(),
+            relative_from_clip: (Mat4::from_mat3(axes) * lens.as_dmat4().inverse().as_mat4()).to_cols_array_2d(),
             eye: placed.translation.into(),
-            parallel: if matches!(camera.projection, Projection::Orthographic { .. }) { back } else { Vec3::ZERO },
-            size: size.into(),
+            parallel: if matches!(camera.projection, Projection::Orthographic { .. }) {
+                axes.z_axis
+            } else {
+                Vec3::ZERO
+            },
+            size: drawn.as_uvec2(),
+            jitter,
+            scale,
             exposure: camera.exposure,
             unlit_exposure: camera.unlit_exposure,
-            focal_length: -0.5 * lens.y_axis.y * size[1] as f32,
+            focal_length: -0.5 * lens.y_axis.y * drawn.y,
             layers: layers.0,
-            time: scene.time().elapsed.rem_euclid(3600.0) as f32,
+            time: time.rem_euclid(3600.0) as f32,
         };
-        let Frustum { left, right, bottom, top, near, far } = Frustum::of(lens * turn.transpose());
-        Self {
+        memory.last = Some(Last { view, take, time, frames });
+        let Frustum { left, right, bottom, top, near, far } = Frustum::of(clip_from_relative);
+        Ok(Viewpoint {
+            entity,
+            id: memory.id,
             view,
-            id: 1,
+            earlier: last.as_ref().map_or(view, |it| it.view),
+            seconds: last.map(|it| (time - it.time).abs()),
             camera,
-            forward: -back,
+            effects,
+            viewport,
+            corner,
+            size,
+            forward: -axes.z_axis,
             planes: [left, right, bottom, top, near, far],
-            sees: usable.is_some(),
-        }
+            sees,
+            is_main: false,
+        })
     }
 }
 
-/// A lens scales x and y, and mixes only z with w, so it inverts in two blocks.
-fn invert_lens(lens: Mat4) -> Mat4 {
-    use glam::{Mat2, Vec4, Vec4Swizzles};
-    let depth = Mat2::from_cols(lens.z_axis.zw(), lens.w_axis.zw()).inverse();
-    let [z, w] = [depth.x_axis, depth.y_axis].map(|column| Vec4::new(0.0, 0.0, column.x, column.y));
-    Mat4::from_cols(Vec4::X / lens.x_axis.x, Vec4::Y / lens.y_axis.y, z, w)
+/// Evenly spread over a pixel however many are taken, and zero at first (Roberts, 2018).
+fn jitter(index: u32) -> Vec2 {
+    (Vec2::new(0.754_877_7, 0.569_840_3) * index as f32 + 0.5).fract() - 0.5
 }

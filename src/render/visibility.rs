@@ -1,12 +1,13 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{Faces, Format, Graph, ImageDesc, ImageHandle, Load, Threads, Variant};
+use scoria_vk::{Depth, Device, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Mode, Threads, Variant};
 
 use super::cull::{Culling, DrawList};
 use super::shaders::{
-    Backdrop, DEFORMED, Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED, STATE_SPECIAL, View,
-    VisibilityRaster, VisibilityShade, VisibilitySpecial,
+    Backdrop, DEFORMED, Lighting, MULTISAMPLED, REFLECTING, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED,
+    STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve, VisibilityShade,
+    VisibilitySpecial,
 };
 
 pub(super) struct Targets {
@@ -14,12 +15,75 @@ pub(super) struct Targets {
     pub(super) depth: ImageHandle,
 }
 
+/// What passes may read of a view's opaque surfaces, one sample to a pixel. What none reads is never worked out.
+pub(super) struct Buffers {
+    pub(super) depth: ImageHandle,
+    pub(super) normals: ImageHandle,
+    pub(super) motion: ImageHandle,
+}
+
+pub(super) struct Shaded {
+    pub(super) color: ImageHandle,
+    /// For reflections.
+    pub(super) mirrored: ImageHandle,
+}
+
 impl Targets {
-    pub(super) fn new(graph: &mut Graph, view: &View) -> Self {
+    pub(super) fn new(graph: &mut Graph, view: &View, multisampled: bool) -> Self {
+        let desc = |format: Format| ImageDesc {
+            depth: if multisampled { Depth::Samples } else { Depth::Flat },
+            ..ImageDesc::new(format, view.size)
+        };
         Self {
-            visibility: graph.image("visibility", ImageDesc::new(Format::R32G32_UINT, view.size)),
-            depth: graph.image("depth", ImageDesc::new(Format::D32_SFLOAT, view.size)),
+            visibility: graph.image("visibility", desc(Format::R32G32_UINT)),
+            depth: graph.image("depth", desc(Format::D32_SFLOAT)),
         }
+    }
+
+    /// Whether the device can have four samples in them.
+    pub(super) fn can_multisample(device: &Device) -> bool {
+        [Format::R32G32_UINT, Format::D32_SFLOAT]
+            .into_iter()
+            .all(|it| device.can_sample(ImageDesc { depth: Depth::Samples, ..ImageDesc::new(it, [1, 1]) }))
+    }
+
+    /// The farthest of each pixel's samples.
+    pub(super) fn farthest(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
+        if !culling.scene.uses(MULTISAMPLED) {
+            return self.depth.level(0);
+        }
+        let size = culling.view.size;
+        let mut farthest = graph.image("farthest depth", ImageDesc::new(Format::R32_SFLOAT, size));
+        graph.compute(
+            "farthest samples",
+            Threads::Grid(size.into()),
+            VisibilityFarthest { depth: &self.depth, farthest: &mut farthest, size },
+        );
+        farthest
+    }
+
+    /// The nearest triangle of each pixel.
+    pub(super) fn resolved(&self, graph: &mut Graph, culling: &Culling<'_>) -> Self {
+        let Self { visibility, depth } = self;
+        if !culling.scene.uses(MULTISAMPLED) {
+            return Self { visibility: visibility.level(0), depth: depth.level(0) };
+        }
+        let mut it = Self::new(graph, &culling.view, false);
+        let mut pass = graph.raster(
+            "resolve samples",
+            Some((&mut it.visibility, Load::Discard)),
+            Some((&mut it.depth, Load::Discard)),
+        );
+        pass.mode(Mode::Replace).shader(VisibilityResolve { visibility, depth }).fullscreen();
+        drop(pass);
+        it
+    }
+
+    pub(super) fn normals(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
+        let (Self { visibility, depth }, mut normals) = (self, color_image(graph, &culling.view));
+        let shader = VisibilityNormals { drawn: culling.drawn(), visibility, depth, normals: &mut normals };
+        graph.compute("normals", Threads::Grid(culling.view.size.into()), culling.scene.specialise(shader));
+        normals
     }
 }
 
@@ -61,15 +125,28 @@ pub(super) fn rasterise(
     }
 }
 
+/// The occlusion and the vertex light count if the view has their features.
 pub(super) fn shade(
     graph: &mut Graph,
     culling: &Culling<'_>,
-    targets: &Targets,
-    lighting: Lighting<'_>,
-    backdrop: Backdrop,
-) -> ImageHandle {
-    let (mut color, Targets { visibility, depth }) = (color_image(graph, &culling.view), targets);
-    let shader = VisibilityShade { drawn: culling.drawn(), lighting, visibility, depth, color: &mut color, backdrop };
+    Targets { visibility, depth }: &Targets,
+    (lighting, backdrop): (Lighting<'_>, Backdrop),
+    given: [Option<ImageHandle>; 2],
+) -> Shaded {
+    let (mut color, [occlusion, vertex_light]) =
+        (color_image(graph, &culling.view), given.each_ref().map(|it| it.as_ref().unwrap_or(depth)));
+    let mut mirrored = if culling.scene.uses(REFLECTING) { color_image(graph, &culling.view) } else { color.level(0) };
+    let shader = VisibilityShade {
+        drawn: culling.drawn(),
+        lighting,
+        visibility,
+        depth,
+        occlusion,
+        vertex_light,
+        mirrored: &mut mirrored,
+        color: &mut color,
+        backdrop,
+    };
     graph.compute("shade", Threads::Grid(culling.view.size.into()), culling.scene.specialise(shader));
-    color
+    Shaded { color, mirrored }
 }

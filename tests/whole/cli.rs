@@ -41,6 +41,24 @@ fn a_file_without_lights_or_camera_is_lit_and_framed() {
 }
 
 #[test]
+fn edges_are_smoothed_by_default_and_effects_and_shadows_follow_their_flags() {
+    let (mut doc, folder) = (Doc::cube(), tempfile::tempdir().unwrap());
+    doc.root(json!({"mesh": 0, "translation": [0, -0.6, 0], "scale": [3, 0.2, 3]}));
+    doc.save(&folder);
+    let show =
+        |flags: &str| picture(folder.path(), &format!("--env daylight --eye 2,2,3 --background transparent {flags}"));
+    let partial = |flags: &str| show(flags).iter().filter(|it| (40..215).contains(&it[3])).count();
+    assert!(partial("") > 40 && partial("--aa msaa4") > 40 && partial("--aa none") == 0);
+    let plain = show("--aa none");
+    for flag in ["--no-shadows", "--ao", "--bloom"] {
+        assert!(differing(&show(&format!("--aa none {flag}")), &plain, 1) > 10, "{flag}");
+    }
+    assert_eq!(show("--aa none --frames 2 --no-shadow-cache"), plain);
+    let refused = run(&folder, "render model.glb -o again.png --grading out.png").output().unwrap();
+    assert!(String::from_utf8_lossy(&refused.stderr).contains("out.png: a lookup table is"));
+}
+
+#[test]
 fn exposure_follows_a_files_lights_and_exr_is_linear() {
     let folder = tempfile::tempdir().unwrap();
     let [noon, dusk] = [100_000.0, 0.02].map(|lux| {
@@ -68,7 +86,7 @@ fn time_frames_clip_and_camera_choose_what_is_shown() {
     }
     doc.clip("Slide", 0, "translation", "LINEAR", &[0.0, 0.2], &[Vec3::ZERO, Vec3::X * 4.0]);
     doc.save(&folder);
-    let show = |flags: &str| picture(folder.path(), flags);
+    let show = |flags: &str| picture(folder.path(), &format!("--aa none {flags}"));
     let (start, moved) = (show(""), show("--time 0.05"));
     assert!(differing(&start, &moved, 1) > 100);
     assert_eq!(differing(&show("--frames 4 --clip slide --camera 0"), &moved, 1), 0);

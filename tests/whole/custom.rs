@@ -5,11 +5,11 @@ use scoria::{LoadState, Picture};
 
 use crate::support::*;
 
-fn shader(code: &str) -> SurfaceShader {
-    SurfaceShader::default().with_code("my shader.glsl", code)
+fn shader(code: &str) -> Shader {
+    Shader::default().with_code("my shader.glsl", code)
 }
 
-fn using(custom: CustomSurface) -> Material {
+fn using(custom: ShaderInstance) -> Material {
     glowing(Vec3::ZERO).with(|it| it.custom = Some(custom))
 }
 
@@ -32,7 +32,7 @@ fn materials_that_differ_in_shader_define_parameter_or_texture_stay_distinct() {
         void surface(inout Surface it, Point at) { Tint t = Tint(glow(at)); it.emissive = t.glow * vec3(RED, 1, parameters.blue); }";
     let declare = |code: &str, red: i32| {
         let shader = shader(code).with_parameter("tint", Vec3::ONE)?.with_parameter("image", pixel([255; 4]))?;
-        shader.with_parameter("blue", 1)?.with_define("RED", red).map(CustomSurface::new)
+        shader.with_parameter("blue", 1)?.with_define("RED", red).map(ShaderInstance::new)
     };
     let plain = declare(code, 1).unwrap();
     let (mut tinted, mut textured) = (plain.clone(), plain.clone());
@@ -52,8 +52,9 @@ fn materials_that_differ_in_shader_define_parameter_or_texture_stay_distinct() {
 #[test]
 fn every_kind_of_surface_draws_with_a_shader_as_without_under_each_environment() {
     let mut renderer = renderer();
-    let custom =
-        CustomSurface::new(shader("void surface(inout Surface it, Point at) { it.base_color = vec3(0.9, 0.4, 0.2); }"));
+    let custom = ShaderInstance::new(shader(
+        "void surface(inout Surface it, Point at) { it.base_color = vec3(0.9, 0.4, 0.2); }",
+    ));
     let kinds: [fn(&mut Material); 5] = [
         |_| {},
         |it| it.alpha_mode = AlphaMode::Mask(0.5),
@@ -87,7 +88,7 @@ fn displaced_vertices_are_not_culled_and_stay_within_their_bound() {
         renderer.capture(&mut scene, SIZE).unwrap()
     };
     let moved = shader("vec3 displace(Vertex at) { return vec3(-99, 0, 0); }").with_displacement(20.0);
-    let got = draw(20.5, Material::default().with(|it| it.custom = Some(CustomSurface::new(moved))));
+    let got = draw(20.5, Material::default().with(|it| it.custom = Some(ShaderInstance::new(moved))));
     assert_alike(&got, &draw(0.5, Material::default()), 1, 2);
 }
 
@@ -102,8 +103,8 @@ fn an_edited_file_reloads_and_a_fault_keeps_the_last_good_shader() {
     };
     save("vec3(1, 0, 0)");
     scene.assets().reload_on_change(true);
-    let shader = scene.assets().shader(&path, SurfaceShader::default());
-    ball(&mut scene, 0.0, using(CustomSurface::new(&shader)));
+    let shader = scene.assets().shader(&path, Shader::default());
+    ball(&mut scene, 0.0, using(ShaderInstance::new(&shader)));
     let mut middle = || row(&renderer.capture(&mut scene, SIZE).unwrap())[2];
     assert_eq!(middle(), [255, 0, 0]);
 
@@ -130,7 +131,7 @@ fn a_broken_shader_harms_no_other_and_names_stay_names() {
         "",
     ]
     .map(|code| Handle::new(shader(code)));
-    (-2..).zip(&shaders).for_each(|(x, it)| _ = ball(&mut scene, x as f32, using(CustomSurface::new(it))));
+    (-2..).zip(&shaders).for_each(|(x, it)| _ = ball(&mut scene, x as f32, using(ShaderInstance::new(it))));
     scene.environment().ambient = Vec3::splat(2.0);
     let seen = row(&renderer().capture(&mut scene, SIZE).unwrap());
     assert!(seen[0] == [255; 3] && seen[1..4].iter().all(|it| it[0] == 255 && it[1] < 99), "{seen:?}");

@@ -1,13 +1,17 @@
 //! Tests of the whole engine. All that render do so under the validation layer, and fail without a device.
 
 mod animation;
+mod anti_aliasing;
 mod app;
 mod cameras;
 mod cli;
+mod controllers;
 mod culling;
 #[cfg(feature = "shaders")]
 mod custom;
+mod decals;
 mod detail;
+mod effects;
 #[path = "../../samples/support/figure.rs"]
 mod figure;
 mod files;
@@ -20,6 +24,8 @@ mod loading;
 mod materials;
 mod mutation;
 mod packed;
+#[cfg(feature = "shaders")]
+mod passes;
 mod posing;
 mod retargeting;
 mod shadows;
@@ -29,5 +35,6 @@ mod support;
 mod textures;
 mod translucent;
 mod uploads;
+mod viewports;
 #[cfg(target_os = "linux")]
 mod window;

@@ -6,21 +6,6 @@ use scoria::prelude::*;
 use crate::figure::Figure;
 use crate::support::*;
 
-fn matte() -> Material {
-    Material::new(Vec3::splat(0.8)).with(|it| it.specular = 0.0)
-}
-
-fn floor(scene: &mut Scene, side: f32) -> Entity {
-    scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(side)), matte()),))
-}
-
-/// Shows `height` metres of the floor, with +X to the right and +Z down.
-fn overhead(at: Vec3, height: f32) -> (Transform, Camera) {
-    let mut camera = Camera::orthographic(height).with_tone_map(ToneMap::None);
-    camera.shadow_distance = 2.0 * at.y;
-    (Transform::from_translation(at).with_rotation(upright().rotation.inverse()), camera)
-}
-
 /// The share of light that shadows leave at each pixel.
 fn lit_share(renderer: &mut Renderer, scene: &mut Scene, size: [u32; 2]) -> Vec<f32> {
     let [with, without] = [true, false].map(|shadows| {
@@ -160,7 +145,7 @@ fn casters_cast_their_true_shape_and_obey_their_flags() {
     #[cfg(feature = "shaders")]
     {
         let code = "vec3 displace(Vertex at) { return vec3(at.time, 0, 0); }";
-        let custom = CustomSurface::new(SurfaceShader::default().with_code("slide", code).with_displacement(3.0));
+        let custom = ShaderInstance::new(Shader::default().with_code("slide", code).with_displacement(3.0));
         scene.spawn((
             Transform::at(0.0, 6.0, 0.0),
             MeshInstance::new(Mesh::sphere(0.5), matte().with(|it| it.custom = Some(custom))),

@@ -120,3 +120,26 @@ pub(crate) fn memory_when_settled(renderer: &mut Renderer, scene: &mut Scene) ->
     (0..16).for_each(|_| _ = renderer.draw(scene, [8, 8]).unwrap());
     renderer.stats().unwrap().gpu_memory_bytes
 }
+
+pub(crate) fn matte() -> Material {
+    Material::new(Vec3::splat(0.8)).with(|it| it.specular = 0.0)
+}
+
+pub(crate) fn floor(scene: &mut Scene, side: f32) -> Entity {
+    scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(side)), matte()),))
+}
+
+/// Shows `height` metres of the floor, with +X to the right and +Z down.
+pub(crate) fn overhead(at: Vec3, height: f32) -> (Transform, Camera) {
+    let mut camera = Camera::orthographic(height).with_tone_map(ToneMap::None);
+    camera.shadow_distance = 2.0 * at.y;
+    (Transform::from_translation(at).with_rotation(upright().rotation.inverse()), camera)
+}
+
+pub(crate) fn unlit(color: impl Into<Vec3>) -> Material {
+    Material::new(color).with(|it| it.unlit = true)
+}
+
+pub(crate) fn rgb(picture: &Picture<f32>, x: u32, y: u32) -> Vec3 {
+    Vec3::from_slice(&picture.pixel(x, y))
+}

@@ -10,10 +10,6 @@ fn pane(scene: &mut Scene, z: f32, material: Material) -> Entity {
     scene.spawn((place, MeshInstance::new(Mesh::plane(Vec2::splat(3.0)), material)))
 }
 
-fn unlit(color: Vec3) -> Material {
-    Material::new(color).with(|it| it.unlit = true)
-}
-
 fn veil(color: Vec3, alpha: f32) -> Material {
     unlit(color).with(|it| (it.alpha, it.alpha_mode) = (alpha, AlphaMode::Blend))
 }

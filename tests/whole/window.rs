@@ -155,7 +155,7 @@ impl Desktop {
 fn the_viewer_follows_resizes_keys_drags_and_drops() {
     let folder = tempfile::tempdir().unwrap();
     let model = Doc::cube().save(&folder);
-    let common = ["--eye", "1,1,2", "--validate", "--size"];
+    let common = ["--aa", "none", "--eye", "1,1,2", "--validate", "--size"];
     let render = |flags: &[&str]| {
         let out = folder.path().join("out.png");
         assert!(

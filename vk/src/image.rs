@@ -18,6 +18,8 @@ use crate::{Device, Error, Result, Usage};
 pub enum Depth {
     /// Nothing.
     Flat,
+    /// Four samples in each texel.
+    Samples,
     /// This many layers.
     Layers(u32),
     /// Six faces. A single level is seen as six layers.
@@ -64,8 +66,12 @@ impl ImageDesc {
         match self.depth {
             Depth::Layers(layers) => layers,
             Depth::Cube => 6,
-            Depth::Flat | Depth::Slices(_) => 1,
+            Depth::Flat | Depth::Samples | Depth::Slices(_) => 1,
         }
+    }
+
+    pub(crate) fn samples(&self) -> vk::SampleCountFlags {
+        if self.depth == Depth::Samples { vk::SampleCountFlags::TYPE_4 } else { vk::SampleCountFlags::TYPE_1 }
     }
 
     fn create_info(&self, usage: vk::ImageUsageFlags) -> vk::ImageCreateInfo<'static> {
@@ -76,7 +82,7 @@ impl ImageDesc {
             .extent(self.extent(0))
             .mip_levels(self.levels)
             .array_layers(self.layers())
-            .samples(vk::SampleCountFlags::TYPE_1)
+            .samples(self.samples())
             .usage(usage)
     }
 
@@ -154,6 +160,7 @@ impl Device {
                 && wanted.height <= largest.height
                 && wanted.depth <= largest.depth
                 && info.array_layers <= most.max_array_layers
+                && most.sample_counts.contains(info.samples)
         })
     }
 
@@ -233,7 +240,7 @@ impl RawImage {
     fn add_view(&mut self, level: Option<u32>) -> Result<()> {
         let levels = level.map_or(0..self.desc.levels, |level| level..level + 1);
         let kind = match (self.desc.depth, level) {
-            (Depth::Flat, _) => vk::ImageViewType::TYPE_2D,
+            (Depth::Flat | Depth::Samples, _) => vk::ImageViewType::TYPE_2D,
             (Depth::Cube, None) => vk::ImageViewType::CUBE,
             (Depth::Cube | Depth::Layers(_), _) => vk::ImageViewType::TYPE_2D_ARRAY,
             (Depth::Slices(_), _) => vk::ImageViewType::TYPE_3D,

@@ -80,6 +80,7 @@ impl Drop for Recompiled {
 pub(crate) struct Targets {
     pub(crate) color: Option<vk::Format>,
     pub(crate) depth: Option<vk::Format>,
+    pub(crate) samples: vk::SampleCountFlags,
     pub(crate) mode: Mode,
 }
 
@@ -185,8 +186,7 @@ impl Pipelines {
             Mode::Add => Some((vk::BlendFactor::ONE, vk::BlendFactor::ONE)),
             Mode::Multiply => Some((vk::BlendFactor::DST_COLOR, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
         };
-        let samples =
-            vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(vk::SampleCountFlags::TYPE_1);
+        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(targets.samples);
         let depth = vk::PipelineDepthStencilStateCreateInfo::default()
             .depth_test_enable(targets.depth.is_some())
             .depth_write_enable(targets.depth.is_some() && factors.is_none())

@@ -16,7 +16,7 @@ pub(crate) use allowance::Allowance;
 pub(crate) use file::Context;
 pub use handle::{Handle, LoadState, Watcher, WeakHandle};
 
-use crate::{Encoding, Error, ModelData, SurfaceShader, Texture};
+use crate::{Encoding, Error, ModelData, Shader, Texture};
 use reload::Reloader;
 
 /// Apart from the pool that runs systems, which a long load would otherwise hold up.
@@ -101,8 +101,8 @@ impl Assets {
 
     /// The GLSL of a user's material. `declared` gives all of the shader but its name and code, so each call makes a
     /// new asset.
-    pub fn shader(&self, source: impl Into<Source>, declared: SurfaceShader) -> Handle<SurfaceShader> {
-        let read = |context: &Context<'_>, bytes: &[u8], old: &Handle<SurfaceShader>| {
+    pub fn shader(&self, source: impl Into<Source>, declared: Shader) -> Handle<Shader> {
+        let read = |context: &Context<'_>, bytes: &[u8], old: &Handle<Shader>| {
             Ok(old.read().clone().with_code(&context.path.to_string_lossy(), &String::from_utf8_lossy(bytes)))
         };
         let (source, handle) = (source.into(), Handle::new(declared));

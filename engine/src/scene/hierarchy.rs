@@ -39,7 +39,7 @@ struct Node {
 
 /// How entities are nested and where that puts them, as of the last [`Scene::update`](super::Scene::update).
 ///
-/// It knows every entity that has a transform, a parent, a visibility, layers, a mesh, a light, a camera or a model.
+/// It knows every entity that has a transform, a parent, a visibility, layers or something to draw or draw with.
 #[derive(Default)]
 pub struct Hierarchy {
     by_entity: FxHashMap<Entity, NodeId>,

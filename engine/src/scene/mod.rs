@@ -10,6 +10,7 @@ mod placement;
 mod playback;
 mod posture;
 mod rows;
+mod shots;
 #[cfg(test)]
 mod tests;
 mod tracked;
@@ -17,7 +18,6 @@ mod tracked;
 use std::ops::DerefMut;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::Affine3A;
 use legion::storage::IntoComponentSource;
 use legion::world::Allocate;
 use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, World};
@@ -25,10 +25,13 @@ use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, World};
 pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
 pub use hierarchy::Hierarchy;
 pub use posture::{Posture, Postures};
+pub use shots::Shot;
 pub use tracked::Feed;
 
 use crate::model::Deformed;
-use crate::{Aabb, Assets, Camera, Environment, Error, Light, MeshInstance, Model, Result, Time, Transform, Upload};
+use crate::{
+    Aabb, Assets, Camera, Decal, Environment, Error, Light, MeshInstance, Model, Pass, Result, Time, Transform, Upload,
+};
 use hierarchy::NodeId;
 use placement::Placements;
 use playback::Playback;
@@ -51,6 +54,8 @@ pub struct Scene {
     hierarchy: Hierarchy,
     instances: Tracked<MeshInstance>,
     lights: Tracked<Light>,
+    decals: Tracked<Decal>,
+    passes: Tracked<Pass>,
     cameras: Tracked<Camera>,
     models: Tracked<Model>,
     sockets: Tracked<Socket>,
@@ -73,6 +78,8 @@ pub struct Changes<'a> {
     pub postures: Postures<'a>,
     /// The lights.
     pub lights: Feed<'a, Light>,
+    /// The decals.
+    pub decals: Feed<'a, Decal>,
 }
 
 impl Default for Scene {
@@ -93,6 +100,8 @@ impl Default for Scene {
             hierarchy: Hierarchy::default(),
             instances: Tracked::default(),
             lights: Tracked::default(),
+            decals: Tracked::default(),
+            passes: Tracked::default(),
             cameras: Tracked::default(),
             models: Tracked::default(),
             sockets: Tracked::default(),
@@ -213,14 +222,8 @@ impl Scene {
         self.propagate();
         self.instances.follow(&self.hierarchy);
         self.lights.follow(&self.hierarchy);
+        self.decals.follow(&self.hierarchy);
         stream.uploads
-    }
-
-    /// The camera to draw with, its world transform and its layers, as of the last update.
-    pub fn active_camera(&self) -> Option<(Camera, Affine3A, Layers)> {
-        // Of equals, the first wins.
-        let best = self.cameras.shown(&self.hierarchy).min_by_key(|(camera, ..)| std::cmp::Reverse(camera.priority));
-        best.map(|(camera, placed, layers)| (*camera, *placed, layers))
     }
 
     /// The box in the world around the visible meshes of an entity and its descendants, as of the last update.
@@ -246,11 +249,14 @@ impl Scene {
         if from_scratch {
             self.instances.mark_all();
             self.lights.mark_all();
+            self.decals.mark_all();
         }
         let (instances, lights) = (self.instances.feed(&self.hierarchy), self.lights.feed(&self.hierarchy));
-        let result = read(Changes { instances, postures: self.postures(), lights })?;
+        let result =
+            read(Changes { instances, postures: self.postures(), lights, decals: self.decals.feed(&self.hierarchy) })?;
         self.instances.clear_marks();
         self.lights.clear_marks();
+        self.decals.clear_marks();
         self.cursor = Cursor(Some(NEXT.fetch_add(1, Ordering::Relaxed)));
         *cursor = self.cursor;
         Ok(result)
@@ -295,6 +301,8 @@ impl Scene {
             self.layers.poll(world),
             self.instances.column.poll(world),
             self.lights.column.poll(world),
+            self.decals.column.poll(world),
+            self.passes.column.poll(world),
             self.cameras.column.poll(world),
             self.models.column.poll(world),
             self.sockets.column.poll(world),
@@ -309,6 +317,8 @@ impl Scene {
         self.layers.visit(world, rows, |node, value| hierarchy.set_layers(node, value.copied()));
         self.instances.track(world, rows);
         self.lights.track(world, rows);
+        self.decals.track(world, rows);
+        self.passes.track(world, rows);
         self.cameras.track(world, rows);
         self.models.column.visit(world, rows, |node, value| hierarchy.set_model(node, value.is_some()));
         self.models.track(world, rows);

@@ -3,6 +3,8 @@ use std::collections::HashMap;
 use glam::{Quat, Vec3};
 use legion::IntoQuery;
 
+use glam::Affine3A;
+
 use super::*;
 
 fn get<T: Copy + legion::storage::Component>(world: &World, entity: Entity) -> Option<T> {

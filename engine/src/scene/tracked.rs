@@ -5,8 +5,8 @@ use std::collections::BinaryHeap;
 
 use fixedbitset::FixedBitSet;
 use glam::Affine3A;
-use legion::World;
 use legion::storage::Component;
+use legion::{Entity, World};
 
 use super::Layers;
 use super::hierarchy::{Hierarchy, NodeId};
@@ -101,8 +101,13 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
         self.slot(node).into_iter().for_each(|slot| self.table.posed.insert(slot as u32));
     }
 
-    pub(super) fn shown<'a>(&'a self, hierarchy: &'a Hierarchy) -> impl Iterator<Item = (&'a T, &'a Affine3A, Layers)> {
-        self.iter().filter_map(|(node, value)| Some((value, hierarchy.shown(*node)?, hierarchy.layers(*node))))
+    pub(super) fn shown<'a>(
+        &'a self,
+        hierarchy: &'a Hierarchy,
+    ) -> impl Iterator<Item = (Entity, &'a T, &'a Affine3A, Layers)> {
+        self.iter().filter_map(|(node, value)| {
+            Some((hierarchy.entity(*node), value, hierarchy.shown(*node)?, hierarchy.layers(*node)))
+        })
     }
 
     /// Each slot that was filled, emptied or overwritten, with what it holds now.

@@ -83,6 +83,12 @@ impl Texture {
         Ok(Self::of_floats(size, Shape::Flat, texels.iter().copied()))
     }
 
+    /// Transparent black, for a camera or a pass to draw into. What they draw stays on the GPU.
+    pub fn canvas(size: [u32; 2]) -> Result<Self> {
+        check_size(size)?;
+        Ok(Self::of_floats(size, Shape::Flat, std::iter::repeat_n(Vec4::ZERO, size[0] as usize * size[1] as usize)))
+    }
+
     /// A cube from its six square faces, in the order of [`Shape::Cube`].
     pub fn cube(faces: [&Texture; 6]) -> Result<Self> {
         let size = faces[0].size;

@@ -1,29 +1,38 @@
 //! Users' materials. All their code goes into one set of programs, which pick by the material's number: so they
 //! need no passes of their own, and are sorted, culled and lit with everything else.
 
+pub(super) mod pass;
 #[cfg(feature = "shaders")]
 mod source;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use scoria_engine::{Error, Handle, Material, Parameter, SurfaceShader};
+use scoria_engine::{Error, Handle, Material, Parameter, Shader};
 use scoria_vk::{Device, Recompiled};
 
 use super::resident::Resident;
 
 /// Those that include `custom/users.glsl`.
-const PROGRAMS: [&str; 5] =
-    ["visibility/shade", "shadow/special", "visibility/special", "glass/shade", "blend/forward"];
+const PROGRAMS: [&str; 8] = [
+    "visibility/shade",
+    "visibility/normals",
+    "motion/vectors",
+    "vertex_light/sum",
+    "shadow/special",
+    "visibility/special",
+    "glass/shade",
+    "blend/forward",
+];
 
 /// By name.
 pub(super) type Programs = BTreeMap<&'static str, Arc<Recompiled>>;
 
 pub(super) struct Customs {
     /// A shader's slot is its number, and its copy too.
-    resident: Resident<SurfaceShader, usize>,
+    resident: Resident<Shader, usize>,
     /// The last form of each that compiled; none if no form has.
-    accepted: BTreeMap<usize, Option<SurfaceShader>>,
+    accepted: BTreeMap<usize, Option<Shader>>,
     pub(super) programs: Programs,
 }
 
@@ -45,7 +54,7 @@ impl Customs {
         Self { resident: Resident::new(), accepted: BTreeMap::new(), programs: Programs::new() }
     }
 
-    pub(super) fn require(&mut self, shader: &Handle<SurfaceShader>) {
+    pub(super) fn require(&mut self, shader: &Handle<Shader>) {
         self.resident.slot(shader);
     }
 
@@ -88,18 +97,15 @@ impl Customs {
         let slot = self.resident.slot(custom.shader());
         let Some(accepted) = self.accepted.get(&slot) else { return Binding::None };
         let Some(shader) = accepted else { return Binding::Broken };
-        let value = |(name, default): (&String, &Parameter)| {
-            custom.get(name).filter(|it| it.glsl_type() == default.glsl_type()).unwrap_or(default).clone()
-        };
         Binding::Shader {
             number: slot as u32,
             displacement: shader.displacement(),
-            values: shader.parameters().iter().map(value).collect(),
+            values: custom.values_for(shader).cloned().collect(),
         }
     }
 
     fn link(&mut self, device: &Arc<Device>) {
-        let all: Vec<(usize, &SurfaceShader)> =
+        let all: Vec<(usize, &Shader)> =
             self.accepted.iter().filter_map(|(&slot, it)| Some((slot, it.as_ref()?))).collect();
         let linked = PROGRAMS.into_iter().map(|name| Ok((name, Recompiled::new(device, compile(&all, name)?))));
         // The old programs would read the new records wrongly.
@@ -109,9 +115,14 @@ impl Customs {
 }
 
 #[cfg(feature = "shaders")]
-use source::compile;
+use source::{compile, compile_pass};
 
 #[cfg(not(feature = "shaders"))]
-fn compile(shaders: &[(usize, &SurfaceShader)], _: &str) -> Result<Vec<Vec<u8>>, String> {
+fn compile(shaders: &[(usize, &Shader)], _: &str) -> Result<Vec<Vec<u8>>, String> {
     Err(format!("{}: Scoria was built without the feature `shaders`", shaders[0].1.code().0))
+}
+
+#[cfg(not(feature = "shaders"))]
+fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
+    compile(&[(0, shader)], "").map(|code| (code, false))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
-use scoria_engine::{Parameter, SurfaceShader};
+use scoria_engine::{Parameter, Shader};
 
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
@@ -17,25 +17,10 @@ static DECLARING: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// The SPIR-V of one of the engine's programs, with these shaders by their numbers.
-pub(super) fn compile(shaders: &[(usize, &SurfaceShader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
+pub(super) fn compile(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
     let (mut code, mut surfaces, mut displacements) = (String::new(), String::new(), String::new());
     for &(number, shader) in shaders {
-        let (file, text) = shader.code();
-        if text.contains('\0') {
-            return Err(format!("{file}: it is not UTF-8 text"));
-        }
-        let defines: String =
-            shader.defines().iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
-        let (suffix, text) = (suffix(number), format!("{defines}#line 1 \"file{}\"\n{text}\n", suffix(number)));
-        let mut names = global_names(&text);
-        names.insert("parameters");
-        let (members, load) = parameters(shader, &suffix);
-        code += &format!(
-            "struct Parameters{suffix} {{ bool unusedZ; {members}}} parameters{suffix};\n{}",
-            rename(&text, &names, &suffix)
-        );
-        // What follows would be blamed on the file's last line.
-        code += &format!("#line 1 \"call{suffix}\"\n");
+        let (suffix, (names, load)) = (suffix(number), declare(number, shader, &mut code)?);
         if names.contains("surface") || shader.displacement() == 0.0 {
             surfaces +=
                 &format!("if (shader == {number}) {{ {load}\n#line 1 \"call{suffix}\"\nsurface{suffix}(it, at); }}\n");
@@ -57,12 +42,47 @@ pub(super) fn compile(shaders: &[(usize, &SurfaceShader)], program: &str) -> Res
     scoria_glsl::recompile(&sources, program).map_err(|why| explain(&why.to_string(), shaders))
 }
 
+/// The SPIR-V of the program that runs one pass, and whether that is in the form of a compute shader.
+pub(super) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
+    let (mut code, suffix) = (String::new(), suffix(0));
+    let (names, load) = declare(0, shader, &mut code)?;
+    let computes = names.contains("compute");
+    let call = if computes { format!("compute{suffix}(at);") } else { format!("write(at.index, pass{suffix}(at));") };
+    let users =
+        format!("{code}void run_pass(PassValues scene, Pixel at) {{ uint images = 0, numbers = 0; {load}\n{call} }}\n");
+    let sources = [&[("pass/users.glsl", users.as_str())], SOURCES].concat();
+    Ok((
+        scoria_glsl::recompile(&sources, "pass/run").map_err(|why| explain(&why.to_string(), &[(0, shader)]))?,
+        computes,
+    ))
+}
+
+/// Adds a shader to `code`. Returns its global names, and the statements that load its parameters.
+fn declare(number: usize, shader: &Shader, code: &mut String) -> Result<(BTreeSet<String>, String), String> {
+    let (file, text) = shader.code();
+    if text.contains('\0') {
+        return Err(format!("{file}: it is not UTF-8 text"));
+    }
+    let defines: String = shader.defines().iter().map(|(name, value)| format!("#define {name} {value}\n")).collect();
+    let (suffix, text) = (suffix(number), format!("{defines}#line 1 \"file{}\"\n{text}\n", suffix(number)));
+    let mut names = global_names(&text);
+    names.insert("parameters");
+    let (members, load) = parameters(shader, &suffix);
+    *code += &format!(
+        "struct Parameters{suffix} {{ bool unusedZ; {members}}} parameters{suffix};\n{}",
+        rename(&text, &names, &suffix)
+    );
+    // What follows would be blamed on the file's last line.
+    *code += &format!("#line 1 \"call{suffix}\"\n");
+    Ok((names.into_iter().map(String::from).collect(), load))
+}
+
 fn suffix(number: usize) -> String {
     format!("Zu{number}Z")
 }
 
 /// The compiler's first complaint, in the user's own names.
-fn explain(message: &str, shaders: &[(usize, &SurfaceShader)]) -> String {
+fn explain(message: &str, shaders: &[(usize, &Shader)]) -> String {
     let line = message
         .lines()
         .find(|line| line.contains(": error: ") || line.contains(": warning: "))
@@ -84,7 +104,7 @@ fn explain(message: &str, shaders: &[(usize, &SurfaceShader)]) -> String {
 }
 
 /// The members of a shader's `parameters`, and the statements that load them.
-fn parameters(shader: &SurfaceShader, suffix: &str) -> (String, String) {
+fn parameters(shader: &Shader, suffix: &str) -> (String, String) {
     let (mut members, mut load) = (String::new(), String::new());
     for (name, default) in shader.parameters() {
         let ty = default.glsl_type();

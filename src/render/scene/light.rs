@@ -1,16 +1,64 @@
 //! Lights on the GPU. See `shaders/light/records.glsl`.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec2, Vec3};
-use scoria_engine::{Layers, Light, LightKind};
+use scoria_engine::{Feed, Layers, Light, LightKind};
+use scoria_vk::{BufferHandle, Device, Graph};
 
+use super::table::Table;
+use crate::Result;
 use crate::render::shaders;
 
 /// Stands for no range. Its square is still finite, and far beyond any distance that a frame can hold.
 const UNBOUNDED: f32 = 1e18;
 
+pub(in crate::render) struct Lights {
+    records: Table<shaders::Light>,
+    /// By slot.
+    suns: BTreeMap<usize, shaders::Light>,
+    /// By slot, as far as the last light that casts shadows. The others give no light here.
+    pub(in crate::render) casting: Vec<shaders::Light>,
+}
+
+impl Lights {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self { records: Table::new(device, "lights")?, suns: BTreeMap::new(), casting: Vec::new() })
+    }
+
+    pub(super) fn update(
+        &mut self,
+        graph: &mut Graph,
+        lights: &Feed<'_, Light>,
+    ) -> Result<BufferHandle<shaders::Light>> {
+        self.suns.split_off(&lights.slots());
+        self.casting.truncate(lights.slots());
+        let (count, touched) = lights.changed_or_moved();
+        let records = touched.map(|slot| {
+            let (light, casts) = (record(lights.get(slot)), lights.get(slot).is_some_and(|it| it.0.shadows));
+            if casts && self.casting.len() <= slot {
+                self.casting.resize(slot + 1, Zeroable::zeroed());
+            }
+            self.casting.get_mut(slot).into_iter().for_each(|it| *it = if casts { light } else { Zeroable::zeroed() });
+            _ = if light.w == 0.0 && light.range > 0.0 {
+                self.suns.insert(slot, light)
+            } else {
+                self.suns.remove(&slot)
+            };
+            (slot, light)
+        });
+        self.records.update(graph, lights.slots(), count, records)
+    }
+
+    pub(super) fn brightest_sun(&self) -> Option<shaders::Light> {
+        self.suns.values().copied().max_by(|a, b| a.intensity.element_sum().total_cmp(&b.intensity.element_sum()))
+    }
+}
+
 /// A hidden light, or one whose numbers are not finite, gets a record that gives no light.
-pub(super) fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
+fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
     let Some((light, placed, layers)) = shown else { return shaders::Light::zeroed() };
     let direction = -Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
     let mut record = shaders::Light {

@@ -16,7 +16,7 @@ use super::texture::Textures;
 use crate::Result;
 use crate::render::custom::{Binding, Customs};
 use crate::render::resident::Resident;
-use crate::render::shaders::{self, NONE, SHAPE_FLAT};
+use crate::render::shaders::{self, SHAPE_FLAT};
 
 pub(super) struct Materials {
     resident: Resident<Material, Holding>,
@@ -116,7 +116,9 @@ impl Materials {
     ) -> Result<shaders::Material> {
         let (mut record, mut maps, mut numbers) = (factors(&material), Vec::new(), Vec::new());
         for (&kind, map) in &material.maps {
-            if let Some(map) = textures.record(device, map)?.filter(|map| map.shape == SHAPE_FLAT) {
+            let map = textures.record(device, map)?;
+            record.flags |= if map.is_none() { shaders::INCOMPLETE } else { 0 };
+            if let Some(map) = map.filter(|map| map.shape == SHAPE_FLAT) {
                 record.flags |= shaders::MAPPED;
                 record.map_mask |= 1 << kind as u32;
                 maps.push(map);
@@ -131,26 +133,23 @@ impl Materials {
             Binding::Shader { number, displacement, values } => {
                 (record.shader, record.displacement) = (*number, *displacement);
                 record.flags |= shaders::CUSTOM | if *displacement > 0.0 { shaders::DISPLACED } else { 0 };
-                for value in values {
-                    match value {
-                        Parameter::Image(map) => maps.push(
-                            textures.record(device, map)?.unwrap_or(shaders::Map { shape: NONE, ..Zeroable::zeroed() }),
-                        ),
-                        number => numbers.extend(number.words()),
-                    }
-                }
+                textures.lay_out(device, values, &mut maps, &mut numbers)?;
             }
         }
         let (maps, parameters) = (self.maps.insert(maps)?, self.parameters.insert(numbers)?);
         (record.maps, record.parameters) = (maps.start as u32, parameters.start as u32);
         self.stamps = self.stamps.wrapping_add(1);
         record.stamp = self.stamps;
-        self.features.add(record.flags);
+        record.flags |=
+            if images(&material, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
+        // No pipeline is specialised for these.
+        let flags = record.flags & !(shaders::INCOMPLETE | shaders::LIVE);
+        self.features.add(flags);
         let needs = images(&material, &binding)
             .map(|map| map.texture.id())
             .chain(material.custom.iter().map(|it| it.shader().id()))
             .collect();
-        *self.resident.copy(slot) = Some(Holding { material, needs, maps, parameters, flags: record.flags });
+        *self.resident.copy(slot) = Some(Holding { material, needs, maps, parameters, flags });
         Ok(record)
     }
 }
@@ -172,6 +171,10 @@ fn flags(it: &Material) -> u32 {
         (shaders::MASKED, matches!(it.alpha_mode, AlphaMode::Mask(_))),
         (shaders::BLENDED, it.alpha_mode == AlphaMode::Blend),
         (shaders::UNLIT, it.unlit),
+        (
+            shaders::VERTEX_LIT,
+            it.vertex_lit && !it.unlit && it.alpha_mode != AlphaMode::Blend && it.transmission <= 0.0,
+        ),
         (shaders::SPECULAR, !plain_specular),
         (shaders::CLEARCOAT, it.clearcoat > 0.0),
         (shaders::SHEEN, it.sheen_color.max_element() > 0.0),

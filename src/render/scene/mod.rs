@@ -1,5 +1,6 @@
 //! The GPU scene: tables that mirror the world, updated with only what changed. See `shaders/scene/records.glsl`.
 
+pub(super) mod decal;
 mod deform;
 mod features;
 mod heap;
@@ -9,38 +10,34 @@ mod mesh;
 pub(super) mod table;
 mod texture;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::Affine3A;
-use scoria_engine::{Changes, Cursor, Map, Scene, Upload};
+use scoria_engine::{Changes, Cursor, Scene, Upload};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
 use super::custom::Programs;
-use super::shaders::{self, DEFORMED, Instance, Level, NONE, Placement, SHADOWLESS, Tables, UNSHADOWED};
+use super::shaders::{self, DECALS, DEFORMED, Instance, Level, NONE, Placement, SHADOWLESS, Tables, UNSHADOWED};
 use crate::Result;
+use decal::{DecalHandles, Decals};
 use deform::{DeformHandles, Deformations};
+use light::Lights;
 use material::{MaterialHandles, Materials};
 use mesh::{MeshHandles, Meshes};
 use table::Table;
-use texture::Textures;
+pub(super) use texture::Textures;
 
 pub(super) struct GpuScene {
     cursor: Cursor,
     instances: Table<Instance>,
     placements: Table<Placement>,
-    /// What culling found for each instance. It is only a guess for the next frame, so a stale value does no harm.
-    history: Table<u32>,
-    lights: Table<shaders::Light>,
-    /// By slot.
-    suns: BTreeMap<usize, shaders::Light>,
-    /// By slot, as far as the last light that casts shadows. The others give no light here.
-    pub(super) casting: Vec<shaders::Light>,
+    pub(super) lights: Lights,
+    decals: Decals,
     meshes: Meshes,
     deformations: Deformations,
     materials: Materials,
-    textures: Textures,
+    pub(super) textures: Textures,
     pub(super) instance_count: usize,
     pub(super) light_count: usize,
 }
@@ -63,7 +60,7 @@ pub(super) struct SceneHandles {
     programs: Programs,
     /// The brightest.
     pub(super) sun: Option<shaders::Light>,
-    pub(super) sky_image: Option<shaders::Map>,
+    pub(super) decals: DecalHandles,
 }
 
 impl SceneHandles {
@@ -101,10 +98,8 @@ impl GpuScene {
             cursor: Cursor::default(),
             instances: Table::new(device, "instances")?,
             placements: Table::new(device, "placements")?,
-            history: Table::new(device, "cull history")?,
-            lights: Table::new(device, "lights")?,
-            suns: BTreeMap::new(),
-            casting: Vec::new(),
+            lights: Lights::new(device)?,
+            decals: Decals::new(device)?,
             meshes: Meshes::new(device)?,
             deformations: Deformations::new(device)?,
             materials: Materials::new(device)?,
@@ -124,15 +119,9 @@ impl GpuScene {
         }
     }
 
-    /// Adds the passes that bring the tables up to date. Also returns culling's history.
-    pub(super) fn update(
-        &mut self,
-        graph: &mut Graph,
-        scene: &mut Scene,
-        sky: Option<Map>,
-        motion: bool,
-    ) -> Result<(SceneHandles, BufferHandle<u32>)> {
-        scene.read_changes(&mut self.cursor, |Changes { instances, postures, lights }| {
+    /// Adds the passes that bring the tables up to date, and the textures that were required.
+    pub(super) fn update(&mut self, graph: &mut Graph, scene: &mut Scene, motion: bool) -> Result<SceneHandles> {
+        scene.read_changes(&mut self.cursor, |Changes { instances, postures, lights, decals }| {
             (self.instance_count, self.light_count) = (instances.count(), lights.count());
             let slots = instances.slots();
 
@@ -150,7 +139,7 @@ impl GpuScene {
                 (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance, flags })
             });
             let instance_table = self.instances.update(graph, slots, count, records)?;
-            sky.iter().for_each(|sky| self.textures.require(&sky.texture));
+            let decals = self.decals.update(graph, &decals, &mut self.materials)?;
             let loaded = self.meshes.load(graph)?;
             let deformations = self.deformations.update(graph, (&instances, postures), &mut self.meshes, &loaded)?;
             let meshes = self.meshes.update(graph, deformations.slots as usize)?;
@@ -166,47 +155,25 @@ impl GpuScene {
             }
             let placements = self.placements.update(graph, slots, count, moved.map(placed))?;
 
-            let (count, touched) = lights.changed_or_moved();
-            let records = touched.map(|slot| (slot, light::record(lights.get(slot)))).inspect(|&(slot, light)| {
-                let casts = lights.get(slot).is_some_and(|it| it.0.shadows);
-                self.casting.resize(self.casting.len().max(if casts { slot + 1 } else { 0 }), Zeroable::zeroed());
-                self.casting
-                    .get_mut(slot)
-                    .into_iter()
-                    .for_each(|it| *it = if casts { light } else { Zeroable::zeroed() });
-                _ = if light.w == 0.0 && light.range > 0.0 {
-                    self.suns.insert(slot, light)
-                } else {
-                    self.suns.remove(&slot)
-                };
-            });
-            let light_table = self.lights.update(graph, lights.slots(), count, records)?;
-            self.suns.split_off(&lights.slots());
-            self.casting.truncate(lights.slots());
-
-            let handles = SceneHandles {
+            Ok(SceneHandles {
                 instances: instance_table,
                 placements,
                 earlier_placements,
                 motion,
                 meshes,
                 materials,
-                lights: light_table,
+                lights: self.lights.update(graph, &lights)?,
                 instance_slots: slots as u32,
                 light_slots: lights.slots() as u32,
                 features: self.meshes.features.in_use()
                     | self.materials.features.in_use()
-                    | if deformations.slots > 0 { DEFORMED } else { 0 },
+                    | if deformations.slots > 0 { DEFORMED } else { 0 }
+                    | if decals.slots > 0 { DECALS } else { 0 },
+                decals,
                 deformations,
                 programs: self.materials.customs.programs.clone(),
-                sun: self
-                    .suns
-                    .values()
-                    .copied()
-                    .max_by(|a, b| a.intensity.element_sum().total_cmp(&b.intensity.element_sum())),
-                sky_image: sky.map(|sky| self.textures.record(graph.device(), &sky)).transpose()?.flatten(),
-            };
-            Ok((handles, self.history.fit(graph, slots)?))
+                sun: self.lights.brightest_sun(),
+            })
         })
     }
 }

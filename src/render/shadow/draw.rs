@@ -15,6 +15,7 @@ use crate::render::shaders::{
     ShadowSurvey, View,
 };
 use crate::render::sort::{Sorted, sort_counted};
+use crate::render::stats::new_counters;
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
 const PAIRS: u32 = 1 << 21;
@@ -60,17 +61,16 @@ impl Job<'_> {
             damage: graph.buffer("shadow damage", map_count.next_power_of_two() as usize),
             damaged_pages: graph.buffer("damaged pages", 1),
             counters,
-            uncounted: graph.buffer("uncounted", 1),
+            uncounted: new_counters(graph),
         };
         let (mut store, mut command) = (graph.import(&memory.store), graph.buffer("page command", 1));
         let mut pages = graph.buffer("pages", self.pages.next_power_of_two() as usize);
-        let Work { atlas, casters, damage, damaged_pages, counters, uncounted } = &mut work;
+        let Work { atlas, casters, damage, damaged_pages, counters, .. } = &mut work;
         graph
             .transfer("reset shadow damage")
             .clear(damage, 0..map_count as usize)
             .clear(damaged_pages, 0..1)
-            .clear(&mut command, 0..1)
-            .clear(uncounted, 0..1);
+            .clear(&mut command, 0..1);
 
         let shader = ShadowSurvey {
             scene: scene.tables(),
@@ -82,6 +82,7 @@ impl Job<'_> {
             earlier_slots,
             eye: view.eye,
             time: view.time,
+            frame: scene.deformations.frame,
         };
         graph.compute("shadows: survey", Threads::Row(slots.max(earlier_slots)), scene.specialise(shader));
         let shader =

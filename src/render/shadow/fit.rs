@@ -73,7 +73,7 @@ pub(super) fn cascades(sun: &Light, viewpoint: &Viewpoint) -> impl Iterator<Item
     };
     let (parallel, forward) = (view.parallel != Vec3::ZERO, viewpoint.forward);
     let depth = (far - near).min(camera.shadow_distance).min(FURTHEST);
-    let corner = view.size.as_vec2().length() / (2.0 * view.focal_length);
+    let corner = (view.size.as_vec2() * (1.0 + 2.0 * camera.shift.abs())).length() / (2.0 * view.focal_length);
     let end = move |count: u32| match count {
         0 => near,
         _ if parallel => near + depth * count as f32 / CASCADES as f32,

@@ -33,6 +33,8 @@ pub(super) struct Shadows {
     atlas: Atlas,
     /// None while no light casts shadows.
     memory: Option<Memory>,
+    /// In texels, as the maps were drawn.
+    lod_error: f32,
     /// Scratch.
     chosen: Vec<Candidate>,
     wishes: Vec<Wish>,
@@ -75,7 +77,7 @@ impl ShadowHandles<'_> {
 impl Shadows {
     pub(super) fn new() -> Self {
         let (memory, chosen, wishes, lights, shadowed, left_out) = Default::default();
-        Self { atlas: Atlas::new(), memory, chosen, wishes, lights, shadowed, left_out }
+        Self { atlas: Atlas::new(), lod_error: 0.0, memory, chosen, wishes, lights, shadowed, left_out }
     }
 
     /// Adds shadows to the scene's features if there are any. `casting` is by the slots of lights.
@@ -88,6 +90,10 @@ impl Shadows {
         counters: &mut BufferHandle<Counters>,
     ) -> Result<ShadowHandles<'_>> {
         self.wish(if settings.shadows && scene.instance_slots > 0 { casting } else { &[] }, viewpoints, settings);
+        let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
+        if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
+            self.atlas = Atlas::new();
+        }
         self.atlas.arrange(&self.wishes);
         let desc = ImageDesc::new(Format::D32_SFLOAT, self.atlas.size());
         self.memory.take_if(|it| self.wishes.is_empty() || it.image.desc() != desc);
@@ -100,8 +106,8 @@ impl Shadows {
                 scene,
                 maps: &maps,
                 pages,
-                view: viewpoints[0].view,
-                lod_error: settings.lod_error.min(1.0),
+                view: viewpoints.iter().find(|it| it.is_main).expect("one is").view,
+                lod_error,
             };
             job.run(graph, self.memory.insert(memory), counters)?;
             scene.features |= SHADOWS;

@@ -91,8 +91,9 @@ impl Graph {
     ) -> Raster<'_> {
         self.plan.add_pass(name, self.commands.len());
         let format = |target: &Option<(&mut ImageHandle, Load)>| target.as_ref().map(|(image, _)| image.desc.format);
-        let targets = Targets { color: format(&color), depth: format(&depth), mode: Mode::Nearest };
-        let size = color.as_ref().or(depth.as_ref()).expect("a raster pass has a target").0.size();
+        let first = &color.as_ref().or(depth.as_ref()).expect("a raster pass has a target").0;
+        let (size, samples) = (first.size(), first.desc.samples());
+        let targets = Targets { color: format(&color), depth: format(&depth), samples, mode: Mode::Nearest };
         let mut attach = |(image, load): (&mut ImageHandle, Load), usage: Usage, kept: Usage| {
             let usage = if load == Load::Keep { usage | kept } else { usage };
             Attachment { resource: self.use_image(image, usage), level: image.level, usage, load }
@@ -108,6 +109,13 @@ impl Raster<'_> {
     /// Applies to the shaders that follow.
     pub fn mode(&mut self, mode: Mode) -> &mut Self {
         self.targets.mode = mode;
+        self
+    }
+
+    /// Limits the draws that follow to a rectangle within the targets.
+    pub fn scissor(&mut self, corner: [u32; 2], [width, height]: [u32; 2]) -> &mut Self {
+        let offset = vk::Offset2D { x: corner[0] as i32, y: corner[1] as i32 };
+        self.graph.commands.push(Command::Scissor(vk::Rect2D { offset, extent: vk::Extent2D { width, height } }));
         self
     }
 

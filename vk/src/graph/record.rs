@@ -31,6 +31,7 @@ pub(super) enum Command {
         depth: Option<Attachment>,
         size: [u32; 2],
     },
+    Scissor(vk::Rect2D),
     Cull(vk::CullModeFlags),
     Triangle,
     Indirect {
@@ -183,6 +184,7 @@ impl Graph {
                     raw.cmd_set_viewport(out, 0, &[viewport]);
                     raw.cmd_set_scissor(out, 0, &[area]);
                 }
+                Command::Scissor(area) => raw.cmd_set_scissor(out, 0, &[area]),
                 Command::Cull(mode) => raw.cmd_set_cull_mode(out, mode),
                 Command::Triangle => raw.cmd_draw(out, 3, 1, 0, 0),
                 Command::Indirect { indices, commands, count, most, stride } => {

@@ -1,5 +1,5 @@
 #version 460
-// One level of what rough glass shows: four bilinear taps, which make a tent over the level below.
+// One level of a blurred picture: four bilinear taps, which make a tent over the level below.
 
 #include "common/bindings.glsl"
 

@@ -6,7 +6,7 @@ use glam::{EulerRot, Quat, Vec2, Vec3};
 use scoria_engine::legion::IntoQuery;
 use scoria_engine::{Camera, Projection, Scene, Transform};
 
-use super::{Input, MouseButton, Window};
+use crate::{Input, MouseButton, Window};
 
 /// Keeps a camera looking at a point. Drag with the left button to turn about it, with another to slide it, and
 /// scroll to come nearer.

@@ -1,0 +1,16 @@
+#version 460
+// Copies a picture of the same size.
+
+#include "common/bindings.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMS {
+    Texture from;
+    Storage to;
+    uvec2 size;
+} params;
+
+void main() {
+    if (all(lessThan(gl_GlobalInvocationID.xy, params.size))) store(params.to, gl_GlobalInvocationID.xy, fetch(params.from, gl_GlobalInvocationID.xy, 0));
+}

@@ -1,0 +1,33 @@
+// The four samples of a pixel in a multisampled visibility buffer.
+
+#include "common/bindings.glsl"
+
+// Vulkan's standard places, whose mean is the pixel's centre.
+const vec2 SAMPLE_PLACES[4] = { vec2(0.375, 0.125), vec2(0.875, 0.375), vec2(0.125, 0.625), vec2(0.625, 0.875) };
+
+// Those that show one triangle, or the background.
+struct Coverage {
+    uvec2 visible;
+    uint samples;
+    // Their mean place within the pixel, and their mean depth, which is the triangle's there.
+    vec2 centre;
+    float depth;
+};
+
+float fetch_depth(Texture depth, uvec2 pixel, uint index) {
+    return texelFetch(sampled_textures[depth.index], ivec2(pixel), int(index)).x;
+}
+
+// That which includes the sample `first`.
+Coverage coverage(Texture visibility, Texture depth, uvec2 pixel, uint first) {
+    Coverage it = Coverage(texelFetch(sampled_uint_textures[visibility.index], ivec2(pixel), int(first)).xy, 0, vec2(0.0), 0.0);
+    for (uint index = 0; index < 4; index++) {
+        if (texelFetch(sampled_uint_textures[visibility.index], ivec2(pixel), int(index)).xy != it.visible) continue;
+        it.samples |= 1u << index;
+        it.centre += SAMPLE_PLACES[index];
+        it.depth += fetch_depth(depth, pixel, index);
+    }
+    it.centre /= float(bitCount(it.samples));
+    it.depth /= float(bitCount(it.samples));
+    return it;
+}

@@ -1,0 +1,54 @@
+//! A camera that trails an entity.
+
+use glam::Vec3;
+use scoria_engine::legion::{Entity, IntoQuery};
+use scoria_engine::{Scene, Transform};
+
+/// Trails an entity and looks at it, as that stands in this frame. The camera must have no parent.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Follow {
+    /// The entity.
+    pub target: Entity,
+    /// Where the camera wants to be, in the target's space.
+    pub offset: Vec3,
+    /// What it looks at, in the target's space.
+    pub aim: Vec3,
+    /// The seconds by which it trails. 0.2 by default.
+    pub lag: f32,
+    /// Where it wanted to be a frame ago.
+    goal: Option<Vec3>,
+}
+
+impl Follow {
+    /// It starts right where it wants to be.
+    pub fn new(target: Entity, offset: Vec3, aim: Vec3) -> Self {
+        Self { target, offset, aim, lag: 0.2, goal: None }
+    }
+}
+
+pub(super) fn steer(scene: &mut Scene) {
+    let followers: Vec<(Entity, Entity)> =
+        <(Entity, &Follow)>::query().iter(&scene.world).map(|it| (*it.0, it.1.target)).collect();
+    if !followers.is_empty() {
+        scene.animate();
+    }
+    let (seconds, mut cameras) = (scene.time().delta, <(&mut Follow, &mut Transform)>::query());
+    for (camera, target) in followers {
+        let placed = scene.hierarchy().world_transform(target).filter(|it| it.is_finite());
+        let (Some(placed), Ok((follow, transform))) = (placed, cameras.get_mut(&mut scene.world, camera)) else {
+            continue;
+        };
+        let goal = placed.transform_point3(follow.offset);
+        // The exact solution for a goal that moved steadily through the frame.
+        transform.translation = match follow.goal.replace(goal).filter(|_| follow.lag > 0.0) {
+            Some(earlier) if seconds > 0.0 => {
+                let trail = (goal - earlier) * follow.lag / seconds;
+                goal - trail + (transform.translation - earlier + trail) * (-seconds / follow.lag).exp()
+            }
+            Some(_) => transform.translation,
+            None => goal,
+        };
+        *transform = transform.looking_at(placed.transform_point3(follow.aim));
+    }
+}

@@ -1,0 +1,29 @@
+//! Components that steer cameras. They run last in a frame, and none depends on the frame rate.
+
+mod fly;
+mod follow;
+mod orbit;
+mod shake;
+mod top_down;
+
+use scoria_engine::Scene;
+
+pub use fly::Fly;
+pub use follow::Follow;
+pub use orbit::Orbit;
+pub use shake::Shake;
+pub use top_down::TopDown;
+
+use crate::{Input, Key};
+
+pub(super) fn steer(scene: &mut Scene) {
+    orbit::steer(scene);
+    fly::steer(scene);
+    top_down::steer(scene);
+    follow::steer(scene);
+    shake::steer(scene);
+}
+
+fn axis(input: &Input, less: Key, more: Key) -> f32 {
+    f32::from(input.held(more)) - f32::from(input.held(less))
+}

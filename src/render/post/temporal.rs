@@ -1,0 +1,50 @@
+//! Temporal anti-aliasing. See `shaders/post/temporal.comp.glsl`.
+
+use scoria_vk::{Format, Graph, Image, ImageDesc, ImageHandle, Threads, Usage};
+
+use crate::Result;
+use crate::render::shaders::PostTemporal;
+use crate::render::view::Viewpoint;
+use crate::render::visibility::Buffers;
+
+/// The picture and its notes, for the last frame and for the one before, which is overwritten next.
+pub(in crate::render) struct History([[Image; 2]; 2]);
+
+/// Returns the picture at its full size.
+pub(in crate::render) fn resolve(
+    graph: &mut Graph,
+    viewpoint: &Viewpoint,
+    history: &mut Option<History>,
+    color: &ImageHandle,
+    Buffers { depth, motion, .. }: &Buffers,
+    filtering: u32,
+) -> Result<ImageHandle> {
+    let (desc, view) = (ImageDesc::new(Format::R16G16B16A16_SFLOAT, viewpoint.size), &viewpoint.view);
+    let kept = history.take().filter(|it| it.0[0][0].desc() == desc);
+    let remembers = kept.is_some() && viewpoint.seconds.is_some();
+    let image = || Image::new(graph.device(), "history", desc, Usage::SAMPLE | Usage::COMPUTE_WRITE);
+    let History(images) = history.insert(match kept {
+        Some(kept) => kept,
+        None => History([[image()?, image()?], [image()?, image()?]]),
+    });
+    images.swap(0, 1);
+    let [[mut result, mut notes], earlier] =
+        images.each_ref().map(|pair| pair.each_ref().map(|it| graph.import_image(it)));
+    let [history, earlier_notes] = if remembers { earlier.each_ref() } else { [color; 2] };
+    let shader = PostTemporal {
+        color,
+        depth,
+        motion,
+        history,
+        earlier_notes,
+        result: &mut result,
+        notes: &mut notes,
+        drawn_size: view.size,
+        size: viewpoint.size.into(),
+        jitter: view.jitter,
+        filtering,
+        remembers: remembers.into(),
+    };
+    graph.compute("temporal anti-aliasing", Threads::Grid(viewpoint.size), shader);
+    Ok(result)
+}

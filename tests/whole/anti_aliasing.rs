@@ -1,0 +1,168 @@
+//! Temporal anti-aliasing and multisampling, against supersampled pictures.
+
+use scoria::Picture;
+use scoria::prelude::*;
+
+use crate::figure::Figure;
+use crate::support::*;
+
+const SIZE: [u32; 2] = [128, 96];
+
+fn clutter() -> (Scene, Entity) {
+    let ((mut scene, camera), mut rng) = (sunlit_stage(), fastrand::Rng::with_seed(1));
+    scene.environment().ambient = Vec3::splat(0.2);
+    let meshes =
+        [Mesh::torus(0.5, 0.1), Mesh::cuboid(vec3(1.5, 0.06, 0.3)), Mesh::cuboid(Vec3::splat(0.5))].map(Handle::new);
+    for index in 0..45 {
+        let place = Transform::from_translation(within(&mut rng, vec3(3.0, 2.0, 2.0)) - Vec3::Z)
+            .looking_at(within(&mut rng, Vec3::splat(9.0)));
+        scene.spawn((
+            place,
+            MeshInstance::new(
+                &meshes[index % 3],
+                Material::new(within(&mut rng, Vec3::splat(0.4)) + 0.5).with_roughness(0.8),
+            ),
+        ));
+    }
+    (scene, camera)
+}
+
+/// With 16 samples a pixel.
+fn supersampled(scene: &mut Scene, camera: Entity) -> Vec<Vec3> {
+    set(scene, camera, Effects::NONE);
+    let large = renderer().capture_linear(scene, SIZE.map(|it| 4 * it)).unwrap();
+    let mean = |x: u32, y: u32| (0..16).map(|it| rgb(&large, 4 * x + it % 4, 4 * y + it / 4)).sum::<Vec3>() / 16.0;
+    (0..SIZE[0] * SIZE[1]).map(|it| mean(it % SIZE[0], it / SIZE[0])).collect()
+}
+
+fn error(picture: &Picture<f32>, wanted: &[Vec3]) -> f32 {
+    (picture.pixels().iter().zip(wanted).map(|(a, b)| Vec3::from_slice(a).distance_squared(*b)).sum::<f32>()
+        / wanted.len() as f32)
+        .sqrt()
+}
+
+fn settled(scene: &mut Scene, camera: Entity, effects: Effects, frames: u32) -> Picture<f32> {
+    let mut renderer = renderer();
+    set(scene, camera, effects);
+    (1..frames).for_each(|_| _ = renderer.draw(scene, SIZE).unwrap());
+    renderer.capture_linear(scene, SIZE).unwrap()
+}
+
+#[test]
+fn each_kind_at_least_halves_the_error_of_a_still_picture() {
+    let (mut scene, camera) = clutter();
+    let wanted = supersampled(&mut scene, camera);
+    let kinds = [
+        (Effects::NONE, 1),
+        (Effects::default(), 16),
+        (Effects::NONE.with(|it| it.anti_aliasing = AntiAliasing::Msaa4), 1),
+        (Effects::default().with(|it| it.render_scale = 0.67), 36),
+    ];
+    let [none, temporal, multisampled, upsampled] =
+        kinds.map(|(effects, frames)| error(&settled(&mut scene, camera, effects, frames), &wanted));
+    println!("errors: {none} without, {temporal} temporal, {multisampled} multisampled, {upsampled} upsampled");
+    assert!(temporal < 0.5 * none && multisampled < 0.5 * none && upsampled < 0.75 * none);
+}
+
+/// Invariant 21.
+#[test]
+fn it_settles_alike_whatever_the_shadow_distance_and_places_pixels_through_the_jitter() {
+    let [near, far] = [60.0, f32::INFINITY].map(|distance| {
+        let (mut scene, camera) = clutter();
+        edit(&mut scene, camera, |it: &mut Camera| it.shadow_distance = distance);
+        <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.shadows = true);
+        <&mut MeshInstance>::query().for_each_mut(&mut scene.world, |it| it.receives_shadows = false);
+        settled(&mut scene, camera, Effects::default(), 16)
+    });
+    assert_eq!(near.pixels(), far.pixels());
+
+    // A decal's edge exists only through the inverse projection, and is smoothed only if that has the jitter.
+    let (mut scene, camera) = stage();
+    scene.spawn((upright(), MeshInstance::new(Mesh::plane(Vec2::splat(20.0)), unlit(Vec3::ZERO))));
+    scene.spawn((
+        Transform::IDENTITY.with_rotation(Quat::from_rotation_z(0.3)).with_scale(Vec3::splat(3.0)),
+        Decal::new(Material::new(Vec3::ONE)),
+    ));
+    let wanted = supersampled(&mut scene, camera);
+    let [none, temporal] = [(Effects::NONE, 1), (Effects::default(), 16)]
+        .map(|it| error(&settled(&mut scene, camera, it.0, it.1), &wanted));
+    assert!(temporal < 0.5 * none, "{temporal} and {none}");
+}
+
+/// What moves is red, and the wall behind it has every shade of green and blue, but no red.
+#[test]
+fn a_fast_object_and_a_running_character_leave_no_ghost() {
+    let ((mut scene, camera), mut renderer, mut rng) = (stage(), renderer(), fastrand::Rng::with_seed(2));
+    let speckles =
+        Texture::new([96, 96], Encoding::Srgb, (0..96 * 96).flat_map(|_| [0, rng.u8(..), rng.u8(..), 255]).collect())
+            .unwrap();
+    let wall = MeshInstance::new(
+        Mesh::plane(Vec2::splat(9.0)),
+        unlit(Vec3::ONE).with_map(MapKind::BaseColor, Map::new(speckles)),
+    );
+    scene.spawn((Transform::at(0.0, 0.0, -1.0).with_rotation(upright().rotation), wall));
+    let ball = scene.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::sphere(0.4), glowing(Vec3::X))));
+    let sideways = Transform::at(-1.5, -1.6, 1.0).with_rotation(Quat::from_rotation_y(1.57));
+    let runner = Animator::playing("Run").with(|it| it.set_root_motion(Some(RootMotion::default())));
+    scene.spawn((
+        sideways,
+        Model::new(Figure::default().load().unwrap()).with_override(None, glowing(Vec3::X)),
+        runner,
+    ));
+    set(&mut scene, camera, Effects::default());
+    for frame in 0..30 {
+        set(&mut scene, ball, Transform::at(0.17 * frame as f32 - 3.0, 1.4, 0.0));
+        pass(&mut scene, 1.0 / 60.0);
+        renderer.draw(&mut scene, SIZE).unwrap();
+    }
+    set(&mut scene, ball, Transform::at(2.1, 1.4, 0.0));
+    pass(&mut scene, 1.0 / 60.0);
+    let got = renderer.capture_linear(&mut scene, SIZE).unwrap();
+    let wanted = supersampled(&mut scene, camera);
+    let around = |x: u32, y: u32| {
+        (0..25).map(|it| wanted[((y + it / 5 - 2) * SIZE[0] + x + it % 5 - 2) as usize].x).collect::<Vec<_>>()
+    };
+    let (mut ghost, mut through) = (0f32, 0f32);
+    for (x, y) in (2..SIZE[0] - 2).flat_map(|x| (2..SIZE[1] - 2).map(move |y| (x, y))) {
+        ghost = ghost.max(if around(x, y).iter().all(|&it| it < 0.05) { got.pixel(x, y)[0] } else { 0.0 });
+        through = through.max(if around(x, y).iter().all(|&it| it > 0.95) { got.pixel(x, y)[1] } else { 0.0 });
+    }
+    println!("the worst ghost is {ghost}, and the worst of the wall that shows through {through}");
+    assert!(ghost < 0.02 && through < 0.02);
+}
+
+#[test]
+fn a_cut_forgets_the_frames_before() {
+    let ((mut scene, camera), mut renderer) = (clutter(), renderer());
+    set(&mut scene, camera, Effects::default());
+    (0..5).for_each(|_| _ = renderer.draw(&mut scene, SIZE).unwrap());
+    edit(&mut scene, camera, |it: &mut Camera| it.shot += 1);
+    assert_eq!(
+        renderer.capture_linear(&mut scene, SIZE).unwrap().pixels(),
+        settled(&mut scene, camera, Effects::default(), 1).pixels()
+    );
+}
+
+#[test]
+fn with_multisampling_culling_and_binning_still_change_no_pixel() {
+    let ((mut scene, camera), mut rng) = (clutter(), fastrand::Rng::with_seed(4));
+    set(&mut scene, camera, Effects::NONE.with(|it| it.anti_aliasing = AntiAliasing::Msaa4));
+    let speck = MeshInstance::new(Mesh::cuboid(Vec3::splat(0.04)), glowing(Vec3::ONE));
+    scene.world.extend(
+        (0..3000).map(|_| {
+            (Transform::from_translation(within(&mut rng, vec3(4.0, 3.0, 2.0)) - Vec3::Z * 3.0), speck.clone())
+        }),
+    );
+    scene.world.extend(
+        (0..200).map(|_| {
+            (Transform::from_translation(within(&mut rng, Vec3::splat(3.0))), Light::point(0.3).with_range(0.7))
+        }),
+    );
+    let [mut fast, mut plain] = [renderer(), renderer()];
+    (plain.settings.culling, plain.settings.binning) = (false, false);
+    for step in 0..3 {
+        set(&mut scene, camera, Transform::at(0.3 * step as f32, 0.0, 5.0));
+        assert_alike(&fast.capture(&mut scene, SIZE).unwrap(), &plain.capture(&mut scene, SIZE).unwrap(), 0, 0);
+    }
+    assert!(fast.stats().unwrap().instances_drawn < 2900);
+}
