@@ -40,7 +40,7 @@ fn main() -> scoria::Result {
 
     app.spawn((
         Transform::at(-1.0, 0.5, 0.35).looking_at(Vec3::ZERO),
-        Light::sun(1.6).with_color([1.0, 0.9, 0.8]).with_shadows(),
+        Light::sun(2.6).with_color([1.0, 0.9, 0.8]).with_shadows(),
     ));
     for (x, color) in [(-3.0, [0.1, 0.4, 1.0]), (3.0, [1.0, 0.1, 0.5])] {
         let spot = Light::spot(110.0, 0.25, 0.4).with_color(color).with_range(16.0).with_shadows();

@@ -78,7 +78,15 @@ void main() {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x);
         vec3 normal = unit(fetch(params.normals, pixel, 0).xyz), to_eye = direction_to_eye(view, position);
         float roughness = max(mirrored.a, 0.045), lift = 0.75 * (view.clip_from_relative * vec4(position, 1.0)).w / view.focal_length;
-        vec4 met = trace(position + normal * lift, reflect(-to_eye, normal), roughness);
+        // Where frames are averaged, each takes another facet, which also softens the edges of what is found.
+        vec3 facet = normal;
+        if (view.jitter != vec2(0.0)) {
+            vec2 chance = fract(vec2(gradient_noise(vec2(pixel)), gradient_noise(vec2(pixel.yx) + 17.0)) + view.jitter);
+            vec3 right = unit(cross(normal, abs(normal.x) < 0.6 ? vec3(1, 0, 0) : vec3(0, 1, 0)));
+            vec2 slope = min(roughness * roughness, 0.05) * sqrt(chance.x) * vec2(cos(2.0 * PI * chance.y), sin(2.0 * PI * chance.y));
+            facet = unit(normal + mat2x3(right, cross(normal, right)) * slope);
+        }
+        vec4 met = trace(position + normal * lift, reflect(-to_eye, facet), roughness);
         float share = met.a * min((ROUGHEST - roughness) * 5.0, 1.0);
         color.rgb = storable(color.rgb + mirrored.rgb * share * (met.rgb - gather(params.surroundings, normal, to_eye, roughness)));
     }

@@ -73,7 +73,7 @@ pub(crate) fn build(app: &mut App) -> Entity {
 
 /// A still pool, and rings of glowing marks on the columns around it.
 fn shrine(scene: &mut Scene) {
-    let water = Material::new(Vec3::splat(0.7)).with_metallic(1.0).with_roughness(0.06);
+    let water = Material::new([0.35, 0.45, 0.55]).with_metallic(1.0).with_roughness(0.17);
     scene.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::cylinder(POOL + 1.0, 0.1), water)));
     let texel = |index: u32| {
         let at = (vec2((index % 64) as f32, (index / 64) as f32) - 31.5) / 32.0;

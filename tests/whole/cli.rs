@@ -93,7 +93,8 @@ fn time_frames_clip_and_camera_choose_what_is_shown() {
     assert_eq!(differing(&show("--time 0.05 --clip none --eye -1,0,4 --target -1,0,0 --fov 57.29578"), &start, 1), 0);
     assert_eq!(differing(&show("--time 0.1 --camera Right"), &start, 1), 0);
 
-    let said = succeeds(run(&folder, "bench model.glb --warmup 1 --frames 3 --size 64x48 --validate -o out.png"));
+    let said =
+        succeeds(run(&folder, "bench model.glb --aa none --warmup 1 --frames 3 --size 64x48 --validate -o out.png"));
     assert!(said.starts_with("measuring\nmeasured\n"));
     assert_eq!(differing(&read_png(&folder.path().join("out.png")), &moved, 1), 0);
 }

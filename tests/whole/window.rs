@@ -196,7 +196,7 @@ fn the_viewer_follows_resizes_keys_drags_and_drops() {
             scoria()
                 .arg("render")
                 .arg(&torus)
-                .args(["--size", "321x123", "--env"])
+                .args(["--aa", "none", "--size", "321x123", "--env"])
                 .arg(env)
                 .arg("-o")
                 .arg(&out)
