@@ -19,6 +19,8 @@ pub struct Effects {
     /// If set, exposure follows the picture, taking about this many seconds. It multiplies the camera's own by 1/1,000
     /// to 1,000.
     pub auto_exposure: Option<f32>,
+    /// What that brings the mean of the brighter half of the picture to. 0.3 by default.
+    pub brightness: f32,
     /// A lookup table, applied after the tone map and indexed by sRGB codes: a 3D texture, or a strip of N squares of
     /// N×N in which red runs right, green down and blue from square to square.
     pub grading: Option<Handle<Texture>>,
@@ -39,6 +41,7 @@ impl Effects {
         reflections: false,
         bloom: 0.0,
         auto_exposure: None,
+        brightness: 0.3,
         grading: None,
     };
 

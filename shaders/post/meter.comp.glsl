@@ -5,7 +5,7 @@
 #include "common/bindings.glsl"
 
 const uint BINS = 128, GRID = 64;
-const float STOPS = 32.0, DARKEST = -16.0, TARGET = 0.3, RANGE = 10.0;
+const float STOPS = 32.0, DARKEST = -16.0, RANGE = 10.0;
 
 layout(local_size_x = BINS) in;
 
@@ -14,6 +14,7 @@ PARAMS {
     // The float that exposure is multiplied by.
     INOUT(uint) gain;
     uvec2 size;
+    float brightness;
     // How far it goes to the new value. At 1 the old one is not read.
     float share;
 } params;
@@ -36,7 +37,7 @@ void main() {
         sum += (part.y - part.x) * (DARKEST + (float(bin) + 0.5) * STOPS / float(BINS));
         below += float(counts[bin]);
     }
-    float stops = total > 0.0 ? clamp(log2(TARGET) - sum / (0.45 * total), -RANGE, RANGE) : 0.0;
+    float stops = total > 0.0 ? clamp(log2(params.brightness) - sum / (0.45 * total), -RANGE, RANGE) : 0.0;
     if (params.share < 1.0) stops = mix(log2(uintBitsToFloat(params.gain.at[0])), stops, params.share);
     params.gain.at[0] = floatBitsToUint(exp2(stops));
 }

@@ -14,6 +14,7 @@ pub(crate) fn add(mut effects: Effects, setup: &Setup, assets: &Assets, size: f3
         Smoothing::None => AntiAliasing::None,
     };
     effects.render_scale = setup.render_scale;
+    effects.auto_exposure.take_if(|_| setup.exposure.is_some());
     effects.reflections |= setup.reflections;
     effects.bloom = if setup.bloom { 0.05 } else { effects.bloom };
     effects.occlusion_radius = if setup.ao { 0.1 * size / size.sqrt().max(1.0) } else { effects.occlusion_radius };

@@ -62,13 +62,23 @@ pub(crate) fn build(app: &mut App) -> Entity {
     app.environment().background = Background::Color(vec3(0.012, 0.016, 0.035));
     app.environment().fog = Some(Fog::new([0.02, 0.026, 0.06], 0.012).with_height(0.0, 0.04));
     let target = vec3(0.0, 2.5, 0.0);
-    let effects = Effects::default().with(|it| (it.occlusion_radius, it.reflections, it.bloom) = (1.2, true, 0.12));
+    let effects = Effects::default().with(|it| {
+        (it.occlusion_radius, it.reflections, it.bloom) = (1.2, true, 0.12);
+        (it.auto_exposure, it.brightness, it.grading) = (Some(1.0), 0.13, Some(more_contrast().into()));
+    });
     app.spawn((
         Transform::at(-13.0, 10.0, 24.0).looking_at(target),
         Camera::perspective(0.8),
         effects,
         Orbit::around(target),
     ))
+}
+
+/// A lookup table of 16 codes a side, with a gentle S curve.
+fn more_contrast() -> Texture {
+    let curve = |code: u32| code as f32 / 15.0 - 0.035 * (code as f32 / 15.0 * TAU).sin();
+    let texel = |at: u32| [at % 16, at / 256, at % 256 / 16, 15].map(|code| (255.0 * curve(code)).round() as u8);
+    Texture::new([256, 16], Encoding::Srgb, (0..16 * 256).flat_map(texel).collect()).expect("it is whole")
 }
 
 /// A still pool, and rings of glowing marks on the columns around it.

@@ -63,7 +63,13 @@ impl Film {
         graph.compute(
             "meter",
             Threads::Row(1),
-            PostMeter { color: &color, gain: &mut gain, size: color.size().into(), share },
+            PostMeter {
+                color: &color,
+                gain: &mut gain,
+                size: color.size().into(),
+                brightness: effects.brightness.max(1e-6),
+                share,
+            },
         );
         Ok(Self { bloom, gain: Some(gain), ..Self::developed(color, false) })
     }
