@@ -5,23 +5,22 @@
 mod support;
 mod timing;
 
-use std::error::Error;
-
 use scoria::prelude::*;
 use support::figure::Figure;
+use timing::Result;
 
 const COUNT: u16 = 10_000;
 
 /// In microseconds a frame.
-fn host_time(scene: &mut Scene) -> Result<f64, Box<dyn Error>> {
+fn host_time(mut scene: App) -> Result<f64> {
     scene.update();
     <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.shadows = false);
     scene.spawn((Transform::at(0.0, 8.0, 30.0).looking_at(Vec3::ZERO), Camera::default()));
-    Ok(timing::frame_times(scene, [320, 180])?[0] * 1e3)
+    Ok(timing::compare([scene], [320, 180])?[0].host * 1e3)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let (mut scene, mut rng, figure) = (Scene::new(), fastrand::Rng::with_seed(1), Figure::default().load()?);
+fn main() -> Result {
+    let (mut scene, mut rng, figure) = (App::new(""), fastrand::Rng::with_seed(1), Figure::default().load()?);
     support::add_floor(&mut scene, 200.0)?;
     let blend = Play::blend_1d("pace", [(0.0, "Walk"), (1.0, "Run")]);
     let graph = AnimationGraph::builder().parameter("pace", 0.0).state("moving", blend).build()?;
@@ -32,17 +31,17 @@ fn main() -> Result<(), Box<dyn Error>> {
         let place = (vec3(f32::from(index % 100), 0.0, f32::from(index / 100)) - vec3(50.0, 0.0, 50.0)) * 1.5;
         scene.spawn((Transform::from_translation(place), Model::new(&figure), animator));
     }
-    let each = host_time(&mut scene)? / f64::from(COUNT);
+    let each = host_time(scene)? / f64::from(COUNT);
     println!("{COUNT} characters: {each:.2} µs each");
 
     for path in std::env::args().skip(1).filter(|it| it != "--bench") {
-        let mut scene = Scene::new();
+        let mut scene = App::new("");
         let data = scene.assets().model(&path).wait()?;
         scene.spawn((Model::new(data), Animator::playing(0)));
-        let time = host_time(&mut scene)?;
+        scene.update();
         let skinned =
             <&MeshInstance>::query().iter(&scene.world).filter(|it| !it.mesh.read().deformable().is_rigid()).count();
-        let theirs = time / skinned as f64;
+        let theirs = host_time(scene)? / skinned as f64;
         println!("{path}: {skinned} characters: {theirs:.2} µs each; the ratio is {:.2}", each / theirs);
     }
     Ok(())

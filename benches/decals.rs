@@ -2,12 +2,11 @@
 
 mod timing;
 
-use std::error::Error;
-
 use scoria::prelude::*;
+use timing::Result;
 
-fn scene(count: u32) -> Result<Scene, Box<dyn Error>> {
-    let (mut scene, mut rng) = (Scene::new(), fastrand::Rng::with_seed(1));
+fn scene(count: u32) -> Result<App> {
+    let (mut scene, mut rng) = (App::new(""), fastrand::Rng::with_seed(1));
     let down = Transform::at(0.0, 30.0, 0.0).looking_at(Vec3::ZERO);
     scene.spawn((down, Camera::perspective(0.8)));
     scene.spawn((down, Light::sun(2.0)));
@@ -24,14 +23,9 @@ fn scene(count: u32) -> Result<Scene, Box<dyn Error>> {
     Ok(scene)
 }
 
-fn main() -> Result<(), Box<dyn Error>> {
-    let (mut scenes, mut runs) = ([scene(2000)?, scene(1_000_000)?], [Vec::new(), Vec::new()]);
-    for which in (0..10).map(|run| run % 2) {
-        runs[which].push(timing::frame_times(&mut scenes[which], [960, 540])?);
-    }
-    for (figure, name) in ["host", "frame"].into_iter().enumerate() {
-        let [few, many] =
-            runs.each_mut().map(|it| it.select_nth_unstable_by(2, |a, b| a[figure].total_cmp(&b[figure])).1[figure]);
+fn main() -> Result {
+    let [few, many] = timing::compare([scene(2000)?, scene(1_000_000)?], [960, 540])?;
+    for (name, few, many) in [("host", few.host, many.host), ("frame", few.frame, many.frame)] {
         println!("{name}: {few:.2} ms alone, {many:.2} ms among a million: {:.2} times", many / few);
     }
     Ok(())

@@ -10,7 +10,7 @@ mod error;
 mod file;
 mod render;
 
-pub use app::{App, Button, Cursor, Fly, Follow, Input, Key, MouseButton, Orbit, Shake, Size, TopDown, Window};
+pub use app::{App, Button, Cursor, Fly, Follow, Input, Key, Mirror, MouseButton, Orbit, Shake, Size, TopDown, Window};
 pub use error::{Error, Result};
 #[doc(hidden)]
 pub use file::write_file;
@@ -38,8 +38,8 @@ pub mod prelude {
     pub use crate::{
         AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Camera,
         Cursor, DebugView, Decal, DeviceOptions, Effects, Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy,
-        Input, Key, Layers, Light, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, MouseButton, Name,
-        Orbit, Parent, Pass, Play, Pose, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader,
+        Input, Key, Layers, Light, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton,
+        Name, Orbit, Parent, Pass, Play, Pose, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader,
         ShaderInstance, Shake, Sky, Socket, Stage, Static, Texture, Time, ToneMap, TopDown, Transform, Transition,
         Viewport, Visibility, Window, system,
     };

@@ -15,7 +15,7 @@ use scoria_engine::legion::systems::{Builder, ParallelRunnable, Step};
 use scoria_engine::{Scene, Time};
 
 pub use arguments::Size;
-pub use control::{Fly, Follow, Orbit, Shake, TopDown};
+pub use control::{Fly, Follow, Mirror, Orbit, Shake, TopDown};
 pub use input::{Button, Input, Key, MouseButton};
 pub use window::{Cursor, Window};
 

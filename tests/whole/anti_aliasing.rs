@@ -71,10 +71,18 @@ fn it_settles_alike_whatever_the_shadow_distance_and_places_pixels_through_the_j
         let (mut scene, camera) = clutter();
         edit(&mut scene, camera, |it: &mut Camera| it.shadow_distance = distance);
         <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.shadows = true);
+        // The cascades differ, so each picture is measured against its own later self.
+        let later: Vec<Vec3> = settled(&mut scene, camera, Effects::default(), 48)
+            .pixels()
+            .iter()
+            .map(|it| Vec3::from_slice(it))
+            .collect();
+        let [first, sixteenth] = [1, 16].map(|it| error(&settled(&mut scene, camera, Effects::default(), it), &later));
         <&mut MeshInstance>::query().for_each_mut(&mut scene.world, |it| it.receives_shadows = false);
-        settled(&mut scene, camera, Effects::default(), 16)
+        (sixteenth / first, settled(&mut scene, camera, Effects::default(), 16))
     });
-    assert_eq!(near.pixels(), far.pixels());
+    assert!(near.0 < 0.3 && (near.0 - far.0).abs() < 0.05, "{} and {}", near.0, far.0);
+    assert_eq!(near.1.pixels(), far.1.pixels());
 
     // A decal's edge exists only through the inverse projection, and is smoothed only if that has the jitter.
     let (mut scene, camera) = stage();

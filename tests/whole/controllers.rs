@@ -30,3 +30,24 @@ fn flying_following_and_shaking_do_not_depend_on_the_frame_rate() {
         assert!(sway.length() > 1e-3 && sway.distance(slow[2]) < 1e-4);
     }
 }
+
+#[test]
+fn a_mirror_shows_a_thing_where_its_twin_under_the_surface_would_be() {
+    let [mirrored, twin] = [true, false].map(|has_mirror| {
+        let (mut app, ball) = (App::new(""), MeshInstance::new(Mesh::sphere(0.4), unlit(Vec3::X)));
+        app.device = options();
+        let camera = Camera::default().with_tone_map(ToneMap::None);
+        app.spawn((Transform::at(2.0, 3.0, 5.0).looking_at(Vec3::ZERO), camera));
+        app.spawn((Transform::at(0.7, 1.0, -0.5), ball.clone()));
+        if has_mirror {
+            let (picture, size) = (Handle::new(Texture::canvas([600, 400]).unwrap()), vec2(9.0, 6.0));
+            let glass = unlit(Vec3::ONE).with_map(MapKind::BaseColor, Mirror::map(&picture));
+            let surface = app.spawn((Transform::at(0.5, 0.0, 0.3), MeshInstance::new(Mesh::plane(size), glass)));
+            app.spawn((Transform::IDENTITY, camera, Viewport::onto(&picture), Mirror::new(surface, size)));
+        } else {
+            app.spawn((Transform::at(0.7, -1.0, -0.5), ball));
+        }
+        app.capture([160, 120], 1).unwrap()
+    });
+    assert_alike(&mirrored, &twin, 190, 8);
+}

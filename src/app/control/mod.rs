@@ -2,6 +2,7 @@
 
 mod fly;
 mod follow;
+mod mirror;
 mod orbit;
 mod shake;
 mod top_down;
@@ -10,6 +11,7 @@ use scoria_engine::Scene;
 
 pub use fly::Fly;
 pub use follow::Follow;
+pub use mirror::Mirror;
 pub use orbit::Orbit;
 pub use shake::Shake;
 pub use top_down::TopDown;
@@ -22,6 +24,7 @@ pub(super) fn steer(scene: &mut Scene) {
     top_down::steer(scene);
     follow::steer(scene);
     shake::steer(scene);
+    mirror::steer(scene);
 }
 
 fn axis(input: &Input, less: Key, more: Key) -> f32 {

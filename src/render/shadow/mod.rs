@@ -147,7 +147,7 @@ impl Shadows {
         for &Candidate { slot, weight, pixels } in &self.chosen {
             self.lights.push((None, shadowed(slot, self.wishes.len(), weight)));
             let faces = fit::faces(&lights[slot]);
-            let wanted = pixels.min(largest as f32) * if faces.len() == 1 { 1.0 } else { 0.75 };
+            let wanted = (pixels * if faces.len() == 1 { 2.0 } else { 0.75 }).min(largest as f32);
             // A size is kept through small changes.
             let kept =
                 self.atlas.size_of((slot, 0, 0)).filter(|&it| (0.8 * wanted..2.5 * wanted).contains(&(it as f32)));

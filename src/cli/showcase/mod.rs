@@ -1,5 +1,7 @@
 //! The showcase: a crater of basalt columns at night, with rivers of sparks that spiral in to a pool and a ringed sphere.
 
+mod pool;
+
 use std::f32::consts::{PI, TAU};
 
 use scoria::prelude::*;
@@ -8,6 +10,8 @@ const RADIUS: f32 = 95.0;
 /// From one column's centre to the next.
 const PITCH: f32 = 1.0;
 const POOL: f32 = 12.0;
+/// What the mirror does not see.
+const MAIN_CAMERA: Layers = Layers(2);
 const RIVERS: u32 = 5;
 const SPARKS: u32 = 5000;
 /// Radians that a river turns for each metre outwards.
@@ -66,7 +70,17 @@ pub(crate) fn build(app: &mut App) -> Entity {
         (it.occlusion_radius, it.reflections, it.bloom) = (1.2, true, 0.12);
         (it.auto_exposure, it.brightness, it.grading) = (Some(1.0), 0.13, Some(more_contrast().into()));
     });
+    if cfg!(feature = "shaders") {
+        let vignette =
+            "vec4 pass(Pixel at) { return color_at(at.uv) * vec4(vec3(1.0 - dot(at.uv - 0.5, at.uv - 0.5)), 1.0); }";
+        app.spawn((
+            Pass::new(Stage::Display, ShaderInstance::new(Shader::default().with_code("vignette", vignette))),
+            MAIN_CAMERA,
+        ));
+    }
+    pool::build(app);
     app.spawn((
+        Layers::ALL,
         Transform::at(-13.0, 10.0, 24.0).looking_at(target),
         Camera::perspective(0.8),
         effects,
@@ -81,10 +95,8 @@ fn more_contrast() -> Texture {
     Texture::new([256, 16], Encoding::Srgb, (0..16 * 256).flat_map(texel).collect()).expect("it is whole")
 }
 
-/// A still pool, and rings of glowing marks on the columns around it.
+/// Rings of glowing marks on the columns around the pool.
 fn shrine(scene: &mut Scene) {
-    let water = Material::new([0.35, 0.45, 0.55]).with_metallic(1.0).with_roughness(0.17);
-    scene.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::cylinder(POOL + 1.0, 0.1), water)));
     let texel = |index: u32| {
         let at = (vec2((index % 64) as f32, (index / 64) as f32) - 31.5) / 32.0;
         let stroke = (at.length() - 0.8).abs().min((at.abs().element_sum() - 0.5).abs());
