@@ -121,6 +121,11 @@ need_validation_layer() {
     fi
 }
 
+need_gamepad_headers() {
+    pkg-config --exists libudev 2>/dev/null ||
+        from_distribution "to build with gamepads" "libudev-dev pkg-config" "systemd-devel pkgconf" "systemd-libs pkgconf"
+}
+
 need_window_libraries() {
     for library in libX11-xcb.so libXcursor.so libXi.so libxkbcommon-x11.so; do
         has_library $library || from_distribution "to open windows" "libx11-xcb1 libxcursor1 libxi6 libxkbcommon-x11-0" \

@@ -10,7 +10,9 @@ mod error;
 mod file;
 mod render;
 
-pub use app::{App, Button, Cursor, Fly, Follow, Input, Key, Mirror, MouseButton, Orbit, Shake, Size, TopDown, Window};
+pub use app::{
+    App, Button, Cursor, Fly, Follow, Input, Key, Mirror, MouseButton, Orbit, Pad, Shake, Size, TopDown, Window,
+};
 pub use error::{Error, Result};
 #[doc(hidden)]
 pub use file::write_file;
@@ -18,15 +20,19 @@ pub use glam;
 pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
-    Bone, BoneMap, Camera, Clip, ClipChoice, Decal, Effects, Encoding, Environment, Error as SceneError, Extras,
-    Filter, Finger, Fog, Frustum, GraphBuilder, Handle, Hierarchy, Layers, Light, LightKind, LoadState, Lod, Map,
-    MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Parameter, Parent, Pass, Plane, Play, Pose,
-    Projection, Repeat, RootMotion, Sampler, Scene, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Stage,
-    Static, Summary, Texture, Time, ToneMap, Topology, Transform, Transition, Viewport, Visibility, Wrap, legion,
+    Bone, BoneMap, Burst, Camera, Capsule, Clip, ClipChoice, Curve, Decal, Effects, Emitter, Encoding, Environment,
+    Error as SceneError, Extras, Filter, Finger, Fog, Frustum, Gizmos, GraphBuilder, Handle, Hierarchy, Hit, Layers,
+    Light, LightKind, LoadState, Lod, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin,
+    Outline, Parameter, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose,
+    Projection, Registry, Repeat, RootMotion, Sampler, Scene, Section, Shader, ShaderInstance, Shape, Side, Sky,
+    Socket, Source, Spatial, Sprite, Stage, Static, Stroke, Summary, Texture, Time, ToneMap, Topology, Trail,
+    Transform, Transition, Unknown, Viewport, Visibility, Wrap, legion,
 };
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError};
 pub use winit;
+#[cfg(feature = "gui")]
+pub use {app::Gui, egui};
 
 /// What most games need: `use scoria::prelude::*`.
 pub mod prelude {
@@ -36,13 +42,16 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Camera,
-        Cursor, DebugView, Decal, DeviceOptions, Effects, Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy,
-        Input, Key, Layers, Light, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton,
-        Name, Orbit, Parent, Pass, Play, Pose, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader,
-        ShaderInstance, Shake, Sky, Socket, Stage, Static, Texture, Time, ToneMap, TopDown, Transform, Transition,
-        Viewport, Visibility, Window, system,
+        AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Burst,
+        Camera, Capsule, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects, Emitter, Encoding, Environment, Fly,
+        Fog, Follow, Gizmos, Handle, Hierarchy, Input, Key, Layers, Light, Look, Map, MapKind, Material, Mesh,
+        MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path,
+        PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Play, Pose, Projection, RenderSettings, Renderer,
+        Repeat, RootMotion, Scene, Section, Shader, ShaderInstance, Shake, Sky, Socket, Spatial, Sprite, Stage, Static,
+        Stroke, Texture, Time, ToneMap, TopDown, Trail, Transform, Transition, Viewport, Visibility, Window, system,
     };
+    #[cfg(feature = "gui")]
+    pub use crate::{Gui, egui};
 }
 
 /// The examples in the README and the manual are compiled.

@@ -1,6 +1,7 @@
 //! Cameras.
 
 use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
+use serde::{Deserialize, Serialize};
 
 use crate::Plane;
 
@@ -8,7 +9,8 @@ use crate::Plane;
 ///
 /// Every visible camera with a [`Viewport`](crate::Viewport) is drawn. Of the others, the one with the highest priority
 /// is the main camera, and fills the picture.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Camera {
     /// Its lens.
@@ -122,7 +124,7 @@ impl Camera {
 }
 
 /// A lens. It fixes the vertical extent; the horizontal one follows the picture.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Projection {
     /// Things shrink with distance.
@@ -174,7 +176,7 @@ impl Projection {
 }
 
 /// How radiance is fitted to a display.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum ToneMap {
     /// Khronos PBR Neutral: colours stay as authored until they near white.

@@ -1,10 +1,12 @@
 //! Decals.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Handle, Material};
 
 /// Paints the surfaces in a box: a metre each way around its entity, scaled by the transform. It projects down -Z, with
 /// its maps upright, onto the meshes that share a layer with it.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Decal {
     /// Its base colour, metalness, roughness and emission, with their maps and the normal map. Its alpha says how far

@@ -1,9 +1,12 @@
 //! What is done to a camera's picture besides drawing it.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Handle, ShaderInstance, Texture};
 
 /// For the [`Camera`](crate::Camera) on its entity. A camera without it has [`Effects::NONE`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Effects {
     /// Temporal by default.
@@ -53,7 +56,7 @@ impl Effects {
 }
 
 /// How edges are smoothed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum AntiAliasing {
     /// They are not.
@@ -66,7 +69,7 @@ pub enum AntiAliasing {
 
 /// A user's shader that runs over the picture of every camera that shares a layer with its entity, or over a texture.
 /// It needs the feature `shaders`. The manual's page on images says what the GLSL holds.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Pass {
     /// Its code and its values.
@@ -85,7 +88,7 @@ impl Pass {
 }
 
 /// A point of the frame.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Stage {
     /// On a texture, whose contents so far are the colour: after the cameras that draw into textures, before the others.

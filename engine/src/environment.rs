@@ -1,11 +1,13 @@
 //! What surrounds the world.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 use crate::{Handle, Texture};
 
 /// The light and the view from afar. A resource of the [`Scene`](crate::Scene).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Environment {
     /// Lights the scene, and is reflected in it.
@@ -27,7 +29,7 @@ impl Default for Environment {
 }
 
 /// Light from infinitely far away.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Sky {
     /// Black.
@@ -41,7 +43,7 @@ pub enum Sky {
 }
 
 /// What shows where nothing is drawn.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Background {
     /// The [`Sky`].
@@ -53,7 +55,7 @@ pub enum Background {
 }
 
 /// Hides what is far, and lies thicker lower down.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fog {
     /// Its linear radiance.

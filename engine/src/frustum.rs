@@ -1,9 +1,10 @@
 //! The planes around what a camera sees.
 
 use glam::{Mat4, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 /// The points `p` with `normal.dot(p) + offset == 0`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Plane {
     /// Of unit length, or zero for a plane at infinity, which has every point inside.
     pub normal: Vec3,

@@ -1,9 +1,10 @@
 //! Lights, in the units and with the falloff of `KHR_lights_punctual`.
 
 use glam::Vec3;
+use serde::{Deserialize, Serialize};
 
 /// A light at its entity. Suns and spots shine down -Z. Scale is ignored.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Light {
     /// Its shape.
@@ -20,7 +21,7 @@ pub struct Light {
 }
 
 /// The shape of a [`Light`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum LightKind {
     /// Parallel rays from far away.

@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine2, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::{Handle, ShaderInstance, Texture};
 
 /// How a surface answers light. Each map multiplies its factor. The fields mean what they do in glTF.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Material {
     /// Linear RGB.
@@ -76,7 +78,7 @@ pub struct Material {
 }
 
 /// What a material's alpha does.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum AlphaMode {
     /// Nothing.
@@ -85,10 +87,12 @@ pub enum AlphaMode {
     Mask(f32),
     /// The surface is laid over what is behind it. Instances are sorted by the depth of their middles.
     Blend,
+    /// Its light, times alpha, is added to what is behind it. It is sorted likewise, and casts no shadow.
+    Add,
 }
 
 /// What a map of a [`Material`] stands for, and the channels that are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum MapKind {
     /// RGB, and alpha in A.
@@ -173,6 +177,11 @@ impl Material {
         }
     }
 
+    /// Unlit and additive, as for sparks and streaks of light. The colour may be brighter than 1.
+    pub fn glow(color: impl Into<Vec3>) -> Self {
+        Self { unlit: true, alpha_mode: AlphaMode::Add, ..Self::new(color) }
+    }
+
     /// With this metalness.
     pub fn with_metallic(self, metallic: f32) -> Self {
         Self { metallic, ..self }
@@ -201,7 +210,7 @@ impl Material {
 }
 
 /// A texture, and how it is laid on a surface.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Map {
     /// The texels. Unless it is flat, the map is ignored.
@@ -222,7 +231,8 @@ impl Map {
 }
 
 /// How a texture is filtered and wrapped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Sampler {
     /// When a texel covers several pixels.
@@ -242,7 +252,7 @@ impl Default for Sampler {
 }
 
 /// How neighbouring texels are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Filter {
     /// The nearest is taken.
     Nearest,
@@ -251,7 +261,7 @@ pub enum Filter {
 }
 
 /// What lies past a texture's edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Wrap {
     /// The texture again.
     Repeat,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::animation::Rig;
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 ///
 /// The entities are despawned with the component, and placed anew when its data or scene changes or the file
 /// reloads. A change of variant or overrides keeps them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Model {
     /// What it shows.

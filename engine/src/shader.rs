@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Handle, Map, Result};
 
@@ -62,7 +63,7 @@ impl Shader {
 }
 
 /// A shader, and one material's or pass's values for its parameters.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ShaderInstance {
     shader: Handle<Shader>,
     values: BTreeMap<String, Parameter>,
@@ -110,7 +111,7 @@ impl ShaderInstance {
 macro_rules! parameters {
     ($($variant:ident($ty:ty) = $glsl:literal,)*) => {
         /// The value of a shader's parameter.
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Parameter {
             $(#[doc = concat!("In GLSL, `", $glsl, "`.")] $variant($ty),)*

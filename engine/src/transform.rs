@@ -1,11 +1,13 @@
 //! Where an entity is.
 
 use glam::{Affine3A, Mat3, Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// An entity's place relative to its [`Parent`](crate::Parent), or to the world: scaled, then turned, then moved.
 ///
 /// Axes are glTF's: right-handed, +Y up, and cameras and lights look down -Z.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Transform {
     /// In metres.
     pub translation: Vec3,

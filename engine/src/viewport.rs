@@ -1,11 +1,13 @@
 //! Where a camera's picture goes.
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use crate::{Handle, Texture};
 
 /// Has the [`Camera`](crate::Camera) on its entity drawn besides the main one, into a part of the picture or a texture.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Viewport {
     /// Its top left corner, as shares of the target's width and height.
@@ -57,7 +59,7 @@ impl Viewport {
 }
 
 /// How a camera's picture joins what is under it, in linear light. With any but the first, it has no background.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Blend {
     /// It covers its whole viewport.

@@ -1,28 +1,35 @@
 #version 460
-// One command for each blended instance, in their order. Instance 2n is the backs of the nth, and 2n + 1 its fronts.
+// One command for each run of the blended list.
 
+#include "blend/order.glsl"
 #include "cull/command.glsl"
 
 layout(local_size_x = 64) in;
 
 PARAMS {
-    Tables scene;
+    IN(Level) levels;
     IN(uvec2) sorted;
     IN(uint) count;
+    IN(uvec2) starts;
+    IN(uint) run_count;
     IN(Detail) details;
     OUT(DrawCommand) commands;
     INOUT(Counters) counters;
+    // In the geometry buffer.
+    uint quad_indices;
 } params;
 
 void main() {
-    uint index = thread_index();
-    if (index >= params.count.at[0]) return;
-    uint slot = params.sorted.at[index].y;
-    Instance instance = params.scene.instances.at[slot];
-    Level level = params.scene.levels.at[params.details.at[slot].level];
-    bool thin = LOADS_AND_USES(params.scene.meshes.at[instance.mesh].flags, THIN);
-    uint sides = LOADS_AND_USES(params.scene.materials.at[instance.material].flags, DOUBLE_SIDED) && !thin ? 2 : 1;
-    params.commands.at[index] = draw_command(level, 2 * index + 2 - sides, sides);
-    count_triangles(params.counters, level, 1);
-    if (index == 0) atomicAdd(params.counters.at[0].instances, params.count.at[0]);
+    uint run = thread_index();
+    if (run >= params.run_count.at[0]) return;
+    uint start = params.starts.at[run].y, first = start & ~TWO_SIDES, slot = params.sorted.at[first].y;
+    uint count = (run + 1 < params.run_count.at[0] ? params.starts.at[run + 1].y & ~TWO_SIDES : params.count.at[0]) - first;
+    if (slot >= QUAD) {
+        params.commands.at[run] = DrawCommand(6 * count, 1, params.quad_indices, 4 * first, QUAD);
+        return;
+    }
+    Level level = params.levels.at[params.details.at[slot].level];
+    params.commands.at[run] = start == first ? draw_command(level, first, count) : draw_command(level, start + first, 2 * count);
+    count_triangles(params.counters, level, count);
+    atomicAdd(params.counters.at[0].instances, count);
 }

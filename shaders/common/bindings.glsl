@@ -27,6 +27,7 @@
 
 BUFFERS(uint);
 BUFFERS(uvec2);
+BUFFERS(vec2);
 BUFFERS(vec4);
 
 struct Texture { uint index; };
@@ -90,6 +91,10 @@ float gradient_noise(vec2 pixel) {
 
 float luminance(vec3 color) {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
+}
+
+vec3 to_srgb(vec3 linear) {
+    return mix(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, lessThanEqual(linear, vec3(0.0031308)));
 }
 
 uint divide_up(uint value, uint by) {

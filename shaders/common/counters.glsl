@@ -10,5 +10,7 @@ struct Counters {
     uint decals;
     uint vertices_deformed;
     uint shadows_redrawn;
+    uint particles;
+    uint particles_lost;
 };
 BUFFERS(Counters);

@@ -31,6 +31,12 @@ EXPORT uint VERTEX_LIT = 0x80000u;
 EXPORT uint INCOMPLETE = 0x100000u;
 // Of a material that shows what a camera or a pass draws.
 EXPORT uint LIVE = 0x4000000u;
+// Of a blended material.
+EXPORT uint ADDITIVE = 0x8000000u;
+// A mesh that has no back: both sides are drawn at once, and its normals turn to the eye.
+EXPORT uint SHEET = 0x10000000u;
+// Particles or sprites.
+EXPORT uint QUADS = 0x20000000u;
 EXPORT uint DECALS = 0x200000u;
 EXPORT uint FOG = 0x400000u;
 // Of a view.

@@ -9,6 +9,9 @@ struct View {
     vec3 eye;
     // The direction to the eye if it is the same everywhere, as in an orthographic view; else zero.
     vec3 parallel;
+    // The picture's own axes.
+    vec3 right;
+    vec3 up;
     uvec2 size;
     // The pixels by which both matrices shift the picture in this frame.
     vec2 jitter;
@@ -36,4 +39,15 @@ vec3 direction_to_eye(View view, vec3 position) {
 // The unit direction in which a pixel looks.
 vec3 line_of_sight(View view, vec2 pixel) {
     return view.parallel == vec3(0.0) ? normalize((view.relative_from_clip * vec4(pixel * (2.0 / vec2(view.size)) - 1.0, 1.0, 1.0)).xyz) : -view.parallel;
+}
+
+// The metres that a pixel spans at a point.
+float pixel_size(View view, vec3 position) {
+    return (view.clip_from_relative * vec4(position, 1.0)).w / view.focal_length;
+}
+
+// Moves an end that lies behind the near plane along its line, onto that plane.
+vec4 clip_end(vec4 end, vec4 other) {
+    float behind = end.z - end.w, other_behind = other.z - other.w;
+    return behind > 0.0 && other_behind < 0.0 ? mix(end, other, behind / (behind - other_behind)) : end;
 }

@@ -58,8 +58,8 @@ bool is_translucent(Tables scene, Instance instance) {
 // Instances with equal keys become one command.
 uint draw_key(Tables scene, uint slot, Instance instance, uint level, uint level_slots) {
     uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
-    if (SCENE_USES(THIN)) flags |= scene.meshes.at[instance.mesh].flags;
-    uint state = USES(flags, DOUBLE_SIDED | THIN) ? STATE_BOTH_SIDES : is_mirrored(scene.placements.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
+    if (SCENE_USES(THIN | SHEET)) flags |= scene.meshes.at[instance.mesh].flags;
+    uint state = USES(flags, DOUBLE_SIDED | THIN | SHEET) ? STATE_BOTH_SIDES : is_mirrored(scene.placements.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
     if (USES(flags, MASKED | DISPLACED | THIN)) state += STATE_SPECIAL;
     return state * level_slots + level;
 }

@@ -1,9 +1,10 @@
 #version 460
 // Of what both phases kept, keys glass as they key the rest, and blended instances by depth, furthest first.
 
+#include "blend/order.glsl"
 #include "cull/instance.glsl"
 
-EXPORT uint DEPTH_KEY_BITS = 30u;
+
 
 layout(local_size_x = 64) in;
 
@@ -16,6 +17,8 @@ PARAMS {
     View view;
     uint slots;
     uint level_slots;
+    // If so, what is blended is keyed as glass.
+    uint for_picking;
 } params;
 
 void main() {
@@ -25,12 +28,10 @@ void main() {
     if (verdict == SEEN || verdict == PUT_OFF) {
         Instance instance = params.scene.instances.at[slot];
         uint flags = params.scene.materials.at[instance.material].flags;
-        if (USES(flags, GLASS)) {
+        if (USES(flags, GLASS) || (params.for_picking != 0 && USES(flags, BLENDED) && !USES(flags, ADDITIVE))) {
             glass = draw_key(params.scene, slot, instance, params.details.at[slot].level, params.level_slots);
         } else if (USES(flags, BLENDED)) {
-            // Positive floats sort as their bits do.
-            vec4 centre = clip_box(params.scene, params.view, slot, instance).centre;
-            blended = floatBitsToUint(centre.w > 0.0 ? clamp(centre.z / centre.w, 1e-30, 1.0) : 1.0) & (1u << DEPTH_KEY_BITS) - 1;
+            blended = depth_key(clip_box(params.scene, params.view, slot, instance).centre);
         }
     }
     params.glass.at[slot] = uvec2(glass, slot);

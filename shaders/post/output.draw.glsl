@@ -32,10 +32,6 @@ PARAMS {
 #ifdef FRAGMENT
 layout(location = 0) out vec4 result;
 
-vec3 to_srgb(vec3 linear) {
-    return mix(1.055 * pow(linear, vec3(1.0 / 2.4)) - 0.055, 12.92 * linear, lessThanEqual(linear, vec3(0.0031308)));
-}
-
 vec3 grade(vec3 color) {
     float side = params.grading.size.y;
     vec3 at = to_srgb(color) * (side - 1.0) + 0.5;

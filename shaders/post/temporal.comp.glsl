@@ -4,17 +4,19 @@
 // Each output pixel keeps a weighted mean of the samples that fell near it, and their total weight. The mean is held
 // within the colours around it now, and forgotten where the motion differs from what it was, as at an uncovered edge.
 
-#include "common/bindings.glsl"
+#include "common/features.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
 PARAMS {
     Texture color;
+    // The same before blended things were drawn, which have no motion. A stand-in without those.
+    Texture opaque;
     Texture depth;
     Texture motion;
     // Stand-ins unless `remembers` is set.
     Texture history;
-    // The motion in output pixels, and the total weight.
+    // The motion in output pixels, the total weight, and how much blended things changed the colours around.
     Texture earlier_notes;
     Storage result;
     Storage notes;
@@ -52,11 +54,12 @@ void main() {
     if (any(greaterThanEqual(pixel, params.size))) return;
     vec2 scale = vec2(params.size) / vec2(params.drawn_size), centre = vec2(pixel) + 0.5, drawn = centre / scale + params.jitter;
     vec4 sum = vec4(0.0), low = vec4(65504.0), high = vec4(0.0);
-    float total = 0.0, nearest = -1.0;
+    float total = 0.0, nearest = -1.0, covered = 0.0;
     uvec2 front;
     for (int tap = 0; tap < 9; tap++) {
         uvec2 at = uvec2(clamp(ivec2(floor(drawn)) + ivec2(tap % 3, tap / 3) - 1, ivec2(0), ivec2(params.drawn_size) - 1));
         vec4 color = compress(fetch(params.color, at, 0));
+        if (SCENE_USES(BLENDED)) covered += distance(color, compress(fetch(params.opaque, at, 0)));
         // A narrow bell in output pixels, and a faint wide one to fill in until samples have come near.
         vec2 offset = vec2(at) + 0.5 - drawn;
         float weight = exp(-6.0 * dot(offset * scale, offset * scale)) + (scale.x > 1.0 ? 0.02 * exp(-3.0 * dot(offset, offset)) : 1e-9);
@@ -74,11 +77,13 @@ void main() {
     // An edge moves with what is in front.
     vec2 motion = fetch(params.motion, front, 0).xy * scale, earlier = centre - motion;
     if (params.remembers != 0 && all(greaterThan(earlier, vec2(0.0))) && all(lessThan(earlier, vec2(params.size)))) {
-        vec3 notes = fetch(params.earlier_notes, uvec2(earlier), 0).xyz;
+        vec4 notes = fetch(params.earlier_notes, uvec2(earlier), 0);
         float speed = length(motion), change = distance(motion, notes.xy);
         // Resampling blurs, so what moves remembers less.
         float weight = min(notes.z, mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
         vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier)), held = clamp(history, low, high);
+        // More than the jitter explains has come or gone.
+        if (SCENE_USES(BLENDED)) weight *= pow(clamp(1.6 - 3.0 * abs(covered - notes.w) / (max(covered, notes.w) + 0.05), 0.0, 1.0), 3.0);
         // The further it had to be pulled, the less it is trusted.
         weight /= 1.0 + 4.0 * distance(history, held) / (distance(low, high) + 0.02);
         sum += held * weight;
@@ -86,5 +91,5 @@ void main() {
     }
     vec4 result = expand(sum / total);
     store(params.result, pixel, vec4(storable(result.rgb), result.a));
-    store(params.notes, pixel, vec4(clamp(motion, -65504.0, 65504.0), total, 0.0));
+    store(params.notes, pixel, vec4(clamp(motion, -65504.0, 65504.0), total, covered));
 }

@@ -56,9 +56,9 @@ vec4 trace(vec3 position, vec3 ray, float roughness) {
             uvec2 pixel = uvec2(clamp(point.xy, vec2(0.0), size - 1.0));
             vec3 normal = fetch(params.normals, pixel, 0).xyz, met = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x);
             // Having only passed behind something, it goes on.
-            float pixel_size = (view.clip_from_relative * vec4(met, 1.0)).w / view.focal_length;
-            if (dot(normal, ray) < 0.0 && distance(unproject(view, point.xy, point.z), met) < 0.03 * distance(met, position) + 6.0 * pixel_size) {
-                float level = log2(max(2.0 * roughness * roughness * distance(met, position) / pixel_size, 1.0));
+            float grain = pixel_size(view, met);
+            if (dot(normal, ray) < 0.0 && distance(unproject(view, point.xy, point.z), met) < 0.03 * distance(met, position) + 6.0 * grain) {
+                float level = log2(max(2.0 * roughness * roughness * distance(met, position) / grain, 1.0));
                 vec2 uv = point.xy / size, edges = min(min(uv, 1.0 - uv) * 12.0, 1.0);
                 vec3 sharp = sample_flat(params.under.index, params.surroundings.filtering, uv, 0.0).rgb;
                 return vec4(mix(sharp, sample_flat(params.blurred.index, params.surroundings.filtering, uv, level - 1.0).rgb, min(level, 1.0)), edges.x * edges.y);
@@ -77,7 +77,7 @@ void main() {
     if (mirrored.a < ROUGHEST && mirrored.rgb != vec3(0.0)) {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x);
         vec3 normal = unit(fetch(params.normals, pixel, 0).xyz), to_eye = direction_to_eye(view, position);
-        float roughness = max(mirrored.a, 0.045), lift = 0.75 * (view.clip_from_relative * vec4(position, 1.0)).w / view.focal_length;
+        float roughness = max(mirrored.a, 0.045), lift = 0.75 * pixel_size(view, position);
         // Where frames are averaged, each takes another facet, which also softens the edges of what is found.
         vec3 facet = normal;
         if (view.jitter != vec2(0.0)) {

@@ -23,12 +23,6 @@ vec4 clip_position(Tables scene, View view, uint slot, Instance instance, uint v
     return view.clip_from_relative * vec4(to_relative(scene.placements.at[slot], view.eye, position), 1.0);
 }
 
-// Moves an end that lies behind the near plane along its line, onto that plane.
-vec4 clip_end(vec4 end, vec4 other) {
-    float behind = end.z - end.w, other_behind = other.z - other.w;
-    return behind > 0.0 && other_behind < 0.0 ? mix(end, other, behind / (behind - other_behind)) : end;
-}
-
 // `index` is the place in the geometry buffer of an entry of a level's table.
 vec4 place_vertex(Tables scene, View view, uint slot, uint index) {
     Instance instance = scene.instances.at[slot];

@@ -38,7 +38,7 @@ Caster look_at(uint slot) {
     Placement placement = scene.placements.at[slot];
     uint flags = scene.materials.at[instance.material].flags | scene.meshes.at[instance.mesh].flags;
     it.centre = to_relative(placement, vec3(0.0), scene.meshes.at[instance.mesh].centre);
-    if (USES(flags, GLASS | THIN) || distance(it.centre, params.eye) > instance.draw_distance) return it;
+    if (USES(flags, GLASS | THIN | ADDITIVE) || distance(it.centre, params.eye) > instance.draw_distance) return it;
 
     vec3 half_size = scene.meshes.at[instance.mesh].half_size + scene.materials.at[instance.material].displacement;
     it.half_size = mat3(abs(placement.x), abs(placement.y), abs(placement.z)) * half_size;

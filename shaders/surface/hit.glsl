@@ -24,6 +24,8 @@ struct Hit {
     mat3 axes;
     // -1 if the instance is mirrored, else 1.
     float handedness;
+    // Its colour, if its mesh has none.
+    vec4 tint;
 };
 
 // `triangle` is the place of its first corner's entry in the level's table.
@@ -36,6 +38,7 @@ Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, v
     hit.layers = instance.layers;
     hit.flags = SCENE_USES(SHADOWS) ? instance.flags : 0;
     hit.position = position;
+    hit.tint = vec4(1.0);
     hit.to_eye = direction_to_eye(view, position);
     hit.axes = axes(placement);
     hit.handedness = is_mirrored(placement) ? -1.0 : 1.0;
@@ -112,7 +115,7 @@ mat3x2 hit_uvs(Tables scene, Hit hit, uint set) {
 
 vec4 hit_color(Tables scene, Hit hit) {
     uint stream = scene.meshes.at[hit.mesh].colors;
-    if (stream == NONE) return vec4(1.0);
+    if (stream == NONE) return hit.tint;
     uvec3 low = corner_words(scene, hit, stream, 2), high = corner_words(scene, hit, stream + 1, 2);
     vec4 color = vec4(0.0);
     for (uint i = 0; i < 3; i++) color += unpack_color(low[i], high[i]) * hit.weights[i];

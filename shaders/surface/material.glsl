@@ -31,7 +31,7 @@ Surface surface_of_factors(Tables scene, Hit hit) {
     it.emissive = FACTOR(emissive);
     it.occlusion = 1.0;
     it.flags = FACTOR(flags) | hit.flags;
-    if (SCENE_USES(THIN)) it.flags |= scene.meshes.at[hit.mesh].flags & UNLIT;
+    if (SCENE_USES(THIN | SHEET)) it.flags |= scene.meshes.at[hit.mesh].flags & (UNLIT | SHEET);
 
     it.ior = 1.5;
     it.specular = 1.0;
@@ -126,7 +126,7 @@ Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uin
         vec2 turn = FACTOR(anisotropy_direction);
         it.anisotropy_direction = hit_tangents(scene, hit, smooth_normal, hit_uvs(scene, hit, 0)) * (mat2(turn, -turn.y, turn.x) * stretch);
     }
-    if (USES(it.flags, DOUBLE_SIDED) && dot(hit.face, hit.to_eye) < 0.0) {
+    if (USES(it.flags, DOUBLE_SIDED | SHEET) && dot(USES(it.flags, SHEET) ? smooth_normal : hit.face, hit.to_eye) < 0.0) {
         it.normal = -it.normal;
         it.clearcoat_normal = -it.clearcoat_normal;
     }

@@ -102,7 +102,7 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
     }
     float clear = clearness(lighting.fog, surface.position, surface.to_eye);
     mirrored *= clear;
-    return SCENE_USES(FOG) ? mix(lighting.fog.color, storable(radiance), clear) : storable(radiance);
+    return SCENE_USES(FOG) ? mix(USES(surface.flags, ADDITIVE) ? vec3(0.0) : lighting.fog.color, storable(radiance), clear) : storable(radiance);
 }
 
 vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 given) {

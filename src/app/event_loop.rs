@@ -47,6 +47,10 @@ struct Open {
     window: Arc<winit::window::Window>,
     /// What the real window was last told.
     applied: Window,
+    #[cfg(feature = "gui")]
+    bridge: super::gui::Bridge,
+    #[cfg(feature = "gamepad")]
+    gamepads: super::gamepad::Gamepads,
 }
 
 impl Runner {
@@ -59,7 +63,15 @@ impl Runner {
         let window = Arc::new(
             events.create_window(attributes.with_inner_size(size)).map_err(|why| Error::Window(why.to_string()))?,
         );
-        self.open = Some(Open { renderer: Renderer::for_window(&self.app.device, window.clone())?, window, applied });
+        self.open = Some(Open {
+            renderer: Renderer::for_window(&self.app.device, window.clone())?,
+            window,
+            applied,
+            #[cfg(feature = "gui")]
+            bridge: Default::default(),
+            #[cfg(feature = "gamepad")]
+            gamepads: super::gamepad::Gamepads::open(&mut self.app.resources.get_mut_or_default::<Input>()),
+        });
         Ok(())
     }
 
@@ -68,10 +80,17 @@ impl Runner {
         let now = Instant::now();
         let size: [u32; 2] = open.window.inner_size().into();
         (open.applied.size, self.app.window().size) = (size, size);
+        #[cfg(feature = "gamepad")]
+        open.gamepads.poll(&mut self.app.resources.get_mut_or_default::<Input>());
+        #[cfg(feature = "gui")]
+        if let Some(mut gui) = self.app.resources.get_mut::<super::Gui>() {
+            open.bridge.exchange(&mut gui, &open.window, open.applied.cursor == Cursor::Free);
+        }
         self.app.step((now - std::mem::replace(&mut self.last_frame, now)).min(LONGEST_STEP).as_secs_f64());
         open.apply(&self.app.window());
 
         open.renderer.settings = self.app.render_settings().clone();
+        self.app.observe(&open.renderer)?;
         let drawn = open.renderer.draw(&mut self.app.scene, size)?;
         let period = open.applied.frame_limit.and_then(|limit| Duration::try_from_secs_f32(1.0 / limit).ok());
         // Counted from when this frame was due, so that waking late does not lower the rate.
@@ -136,6 +155,15 @@ impl ApplicationHandler for Runner {
     }
 
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
+        #[cfg(feature = "gui")]
+        {
+            let cursor = self.input().cursor();
+            if let (Some(open), Some(gui)) = (&mut self.open, self.app.resources.get::<super::Gui>())
+                && open.bridge.takes(&gui, &open.window, &event, cursor.filter(|_| open.applied.cursor == Cursor::Free))
+            {
+                return;
+            }
+        }
         self.input().on_window_event(&event);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),

@@ -1,8 +1,10 @@
-//! The keyboard and the mouse.
+//! The keyboard, the mouse and gamepads.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use glam::Vec2;
+use glam::{Vec2, Vec3};
+use scoria_engine::Side;
 pub use winit::event::MouseButton;
 use winit::event::{DeviceEvent, ElementState, MouseScrollDelta, WindowEvent};
 /// A key by its place on the keyboard, named for a US layout.
@@ -26,9 +28,11 @@ pub struct Input {
     motion: Vec2,
     scroll: Vec2,
     unfocused: bool,
+    /// The stick and the trigger of each side.
+    pads: BTreeMap<usize, [Vec3; 2]>,
 }
 
-/// A [`Key`] or a [`MouseButton`].
+/// A [`Key`], a [`MouseButton`], a [`Pad`] button of any gamepad, or `(number, Pad)` for one of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Button {
@@ -36,6 +40,47 @@ pub enum Button {
     Key(Key),
     /// On the mouse.
     Mouse(MouseButton),
+    /// On the gamepad of this number, or on any.
+    Pad(Option<usize>, Pad),
+}
+
+/// A gamepad's button, by its place. Gamepads need the feature `gamepad`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the names say it")]
+pub enum Pad {
+    South,
+    East,
+    North,
+    West,
+    Up,
+    Down,
+    Left,
+    Right,
+    Shoulder(Side),
+    Trigger(Side),
+    Stick(Side),
+    Select,
+    Start,
+    Home,
+}
+
+impl Button {
+    fn is_among(self, all: &[Self]) -> bool {
+        all.iter().any(|&it| it == self || matches!(it, Self::Pad(_, button) if self == Self::Pad(None, button)))
+    }
+}
+
+impl From<Pad> for Button {
+    fn from(button: Pad) -> Self {
+        Self::Pad(None, button)
+    }
+}
+
+impl From<(usize, Pad)> for Button {
+    fn from((pad, button): (usize, Pad)) -> Self {
+        Self::Pad(Some(pad), button)
+    }
 }
 
 impl From<Key> for Button {
@@ -51,19 +96,19 @@ impl From<MouseButton> for Button {
 }
 
 impl Input {
-    /// Whether a key or a mouse button is down.
+    /// Whether a key or a button is down.
     pub fn held(&self, button: impl Into<Button>) -> bool {
-        self.held.contains(&button.into())
+        button.into().is_among(&self.held)
     }
 
     /// Whether it went down since the last step. A key's repeats do not count.
     pub fn pressed(&self, button: impl Into<Button>) -> bool {
-        self.pressed.contains(&button.into())
+        button.into().is_among(&self.pressed)
     }
 
     /// Whether it came up since the last step.
     pub fn released(&self, button: impl Into<Button>) -> bool {
-        self.released.contains(&button.into())
+        button.into().is_among(&self.released)
     }
 
     /// What was typed since the last step, in the user's layout, with repeats and without control characters.
@@ -94,6 +139,39 @@ impl Input {
     /// Notches scrolled since the last step. Away from the user is +Y.
     pub fn scroll(&self) -> Vec2 {
         self.scroll
+    }
+
+    /// The numbers of the gamepads that are connected.
+    pub fn pads(&self) -> impl Iterator<Item = usize> {
+        self.pads.keys().copied()
+    }
+
+    /// From -1 to 1, with +Y up and a dead zone. Zero for a gamepad that is not there.
+    pub fn stick(&self, pad: usize, side: Side) -> Vec2 {
+        self.pads.get(&pad).map_or(Vec2::ZERO, |it| it[side as usize].truncate())
+    }
+
+    /// From 0 to 1.
+    pub fn trigger(&self, pad: usize, side: Side) -> f32 {
+        self.pads.get(&pad).map_or(0.0, |it| it[side as usize].z)
+    }
+
+    /// Plugs a gamepad in or out, as a test or a replay would.
+    pub fn connect(&mut self, pad: usize, connected: bool) {
+        self.released
+            .extend(self.held.extract_if(.., |it| matches!(*it, Button::Pad(number, _) if number == Some(pad))));
+        self.pads.remove(&pad);
+        self.pads.extend(connected.then_some((pad, [Vec3::ZERO; 2])));
+    }
+
+    /// Moves a stick likewise.
+    pub fn set_stick(&mut self, pad: usize, side: Side, to: Vec2) {
+        self.pads.entry(pad).or_default()[side as usize] = to.extend(self.trigger(pad, side));
+    }
+
+    /// Pulls a trigger likewise.
+    pub fn set_trigger(&mut self, pad: usize, side: Side, to: f32) {
+        self.pads.entry(pad).or_default()[side as usize].z = to;
     }
 
     /// Presses or releases a button, as a test or a replay would.
@@ -158,6 +236,7 @@ impl Input {
         self.released.extend(&frame.released);
         self.text += &frame.text;
         self.dropped.extend_from_slice(&frame.dropped);
+        self.pads.clone_from(&frame.pads);
         self.cursor = frame.cursor;
         self.cursor_delta += frame.cursor_delta;
         self.motion += frame.motion;

@@ -3,7 +3,13 @@
 mod arguments;
 mod control;
 mod event_loop;
+#[cfg(feature = "gamepad")]
+mod gamepad;
+#[cfg(feature = "gui")]
+mod gui;
 mod input;
+#[cfg(feature = "gui")]
+mod inspector;
 
 mod window;
 
@@ -11,12 +17,14 @@ use std::io::Write;
 use std::ops::{Deref, DerefMut};
 
 use scoria_engine::legion::Schedule;
-use scoria_engine::legion::systems::{Builder, ParallelRunnable, Step};
-use scoria_engine::{Scene, Time};
+use scoria_engine::legion::systems::{Builder, ParallelRunnable, ResourceTypeId, Step};
+use scoria_engine::{Pen, Registry, Scene, Spatial, Time};
 
 pub use arguments::Size;
 pub use control::{Fly, Follow, Mirror, Orbit, Shake, TopDown};
-pub use input::{Button, Input, Key, MouseButton};
+#[cfg(feature = "gui")]
+pub use gui::Gui;
+pub use input::{Button, Input, Key, MouseButton, Pad};
 pub use window::{Cursor, Window};
 
 use crate::{DeviceOptions, Picture, RenderSettings, Renderer, Result};
@@ -36,6 +44,10 @@ pub struct App {
     late: Systems,
     /// The clock and the input of fixed steps, which do not keep pace with frames. None before the first step.
     fixed_state: Option<(Time, Input)>,
+    /// The gizmos of the last fixed step.
+    fixed_lines: Vec<([glam::Vec3; 2], Pen)>,
+    #[cfg(feature = "gui")]
+    inspector: Option<inspector::Inspector>,
 }
 
 impl App {
@@ -54,25 +66,45 @@ impl App {
         scene.resources.insert(Input::default());
         scene.resources.insert(Window::new(title));
         scene.resources.insert(RenderSettings::default());
-        let (device, variable, fixed, late) = Default::default();
-        Self { scene, device, fixed_step: 1.0 / 60.0, variable, fixed, late, fixed_state: None }
+        control::register(&mut scene.resources.get_mut_or_default::<Registry>());
+        let (device, variable, fixed, late, fixed_state, fixed_lines) = Default::default();
+        Self {
+            scene,
+            device,
+            fixed_step: 1.0 / 60.0,
+            variable,
+            fixed,
+            late,
+            fixed_state,
+            fixed_lines,
+            #[cfg(feature = "gui")]
+            inspector: None,
+        }
     }
 
     /// Adds a system that runs once a frame. Systems that touch the same data run in the order added.
     pub fn add_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
-        self.variable.add(system);
+        self.variable.add(system, &mut self.scene);
         self
     }
 
     /// Adds a system that runs once for each [`fixed_step`](Self::fixed_step) of time, before the frame's systems.
     pub fn add_fixed_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
-        self.fixed.add(system);
+        self.fixed.add(system, &mut self.scene);
         self
     }
 
     /// Adds a system that runs once a frame after animation, and so may read and overwrite a [`Pose`](crate::Pose).
     pub fn add_late_system(&mut self, system: impl ParallelRunnable + 'static) -> &mut Self {
-        self.late.add(system);
+        self.late.add(system, &mut self.scene);
+        self
+    }
+
+    /// Adds the inspector, which F1 opens and closes.
+    #[cfg(feature = "gui")]
+    pub fn add_inspector(&mut self, open: bool) -> &mut Self {
+        self.scene.resources.get_or_default::<Gui>();
+        self.inspector = Some(inspector::Inspector::new(open));
         self
     }
 
@@ -90,16 +122,27 @@ impl App {
     pub fn step(&mut self, seconds: f64) {
         if self.fixed_state.is_some() {
             self.scene.time().advance(seconds);
+            // Those of a step that was never drawn.
+            self.scene.gizmos().take();
         } else {
             // Systems see the models placed and the hierarchy built from their first run on.
             self.scene.update();
         }
         self.run_fixed_steps();
+        #[cfg(feature = "gui")]
+        let size = self.window().size;
+        #[cfg(feature = "gui")]
+        let has_gui = self.scene.resources.get_mut::<Gui>().map(|mut it| it.begin(size)).is_some();
         self.variable.run(&mut self.scene);
 
         if self.late.added.is_some() || self.late.schedule.is_some() {
             self.scene.animate();
             self.late.run(&mut self.scene);
+        }
+        #[cfg(feature = "gui")]
+        if has_gui {
+            self.inspector.iter_mut().for_each(|it| it.show(&mut self.scene));
+            self.scene.resources.get_mut::<Gui>().iter_mut().for_each(|it| it.end());
         }
         control::steer(&mut self.scene);
         self.scene.resources.get_mut_or_default::<Input>().end_step();
@@ -114,6 +157,7 @@ impl App {
             self.assets().wait();
             self.step(Self::HEADLESS_STEP);
             renderer.settings = RenderSettings { upload_budget: usize::MAX, ..self.render_settings().clone() };
+            self.observe(&renderer)?;
             if frame >= frames || self.window().closing {
                 break;
             }
@@ -123,8 +167,19 @@ impl App {
         renderer.close().map(|()| picture)
     }
 
+    /// Just before a frame is drawn.
+    fn observe(&mut self, renderer: &Renderer) -> Result<()> {
+        #[cfg(feature = "gui")]
+        if let Some(inspector) = &mut self.inspector {
+            inspector.observe(renderer)?;
+        }
+        _ = renderer;
+        Ok(())
+    }
+
     fn run_fixed_steps(&mut self) {
         let frame = *self.scene.time();
+        let earlier_lines = self.scene.gizmos().take();
         let (time, input) = self.fixed_state.get_or_insert_with(|| (frame, Input::default()));
         let mut frame_input = self.scene.resources.get_mut_or_default::<Input>();
         input.absorb(&frame_input);
@@ -137,9 +192,11 @@ impl App {
             time.advance(step);
             *self.scene.time() = *time;
             self.fixed.run(&mut self.scene);
+            self.fixed_lines = self.scene.gizmos().take();
             self.scene.resources.get_mut_or_default::<Input>().end_step();
         }
         *self.scene.time() = frame;
+        earlier_lines.iter().chain(&self.fixed_lines).for_each(|&(ends, pen)| self.scene.gizmos().lines([ends], pen));
         std::mem::swap(input, &mut self.scene.resources.get_mut_or_default::<Input>());
     }
 }
@@ -166,7 +223,17 @@ struct Systems {
 }
 
 impl Systems {
-    fn add(&mut self, system: impl ParallelRunnable + 'static) {
+    /// Resources that cost time are only made once a system uses them.
+    fn add(&mut self, system: impl ParallelRunnable + 'static, scene: &mut Scene) {
+        let uses =
+            |resource: ResourceTypeId| system.reads().0.contains(&resource) || system.writes().0.contains(&resource);
+        if uses(ResourceTypeId::of::<Spatial>()) {
+            scene.spatial();
+        }
+        #[cfg(feature = "gui")]
+        if uses(ResourceTypeId::of::<Gui>()) {
+            scene.resources.get_or_default::<Gui>();
+        }
         self.added.get_or_insert_default().add_system(system);
     }
 

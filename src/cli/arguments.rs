@@ -50,6 +50,10 @@ pub(crate) struct View {
     /// Cover the monitor
     #[arg(long)]
     pub(crate) fullscreen: bool,
+    /// Start with the inspector open
+    #[cfg(feature = "gui")]
+    #[arg(long)]
+    pub(crate) inspect: bool,
     /// Do not wait for the display's refresh
     #[arg(long)]
     pub(crate) no_vsync: bool,
@@ -179,8 +183,8 @@ pub(crate) struct Setup {
     /// A colour lookup table: a 3D texture, or a strip of N squares of NxN
     #[arg(long, value_name = "FILE", help_heading = "Picture")]
     pub(crate) grading: Option<PathBuf>,
-    /// Show the lights of each tile, motion vectors, or a level of the depth pyramid
-    #[arg(long, value_name = "lights|motion|pyramid[:LEVEL]", value_parser = debug_view, help_heading = "Picture")]
+    /// Show lights, motion, normals, lods, cascades or pyramid[:LEVEL] in place of the scene
+    #[arg(long, value_name = "VIEW", value_parser = debug_view, help_heading = "Picture")]
     pub(crate) debug_view: Option<DebugView>,
 
     /// Draw what is hidden behind other things
@@ -299,10 +303,13 @@ fn exposure(text: &str) -> Parsed<Exposure> {
 fn debug_view(text: &str) -> Parsed<DebugView> {
     match text.split_once(':').unwrap_or((text, "0")) {
         ("motion", _) => Ok(DebugView::Motion),
+        ("normals", _) => Ok(DebugView::Normals),
+        ("lods", _) => Ok(DebugView::Lods),
+        ("cascades", _) => Ok(DebugView::Cascades),
         ("lights", _) => Ok(DebugView::LightHeat),
         ("pyramid", level) => {
             level.parse().map(DebugView::DepthPyramid).map_err(|_| format!("`{level}` is not a level"))
         }
-        _ => Err("expected `lights`, `motion` or `pyramid`".into()),
+        _ => Err("expected `lights`, `motion`, `normals`, `lods`, `cascades` or `pyramid`".into()),
     }
 }

@@ -9,7 +9,7 @@ use crate::{Result, dropping, framing, headless, stage};
 
 pub(crate) const KEYS: &str = "\
 Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model or a sky on the window.
-H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
+F1 inspector, H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
 N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
 /// Where the showcase goes when there is no display.
@@ -23,6 +23,8 @@ pub(crate) fn view(arguments: &View) -> Result {
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
     let middle = stage.root.and_then(|root| app.bounds(root)).map_or(Vec3::ZERO, |bounds| bounds.centre());
+    #[cfg(feature = "gui")]
+    app.add_inspector(arguments.inspect);
     app.add_system(keys_system())
         .add_system(choose_clip_system())
         .add_system(framing::cover_system())

@@ -6,14 +6,14 @@
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Faces, Graph, ImageHandle, Indirect, Threads};
 
-use super::RenderSettings;
 use super::scene::SceneHandles;
 use super::shaders::{
-    BlendCommands, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, CullTranslucent, DEPTH_KEY_BITS,
-    DISPLACED, Detail, DrawCommand, Drawn, MASKED, STATE_SPECIAL, THIN, View,
+    BlendCommands, BlendRuns, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, CullTranslucent,
+    DEPTH_KEY_BITS, DISPLACED, Detail, DrawCommand, Drawn, MASKED, QUADS_AT_ONCE, STATE_SPECIAL, THIN, View,
 };
-use super::sort::{Sorted, sort};
+use super::sort::{Sorted, sort, sort_counted};
 use super::view::Viewpoint;
+use super::{RenderSettings, particle};
 use crate::Result;
 
 /// Indirect draws, and the instances that they count through.
@@ -69,7 +69,9 @@ impl DrawList {
 pub(super) struct Culling<'a> {
     pub(super) scene: &'a SceneHandles,
     pub(super) view: View,
+    /// Zero if the view sees nothing, like the next.
     pub(super) slots: u32,
+    quads: u32,
     pub(super) history: BufferHandle<u32>,
     pub(super) details: BufferHandle<Detail>,
 }
@@ -81,8 +83,15 @@ impl<'a> Culling<'a> {
         viewpoint: &Viewpoint,
         history: BufferHandle<u32>,
     ) -> Self {
-        let slots = if viewpoint.sees { scene.instance_slots } else { 0 };
-        Self { scene, view: viewpoint.view, slots, history, details: graph.buffer("levels chosen", slots as usize) }
+        let (slots, quads) = if viewpoint.sees { (scene.instance_slots, scene.quads.count) } else { (0, 0) };
+        Self {
+            scene,
+            view: viewpoint.view,
+            slots,
+            quads,
+            history,
+            details: graph.buffer("levels chosen", slots as usize),
+        }
     }
 
     /// What a shader needs to find the surface at a pixel.
@@ -120,7 +129,7 @@ impl<'a> Culling<'a> {
         pyramid: &ImageHandle,
         counters: &mut BufferHandle<Counters>,
     ) -> Result<DrawList> {
-        let Self { scene, view, slots, ref mut history, ref details } = *self;
+        let Self { scene, view, slots, ref mut history, ref details, .. } = *self;
         let (mut keys, level_slots) = (graph.buffer("draw keys", slots as usize), scene.level_slots());
         let shader = CullLate {
             scene: scene.tables(),
@@ -137,10 +146,12 @@ impl<'a> Culling<'a> {
         self.by_state(graph, keys, counters)
     }
 
-    /// The keys of glass, for [`by_state`](Self::by_state), and of blended instances, for [`by_depth`](Self::by_depth).
-    pub(super) fn translucent(&self, graph: &mut Graph) -> [BufferHandle<UVec2>; 2] {
-        let Self { scene, view, slots, ref history, ref details } = *self;
-        let [mut glass, mut blended] = ["glass keys", "blend keys"].map(|name| graph.buffer(name, slots as usize));
+    /// The keys of glass, for [`by_state`](Self::by_state), and of all that is blended, for [`by_depth`](Self::by_depth).
+    /// For picking, blended instances count as glass.
+    pub(super) fn translucent(&self, graph: &mut Graph, for_picking: bool) -> [BufferHandle<UVec2>; 2] {
+        let Self { scene, view, slots, quads, ref history, ref details } = *self;
+        let [mut glass, mut blended] =
+            [("glass keys", slots), ("blend keys", slots + quads)].map(|it| graph.buffer(it.0, it.1 as usize));
         let level_slots = scene.level_slots();
         let shader = CullTranslucent {
             scene: scene.tables(),
@@ -148,11 +159,13 @@ impl<'a> Culling<'a> {
             details,
             glass: &mut glass,
             blended: &mut blended,
+            for_picking: for_picking.into(),
             view,
             slots,
             level_slots,
         };
         graph.compute("cull translucent", Threads::Row(slots), scene.specialise(shader));
+        particle::cull(graph, self, &mut blended);
         [glass, blended]
     }
 
@@ -178,16 +191,33 @@ impl<'a> Culling<'a> {
         counters: &mut BufferHandle<Counters>,
     ) -> Result<DrawList> {
         let sorted = sort(graph, keys, 1 << DEPTH_KEY_BITS)?;
-        let mut commands = graph.buffer("blend commands", self.slots as usize);
-        let shader = BlendCommands {
-            scene: self.scene.tables(),
+        let (Self { scene, details, .. }, len) = (self, sorted.items.capacity());
+        let mut starts = Sorted { items: graph.buffer("blend runs", len), count: sorted.count.alias() };
+        let shader = BlendRuns {
+            scene: scene.tables(),
             sorted: &sorted.items,
             count: &sorted.count,
-            details: &self.details,
+            details,
+            starts: &mut starts.items,
+        };
+        graph.compute("find blend runs", Threads::Row(len as u32), scene.specialise(shader));
+        let starts = sort_counted(graph, starts, 1);
+
+        // Each instance may start a run and end one.
+        let most = (2 * self.slots + len as u32 / QUADS_AT_ONCE + 1).min(len as u32);
+        let mut commands = graph.buffer("blend commands", most as usize);
+        let shader = BlendCommands {
+            levels: scene.levels(),
+            sorted: &sorted.items,
+            count: &sorted.count,
+            starts: &starts.items,
+            run_count: &starts.count,
+            details,
             commands: &mut commands,
             counters,
+            quad_indices: scene.quads.indices,
         };
-        graph.compute("write blend commands", Threads::Row(self.slots), self.scene.specialise(shader));
-        Ok(DrawList { sorted: sorted.items, commands, counts: sorted.count })
+        graph.compute("write blend commands", Threads::Row(most), shader);
+        Ok(DrawList { sorted: sorted.items, commands, counts: starts.count })
     }
 }

@@ -6,9 +6,15 @@ mod debug;
 mod decal;
 mod deform;
 mod frame;
+mod gizmo;
+#[cfg(feature = "gui")]
+mod gui;
 mod light;
 mod motion;
 mod occlusion;
+mod outline;
+mod particle;
+mod pick;
 mod picture;
 mod post;
 mod pyramid;
@@ -22,6 +28,7 @@ mod sort;
 mod stats;
 #[cfg(test)]
 mod tests;
+mod trail;
 mod translucent;
 mod view;
 mod visibility;
@@ -46,6 +53,7 @@ pub use stats::{PassStats, Stats};
 
 use crate::Result;
 use custom::pass::Passes;
+use pick::Picks;
 use post::Output;
 use scene::GpuScene;
 use shaders::Counters;
@@ -66,7 +74,9 @@ pub struct Renderer {
     shadows: Shadows,
     views: Views,
     passes: Passes,
-    counters: Buffer<Counters>,
+    picks: Picks,
+    /// Of the last frame, and of the one before.
+    counters: [Buffer<Counters>; 2],
     swapchain: Option<Swapchain>,
     offscreen: Option<Image>,
     instance: Arc<Instance>,
@@ -95,7 +105,8 @@ impl Renderer {
             shadows: Shadows::new(),
             views: Views::default(),
             passes: Passes::new(),
-            counters: Buffer::readback(&device, "statistics", 1)?,
+            picks: Picks::default(),
+            counters: [Buffer::readback(&device, "statistics", 1)?, Buffer::readback(&device, "statistics", 1)?],
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
             offscreen: None,
             instance,
@@ -149,7 +160,8 @@ impl Renderer {
         self.frame(scene, &mut target, output)?;
         self.graph.download_image(&target, &pixels);
         self.graph.submit()?;
-        Ok(Picture::new(desc.size, pixels.read()?))
+        let picture = Picture::new(desc.size, pixels.read()?);
+        self.picks.poll(&self.scene).map(|()| picture)
     }
 
     /// Waits until the GPU has finished every frame.

@@ -20,6 +20,8 @@ pub struct RenderSettings {
     pub culling: bool,
     /// Whether instances hidden behind others are skipped.
     pub occlusion: bool,
+    /// While it is set, the main camera culls from where it was when it was set, so that moving it shows what is culled.
+    pub freeze_culling: bool,
     /// Whether each pixel visits only the lights near it.
     pub binning: bool,
     /// Whether lights cast their shadows.
@@ -46,6 +48,7 @@ impl Default for RenderSettings {
         Self {
             culling: true,
             occlusion: true,
+            freeze_culling: false,
             binning: true,
             shadows: true,
             shadow_cache: true,
@@ -81,4 +84,10 @@ pub enum DebugView {
     /// How far each opaque pixel has moved since the frame before: rightwards in red and downwards in green. Each is a
     /// half plus the pixels over 32.
     Motion,
+    /// The normals of opaque surfaces: X in red, Y in green and Z in blue.
+    Normals,
+    /// Their levels of detail: red for the finest, then yellow, green, cyan, blue and magenta.
+    Lods,
+    /// The cascade of a sun's shadow that each lies in, in the same colours; grey for none.
+    Cascades,
 }

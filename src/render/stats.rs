@@ -31,6 +31,12 @@ pub struct Stats {
     pub lights_past_budget: usize,
     /// Shadow maps in which anything was drawn.
     pub shadows_redrawn: usize,
+    /// Particles that are alive.
+    pub particles: usize,
+    /// Those that had to make room for new ones before their time, as their emitter is past its capacity.
+    pub particles_lost: usize,
+    /// Of all passes. One may draw any number of meshes.
+    pub draw_calls: usize,
     /// Bytes that the host wrote for the GPU: changed records, new assets and shader parameters.
     pub uploaded_bytes: u64,
     /// Bytes of GPU memory in use.
@@ -55,8 +61,19 @@ impl Renderer {
     /// Waits for the last frame, and gives its figures.
     pub fn stats(&self) -> Result<Stats> {
         self.finish()?;
-        let (counters, inventory) = (self.counters.read()?[0], self.graph.device().inventory());
-        let passes = self.graph.pass_times()?.into_iter().map(|it| PassStats { name: it.name, gpu_ms: it.gpu_ms });
+        self.stats_of(false)
+    }
+
+    /// The same with the GPU's counts and times of the frame before, for which the next frame waits anyway.
+    pub fn recent_stats(&self) -> Result<Stats> {
+        self.stats_of(true)
+    }
+
+    fn stats_of(&self, before_last: bool) -> Result<Stats> {
+        let (counters, inventory) =
+            (self.counters[usize::from(before_last)].read()?[0], self.graph.device().inventory());
+        let passes =
+            self.graph.pass_times(before_last)?.into_iter().map(|it| PassStats { name: it.name, gpu_ms: it.gpu_ms });
         Ok(Stats {
             instances_total: self.scene.instance_count,
             instances_drawn: counters.instances as usize,
@@ -68,6 +85,9 @@ impl Renderer {
             lights_shadowed: self.shadows.shadowed,
             lights_past_budget: self.shadows.left_out,
             shadows_redrawn: counters.shadows_redrawn as usize,
+            particles: counters.particles as usize,
+            particles_lost: counters.particles_lost as usize,
+            draw_calls: self.graph.draw_calls(),
             uploaded_bytes: self.graph.uploaded_bytes(),
             gpu_memory_bytes: inventory.bytes,
             gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,

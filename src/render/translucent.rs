@@ -1,14 +1,14 @@
 //! Glass and blended surfaces.
 //!
-//! Glass has a visibility buffer of its own, and refracts the picture so far. Blended instances are drawn furthest
+//! Glass has a visibility buffer of its own, and refracts the picture so far. All that is blended is drawn furthest
 //! first: what lies behind glass before it, so that it shows through, and the rest after.
 
 use scoria_vk::{BufferHandle, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load, Mode, Threads};
 
 use super::cull::{Culling, DrawList};
-use super::post::blur;
+use super::post::{blur, copy};
 use super::shaders::{
-    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, Counters, GLASS, GlassShade, Lighting,
+    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, Counters, GLASS, GlassShade, Lighting, QUADS,
 };
 use super::visibility::{Targets, color_image, rasterise};
 use crate::Result;
@@ -27,9 +27,15 @@ pub(super) fn draw(
         return Ok(color);
     }
     (lighting.bins.loose, lighting.decals.bins.loose) = (1, 1);
-    let [glass_keys, blend_keys] = culling.translucent(graph);
+    let [glass_keys, blend_keys] = culling.translucent(graph, false);
     let blended = scene.uses(BLENDED).then(|| culling.by_depth(graph, blend_keys, counters)).transpose()?;
     let mut glass = Targets::new(graph, &culling.view, false);
+    // The depth itself is a target meanwhile.
+    let opaque_depth = scene.uses(QUADS).then(|| {
+        let mut kept = graph.image("opaque depth", ImageDesc::new(Format::R32_SFLOAT, depth.size()));
+        copy(graph, depth, &mut kept);
+        kept
+    });
     let blend =
         |graph: &mut Graph, color: &mut ImageHandle, depth: &mut ImageHandle, glass_depth: &ImageHandle, part: u32| {
             let Some(DrawList { sorted, commands, counts }) = &blended else { return };
@@ -37,8 +43,11 @@ pub(super) fn draw(
             pass.mode(Mode::Over).shader(scene.specialise(BlendForward {
                 drawn: culling.drawn(),
                 sorted,
+                quads: scene.quads.get(),
+                quad_mesh: scene.quads.mesh,
                 lighting,
                 glass_depth,
+                opaque_depth: opaque_depth.as_ref().unwrap_or(glass_depth),
                 part,
             }));
             let range = 0..commands.capacity() as u32;

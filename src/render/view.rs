@@ -19,6 +19,8 @@ pub(super) struct Viewpoint {
     /// Never zero.
     pub(super) id: u64,
     pub(super) view: View,
+    /// The same without jitter, at the final size.
+    pub(super) steady: View,
     /// That of the frame before; or this one, after a cut.
     pub(super) earlier: View,
     /// Since then. None after a cut.
@@ -44,6 +46,8 @@ pub(super) struct Memory {
     pub(super) verdicts: Table<u32>,
     pub(super) temporal: Option<History>,
     pub(super) gain: Option<Buffer<u32>>,
+    /// What it culls by, while that is frozen.
+    pub(super) frozen: Option<View>,
     last: Option<Last>,
 }
 
@@ -112,7 +116,10 @@ impl Views {
         if !self.memories.contains_key(&entity) {
             self.ids += 1;
             let verdicts = Table::new(device, "cull history")?;
-            self.memories.insert(entity, Memory { id: self.ids, verdicts, temporal: None, gain: None, last: None });
+            self.memories.insert(
+                entity,
+                Memory { id: self.ids, verdicts, temporal: None, gain: None, frozen: None, last: None },
+            );
         }
         let memory = self.memories.get_mut(&entity).expect("it was just made");
         let (shown, temporal) = (UVec2::from(size).as_vec2(), effects.anti_aliasing == AntiAliasing::Temporal);
@@ -130,32 +137,38 @@ impl Views {
             && camera.lens(&placed, aspect).is_finite();
         let (camera, placed) = if sees { (camera, placed) } else { (Camera::default(), Affine3A::IDENTITY) };
         let (axes, flip) = (camera.axes(&placed), Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0)));
-        let lens = Mat4::from_translation((2.0 * jitter / drawn).extend(0.0)) * flip * camera.lens(&placed, aspect);
-        let clip_from_relative = lens * Mat4::from_mat3(axes.transpose());
-        let view = View {
-            clip_from_relative: clip_from_relative.to_cols_array_2d(),
-            relative_from_clip: (Mat4::from_mat3(axes) * lens.as_dmat4().inverse().as_mat4()).to_cols_array_2d(),
-            eye: placed.translation.into(),
-            parallel: if matches!(camera.projection, Projection::Orthographic { .. }) {
-                axes.z_axis
-            } else {
-                Vec3::ZERO
-            },
-            size: drawn.as_uvec2(),
-            jitter,
-            scale,
-            exposure: camera.exposure,
-            unlit_exposure: camera.unlit_exposure,
-            focal_length: -0.5 * lens.y_axis.y * drawn.y,
-            layers: layers.0,
-            time: time.rem_euclid(3600.0) as f32,
+        let view_of = |drawn: Vec2, jitter: Vec2, scale: f32| {
+            let lens = Mat4::from_translation((2.0 * jitter / drawn).extend(0.0)) * flip * camera.lens(&placed, aspect);
+            View {
+                clip_from_relative: (lens * Mat4::from_mat3(axes.transpose())).to_cols_array_2d(),
+                right: axes.x_axis,
+                up: axes.y_axis,
+                relative_from_clip: (Mat4::from_mat3(axes) * lens.as_dmat4().inverse().as_mat4()).to_cols_array_2d(),
+                eye: placed.translation.into(),
+                parallel: if matches!(camera.projection, Projection::Orthographic { .. }) {
+                    axes.z_axis
+                } else {
+                    Vec3::ZERO
+                },
+                size: drawn.as_uvec2(),
+                jitter,
+                scale,
+                exposure: camera.exposure,
+                unlit_exposure: camera.unlit_exposure,
+                focal_length: -0.5 * lens.y_axis.y * drawn.y,
+                layers: layers.0,
+                time: time.rem_euclid(3600.0) as f32,
+            }
         };
+        let view = view_of(drawn, jitter, scale);
         memory.last = Some(Last { view, take, time, frames });
-        let Frustum { left, right, bottom, top, near, far } = Frustum::of(clip_from_relative);
+        let Frustum { left, right, bottom, top, near, far } =
+            Frustum::of(Mat4::from_cols_array_2d(&view.clip_from_relative));
         Ok(Viewpoint {
             entity,
             id: memory.id,
             view,
+            steady: view_of(shown, Vec2::ZERO, 1.0),
             earlier: last.as_ref().map_or(view, |it| it.view),
             seconds: last.map(|it| (time - it.time).abs()),
             camera,

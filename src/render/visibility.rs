@@ -1,14 +1,18 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{Depth, Device, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Mode, Threads, Variant};
+use scoria_vk::{
+    BufferHandle, Depth, Device, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Mode, Threads, Variant,
+};
 
 use super::cull::{Culling, DrawList};
 use super::shaders::{
-    Backdrop, DEFORMED, Lighting, MULTISAMPLED, REFLECTING, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED,
+    Backdrop, Counters, DEFORMED, Lighting, MULTISAMPLED, REFLECTING, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED,
     STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve, VisibilityShade,
     VisibilitySpecial,
 };
+use super::{RenderSettings, deform, pyramid, trail};
+use crate::Result;
 
 pub(super) struct Targets {
     pub(super) visibility: ImageHandle,
@@ -48,7 +52,7 @@ impl Targets {
     }
 
     /// The farthest of each pixel's samples.
-    pub(super) fn farthest(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
+    fn farthest(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
         if !culling.scene.uses(MULTISAMPLED) {
             return self.depth.level(0);
         }
@@ -90,6 +94,37 @@ impl Targets {
 /// An image for exposed radiance.
 pub(super) fn color_image(graph: &mut Graph, view: &View) -> ImageHandle {
     graph.image("color", ImageDesc::new(Format::R16G16B16A16_SFLOAT, view.size))
+}
+
+/// Draws what was visible a frame ago, then whatever that does not hide. Also returns the depth pyramid.
+///
+/// With a `frozen` view, that culls, and what it keeps is drawn again for the view itself.
+pub(super) fn draw(
+    graph: &mut Graph,
+    culling: &mut Culling<'_>,
+    settings: &RenderSettings,
+    frozen: Option<View>,
+    counters: &mut BufferHandle<Counters>,
+) -> Result<(Targets, ImageHandle)> {
+    let (scene, view) = (culling.scene, culling.view);
+    culling.view = frozen.unwrap_or(view);
+    let (early, mut samples) =
+        (culling.early(graph, settings, counters)?, Targets::new(graph, &view, scene.uses(MULTISAMPLED)));
+    deform::pose(graph, scene, counters);
+    trail::build(graph, scene, view, Some(&culling.history));
+    rasterise(graph, "draw early", culling, &early, &mut samples, Load::Clear);
+    let farthest = samples.farthest(graph, culling);
+    let pyramid = pyramid::build(graph, &farthest);
+    let late = settings.culls_occluded().then(|| culling.late(graph, &pyramid, counters)).transpose()?;
+    culling.view = view;
+    if frozen.is_some() {
+        rasterise(graph, "draw early", culling, &early, &mut samples, Load::Clear);
+    }
+    if let Some(late) = late {
+        deform::pose(graph, scene, counters);
+        rasterise(graph, "draw late", culling, &late, &mut samples, Load::Keep);
+    }
+    Ok((samples, pyramid))
 }
 
 pub(super) fn rasterise(

@@ -45,6 +45,11 @@ impl<T: Pod> Buffer<T> {
         self.len
     }
 
+    /// Whether [`read`](Self::read) would return at once.
+    pub fn is_ready(&self) -> Result<bool> {
+        self.inner.history.last_frame().map_or(Ok(true), |frame| self.inner.device.has_finished(frame))
+    }
+
     /// Waits for the last frame that downloaded into this readback buffer, and copies it out. Zeros if none has.
     pub fn read(&self) -> Result<Vec<T>> {
         let mut values = vec![T::zeroed(); self.len];

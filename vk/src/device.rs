@@ -153,6 +153,11 @@ impl Device {
         self.wait_for(self.submitted.load(Ordering::Acquire))
     }
 
+    pub(crate) fn has_finished(&self, frame: u64) -> Result<bool> {
+        // SAFETY: the semaphore is this device's timeline.
+        unsafe { self.raw.get_semaphore_counter_value(self.timeline) }.to("poll a frame").map(|done| done >= frame)
+    }
+
     /// Waits for a submitted frame, then destroys what only it and earlier frames used.
     pub(crate) fn wait_for(&self, frame: u64) -> Result<()> {
         let (semaphores, values) = ([self.timeline], [frame]);

@@ -105,6 +105,21 @@ impl AnimationLayer {
         self.voices.last().map_or(0.0, Voice::time)
     }
 
+    /// The seconds of one cycle of that.
+    pub fn duration(&self) -> f64 {
+        self.voices.last().map_or(0.0, |it| it.duration)
+    }
+
+    /// The clip that counts most in what is playing.
+    pub fn clip(&self) -> Option<&super::Clip> {
+        self.voices.last()?.sources.as_ref()?.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|it| &it.clip)
+    }
+
+    /// Those of its graph or blend space, with their values. A trigger has none.
+    pub fn parameters(&self) -> impl Iterator<Item = (&str, Option<f32>)> {
+        self.parameters.iter().map(|it| (it.name.as_str(), (!it.trigger).then_some(it.value)))
+    }
+
     /// Whether what it plays once has ended.
     pub fn is_finished(&self) -> bool {
         self.voices.last().is_some_and(|it| it.finished && it.seek.is_none())

@@ -30,6 +30,7 @@ pub(crate) use clip::{Interpolation, Track};
 pub use graph::{AnimationGraph, GraphBuilder, Transition};
 pub use layer::AnimationLayer;
 pub(crate) use mix::WORTH_A_THREAD;
+pub(crate) use names::unknown;
 pub use play::{ClipChoice, Play, Repeat};
 pub use pose::Pose;
 pub(crate) use property::{Field, Property, Setter};

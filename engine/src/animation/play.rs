@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::Clip;
 use super::names::unknown;
@@ -52,7 +53,7 @@ impl<T: Into<ClipChoice>> From<(&Handle<ModelData>, T)> for ClipChoice {
 }
 
 /// What happens at a clip's end.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Repeat {
     /// It holds the last pose, and [`AnimationEvent::Finished`](crate::AnimationEvent::Finished) fires.

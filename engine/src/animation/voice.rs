@@ -52,7 +52,7 @@ pub(super) struct Voice {
     pub(super) sources: Option<Vec<Source>>,
     clock: Clock,
     /// The seconds of a cycle, as the clips are mixed now.
-    duration: f64,
+    pub(super) duration: f64,
     /// Cycles since it began, whichever way.
     travelled: f64,
     /// The seconds to go to, in place of advancing.

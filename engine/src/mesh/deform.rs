@@ -147,6 +147,22 @@ impl Mesh {
         Some(Aabb { min: min.into(), max: max.into() })
     }
 
+    /// The vertices themselves under the same. Joints and targets that the mesh lacks are passed over.
+    pub(crate) fn posed(&self, palette: &[Affine3A], weights: &[(usize, f32)]) -> Vec<Vec3> {
+        let mut morphed = self.positions.clone();
+        for (morph, weight) in weights.iter().filter_map(|it| Some((self.deformable.morphs.get(it.0)?, it.1))) {
+            morph.iter().for_each(|(vertex, offsets)| morphed[*vertex as usize] += offsets[0] * weight);
+        }
+        if palette.is_empty() || palette.len() != self.deformable.joints.len() {
+            return morphed;
+        }
+        let mut skinned = vec![Vec3::ZERO; morphed.len()];
+        self.pulls().for_each(|(vertex, joint, weight)| {
+            skinned[vertex] += palette[joint].transform_point3(morphed[vertex]) * weight
+        });
+        skinned
+    }
+
     /// How far each vertex moves in a made-up pose that turns every joint and applies every target. A simpler level
     /// that keeps these offsets keeps the vertices at which the mesh bends.
     pub(super) fn trial_offsets(&self) -> Vec<Vec3> {

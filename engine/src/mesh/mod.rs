@@ -6,13 +6,14 @@ mod shapes;
 mod tangents;
 
 use glam::{Vec2, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 pub use deform::Deformable;
 
 use crate::{Aabb, Error, Handle, Material, Result};
 
 /// Draws a mesh at its entity.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MeshInstance {
     /// Its shape.

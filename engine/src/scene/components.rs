@@ -3,15 +3,16 @@
 use std::sync::Arc;
 
 use legion::Entity;
+use serde::{Deserialize, Serialize};
 
 /// Makes an entity follow another, hide with it, and be despawned with it.
 ///
 /// A parent that would close a cycle is ignored, with a warning, until the cycle is broken.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Parent(pub Entity);
 
 /// Whether an entity and its descendants are drawn, shine or see. Without the component, they are.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Visibility {
     /// Shown, unless an ancestor is hidden.
@@ -25,11 +26,11 @@ pub enum Visibility {
 ///
 /// legion notes writes for a whole archetype at once, so this keeps scenery out of the way of what moves. It is only
 /// a hint: moving a static entity gives the right picture.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Static;
 
 /// A label for people. Nodes that a file leaves unnamed have an empty one.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Name(Arc<str>);
 
 impl Name {
@@ -54,7 +55,7 @@ impl std::borrow::Borrow<str> for Name {
 /// [`Transform`](crate::Transform) is then relative to that joint. Nodes that a file hangs on joints have one.
 ///
 /// With an unknown name it follows its [`Parent`] alone, and a warning lists the nearest names.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Socket {
     pub(crate) joint: Name,
     /// Tells joints of one name apart.
@@ -91,7 +92,7 @@ impl Extras {
 /// A set of up to 32 layers, one for each bit, which descendants inherit unless they have their own.
 ///
 /// A camera sees, and a light shines on, the meshes that share a layer with it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Layers(pub u32);
 
 impl Layers {

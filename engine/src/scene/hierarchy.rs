@@ -77,6 +77,26 @@ impl Hierarchy {
         self.nodes_from(entity).skip(1).map(|node| self.entity(node))
     }
 
+    /// An entity's parent, then that one's, and so on.
+    pub fn ancestors(&self, entity: Entity) -> impl Iterator<Item = Entity> {
+        self.node_of(entity).into_iter().flat_map(|node| self.ancestry(node).skip(1)).map(|node| self.entity(node))
+    }
+
+    pub(super) fn node_of(&self, entity: Entity) -> Option<NodeId> {
+        self.by_entity.get(&entity).copied()
+    }
+
+    /// A node and then its descendants, without those that are `left_out` or lie under one.
+    pub(super) fn subtree_except(
+        &self,
+        top: NodeId,
+        left_out: impl Fn(NodeId) -> bool,
+    ) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(top), move |&node| {
+            std::iter::successors(self.after(node, top), |&it| self.past(it, top)).find(|&it| !left_out(it))
+        })
+    }
+
     /// An entity's node, and then those of its descendants.
     pub(super) fn nodes_from(&self, entity: Entity) -> impl Iterator<Item = NodeId> {
         self.by_entity.get(&entity).into_iter().flat_map(|&node| self.subtree(node))
@@ -310,8 +330,12 @@ impl Hierarchy {
 
     /// The next node in a depth-first walk under `top`.
     fn after(&self, node: NodeId, top: NodeId) -> Option<NodeId> {
-        some(self.node(node).first_child)
-            .or_else(|| self.ancestry(node).take_while(|&it| it != top).find_map(|it| some(self.node(it).next)))
+        some(self.node(node).first_child).or_else(|| self.past(node, top))
+    }
+
+    /// The same, passing over the node's descendants.
+    fn past(&self, node: NodeId, top: NodeId) -> Option<NodeId> {
+        self.ancestry(node).take_while(|&it| it != top).find_map(|it| some(self.node(it).next))
     }
 
     fn node(&self, node: NodeId) -> &Node {

@@ -4,24 +4,27 @@
 //! archetypes that legion says are untouched, and compares the rest with its own copy ([`rows`]). What differs goes
 //! to the [`Hierarchy`] and to tables of stable slots ([`tracked`]), from which a renderer takes the changes.
 
+mod changes;
 mod components;
 mod hierarchy;
 mod placement;
 mod playback;
 mod posture;
+mod routes;
 mod rows;
 mod shots;
 #[cfg(test)]
 mod tests;
 mod tracked;
 
-use std::ops::DerefMut;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::ops::{Deref, DerefMut};
 
 use legion::storage::IntoComponentSource;
 use legion::world::Allocate;
 use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, World};
+use rustc_hash::FxHashMap;
 
+pub use changes::{Changes, Cursor};
 pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
 pub use hierarchy::Hierarchy;
 pub use posture::{Posture, Postures};
@@ -30,11 +33,13 @@ pub use tracked::Feed;
 
 use crate::model::Deformed;
 use crate::{
-    Aabb, Assets, Camera, Decal, Environment, Error, Light, MeshInstance, Model, Pass, Result, Time, Transform, Upload,
+    Aabb, Assets, Camera, Cue, Decal, Emitter, Environment, Error, Gizmos, Light, MeshInstance, Model, Outline, Pass,
+    PathDisplay, Picker, Registry, Result, Spatial, Sprite, Time, Trail, Transform, Upload,
 };
 use hierarchy::NodeId;
 use placement::Placements;
 use playback::Playback;
+use routes::Routes;
 use rows::{Column, Rows};
 use tracked::Tracked;
 
@@ -42,7 +47,7 @@ use tracked::Tracked;
 pub struct Scene {
     /// The entities. Any legion operation on it is picked up by the next [`update`](Self::update).
     pub world: World,
-    /// Holds [`Time`], [`Environment`] and [`Assets`], and whatever a game adds.
+    /// Holds [`Time`], [`Environment`], [`Assets`], [`Gizmos`], [`Picker`] and [`Registry`], and whatever a game adds.
     pub resources: Resources,
     /// legion leaks a block of ids for every `push` that does not bring its own.
     ids: Allocate,
@@ -55,6 +60,13 @@ pub struct Scene {
     instances: Tracked<MeshInstance>,
     lights: Tracked<Light>,
     decals: Tracked<Decal>,
+    trails: Tracked<Trail>,
+    paths: Tracked<PathDisplay>,
+    emitters: Tracked<Emitter>,
+    sprites: Tracked<Sprite>,
+    outlines: Tracked<Outline>,
+    cues: FxHashMap<Entity, Cue>,
+    routes: Routes,
     passes: Tracked<Pass>,
     cameras: Tracked<Camera>,
     models: Tracked<Model>,
@@ -66,28 +78,15 @@ pub struct Scene {
     cursor: Cursor,
 }
 
-/// How far one reader has followed a scene.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub struct Cursor(Option<u64>);
-
-/// What changed in a scene since a reader last looked. A reader that is new, or lost track, gets every slot.
-pub struct Changes<'a> {
-    /// The things to draw.
-    pub instances: Feed<'a, MeshInstance>,
-    /// How poses deform them.
-    pub postures: Postures<'a>,
-    /// The lights.
-    pub lights: Feed<'a, Light>,
-    /// The decals.
-    pub decals: Feed<'a, Decal>,
-}
-
 impl Default for Scene {
     fn default() -> Self {
         let mut resources = Resources::default();
         resources.insert(Time::default());
         resources.insert(Environment::default());
         resources.insert(Assets::default());
+        resources.insert(Gizmos::default());
+        resources.insert(Picker::default());
+        resources.insert(Registry::default());
         Self {
             world: World::default(),
             resources,
@@ -101,6 +100,13 @@ impl Default for Scene {
             instances: Tracked::default(),
             lights: Tracked::default(),
             decals: Tracked::default(),
+            trails: Tracked::default(),
+            paths: Tracked::default(),
+            emitters: Tracked::default(),
+            sprites: Tracked::default(),
+            outlines: Tracked::default(),
+            cues: FxHashMap::default(),
+            routes: Routes::default(),
             passes: Tracked::default(),
             cameras: Tracked::default(),
             models: Tracked::default(),
@@ -187,7 +193,7 @@ impl Scene {
         self.hierarchy = self.resources.remove().expect("no system removes the hierarchy");
     }
 
-    /// Places new models, despawns orphans, plays animations up to the [`Time`], and computes world transforms.
+    /// Places new models, despawns orphans, plays animations and follows paths up to the [`Time`], and computes world transforms.
     pub fn update(&mut self) {
         self.update_within(usize::MAX);
     }
@@ -204,25 +210,28 @@ impl Scene {
     #[doc(hidden)]
     pub fn update_within(&mut self, bytes: usize) -> Vec<Upload> {
         let mut stream = placement::Stream { bytes, uploads: Vec::new() };
+        let (now, mut repeated) = (self.time().elapsed, false);
+        self.routes.advance(&mut self.world, now);
         loop {
             self.track();
             let orphans = self.hierarchy.link(&self.world);
             orphans.iter().for_each(|&orphan| _ = self.world.remove(orphan));
             let placed =
                 self.placements.follow(&mut self.models, &self.hierarchy, &mut self.world, &mut self.ids, &mut stream);
-            if orphans.is_empty() && !placed {
+            let copied = !std::mem::replace(&mut repeated, true)
+                && self.routes.repeat(&self.paths, &self.hierarchy, &mut self.world, &mut self.ids, now);
+            if orphans.is_empty() && !placed && !copied {
                 break;
             }
         }
-        let now = self.time().elapsed;
+        self.take_cues();
         if self.playback.run(&mut self.world, &mut self.placements, now) {
             self.track();
             self.mark_posed();
         }
         self.propagate();
-        self.instances.follow(&self.hierarchy);
-        self.lights.follow(&self.hierarchy);
-        self.decals.follow(&self.hierarchy);
+        self.mark_moved();
+        self.follow_spatial();
         stream.uploads
     }
 
@@ -237,29 +246,37 @@ impl Scene {
         Aabb::around(boxes.flat_map(|it| [it.min, it.max]))
     }
 
-    /// Hands a renderer what changed since `cursor`, up to the last update. If `read` fails, it starts from scratch.
-    #[doc(hidden)]
-    pub fn read_changes<T, E>(
-        &mut self,
-        cursor: &mut Cursor,
-        read: impl FnOnce(Changes<'_>) -> std::result::Result<T, E>,
-    ) -> std::result::Result<T, E> {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let from_scratch = cursor.0.is_none() || std::mem::take(cursor) != self.cursor;
-        if from_scratch {
-            self.instances.mark_all();
-            self.lights.mark_all();
-            self.decals.mark_all();
+    /// Ray casts, sweeps and overlaps, as of the last update.
+    pub fn spatial(&mut self) -> impl Deref<Target = Spatial> {
+        if !self.resources.contains::<Spatial>() {
+            self.resources.insert(Spatial::default());
+            self.instances.log_touches();
+            self.follow_spatial();
         }
-        let (instances, lights) = (self.instances.feed(&self.hierarchy), self.lights.feed(&self.hierarchy));
-        let result =
-            read(Changes { instances, postures: self.postures(), lights, decals: self.decals.feed(&self.hierarchy) })?;
-        self.instances.clear_marks();
-        self.lights.clear_marks();
-        self.decals.clear_marks();
-        self.cursor = Cursor(Some(NEXT.fetch_add(1, Ordering::Relaxed)));
-        *cursor = self.cursor;
-        Ok(result)
+        self.resources.get_or_default::<Spatial>()
+    }
+
+    /// Lines for debugging.
+    pub fn gizmos(&mut self) -> impl Deref<Target = Gizmos> {
+        self.resources.get_or_default::<Gizmos>()
+    }
+
+    /// Asks what a pixel shows.
+    pub fn picker(&mut self) -> impl Deref<Target = Picker> {
+        self.resources.get_or_default::<Picker>()
+    }
+
+    fn follow_spatial(&mut self) {
+        let mut touched = self.instances.take_touches();
+        touched.sort_unstable();
+        touched.dedup();
+        if let Some(mut spatial) = self.resources.get_mut::<Spatial>() {
+            spatial.follow(
+                &self.instances.feed(&self.hierarchy),
+                self.postures(),
+                touched.into_iter().map(|it| it as usize),
+            );
+        }
     }
 
     fn postures(&self) -> Postures<'_> {
@@ -302,6 +319,11 @@ impl Scene {
             self.instances.column.poll(world),
             self.lights.column.poll(world),
             self.decals.column.poll(world),
+            self.trails.column.poll(world),
+            self.paths.column.poll(world),
+            self.emitters.column.poll(world),
+            self.sprites.column.poll(world),
+            self.outlines.column.poll(world),
             self.passes.column.poll(world),
             self.cameras.column.poll(world),
             self.models.column.poll(world),
@@ -318,6 +340,11 @@ impl Scene {
         self.instances.track(world, rows);
         self.lights.track(world, rows);
         self.decals.track(world, rows);
+        self.trails.track(world, rows);
+        self.paths.track(world, rows);
+        self.emitters.track(world, rows);
+        self.sprites.track(world, rows);
+        self.outlines.track(world, rows);
         self.passes.track(world, rows);
         self.cameras.track(world, rows);
         self.models.column.visit(world, rows, |node, value| hierarchy.set_model(node, value.is_some()));

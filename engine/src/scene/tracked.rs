@@ -29,6 +29,8 @@ struct Table<T> {
     changed: Marks,
     moved: Marks,
     posed: Marks,
+    /// The slots that were changed, moved or posed, for a reader besides the renderer. None while there is none.
+    touched: Option<Vec<u32>>,
 }
 
 /// A set of slots that costs nothing while it is empty.
@@ -62,7 +64,10 @@ impl Marks {
 impl<T: Component> Default for Tracked<T> {
     fn default() -> Self {
         let (slots, slot_of_node, free, changed, moved, posed) = Default::default();
-        Self { column: Column::default(), table: Table { slots, slot_of_node, free, count: 0, changed, moved, posed } }
+        Self {
+            column: Column::default(),
+            table: Table { slots, slot_of_node, free, count: 0, changed, moved, posed, touched: None },
+        }
     }
 }
 
@@ -74,7 +79,13 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
 
     /// Marks the slots whose nodes the hierarchy has just moved, hidden or revealed.
     pub(super) fn follow(&mut self, hierarchy: &Hierarchy) {
-        let Table { slot_of_node, changed, moved, .. } = &mut self.table;
+        let Table { slot_of_node, changed, moved, touched, count, .. } = &mut self.table;
+        if *count == 0 {
+            return;
+        }
+        if let Some(touched) = touched {
+            touched.extend(hierarchy.moved.iter().filter_map(|&node| slot_of_node.get(node as usize)));
+        }
         for (nodes, marks) in [(&hierarchy.moved, moved), (&hierarchy.toggled, changed)] {
             let slots = nodes.iter().filter_map(|&node| slot_of_node.get(node as usize));
             slots.filter(|&&slot| slot != NO_SLOT).for_each(|&slot| marks.insert(slot));
@@ -98,7 +109,19 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
     }
 
     pub(super) fn mark_posed(&mut self, node: NodeId) {
-        self.slot(node).into_iter().for_each(|slot| self.table.posed.insert(slot as u32));
+        if let Some(slot) = self.slot(node) {
+            self.table.posed.insert(slot as u32);
+            self.table.touch(slot as u32);
+        }
+    }
+
+    pub(super) fn log_touches(&mut self) {
+        self.table.touched = Some(Vec::new());
+    }
+
+    /// Some may repeat, or lie past the table's end.
+    pub(super) fn take_touches(&mut self) -> Vec<u32> {
+        self.table.touched.as_mut().map(std::mem::take).unwrap_or_default()
     }
 
     pub(super) fn shown<'a>(
@@ -139,6 +162,7 @@ impl<T: Clone + PartialEq> Table<T> {
                 if let Some((_, old)) = self.slots[slot as usize].as_mut().filter(|(_, old)| old != value) {
                     old.clone_from(value);
                     self.changed.insert(slot);
+                    self.touch(slot);
                 }
             }
             (Some(slot), None) => {
@@ -146,6 +170,7 @@ impl<T: Clone + PartialEq> Table<T> {
                 self.slot_of_node[node as usize] = NO_SLOT;
                 self.free.push(Reverse(slot));
                 self.count -= 1;
+                self.touch(slot);
                 self.changed.insert(slot);
             }
             (None, Some(value)) => {
@@ -159,9 +184,14 @@ impl<T: Clone + PartialEq> Table<T> {
                 self.slot_of_node.resize(self.slot_of_node.len().max(node as usize + 1), NO_SLOT);
                 self.slot_of_node[node as usize] = slot;
                 self.count += 1;
+                self.touch(slot);
                 self.mark(slot);
             }
         }
+    }
+
+    fn touch(&mut self, slot: u32) {
+        self.touched.iter_mut().for_each(|it| it.push(slot));
     }
 
     fn mark(&mut self, slot: u32) {
@@ -191,6 +221,16 @@ impl<'a, T> Feed<'a, T> {
     pub fn get(&self, slot: usize) -> Option<(&'a T, &'a Affine3A, Layers)> {
         let (node, value) = self.table.slots[slot].as_ref()?;
         Some((value, self.hierarchy.shown(*node)?, self.hierarchy.layers(*node)))
+    }
+
+    /// Whose a slot is, even if it is hidden.
+    pub fn entity(&self, slot: usize) -> Option<Entity> {
+        Some(self.hierarchy.entity(self.table.slots[slot].as_ref()?.0))
+    }
+
+    /// What a slot holds, even if it is hidden.
+    pub fn value(&self, slot: usize) -> Option<&'a T> {
+        Some(&self.table.slots[slot].as_ref()?.1)
     }
 
     /// A slot's world transform, even if it is hidden.

@@ -5,13 +5,14 @@ use std::f32::consts::FRAC_PI_2;
 use glam::{EulerRot, Quat, Vec2, Vec3};
 use scoria_engine::legion::IntoQuery;
 use scoria_engine::{Scene, Time, Transform};
+use serde::{Deserialize, Serialize};
 
 use super::axis;
 use crate::{Cursor, Input, Key, MouseButton, Window};
 
 /// W, A, S and D move it, Q and E lower and raise it, and Shift quadruples its speed. The mouse turns it while the right
 /// button is held or the cursor is grabbed.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fly {
     /// In metres a second.

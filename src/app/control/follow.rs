@@ -3,9 +3,10 @@
 use glam::Vec3;
 use scoria_engine::legion::{Entity, IntoQuery};
 use scoria_engine::{Scene, Transform};
+use serde::{Deserialize, Serialize};
 
 /// Trails an entity and looks at it, as that stands in this frame. The camera must have no parent.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Follow {
     /// The entity.
@@ -17,6 +18,7 @@ pub struct Follow {
     /// The seconds by which it trails. 0.2 by default.
     pub lag: f32,
     /// Where it wanted to be a frame ago.
+    #[serde(skip)]
     goal: Option<Vec3>,
 }
 

@@ -3,10 +3,11 @@
 use glam::{Affine2, Quat, Vec2, Vec3Swizzles};
 use scoria_engine::legion::{Entity, IntoQuery};
 use scoria_engine::{Camera, Handle, Map, Projection, Scene, Texture, Transform, Wrap};
+use serde::{Deserialize, Serialize};
 
 /// Keeps a camera at the main camera's reflection, with a lens that takes in just the mirror. Give it no parent, and a
 /// [`Viewport`](crate::Viewport) onto a texture of the mirror's proportions, which the mirror shows by [`Mirror::map`].
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Mirror {
     /// The entity of the mirror, which lies as a [`Mesh::plane`](crate::Mesh::plane) does and is not scaled.

@@ -7,7 +7,7 @@ mod orbit;
 mod shake;
 mod top_down;
 
-use scoria_engine::Scene;
+use scoria_engine::{Registry, Scene};
 
 pub use fly::Fly;
 pub use follow::Follow;
@@ -17,6 +17,15 @@ pub use shake::Shake;
 pub use top_down::TopDown;
 
 use crate::{Input, Key};
+
+pub(super) fn register(registry: &mut Registry) {
+    registry.add::<Orbit>("Orbit");
+    registry.add::<Fly>("Fly");
+    registry.add::<TopDown>("TopDown");
+    registry.add::<Follow>("Follow");
+    registry.add::<Shake>("Shake");
+    registry.add::<Mirror>("Mirror");
+}
 
 pub(super) fn steer(scene: &mut Scene) {
     orbit::steer(scene);

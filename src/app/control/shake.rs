@@ -3,9 +3,11 @@
 use glam::{DVec3, Quat};
 use scoria_engine::legion::IntoQuery;
 use scoria_engine::{Camera, Scene};
+use serde::{Deserialize, Serialize};
 
 /// Sways the camera on its entity by the square of its `trauma`, which wears off (Eiserloh, 2016).
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Shake {
     /// From 0 to 1. Add to it at a blow.

@@ -14,7 +14,7 @@ use scoria_vk::{Device, Recompiled};
 use super::resident::Resident;
 
 /// Those that include `custom/users.glsl`.
-const PROGRAMS: [&str; 8] = [
+const PROGRAMS: [&str; 10] = [
     "visibility/shade",
     "visibility/normals",
     "motion/vectors",
@@ -23,6 +23,8 @@ const PROGRAMS: [&str; 8] = [
     "visibility/special",
     "glass/shade",
     "blend/forward",
+    "outline/mask",
+    "pick/read",
 ];
 
 /// By name.

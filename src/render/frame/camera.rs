@@ -8,13 +8,14 @@ use crate::render::cull::Culling;
 use crate::render::post::{Film, Output, temporal};
 use crate::render::scene::Textures;
 use crate::render::shaders::{
-    Backdrop, FOG, Fog, Lighting, MULTISAMPLED, OCCLUDED, REFLECTING, Surroundings, VERTEX_LIT,
+    BLENDED, Backdrop, FOG, Fog, Lighting, MULTISAMPLED, OCCLUDED, REFLECTING, SHOW_CASCADES, SHOW_LEVELS,
+    SHOW_NORMALS, Surroundings, VERTEX_LIT,
 };
 use crate::render::stats::new_counters;
 use crate::render::view::Viewpoint;
 use crate::render::visibility::{Buffers, Targets};
 use crate::render::{
-    DebugView, debug, decal, deform, light, motion, occlusion, pyramid, reflection, translucent, visibility,
+    DebugView, debug, decal, gizmo, light, motion, occlusion, post, reflection, translucent, visibility,
 };
 use crate::{Error, Result};
 
@@ -32,24 +33,18 @@ impl Frame<'_> {
                 own.try_fold(color, |color, it| it.run(graph, textures, &color, (*view, Some(buffers)), filtering))
             };
 
-        // Draw what was visible a frame ago, then whatever that does not hide.
         let history = memory.verdicts.fit(graph, scene.instance_slots as usize)?;
-        let (mut culling, mut samples) =
-            (Culling::new(graph, scene, viewpoint, history), Targets::new(graph, view, scene.uses(MULTISAMPLED)));
-        let early = culling.early(graph, settings, counters)?;
-        deform::pose(graph, scene, counters);
-        visibility::rasterise(graph, "draw early", &culling, &early, &mut samples, Load::Clear);
-        let farthest = samples.farthest(graph, &culling);
-        let pyramid = pyramid::build(graph, &farthest);
-        if settings.culls_occluded() {
-            let late = culling.late(graph, &pyramid, counters)?;
-            deform::pose(graph, scene, counters);
-            visibility::rasterise(graph, "draw late", &culling, &late, &mut samples, Load::Keep);
-        }
+        let kept = memory.frozen.filter(|it| it.size == view.size).unwrap_or(*view);
+        memory.frozen = (settings.freeze_culling && viewpoint.is_main).then_some(kept);
+        let mut culling = Culling::new(graph, scene, viewpoint, history);
+        let (samples, pyramid) = visibility::draw(graph, &mut culling, settings, memory.frozen, counters)?;
         let targets = samples.resolved(graph, &culling);
+        if let Some(asked) = self.asked.as_mut().filter(|_| viewpoint.viewport.target.is_none()) {
+            asked.read(graph, (&culling, viewpoint), &targets)?;
+        }
         let (normals, motion) =
             (targets.normals(graph, &culling), motion::vectors(graph, &culling, &targets, viewpoint.earlier));
-        let mut buffers = Buffers { depth: targets.depth, normals, motion };
+        let mut buffers = Buffers { depth: targets.depth.level(0), normals, motion };
 
         let (tight, shadowed) = (settings.binning.then_some(&buffers.depth), self.shadows.lights(graph, viewpoint)?);
         let lights = light::bin(graph, scene, viewpoint, tight, &shadowed, counters)?;
@@ -76,19 +71,37 @@ impl Frame<'_> {
             false => shaded.color,
         };
         let color = run_passes(graph, textures, Stage::Opaque, color, &buffers)?;
+        let opaque = (scene.uses(BLENDED) && effects.anti_aliasing == AntiAliasing::Temporal).then(|| {
+            let mut kept = visibility::color_image(graph, view);
+            post::copy(graph, &color, &mut kept);
+            kept
+        });
         let color = translucent::draw(graph, &culling, lighting, color, &mut buffers.depth, counters)?;
 
-        let (color, tone_map) = match settings.debug_view {
-            DebugView::Off => (color, viewpoint.camera.tone_map),
-            DebugView::Motion => (debug::motion(graph, view, &buffers.motion), ToneMap::None),
-            DebugView::LightHeat => (debug::light_heat(graph, view, &lights), ToneMap::None),
-            DebugView::DepthPyramid(level) => (debug::depth_pyramid(graph, view, &pyramid, level), ToneMap::None),
+        let cascades = (lighting.shadows, self.shadows.cascades(viewpoint));
+        let surface = |graph: &mut Graph, shown: u32| {
+            debug::surface(graph, &culling, (&targets, &buffers.normals), cascades, shown)
         };
+        let color = match settings.debug_view {
+            DebugView::Off => color,
+            DebugView::Motion => debug::motion(graph, view, &buffers.motion),
+            DebugView::LightHeat => debug::light_heat(graph, view, &lights),
+            DebugView::DepthPyramid(level) => debug::depth_pyramid(graph, view, &pyramid, level),
+            DebugView::Normals => surface(graph, SHOW_NORMALS),
+            DebugView::Lods => surface(graph, SHOW_LEVELS),
+            DebugView::Cascades => surface(graph, SHOW_CASCADES),
+        };
+
         memory.temporal.take_if(|_| effects.anti_aliasing != AntiAliasing::Temporal);
         let color = match effects.anti_aliasing {
-            AntiAliasing::Temporal => {
-                temporal::resolve(graph, viewpoint, &mut memory.temporal, &color, &buffers, filtering)?
-            }
+            AntiAliasing::Temporal => temporal::resolve(
+                graph,
+                viewpoint,
+                &mut memory.temporal,
+                (&color, opaque.as_ref()),
+                &buffers,
+                filtering,
+            )?,
             _ => color,
         };
         let color = run_passes(graph, textures, Stage::Radiance, color, &buffers)?;
@@ -97,13 +110,19 @@ impl Frame<'_> {
             return Ok(film);
         }
         let grading = effects.grading.as_ref().map(|it| textures.record(graph.device(), &Map::new(it))).transpose()?;
+        let tone_map = if settings.debug_view == DebugView::Off { viewpoint.camera.tone_map } else { ToneMap::None };
         let film = film.toned(tone_map, grading.flatten());
-        if !passes.iter().any(|it| it.applies(&Stage::Display, view)) {
+        let (outlines, lines) =
+            (self.outlines.as_ref().filter(|_| viewpoint.sees), self.lines.as_ref().filter(|_| viewpoint.sees));
+        if outlines.is_none() && lines.is_none() && !passes.iter().any(|it| it.applies(&Stage::Display, view)) {
             return Ok(film);
         }
         let mut sheet = new_sheet(graph, viewpoint.size);
         film.print(graph, (&mut sheet, Load::Discard), [0; 2], Blend::Replace, Output::Sheet, filtering)?;
-        Ok(Film::developed(run_passes(graph, textures, Stage::Display, sheet, &buffers)?, film.dithers))
+        let mut sheet = run_passes(graph, textures, Stage::Display, sheet, &buffers)?;
+        outlines.map_or(Ok(()), |it| it.draw(graph, (&culling, viewpoint), &targets, &mut sheet, counters))?;
+        lines.into_iter().for_each(|it| gizmo::draw(graph, it, viewpoint, &buffers.depth, &mut sheet));
+        Ok(Film::developed(sheet, film.dithers))
     }
 
     /// Sets the view's own features, and gives the environment as it sees that.

@@ -6,13 +6,15 @@ use scoria_engine::{AntiAliasing, Blend, Environment, Scene, Stage};
 use scoria_vk::{BufferHandle, Format, Graph, ImageDesc, ImageHandle, Load};
 
 use super::custom::pass::Ready;
+use super::outline::Outlines;
+use super::pick::Asked;
 use super::post::{self, Film, Output};
 use super::scene::{SceneHandles, Textures};
-use super::shaders::{Backdrop, Counters, Surroundings};
+use super::shaders::{Backdrop, Counters, Line, Surroundings};
 use super::shadow::ShadowHandles;
 use super::stats::new_counters;
 use super::view::{Viewpoint, Views};
-use super::{DebugView, RenderSettings, Renderer, sky};
+use super::{DebugView, RenderSettings, Renderer, gizmo, particle, sky, trail};
 use crate::Result;
 
 /// What the views of a frame share.
@@ -27,12 +29,16 @@ struct Frame<'a> {
     /// Not exposed.
     sky: (Surroundings, Backdrop),
     passes: Vec<Ready>,
+    outlines: Option<Outlines>,
+    lines: Option<BufferHandle<Line>>,
+    asked: Option<Asked>,
     counters: BufferHandle<Counters>,
     time: f64,
 }
 
 impl Renderer {
     pub(super) fn frame(&mut self, scene: &mut Scene, target: &mut ImageHandle, output: Output) -> Result<()> {
+        self.picks.poll(&self.scene)?;
         let (graph, settings, time) = (&mut self.graph, &self.settings, scene.time().elapsed);
         let viewpoints = self.views.gather(graph.device(), scene, target.size())?;
         let passes = self.passes.gather(graph.device(), scene, &mut self.scene.textures);
@@ -48,11 +54,17 @@ impl Renderer {
             || viewpoints.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal)
             || passes.iter().any(|it| it.reads("motion_at"));
 
+        #[cfg(feature = "gui")]
+        super::gui::require(scene, &mut self.scene.textures);
         let mut tables = self.scene.update(graph, scene, moves)?;
+        let (outlines, lines) = (Outlines::gather(graph, scene)?, gizmo::gather(graph, scene)?);
+        let asked = self.picks.gather(graph, scene, &self.scene)?;
         let textures = &mut self.scene.textures;
         let sky_image = sky_image.map(|it| textures.record(graph.device(), &it)).transpose()?.flatten();
         let sky = self.sky.update(graph, &mut tables, &environment, sky_image)?;
         let mut counters = new_counters(graph);
+        trail::advance(graph, &tables);
+        particle::simulate(graph, &tables, &mut counters);
         let shadows = self.shadows.update(
             graph,
             (&mut tables, &self.scene.lights.casting),
@@ -62,8 +74,22 @@ impl Renderer {
         )?;
 
         let views = &mut self.views;
-        let mut frame =
-            Frame { graph, settings, views, textures, tables, shadows, environment, sky, passes, counters, time };
+        let mut frame = Frame {
+            graph,
+            settings,
+            views,
+            textures,
+            tables,
+            shadows,
+            environment,
+            sky,
+            passes,
+            outlines,
+            lines,
+            asked,
+            counters,
+            time,
+        };
         let (for_textures, for_target) =
             viewpoints.split_at(viewpoints.partition_point(|it| it.viewport.target.is_some()));
         for_textures
@@ -72,8 +98,14 @@ impl Renderer {
         frame.filter_canvases(&for_target[0])?;
         let film = frame.compose(for_target, target.size(), output != Output::Radiance)?;
         film.print(frame.graph, (target, Load::Discard), [0; 2], Blend::Replace, output, sky.0.filtering)?;
-        frame.graph.download(&frame.counters, &self.counters);
-        Ok(())
+        #[cfg(feature = "gui")]
+        super::gui::draw(frame.graph, scene, frame.textures, target, output)?;
+
+        let Frame { tables, asked, counters, .. } = frame;
+        let graph = &mut self.graph;
+        self.counters.swap(0, 1);
+        graph.download(&counters, &self.counters[0]);
+        asked.map_or(Ok(()), |it| self.picks.download(graph, it, &tables, &self.scene))
     }
 }
 

@@ -1,21 +1,21 @@
 //! Temporal anti-aliasing. See `shaders/post/temporal.comp.glsl`.
 
-use scoria_vk::{Format, Graph, Image, ImageDesc, ImageHandle, Threads, Usage};
+use scoria_vk::{Format, Graph, Image, ImageDesc, ImageHandle, Threads, Usage, Variant};
 
 use crate::Result;
-use crate::render::shaders::PostTemporal;
+use crate::render::shaders::{BLENDED, PostTemporal};
 use crate::render::view::Viewpoint;
 use crate::render::visibility::Buffers;
 
 /// The picture and its notes, for the last frame and for the one before, which is overwritten next.
 pub(in crate::render) struct History([[Image; 2]; 2]);
 
-/// Returns the picture at its full size.
+/// Returns the picture at its full size. `opaque` is the same before blended things were drawn, if there are any.
 pub(in crate::render) fn resolve(
     graph: &mut Graph,
     viewpoint: &Viewpoint,
     history: &mut Option<History>,
-    color: &ImageHandle,
+    (color, opaque): (&ImageHandle, Option<&ImageHandle>),
     Buffers { depth, motion, .. }: &Buffers,
     filtering: u32,
 ) -> Result<ImageHandle> {
@@ -33,6 +33,7 @@ pub(in crate::render) fn resolve(
     let [history, earlier_notes] = if remembers { earlier.each_ref() } else { [color; 2] };
     let shader = PostTemporal {
         color,
+        opaque: opaque.unwrap_or(color),
         depth,
         motion,
         history,
@@ -45,6 +46,7 @@ pub(in crate::render) fn resolve(
         filtering,
         remembers: remembers.into(),
     };
-    graph.compute("temporal anti-aliasing", Threads::Grid(viewpoint.size), shader);
+    let variant = Variant { constant: opaque.map_or(0, |_| BLENDED), code: None };
+    graph.compute("temporal anti-aliasing", Threads::Grid(viewpoint.size), (shader, variant));
     Ok(result)
 }

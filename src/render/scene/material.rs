@@ -166,15 +166,14 @@ fn flags(it: &Material) -> u32 {
     let specular_maps = [MapKind::Glossiness, MapKind::Specular, MapKind::SpecularColor];
     let plain_specular = (it.ior, it.specular, it.specular_color) == (1.5, 1.0, Vec3::ONE)
         && !specular_maps.iter().any(|kind| it.maps.contains_key(kind));
+    let blended = matches!(it.alpha_mode, AlphaMode::Blend | AlphaMode::Add);
     let uses = [
         (shaders::DOUBLE_SIDED, it.double_sided),
         (shaders::MASKED, matches!(it.alpha_mode, AlphaMode::Mask(_))),
-        (shaders::BLENDED, it.alpha_mode == AlphaMode::Blend),
+        (shaders::BLENDED, blended),
+        (shaders::ADDITIVE, it.alpha_mode == AlphaMode::Add),
         (shaders::UNLIT, it.unlit),
-        (
-            shaders::VERTEX_LIT,
-            it.vertex_lit && !it.unlit && it.alpha_mode != AlphaMode::Blend && it.transmission <= 0.0,
-        ),
+        (shaders::VERTEX_LIT, it.vertex_lit && !it.unlit && !blended && it.transmission <= 0.0),
         (shaders::SPECULAR, !plain_specular),
         (shaders::CLEARCOAT, it.clearcoat > 0.0),
         (shaders::SHEEN, it.sheen_color.max_element() > 0.0),

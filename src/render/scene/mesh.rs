@@ -51,6 +51,7 @@ pub(super) struct Layout {
 pub(super) struct MeshHandles {
     pub(super) records: BufferHandle<shaders::Mesh>,
     pub(super) levels: BufferHandle<Level>,
+    pub(super) first_sweep: u32,
     pub(super) level_slots: usize,
     pub(super) geometry: BufferHandle<u32>,
 }
@@ -116,8 +117,15 @@ impl Meshes {
         Ok(stale.iter().map(|it| 2 * it.0 as u32).collect())
     }
 
-    /// `deformed` instances have records too.
-    pub(super) fn update(&mut self, graph: &mut Graph, deformed: usize) -> Result<MeshHandles> {
+    /// Words of any other kind, three at a time.
+    pub(super) fn insert(&mut self, graph: &mut Graph, words: Vec<u32>) -> Result<Range<usize>> {
+        let range = self.ranges.take(words.len())?;
+        self.uploads.push((graph.upload("indices", words.len(), words)?, range.start));
+        Ok(range)
+    }
+
+    /// `deformed` instances have records too, and after all those `sweeps` do.
+    pub(super) fn update(&mut self, graph: &mut Graph, deformed: usize, sweeps: usize) -> Result<MeshHandles> {
         let mut geometry = self.geometry.fit(graph, self.ranges.end())?;
         if !self.uploads.is_empty() {
             let mut pass = graph.transfer("upload meshes");
@@ -125,9 +133,16 @@ impl Meshes {
                 .drain(..)
                 .for_each(|(words, at)| _ = pass.copy(&words, 0..words.capacity(), &mut geometry, at));
         }
-        let slots = 2 * self.resident.slots().max(deformed);
-        let records = self.records.update(graph, slots, self.written.len(), self.written.drain(..))?;
-        Ok(MeshHandles { records, levels: self.levels.update(graph)?, level_slots: self.levels.ranges.end(), geometry })
+        let first_sweep = 2 * self.resident.slots().max(deformed);
+        let records =
+            self.records.update(graph, first_sweep + 2 * sweeps, self.written.len(), self.written.drain(..))?;
+        Ok(MeshHandles {
+            records,
+            first_sweep: first_sweep as u32,
+            levels: self.levels.update(graph)?,
+            level_slots: self.levels.ranges.end(),
+            geometry,
+        })
     }
 }
 
@@ -220,7 +235,7 @@ fn morph_words(mesh: &Mesh) -> impl Iterator<Item = u32> {
 }
 
 /// Projects onto an octahedron and folds its lower half out over a square. The inverse is in `scene/records.glsl`.
-fn pack_direction(direction: Vec3) -> u32 {
+pub(super) fn pack_direction(direction: Vec3) -> u32 {
     let point = direction / direction.abs().element_sum();
     let flat = point.truncate();
     let square = if point.z >= 0.0 { flat } else { (1.0 - Vec2::new(flat.y, flat.x).abs()).copysign(flat) };

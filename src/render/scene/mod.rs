@@ -1,5 +1,7 @@
 //! The GPU scene: tables that mirror the world, updated with only what changed. See `shaders/scene/records.glsl`.
 
+mod clock;
+mod curve;
 pub(super) mod decal;
 mod deform;
 mod features;
@@ -7,26 +9,38 @@ mod heap;
 mod light;
 mod material;
 mod mesh;
+mod particle;
+mod path;
+mod sweep;
 pub(super) mod table;
 mod texture;
+mod trail;
 
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::Affine3A;
+use scoria_engine::legion::Entity;
 use scoria_engine::{Changes, Cursor, Scene, Upload};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
 use super::custom::Programs;
-use super::shaders::{self, DECALS, DEFORMED, Instance, Level, NONE, Placement, SHADOWLESS, Tables, UNSHADOWED};
+use super::shaders::{
+    self, BLENDED, DECALS, DEFORMED, Instance, Level, NONE, Placement, QUADS, SHADOWLESS, SHEET, Tables, UNSHADOWED,
+};
 use crate::Result;
+use clock::Clock;
 use decal::{DecalHandles, Decals};
 use deform::{DeformHandles, Deformations};
 use light::Lights;
 use material::{MaterialHandles, Materials};
 use mesh::{MeshHandles, Meshes};
+use particle::{Particles, QuadHandles};
+use path::Paths;
+use sweep::{Shared, SweepHandles, Sweeps};
 use table::Table;
 pub(super) use texture::Textures;
+use trail::Trails;
 
 pub(super) struct GpuScene {
     cursor: Cursor,
@@ -37,6 +51,15 @@ pub(super) struct GpuScene {
     meshes: Meshes,
     deformations: Deformations,
     materials: Materials,
+    clock: Clock,
+    sweeps: Sweeps,
+    trails: Trails,
+    paths: Paths,
+    particles: Particles,
+    /// By the slots of instances.
+    owners: Vec<Option<Entity>>,
+    /// The slots that the last update gave another owner, with the one before.
+    pub(super) handed_over: Vec<(usize, Option<Entity>)>,
     pub(super) textures: Textures,
     pub(super) instance_count: usize,
     pub(super) light_count: usize,
@@ -44,7 +67,7 @@ pub(super) struct GpuScene {
 
 /// The tables, in the frame being built.
 pub(super) struct SceneHandles {
-    instances: BufferHandle<Instance>,
+    pub(super) instances: BufferHandle<Instance>,
     pub(super) placements: BufferHandle<Placement>,
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
     pub(super) earlier_placements: BufferHandle<Placement>,
@@ -53,6 +76,7 @@ pub(super) struct SceneHandles {
     meshes: MeshHandles,
     materials: MaterialHandles,
     pub(super) lights: BufferHandle<shaders::Light>,
+    /// The last are the sweeps'.
     pub(super) instance_slots: u32,
     pub(super) light_slots: u32,
     /// All that the scene uses.
@@ -61,6 +85,9 @@ pub(super) struct SceneHandles {
     /// The brightest.
     pub(super) sun: Option<shaders::Light>,
     pub(super) decals: DecalHandles,
+    pub(super) sweeps: SweepHandles,
+    pub(super) quads: QuadHandles,
+    pub(super) clock: Clock,
 }
 
 impl SceneHandles {
@@ -72,6 +99,11 @@ impl SceneHandles {
 
     pub(super) fn geometry(&self) -> &BufferHandle<u32> {
         &self.meshes.geometry
+    }
+
+    /// The first instance and the first mesh record of the sweeps.
+    pub(super) fn first_sweep(&self) -> (u32, u32) {
+        (self.instance_slots - self.sweeps.count, self.meshes.first_sweep)
     }
 
     pub(super) fn levels(&self) -> &BufferHandle<Level> {
@@ -103,10 +135,27 @@ impl GpuScene {
             meshes: Meshes::new(device)?,
             deformations: Deformations::new(device)?,
             materials: Materials::new(device)?,
+            clock: Clock::default(),
+            sweeps: Sweeps::new(device)?,
+            trails: Trails::default(),
+            paths: Paths::default(),
+            particles: Particles::new(device)?,
+            owners: Vec::new(),
+            handed_over: Vec::new(),
             textures: Textures::new(),
             instance_count: 0,
             light_count: 0,
         })
+    }
+
+    /// Whose an instance is, as of the last update.
+    pub(super) fn owner(&self, slot: usize) -> Option<Entity> {
+        *self.owners.get(slot)?
+    }
+
+    /// Whose each sweep is.
+    pub(super) fn sweep_owners(&self) -> Vec<Option<Entity>> {
+        self.sweeps.entities().collect()
     }
 
     /// Has the next update upload assets that nothing uses yet.
@@ -121,14 +170,27 @@ impl GpuScene {
 
     /// Adds the passes that bring the tables up to date, and the textures that were required.
     pub(super) fn update(&mut self, graph: &mut Graph, scene: &mut Scene, motion: bool) -> Result<SceneHandles> {
-        scene.read_changes(&mut self.cursor, |Changes { instances, postures, lights, decals }| {
-            (self.instance_count, self.light_count) = (instances.count(), lights.count());
-            let slots = instances.slots();
+        self.clock.advance(scene.time().elapsed);
+        scene.read_changes(&mut self.cursor, |changes| {
+            let shared = &mut Shared { meshes: &mut self.meshes, materials: &mut self.materials, clock: self.clock };
+            self.trails.update(&changes, &mut self.sweeps, shared)?;
+            self.paths.update(&changes.paths, &mut self.sweeps, shared)?;
+            let (sweeps, quads) = (self.sweeps.upload(graph)?, self.particles.update(graph, &changes, shared)?);
 
-            // Instances come first, since they name the assets that are needed.
+            let Changes { instances, postures, lights, decals, .. } = changes;
+            (self.instance_count, self.light_count) = (instances.count(), lights.count());
+            let slots = instances.slots() + sweeps.count as usize;
+            self.handed_over.clear();
+            self.handed_over
+                .extend((instances.slots()..).zip(self.owners.drain(instances.slots().min(self.owners.len())..)));
+            self.owners.resize(instances.slots(), None);
+
+            // What names assets comes before those.
             let (count, changed) = instances.changed();
             let records = changed.map(|slot| {
                 self.deformations.remove(slot, &mut self.meshes);
+                let earlier = std::mem::replace(&mut self.owners[slot], instances.entity(slot));
+                self.handed_over.extend(earlier.map(|_| (slot, earlier)));
                 let Some((it, _, layers)) = instances.get(slot) else {
                     return (slot, Instance { mesh: NONE, ..Instance::zeroed() });
                 };
@@ -142,12 +204,12 @@ impl GpuScene {
             let decals = self.decals.update(graph, &decals, &mut self.materials)?;
             let loaded = self.meshes.load(graph)?;
             let deformations = self.deformations.update(graph, (&instances, postures), &mut self.meshes, &loaded)?;
-            let meshes = self.meshes.update(graph, deformations.slots as usize)?;
+            let meshes = self.meshes.update(graph, deformations.slots as usize, sweeps.count as usize)?;
             let materials = self.materials.update(graph, &mut self.textures)?;
 
             let placed = |slot: usize| (slot, placement(instances.transform(slot)));
             let ((count, moved), mut earlier_placements) = (instances.moved(), self.placements.fit(graph, slots)?);
-            if motion && count > 0 {
+            if motion && (count > 0 || sweeps.count > 0) {
                 let (count, changed) = instances.changed();
                 let old = std::mem::replace(&mut earlier_placements, graph.buffer("earlier placements", slots));
                 graph.transfer("keep placements").copy(&old, 0..slots, &mut earlier_placements, 0);
@@ -168,7 +230,12 @@ impl GpuScene {
                 features: self.meshes.features.in_use()
                     | self.materials.features.in_use()
                     | if deformations.slots > 0 { DEFORMED } else { 0 }
+                    | if sweeps.count > 0 { DEFORMED | SHEET } else { 0 }
+                    | if quads.count > 0 { BLENDED | QUADS } else { 0 }
                     | if decals.slots > 0 { DECALS } else { 0 },
+                sweeps,
+                quads,
+                clock: self.clock,
                 decals,
                 deformations,
                 programs: self.materials.customs.programs.clone(),

@@ -7,7 +7,6 @@ use scoria_vk::{BufferHandle, Faces, Graph, ImageHandle, Indirect, Load, Mode, T
 use super::Memory;
 use crate::Result;
 use crate::render::cull::DrawList;
-use crate::render::deform;
 use crate::render::scene::SceneHandles;
 use crate::render::shaders::{
     BLENDED, Caster, Counters, DEFORMED, DISPLACED, Damage, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_PAGES, SHADOW_PLAIN,
@@ -16,6 +15,7 @@ use crate::render::shaders::{
 };
 use crate::render::sort::{Sorted, sort_counted};
 use crate::render::stats::new_counters;
+use crate::render::{deform, trail};
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
 const PAIRS: u32 = 1 << 21;
@@ -107,6 +107,7 @@ impl Job<'_> {
             .shader(shader)
             .indirect(quads);
 
+        trail::build(graph, scene, *view, None);
         self.draw(graph, &mut work, true);
         let shader = ShadowKeep { maps, pages: &pages, command: &command, atlas: &work.atlas, store: &mut store };
         graph.compute("shadows: keep", Threads::Row(KEEPING_THREADS), shader);

@@ -17,7 +17,7 @@ use scoria_vk::{
 use super::RenderSettings;
 use super::scene::SceneHandles;
 use super::scene::table::Table;
-use super::shaders::{Caster, Counters, Light, SHADOWS, ShadowMap, ShadowMaps, ShadowedLight};
+use super::shaders::{Caster, Counters, Light, NONE, SHADOWS, ShadowMap, ShadowMaps, ShadowedLight};
 use super::view::Viewpoint;
 use crate::Result;
 use atlas::{Atlas, CELL, Wish, cells};
@@ -65,6 +65,11 @@ impl ShadowHandles<'_> {
         let (atlas, size) = self.image.map_or((0, [1; 2]), |it| (it.texture_index(), it.desc().size));
         let atlas_texel = UVec2::from(size).as_vec2().recip();
         ShadowMaps { maps: &self.maps, atlas, filtering: self.filtering, atlas_texel, eye: viewpoint.view.eye }
+    }
+
+    /// The first map of the first sun that has any for a camera.
+    pub(super) fn cascades(&self, viewpoint: &Viewpoint) -> u32 {
+        self.lights.iter().find(|it| it.0 == Some(viewpoint.id)).map_or(NONE, |it| it.1.shadow)
     }
 
     /// In the order of their slots.

@@ -126,9 +126,15 @@ impl Graph {
         self.flights[0].staging.written
     }
 
-    /// Waits for the last frame, and gives the time of each of its passes.
-    pub fn pass_times(&self) -> Result<Vec<PassTime>> {
-        self.flights[usize::from(self.building)].pass_times()
+    /// The draw calls of the last frame. One may draw any number of indirect commands.
+    pub fn draw_calls(&self) -> usize {
+        let live = record::live_commands(&self.plan, self.commands.len()).flat_map(|range| &self.commands[range]);
+        live.filter(|it| matches!(it, Command::Triangles(_) | Command::Indirect { .. })).count()
+    }
+
+    /// Waits for the last frame, or the one before that, and gives the time of each of its passes.
+    pub fn pass_times(&self, before_last: bool) -> Result<Vec<PassTime>> {
+        self.flights[usize::from(self.building || before_last)].pass_times()
     }
 
     fn prepare(&mut self) -> Result<()> {

@@ -127,7 +127,12 @@ impl Raster<'_> {
 
     /// Draws one triangle, which the vertex shader stretches over the target.
     pub fn fullscreen(&mut self) {
-        self.graph.commands.extend([Command::Cull(vk::CullModeFlags::NONE), Command::Triangle]);
+        self.triangles(0..3);
+    }
+
+    /// Draws both faces of the triangles of these vertices, three to each.
+    pub fn triangles(&mut self, vertices: Range<u32>) {
+        self.graph.commands.extend([Command::Cull(vk::CullModeFlags::NONE), Command::Triangles(vertices)]);
     }
 
     /// Draws what the GPU has listed.

@@ -33,7 +33,7 @@ pub(super) enum Command {
     },
     Scissor(vk::Rect2D),
     Cull(vk::CullModeFlags),
-    Triangle,
+    Triangles(Range<u32>),
     Indirect {
         indices: usize,
         commands: Place,
@@ -186,7 +186,7 @@ impl Graph {
                 }
                 Command::Scissor(area) => raw.cmd_set_scissor(out, 0, &[area]),
                 Command::Cull(mode) => raw.cmd_set_cull_mode(out, mode),
-                Command::Triangle => raw.cmd_draw(out, 3, 1, 0, 0),
+                Command::Triangles(ref vertices) => raw.cmd_draw(out, vertices.len() as u32, 1, vertices.start, 0),
                 Command::Indirect { indices, commands, count, most, stride } => {
                     let [indices, commands, count] = [(indices, 0), commands, count].map(|place| self.locate(place));
                     raw.cmd_bind_index_buffer(out, indices.0, indices.1, vk::IndexType::UINT32);

@@ -32,7 +32,7 @@ fn data_survives_aliased_transients_with_two_frames_in_flight() {
         assert_eq!(graph.transients.slots.len(), 2);
     }
     assert!(results.iter().all(|(result, values)| result.read().unwrap() == *values));
-    assert_eq!(graph.pass_times().unwrap().len(), 7);
+    assert_eq!(graph.pass_times(false).unwrap().len(), 7);
 }
 
 #[test]

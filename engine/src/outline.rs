@@ -1,0 +1,39 @@
+//! Outlines and highlights.
+
+use glam::Vec3;
+use serde::{Deserialize, Serialize};
+
+/// Draws one line around the meshes of its entity and all its descendants, but for those with an outline of their own.
+/// It is laid over the tone mapped picture.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Outline {
+    /// Linear RGB.
+    pub color: Vec3,
+    /// In pixels, up to 32.
+    pub width: f32,
+    /// How far the colour also covers the meshes, from 0 to 1.
+    pub fill: f32,
+    /// How strongly both show where something hides the meshes. 0 by default.
+    pub hidden: f32,
+}
+
+impl Default for Outline {
+    fn default() -> Self {
+        Self::new([1.0, 0.45, 0.03], 3.0)
+    }
+}
+
+impl Outline {
+    /// Of this colour and width.
+    pub fn new(color: impl Into<Vec3>, width: f32) -> Self {
+        Self { color: color.into(), width, fill: 0.0, hidden: 0.0 }
+    }
+
+    /// With any change, such as `|it| it.hidden = 0.5`.
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+}

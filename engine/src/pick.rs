@@ -1,0 +1,84 @@
+//! Asking what a pixel shows.
+
+use std::sync::{Arc, OnceLock};
+
+use glam::{Vec2, Vec3};
+use legion::Entity;
+use parking_lot::Mutex;
+
+/// Where a surface was met.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Hit {
+    /// The one that draws it. In a model that is a node: see [`Hierarchy::ancestors`](crate::Hierarchy::ancestors).
+    pub entity: Entity,
+    /// In the world.
+    pub point: Vec3,
+    /// Of unit length, and on the side of what met it.
+    pub normal: Vec3,
+    /// How far the ray or the shape went; for a pixel, from the eye.
+    pub distance: f32,
+}
+
+impl Hit {
+    #[doc(hidden)]
+    pub fn new(entity: Entity, point: Vec3, normal: Vec3, distance: f32) -> Self {
+        Self { entity, point, normal, distance }
+    }
+}
+
+/// A resource of the [`Scene`](crate::Scene), which asks the renderer what it draws at a pixel: meshes as they are posed,
+/// masked and displaced, trails and paths. Particles, sprites and what is additive are passed over.
+#[derive(Default)]
+pub struct Picker(Mutex<Vec<Question>>);
+
+/// An answer to come, two frames later at most, so that no frame waits for it. Clones share it.
+#[derive(Clone, Debug, Default)]
+pub struct Pick(Arc<OnceLock<Option<Hit>>>);
+
+/// A renderer's end of a [`Pick`]. If it is dropped unanswered, nothing was hit.
+pub struct Question {
+    /// From the top left of the picture.
+    pub pixel: Vec2,
+    pick: Pick,
+}
+
+impl Picker {
+    /// Asks about a pixel of the next frame, such as the one under the cursor.
+    pub fn at(&self, pixel: Vec2) -> Pick {
+        let pick = Pick::default();
+        self.0.lock().push(Question { pixel, pick: pick.clone() });
+        pick
+    }
+
+    /// Removes and returns the open questions.
+    #[doc(hidden)]
+    pub fn take(&self) -> Vec<Question> {
+        std::mem::take(&mut self.0.lock())
+    }
+}
+
+impl Pick {
+    /// Whether the answer has come.
+    pub fn is_ready(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    /// None until then, and for the background.
+    pub fn hit(&self) -> Option<Hit> {
+        *self.0.get()?
+    }
+}
+
+impl Question {
+    /// Only the first answer counts.
+    pub fn answer(&self, hit: Option<Hit>) {
+        _ = self.pick.0.set(hit);
+    }
+}
+
+impl Drop for Question {
+    fn drop(&mut self) {
+        self.answer(None);
+    }
+}

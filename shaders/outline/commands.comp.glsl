@@ -1,0 +1,29 @@
+#version 460
+// One command for each outlined instance, at the level of detail that culling chose. One that is hidden is posed now.
+
+#include "cull/command.glsl"
+#include "cull/instance.glsl"
+
+layout(local_size_x = 64) in;
+
+PARAMS {
+    Tables scene;
+    INOUT(Deformation) deformations;
+    IN(uint) history;
+    IN(Detail) details;
+    // A slot and its outline.
+    IN(uvec2) members;
+    OUT(DrawCommand) commands;
+    uint count;
+} params;
+
+void main() {
+    uint index = thread_index();
+    if (index >= params.count) return;
+    uint slot = params.members.at[index].x;
+    params.commands.at[index] = DrawCommand(0, 0, 0, 0, 0);
+    if (params.history.at[slot] == OUTSIDE) return;
+    uint level = params.details.at[slot].level;
+    want_posed(params.scene, params.deformations, params.scene.instances.at[slot], level);
+    params.commands.at[index] = draw_command(params.scene.levels.at[level], index, 1);
+}

@@ -1,0 +1,37 @@
+//! Gizmos: all their lines in one draw. See `shaders/gizmo/lines.draw.glsl`.
+
+use scoria_engine::{Pen, Scene};
+use scoria_vk::{BufferHandle, Graph, ImageHandle, Load, Mode};
+
+use super::shaders::{GizmoLines, Line};
+use super::view::Viewpoint;
+use crate::Result;
+
+/// Takes them from the scene.
+pub(super) fn gather(graph: &mut Graph, scene: &mut Scene) -> Result<Option<BufferHandle<Line>>> {
+    let lines = scene.gizmos().take();
+    let record = |&([from, to], Pen { color, width, hidden, layers, .. }): &([glam::Vec3; 2], Pen)| Line {
+        from,
+        to,
+        color,
+        width,
+        hidden,
+        layers: layers.0,
+    };
+    Ok((!lines.is_empty()).then(|| graph.upload("gizmos", lines.len(), lines.iter().map(record))).transpose()?)
+}
+
+pub(super) fn draw(
+    graph: &mut Graph,
+    lines: &BufferHandle<Line>,
+    viewpoint: &Viewpoint,
+    depth: &ImageHandle,
+    sheet: &mut ImageHandle,
+) {
+    let shader = GizmoLines { lines, view: viewpoint.steady, depth, drawn_size: viewpoint.view.size };
+    graph
+        .raster("gizmos", Some((sheet, Load::Keep)), None)
+        .mode(Mode::Over)
+        .shader(shader)
+        .triangles(0..6 * lines.capacity() as u32);
+}

@@ -1,0 +1,121 @@
+//! Answers what pixels show, from the visibility buffer. The answers are read once their frame is done anyway.
+
+use glam::Vec2;
+use rustc_hash::FxHashMap;
+use scoria_engine::legion::Entity;
+use scoria_engine::{Blend, Hit, Question, Scene};
+use scoria_vk::{Buffer, BufferHandle, Graph, Load, Threads};
+
+use super::cull::Culling;
+use super::scene::{GpuScene, SceneHandles};
+use super::shaders::{Answer, PickRead};
+use super::stats::new_counters;
+use super::view::Viewpoint;
+use super::visibility::{Targets, rasterise};
+use crate::Result;
+
+/// The questions of frames that are under way.
+#[derive(Default)]
+pub(super) struct Picks(Vec<Pending>);
+
+struct Pending {
+    questions: Vec<Question>,
+    answers: Buffer<Answer>,
+    /// Whose the slots were in its frame, where that has changed since.
+    owners: FxHashMap<usize, Option<Entity>>,
+    first_sweep: usize,
+    sweep_owners: Vec<Option<Entity>>,
+}
+
+/// Those of the frame being built.
+pub(super) struct Asked {
+    questions: Vec<Question>,
+    pixels: BufferHandle<Vec2>,
+    answers: BufferHandle<Answer>,
+}
+
+impl Picks {
+    /// Takes the scene's questions. Call it after each update of the GPU scene.
+    pub(super) fn gather(&mut self, graph: &mut Graph, scene: &mut Scene, mirror: &GpuScene) -> Result<Option<Asked>> {
+        for pending in &mut self.0 {
+            mirror.handed_over.iter().for_each(|&(slot, owner)| _ = pending.owners.entry(slot).or_insert(owner));
+        }
+        let questions = scene.picker().take();
+        if questions.is_empty() {
+            return Ok(None);
+        }
+        let (pixels, mut answers) = (
+            graph.upload("picked pixels", questions.len(), questions.iter().map(|it| it.pixel))?,
+            graph.buffer("picks", questions.len()),
+        );
+        graph.transfer("reset picks").clear(&mut answers, 0..questions.len());
+        Ok(Some(Asked { questions, pixels, answers }))
+    }
+
+    pub(super) fn download(
+        &mut self,
+        graph: &mut Graph,
+        asked: Asked,
+        scene: &SceneHandles,
+        mirror: &GpuScene,
+    ) -> Result<()> {
+        let (questions, first_sweep) = (asked.questions, scene.first_sweep().0 as usize);
+        let answers = Buffer::readback(graph.device(), "picks", questions.len())?;
+        graph.download(&asked.answers, &answers);
+        self.0.push(Pending {
+            questions,
+            answers,
+            owners: FxHashMap::default(),
+            first_sweep,
+            sweep_owners: mirror.sweep_owners(),
+        });
+        Ok(())
+    }
+
+    /// Answers those whose frame is done.
+    pub(super) fn poll(&mut self, mirror: &GpuScene) -> Result<()> {
+        while self.0.first().map_or(Ok(false), |it| it.answers.is_ready())? {
+            let Pending { questions, answers, owners, first_sweep, sweep_owners } = self.0.remove(0);
+            let owner = |slot: usize| match slot.checked_sub(first_sweep) {
+                Some(place) => *sweep_owners.get(place)?,
+                None => owners.get(&slot).copied().unwrap_or_else(|| mirror.owner(slot)),
+            };
+            for (question, it) in questions.iter().zip(answers.read()?) {
+                let entity = (it.slot as usize).checked_sub(1).and_then(owner);
+                question.answer(entity.map(|entity| Hit::new(entity, it.point, it.normal, it.distance)));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Asked {
+    /// A later view answers over an earlier one.
+    pub(super) fn read(
+        &mut self,
+        graph: &mut Graph,
+        (culling, viewpoint): (&Culling<'_>, &Viewpoint),
+        opaque: &Targets,
+    ) -> Result<()> {
+        let ([keys, _], mut uncounted) = (culling.translucent(graph, true), new_counters(graph));
+        let (list, mut clear) =
+            (culling.by_state(graph, keys, &mut uncounted)?, Targets::new(graph, &culling.view, false));
+        rasterise(graph, "pick: draw translucent", culling, &list, &mut clear, Load::Clear);
+        let count = self.questions.len() as u32;
+        let shader = PickRead {
+            drawn: culling.drawn(),
+            pixels: &self.pixels,
+            answers: &mut self.answers,
+            visibility: &opaque.visibility,
+            depth: &opaque.depth,
+            clear_visibility: &clear.visibility,
+            clear_depth: &clear.depth,
+            corner: viewpoint.corner.into(),
+            size: viewpoint.size.into(),
+            covers: (viewpoint.viewport.blend == Blend::Replace).into(),
+            count,
+        };
+        graph.compute("pick", Threads::Row(count), culling.scene.specialise(shader));
+        Ok(())
+    }
+}
