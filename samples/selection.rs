@@ -26,12 +26,16 @@ fn select(
     #[resource] hierarchy: &Hierarchy,
     #[resource] gui: &Gui,
 ) {
-    egui::Window::new("Next outline").resizable(false).show(gui, |ui| {
-        ui.add(egui::Slider::new(&mut state.outline.width, 0.0..=12.0).text("width"));
-        ui.add(egui::Slider::new(&mut state.outline.fill, 0.0..=1.0).text("fill"));
-        ui.add(egui::Slider::new(&mut state.outline.hidden, 0.0..=1.0).text("where hidden"));
-        ui.color_edit_button_rgb(state.outline.color.as_mut());
-    });
+    egui::Window::new("Next outline")
+        .resizable(false)
+        .anchor(egui::Align2::LEFT_BOTTOM, [10.0, -10.0])
+        .default_width(200.0)
+        .show(gui, |ui| {
+            ui.add(egui::Slider::new(&mut state.outline.width, 0.0..=12.0).text("width"));
+            ui.add(egui::Slider::new(&mut state.outline.fill, 0.0..=1.0).text("fill"));
+            ui.add(egui::Slider::new(&mut state.outline.hidden, 0.0..=1.0).text("where hidden"));
+            ui.color_edit_button_rgb(state.outline.color.as_mut());
+        });
     if let Some(cursor) = input.cursor().filter(|_| input.pressed(MouseButton::Left)) {
         state.pick = Some(picker.at(cursor));
     }
@@ -47,7 +51,7 @@ fn select(
 
 #[system]
 fn probe(#[resource] spatial: &Spatial, #[resource] gizmos: &Gizmos, #[resource] time: &Time) {
-    let (start, way) = (vec3(1.0, 0.6, 3.0), Vec3::NEG_Z.rotate_y(0.55 * (time.elapsed as f32 - 2.2).sin()));
+    let (start, way) = (vec3(1.6, 0.6, 3.0), Vec3::NEG_Z.rotate_y(0.55 * (time.elapsed as f32 - 1.1).sin()));
     let hit = spatial.sweep(Capsule::sphere(start, 0.3), way, 8.0, Layers::ALL);
     let end = start + way * hit.map_or(8.0, |it| it.distance);
     gizmos.arrow(start, end, Pen::new([1.0, 0.9, 0.1]).with_width(2.0));
@@ -70,7 +74,7 @@ fn main() -> scoria::Result {
     let (pin, figure) = (Sprite::new(pin, Vec2::splat(22.0)).with(|it| it.in_pixels = true), Figure::default().load()?);
     let outlines = [
         ([-2.6, 0.6], "Wave", Outline::new([0.05, 1.0, 0.2], 3.0)),
-        ([-0.6, -2.4], "Idle", Outline::new([1.0, 0.04, 0.04], 2.0).with(|it| (it.fill, it.hidden) = (0.35, 0.8))),
+        ([-0.2, -2.4], "Idle", Outline::new([1.0, 0.04, 0.04], 2.0).with(|it| (it.fill, it.hidden) = (0.35, 0.8))),
         ([-2.0, 1.2], "Idle", Outline::new([0.05, 0.4, 1.0], 3.0)),
     ];
     for ([x, z], clip, outline) in outlines {

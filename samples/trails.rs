@@ -24,11 +24,11 @@ fn fly(
 
 #[system(for_each)]
 fn whirl(pose: &mut Pose, #[resource] time: &Time) {
-    let (turn, lift) = (5.0 * time.elapsed as f32, 0.35 * (3.1 * time.elapsed as f32).sin());
+    let (turn, lift) = (7.0 * time.elapsed as f32, 0.75 * (7.0 * time.elapsed as f32 + 1.0).cos());
     for (joint, rotation) in [
         ("Hips", Quat::from_rotation_y(turn)),
-        ("LeftArm", Quat::from_rotation_z(1.2 + lift)),
-        ("RightArm", Quat::from_rotation_z(lift - 1.2)),
+        ("LeftArm", Quat::from_rotation_z(1.7 + lift)),
+        ("RightArm", Quat::from_rotation_z(lift - 1.7)),
     ] {
         pose.local(joint).and_then(|it| pose.set_local(joint, it.with_rotation(rotation))).expect("the figure has it");
     }
@@ -57,7 +57,7 @@ fn main() -> scoria::Result {
             Stroke::new(Section::Fixed(Vec3::Y), &edge).with_width(0.9).with_color(color).with_opacity([1.0, 0.3, 0.0]);
         let blade =
             MeshInstance::new(Mesh::cuboid(vec3(0.015, 0.9, 0.06)), Material::new([0.9; 3]).with_emissive(color));
-        app.spawn((Parent(dancer), Socket::new(hand), Transform::at(0.0, -0.55, 0.0), blade, Trail::new(arc, 0.55)));
+        app.spawn((Parent(dancer), Socket::new(hand), Transform::at(0.0, -0.55, 0.0), blade, Trail::new(arc, 0.45)));
     }
 
     let soft = Handle::new(
@@ -65,11 +65,11 @@ fn main() -> scoria::Result {
     );
     for (lead, color) in [(0.0, vec3(1.0, 0.4, 0.08)), (1.3, vec3(0.9, 0.1, 0.6)), (2.6, vec3(0.1, 0.8, 1.0))] {
         let tail = Stroke::ribbon(&soft)
-            .with_width([0.3, 0.0])
+            .with_width(Curve::keyed([(0.0, 0.14), (0.06, 0.3), (1.0, 0.0)]))
             .with_color([color + 0.4, color, color * color])
             .with_opacity([1.0, 0.0]);
         let flight = Flight(
-            |time| vec3(3.4 * (1.6 * time).cos(), 2.7 + 0.45 * (3.2 * time).sin(), 1.6 * (1.6 * time).sin() - 1.0),
+            |time| vec3(3.4 * (1.6 * time).cos(), 3.0 + 0.4 * (3.2 * time).sin(), 1.6 * (1.6 * time).sin() - 1.0),
             lead,
         );
         let head = MeshInstance::new(Mesh::sphere(0.06), Material::new(Vec3::ZERO).with_emissive(6.0 * color + 3.0));

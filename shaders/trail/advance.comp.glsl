@@ -69,6 +69,7 @@ void push_cap(Knot knot, int sign) {
 void lay(vec3 position, vec3 axis, uint born, bool final) {
     vec3 chord = position - spine.last.position;
     bool is_long = length(chord) > 1e-6 + 2e-6 * greatest(abs(position)), is_new = spine.way == vec3(0.0), is_fixed = sweep.section == SECTION_FIXED;
+    if (is_new && !is_long && !is_fixed) return;
     vec3 way = is_long ? normalize(chord) : is_new ? across(vec3(0, 0, -1), axis) : spine.way;
     vec3 earlier_way = is_new ? way : spine.way, earlier_side = is_new && !is_fixed ? across(spine.side, way) : spine.side;
     vec3 pivot = cross(earlier_way, way);

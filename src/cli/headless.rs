@@ -16,6 +16,9 @@ pub(crate) fn render(arguments: &Render) -> Result {
 
 pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, setup: &Setup) -> Result {
     let mut run = Run::start(setup)?;
+    if setup.file.is_none() {
+        run.lead_in()?;
+    }
     run.draw(frames.map_or(0, |it| it - 1))?;
     run.app.step(App::HEADLESS_STEP);
     let settling =
@@ -87,6 +90,18 @@ impl Run {
         renderer.settings = stage.app.render_settings().clone();
         renderer.settings.upload_budget = usize::MAX;
         Ok(Self { app: stage.app, renderer, size: setup.size.0 })
+    }
+
+    /// Plays the time before the first frame, coarsely, so that the showcase's trails have grown by then.
+    fn lead_in(&mut self) -> Result {
+        const STEP: f64 = 0.2;
+        const STEPS: u8 = 8;
+        self.app.time().elapsed -= STEP * f64::from(STEPS - 1) + App::HEADLESS_STEP;
+        (0..STEPS).try_for_each(|_| {
+            self.app.step(STEP);
+            self.renderer.draw(&mut self.app, [1, 1]).map(drop)
+        })?;
+        Ok(())
     }
 
     fn draw(&mut self, frames: u32) -> Result {

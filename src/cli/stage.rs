@@ -160,9 +160,16 @@ fn place(
             Some(data.variants()[choose("variant", wanted, data.variants().iter().map(String::as_str))?].clone());
     }
     let cameras = data.cameras(model.scene);
+    let name = Name::new(setup.file.as_deref().and_then(Path::file_stem).unwrap_or_default().to_string_lossy());
     let root = match choose_clip(&data, setup.clip.as_deref())? {
-        Some(clip) => scene.spawn((model, Animator::playing(clip).with(|it| _ = it.seek(setup.time)), Playing(clip))),
-        None => scene.spawn((model,)),
+        Some(clip) => scene.spawn((
+            name,
+            Transform::IDENTITY,
+            model,
+            Animator::playing(clip).with(|it| _ = it.seek(setup.time)),
+            Playing(clip),
+        )),
+        None => scene.spawn((name, Transform::IDENTITY, model)),
     };
     scene.update();
     Ok((root, cameras.filter_map(|(name, node)| Some((Name::new(name), scene.model_node(root, node)?))).collect()))

@@ -18,14 +18,20 @@ mod files;
 mod furnace;
 #[path = "../../samples/support/glb.rs"]
 mod glb;
+#[cfg(feature = "gui")]
+mod gui;
 mod lifetime;
 mod lighting;
 mod loading;
 mod materials;
 mod mutation;
+mod overlays;
 mod packed;
+mod particles;
 #[cfg(feature = "shaders")]
 mod passes;
+mod paths;
+mod picking;
 mod posing;
 mod retargeting;
 mod shadows;
@@ -33,6 +39,7 @@ mod skinning;
 mod sky;
 mod support;
 mod textures;
+mod trails;
 mod translucent;
 mod uploads;
 mod viewports;

@@ -143,3 +143,107 @@ pub(crate) fn unlit(color: impl Into<Vec3>) -> Material {
 pub(crate) fn rgb(picture: &Picture<f32>, x: u32, y: u32) -> Vec3 {
     Vec3::from_slice(&picture.pixel(x, y))
 }
+
+/// Four metres of the XY plane, seen from +Z at 40 pixels a metre.
+pub(crate) struct Chart {
+    pub(crate) scene: Scene,
+    pub(crate) renderer: Renderer,
+    pub(crate) camera: Entity,
+}
+
+impl Chart {
+    pub(crate) const SIZE: [u32; 2] = [160, 160];
+
+    pub(crate) fn new() -> Self {
+        let mut scene = Scene::new();
+        let camera =
+            scene.spawn((Transform::at(0.0, 0.0, 10.0), Camera::orthographic(4.0).with_tone_map(ToneMap::None)));
+        Self { scene, renderer: renderer(), camera }
+    }
+
+    /// Draws a frame after these seconds.
+    pub(crate) fn step(&mut self, seconds: f64) {
+        self.scene.time().advance(seconds);
+        self.renderer.draw(&mut self.scene, [8, 8]).unwrap();
+    }
+
+    /// Moves an entity from now on for these seconds. `at` takes the scene's time.
+    pub(crate) fn drive(&mut self, entity: Entity, seconds: f64, rate: f64, at: impl Fn(f32) -> Transform) {
+        for frame in 0..=(seconds * rate).round() as u32 {
+            let step = if frame == 0 { 0.0 } else { 1.0 / rate };
+            let place = at((self.scene.time().elapsed + step) as f32);
+            set(&mut self.scene, entity, place);
+            self.step(step);
+        }
+    }
+
+    /// Each pixel's place and radiance.
+    pub(crate) fn all(&mut self) -> Vec<(Vec2, Vec3)> {
+        let picture = self.renderer.capture_linear(&mut self.scene, Self::SIZE).unwrap();
+        let place = |it: u32| vec2((it % 160) as f32 - 79.5, 79.5 - (it / 160) as f32) / 40.0;
+        (0..160 * 160).map(|it| (place(it), rgb(&picture, it % 160, it / 160))).collect()
+    }
+
+    /// The places of those that are not black.
+    pub(crate) fn lit(&mut self) -> Vec<Vec2> {
+        self.all().into_iter().filter(|it| it.1 != Vec3::ZERO).map(|it| it.0).collect()
+    }
+
+    /// What is `inside` must be lit, and the rest not, but within `slack` of the edge. `inside` is how far in a place is.
+    #[track_caller]
+    pub(crate) fn assert_shape(&mut self, slack: f32, inside: impl Fn(Vec2) -> f32) {
+        let all = self.all();
+        assert!(all.iter().filter(|it| inside(it.0) > slack).count() > 10, "the shape is empty");
+        let wrong: Vec<_> = all
+            .iter()
+            .filter(|it| inside(it.0).abs() > slack && (inside(it.0) > 0.0) != (it.1.length() > 1e-6))
+            .collect();
+        assert!(wrong.is_empty(), "{} pixels are wrong, such as {:?}", wrong.len(), &wrong[..wrong.len().min(4)]);
+    }
+}
+
+/// How far a point is inside a rectangle.
+pub(crate) fn in_rectangle(at: Vec2, min: [f32; 2], max: [f32; 2]) -> f32 {
+    (at - Vec2::from(min)).min(Vec2::from(max) - at).min_element()
+}
+
+/// Stripes along U, which are not blended.
+pub(crate) fn stripes(colors: &[[u8; 3]]) -> Map {
+    let texels = colors.iter().flat_map(|&[r, g, b]| [r, g, b, 255]).collect();
+    let mut map = Map::new(Texture::new([colors.len() as u32, 1], Encoding::Srgb, texels).unwrap());
+    (map.sampler.magnify, map.sampler.minify, map.sampler.mips) =
+        (scoria::Filter::Nearest, scoria::Filter::Nearest, None);
+    map
+}
+
+/// An I-beam, no point of which sees all the rest.
+pub(crate) fn beam() -> Section {
+    let half = [[0.5, -0.5], [0.5, -0.3], [0.1, -0.3], [0.1, 0.3], [0.5, 0.3], [0.5, 0.5]].map(Vec2::from);
+    Section::Tube(half.into_iter().chain(half.into_iter().rev().map(|it| it * vec2(-1.0, 1.0))).collect())
+}
+
+/// Counts the surfaces along each line of sight, in 64ths.
+pub(crate) fn counting() -> Material {
+    Material::glow(Vec3::splat(1.0 / 64.0)).with(|it| it.double_sided = true)
+}
+
+/// Every line of sight that enters a closed surface leaves it again.
+#[track_caller]
+pub(crate) fn assert_watertight(chart: &mut Chart) {
+    let mut rng = fastrand::Rng::with_seed(3);
+    for _ in 0..8 {
+        set(
+            &mut chart.scene,
+            chart.camera,
+            Transform::from_translation(within(&mut rng, Vec3::ONE).normalize() * 10.0).looking_at(Vec3::ZERO),
+        );
+        let counts: Vec<u32> =
+            chart.all().iter().map(|it| (it.1.x * 64.0).round() as u32).filter(|&it| it > 0).collect();
+        assert!(
+            counts.len() > 300 && counts.iter().all(|it| it % 2 == 0),
+            "{} of {} are odd",
+            counts.iter().filter(|&it| it % 2 == 1).count(),
+            counts.len()
+        );
+    }
+}

@@ -34,7 +34,7 @@ struct Desktop {
 
 impl Desktop {
     fn open(command: &mut Command) -> Self {
-        let flags = ["-displayfd", "1", "-screen", "0", "640x480x24", "-nolisten", "tcp", "-noreset"];
+        let flags = ["-displayfd", "1", "-screen", "0", "1280x720x24", "-nolisten", "tcp", "-noreset"];
         let mut server =
             Process(Command::new("Xvfb").args(flags).stdout(Stdio::piped()).spawn().expect("Xvfb is installed"));
         let display = format!(":{}", BufReader::new(server.0.stdout.take().unwrap()).lines().next().unwrap().unwrap());
@@ -58,6 +58,17 @@ impl Desktop {
 
     fn fake(&self, event: u8, detail: u8, [x, y]: [i16; 2]) {
         self.x.xtest_fake_input(event, detail, 0, x11rb::NONE, x, y, 0).unwrap().check().unwrap();
+    }
+
+    fn click(&self, at: [i16; 2]) {
+        self.click_with(1, at);
+    }
+
+    fn click_with(&self, button: u8, at: [i16; 2]) {
+        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, at);
+        [xproto::BUTTON_PRESS_EVENT, xproto::BUTTON_RELEASE_EVENT]
+            .into_iter()
+            .for_each(|event| self.fake(event, button, [0, 0]));
     }
 
     fn press(&self, symbol: impl Into<u32>) {
@@ -173,6 +184,9 @@ fn the_viewer_follows_resizes_keys_drags_and_drops() {
     desktop.press(b'h');
     desktop.shows("the heat map", &render(&["321x123", "--debug-view", "lights"]));
 
+    desktop.press(b'm');
+    desktop.shows("the motion", &render(&["321x123", "--debug-view", "motion"]));
+    desktop.press(b'h');
     desktop.press(b'v');
     desktop.x.unmap_window(desktop.window).unwrap().check().unwrap();
     std::thread::sleep(Duration::from_millis(200));
@@ -239,10 +253,7 @@ fn a_game_gets_text_a_grabbed_cursor_and_raw_motion() {
         x.ungrab_pointer(none).unwrap().check().unwrap();
         status == GrabStatus::ALREADY_GRABBED
     };
-    desktop.fake(xproto::MOTION_NOTIFY_EVENT, 0, [100, 60]);
-    [xproto::BUTTON_PRESS_EVENT, xproto::BUTTON_RELEASE_EVENT]
-        .into_iter()
-        .for_each(|event| desktop.fake(event, 1, [0, 0]));
+    desktop.click([100, 60]);
     eventually("the grab", || is_grabbed().then_some(()));
     desktop.fake(xproto::MOTION_NOTIFY_EVENT, 1, [60, 40]);
     desktop.changes_from("the view to turn", &start);
@@ -250,4 +261,57 @@ fn a_game_gets_text_a_grabbed_cursor_and_raw_motion() {
     eventually("the release", || (!is_grabbed()).then_some(()));
     desktop.press(ESCAPE);
     desktop.exits_cleanly();
+}
+
+#[cfg(feature = "gui")]
+#[test]
+fn the_inspector_moves_what_was_clicked_and_keeps_its_own_input() {
+    const F1: u32 = 0xffbe;
+    const ENTER: u32 = 0xff0d;
+    for scale in [1, 2] {
+        let folder = tempfile::tempdir().unwrap();
+        let (model, out) = (Doc::cube().save(&folder), folder.path().join("out.png"));
+        let (size, at) = (format!("{}x{}", 640 * scale, 200 * scale), |x: i16, y: i16| [x * scale, y * scale]);
+        let common = ["--aa", "none", "--validate", "--size", &size];
+        let render = |eye: &str, target: &str| {
+            let mut command = scoria();
+            command.arg("render").arg(&model).arg("-o").arg(&out).args(common).args(["--eye", eye, "--target", target]);
+            assert!(command.status().unwrap().success());
+            read_png(&out)
+        };
+        let (before, moved) = (render("0,0,4", "0,0,0"), render("-1,0,4", "-1,0,0"));
+        let mut command = scoria();
+        command.arg("view").arg(&model).args(common).args(["--eye", "0,0,4", "--target", "0,0,0"]);
+        let desktop = Desktop::open(command.env("WINIT_X11_SCALE_FACTOR", scale.to_string()));
+        let changes = |what: &str, [x, y]: [i16; 2], act: &dyn Fn()| {
+            let pixel = || desktop.picture()[y as usize * 640 * scale as usize + x as usize];
+            let earlier = pixel();
+            act();
+            eventually(what, || (pixel() != earlier).then_some(()));
+        };
+        desktop.shows("the first frame", &before);
+        changes("the inspector", at(100, 190), &|| desktop.press(F1));
+        changes("the entity's panel", at(635, 190), &|| desktop.click(at(320, 100)));
+        // A field with the focus has a pale blue border.
+        let focus = |what: &str, [x, y]: [i16; 2], wanted: bool| {
+            let row = |picture: Vec<[u8; 4]>| picture[y as usize * 640 * scale as usize + x as usize..][..8].to_vec();
+            eventually(what, || {
+                (row(desktop.picture()).iter().any(|it| it[2] > 200 && it[2] - 30 > it[0]) == wanted).then_some(())
+            });
+        };
+        desktop.click(at(478, 85));
+        focus("the field", at(457, 85), true);
+        changes("the cube to move", at(305, 92), &|| {
+            [b'1'.into(), ENTER].into_iter().for_each(|key: u32| desktop.press(key))
+        });
+        desktop.click(at(100, 49));
+        focus("the search", at(6, 49), true);
+        // These would otherwise zoom, and show the heat map.
+        desktop.click_with(4, at(100, 49));
+        desktop.press(b'h');
+        desktop.press(ENTER);
+        focus("the search to end", at(6, 49), false);
+        desktop.press(F1);
+        desktop.shows("the cube in its new place", &moved);
+    }
 }

@@ -112,8 +112,9 @@ impl PathStyle {
         let (span, mut knots) = (self.span(path), Vec::new());
         let Some(stroke) = self.stroke().filter(|_| !span.is_empty()) else { return knots };
         let pieces: Vec<Range<f32>> = match self.look {
+            Look::Dashes(_, [dash, _]) if dash <= 0.0 || dash.is_nan() => Vec::new(),
             Look::Dashes(_, [dash, gap]) if gap > 0.0 => {
-                let period = period(path, dash.max(0.0) + gap);
+                let period = period(path, dash + gap);
                 let starts = self.repeats(span.start - period..span.end, period, time);
                 starts.map(|it| it.max(span.start)..(it + period * dash / (dash + gap)).min(span.end)).collect()
             }
@@ -189,4 +190,24 @@ fn known_or_kept<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Look, D::E
 
 fn as_it_came<S: serde::Serializer>(look: &Look, to: S) -> Result<S::Ok, S::Error> {
     if let Look::Unknown(kept) = look { kept.serialize(to) } else { look.serialize(to) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Fields, Value};
+
+    /// Invariant 31.
+    #[test]
+    fn an_unknown_style_is_kept_and_the_others_are_drawn() {
+        let path = Path::polyline([Vec3::ZERO, Vec3::X]);
+        let mut saved = Fields::of(&PathDisplay::new(path, vec![PathStyle::default(); 3])).unwrap();
+        let Value::Map(fields) = &mut *saved.value else { panic!() };
+        let Value::Array(styles) = &mut fields[1].1 else { panic!() };
+        styles[1] = Value::Map(vec![("look".into(), Value::Map(vec![("Lightning".into(), 7.into())]))]);
+
+        let read: PathDisplay = saved.read().unwrap();
+        assert_eq!(read.styles.iter().map(|it| it.knots(&read.path, 0.0).len()).collect::<Vec<_>>(), [2, 0, 2]);
+        assert_eq!(Fields::of(&read).unwrap().value["styles"][1]["look"], saved.value["styles"][1]["look"]);
+    }
 }

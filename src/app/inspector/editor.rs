@@ -9,13 +9,14 @@ const LABEL_WIDTH: f32 = 84.0;
 const MOST_ITEMS: usize = 64;
 
 /// True if it changed.
-pub(super) fn edit(ui: &mut Ui, name: &str, fields: &mut Fields) -> bool {
-    let Fields { value, links, hints } = fields;
+pub(super) fn component(ui: &mut Ui, name: &str, Fields { value, links, hints }: &mut Fields) -> bool {
     let editor = Editor { links, hints };
-    if value.is_map() {
-        editor.entries(ui, value)
-    } else {
-        editor.row(ui, if name == "Layers" { "bits" } else { "" }, value)
+    match value.is_map() {
+        true => {
+            CollapsingHeader::new(name).default_open(true).show(ui, |ui| editor.entries(ui, value)).body_returned
+                == Some(true)
+        }
+        false => editor.row(ui, name, value),
     }
 }
 
@@ -52,13 +53,14 @@ impl Editor<'_> {
             // It is shared, so it changes for all that use it.
             CollapsingHeader::new(label).show(ui, |ui| {
                 let Ok(mut fields) = Fields::of(&*material.read()) else { return };
-                if let Some(Ok(edited)) = edit(ui, key, &mut fields).then(|| fields.read()) {
+                let changed = Editor { links: &fields.links, hints: &fields.hints }.entries(ui, &mut fields.value);
+                if let Some(Ok(edited)) = changed.then(|| fields.read()) {
                     material.edit(|it| *it = edited);
                 }
             });
             return false;
         }
-        let is_short = |items: &Vec<Value>| (1..=4).contains(&items.len()) && items.iter().all(Value::is_number);
+        let is_short = |items: &Vec<Value>| items.len() <= 4 && items.iter().all(Value::is_number);
         if value.as_array().is_some_and(|it| !is_short(it)) || value.is_map() {
             return CollapsingHeader::new(label).show(ui, |ui| self.entries(ui, value)).body_returned == Some(true);
         }
@@ -78,7 +80,7 @@ impl Editor<'_> {
         }
         if hints.contains(&Hint::Optional) && ui.checkbox(&mut !value.is_nil(), "").changed() {
             // What is no number is refused, with the reason.
-            *value = if value.is_nil() { Value::F32(1.0) } else { Value::Nil };
+            *value = if value.is_nil() { Value::from(1) } else { Value::Nil };
             return true;
         }
         let floats: Vec<f32> = value
@@ -95,7 +97,7 @@ impl Editor<'_> {
             }
             (Value::Array(items), Some(Hint::Named("Quat")), &[x, y, z, w]) => {
                 let (yaw, pitch, roll) = Quat::from_xyzw(x, y, z, w).to_euler(EulerRot::YXZ);
-                let mut angles = [pitch, yaw, roll];
+                let mut angles = [pitch, yaw, roll].map(|it| it + 0.0);
                 if angles.iter_mut().fold(false, |changed, it| changed | ui.drag_angle(it).changed()) {
                     *items = Quat::from_euler(EulerRot::YXZ, angles[1], angles[0], angles[2])
                         .to_array()

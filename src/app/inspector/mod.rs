@@ -103,14 +103,14 @@ impl Inspector {
         ui.heading(tree::label(scene, entity));
         let registry = scene.resources.get_or_default::<Registry>();
         for (name, fields) in registry.fields(&scene.world, entity) {
-            egui::CollapsingHeader::new(name).default_open(true).show(ui, |ui| match fields {
+            match fields {
                 Ok(mut fields) => {
-                    if editor::edit(ui, name, &mut fields) {
+                    if editor::component(ui, name, &mut fields) {
                         self.refusal = registry.set(&mut scene.world, entity, name, &mut fields).err();
                     }
                 }
-                Err(why) => _ = ui.label(why),
-            });
+                Err(why) => _ = ui.label(format!("{name}: {why}")),
+            }
         }
         drop(registry);
         animation::controls(ui, scene, entity);

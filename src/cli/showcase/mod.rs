@@ -1,5 +1,6 @@
 //! The showcase: a crater of basalt columns at night, with rivers of sparks that spiral in to a pool and a ringed sphere.
 
+mod comets;
 mod pool;
 
 use std::f32::consts::{PI, TAU};
@@ -79,6 +80,7 @@ pub(crate) fn build(app: &mut App) -> Entity {
         ));
     }
     pool::build(app);
+    comets::build(app);
     app.spawn((
         Layers::ALL,
         Transform::at(-13.0, 10.0, 24.0).looking_at(target),
