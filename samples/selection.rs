@@ -28,7 +28,7 @@ fn select(
 ) {
     egui::Window::new("Next outline")
         .resizable(false)
-        .anchor(egui::Align2::LEFT_BOTTOM, [10.0, -10.0])
+        .anchor(egui::Align2::RIGHT_TOP, [-10.0, 10.0])
         .default_width(200.0)
         .show(gui, |ui| {
             ui.add(egui::Slider::new(&mut state.outline.width, 0.0..=12.0).text("width"));

@@ -44,7 +44,11 @@ fn main() -> scoria::Result {
             Encoding::Srgb,
             (0..64u8).flat_map(|v| [255, 255, 255, (255.0 * across((f32::from(v) + 0.5) / 64.0)) as u8]).collect(),
         )
-        .map(Map::new)
+        .map(|texture| {
+            let mut map = Map::new(texture);
+            map.sampler.wrap[1] = scoria::Wrap::Clamp;
+            map
+        })
     };
 
     let dancer = app.spawn((Model::new(Figure::default().load()?), Animator::playing("Idle")));

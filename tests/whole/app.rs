@@ -87,3 +87,19 @@ fn every_sample_renders_without_a_window() {
         assert!(shades.len() > 100, "{name} shows {} colours", shades.len());
     }
 }
+
+#[system]
+fn sketch(#[state] y: &f32, #[resource] gizmos: &Gizmos, #[resource] spatial: &Spatial) {
+    let hit = spatial.ray(Vec3::Y * *y, Vec3::NEG_Y, 9.0, Layers::ALL).unwrap();
+    gizmos.line(hit.point, Vec3::Y * *y, Vec3::ONE);
+}
+
+#[test]
+fn gizmos_of_a_fixed_step_last_until_the_next_and_those_of_a_frame_never_pile_up() {
+    let mut app = App::new("");
+    crate::support::floor(&mut app, 1.0);
+    app.add_system(sketch_system(1.0)).add_fixed_system(sketch_system(2.0));
+    [0.0, 0.05, 0.001, 0.001].into_iter().for_each(|seconds| app.step(seconds));
+    let lines: Vec<[Vec3; 2]> = app.gizmos().take().into_iter().map(|it| it.0).collect();
+    assert_eq!(lines, [[Vec3::ZERO, Vec3::Y * 2.0], [Vec3::ZERO, Vec3::Y]]);
+}

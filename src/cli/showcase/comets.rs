@@ -14,11 +14,11 @@ pub(super) fn build(scene: &mut Scene) {
     let glow = Handle::new(Material::glow(Vec3::splat(2.2)).with_map(MapKind::BaseColor, soft));
     let head = Handle::new(Mesh::sphere(0.13));
     for (index, color) in (0u8..).map(f32::from).zip([COLORS[0], COLORS[4], COLORS[2], COLORS[3]]) {
-        let tilt = Quat::from_rotation_y(1.7 * index) * Quat::from_rotation_x(0.3);
+        let tilt = Quat::from_rotation_y(-0.5) * Quat::from_rotation_z(0.2 * index - 0.3) * Quat::from_rotation_x(0.2);
         let orbit = (0..8u8)
             .map(|it| tilt * (Vec3::X * (7.2 + 0.7 * index)).rotate_y(f32::from(it) * TAU / 8.0) + Vec3::Y * 4.4);
         let follower =
-            PathFollower::new(Path::catmull_rom(orbit).closed(), 13.0).with(|it| it.distance = 5.0 * f64::from(index));
+            PathFollower::new(Path::catmull_rom(orbit).closed(), 17.0).with(|it| it.distance = 13.0 * f64::from(index));
         let tail = Stroke::ribbon(&glow)
             .with_width(Curve::keyed([(0.0, 0.3), (0.05, 0.55), (1.0, 0.0)]))
             .with_color([color + 0.3, color])
