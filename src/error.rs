@@ -36,6 +36,14 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether the GPU has run out of memory. A smaller scene or picture may then work.
+    pub fn is_out_of_memory(&self) -> bool {
+        matches!(self, Self::Gpu(why) if why.is_out_of_memory())
+    }
+
+    pub(crate) fn is_loss(&self) -> bool {
+        matches!(self, Self::Gpu(why) if why.is_loss())
+    }
     pub(crate) fn write(path: &Path, cause: impl ToString) -> Self {
         Self::Write { path: path.to_owned(), cause: cause.to_string() }
     }

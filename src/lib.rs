@@ -29,7 +29,7 @@ pub use scoria_engine::{
     Transform, Transition, Unknown, Viewport, Visibility, Wrap, legion,
 };
 pub use scoria_macros::system;
-pub use scoria_vk::{AdapterInfo, Error as GpuError};
+pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
 pub use winit;
 #[cfg(feature = "gui")]
 pub use {app::Gui, egui};

@@ -90,8 +90,7 @@ impl Runner {
         open.apply(&self.app.window());
 
         open.renderer.settings = self.app.render_settings().clone();
-        self.app.observe(&open.renderer)?;
-        let drawn = open.renderer.draw(&mut self.app.scene, size)?;
+        let drawn = self.app.draw(&mut open.renderer, size)?;
         let period = open.applied.frame_limit.and_then(|limit| Duration::try_from_secs_f32(1.0 / limit).ok());
         // Counted from when this frame was due, so that waking late does not lower the rate.
         self.next_frame =

@@ -27,7 +27,7 @@ pub use gui::Gui;
 pub use input::{Button, Input, Key, MouseButton, Pad};
 pub use window::{Cursor, Window};
 
-use crate::{DeviceOptions, Picture, RenderSettings, Renderer, Result};
+use crate::{DeviceOptions, Error, Picture, RenderSettings, Renderer, Result};
 
 /// A scene with the systems that run on it. It dereferences to the [`Scene`].
 ///
@@ -42,6 +42,8 @@ pub struct App {
     variable: Systems,
     fixed: Systems,
     late: Systems,
+    exclusive: Vec<Box<Exclusive>>,
+    on_error: Box<OnError>,
     /// The clock and the input of fixed steps, which do not keep pace with frames. None before the first step.
     fixed_state: Option<(Time, Input)>,
     /// The gizmos of the last fixed step.
@@ -49,6 +51,9 @@ pub struct App {
     #[cfg(feature = "gui")]
     inspector: Option<inspector::Inspector>,
 }
+
+type Exclusive = dyn FnMut(&mut Scene);
+type OnError = dyn FnMut(&mut Scene, Error) -> Result<()>;
 
 impl App {
     /// Seconds from frame to frame when there is no window.
@@ -75,6 +80,8 @@ impl App {
             variable,
             fixed,
             late,
+            exclusive: Vec::new(),
+            on_error: Box::new(|_, why| Err(why)),
             fixed_state,
             fixed_lines,
             #[cfg(feature = "gui")]
@@ -100,6 +107,19 @@ impl App {
         self
     }
 
+    /// Adds a function that has the whole scene to itself once a frame, before any system, as to save or load it.
+    pub fn add_exclusive_system(&mut self, system: impl FnMut(&mut Scene) + 'static) -> &mut Self {
+        self.exclusive.push(Box::new(system));
+        self
+    }
+
+    /// Says what is done when a frame cannot be drawn, as for lack of memory. If that returns `Ok`, the app goes on.
+    /// By default it ends with the error.
+    pub fn on_render_error(&mut self, handle: impl FnMut(&mut Scene, Error) -> Result<()> + 'static) -> &mut Self {
+        self.on_error = Box::new(handle);
+        self
+    }
+
     /// Adds the inspector, which F1 opens and closes.
     #[cfg(feature = "gui")]
     pub fn add_inspector(&mut self, open: bool) -> &mut Self {
@@ -120,7 +140,13 @@ impl App {
 
     /// Moves the clock on and runs the systems, for a loop of your own. The first step takes no time.
     pub fn step(&mut self, seconds: f64) {
-        if self.fixed_state.is_some() {
+        self.exclusive.iter_mut().for_each(|system| system(&mut self.scene));
+        if let Some((fixed, _)) = &mut self.fixed_state {
+            // The clock may have been set, as by a load.
+            let (now, step) = (self.scene.time().elapsed, self.fixed_step.max(1e-4));
+            if !(-step..2.0 * step).contains(&(now - fixed.elapsed)) {
+                fixed.elapsed = now;
+            }
             self.scene.time().advance(seconds);
             // Those of a step that was never drawn.
             self.scene.gizmos().take();
@@ -157,24 +183,21 @@ impl App {
             self.assets().wait();
             self.step(Self::HEADLESS_STEP);
             renderer.settings = RenderSettings { upload_budget: usize::MAX, ..self.render_settings().clone() };
-            self.observe(&renderer)?;
+
             if frame >= frames || self.window().closing {
                 break;
             }
-            renderer.draw(&mut self.scene, size)?;
+            self.draw(&mut renderer, size)?;
         }
         let picture = renderer.capture(&mut self.scene, size)?;
         renderer.close().map(|()| picture)
     }
 
-    /// Just before a frame is drawn.
-    fn observe(&mut self, renderer: &Renderer) -> Result<()> {
+    /// False if nothing was drawn.
+    fn draw(&mut self, renderer: &mut Renderer, size: [u32; 2]) -> Result<bool> {
         #[cfg(feature = "gui")]
-        if let Some(inspector) = &mut self.inspector {
-            inspector.observe(renderer)?;
-        }
-        _ = renderer;
-        Ok(())
+        self.inspector.iter_mut().for_each(|it| it.observe(renderer));
+        renderer.draw(&mut self.scene, size).or_else(|why| (self.on_error)(&mut self.scene, why).map(|()| false))
     }
 
     fn run_fixed_steps(&mut self) {

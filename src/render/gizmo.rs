@@ -1,16 +1,15 @@
 //! Gizmos: all their lines in one draw. See `shaders/gizmo/lines.draw.glsl`.
 
-use scoria_engine::{Pen, Scene};
+use glam::Vec3;
+use scoria_engine::Pen;
 use scoria_vk::{BufferHandle, Graph, ImageHandle, Load, Mode};
 
 use super::shaders::{GizmoLines, Line};
 use super::view::Viewpoint;
 use crate::Result;
 
-/// Takes them from the scene.
-pub(super) fn gather(graph: &mut Graph, scene: &mut Scene) -> Result<Option<BufferHandle<Line>>> {
-    let lines = scene.gizmos().take();
-    let record = |&([from, to], Pen { color, width, hidden, layers, .. }): &([glam::Vec3; 2], Pen)| Line {
+pub(super) fn upload(graph: &mut Graph, lines: &[([Vec3; 2], Pen)]) -> Result<Option<BufferHandle<Line>>> {
+    let record = |&([from, to], Pen { color, width, hidden, layers, .. }): &([Vec3; 2], Pen)| Line {
         from,
         to,
         color,

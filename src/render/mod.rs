@@ -21,6 +21,7 @@ mod pyramid;
 mod reflection;
 mod resident;
 mod scene;
+mod session;
 mod settings;
 mod shadow;
 mod sky;
@@ -40,46 +41,33 @@ mod shaders {
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use scoria_engine::Scene;
-use scoria_vk::{
-    AdapterInfo, Buffer, Device, Format, Graph, Image, ImageDesc, ImageHandle, Instance, Surface, Swapchain, Usage,
-    Window,
-};
+use scoria_vk::{AdapterInfo, Format, ImageDesc, Instance, Window};
 
 pub use picture::Picture;
 pub use settings::{DebugView, DeviceOptions, RenderSettings};
 pub use stats::{PassStats, Stats};
 
 use crate::Result;
-use custom::pass::Passes;
-use pick::Picks;
 use post::Output;
-use scene::GpuScene;
-use shaders::Counters;
-use shadow::Shadows;
-use sky::SkyCache;
-use view::Views;
+use session::{Job, Session};
+
+/// How often one frame is tried again after a loss.
+const RETRIES: u32 = 3;
 
 /// Draws scenes, to a window or off screen. Each frame starts with [`Scene::update`].
 ///
-/// It may be dropped and made again at any time: the new one picks the whole scene up. Do so after it fails, unless
-/// only a size was refused.
+/// It holds nothing that the scene lacks, but for trails, particles and what frames carry over. So when the device or
+/// the surface is lost, it opens another and draws the frame again. After any other failure it frees all that it holds,
+/// and starts afresh with the next frame.
 pub struct Renderer {
     /// What the next frame does.
     pub settings: RenderSettings,
-    graph: Graph,
-    scene: GpuScene,
-    sky: SkyCache,
-    shadows: Shadows,
-    views: Views,
-    passes: Passes,
-    picks: Picks,
-    /// Of the last frame, and of the one before.
-    counters: [Buffer<Counters>; 2],
-    swapchain: Option<Swapchain>,
-    offscreen: Option<Image>,
-    instance: Arc<Instance>,
+    options: DeviceOptions,
+    adapter: AdapterInfo,
+    /// None after a failure.
+    session: Option<Session>,
+    window: Option<Arc<dyn Window>>,
 }
 
 impl Renderer {
@@ -94,96 +82,96 @@ impl Renderer {
     }
 
     fn open(options: &DeviceOptions, window: Option<Arc<dyn Window>>) -> Result<Self> {
-        let instance = Instance::new(options.validate, window.as_deref())?;
-        let surface = window.map(|window| Surface::new(&instance, window)).transpose()?;
-        let device = Device::new(&instance, options.device.as_deref(), surface.as_ref())?;
-        Ok(Self {
-            settings: RenderSettings::default(),
-            graph: Graph::new(&device)?,
-            scene: GpuScene::new(&device)?,
-            sky: SkyCache::default(),
-            shadows: Shadows::new(),
-            views: Views::default(),
-            passes: Passes::new(),
-            picks: Picks::default(),
-            counters: [Buffer::readback(&device, "statistics", 1)?, Buffer::readback(&device, "statistics", 1)?],
-            swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
-            offscreen: None,
-            instance,
-        })
+        let session = Session::open(options, window.clone())?;
+        let (adapter, options) = (session.graph.device().info().clone(), options.clone());
+        Ok(Self { settings: RenderSettings::default(), options, adapter, session: Some(session), window })
     }
 
     /// The device in use.
     pub fn device(&self) -> &AdapterInfo {
-        self.graph.device().info()
+        &self.adapter
     }
 
     /// Draws a frame to the window, whose size in pixels is `size`; or, without one, to an image that nothing reads.
     ///
     /// Returns before the GPU is done. False if the window cannot be drawn to just now, as when it is minimised.
     pub fn draw(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<bool> {
-        self.scene.preload(&scene.update_within(self.settings.upload_budget.max(1)));
-        self.graph.begin()?;
-        let Some(swapchain) = &mut self.swapchain else {
-            let desc = ImageDesc::new(Format::R8G8B8A8_UNORM, size);
-            let kept = self.offscreen.take().filter(|image| image.desc() == desc);
-            let image = kept.map_or_else(|| Image::new(self.graph.device(), "picture", desc, Usage::COLOR), Ok)?;
-            let mut target = self.graph.import_image(self.offscreen.insert(image));
-            self.frame(scene, &mut target, Output::Codes)?;
-            self.graph.submit()?;
-            return Ok(true);
-        };
-        let Some(mut target) = self.graph.acquire(swapchain, size, self.settings.vsync)? else { return Ok(false) };
-        let output = Output::Window { encodes_srgb: swapchain.encodes_srgb() };
-        self.frame(scene, &mut target, output)?;
-        self.graph.present(self.swapchain.as_mut().expect("it was just acquired from"), target)?;
-        Ok(true)
+        let uploads = scene.update_within(self.settings.upload_budget.max(1));
+        self.attempt(scene, |session, job| {
+            session.scene.preload(&uploads);
+            session.draw(job, size)
+        })
     }
 
     /// Waits for the files that are loading, draws a frame off screen and waits for that: tone mapped, in 8-bit sRGB.
     pub fn capture(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<Picture<u8>> {
-        self.capture_as(scene, ImageDesc::new(Format::R8G8B8A8_UNORM, size), Output::Codes)
+        scene.settle();
+        self.attempt(scene, |session, job| {
+            session.capture(job, ImageDesc::new(Format::R8G8B8A8_UNORM, size), Output::Codes)
+        })
     }
 
     /// Likewise: linear radiance times exposure, not tone mapped.
     pub fn capture_linear(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<Picture<f32>> {
-        self.capture_as(scene, ImageDesc::new(Format::R32G32B32A32_SFLOAT, size), Output::Radiance)
-    }
-
-    fn capture_as<T: Pod>(&mut self, scene: &mut Scene, desc: ImageDesc, output: Output) -> Result<Picture<T>> {
-        self.graph.device().check_image_size("picture", desc.size)?;
-        let pixels = Buffer::readback(self.graph.device(), "picture", desc.size[0] as usize * desc.size[1] as usize)?;
-        scene.assets().wait();
-        scene.update();
-        self.graph.begin()?;
-        let mut target: ImageHandle = self.graph.image("picture", desc);
-        self.frame(scene, &mut target, output)?;
-        self.graph.download_image(&target, &pixels);
-        self.graph.submit()?;
-        let picture = Picture::new(desc.size, pixels.read()?);
-        self.picks.poll(&self.scene).map(|()| picture)
+        scene.settle();
+        self.attempt(scene, |session, job| {
+            session.capture(job, ImageDesc::new(Format::R32G32B32A32_SFLOAT, size), Output::Radiance)
+        })
     }
 
     /// Waits until the GPU has finished every frame.
     pub fn finish(&self) -> Result<()> {
-        Ok(self.graph.device().finish()?)
+        Ok(self.session.as_ref().map_or(Ok(()), |it| it.graph.device().finish())?)
+    }
+
+    /// Waits for the last frame, and gives its figures. After a failure they are zeros.
+    pub fn stats(&self) -> Result<Stats> {
+        self.finish()?;
+        self.session.as_ref().map_or(Ok(Stats::default()), |it| it.stats(false))
+    }
+
+    /// The same with the GPU's counts and times of the frame before, for which the next frame waits anyway.
+    pub fn recent_stats(&self) -> Result<Stats> {
+        self.session.as_ref().map_or(Ok(Stats::default()), |it| it.stats(true))
     }
 
     /// The last frame's passes, resources and barriers, as JSON.
     pub fn graph_json(&self) -> String {
-        self.graph.to_json()
+        self.session.as_ref().map_or("{}".into(), |it| it.graph.to_json())
     }
 
     /// The last frame's passes, resources and barriers, for Graphviz.
     pub fn graph_dot(&self) -> String {
-        self.graph.to_dot()
+        self.session.as_ref().map_or("digraph {}".into(), |it| it.graph.to_dot())
     }
 
     /// Drops the renderer. With validation on, this fails if the layer objects to anything, leaks included.
     pub fn close(self) -> Result<()> {
-        let log = self.instance.validation_log().clone();
-        drop(self);
-        Ok(log.check()?)
+        self.session.map_or(Ok(()), Session::close)
+    }
+
+    fn attempt<T>(&mut self, scene: &mut Scene, frame: impl Fn(&mut Session, Job<'_>) -> Result<T>) -> Result<T> {
+        let (lines, mut retries) = (scene.gizmos().take(), 0);
+        loop {
+            let mut session =
+                self.session.take().map_or_else(|| Session::open(&self.options, self.window.clone()), Ok)?;
+            let why = match frame(&mut session, Job { scene, settings: &self.settings, lines: &lines }) {
+                Ok(result) => {
+                    if retries > 0 {
+                        self.adapter.clone_from(session.graph.device().info());
+                    }
+                    self.session = Some(session);
+                    return Ok(result);
+                }
+                Err(why) => why,
+            };
+            session.close()?;
+            retries += 1;
+            if !why.is_loss() || retries > RETRIES {
+                return Err(why);
+            }
+            log::warn!("{why}. The renderer starts afresh");
+        }
     }
 }
 

@@ -8,6 +8,8 @@ pub struct DeviceOptions {
     pub device: Option<String>,
     /// Runs under the Khronos validation layer, with its checks of synchronisation. Any message fails the frame.
     pub validate: bool,
+    /// Failures on demand, for tests.
+    pub faults: scoria_vk::Faults,
 }
 
 /// Choices that may change from frame to frame. In an [`App`](crate::App) they are a resource.

@@ -3,12 +3,12 @@
 use scoria_vk::{BufferHandle, Graph};
 use serde::Serialize;
 
-use super::Renderer;
+use super::session::Session;
 use super::shaders::Counters;
 use crate::Result;
 
 /// The figures of one frame, as the GPU counted them. What was culled or drawn is counted for the main camera.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Default, Serialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// Mesh instances in the scene, hidden ones included.
@@ -57,19 +57,8 @@ pub struct PassStats {
     pub gpu_ms: f64,
 }
 
-impl Renderer {
-    /// Waits for the last frame, and gives its figures.
-    pub fn stats(&self) -> Result<Stats> {
-        self.finish()?;
-        self.stats_of(false)
-    }
-
-    /// The same with the GPU's counts and times of the frame before, for which the next frame waits anyway.
-    pub fn recent_stats(&self) -> Result<Stats> {
-        self.stats_of(true)
-    }
-
-    fn stats_of(&self, before_last: bool) -> Result<Stats> {
+impl Session {
+    pub(super) fn stats(&self, before_last: bool) -> Result<Stats> {
         let (counters, inventory) =
             (self.counters[usize::from(before_last)].read()?[0], self.graph.device().inventory());
         let passes =

@@ -7,7 +7,7 @@ use super::shaders::NONE;
 use super::{pyramid, sort};
 
 fn graph() -> Graph {
-    Graph::new(&Device::new(&Instance::new(true, None).unwrap(), None, None).unwrap()).unwrap()
+    Graph::new(&Device::new(&Instance::new(true, None).unwrap(), None, None, &Default::default()).unwrap()).unwrap()
 }
 
 #[test]

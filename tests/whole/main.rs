@@ -12,6 +12,7 @@ mod custom;
 mod decals;
 mod detail;
 mod effects;
+mod faults;
 #[path = "../../samples/support/figure.rs"]
 mod figure;
 mod files;
@@ -37,6 +38,7 @@ mod retargeting;
 mod shadows;
 mod skinning;
 mod sky;
+mod soak;
 mod support;
 mod textures;
 mod trails;

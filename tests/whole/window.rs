@@ -136,6 +136,11 @@ impl Desktop {
         tell("XdndDrop", [source, 0, 0, 0, 0]);
     }
 
+    fn title(&self) -> String {
+        let property = self.x.get_property(false, self.window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 99);
+        String::from_utf8(property.unwrap().reply().unwrap().value).unwrap()
+    }
+
     fn picture(&self) -> Vec<[u8; 4]> {
         let size = self.x.get_geometry(self.window).unwrap().reply().unwrap();
         let image = self
@@ -231,16 +236,7 @@ fn a_game_gets_text_a_grabbed_cursor_and_raw_motion() {
     let start =
         eventually("the first frame", || Some(desktop.picture()).filter(|it| it.iter().all(|pixel| pixel[1] > 0)));
     b"hi there".iter().for_each(|&letter| desktop.press(letter));
-    let title = || {
-        desktop
-            .x
-            .get_property(false, desktop.window, AtomEnum::WM_NAME, AtomEnum::ANY, 0, 99)
-            .unwrap()
-            .reply()
-            .unwrap()
-            .value
-    };
-    eventually("the typed text", || (title() == b"Walk: hi there").then_some(()));
+    eventually("the typed text", || (desktop.title() == "Walk: hi there").then_some(()));
 
     let is_grabbed = || {
         let (x, mode, none) = (&desktop.x, GrabMode::ASYNC, x11rb::NONE);
@@ -314,4 +310,30 @@ fn the_inspector_moves_what_was_clicked_and_keeps_its_own_input() {
         desktop.press(F1);
         desktop.shows("the cube in its new place", &moved);
     }
+}
+
+#[test]
+fn a_game_outlives_lost_devices_and_surfaces_and_lack_of_memory_and_a_panic_ends_it_cleanly() {
+    let (folder, flags) = (tempfile::tempdir().unwrap(), ["--size", "160x120", "--validate"]);
+    let (out, log) = (folder.path().join("out.png"), folder.path().join("log"));
+    assert!(Command::new(sample("faults")).args(flags).arg("-o").arg(&out).status().unwrap().success());
+    let (wanted, mut desktop) = (
+        read_png(&out),
+        Desktop::open(Command::new(sample("faults")).args(flags).stderr(std::fs::File::create(&log).unwrap())),
+    );
+    for (count, key) in (1..).zip(*b"ddddssssm") {
+        desktop.shows("the same picture", &wanted);
+        desktop.press(key);
+        eventually("the fault", || (desktop.title() == format!("Faults: {count} survived")).then_some(()));
+    }
+    desktop.changes_from("the sphere to go", &wanted);
+    desktop.press(b'p');
+    assert_eq!(eventually("the exit", || desktop.program.0.try_wait().unwrap()).code(), Some(101));
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(
+        log.matches("starts afresh").count() == 8
+            && log.contains("P was pressed")
+            && !log.to_lowercase().contains("valid"),
+        "{log}"
+    );
 }

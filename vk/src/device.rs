@@ -15,7 +15,7 @@ use crate::error::Context;
 use crate::memory::Memory;
 use crate::pipeline::Pipelines;
 use crate::sampler::Samplers;
-use crate::{AdapterInfo, Instance, Result, Surface};
+use crate::{AdapterInfo, Faults, Instance, Result, Surface};
 
 /// The raw device. Each part of a [`Device`] holds it, so it is destroyed last.
 pub(crate) struct Raw {
@@ -87,12 +87,18 @@ pub struct Device {
     pub(crate) samplers: Samplers,
     pub(crate) bindless: Bindless,
     pub(crate) memory: Memory,
+    pub(crate) faults: Faults,
     pub(crate) raw: Arc<Raw>,
 }
 
 impl Device {
     /// Opens the device that `wanted` names (see [`AdapterInfo::choose`]), able to present to `surface`.
-    pub fn new(instance: &Arc<Instance>, wanted: Option<&str>, surface: Option<&Surface>) -> Result<Arc<Self>> {
+    pub fn new(
+        instance: &Arc<Instance>,
+        wanted: Option<&str>,
+        surface: Option<&Surface>,
+        faults: &Faults,
+    ) -> Result<Arc<Self>> {
         let adapter = instance.choose_adapter(wanted, surface)?;
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         if adapter.properties.device_type == vk::PhysicalDeviceType::CPU {
@@ -133,6 +139,7 @@ impl Device {
             samplers: Samplers::new(&raw),
             bindless,
             memory,
+            faults: faults.clone(),
             raw,
         }))
     }
@@ -165,7 +172,7 @@ impl Device {
         // SAFETY: the semaphore is this device's timeline.
         unsafe { self.raw.wait_semaphores(&info, u64::MAX) }.to("finish a frame")?;
         self.collect(frame);
-        Ok(())
+        self.faults.pass("finish a frame")
     }
 
     /// Also waits for presentation, which the timeline does not cover.
@@ -190,7 +197,10 @@ impl Device {
                     Garbage::Image(image) => self.raw.destroy_image(image, None),
                     Garbage::View(view) => self.raw.destroy_image_view(view, None),
                     Garbage::Pipeline(pipeline) => self.raw.destroy_pipeline(pipeline, None),
-                    Garbage::Memory(allocation) => self.memory.free(allocation),
+                    Garbage::Memory(allocation) => {
+                        self.memory.free(allocation);
+                        self.faults.count_allocations(-1);
+                    }
                     Garbage::Descriptor(table, index) => self.bindless.release(table, index),
                 }
             }

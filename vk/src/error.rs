@@ -65,6 +65,23 @@ pub enum Error {
     },
 }
 
+impl Error {
+    /// Whether the device or the window's surface is gone, so that a new one may work.
+    pub fn is_loss(&self) -> bool {
+        matches!(self, Self::Call { result: vk::Result::ERROR_DEVICE_LOST | vk::Result::ERROR_SURFACE_LOST_KHR, .. })
+    }
+
+    /// Whether the device or its driver has run out of memory.
+    pub fn is_out_of_memory(&self) -> bool {
+        use vk::Result as Code;
+        matches!(
+            self,
+            Self::Memory { .. }
+                | Self::Call { result: Code::ERROR_OUT_OF_DEVICE_MEMORY | Code::ERROR_OUT_OF_HOST_MEMORY, .. }
+        )
+    }
+}
+
 pub(crate) trait Context<T> {
     /// Completes "Vulkan could not …".
     fn to(self, action: &'static str) -> Result<T>;

@@ -8,6 +8,7 @@ mod bindless;
 mod buffer;
 mod device;
 mod error;
+mod faults;
 mod graph;
 mod image;
 mod instance;
@@ -24,6 +25,7 @@ pub use ash::vk::{Filter, Format, SamplerAddressMode};
 pub use buffer::Buffer;
 pub use device::{Device, Inventory};
 pub use error::{Error, Result};
+pub use faults::Faults;
 pub use graph::{
     Binder, BufferHandle, Faces, Graph, ImageHandle, Indirect, Load, PassTime, Raster, Shader, Stages, Threads,
     Transfer, Usage,

@@ -67,12 +67,17 @@ impl Block {
         linear: bool,
     ) -> Result<Arc<Self>> {
         device.check_allocation(name, requirements.size)?;
+        device.faults.pass("allocate memory")?;
+        if device.faults.denies_allocation() {
+            return Err(failure(name, requirements.size, AllocationError::OutOfMemory));
+        }
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
         let allocation = device.memory.allocator.lock().allocate(&desc);
         let allocation = allocation.map_err(|why| failure(name, requirements.size, why))?;
         let (bytes, count) = &mut *device.memory.in_use.lock();
         (*bytes, *count) = (*bytes + allocation.size(), *count + 1);
+        device.faults.count_allocations(1);
         Ok(Arc::new(Self { device: device.clone(), allocation }))
     }
 }
@@ -85,7 +90,8 @@ impl Drop for Block {
 
 impl Device {
     pub(crate) fn check_allocation(&self, name: &str, bytes: u64) -> Result<()> {
-        let limit = self.adapter.max_allocation;
+        // Drivers compute offsets into a buffer in 32 bits.
+        let limit = self.adapter.max_allocation.min(1 << 32).min(self.faults.most_bytes());
         if bytes <= limit {
             return Ok(());
         }

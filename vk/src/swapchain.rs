@@ -54,6 +54,7 @@ impl Swapchain {
 
     /// The next image, which signals `ready`; or none while the window cannot be drawn to.
     pub(crate) fn acquire(&mut self, size: [u32; 2], vsync: bool, ready: vk::Semaphore) -> Result<Option<Acquired>> {
+        self.device.faults.pass("get the window's next image")?;
         // The window can change again between remaking the images and acquiring one.
         for _ in 0..2 {
             if self.made_for != Some((size, vsync)) && !self.remake(size, vsync)? {
@@ -75,6 +76,7 @@ impl Swapchain {
     }
 
     pub(crate) fn present(&mut self, acquired: &Acquired) -> Result<()> {
+        self.device.faults.pass("present")?;
         let (wait, swapchains, indices) = ([acquired.drawn], [self.raw], [acquired.index]);
         let info = vk::PresentInfoKHR::default().wait_semaphores(&wait).swapchains(&swapchains).image_indices(&indices);
         // SAFETY: the image is acquired, the frame that signals `drawn` is submitted, and the queue is locked.

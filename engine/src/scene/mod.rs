@@ -198,7 +198,13 @@ impl Scene {
         self.update_within(usize::MAX);
     }
 
-    /// The same without placing models whose assets a renderer has yet to take. Between this and the next update, a
+    /// Waits for the files that are loading, and updates.
+    pub fn settle(&mut self) {
+        self.assets().wait();
+        self.update();
+    }
+
+    /// As [`update`](Self::update), without placing models whose assets a renderer has yet to take. Between this and the next update, a
     /// game may read and overwrite each [`Pose`](crate::Pose).
     pub fn animate(&mut self) {
         self.update_within(0);

@@ -11,7 +11,7 @@ use scoria_engine::legion::{Entity, EntityStore, IntoQuery};
 use scoria_engine::{Model, Pen, Pick, Pose, Registry, Scene};
 
 use super::{Gui, Input, Key, MouseButton};
-use crate::{RenderSettings, Renderer, Result};
+use crate::{RenderSettings, Renderer};
 
 /// A press that moves further, in pixels, is a drag.
 const CLICK_REACH: f32 = 4.0;
@@ -42,9 +42,9 @@ impl Inspector {
         Self { open, ..Self::default() }
     }
 
-    pub(super) fn observe(&mut self, renderer: &Renderer) -> Result<()> {
-        self.history.add(self.open.then(|| renderer.recent_stats()).transpose()?);
-        Ok(())
+    /// Just before a frame is drawn, which reports any failure.
+    pub(super) fn observe(&mut self, renderer: &Renderer) {
+        self.history.add(self.open.then(|| renderer.recent_stats().ok()).flatten());
     }
 
     pub(super) fn show(&mut self, scene: &mut Scene) {

@@ -2,7 +2,7 @@
 
 mod camera;
 
-use scoria_engine::{AntiAliasing, Blend, Environment, Scene, Stage};
+use scoria_engine::{AntiAliasing, Blend, Environment, Stage};
 use scoria_vk::{BufferHandle, Format, Graph, ImageDesc, ImageHandle, Load};
 
 use super::custom::pass::Ready;
@@ -10,11 +10,12 @@ use super::outline::Outlines;
 use super::pick::Asked;
 use super::post::{self, Film, Output};
 use super::scene::{SceneHandles, Textures};
+use super::session::{Job, Session};
 use super::shaders::{Backdrop, Counters, Line, Surroundings};
 use super::shadow::ShadowHandles;
 use super::stats::new_counters;
 use super::view::{Viewpoint, Views};
-use super::{DebugView, RenderSettings, Renderer, gizmo, particle, sky, trail};
+use super::{DebugView, RenderSettings, gizmo, particle, sky, trail};
 use crate::Result;
 
 /// What the views of a frame share.
@@ -36,10 +37,15 @@ struct Frame<'a> {
     time: f64,
 }
 
-impl Renderer {
-    pub(super) fn frame(&mut self, scene: &mut Scene, target: &mut ImageHandle, output: Output) -> Result<()> {
+impl Session {
+    pub(super) fn frame(
+        &mut self,
+        Job { scene, settings, lines }: Job<'_>,
+        target: &mut ImageHandle,
+        output: Output,
+    ) -> Result<()> {
         self.picks.poll(&self.scene)?;
-        let (graph, settings, time) = (&mut self.graph, &self.settings, scene.time().elapsed);
+        let (graph, time) = (&mut self.graph, scene.time().elapsed);
         let viewpoints = self.views.gather(graph.device(), scene, target.size())?;
         let passes = self.passes.gather(graph.device(), scene, &mut self.scene.textures);
         let environment = scene.environment().clone();
@@ -57,7 +63,7 @@ impl Renderer {
         #[cfg(feature = "gui")]
         super::gui::require(scene, &mut self.scene.textures);
         let mut tables = self.scene.update(graph, scene, moves)?;
-        let (outlines, lines) = (Outlines::gather(graph, scene)?, gizmo::gather(graph, scene)?);
+        let (outlines, lines) = (Outlines::gather(graph, scene)?, gizmo::upload(graph, lines)?);
         let asked = self.picks.gather(graph, scene, &self.scene)?;
         let textures = &mut self.scene.textures;
         let sky_image = sky_image.map(|it| textures.record(graph.device(), &it)).transpose()?.flatten();

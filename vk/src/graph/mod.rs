@@ -146,6 +146,7 @@ impl Graph {
 
     fn execute(&mut self) -> Result<()> {
         self.record()?;
+        self.device.faults.pass("submit a frame")?;
         let frame = {
             let queue = self.device.queue.lock();
             let frame = self.device.submitted.load(Ordering::Acquire) + 1;

@@ -4,7 +4,7 @@ use crate::{Buffer, Device, Error, Format, Graph, ImageDesc, Instance};
 
 fn graph() -> Graph {
     let instance = Instance::new(true, None).unwrap();
-    Graph::new(&Device::new(&instance, None, None).unwrap()).unwrap()
+    Graph::new(&Device::new(&instance, None, None, &Default::default()).unwrap()).unwrap()
 }
 
 /// Passes `values` down a chain of transients, which alias one another.

@@ -1,0 +1,141 @@
+//! Random edits for many frames, against a fresh renderer. `SOAK_FRAMES` sets how many.
+
+use fastrand::Rng;
+use scoria::Source;
+use scoria::prelude::*;
+
+use crate::figure::Figure;
+use crate::glb::Doc;
+use crate::support::*;
+
+const MOST: usize = 40;
+
+struct Soak {
+    scene: Scene,
+    rng: Rng,
+    all: Vec<Entity>,
+    figure: Handle<ModelData>,
+    file: std::sync::Arc<[u8]>,
+    size: [u32; 2],
+    spawns: u64,
+}
+
+impl Soak {
+    fn material(&mut self) -> Material {
+        let (color, kind) = (within(&mut self.rng, Vec3::splat(0.4)) + 0.5, self.rng.u8(..6));
+        let (side, shade) = (self.rng.u32(1..9), self.rng.u8(99..));
+        let map = Map::new(Texture::new([side; 2], Encoding::Srgb, vec![shade; (4 * side * side) as usize]).unwrap());
+        let alpha_mode =
+            [AlphaMode::Blend, AlphaMode::Mask(0.5)].get(usize::from(kind)).copied().unwrap_or(AlphaMode::Opaque);
+        Material::new(color).with_map(MapKind::BaseColor, map).with(|it| it.alpha_mode = alpha_mode)
+    }
+
+    fn place(&mut self) -> Transform {
+        Transform::from_translation(within(&mut self.rng, Vec3::splat(1.5)))
+            .looking_at(within(&mut self.rng, Vec3::splat(9.0)))
+    }
+
+    fn spawn(&mut self, kind: u8) -> Entity {
+        let (place, material, size) = (self.place(), self.material(), 0.2 + 0.5 * self.rng.f32());
+        let (scene, rng) = (&mut self.scene, &mut self.rng);
+        self.spawns += 1;
+        match kind {
+            0 => scene.spawn((place, Light::point(2.0).with_range(4.0 * size))),
+            1 => scene.spawn((place, Decal::new(material).with(|it| it.priority = rng.i8(..)))),
+            2 => scene.spawn((place, Model::new(&self.figure), Animator::playing(rng.usize(..4)))),
+            3 => {
+                let model = scene.assets().model(Source::bytes("cube.glb", self.file.clone()));
+                scene.spawn((place.with_scale(Vec3::splat(size)), Model::new(model)))
+            }
+            4 => scene.spawn((place, Sprite::new(material, Vec2::splat(size)))),
+            5 => {
+                let path = Path::catmull_rom((0..4).map(|_| within(rng, Vec3::ONE)));
+                scene.spawn((
+                    place,
+                    PathDisplay::new(path, [PathStyle::new(Look::Line(Stroke::new(Section::polygon(4), material)))]),
+                ))
+            }
+            // A fresh renderer has neither, so they are on a layer that the camera does not see.
+            6 => scene.spawn((
+                place,
+                Trail::default().with(|it| it.lingers = true),
+                Emitter::default().with(|it| it.rate = 50.0),
+                Layers(2),
+            )),
+            _ => scene.spawn((place, MeshInstance::new(Mesh::cuboid(Vec3::splat(size)), material))),
+        }
+    }
+
+    fn edit(&mut self) {
+        self.all.retain(|&it| self.scene.world.contains(it));
+        if self.all.len() < MOST / 2 || (self.all.len() < MOST && self.rng.u8(..4) == 0) {
+            let kind = self.rng.u8(..11);
+            let entity = self.spawn(kind);
+            return self.all.push(entity);
+        }
+        let [entity, other] = [(); 2].map(|()| self.all[self.rng.usize(..self.all.len())]);
+        let (place, material) = (self.place(), self.material());
+        match self.rng.u8(..12) {
+            0 | 1 => _ = self.scene.despawn(entity),
+            2 => _ = self.scene.set_parent(entity, Some(other).filter(|_| self.rng.bool())),
+            3 => set(&mut self.scene, entity, if self.rng.bool() { Visibility::Hidden } else { Visibility::Visible }),
+            4 | 5 => {
+                if let Ok(it) = <&MeshInstance>::query().get(&self.scene.world, entity) {
+                    if self.rng.bool() {
+                        it.material.edit(|it| *it = material)
+                    } else {
+                        it.mesh.edit(|it| *it = Mesh::cone(0.3, 0.2 + self.rng.f32()))
+                    }
+                }
+            }
+            6 if self.rng.u8(..8) == 0 => self.size = [self.rng.u32(1..48), self.rng.u32(1..36)],
+            7 => set(&mut self.scene, entity, Static),
+            _ => set(&mut self.scene, entity, place),
+        }
+    }
+}
+
+fn resident_mib() -> f64 {
+    let pages =
+        std::fs::read_to_string("/proc/self/statm").ok().and_then(|it| it.split(' ').nth(1)?.parse::<f64>().ok());
+    pages.unwrap_or(0.0) / 256.0
+}
+
+#[test]
+fn a_world_that_is_edited_at_random_looks_as_it_does_to_a_fresh_renderer_and_memory_stays_flat() {
+    let frames: u32 = std::env::var("SOAK_FRAMES").map_or(400, |it| it.parse().unwrap());
+    let ((scene, camera), mut renderer) = (stage(), renderer());
+    let (figure, file) = (Figure::default().load().unwrap(), Doc::cube().glb().into());
+    let mut soak = Soak { scene, rng: Rng::with_seed(1), all: Vec::new(), figure, file, size: [32, 24], spawns: 0 };
+    set(&mut soak.scene, camera, Effects::default());
+    soak.scene.environment().ambient = Vec3::splat(0.3);
+    soak.scene.spawn((Transform::at(2.0, 3.0, 4.0).looking_at(Vec3::ZERO), Light::spot(30.0, 0.5, 0.6).with_shadows()));
+    // One of each kind stays, so that few pipelines are needed.
+    (0..8).for_each(|kind| _ = soak.spawn(kind));
+    let anchor = MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte().with(|it| it.alpha_mode = AlphaMode::Mask(0.5)));
+    soak.scene.spawn((Transform::at(0.0, 0.0, -3.0).with_scale(vec3(9.0, 9.0, 1.0)), anchor));
+
+    let mut held = Vec::new();
+    for frame in 1..=frames {
+        (0..3).for_each(|_| soak.edit());
+        soak.scene.time().advance(1.0 / 60.0);
+        renderer.draw(&mut soak.scene, soak.size).unwrap();
+        if frame % (frames / 4).min(2000) != 0 {
+            continue;
+        }
+        // Shadow maps keep their size through small changes, so this size is far from the last.
+        edit(&mut soak.scene, camera, |it: &mut Camera| it.shot += 1);
+        let [got, wanted] =
+            [&mut renderer, &mut self::renderer()].map(|it| it.capture(&mut soak.scene, [192, 144]).unwrap());
+        assert_alike(&got, &wanted, 1, 0);
+
+        let in_use = memory_when_settled(&mut renderer, &mut soak.scene);
+        println!("frame {frame}: {} spawns, GPU {} KiB, host {:.1} MiB", soak.spawns, in_use >> 10, resident_mib());
+        held.push(in_use);
+    }
+    assert!(held.iter().all(|&it| it < 2 * held[0]), "{held:?}");
+    drop(soak);
+    let [emptied, new] = [&mut renderer, &mut self::renderer()].map(|it| memory_when_settled(it, &mut Scene::new()));
+    assert_eq!(emptied, new);
+    renderer.close().unwrap();
+}
