@@ -93,6 +93,8 @@ fn main() -> scoria::Result {
         Effects::default(),
         Orbit::around(Vec3::Y),
     ));
-    app.add_system(select_system(Selecting::default())).add_system(probe_system()).add_inspector(false);
+    app.add_system(select_system(Selecting::default()))
+        .add_system(probe_system())
+        .add_inspector(false, "selection.scene.json");
     app.run_from_args()
 }

@@ -1,7 +1,5 @@
 //! The one error type.
 
-use std::path::{Path, PathBuf};
-
 /// A result whose error is Scoria's.
 pub type Result<T = ()> = std::result::Result<T, Error>;
 
@@ -21,15 +19,9 @@ pub enum Error {
     /// The window system failed.
     #[error("the window failed: {0}")]
     Window(String),
-    /// A file could not be written.
-    #[error("{}: cannot be written: {cause}", path.display())]
-    #[non_exhaustive]
-    Write {
-        /// The file.
-        path: PathBuf,
-        /// Why not.
-        cause: String,
-    },
+    /// A picture could not be put into the format of its file.
+    #[error("the picture cannot be encoded: {0}")]
+    Encoding(String),
     /// The scene is past one of the engine's limits.
     #[error("{0}")]
     Limit(&'static str),
@@ -43,9 +35,6 @@ impl Error {
 
     pub(crate) fn is_loss(&self) -> bool {
         matches!(self, Self::Gpu(why) if why.is_loss())
-    }
-    pub(crate) fn write(path: &Path, cause: impl ToString) -> Self {
-        Self::Write { path: path.to_owned(), cause: cause.to_string() }
     }
 }
 

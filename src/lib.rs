@@ -7,15 +7,13 @@
 
 mod app;
 mod error;
-mod file;
+
 mod render;
 
 pub use app::{
     App, Button, Cursor, Fly, Follow, Input, Key, Mirror, MouseButton, Orbit, Pad, Shake, Size, TopDown, Window,
 };
 pub use error::{Error, Result};
-#[doc(hidden)]
-pub use file::write_file;
 pub use glam;
 pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
 pub use scoria_engine::{
@@ -24,10 +22,12 @@ pub use scoria_engine::{
     Error as SceneError, Extras, Filter, Finger, Fog, Frustum, Gizmos, GraphBuilder, Handle, Hierarchy, Hit, Layers,
     Light, LightKind, LoadState, Lod, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin,
     Outline, Parameter, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose,
-    Projection, Registry, Repeat, RootMotion, Sampler, Scene, Section, Shader, ShaderInstance, Shape, Side, Sky,
-    Socket, Source, Spatial, Sprite, Stage, Static, Stroke, Summary, Texture, Time, ToneMap, Topology, Trail,
-    Transform, Transition, Unknown, Viewport, Visibility, Wrap, legion,
+    Prefab, Projection, Registry, Repeat, RootMotion, Sampler, Scene, SceneData, SceneSummary, Section, Shader,
+    ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, Sprite, Stage, Static, Stroke, Summary, Texture, Time,
+    ToneMap, Topology, Trail, Transform, Transition, Unknown, Viewport, Visibility, Wrap, legion,
 };
+#[doc(hidden)]
+pub use scoria_engine::{Contents, write_file};
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
 pub use winit;
@@ -46,9 +46,10 @@ pub mod prelude {
         Camera, Capsule, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects, Emitter, Encoding, Environment, Fly,
         Fog, Follow, Gizmos, Handle, Hierarchy, Input, Key, Layers, Light, Look, Map, MapKind, Material, Mesh,
         MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path,
-        PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Play, Pose, Projection, RenderSettings, Renderer,
-        Repeat, RootMotion, Scene, Section, Shader, ShaderInstance, Shake, Sky, Socket, Spatial, Sprite, Stage, Static,
-        Stroke, Texture, Time, ToneMap, TopDown, Trail, Transform, Transition, Viewport, Visibility, Window, system,
+        PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Play, Pose, Prefab, Projection, RenderSettings,
+        Renderer, Repeat, RootMotion, Scene, Section, Shader, ShaderInstance, Shake, Sky, Socket, Spatial, Sprite,
+        Stage, Static, Stroke, Texture, Time, ToneMap, TopDown, Trail, Transform, Transition, Viewport, Visibility,
+        Window, system,
     };
     #[cfg(feature = "gui")]
     pub use crate::{Gui, egui};

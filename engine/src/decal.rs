@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::store::defaults;
 use crate::{Handle, Material};
 
 /// Paints the surfaces in a box: a metre each way around its entity, scaled by the transform. It projects down -Z, with
@@ -13,16 +14,22 @@ pub struct Decal {
     /// it covers, whatever the alpha mode. It shows once its textures have loaded.
     pub material: Handle<Material>,
     /// Multiplies that alpha.
+    #[serde(default = "defaults::one")]
     pub opacity: f32,
     /// How far it changes the base colour and emission. 1 by default, like the next two.
+    #[serde(default = "defaults::one")]
     pub color: f32,
     /// How far it changes the normal.
+    #[serde(default = "defaults::one")]
     pub normal: f32,
     /// How far it changes roughness and metalness.
+    #[serde(default = "defaults::one")]
     pub finish: f32,
     /// Higher ones lie on top. Equals keep their order for as long as they live.
+    #[serde(default)]
     pub priority: i8,
     /// It fades out between these angles of the surface to its face, in radians: by default 60° and 80°.
+    #[serde(default = "steep")]
     pub angles: [f32; 2],
     /// It fades out between these values of [`Time::elapsed`](crate::Time::elapsed). The entity stays.
     pub lifetime: Option<[f64; 2]>,
@@ -34,7 +41,6 @@ impl Decal {
 
     /// Takes a material, or a handle to share one.
     pub fn new(material: impl Into<Handle<Material>>) -> Self {
-        let angles = [60f32, 80.0].map(f32::to_radians);
         Self {
             material: material.into(),
             opacity: 1.0,
@@ -42,7 +48,7 @@ impl Decal {
             normal: 1.0,
             finish: 1.0,
             priority: 0,
-            angles,
+            angles: steep(),
             lifetime: None,
         }
     }
@@ -52,4 +58,8 @@ impl Decal {
         change(&mut self);
         self
     }
+}
+
+fn steep() -> [f32; 2] {
+    [60f32, 80.0].map(f32::to_radians)
 }

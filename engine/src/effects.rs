@@ -77,6 +77,7 @@ pub struct Pass {
     /// When it runs.
     pub stage: Stage,
     /// Within a stage, higher ones run later.
+    #[serde(default)]
     pub order: i32,
 }
 

@@ -63,10 +63,13 @@ pub struct Fog {
     /// At `height`, light falls by a factor of e for each `1 / density` metres.
     pub density: f32,
     /// In the world.
+    #[serde(default)]
     pub height: f32,
     /// The density falls by a factor of e for each `1 / falloff` metres upwards. At zero it is the same everywhere.
+    #[serde(default)]
     pub falloff: f32,
     /// The metres from the camera that are clear.
+    #[serde(default)]
     pub start: f32,
 }
 

@@ -1,6 +1,6 @@
 //! Scoria's world: components, assets, and the systems that find what changed. It knows nothing of Vulkan.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod animation;
 mod asset;
@@ -36,7 +36,7 @@ pub use animation::{
     AnimationEvent, AnimationGraph, AnimationLayer, Animator, Bone, BoneMap, Clip, ClipChoice, Finger, GraphBuilder,
     Play, Pose, Repeat, RootMotion, Side, Transition,
 };
-pub use asset::{Assets, Handle, LoadState, Source, Watcher, WeakHandle};
+pub use asset::{Assets, Handle, LoadState, Source, Watcher, WeakHandle, write_file};
 pub use bounds::Aabb;
 pub use camera::{Camera, Projection, ToneMap};
 pub use curve::Curve;
@@ -56,12 +56,12 @@ pub use particle::{Burst, Emitter, Origin, Sprite};
 pub use path::{Knot, Look, Path, PathDisplay, PathFollower, PathStyle};
 pub use pick::{Hit, Pick, Picker, Question};
 pub use scene::{
-    Changes, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Scene, Shot, Socket, Static,
-    Visibility,
+    Changes, Contents, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Prefab, Scene, Shot,
+    Socket, Static, Visibility,
 };
 pub use shader::{Parameter, Shader, ShaderInstance};
 pub use spatial::{Capsule, Spatial};
-pub use store::{Fields, Hint, Links, Registry, Unknown, Value};
+pub use store::{Fields, Hint, Links, Registry, SceneData, SceneSummary, Unknown, Value};
 pub use texture::{Encoding, Shape, Texture};
 pub use time::Time;
 pub use trail::{Cue, Section, Stroke, Template, Trail};

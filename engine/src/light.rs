@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 /// A light at its entity. Suns and spots shine down -Z. Scale is ignored.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[serde(default = "Light::candle")]
 pub struct Light {
     /// Its shape.
     pub kind: LightKind,
@@ -51,6 +52,10 @@ impl Light {
     /// A white spot light. See [`LightKind::Spot`].
     pub fn spot(candela: f32, inner: f32, outer: f32) -> Self {
         Self::new(LightKind::Spot { inner, outer }, candela)
+    }
+
+    fn candle() -> Self {
+        Self::point(1.0)
     }
 
     pub(crate) fn new(kind: LightKind, intensity: f32) -> Self {

@@ -216,10 +216,13 @@ pub struct Map {
     /// The texels. Unless it is flat, the map is ignored.
     pub texture: Handle<Texture>,
     /// Filtering and wrapping.
+    #[serde(default)]
     pub sampler: Sampler,
     /// Which of the mesh's UV sets to use. Where the mesh lacks it, UVs are zero.
+    #[serde(default)]
     pub uv_set: u32,
     /// Applied to the UVs.
+    #[serde(default)]
     pub transform: Affine2,
 }
 

@@ -26,6 +26,7 @@ pub struct Model {
     /// The name of a variant from `KHR_materials_variants`.
     pub variant: Option<String>,
     /// Materials to use in place of the file's of this name, or with no name of all. The last that matches wins.
+    #[serde(default)]
     pub overrides: Vec<(Option<String>, Handle<Material>)>,
 }
 

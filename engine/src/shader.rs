@@ -3,17 +3,21 @@
 use std::collections::BTreeMap;
 
 use glam::{Vec2, Vec3, Vec4};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{Error, Handle, Map, Result};
 
 /// The code of a user's material or [`Pass`](crate::Pass). The manual says what the GLSL holds.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Shader {
     name: String,
     code: String,
+    #[serde(deserialize_with = "by_identifier")]
     defines: BTreeMap<String, i32>,
+    #[serde(deserialize_with = "by_identifier")]
     parameters: BTreeMap<String, Parameter>,
+    #[serde(deserialize_with = "bound")]
     displacement: f32,
 }
 
@@ -66,6 +70,7 @@ impl Shader {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ShaderInstance {
     shader: Handle<Shader>,
+    #[serde(default)]
     values: BTreeMap<String, Parameter>,
 }
 
@@ -166,4 +171,15 @@ fn identifier(name: &str) -> Result<String> {
         true => Ok(name.to_owned()),
         false => Err(Error::Asset(format!("{name:?} is not a name in GLSL"))),
     }
+}
+
+fn by_identifier<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    from: D,
+) -> std::result::Result<BTreeMap<String, T>, D::Error> {
+    let all = BTreeMap::<String, T>::deserialize(from)?;
+    all.keys().try_for_each(|name| identifier(name).map(drop)).map(|()| all).map_err(serde::de::Error::custom)
+}
+
+fn bound<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<f32, D::Error> {
+    f32::deserialize(from).map(|it| Shader::default().with_displacement(it).displacement)
 }

@@ -120,11 +120,11 @@ impl App {
         self
     }
 
-    /// Adds the inspector, which F1 opens and closes.
+    /// Adds the inspector, which F1 opens and closes. It offers to save the scene to `file`.
     #[cfg(feature = "gui")]
-    pub fn add_inspector(&mut self, open: bool) -> &mut Self {
+    pub fn add_inspector(&mut self, open: bool, file: &str) -> &mut Self {
         self.scene.resources.get_or_default::<Gui>();
-        self.inspector = Some(inspector::Inspector::new(open));
+        self.inspector = Some(inspector::Inspector::new(open, file.to_owned()));
         self
     }
 

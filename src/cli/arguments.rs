@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use scoria::glam::Vec3;
 use scoria::{DebugView, Size};
 
-/// Views, renders and measures glTF files. With no command it is `view`.
+/// Views, renders and measures glTF files and scenes. With no command it is `view`.
 #[derive(Parser)]
 #[command(name = "scoria", version, args_conflicts_with_subcommands = true)]
 pub(crate) struct Arguments {
@@ -25,15 +25,15 @@ pub(crate) enum Command {
     Render(Render),
     /// Measure the time of a frame, without a window
     Bench(Bench),
-    /// Say what a model or a texture holds
+    /// Say what a model, a scene or a texture holds
     Info {
-        /// A .gltf, .glb, .ktx2, .png, .jpg, .webp, .hdr or .exr file
+        /// A .gltf, .glb, .scene, .scene.json, .ktx2, .png, .jpg, .webp, .hdr or .exr file
         file: PathBuf,
         /// Print JSON
         #[arg(long)]
         json: bool,
     },
-    /// Convert a texture
+    /// Convert a texture or a scene, or make a scene of a model
     Convert(Convert),
     /// List the Vulkan devices, and say which would be used
     Doctor {
@@ -95,10 +95,10 @@ pub(crate) struct Bench {
 
 #[derive(Args)]
 pub(crate) struct Convert {
-    /// A .ktx2, .png, .jpg, .webp, .hdr or .exr file
+    /// A .ktx2, .png, .jpg, .webp, .hdr or .exr file; or a .gltf, .glb, .scene or .scene.json
     pub(crate) input: PathBuf,
-    /// A .png or .exr of the first level, layer and face; or a block-compressed .ktx2 with mips
-    #[arg(value_parser = |text: &str| path_ending(text, &["png", "exr", "ktx2"]))]
+    /// A .png or .exr of the first level, layer and face; a block-compressed .ktx2 with mips; or a .scene or .scene.json
+    #[arg(value_parser = |text: &str| path_ending(text, &["png", "exr", "ktx2", "scene", "json"]))]
     pub(crate) output: PathBuf,
     /// The input holds data, such as normals, and not sRGB colours
     #[arg(long)]
@@ -118,7 +118,7 @@ pub(crate) struct Reports {
 /// What to show, and how.
 #[derive(Args, Clone)]
 pub(crate) struct Setup {
-    /// A .gltf or .glb file [default: the showcase]
+    /// A .gltf, .glb, .scene or .scene.json file [default: the showcase]
     pub(crate) file: Option<PathBuf>,
     /// Width and height in pixels
     #[arg(long, default_value = "1280x720", value_name = "WxH")]
@@ -162,9 +162,9 @@ pub(crate) struct Setup {
     /// Multiplies radiance [default: auto for a file with lights, else 1]
     #[arg(long, value_name = "X|auto", value_parser = exposure, help_heading = "Picture")]
     pub(crate) exposure: Option<Exposure>,
-    /// How radiance is fitted to the display
-    #[arg(long, default_value = "neutral", ignore_case = true, help_heading = "Picture")]
-    pub(crate) tonemap: Tone,
+    /// How radiance is fitted to the display [default: the camera's own, which is neutral for a model]
+    #[arg(long, ignore_case = true, help_heading = "Picture")]
+    pub(crate) tonemap: Option<Tone>,
     /// Anti-aliasing
     #[arg(long, default_value = "taa", ignore_case = true, help_heading = "Picture")]
     pub(crate) aa: Smoothing,

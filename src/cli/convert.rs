@@ -9,6 +9,9 @@ use crate::Result;
 use crate::arguments::{Convert, has_extension};
 
 pub(crate) fn convert(Convert { input, output, linear }: &Convert) -> Result {
+    if ["json", "scene"].iter().any(|it| has_extension(output, it)) {
+        return crate::saved::convert(input, output);
+    }
     let encoding = if *linear { Encoding::Linear } else { Encoding::Srgb };
     let texture = Assets::default().texture(input, encoding).wait()?.edit(std::mem::take);
     let [width, height] = texture.size();

@@ -10,11 +10,8 @@ const FROM: Vec3 = vec3(0.0, 0.35, 1.0);
 /// The share of the picture that the model's box may fill.
 const FILL: f32 = 0.9;
 
-pub(crate) fn spawn_camera(scene: &mut Scene, model: Option<Entity>, setup: &Setup) -> Entity {
-    let bounds = model
-        .and_then(|model| scene.bounds(model))
-        .filter(|it| it.min != it.max)
-        .unwrap_or(Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE });
+pub(crate) fn spawn_camera(scene: &mut Scene, bounds: Option<Aabb>, setup: &Setup) -> Entity {
+    let bounds = bounds.filter(|it| it.min != it.max).unwrap_or(Aabb { min: Vec3::NEG_ONE, max: Vec3::ONE });
     let (fov_y, target) = (setup.fov.unwrap_or(40.0).to_radians(), setup.target.unwrap_or(bounds.centre()));
     let eye = setup.eye.unwrap_or_else(|| {
         let turn = Transform::from_translation(FROM).looking_at(Vec3::ZERO).rotation;

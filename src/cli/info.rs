@@ -17,6 +17,9 @@ pub(crate) fn is_texture(path: &Path) -> bool {
 pub(crate) fn info(path: &Path, as_json: bool) -> Result {
     let facts = match is_texture(path) {
         true => describe(&Assets::default().texture(path, Encoding::Srgb).wait()?.read()),
+        false if crate::saved::is_scene(path) => {
+            serde_json::to_value(Assets::default().scene(path).wait()?.read().summary())?
+        }
         false => serde_json::to_value(Assets::default().model(path).wait()?.read().summary())?,
     };
     let mut out = std::io::stdout().lock();

@@ -11,6 +11,7 @@ mod exposure;
 mod framing;
 mod headless;
 mod info;
+mod saved;
 mod showcase;
 mod stage;
 mod viewer;

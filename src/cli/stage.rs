@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use scoria::Shape;
 use scoria::prelude::*;
+use scoria::{Aabb, Shape};
 
 use crate::arguments::{Backdrop, Exposure, Setup, Tone};
-use crate::{Result, effects, exposure, framing, showcase};
+use crate::{Result, effects, exposure, framing, saved, showcase};
 
 pub(crate) struct Stage {
     pub(crate) app: App,
-    /// The entity of the file's model.
-    pub(crate) root: Option<Entity>,
+    /// Around the file's meshes.
+    pub(crate) bounds: Option<Aabb>,
     pub(crate) camera: Entity,
     /// Whether the camera's exposure is still to be found from the picture.
     pub(crate) needs_metering: bool,
@@ -55,20 +55,33 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     let in_file =
         |cause: String| format!("{}: {cause}", setup.file.as_deref().unwrap_or(Path::new("the showcase")).display());
     // The model loads while the sky does.
-    let data = setup.file.as_ref().map(|path| assets.model(path));
+    let scene_file = setup.file.as_deref().filter(|it| saved::is_scene(it));
+    let data = setup.file.as_ref().filter(|_| scene_file.is_none()).map(|path| assets.model(path));
     let sky = sky(&setup.env, &assets)?;
-    let (root, cameras) = match data {
-        Some(data) => {
-            place(&mut app, &data.wait()?, setup).map(|(root, cameras)| (Some(root), cameras)).map_err(in_file)?
+    let cameras = match (data, scene_file) {
+        (Some(data), _) => place(&mut app, &data.wait()?, setup).map_err(in_file)?,
+        (_, Some(_)) if setup.clip.is_some() || setup.scene.is_some() || setup.variant.is_some() => {
+            return Err(in_file(
+                "--clip, --scene and --variant are for models. A scene says itself what it shows".into(),
+            )
+            .into());
         }
-        None => (None, vec![(Name::default(), showcase::build(&mut app))]),
+        (_, Some(path)) => saved::load(&mut app, path, setup.time)?,
+        _ => vec![(Name::default(), showcase::build(&mut app))],
     };
+    let mut tops = Entity::query().filter(!component::<Parent>());
+    let bounds = tops.iter(&app.world).filter_map(|&it| app.bounds(it)).reduce(Aabb::union);
+    // A scene that has a camera or an environment of its own is shown as it is.
+    let has_camera = scene_file.is_some() && cameras.first().is_some_and(|it| app.id(it.1).is_some());
+    let has_environment = scene_file.is_some() && *app.environment() != Environment::default();
 
     let has_lights = <&Light>::query().iter(&app.world).next().is_some();
     if sky == Some(Sky::Daylight) && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun) {
         app.spawn((Transform::at(-1.0, 1.1, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
     }
-    app.environment().sky = sky.unwrap_or(if has_lights { Sky::None } else { Sky::Studio });
+    if let Some(sky) = sky.or((!has_lights && !has_environment).then_some(Sky::Studio)) {
+        app.environment().sky = sky;
+    }
     if let Some(ambient) = setup.ambient {
         app.environment().ambient = Vec3::splat(ambient);
     }
@@ -85,26 +98,32 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
             cameras[choose("camera", wanted, cameras.iter().map(|(name, _)| name.as_str())).map_err(in_file)?].1
         }
         (_, Some(&(_, first))) if !own => first,
-        _ => framing::spawn_camera(&mut app, root, setup),
+        _ => framing::spawn_camera(&mut app, bounds, setup),
     };
+    let others =
+        <(Entity, &Camera)>::query().iter(&app.world).filter(|it| *it.0 != camera).map(|it| it.1.priority).max();
     adjust(&mut app, camera, |camera| {
-        camera.priority = 1;
+        camera.priority = others.unwrap_or(0).max(0).saturating_add(1);
         camera.tone_map = match setup.tonemap {
-            Tone::Neutral => ToneMap::Neutral,
-            Tone::Agx => ToneMap::Agx,
-            Tone::Aces => ToneMap::Aces,
-            Tone::None => ToneMap::None,
+            Some(Tone::Neutral) => ToneMap::Neutral,
+            Some(Tone::Agx) => ToneMap::Agx,
+            Some(Tone::Aces) => ToneMap::Aces,
+            Some(Tone::None) => ToneMap::None,
+            None => camera.tone_map,
         };
         if let Some(Exposure::Fixed(exposure)) = setup.exposure {
             (camera.exposure, camera.unlit_exposure) = (exposure, exposure);
         }
     });
-    let size = root.and_then(|it| app.bounds(it)).map_or(100.0, |it| it.min.distance(it.max));
+    let size = bounds.map_or(100.0, |it| it.min.distance(it.max));
     let own = effects::swap(&mut app, camera, Effects::NONE);
     effects::swap(&mut app, camera, effects::add(own, setup, &assets, size)?);
-    let needs_metering = setup.exposure.map_or(has_lights && setup.file.is_some(), |it| matches!(it, Exposure::Auto));
+    let needs_metering =
+        setup.exposure.map_or(has_lights && setup.file.is_some() && !has_camera && !has_environment, |it| {
+            matches!(it, Exposure::Auto)
+        });
     let needs_fill = has_lights && setup.env.is_empty() && setup.ambient.is_none();
-    Ok(Stage { app, root, camera, needs_metering, needs_fill })
+    Ok(Stage { app, bounds, camera, needs_metering, needs_fill })
 }
 
 pub(crate) fn adjust(scene: &mut Scene, camera: Entity, change: impl FnOnce(&mut Camera)) {
@@ -145,12 +164,12 @@ fn sky(paths: &[PathBuf], assets: &Assets) -> Result<Option<Sky>> {
     }))
 }
 
-/// Places and poses the model, and returns it with its cameras.
+/// Places and poses the model, and returns its cameras.
 fn place(
     scene: &mut Scene,
     handle: &Handle<ModelData>,
     setup: &Setup,
-) -> std::result::Result<(Entity, Vec<(Name, Entity)>), String> {
+) -> std::result::Result<Vec<(Name, Entity)>, String> {
     let (data, mut model) = (handle.read(), Model::new(handle));
     if let Some(wanted) = &setup.scene {
         model.scene = Some(choose("scene", wanted, data.summary().scenes.iter().map(String::as_str))?);
@@ -172,7 +191,7 @@ fn place(
         None => scene.spawn((name, Transform::IDENTITY, model)),
     };
     scene.update();
-    Ok((root, cameras.filter_map(|(name, node)| Some((Name::new(name), scene.model_node(root, node)?))).collect()))
+    Ok(cameras.filter_map(|(name, node)| Some((Name::new(name), scene.model_node(root, node)?))).collect())
 }
 
 fn choose_clip(data: &ModelData, wanted: Option<&str>) -> std::result::Result<Option<usize>, String> {

@@ -8,7 +8,7 @@ use crate::arguments::{Reports, View};
 use crate::{Result, dropping, framing, headless, stage};
 
 pub(crate) const KEYS: &str = "\
-Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model or a sky on the window.
+Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model, a scene or a sky on the window.
 F1 inspector, H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
 N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
@@ -22,14 +22,22 @@ pub(crate) fn view(arguments: &View) -> Result {
     app.window().fullscreen = arguments.fullscreen;
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
-    let middle = stage.root.and_then(|root| app.bounds(root)).map_or(Vec3::ZERO, |bounds| bounds.centre());
+    let middle = stage.bounds.map_or(Vec3::ZERO, |bounds| bounds.centre());
     #[cfg(feature = "gui")]
-    app.add_inspector(arguments.inspect);
+    app.add_inspector(
+        arguments.inspect,
+        &match arguments.setup.file.as_deref() {
+            Some(path) if crate::saved::is_scene(path) => path.to_owned(),
+            other => other.unwrap_or(Path::new("showcase")).with_extension("scene.json"),
+        }
+        .to_string_lossy(),
+    );
     app.add_system(keys_system())
         .add_system(choose_clip_system())
         .add_system(framing::cover_system())
         .add_system(take_over_system((stage.camera, middle)));
-    app.add_system(dropping::open_dropped_system(arguments.setup.clone(), None));
+    let mut opener = dropping::Opener::new(arguments.setup.clone(), &app.assets());
+    app.add_exclusive_system(move |scene| opener.run(scene));
     match app.run() {
         Err(scoria::Error::NoDisplay(cause)) if arguments.setup.file.is_none() => {
             eprintln!("There is no display ({cause}), so the showcase is rendered to {SHOWCASE_PICTURE}.");

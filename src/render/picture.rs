@@ -38,8 +38,8 @@ impl<T: bytemuck::Pod> Picture<T> {
     fn write(&self, path: &Path, color: ExtendedColorType, format: ImageFormat) -> Result<()> {
         let (mut file, [width, height]) = (Cursor::new(Vec::new()), self.size);
         image::write_buffer_with_format(&mut file, bytemuck::cast_slice(&self.pixels), width, height, color, format)
-            .map_err(|why| Error::write(path, why))?;
-        crate::write_file(path, file.get_ref())
+            .map_err(|why| Error::Encoding(why.to_string()))?;
+        Ok(crate::write_file(path, file.get_ref())?)
     }
 }
 

@@ -12,6 +12,7 @@ mod custom;
 mod decals;
 mod detail;
 mod effects;
+mod everything;
 mod faults;
 #[path = "../../samples/support/figure.rs"]
 mod figure;
@@ -35,6 +36,8 @@ mod paths;
 mod picking;
 mod posing;
 mod retargeting;
+mod saving;
+mod scene_input;
 mod shadows;
 mod skinning;
 mod sky;

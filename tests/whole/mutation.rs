@@ -168,3 +168,42 @@ fn damaged_files_load_or_are_refused() {
     assert!(faults.is_empty(), "these seeds panic or hang: {faults:?}");
     assert!(loaded * 10 > count && loaded * 10 < count * 9);
 }
+
+#[test]
+fn damaged_scenes_load_or_are_refused() {
+    let mut original = crate::everything::everything(&mut Rng::with_seed(2), 0);
+    original.settle();
+    crate::support::pass(&mut original, 0.3);
+    let files = crate::saving::FORMS.map(|it| original.encode(it, None).unwrap());
+    let count: u64 = std::env::var("MUTATIONS").map_or(3000, |it| it.parse().unwrap());
+    let (mut loaded, mut faults) = ([0; 2], Vec::new());
+    for seed in 0..count {
+        let (rng, form, start) = (&mut Rng::with_seed(seed), seed as usize % 2, Instant::now());
+        let mut bytes = files[form].clone();
+        if form == 0 && rng.u8(..4) > 0 {
+            let mut json: Value = serde_json::from_slice(&bytes).unwrap();
+            let part = rng.choice(["assets", "entities", "entities", "entities", "environment", "time"]).unwrap();
+            (0..rng.u8(1..3)).for_each(|_| mutate_json(rng, &mut json[part], 0));
+            bytes = json.to_string().into();
+        } else {
+            (0..rng.u8(1..3)).for_each(|_| mutate_bytes(rng, &mut bytes));
+        }
+        // With the checksum mended, so that the damage gets further.
+        if form == 1 && bytes.len() > 24 {
+            let (sum, length) = (crc32fast::hash(&bytes[24..]), bytes.len() as u64 - 24);
+            bytes.splice(12..24, sum.to_le_bytes().into_iter().chain(length.to_le_bytes()));
+        }
+        let result = std::panic::catch_unwind(|| {
+            let mut app = App::new("");
+            app.load(Source::bytes("mutant", bytes)).ok()?;
+            app.settle();
+            crate::support::pass(&mut app, 0.4);
+            app.encode("again.scene.json", None).ok()
+        });
+        loaded[form] += u64::from(matches!(result, Ok(Some(_))));
+        faults.extend((result.is_err() || start.elapsed().as_secs() > 20).then_some(seed));
+    }
+    println!("{loaded:?} of {count} loaded, as text and as binary");
+    assert!(faults.is_empty(), "these seeds panic or hang: {faults:?}");
+    assert!(loaded.iter().all(|it| it * 40 > count && it * 20 < count * 9));
+}

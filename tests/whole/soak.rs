@@ -9,6 +9,8 @@ use crate::glb::Doc;
 use crate::support::*;
 
 const MOST: usize = 40;
+/// They are few, as lavapipe compiles code for each size of image that it samples, and keeps that as long as the device.
+const SIZES: [[u32; 2]; 6] = [[1, 1], [3, 17], [16, 12], [23, 9], [32, 24], [37, 31]];
 
 struct Soak {
     scene: Scene,
@@ -88,7 +90,7 @@ impl Soak {
                     }
                 }
             }
-            6 if self.rng.u8(..8) == 0 => self.size = [self.rng.u32(1..48), self.rng.u32(1..36)],
+            6 if self.rng.u8(..8) == 0 => self.size = self.rng.choice(SIZES).unwrap(),
             7 => set(&mut self.scene, entity, Static),
             _ => set(&mut self.scene, entity, place),
         }

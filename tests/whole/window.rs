@@ -337,3 +337,53 @@ fn a_game_outlives_lost_devices_and_surfaces_and_lack_of_memory_and_a_panic_ends
         "{log}"
     );
 }
+
+#[test]
+fn the_viewer_reloads_a_scene_that_changes_and_the_inspector_saves_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, out) = (folder.path().join("a.scene.json"), folder.path().join("out.png"));
+    let common = ["--aa", "none", "--validate", "--size", "320x200"];
+    let write = |x: f32| {
+        let model = Doc::cube().save(&folder);
+        let camera = serde_json::json!({"Camera": {}, "Transform": {"translation": [x, 0.8, 3]}});
+        let scene = serde_json::json!({"scoria": 1, "environment": {"sky": "Studio"}, "entities": [camera, {"Model": {"data": model}}]});
+        std::fs::write(&path, scene.to_string()).unwrap();
+        assert!(scoria().arg("render").arg(&path).arg("-o").arg(&out).args(common).status().unwrap().success());
+        read_png(&out)
+    };
+    let first = write(0.0);
+    let desktop = Desktop::open(scoria().arg("view").arg(&path).args(common));
+    desktop.shows("the scene", &first);
+    let second = write(1.0);
+    assert!(first != second);
+    desktop.shows("the changed scene", &second);
+
+    desktop.press(0xffbe_u32);
+    desktop.changes_from("the inspector", &second);
+    eventually("the file to be saved", || {
+        [[175, 20], [50, 70]].into_iter().for_each(|it| desktop.click(it));
+        std::thread::sleep(Duration::from_millis(300));
+        std::fs::read_to_string(&path).unwrap().contains("\"id\": 2").then_some(())
+    });
+    assert!(scoria().arg("render").arg(&path).arg("-o").arg(&out).args(common).status().unwrap().success());
+    assert!(read_png(&out) == second);
+}
+
+#[test]
+fn a_game_is_saved_and_restored() {
+    const D: u8 = 40;
+    let folder = tempfile::tempdir().unwrap();
+    let desktop =
+        Desktop::open(Command::new(sample("saved_game")).args(["--validate", "--size", "160x90"]).current_dir(&folder));
+    let has = |coins: u32| eventually("the coins", || (desktop.title() == format!("Coins: {coins}")).then_some(()));
+    has(0);
+    desktop.press(0xffc2_u32);
+    eventually("the file", || folder.path().join("game.scene.json").exists().then_some(()));
+    for _ in 0..2 {
+        desktop.fake(xproto::KEY_PRESS_EVENT, D, [0, 0]);
+        has(1);
+        desktop.fake(xproto::KEY_RELEASE_EVENT, D, [0, 0]);
+        desktop.press(0xffc6_u32);
+        has(0);
+    }
+}

@@ -3,6 +3,8 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Weak};
 
+use serde::{Deserialize, Serialize};
+
 use super::graph::missing;
 use super::rig::Rig;
 use super::root::Stride;
@@ -13,19 +15,26 @@ use crate::{Error, Name, Result, Transform};
 /// Animates the [`Model`](crate::Model) on the same entity, from when that has loaded.
 ///
 /// It dereferences to its base [`AnimationLayer`], which has `play`, `cross_fade`, `seek` and the like.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Animator {
     /// Multiplies the pace of every layer. Zero pauses, and a negative speed plays backwards.
     pub speed: f32,
     base: AnimationLayer,
     layers: Vec<AnimationLayer>,
+    #[serde(rename = "root_motion")]
     root: Option<RootMotion>,
+    #[serde(skip)]
     stride: Stride,
+    #[serde(skip)]
     events: Vec<AnimationEvent>,
+    #[serde(skip)]
     error: Option<Error>,
     /// What its clips are bound to.
+    #[serde(skip)]
     rig: Weak<Rig>,
     /// The scene's time when it last advanced.
+    #[serde(skip)]
     clock: Option<f64>,
 }
 

@@ -1,12 +1,16 @@
 //! How far a clip has played, counted in cycles, and the events that it passes on the way.
 
+use serde::{Deserialize, Serialize};
+
 use super::Repeat;
 
 /// One step fires the events of at most this many cycles, so that a wild speed cannot hang a frame.
 pub(super) const MOST_CYCLES: usize = 1 << 16;
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(transparent)]
 pub(super) struct Clock {
+    #[serde(skip)]
     pub(super) repeat: Repeat,
     /// Not wrapped. With [`Repeat::Once`] it stays between 0 and 1.
     pub(super) phase: f64,

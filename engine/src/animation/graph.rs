@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::Play;
 use super::names::unknown;
 use crate::{Error, Name, Result};
@@ -17,13 +19,16 @@ pub(super) struct Graph {
     /// Those from any state, and those from each.
     any: Vec<Edge>,
     edges: Vec<Vec<Edge>>,
+    /// What those were made from.
+    transitions: Vec<Transition>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Parameter {
     pub(super) name: Name,
     /// A trigger is 1 from when it is pulled until a transition takes it.
     pub(super) value: f32,
+    #[serde(default)]
     pub(super) trigger: bool,
 }
 
@@ -35,7 +40,7 @@ pub(super) struct Edge {
     pub(super) fade: f32,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Test {
     Above(f32),
     Below(f32),
@@ -43,10 +48,11 @@ enum Test {
 }
 
 /// A way from one state to another, which is taken once all its conditions hold.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Transition {
     from: Option<Name>,
     to: Name,
+    #[serde(default)]
     conditions: Vec<(Name, Test)>,
     exit: Option<f32>,
     fade: f32,
@@ -96,7 +102,8 @@ impl Transition {
 }
 
 /// The parts of an [`AnimationGraph`], in any order.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
 pub struct GraphBuilder {
     parameters: Vec<Parameter>,
     states: Vec<(Name, Play)>,
@@ -182,9 +189,13 @@ impl GraphBuilder {
         }
         match reached.iter().position(|it| !it) {
             Some(lost) => Err(Error::Animation(format!("no transition leads to the state {:?}", states[lost]))),
-            None => {
-                Ok(AnimationGraph(Arc::new(Graph { parameters: self.parameters, states: self.states, any, edges })))
-            }
+            None => Ok(AnimationGraph(Arc::new(Graph {
+                parameters: self.parameters,
+                states: self.states,
+                any,
+                edges,
+                transitions: self.transitions,
+            }))),
         }
     }
 }
@@ -193,6 +204,19 @@ impl AnimationGraph {
     /// An empty one to add to.
     pub fn builder() -> GraphBuilder {
         GraphBuilder::default()
+    }
+
+    pub(crate) fn definition(&self) -> GraphBuilder {
+        GraphBuilder {
+            parameters: self.0.parameters.clone(),
+            states: self.0.states.clone(),
+            transitions: self.0.transitions.clone(),
+        }
+    }
+
+    /// Clones have the same.
+    pub(crate) fn address(&self) -> u64 {
+        Arc::as_ptr(&self.0).addr() as u64
     }
 }
 

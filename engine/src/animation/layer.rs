@@ -1,8 +1,7 @@
 //! A layer: voices that fade over one another, started by code or by a graph.
 
-use std::sync::Arc;
-
 use fixedbitset::FixedBitSet;
+use serde::{Deserialize, Serialize};
 
 use super::clock::MOST_CYCLES;
 use super::graph::{Edge, Graph, Parameter};
@@ -12,7 +11,8 @@ use super::{AnimationEvent, AnimationGraph, Play};
 use crate::{Name, Result};
 
 /// Plays one thing at a time, over the layers under it. Calls take effect in the scene's next update.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(remote = "Self", default = "AnimationLayer::unnamed")]
 pub struct AnimationLayer {
     /// How much it counts, from 0 to 1.
     pub weight: f32,
@@ -20,13 +20,16 @@ pub struct AnimationLayer {
     pub(super) additive: bool,
     pub(super) parameters: Vec<Parameter>,
     /// The oldest first. Each fades in over all before it, so a fade that is interrupted goes on smoothly.
-    voices: Vec<Voice>,
+    #[serde(rename = "playing")]
+    pub(super) voices: Vec<Voice>,
     /// With the state that it is in, once it has begun.
-    graph: Option<(Arc<Graph>, Option<usize>)>,
+    pub(super) graph: Option<(AnimationGraph, Option<usize>)>,
     /// The joints whose subtrees are taken in or left out; and the rows that are in, unless all are.
     mask: Vec<(Name, bool)>,
+    #[serde(skip)]
     pub(super) rows: Option<FixedBitSet>,
     /// Whether names have to be looked up again.
+    #[serde(skip)]
     edited: bool,
 }
 
@@ -34,6 +37,10 @@ impl AnimationLayer {
     pub(super) fn new(name: &str) -> Self {
         let (additive, parameters, voices, graph, mask, rows) = Default::default();
         Self { weight: 1.0, name: Name::new(name), additive, parameters, voices, graph, mask, rows, edited: true }
+    }
+
+    fn unnamed() -> Self {
+        Self::new("")
     }
 
     /// Cuts to a clip or a blend space. If that is playing already, it goes on at the new speed.
@@ -73,7 +80,7 @@ impl AnimationLayer {
     /// Hands the layer to a graph, which starts in its first state with fresh parameters.
     pub fn run(&mut self, graph: &AnimationGraph) -> &mut Self {
         let (name, play) = graph.0.states[0].clone();
-        (self.graph, self.parameters, self.edited) = (Some((graph.0.clone(), None)), graph.0.parameters.clone(), true);
+        (self.graph, self.parameters, self.edited) = (Some((graph.clone(), None)), graph.0.parameters.clone(), true);
         self.push(Voice::new(play, Some(name), 0.0))
     }
 
@@ -150,7 +157,7 @@ impl AnimationLayer {
         self.voices.iter_mut().for_each(|it| it.prepare(&self.parameters, step));
         // It is lent out, since counting a reference that a crowd shares would have the cores fight over it.
         let mut running = self.graph.take();
-        if let Some((graph, Some(state))) = &mut running {
+        if let Some((AnimationGraph(graph), Some(state))) = &mut running {
             // States that take no time could hand over to each other for ever.
             let mut instant = 0;
             for _ in 0..MOST_CYCLES {
@@ -166,7 +173,7 @@ impl AnimationLayer {
         }
         self.advance(seconds, step);
         self.start(step);
-        if let Some((graph, state)) = &mut running {
+        if let Some((AnimationGraph(graph), state)) = &mut running {
             let state = state.get_or_insert_with(|| {
                 step.events.push(AnimationEvent::Entered(graph.states[0].0.clone()));
                 0
@@ -235,7 +242,7 @@ impl AnimationLayer {
 
     /// Binds the mask, and tries all of a graph's clips, so that a missing one is told before its state comes.
     fn look_up(&mut self, step: &mut Step<'_>) {
-        for (_, clip) in self.graph.iter().flat_map(|it| &it.0.states).flat_map(|it| &it.1.motion.clips) {
+        for (_, clip) in self.graph.iter().flat_map(|it| &it.0.0.states).flat_map(|it| &it.1.motion.clips) {
             let bound = voice::bind(clip, step);
             step.report(bound);
         }

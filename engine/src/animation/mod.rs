@@ -21,6 +21,7 @@ mod property;
 mod retarget;
 mod rig;
 mod root;
+mod stored;
 mod voice;
 
 pub use animator::{AnimationEvent, Animator};
@@ -36,3 +37,4 @@ pub use pose::Pose;
 pub(crate) use property::{Field, Property, Setter};
 pub(crate) use rig::{Rig, Row, Skin, local, to_slots};
 pub use root::RootMotion;
+pub(crate) use stored::SavedPose;

@@ -8,18 +8,20 @@ use serde::{Deserialize, Serialize};
 use super::Clip;
 use super::names::unknown;
 use super::rig::Rig;
+use super::stored::{StoredClip, StoredPlay};
 use crate::{Error, Handle, ModelData, Name, Result};
 
 /// A clip, from a name or an index among the character's own; or from `(&model, name)` or `(&model, index)`, one of
 /// another file, which is retargeted.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredClip", into = "StoredClip")]
 pub struct ClipChoice {
     pub(super) model: Option<Handle<ModelData>>,
-    key: Key,
+    pub(super) key: Key,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-enum Key {
+pub(super) enum Key {
     Name(Name),
     Index(usize),
 }
@@ -66,7 +68,8 @@ pub enum Repeat {
 }
 
 /// A clip or a blend space, and how to play it. Whatever makes a [`ClipChoice`] also makes one that loops.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredPlay", into = "StoredPlay")]
 pub struct Play {
     pub(super) motion: Arc<Motion>,
     pub(super) speed: f32,

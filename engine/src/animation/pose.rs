@@ -95,7 +95,7 @@ impl Pose {
         (self.changed, self.overwritten) = (true, true);
     }
 
-    fn keep(&mut self, slot: usize, value: Vec4) {
+    pub(super) fn keep(&mut self, slot: usize, value: Vec4) {
         if (self.base[slot], self.values[slot]) != (value, value) {
             (Arc::make_mut(&mut self.base)[slot], self.values[slot]) = (value, value);
             (self.changed, self.overwritten) = (true, true);

@@ -1,6 +1,7 @@
 //! Root motion. A clip is baked into one that plays on the spot, with the root's path over the ground beside it.
 
 use glam::{Affine3A, Quat, Vec3, Vec4};
+use serde::{Deserialize, Serialize};
 
 use super::clip::Track;
 use super::clock::{Clock, MOST_CYCLES};
@@ -13,7 +14,8 @@ const PATH: usize = u32::MAX as usize;
 
 /// Takes the travel over the ground out of a skeleton's root. See
 /// [`Animator::set_root_motion`](crate::Animator::set_root_motion).
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct RootMotion {
     /// The root. By default it is the topmost joint that a clip translates; in a humanoid, the hips or one above.

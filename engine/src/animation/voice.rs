@@ -3,6 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use glam::Vec2;
+use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
 use super::graph::Parameter;
@@ -43,13 +44,16 @@ pub(super) struct Source {
     pub(super) weight: f32,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(default = "Voice::silent")]
 pub(super) struct Voice {
     pub(super) play: Play,
     /// The name of its graph's state, or else of its clip.
     pub(super) label: Option<Name>,
     /// None until its files have loaded. Empty if a clip is missing.
+    #[serde(skip)]
     pub(super) sources: Option<Vec<Source>>,
+    #[serde(rename = "phase")]
     clock: Clock,
     /// The seconds of a cycle, as the clips are mixed now.
     pub(super) duration: f64,
@@ -71,6 +75,10 @@ impl Voice {
         Self { play, label, sources, clock, duration, travelled, seek, started, finished, fade, age }
     }
 
+    fn silent() -> Self {
+        Self::new(Play::nothing(), None, 0.0)
+    }
+
     pub(super) fn time(&self) -> f64 {
         self.seek.unwrap_or(self.clock.position() * self.duration)
     }
@@ -85,6 +93,7 @@ impl Voice {
 
     /// Binds the clips if that is due, and shares the voice among them.
     pub(super) fn prepare(&mut self, parameters: &[Parameter], step: &mut Step<'_>) {
+        self.clock.repeat = self.play.repeat;
         let motion = &self.play.motion;
         let stale = |it: &Source| it.lender.as_ref().is_some_and(|rig| rig.strong_count() == 0);
         if self.sources.as_ref().is_none_or(|sources| sources.iter().any(stale)) {

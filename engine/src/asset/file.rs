@@ -1,8 +1,10 @@
 //! What a reader of one asset may ask of the world: files, and somewhere to report progress.
 
-use std::path::{Path, PathBuf};
+use std::ffi::OsStr;
+use std::path::{Component, Path, PathBuf};
 
 use parking_lot::Mutex;
+use unicode_normalization::UnicodeNormalization;
 
 /// All that a GLB header can count.
 const MAX_FILE_BYTES: u64 = u32::MAX as u64;
@@ -43,6 +45,34 @@ impl<'a> Context<'a> {
 }
 
 /// One name for a file, however it was reached.
-pub(super) fn identity(path: &Path) -> PathBuf {
+pub(crate) fn identity(path: &Path) -> PathBuf {
     path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.to_owned())
+}
+
+/// Absolute, and through no linked folder. The file's own name stays, as what it names lies beside that.
+pub(crate) fn anchored(path: &Path) -> PathBuf {
+    let path = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+    path.parent().zip(path.file_name()).map_or_else(|| path.clone(), |(folder, name)| identity(folder).join(name))
+}
+
+/// Finds a path as Windows and macOS would, where letter case and the composition of accents do not count.
+pub(crate) fn locate(folder: &Path, relative: &str) -> Result<Option<PathBuf>, String> {
+    let folded = |name: &OsStr| name.to_string_lossy().to_lowercase().nfc().collect::<String>();
+    let mut path = Path::new(".").join(folder);
+    for part in Path::new(relative).components() {
+        let exact = path.join(part);
+        path = match part {
+            Component::Normal(name) if !exact.exists() => {
+                let entries = std::fs::read_dir(&path).into_iter().flatten().flatten();
+                let mut alike = entries.filter(|entry| folded(&entry.file_name()) == folded(name));
+                match (alike.next(), alike.next()) {
+                    (Some(only), None) => only.path(),
+                    (None, _) => return Ok(None),
+                    _ => return Err(format!("{relative}: several names differ from it only in letter case")),
+                }
+            }
+            _ => exact,
+        };
+    }
+    Ok(Some(path))
 }

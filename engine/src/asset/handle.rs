@@ -1,12 +1,13 @@
 //! Shared ownership of meshes, materials, textures and models.
 
 use std::ops::Deref;
-use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock, Weak};
 
 use parking_lot::{Condvar, Mutex, RecursiveRwLock};
 
-use crate::{Error, Result};
+use super::Source;
+use crate::{Encoding, Error, Result};
 
 /// A counted reference to an asset. Clones are equal. When the last one drops, the GPU's copy goes too.
 pub struct Handle<T>(Arc<Shared<T>>);
@@ -18,6 +19,11 @@ struct Shared<T> {
     watchers: Mutex<Vec<Weak<Inbox>>>,
     loading: Mutex<Loading>,
     loaded: Condvar,
+    /// Where it was loaded from, and how an image was read.
+    origin: OnceLock<(Source, Option<Encoding>)>,
+    /// Whether it has been edited since it was loaded; and how often it has been either.
+    edited: AtomicBool,
+    revision: AtomicU64,
 }
 
 #[derive(Default)]
@@ -48,8 +54,17 @@ impl<T> Handle<T> {
     pub fn new(value: T) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let (watchers, loading, loaded) = Default::default();
-        Self(Arc::new(Shared { id, value: RecursiveRwLock::new(value), watchers, loading, loaded }))
+        let (watchers, loading, loaded, origin, edited, revision) = Default::default();
+        Self(Arc::new(Shared {
+            id,
+            value: RecursiveRwLock::new(value),
+            watchers,
+            loading,
+            loaded,
+            origin,
+            edited,
+            revision,
+        }))
     }
 
     /// Borrows the asset. An [`edit`](Self::edit) waits until the borrow ends.
@@ -61,12 +76,18 @@ impl<T> Handle<T> {
     pub fn edit<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
         let mut value = self.0.value.write();
         self.0.notify();
+        self.0.edited.store(true, Ordering::Relaxed);
         change(&mut value)
     }
 
     /// A number that no other asset has had in this process.
     pub fn id(&self) -> u64 {
         self.0.id
+    }
+
+    /// A number that grows whenever it is edited or its file is read.
+    pub fn revision(&self) -> u64 {
+        self.0.revision.load(Ordering::Relaxed)
     }
 
     /// How far its file has been read.
@@ -93,6 +114,24 @@ impl<T> Handle<T> {
         let state =
             verdict.inspect_err(|why| log::error!("{why}")).map_or_else(LoadState::Failed, |()| LoadState::Ready);
         self.0.loading.lock().state = state;
+    }
+
+    pub(crate) fn origin(&self) -> Option<(Source, Option<Encoding>)> {
+        self.0.origin.get().cloned()
+    }
+
+    pub(crate) fn set_origin(&self, source: &Source, encoding: Option<Encoding>) {
+        _ = self.0.origin.set((Source { path: super::file::anchored(&source.path), ..source.clone() }, encoding));
+    }
+
+    pub(crate) fn is_edited(&self) -> bool {
+        self.0.edited.load(Ordering::Relaxed)
+    }
+
+    /// Borrows it once its file has been read, or has failed.
+    pub(crate) fn settled(&self) -> impl Deref<Target = T> {
+        self.settle();
+        self.read()
     }
 
     pub(super) fn downgrade(&self) -> WeakHandle<T> {
@@ -129,6 +168,7 @@ impl<T> Handle<T> {
         loading.state = match result {
             Ok(new) => {
                 self.0.notify();
+                self.0.edited.store(false, Ordering::Relaxed);
                 *value = new;
                 LoadState::Ready
             }
@@ -150,6 +190,7 @@ impl<T> Handle<T> {
 
 impl<T> Shared<T> {
     fn notify(&self) {
+        self.revision.fetch_add(1, Ordering::Relaxed);
         self.watchers.lock().iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.lock().push(self.id));
     }
 }

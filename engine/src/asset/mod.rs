@@ -4,6 +4,7 @@ mod allowance;
 mod file;
 mod handle;
 mod reload;
+mod write;
 
 use std::any::Any;
 use std::path::{Path, PathBuf};
@@ -13,10 +14,11 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub(crate) use allowance::Allowance;
-pub(crate) use file::Context;
+pub(crate) use file::{Context, anchored, identity, locate};
 pub use handle::{Handle, LoadState, Watcher, WeakHandle};
+pub use write::write_file;
 
-use crate::{Encoding, Error, ModelData, Shader, Texture};
+use crate::{Encoding, Error, ModelData, SceneData, Shader, Texture};
 use reload::Reloader;
 
 /// Apart from the pool that runs systems, which a long load would otherwise hold up.
@@ -30,8 +32,8 @@ static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
 /// Where an asset comes from. A path converts to one.
 #[derive(Clone)]
 pub struct Source {
-    path: PathBuf,
-    bytes: Option<Arc<[u8]>>,
+    pub(crate) path: PathBuf,
+    pub(crate) bytes: Option<Arc<[u8]>>,
 }
 
 impl Source {
@@ -62,6 +64,8 @@ struct Library {
     entries: FxHashMap<Key, Entry>,
     /// Dead entries are swept out when there are this many.
     sweep_at: usize,
+    /// How many loads have been asked for.
+    started: u64,
     reloader: Option<Reloader>,
 }
 
@@ -99,6 +103,15 @@ impl Assets {
         self.load(source.into(), Some(encoding), Texture::default(), stand_in, Arc::new(read))
     }
 
+    /// A scene file, of either form. See [`Prefab`](crate::Prefab) and [`Scene::spawn_scene`](crate::Scene::spawn_scene).
+    pub fn scene(&self, source: impl Into<Source>) -> Handle<SceneData> {
+        let library = Arc::downgrade(&self.0);
+        let read = move |context: &Context<'_>, bytes: &[u8], _: &Handle<SceneData>| {
+            SceneData::read(context, bytes, &library.upgrade().map(Self).unwrap_or_default())
+        };
+        self.load(source.into(), None, SceneData::default(), || None, Arc::new(read))
+    }
+
     /// The GLSL of a user's material. `declared` gives all of the shader but its name and code, so each call makes a
     /// new asset.
     pub fn shader(&self, source: impl Into<Source>, declared: Shader) -> Handle<Shader> {
@@ -114,6 +127,10 @@ impl Assets {
     pub fn wait(&self) {
         let waits: Vec<_> = self.0.lock().entries.values().map(|entry| entry.wait.clone()).collect();
         waits.iter().for_each(|wait| wait());
+    }
+
+    pub(crate) fn started(&self) -> u64 {
+        self.0.lock().started
     }
 
     /// Whether assets are read again when their files change. An app with a window switches it on.
@@ -156,6 +173,7 @@ impl Assets {
         stand_in: fn() -> Option<T>,
         read: Arc<Read<T>>,
     ) {
+        handle.set_origin(&source, key.1);
         let (library, weak, job_key) = (Arc::downgrade(&self.0), handle.downgrade(), key.clone());
         let load = move || {
             let Some(handle) = weak.upgrade() else { return };
@@ -182,6 +200,7 @@ impl Assets {
         handle.report_start();
 
         let mut library = self.0.lock();
+        library.started += 1;
         if library.entries.len() >= library.sweep_at {
             library.entries.retain(|_, entry| (entry.is_alive)());
             library.sweep_at = 2 * library.entries.len();
@@ -191,5 +210,18 @@ impl Assets {
             Entry { handle: Box::new(handle.downgrade()), is_alive, wait, load: load.clone(), files: Vec::new() },
         );
         WORKERS.spawn(move || load());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_panic_in_a_loader_is_the_error_of_its_asset_alone() {
+        let assets = Assets::default();
+        let load = |read: Arc<Read<u8>>| assets.load(Source::bytes("odd.bin", [7]), None, 0, || None, read).wait();
+        assert_eq!(load(Arc::new(|_, _, _| panic!())).unwrap_err().to_string(), "odd.bin: a decoder crashed on it");
+        assert_eq!(*load(Arc::new(|_, bytes, _| Ok(bytes[0]))).unwrap().read(), 7);
     }
 }

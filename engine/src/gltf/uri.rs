@@ -1,15 +1,13 @@
 //! Reads the files and the data URIs that a glTF file names. It never touches the network.
 
-use std::ffi::OsStr;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::percent_decode_str;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Result;
-use crate::asset::Context;
+use crate::asset::{Context, locate};
 
 /// The bytes that `uri` names.
 pub(super) fn fetch(context: &Context<'_>, uri: &str) -> Result<Vec<u8>> {
@@ -50,26 +48,4 @@ fn decode(data: &str) -> Result<Vec<u8>> {
     }
     let base64 = GeneralPurpose::new(&base64::alphabet::STANDARD, PADDED_OR_NOT);
     base64.decode(payload).map_err(|why| format!("its data URI is not base64: {why}"))
-}
-
-/// Finds a path as Windows and macOS would, where letter case and the composition of accents do not count.
-fn locate(folder: &Path, relative: &str) -> Result<Option<PathBuf>> {
-    let folded = |name: &OsStr| name.to_string_lossy().to_lowercase().nfc().collect::<String>();
-    let mut path = Path::new(".").join(folder);
-    for part in Path::new(relative).components() {
-        let exact = path.join(part);
-        path = match part {
-            Component::Normal(name) if !exact.exists() => {
-                let entries = std::fs::read_dir(&path).into_iter().flatten().flatten();
-                let mut alike = entries.filter(|entry| folded(&entry.file_name()) == folded(name));
-                match (alike.next(), alike.next()) {
-                    (Some(only), None) => only.path(),
-                    (None, _) => return Ok(None),
-                    _ => return Err(format!("{relative}: several names differ from it only in letter case")),
-                }
-            }
-            _ => exact,
-        };
-    }
-    Ok(Some(path))
 }

@@ -3,6 +3,7 @@
 mod deform;
 mod detail;
 mod shapes;
+mod stored;
 mod tangents;
 
 use glam::{Vec2, Vec3, Vec4};
@@ -10,6 +11,7 @@ use serde::{Deserialize, Serialize};
 
 pub use deform::Deformable;
 
+use crate::store::defaults;
 use crate::{Aabb, Error, Handle, Material, Result};
 
 /// Draws a mesh at its entity.
@@ -21,10 +23,13 @@ pub struct MeshInstance {
     /// Its surface.
     pub material: Handle<Material>,
     /// It is not drawn once its middle is further than this from the camera. Infinite by default.
+    #[serde(default = "defaults::infinite")]
     pub draw_distance: f32,
     /// On by default. Glass, lines and points cast none, and a blended surface casts where it is half opaque or more.
+    #[serde(default = "defaults::yes")]
     pub casts_shadows: bool,
     /// On by default.
+    #[serde(default = "defaults::yes")]
     pub receives_shadows: bool,
 }
 
@@ -47,7 +52,7 @@ impl MeshInstance {
 }
 
 /// What a mesh's indices describe. Lines and points are one pixel wide, and unlit unless they have normals.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Topology {
     /// Three to a triangle, counter-clockwise from the front.
@@ -70,7 +75,8 @@ pub struct Lod {
 }
 
 /// Indexed vertices. Its parts always fit together.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(try_from = "stored::Stored", into = "stored::Stored")]
 pub struct Mesh {
     positions: Vec<Vec3>,
     indices: Vec<u32>,

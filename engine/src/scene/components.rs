@@ -59,6 +59,7 @@ impl std::borrow::Borrow<str> for Name {
 pub struct Socket {
     pub(crate) joint: Name,
     /// Tells joints of one name apart.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) row: Option<u32>,
 }
 
@@ -75,7 +76,7 @@ impl Socket {
 }
 
 /// The `extras` of a file's node or material: whatever its author attached.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Extras(Arc<serde_json::Value>);
 
 impl Extras {

@@ -7,11 +7,15 @@
 mod changes;
 mod components;
 mod hierarchy;
+mod load;
+mod nodes;
 mod placement;
 mod playback;
 mod posture;
+mod prefab;
 mod routes;
 mod rows;
+mod save;
 mod shots;
 #[cfg(test)]
 mod tests;
@@ -27,11 +31,15 @@ use rustc_hash::FxHashMap;
 pub use changes::{Changes, Cursor};
 pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
 pub use hierarchy::Hierarchy;
+pub use load::Contents;
+pub(crate) use nodes::{ModelNode, RemovedNodes};
 pub use posture::{Posture, Postures};
+pub use prefab::Prefab;
 pub use shots::Shot;
 pub use tracked::Feed;
 
 use crate::model::Deformed;
+use crate::store::Ids;
 use crate::{
     Aabb, Assets, Camera, Cue, Decal, Emitter, Environment, Error, Gizmos, Light, MeshInstance, Model, Outline, Pass,
     PathDisplay, Picker, Registry, Result, Spatial, Sprite, Time, Trail, Transform, Upload,
@@ -67,6 +75,12 @@ pub struct Scene {
     outlines: Tracked<Outline>,
     cues: FxHashMap<Entity, Cue>,
     routes: Routes,
+    prefabs: Tracked<Prefab>,
+    included: prefab::Instances,
+    /// The ids by which files know entities, and the highest so far.
+    saved_ids: (Ids, u64),
+    /// The time of the last update.
+    updated_at: f64,
     passes: Tracked<Pass>,
     cameras: Tracked<Camera>,
     models: Tracked<Model>,
@@ -107,6 +121,10 @@ impl Default for Scene {
             outlines: Tracked::default(),
             cues: FxHashMap::default(),
             routes: Routes::default(),
+            prefabs: Tracked::default(),
+            included: prefab::Instances::default(),
+            saved_ids: Default::default(),
+            updated_at: 0.0,
             passes: Tracked::default(),
             cameras: Tracked::default(),
             models: Tracked::default(),
@@ -200,8 +218,12 @@ impl Scene {
 
     /// Waits for the files that are loading, and updates.
     pub fn settle(&mut self) {
-        self.assets().wait();
-        self.update();
+        let (assets, mut started) = (self.assets(), None);
+        // A scene file may name more.
+        while started.replace(assets.started()) != Some(assets.started()) {
+            assets.wait();
+            self.update();
+        }
     }
 
     /// As [`update`](Self::update), without placing models whose assets a renderer has yet to take. Between this and the next update, a
@@ -216,17 +238,18 @@ impl Scene {
     #[doc(hidden)]
     pub fn update_within(&mut self, bytes: usize) -> Vec<Upload> {
         let mut stream = placement::Stream { bytes, uploads: Vec::new() };
-        let (now, mut repeated) = (self.time().elapsed, false);
-        self.routes.advance(&mut self.world, now);
+        let now = self.time().elapsed;
+        self.updated_at = now;
         loop {
+            self.routes.advance(&mut self.world, now);
             self.track();
             let orphans = self.hierarchy.link(&self.world);
             orphans.iter().for_each(|&orphan| _ = self.world.remove(orphan));
             let placed =
                 self.placements.follow(&mut self.models, &self.hierarchy, &mut self.world, &mut self.ids, &mut stream);
-            let copied = !std::mem::replace(&mut repeated, true)
-                && self.routes.repeat(&self.paths, &self.hierarchy, &mut self.world, &mut self.ids, now);
-            if orphans.is_empty() && !placed && !copied {
+            let included = self.place_prefabs();
+            let copied = self.routes.repeat(&self.paths, &self.hierarchy, &mut self.world, &mut self.ids, now);
+            if orphans.is_empty() && !placed && !included && !copied {
                 break;
             }
         }
@@ -330,6 +353,7 @@ impl Scene {
             self.emitters.column.poll(world),
             self.sprites.column.poll(world),
             self.outlines.column.poll(world),
+            self.prefabs.column.poll(world),
             self.passes.column.poll(world),
             self.cameras.column.poll(world),
             self.models.column.poll(world),
@@ -351,6 +375,7 @@ impl Scene {
         self.emitters.track(world, rows);
         self.sprites.track(world, rows);
         self.outlines.track(world, rows);
+        self.prefabs.track(world, rows);
         self.passes.track(world, rows);
         self.cameras.track(world, rows);
         self.models.column.visit(world, rows, |node, value| hierarchy.set_model(node, value.is_some()));

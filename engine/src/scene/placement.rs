@@ -3,14 +3,15 @@
 use std::collections::BTreeSet;
 
 use legion::storage::Component;
-use legion::world::Allocate;
-use legion::{Entity, World};
+use legion::world::{Allocate, Entry};
+use legion::{Entity, IntoQuery, World};
 use rustc_hash::FxHashMap;
 
 use super::playback::Linked;
 use super::posture::Shown;
 use super::tracked::Tracked;
-use super::{Hierarchy, Parent, Static, Visibility, next_id};
+use super::{Hierarchy, ModelNode, Parent, RemovedNodes, Static, Visibility, next_id};
+use crate::animation::SavedPose;
 use crate::model::{Content, Deformed, Node};
 use crate::{Handle, Material, Model, ModelData, Pose, Upload, Watcher};
 
@@ -74,6 +75,7 @@ impl Placements {
             let uses_edited = |it: &Placement| edited.binary_search(&it.model.data.id()).is_ok();
             self.outdated.extend((0..self.all.len()).filter(|&slot| self.all[slot].as_ref().is_some_and(uses_edited)));
         }
+        let mut waiting: Option<FxHashMap<ModelNode, Entity>> = None;
         self.outdated.retain(|&slot| {
             let Some(placement) = &mut self.all[slot] else { return false };
             let handle = placement.model.data.clone();
@@ -86,7 +88,10 @@ impl Placements {
             }
             let ready = *streamed >= data.uploads.len();
             if ready {
-                placement.place(slot, &data, world, ids);
+                let waiting = waiting.get_or_insert_with(|| {
+                    <(&ModelNode, Entity)>::query().iter(world).map(|it| (*it.0, *it.1)).collect()
+                });
+                placement.place(slot, &data, world, ids, waiting);
                 any = true;
             }
             !ready
@@ -129,7 +134,15 @@ impl Placements {
 }
 
 impl Placement {
-    fn place(&mut self, slot: usize, data: &ModelData, world: &mut World, ids: &mut Allocate) {
+    /// `waiting` are the entities from a file that are to become nodes.
+    fn place(
+        &mut self,
+        slot: usize,
+        data: &ModelData,
+        world: &mut World,
+        ids: &mut Allocate,
+        waiting: &FxHashMap<ModelNode, Entity>,
+    ) {
         self.entities.drain(..).for_each(|entity| _ = world.remove(entity));
         // A file that has loaded has at least one scene.
         if data.scenes.is_empty() {
@@ -142,14 +155,21 @@ impl Placement {
         self.materials =
             moved.into_iter().map(|it| (it, Handle::new(data.materials[it].handle.read().clone()))).collect();
         self.shown = Some(Shown::new(rig.clone(), data.tree(self.model.scene).map_or(&[], |it| &it.properties)));
+        let mut removed = Vec::new();
         if let Some(mut owner) = world.entry(self.owner) {
-            match rig.rest.is_empty() {
+            let mut pose = Pose::new(rig.clone(), slot);
+            owner.get_component::<SavedPose>().into_iter().for_each(|it| it.apply(&mut pose));
+            removed = owner.get_component::<RemovedNodes>().map_or(removed, |it| it.0.clone());
+            match rig.rest.is_empty() && owner.get_component::<SavedPose>().is_err() {
                 true => owner.remove_component::<Pose>(),
-                false => owner.add_component(Pose::new(rig.clone(), slot)),
+                false => owner.add_component(pose),
             }
+            owner.remove_component::<SavedPose>();
+            owner.remove_component::<RemovedNodes>();
         }
         for node in data.tree(self.model.scene).into_iter().flat_map(|tree| &tree.nodes) {
-            let entity = next_id(ids);
+            let known = waiting.get(&ModelNode { of: self.owner, index: self.entities.len() }).copied();
+            let entity = known.filter(|&it| it != self.owner && world.contains(it)).unwrap_or_else(|| next_id(ids));
             match node.row {
                 Some(row) => self.spawn(
                     world,
@@ -163,6 +183,7 @@ impl Placement {
             }
             self.entities.push(entity);
         }
+        removed.into_iter().filter_map(|it| self.entities.get(it)).for_each(|&it| _ = world.remove(it));
     }
 
     fn spawn(
@@ -176,25 +197,29 @@ impl Placement {
     ) {
         let parent = Parent(node.parent.map_or(self.owner, |parent| self.entities[parent]));
         let (transform, name) = (node.transform, node.name.clone());
+        macro_rules! put {
+            ($($component:expr),*) => {
+                match world.entry(entity) {
+                    Some(mut entry) => { $(supply(&mut entry, $component);)* }
+                    None => world.push_with_id(entity, ($($component,)*)),
+                }
+            };
+        }
         match node.content {
-            None => world.push_with_id(entity, (transform, parent, name, marker)),
-            Some(Content::Light(light)) => world.push_with_id(entity, (transform, parent, name, marker, light)),
-            Some(Content::Camera(camera)) => world.push_with_id(entity, (transform, parent, name, marker, camera)),
+            None => put!(transform, parent, name, marker),
+            Some(Content::Light(light)) => put!(transform, parent, name, marker, light),
+            Some(Content::Camera(camera)) => put!(transform, parent, name, marker, camera),
             Some(Content::Primitive(index, deformed)) => {
                 let instance = self.model.instance(data, index, &self.materials);
                 match deformed.map(|it| Deformed { placement: slot as u32, ..it }) {
-                    Some(deformed) => world.push_with_id(entity, (transform, parent, name, marker, instance, deformed)),
-                    None => world.push_with_id(entity, (transform, parent, name, marker, instance)),
+                    Some(deformed) => put!(transform, parent, name, marker, instance, deformed),
+                    None => put!(transform, parent, name, marker, instance),
                 }
             }
         }
-        if let Some(mut entry) =
-            (node.hidden || node.extras.is_some() || node.socket.is_some()).then(|| world.entry(entity)).flatten()
-        {
-            node.socket.iter().for_each(|socket| entry.add_component(socket.clone()));
-            node.extras.iter().for_each(|extras| entry.add_component(extras.clone()));
-            node.hidden.then(|| entry.add_component(Visibility::Hidden));
-        }
+        node.socket.iter().for_each(|socket| put!(socket.clone()));
+        node.extras.iter().for_each(|extras| put!(extras.clone()));
+        node.hidden.then(|| put!(Visibility::Hidden));
     }
 
     /// Gives the entities the materials of the model's variant and overrides.
@@ -230,5 +255,12 @@ impl Placement {
         {
             log::warn!("the model has no material {name:?} to override");
         }
+    }
+}
+
+/// Unless it has one already.
+fn supply<T: Component>(entry: &mut Entry<'_>, component: T) {
+    if entry.get_component::<T>().is_err() {
+        entry.add_component(component);
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::tracked::Tracked;
 use super::{Hierarchy, Parent, next_id};
-use crate::{Look, PathDisplay, PathFollower, Transform};
+use crate::{Look, MeshInstance, PathDisplay, PathFollower, Transform};
 
 /// On a copy: its display's entity, its style, and its place among the copies of that.
 #[derive(Clone, Copy)]
@@ -29,6 +29,10 @@ pub(super) struct Routes {
 impl Routes {
     pub(super) fn advance(&mut self, world: &mut World, now: f64) {
         self.followers.for_each_mut(world, |(follower, transform)| follower.advance(now, transform));
+    }
+
+    pub(super) fn copies(&self) -> impl Iterator<Item = Entity> {
+        self.displays.values().flat_map(|it| &it.1).flat_map(|it| &it.entities).copied()
     }
 
     /// False if nothing had to be done.
@@ -65,7 +69,7 @@ impl Routes {
             }));
             for (index, (row, style)) in rows.iter_mut().zip(&display.styles).enumerate() {
                 let mut places = style.copies(&display.path, now);
-                places.retain(|it| it.translation.is_finite());
+                places.retain(|it| it.translation.is_finite() && it.rotation.is_finite());
                 any |= row.places != places;
                 row.entities.drain(places.len().min(row.entities.len())..).for_each(|it| _ = world.remove(it));
                 for (copy, &place) in places.iter().enumerate().skip(row.entities.len()) {
@@ -94,7 +98,13 @@ impl Routes {
 /// Whether the copies of one would serve for the other.
 fn is_same(a: &Look, b: &Look) -> bool {
     match (a, b) {
-        (Look::Meshes(a, _), Look::Meshes(b, _)) => a == b,
+        // NaN would differ from itself for ever.
+        (Look::Meshes(a, _), Look::Meshes(b, _)) => {
+            let parts = |it: &MeshInstance| {
+                (it.mesh.id(), it.material.id(), it.draw_distance.to_bits(), it.casts_shadows, it.receives_shadows)
+            };
+            parts(a) == parts(b)
+        }
         (Look::Models(a, _), Look::Models(b, _)) => a == b,
         _ => !matches!(a, Look::Meshes(..) | Look::Models(..)) && !matches!(b, Look::Meshes(..) | Look::Models(..)),
     }

@@ -1,43 +1,61 @@
-//! Components as data.
+//! Scenes as data.
 //!
-//! A component's one definition is its serde derive. Through that it becomes a tree of values, in which handles and
-//! entities are numbers ([`links`]), and is read back from one ([`reader`]).
+//! A component's one definition is its serde derive, which the [`registry`] knows by name. Through that it becomes
+//! MessagePack, in which handles and entities are numbers ([`links`]). A [`document`] holds that in columns, and is the
+//! binary form; the [`text`] form is the same values as JSON. What a person may have written goes through a strict
+//! [`reader`].
 
+mod asset;
+mod data;
+mod document;
 mod links;
+mod packed;
 mod reader;
 mod registry;
+mod text;
+mod unknown;
 
-use serde::de::{DeserializeOwned, Error};
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::Serialize;
 
+pub(crate) use asset::store_assets;
+pub(crate) use data::{Batch, Decoded};
+pub use data::{SceneData, SceneSummary};
+pub(crate) use document::{Column, Document, Table};
 pub use links::Links;
+pub(crate) use links::{Entities, Ids};
+pub(crate) use packed::Packed;
 pub use reader::Hint;
+pub(crate) use registry::{Components, Kind, Row};
 pub use registry::{Fields, Registry};
 pub use rmpv::Value;
+pub(crate) use unknown::Kept;
+pub use unknown::Unknown;
 
-/// Data that this program has no type for.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-pub struct Unknown(Value);
+/// A cause, to which the caller adds the file.
+pub(crate) type Result<T> = std::result::Result<T, String>;
 
-impl Unknown {
-    /// Reads an enum; or keeps it, with a warning, if it names a variant that `T` lacks.
-    pub(crate) fn or_variant<'de, T: DeserializeOwned, D: Deserializer<'de>>(
-        from: D,
-        what: &str,
-    ) -> Result<Result<T, Self>, D::Error> {
-        let value = Value::deserialize(from)?;
-        match reader::read(&value, &|_, _| {}) {
-            Ok(known) => Ok(Ok(known)),
-            Err(fault) if fault.is_unknown_variant() => {
-                log::warn!("an unknown {what} is left out: {fault}");
-                Ok(Err(Self(value)))
-            }
-            Err(fault) => Err(D::Error::custom(fault)),
-        }
-    }
+/// In the steps that the MessagePack reader counts, which are two for each level.
+const DEEPEST: usize = 256;
+
+pub(crate) fn to_value(data: &impl Serialize) -> Result<Value> {
+    next_value(&mut rmp_serde::to_vec_named(data).map_err(|why| why.to_string())?.as_slice())
 }
 
-fn to_value(data: &impl Serialize) -> Result<Value, String> {
-    let bytes = rmp_serde::to_vec_named(data).map_err(|why| why.to_string())?;
-    rmpv::decode::read_value(&mut bytes.as_slice()).map_err(|why| why.to_string())
+pub(crate) fn next_value(bytes: &mut &[u8]) -> Result<Value> {
+    rmpv::decode::read_value_with_max_depth(bytes, DEEPEST).map_err(|why| why.to_string())
+}
+
+/// For fields that a file leaves out.
+pub(crate) mod defaults {
+    pub(crate) fn one() -> f32 {
+        1.0
+    }
+
+    pub(crate) fn infinite() -> f32 {
+        f32::INFINITY
+    }
+
+    pub(crate) fn yes() -> bool {
+        true
+    }
 }

@@ -14,7 +14,7 @@ use crate::animation::unknown;
 pub enum Hint {
     /// One of these variants.
     Variants(&'static [&'static str]),
-    /// A tuple struct of this name, such as `Quat` or `Handle`.
+    /// A tuple struct of this name, such as `Quat`.
     Named(&'static str),
     /// An option.
     Optional,
@@ -90,6 +90,18 @@ impl<'a> IntoDeserializer<'a, Fault> for Reader<'a> {
     }
 }
 
+/// In JSON, infinities and the keys of maps are text.
+macro_rules! numbers {
+    ($ty:ident $visit:ident: $($method:ident)*) => {
+        $(fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+            match self.value.as_str().and_then(|it| it.parse::<$ty>().ok()) {
+                Some(number) => self.within(|_| visitor.$visit(number)),
+                None => self.deserialize_any(visitor),
+            }
+        })*
+    };
+}
+
 impl<'a> Deserializer<'a> for Reader<'a> {
     type Error = Fault;
 
@@ -126,8 +138,7 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         if self.value.is_nil() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    fn deserialize_newtype_struct<V: Visitor<'a>>(self, name: &'static str, visitor: V) -> Result<V::Value, Fault> {
-        (self.note)(self.value, Hint::Named(name));
+    fn deserialize_newtype_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value, Fault> {
         self.within(|it| visitor.visit_newtype_struct(it))
     }
 
@@ -174,9 +185,24 @@ impl<'a> Deserializer<'a> for Reader<'a> {
         })
     }
 
+    fn deserialize_bytes<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        match super::text::bytes(self.value) {
+            Some(bytes) => self.within(|_| visitor.visit_byte_buf(bytes.map_err(Fault::custom)?)),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_byte_buf<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
+        self.deserialize_bytes(visitor)
+    }
+
+    numbers!(f64 visit_f64: deserialize_f32 deserialize_f64);
+    numbers!(i64 visit_i64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
+    numbers!(u64 visit_u64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+
     serde::forward_to_deserialize_any! {
         <W: Visitor<'a>>
-        bool i8 i16 i32 i64 i128 u8 u16 u32 u64 u128 f32 f64 char str string bytes byte_buf unit seq tuple map ignored_any
+        bool i128 u128 char str string unit seq tuple map ignored_any
     }
 }
 

@@ -11,7 +11,7 @@ use crate::asset::Allowance;
 type Result<T> = std::result::Result<T, String>;
 
 /// The most layers or slices, which is what every desktop device allows.
-const MAX_IMAGES: u32 = 2048;
+pub(super) const MAX_IMAGES: u32 = 2048;
 
 pub(super) fn read(bytes: &[u8], allowance: &Allowance) -> Result<Texture> {
     if has_absurd_blocks(bytes) == Some(true) {

@@ -5,18 +5,20 @@ mod cook;
 mod ktx;
 mod mips;
 mod plain;
+mod stored;
 
 use std::io::Cursor;
 
 use glam::Vec4;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
 use ktx2::Format;
+use serde::{Deserialize, Serialize};
 
 use crate::{Error, Result};
 use mips::Curve;
 
 /// What the colour channels of an 8-bit texture hold. Alpha is always linear.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Encoding {
     /// Colours, on the sRGB curve.
     Srgb,
@@ -25,7 +27,7 @@ pub enum Encoding {
 }
 
 /// How the images of a texture are arranged.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Shape {
     /// One image.
@@ -52,7 +54,8 @@ impl Shape {
 
 /// Images with their mip levels: 8-bit RGBA, half-float RGBA, or compressed blocks. The default is blank: a map or
 /// a sky that has it counts as absent.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "stored::Stored", into = "stored::Stored")]
 pub struct Texture {
     size: [u32; 2],
     shape: Shape,

@@ -14,11 +14,18 @@ use crate::{Cursor, Input, Key, MouseButton, Window};
 /// button is held or the cursor is grabbed.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
+#[serde(default)]
 pub struct Fly {
     /// In metres a second.
     pub speed: f32,
     /// Radians for each unit of the mouse's motion.
     pub sensitivity: f32,
+}
+
+impl Default for Fly {
+    fn default() -> Self {
+        Self::new(5.0)
+    }
 }
 
 impl Fly {

@@ -14,8 +14,10 @@ pub struct Follow {
     /// Where the camera wants to be, in the target's space.
     pub offset: Vec3,
     /// What it looks at, in the target's space.
+    #[serde(default)]
     pub aim: Vec3,
     /// The seconds by which it trails. 0.2 by default.
+    #[serde(default = "usual_lag")]
     pub lag: f32,
     /// Where it wanted to be a frame ago.
     #[serde(skip)]
@@ -25,8 +27,12 @@ pub struct Follow {
 impl Follow {
     /// It starts right where it wants to be.
     pub fn new(target: Entity, offset: Vec3, aim: Vec3) -> Self {
-        Self { target, offset, aim, lag: 0.2, goal: None }
+        Self { target, offset, aim, lag: usual_lag(), goal: None }
     }
+}
+
+fn usual_lag() -> f32 {
+    0.2
 }
 
 pub(super) fn steer(scene: &mut Scene) {

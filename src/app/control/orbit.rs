@@ -15,6 +15,7 @@ use crate::{Input, MouseButton, Window};
 #[non_exhaustive]
 pub struct Orbit {
     /// The point, in the space of the camera's parent.
+    #[serde(default)]
     pub target: Vec3,
 }
 

@@ -2,7 +2,7 @@
 
 use egui::{CollapsingHeader, ComboBox, DragValue, Ui};
 use glam::{EulerRot, Quat, Vec3};
-use scoria_engine::{Fields, Hint, Links, Material, Value};
+use scoria_engine::{Fields, Hint, Links, Value};
 
 const LABEL_WIDTH: f32 = 84.0;
 /// Of a longer list, only this many items show.
@@ -11,7 +11,7 @@ const MOST_ITEMS: usize = 64;
 /// True if it changed.
 pub(super) fn component(ui: &mut Ui, name: &str, Fields { value, links, hints }: &mut Fields) -> bool {
     let editor = Editor { links, hints };
-    match value.is_map() {
+    match value.is_map() && link(value).is_none() {
         true => {
             CollapsingHeader::new(name).default_open(true).show(ui, |ui| editor.entries(ui, value)).body_returned
                 == Some(true)
@@ -46,10 +46,8 @@ impl Editor<'_> {
     }
 
     fn row(&self, ui: &mut Ui, key: &str, value: &mut Value) -> bool {
-        let (label, is_handle) = (key.replace('_', " "), self.hints(value).any(|it| it == Hint::Named("Handle")));
-        if let Some(material) =
-            value.as_u64().filter(|_| is_handle).and_then(|it| self.links.asset::<Material>(it as usize))
-        {
+        let label = key.replace('_', " ");
+        if let Some(material) = value["@"].as_u64().and_then(|it| self.links.material(it as usize)) {
             // It is shared, so it changes for all that use it.
             CollapsingHeader::new(label).show(ui, |ui| {
                 let Ok(mut fields) = Fields::of(&*material.read()) else { return };
@@ -61,7 +59,7 @@ impl Editor<'_> {
             return false;
         }
         let is_short = |items: &Vec<Value>| items.len() <= 4 && items.iter().all(Value::is_number);
-        if value.as_array().is_some_and(|it| !is_short(it)) || value.is_map() {
+        if value.as_array().is_some_and(|it| !is_short(it)) || (value.is_map() && link(value).is_none()) {
             return CollapsingHeader::new(label).show(ui, |ui| self.entries(ui, value)).body_returned == Some(true);
         }
         let line = |ui: &mut Ui| {
@@ -74,8 +72,8 @@ impl Editor<'_> {
 
     fn inline(&self, ui: &mut Ui, key: &str, value: &mut Value) -> bool {
         let (hints, before): (Vec<Hint>, Value) = (self.hints(value).collect(), value.clone());
-        if let Some(Hint::Named(name @ ("Handle" | "Entity"))) = hints.last() {
-            ui.weak(if *name == "Handle" { "an asset" } else { "an entity" });
+        if let Some(what) = link(value) {
+            ui.weak(what);
             return false;
         }
         if hints.contains(&Hint::Optional) && ui.checkbox(&mut !value.is_nil(), "").changed() {
@@ -142,4 +140,8 @@ fn number(ui: &mut Ui, value: &mut Value) {
     {
         *value = if is_whole { Value::from(number.round() as i64) } else { Value::F64(number) };
     }
+}
+
+fn link(value: &Value) -> Option<&'static str> {
+    [("@", "an asset"), ("#", "an entity")].into_iter().find(|it| !value[it.0].is_nil()).map(|it| it.1)
 }

@@ -25,6 +25,9 @@ pub(super) struct Inspector {
     pick: Option<Pick>,
     /// Why the last edit was refused.
     refusal: Option<String>,
+    /// Where the scene is saved, and how that last went.
+    file: String,
+    saved: Option<String>,
     tree: tree::Tree,
     history: frame::History,
 }
@@ -35,11 +38,12 @@ enum Tab {
     Entities,
     Frame,
     View,
+    File,
 }
 
 impl Inspector {
-    pub(super) fn new(open: bool) -> Self {
-        Self { open, ..Self::default() }
+    pub(super) fn new(open: bool, file: String) -> Self {
+        Self { open, file, ..Self::default() }
     }
 
     /// Just before a frame is drawn, which reports any failure.
@@ -87,7 +91,9 @@ impl Inspector {
     fn overview(&mut self, ui: &mut Ui, scene: &mut Scene) {
         ui.add_space(4.0);
         ui.horizontal(|ui| {
-            for (tab, name) in [(Tab::Entities, "Entities"), (Tab::Frame, "Frame"), (Tab::View, "View")] {
+            for (tab, name) in
+                [(Tab::Entities, "Entities"), (Tab::Frame, "Frame"), (Tab::View, "View"), (Tab::File, "File")]
+            {
                 ui.selectable_value(&mut self.tab, tab, name);
             }
         });
@@ -96,6 +102,19 @@ impl Inspector {
             Tab::Entities => self.tree.show(ui, scene, &mut self.chosen),
             Tab::Frame => _ = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.history.show(ui)),
             Tab::View => frame::settings(ui, &mut scene.resources.get_mut_or_default::<RenderSettings>()),
+            Tab::File => {
+                ui.text_edit_singleline(&mut self.file);
+                let whole = ui.button("Save the scene").clicked().then(|| scene.save(&self.file));
+                let part = self
+                    .chosen
+                    .filter(|_| ui.button("Save the chosen entity").clicked())
+                    .map(|it| scene.save_subtree(it, &self.file));
+                self.saved = whole
+                    .or(part)
+                    .map(|it| it.map_or_else(|why| why.to_string(), |()| "Saved.".into()))
+                    .or(self.saved.take());
+                self.saved.iter().for_each(|it| _ = ui.label(it));
+            }
         }
     }
 

@@ -7,7 +7,7 @@ use atomic_write_file::AtomicWriteFile;
 
 use crate::{Error, Result};
 
-/// Replaces a file in one step. If that fails, an earlier file stays as it was.
+/// Replaces a file in one step, and waits until the disk has it. If that fails, an earlier file stays as it was.
 pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         // A link is written through; a device or a pipe, such as standard output, cannot be replaced.
@@ -19,5 +19,5 @@ pub fn write_file(path: &Path, bytes: &[u8]) -> Result<()> {
         file.write_all(bytes)?;
         file.commit()
     };
-    write().map_err(|why| Error::write(path, why))
+    write().map_err(|why| Error::File { path: path.to_owned(), cause: format!("cannot be written: {why}") })
 }

@@ -1,0 +1,98 @@
+//! Data that this program has no type for. It is kept, with all that it links to, and written back.
+
+use legion::Entity;
+use rmpv::Value;
+use serde::de::{self, DeserializeOwned};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
+
+use super::links::{ASSET, Asset, ENTITY, current};
+use super::{Result, reader};
+
+/// A part of a file that this program has no type for.
+#[derive(Clone)]
+pub struct Unknown {
+    value: Value,
+    /// For each link in it, in order.
+    links: Vec<Option<Link>>,
+}
+
+#[derive(Clone)]
+enum Link {
+    Asset(Asset),
+    Entity(Entity),
+}
+
+/// An entity's components that are not in the registry: each name, version and value.
+#[derive(Clone, Default)]
+pub(crate) struct Kept(pub(crate) Vec<(String, u32, Unknown)>);
+
+impl Unknown {
+    /// Reads an enum; or keeps it, with a warning, if it names a variant that `T` lacks.
+    pub(crate) fn or_variant<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+        from: D,
+        what: &str,
+    ) -> std::result::Result<std::result::Result<T, Self>, D::Error> {
+        let value = Value::deserialize(from)?;
+        match reader::read(&value, &|_, _| {}) {
+            Ok(known) => Ok(Ok(known)),
+            Err(fault) if fault.is_unknown_variant() => {
+                log::warn!("an unknown {what} is left out: {fault}");
+                Self::keep(value).map(Err).map_err(de::Error::custom)
+            }
+            Err(fault) => Err(de::Error::custom(fault)),
+        }
+    }
+
+    pub(super) fn keep(mut value: Value) -> Result<Self> {
+        current(|known| {
+            let mut links = Vec::new();
+            each_link(&mut value, &mut |key, number| {
+                links.push(number.as_u64().and_then(|number| match key {
+                    ASSET => known.asset(number).ok().cloned().map(Link::Asset),
+                    _ => known.entity(number).ok().map(Link::Entity),
+                }));
+            });
+            Ok(Self { value, links })
+        })
+    }
+}
+
+impl Serialize for Unknown {
+    fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
+        let (mut value, mut links) = (self.value.clone(), self.links.iter().cloned());
+        let renumbered = current(|known| {
+            each_link(&mut value, &mut |_, number| match links.next().flatten() {
+                Some(Link::Asset(it)) => *number = known.number_asset(it).into(),
+                Some(Link::Entity(it)) => *number = known.number_entity(it).map_or(Value::Nil, Value::from),
+                None => {}
+            });
+            Ok(())
+        });
+        renumbered.map_err(ser::Error::custom).and_then(|()| value.serialize(to))
+    }
+}
+
+impl PartialEq for Unknown {
+    fn eq(&self, other: &Self) -> bool {
+        self.value == other.value
+    }
+}
+
+impl std::fmt::Debug for Unknown {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}", self.value)
+    }
+}
+
+fn each_link(value: &mut Value, visit: &mut impl FnMut(&str, &mut Value)) {
+    match value {
+        Value::Array(items) => items.iter_mut().for_each(|it| each_link(it, visit)),
+        Value::Map(entries) => match entries.as_mut_slice() {
+            [(key, number)] if matches!(key.as_str(), Some(ASSET | ENTITY)) => {
+                visit(key.as_str().unwrap_or_default(), number)
+            }
+            entries => entries.iter_mut().flat_map(|it| [&mut it.0, &mut it.1]).for_each(|it| each_link(it, visit)),
+        },
+        _ => {}
+    }
+}
