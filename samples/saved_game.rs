@@ -64,7 +64,7 @@ fn main() -> scoria::Result {
     }
     app.spawn((MeshInstance::new(Mesh::cylinder(4.5, 0.02), Material::new([0.12, 0.25, 0.1]).with_roughness(0.9)),));
     app.spawn((Transform::at(2.0, 3.0, 1.5).looking_at(Vec3::ZERO), Light::sun(2.0).with_shadows()));
-    app.spawn((Transform::at(0.0, 6.0, 7.5).looking_at(Vec3::ZERO), Camera::default()));
+    app.spawn((Transform::at(0.0, 6.0, 7.5).looking_at(Vec3::ZERO), Camera::default(), Effects::default()));
     app.environment().sky = Sky::Studio;
     app.add_system(run_system()).add_exclusive_system(collect).add_exclusive_system(save_or_restore);
     app.run_from_args()

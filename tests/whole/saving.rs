@@ -126,7 +126,11 @@ fn files_of_each_format_version_open_whole() {
         assert!(<&Light>::query().iter(&app.world).any(|it| *it == Light::point(3.0).with_range(20.0)));
         assert!(<&Camera>::query().iter(&app.world).any(|it| it.shadow_distance == 77.0));
         app.settle();
-        assert!(lit_pixels(&renderer().capture(&mut app, SIZE).unwrap()) > 200);
+        let picture = renderer().capture(&mut app, SIZE).unwrap();
+        assert!(
+            picture.pixels().iter().filter(|it| it[0].abs_diff(it[2]) > 50).count() > 100,
+            "the striped things show"
+        );
     }
 }
 
@@ -166,13 +170,13 @@ fn clips_fades_and_graphs_go_on_as_if_nothing_had_happened() {
         let (path, mut loaded) = (folder.path().join(form), Scene::new());
         scene.save(&path).unwrap();
         loaded.load(&path).unwrap();
-        loaded.settle();
+        [&mut scene, &mut loaded].into_iter().for_each(Scene::settle);
         for name in ["a", "b"].repeat(8) {
             let [wanted, got] = [&mut scene, &mut loaded].map(|it| {
                 pass(it, 0.07);
                 let entity = named(it, name);
                 (
-                    it.bounds(entity).unwrap().center(),
+                    it.bounds(entity).unwrap().centre(),
                     edit(it, entity, |it: &mut Animator| it.state().map(String::from)),
                 )
             });

@@ -361,7 +361,7 @@ fn the_viewer_reloads_a_scene_that_changes_and_the_inspector_saves_it() {
     desktop.press(0xffbe_u32);
     desktop.changes_from("the inspector", &second);
     eventually("the file to be saved", || {
-        [[175, 20], [50, 70]].into_iter().for_each(|it| desktop.click(it));
+        [[205, 16], [50, 70]].into_iter().for_each(|it| desktop.click(it));
         std::thread::sleep(Duration::from_millis(300));
         std::fs::read_to_string(&path).unwrap().contains("\"id\": 2").then_some(())
     });
