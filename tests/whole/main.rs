@@ -41,6 +41,7 @@ mod scene_input;
 mod shadows;
 mod skinning;
 mod sky;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod soak;
 mod support;
 mod textures;

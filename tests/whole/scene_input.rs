@@ -35,7 +35,7 @@ fn a_bad_scene_is_refused_by_cause_and_the_world_stays() {
     let with_byte = |at: usize, byte: u8| [&binary[..at], &[byte], &binary[at + 1..]].concat();
     std::fs::write(folder.path().join("b.scene.json"), with("\"Camera\": {}", "\"Prefab\": \"a.scene.json\"")).unwrap();
     std::fs::write(folder.path().join("c.scene.json"), with("range", "rang")).unwrap();
-    let cases: [(Vec<u8>, &[&str]); 17] = [
+    let cases: [(Vec<u8>, &[&str]); 18] = [
         (with("7, \"Name", "7 \"Name"), &["line 4 column 14"]),
         (with("range", "rnage"), &["entity 8 (\"lamp\")", "Light", "rnage", "\"range\""]),
         (with("20", "\"far\""), &["entity 8", "Light", "in range"]),
@@ -46,6 +46,7 @@ fn a_bad_scene_is_refused_by_cause_and_the_world_stays() {
         (with("\"Camera\": {}", "\"Prefab\": \"b.scene.json\""), &["b.scene.json", "includes itself"]),
         (with("\"Camera\": {}", "\"Prefab\": \"c.scene.json\""), &["c.scene.json", "rang"]),
         (with("\"scoria\": 1", "\"scoria\": 2"), &["newer"]),
+        (with("\"scoria\": 1", "\"scoria\": 1.0"), &["whole number"]),
         (with("{}", &"[".repeat(100_000)), &["recursion limit"]),
         (TYPED[..90].into(), &["truncated"]),
         (Vec::new(), &["truncated"]),

@@ -97,10 +97,11 @@ impl Soak {
     }
 }
 
-fn resident_mib() -> f64 {
-    let pages =
-        std::fs::read_to_string("/proc/self/statm").ok().and_then(|it| it.split(' ').nth(1)?.parse::<f64>().ok());
-    pages.unwrap_or(0.0) / 256.0
+/// All that the process has from `malloc`, the driver's too. The resident size would also count what has been freed.
+fn heap_mib() -> f64 {
+    // SAFETY: it only reads the allocator's counts.
+    let heap = unsafe { libc::mallinfo2() };
+    (heap.uordblks + heap.hblkhd) as f64 / f64::from(1 << 20)
 }
 
 #[test]
@@ -132,7 +133,13 @@ fn a_world_that_is_edited_at_random_looks_as_it_does_to_a_fresh_renderer_and_mem
         assert_alike(&got, &wanted, 1, 0);
 
         let in_use = memory_when_settled(&mut renderer, &mut soak.scene);
-        println!("frame {frame}: {} spawns, GPU {} KiB, host {:.1} MiB", soak.spawns, in_use >> 10, resident_mib());
+        let made = renderer.stats().unwrap().gpu_objects;
+        println!(
+            "frame {frame}: {} spawns, GPU {} KiB, heap {:.2} MiB, {made:?}",
+            soak.spawns,
+            in_use >> 10,
+            heap_mib()
+        );
         held.push(in_use);
     }
     assert!(held.iter().all(|&it| it < 2 * held[0]), "{held:?}");

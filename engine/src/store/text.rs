@@ -25,7 +25,12 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document> {
     let parsed = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
     let mut top: Value =
         parsed.map_err(|why| format!("{}: {why}", if why.is_eof() { "it is truncated" } else { "it is not JSON" }))?;
-    check_version(top["scoria"].as_u64().ok_or("it is not a scene, which starts with \"scoria\": 1")?)?;
+    check_version(match &top["scoria"] {
+        Value::Nil => Err("it is not a scene, which starts with \"scoria\": 1".into()),
+        version => version
+            .as_u64()
+            .ok_or_else(|| format!("its format, {version}, must be written as a whole number, such as 1")),
+    }?)?;
     let [assets, entities] = ["assets", "entities"].map(|name| take_list(&mut top, name));
     let known = ["scoria", "time", "environment", "assets", "entities"];
     if let Some(stray) =
