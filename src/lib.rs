@@ -19,12 +19,13 @@ pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, R
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
     Bone, BoneMap, Burst, Camera, Capsule, Clip, ClipChoice, Curve, Decal, Effects, Emitter, Encoding, Environment,
-    Error as SceneError, Extras, Filter, Finger, Fog, Frustum, Gizmos, GraphBuilder, Handle, Hierarchy, Hit, Layers,
-    Light, LightKind, LoadState, Lod, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin,
-    Outline, Parameter, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose,
-    Prefab, Projection, Registry, Repeat, RootMotion, Sampler, Scene, SceneData, SceneSummary, Section, Shader,
-    ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, Sprite, Stage, Static, Stroke, Summary, Texture, Time,
-    ToneMap, Topology, Trail, Transform, Transition, Unknown, Viewport, Visibility, Wrap, legion,
+    Error as SceneError, Extras, Filter, Finger, Fog, Frustum, Gizmos, GraphBuilder, Grounded, Handle, HeightMap,
+    Hierarchy, Hit, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Layers, Light, LightKind, LoadState, Lod,
+    Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin, Outline, Parameter, Parent, Pass,
+    Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose, Prefab, Projection, Registry,
+    Repeat, RootMotion, Sampler, Scatter, Scene, SceneData, SceneSummary, Section, Shader, ShaderInstance, Shape, Side,
+    Sky, Socket, Source, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Subject, Summary, Terrain, TerrainLayer,
+    Texture, Time, ToneMap, Topology, Trail, Transform, Transition, Unknown, Viewport, Visibility, Water, Wrap, legion,
 };
 #[doc(hidden)]
 pub use scoria_engine::{Contents, write_file};
@@ -44,12 +45,12 @@ pub mod prelude {
     pub use crate::{
         AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Burst,
         Camera, Capsule, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects, Emitter, Encoding, Environment, Fly,
-        Fog, Follow, Gizmos, Handle, Hierarchy, Input, Key, Layers, Light, Look, Map, MapKind, Material, Mesh,
-        MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path,
-        PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Play, Pose, Prefab, Projection, RenderSettings,
-        Renderer, Repeat, RootMotion, Scene, Section, Shader, ShaderInstance, Shake, Sky, Socket, Spatial, Sprite,
-        Stage, Static, Stroke, Texture, Time, ToneMap, TopDown, Trail, Transform, Transition, Viewport, Visibility,
-        Window, system,
+        Fog, Follow, Gizmos, Grounded, Handle, HeightMap, Hierarchy, Impostor, ImpostorForm, ImpostorSettings, Input,
+        Key, Layers, Light, Look, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton,
+        Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker,
+        Play, Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scatter, Scene, Section, Shader,
+        ShaderInstance, Shake, Sky, Socket, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Terrain, TerrainLayer,
+        Texture, Time, ToneMap, TopDown, Trail, Transform, Transition, Viewport, Visibility, Water, Window, system,
     };
     #[cfg(feature = "gui")]
     pub use crate::{Gui, egui};

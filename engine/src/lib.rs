@@ -14,6 +14,7 @@ mod error;
 mod frustum;
 mod gizmo;
 mod gltf;
+mod impostor;
 mod light;
 mod material;
 mod mesh;
@@ -22,15 +23,19 @@ mod outline;
 mod particle;
 mod path;
 mod pick;
+mod scatter;
 mod scene;
 mod shader;
 mod spatial;
 mod store;
+mod subject;
+mod terrain;
 mod texture;
 mod time;
 mod trail;
 mod transform;
 mod viewport;
+mod water;
 
 pub use animation::{
     AnimationEvent, AnimationGraph, AnimationLayer, Animator, Bone, BoneMap, Clip, ClipChoice, Finger, GraphBuilder,
@@ -46,6 +51,7 @@ pub use environment::{Background, Environment, Fog, Sky};
 pub use error::{Error, Result};
 pub use frustum::{Frustum, Plane};
 pub use gizmo::{Gizmos, Pen};
+pub use impostor::{Impostor, ImpostorData, ImpostorForm, ImpostorSettings, bake_impostor};
 pub use legion;
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, Filter, Map, MapKind, Material, Sampler, Wrap};
@@ -55,6 +61,7 @@ pub use outline::Outline;
 pub use particle::{Burst, Emitter, Origin, Sprite};
 pub use path::{Knot, Look, Path, PathDisplay, PathFollower, PathStyle};
 pub use pick::{Hit, Pick, Picker, Question};
+pub use scatter::{Scatter, Sowing};
 pub use scene::{
     Changes, Contents, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Prefab, Scene, Shot,
     Socket, Static, Visibility,
@@ -62,8 +69,11 @@ pub use scene::{
 pub use shader::{Parameter, Shader, ShaderInstance};
 pub use spatial::{Capsule, Spatial};
 pub use store::{Fields, Hint, Links, Registry, SceneData, SceneSummary, Unknown, Value};
+pub use subject::Subject;
+pub use terrain::{Area, CHUNK_CELLS, Grounded, HeightMap, SplatMap, Terrain, TerrainLayer};
 pub use texture::{Encoding, Shape, Texture};
 pub use time::Time;
 pub use trail::{Cue, Section, Stroke, Template, Trail};
 pub use transform::Transform;
 pub use viewport::{Blend, Viewport};
+pub use water::Water;

@@ -89,6 +89,14 @@ float gradient_noise(vec2 pixel) {
     return fract(52.9829189 * fract(dot(pixel, vec2(0.06711056, 0.00583715))));
 }
 
+// Two lanes of multiply and xorshift.
+void mix_in(inout uvec2 hash, uvec3 words) {
+    for (uint index = 0; index < 3; index++) {
+        hash = (hash ^ words[index]) * uvec2(0x9e3779b1u, 0x85ebca77u);
+        hash ^= hash.yx >> uvec2(15, 13);
+    }
+}
+
 float luminance(vec3 color) {
     return dot(color, vec3(0.2126, 0.7152, 0.0722));
 }

@@ -37,6 +37,9 @@ EXPORT uint ADDITIVE = 0x8000000u;
 EXPORT uint SHEET = 0x10000000u;
 // Particles or sprites.
 EXPORT uint QUADS = 0x20000000u;
+// Meshes that are chunks of a terrain, and impostors. Neither has vertices of its own.
+EXPORT uint TERRAIN = 0x40000000u;
+EXPORT uint IMPOSTOR = 0x80000000u;
 EXPORT uint DECALS = 0x200000u;
 EXPORT uint FOG = 0x400000u;
 // Of a view.

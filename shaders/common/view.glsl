@@ -21,6 +21,8 @@ struct View {
     float unlit_exposure;
     // The pixels that a metre covers where clip-space w is 1.
     float focal_length;
+    // The metres that a level of detail may stray: anywhere, and besides that for each metre from the eye.
+    vec2 tolerance;
     uint layers;
     // In seconds. It wraps round each hour.
     float time;

@@ -41,6 +41,9 @@ bool is_large(ClipBox box) {
 
 bool is_wanted(uint slot, Instance instance) {
     if (instance.mesh == NONE || (instance.layers & params.view.layers) == 0) return false;
+    uint kind = kind_of(params.scene, instance);
+    if (USES(kind, TERRAIN)) return is_chunk_drawn(params.scene, slot, instance, params.view.eye, params.view.tolerance);
+    if (stand_in_share(params.scene, instance, params.view.eye, params.view.tolerance) == (kind == IMPOSTOR ? 0.0 : 1.0)) return false;
     vec3 centre = to_relative(params.scene.placements.at[slot], params.view.eye, params.scene.meshes.at[instance.mesh].centre);
     return !(length(centre) > instance.draw_distance);
 }
@@ -60,7 +63,7 @@ void main() {
             bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
             verdict = likely && !is_translucent(params.scene, instance) ? DRAWN : PUT_OFF;
             if (likely) want_posed(params.scene, params.deformations, instance, level);
-            if (verdict == DRAWN) key = draw_key(params.scene, slot, instance, level, params.level_slots);
+            if (verdict == DRAWN) key = draw_key(params.scene, params.view, slot, instance, level, params.level_slots);
         }
     }
     params.history.at[slot] = verdict;

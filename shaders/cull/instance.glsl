@@ -1,6 +1,8 @@
 // What the two phases of culling share: an instance's box in clip space, and its sort key.
 
 #include "deform/records.glsl"
+#include "impostor/fade.glsl"
+#include "terrain/shape.glsl"
 
 // An instance's history. The early phase reads the first three, and leaves OUTSIDE or one of the last two.
 const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4;
@@ -11,6 +13,7 @@ EXPORT uint STATE_MIRRORED = 1u;
 EXPORT uint STATE_BOTH_SIDES = 2u;
 // Added for what needs the shader that masks, displaces and widens.
 EXPORT uint STATE_SPECIAL = 3u;
+EXPORT uint STATE_IMPOSTOR = 6u;
 
 // Projection is linear before the divide, so the corners are exactly centre ± x ± y ± z.
 struct ClipBox {
@@ -43,8 +46,7 @@ const vec4 NEAR_PLANE = vec4(0, 0, -1, 1);
 uint choose_level(Tables scene, uint slot, Instance instance, float allowed) {
     uint level = scene.meshes.at[instance.mesh].levels, last = level + scene.meshes.at[instance.mesh].level_count - 1;
     if (level == last) return level;
-    mat3 spans = axes(scene.placements.at[slot]);
-    allowed *= inversesqrt(greatest(vec3(dot(spans[0], spans[0]), dot(spans[1], spans[1]), dot(spans[2], spans[2]))));
+    allowed /= greatest_scale(scene.placements.at[slot]);
     if (SCENE_USES(DEFORMED)) allowed /= scene.meshes.at[instance.mesh].scale;
     while (level < last && scene.levels.at[level + 1].error < allowed) level++;
     return level;
@@ -56,10 +58,12 @@ bool is_translucent(Tables scene, Instance instance) {
 }
 
 // Instances with equal keys become one command.
-uint draw_key(Tables scene, uint slot, Instance instance, uint level, uint level_slots) {
+uint draw_key(Tables scene, View view, uint slot, Instance instance, uint level, uint level_slots) {
+    uint kind = kind_of(scene, instance);
+    if (kind == IMPOSTOR) return STATE_IMPOSTOR * level_slots + level;
     uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
     if (SCENE_USES(THIN | SHEET)) flags |= scene.meshes.at[instance.mesh].flags;
     uint state = USES(flags, DOUBLE_SIDED | THIN | SHEET) ? STATE_BOTH_SIDES : is_mirrored(scene.placements.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
-    if (USES(flags, MASKED | DISPLACED | THIN)) state += STATE_SPECIAL;
+    if (USES(flags, MASKED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0) state += STATE_SPECIAL;
     return state * level_slots + level;
 }

@@ -69,7 +69,7 @@ void main() {
         params.history.at[slot] = shows ? SEEN : HIDDEN;
         if (shows && early == PUT_OFF) want_posed(params.scene, params.deformations, instance, params.details.at[slot].level);
         if (shows && early == PUT_OFF && !is_translucent(params.scene, instance)) {
-            key = draw_key(params.scene, slot, instance, params.details.at[slot].level, params.level_slots);
+            key = draw_key(params.scene, params.view, slot, instance, params.details.at[slot].level, params.level_slots);
         }
     }
     params.keys.at[slot] = uvec2(key, slot);

@@ -4,8 +4,6 @@
 #include "blend/order.glsl"
 #include "cull/instance.glsl"
 
-
-
 layout(local_size_x = 64) in;
 
 PARAMS {
@@ -29,7 +27,7 @@ void main() {
         Instance instance = params.scene.instances.at[slot];
         uint flags = params.scene.materials.at[instance.material].flags;
         if (USES(flags, GLASS) || (params.for_picking != 0 && USES(flags, BLENDED) && !USES(flags, ADDITIVE))) {
-            glass = draw_key(params.scene, slot, instance, params.details.at[slot].level, params.level_slots);
+            glass = draw_key(params.scene, params.view, slot, instance, params.details.at[slot].level, params.level_slots);
         } else if (USES(flags, BLENDED)) {
             blended = depth_key(clip_box(params.scene, params.view, slot, instance).centre);
         }

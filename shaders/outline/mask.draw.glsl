@@ -28,7 +28,7 @@ layout(location = 0) out uint mark;
 
 void main() {
     if (LOADS_AND_USES(params.drawn.scene.materials.at[params.drawn.scene.instances.at[ids.x].material].flags, MASKED | BLENDED)) {
-        if (surface_at(params.drawn, ids.x, ids.z, gl_FragCoord.xy, gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha < 0.02) discard;
+        if (mesh_surface_at(params.drawn, ids.x, ids.z, gl_FragCoord.xy, gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha < 0.02) discard;
     }
     vec2 centre = gl_FragCoord.xy * vec2(params.drawn_size) / vec2(params.drawn.view.size) + params.jitter;
     bool shows = false;

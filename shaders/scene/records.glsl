@@ -1,7 +1,9 @@
 // The GPU scene: tables that last from frame to frame.
 
 #include "common/view.glsl"
+#include "impostor/records.glsl"
 #include "scene/material.glsl"
+#include "terrain/records.glsl"
 
 // `mesh` is NONE in a slot that shows nothing.
 struct Instance {
@@ -11,6 +13,8 @@ struct Instance {
     float draw_distance;
     // Any of SHADOWLESS and UNSHADOWED.
     uint flags;
+    // The slot of the impostor that takes over from it, counted from `first_impostor`; or NONE. An impostor has its own.
+    uint stand_in;
 };
 BUFFERS(Instance);
 
@@ -24,7 +28,8 @@ struct Placement {
 BUFFERS(Placement);
 
 // Streams are offsets in words into the geometry buffer, or NONE. Assets have the even slots. A deformed instance has
-// an odd one to itself, with the bounds and the streams of its pose.
+// an odd one to itself, with the bounds and the streams of its pose. An impostor has its number in `colors`; for a chunk
+// of terrain, see `Chunk`.
 struct Mesh {
     vec3 centre;
     vec3 half_size;
@@ -86,6 +91,9 @@ struct Tables {
     IN(Map) maps;
     IN(uint) parameters;
     IN(uint) geometry;
+    IN(Terrain) terrains;
+    IN(Impostor) impostors;
+    uint first_impostor;
 };
 
 // From its asset's positions to its own, in words.
@@ -100,6 +108,21 @@ mat3 axes(Placement placement) {
 // The eye is subtracted first, while the large numbers can still cancel.
 vec3 to_relative(Placement placement, vec3 eye, vec3 position) {
     return axes(placement) * position + (placement.origin - eye);
+}
+
+// The inverse.
+vec3 to_local(Placement placement, vec3 eye, vec3 position) {
+    return inverse(axes(placement)) * (position - (placement.origin - eye));
+}
+
+// What the longest axis is scaled by.
+float greatest_scale(Placement placement) {
+    return sqrt(greatest(vec3(dot(placement.x, placement.x), dot(placement.y, placement.y), dot(placement.z, placement.z))));
+}
+
+// TERRAIN, IMPOSTOR or zero.
+uint kind_of(Tables scene, Instance instance) {
+    return SCENE_USES(TERRAIN | IMPOSTOR) ? scene.meshes.at[instance.mesh].flags & FEATURES & (TERRAIN | IMPOSTOR) : 0;
 }
 
 bool is_mirrored(Placement placement) {

@@ -1,6 +1,7 @@
 // Where a vertex is. Rasterising and shading both ask here, so they agree.
 
 #include "custom/users.glsl"
+#include "terrain/shape.glsl"
 
 // In the mesh's space. `vertex` counts from the mesh's first.
 vec3 vertex_position(Tables scene, View view, uint slot, Instance instance, uint vertex) {
@@ -18,9 +19,15 @@ vec3 vertex_position(Tables scene, View view, uint slot, Instance instance, uint
     return length(offset) < 1e18 ? position + offset * min(1.0, bound / max(length(offset), 1e-20)) : position;
 }
 
+// Relative to the eye, and of a terrain's chunk too.
+vec3 relative_position(Tables scene, View view, uint slot, Instance instance, uint vertex) {
+    bool is_chunk = USES(kind_of(scene, instance), TERRAIN);
+    vec3 position = is_chunk ? chunk_vertex(scene, view, slot, instance, vertex) : vertex_position(scene, view, slot, instance, vertex);
+    return to_relative(scene.placements.at[slot], view.eye, position);
+}
+
 vec4 clip_position(Tables scene, View view, uint slot, Instance instance, uint vertex) {
-    vec3 position = vertex_position(scene, view, slot, instance, vertex);
-    return view.clip_from_relative * vec4(to_relative(scene.placements.at[slot], view.eye, position), 1.0);
+    return view.clip_from_relative * vec4(relative_position(scene, view, slot, instance, vertex), 1.0);
 }
 
 // `index` is the place in the geometry buffer of an entry of a level's table.

@@ -16,6 +16,8 @@ struct Caster {
     uvec2 hash;
     // Frames until it is still.
     uint restless;
+    // Of a terrain's chunk, in metres. A map that allows less draws finer ones.
+    float error;
 };
 BUFFERS(Caster);
 

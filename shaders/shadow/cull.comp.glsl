@@ -7,6 +7,7 @@
 // The states of the keys.
 EXPORT uint SHADOW_PLAIN = 0u;
 EXPORT uint SHADOW_SPECIAL = 1u;
+EXPORT uint SHADOW_IMPOSTOR = 2u;
 
 layout(local_size_x = 64) in;
 
@@ -41,13 +42,17 @@ void pair(uint slot, Caster caster, uint index) {
     uvec2 pages = pages_under(map, caster);
     if (pages.x == 0 || (params.still != 0 && !is_damaged(index, pages))) return;
     Instance instance = params.scene.instances.at[slot];
+    uint kind = kind_of(params.scene, instance);
+    vec2 tolerance = map_tolerance(map, params.lod_error);
+    if (USES(kind, TERRAIN) && !is_chunk_drawn(params.scene, slot, instance, map.origin, tolerance)) return;
+    if ((stand_in_share(params.scene, instance, map.origin, tolerance) == 1.0) != (kind == IMPOSTOR)) return;
     uint flags = params.scene.materials.at[instance.material].flags;
     float nearest = map.faces == 0 ? 1.0 : greatest(max(abs(caster.centre - map.origin) - caster.half_size, 0.0));
     // A glowing mesh around a light is its bulb.
     if (nearest == 0.0 && (USES(flags, UNLIT) || params.scene.materials.at[instance.material].emissive != vec3(0.0))) return;
 
     uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
-    uint state = USES(flags, MASKED | BLENDED | DISPLACED) ? SHADOW_SPECIAL : SHADOW_PLAIN;
+    uint state = kind == IMPOSTOR ? SHADOW_IMPOSTOR : USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) ? SHADOW_SPECIAL : SHADOW_PLAIN;
     params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(state * params.level_slots + level, (index - params.first_map) * params.slots + slot);
     want_posed(params.scene, params.deformations, instance, level);
     count_redrawn(params.damage, index, params.counters);

@@ -60,3 +60,8 @@ struct Page {
     uint is_damaged;
 };
 BUFFERS(Page);
+
+// As a view's, for so many texels.
+vec2 map_tolerance(ShadowMap map, float texels) {
+    return texels * map.texel * (map.faces == 0 ? vec2(1.0, 0.0) : vec2(0.0, 1.0));
+}

@@ -19,18 +19,12 @@ PARAMS {
     vec3 eye;
     float time;
     uint frame;
+    // In texels.
+    float lod_error;
 } params;
 
-// Two lanes of multiply and xorshift.
-void mix_in(inout uvec2 hash, uvec3 words) {
-    for (uint index = 0; index < 3; index++) {
-        hash = (hash ^ words[index]) * uvec2(0x9e3779b1u, 0x85ebca77u);
-        hash ^= hash.yx >> uvec2(15, 13);
-    }
-}
-
 Caster look_at(uint slot) {
-    Caster it = Caster(vec3(0.0), vec3(0.0), 0, uvec2(0), 0);
+    Caster it = Caster(vec3(0.0), vec3(0.0), 0, uvec2(0), 0, 0.0);
     if (slot >= params.slots) return it;
     Tables scene = params.scene;
     Instance instance = scene.instances.at[slot];
@@ -48,6 +42,11 @@ Caster look_at(uint slot) {
     uint material = shapes ? scene.materials.at[instance.material].stamp : 0, time = shapes && USES(flags, CUSTOM) ? floatBitsToUint(params.time) : 0;
     mix_in(it.hash, uvec3(scene.meshes.at[instance.mesh].stamp, material, time));
     mix_in(it.hash, uvec3(it.layers, glows, shapes && (flags & LIVE) != 0 ? params.frame : 0));
+    if (USES(flags, TERRAIN)) it.error = scene.meshes.at[instance.mesh].scale * length(placement.y);
+    if (SCENE_USES(IMPOSTOR) && instance.stand_in != NONE) {
+        uint mesh = scene.instances.at[scene.first_impostor + instance.stand_in].mesh;
+        mix_in(it.hash, uvec3(mesh == NONE ? 0 : scene.meshes.at[mesh].stamp));
+    }
     mat4x3 columns = mat4x3(placement.x, placement.y, placement.z, placement.origin);
     for (uint column = 0; column < 4; column++) mix_in(it.hash, floatBitsToUint(columns[column]));
     return it;
@@ -56,7 +55,10 @@ Caster look_at(uint slot) {
 void mark(Caster caster, bool still) {
     if (caster.layers == 0) return;
     for (uint map = 0; map < params.map_count; map++) {
-        uvec2 pages = pages_under(params.maps.at[IN_RANGE(map, params.map_count)], caster);
+        ShadowMap it = params.maps.at[IN_RANGE(map, params.map_count)];
+        // A chunk that reaches into a light's range has its nearest point there.
+        if (SCENE_USES(TERRAIN) && caster.error > 1.01 * dot(map_tolerance(it, params.lod_error), vec2(1.0, length(it.sphere.xyz) + it.sphere.w))) continue;
+        uvec2 pages = pages_under(it, caster);
         FOR_EACH_BIT(pages.y, row,
             if (still) atomicOr(params.damage.at[map].still[row], pages.x);
             else atomicOr(params.damage.at[map].trodden[row], pages.x);
@@ -67,7 +69,7 @@ void mark(Caster caster, bool still) {
 void main() {
     uint slot = thread_index();
     if (slot >= max(params.slots, params.earlier_slots)) return;
-    Caster now = look_at(slot), old = Caster(vec3(0.0), vec3(0.0), 0, uvec2(0), 0);
+    Caster now = look_at(slot), old = Caster(vec3(0.0), vec3(0.0), 0, uvec2(0), 0, 0.0);
     if (slot < params.earlier_slots) old = params.casters.at[slot];
     bool changed = now.hash != old.hash;
     if (!changed && old.restless == 0 && slot < params.earlier_slots) return;

@@ -12,7 +12,19 @@ struct Pairs {
     uint slots;
     // If so, only the rectangle around the damaged pages is drawn to. The others in it get what they have already.
     uint still;
+    // In texels.
+    float lod_error;
 };
+
+// As if the light were the eye. Only the clock of `view` counts.
+View view_from(Pairs pairs, uint index, View view) {
+    ShadowMap map = pairs.maps.at[index];
+    view.clip_from_relative = map.to_clip;
+    view.eye = map.origin;
+    view.parallel = unit(vec3(map.to_clip[0].z, map.to_clip[1].z, map.to_clip[2].z));
+    view.tolerance = map_tolerance(map, pairs.lod_error);
+    return view;
+}
 
 #ifdef VERTEX
 out float gl_ClipDistance[4];

@@ -7,7 +7,8 @@ struct Surface {
     vec3 normal;
     // The triangle's own normal.
     vec3 face;
-    // How far above the triangle the surface would lie, if it curved as its normals do.
+    // How far above the triangle the surface would lie, if it curved as its normals do. For a terrain or an impostor,
+    // how far its shadow may be off.
     float bulge;
     // The steps across the triangle to the next pixel right and down.
     mat2x3 footprint;
@@ -47,3 +48,25 @@ struct Surface {
     float anisotropy;
     vec3 anisotropy_direction;
 };
+
+// A dielectric with none of the groups, whose normals, colours, finish and footprint are yet to be filled in.
+Surface plain_surface(vec3 position, vec3 to_eye, uint layers, uint flags) {
+    Surface it;
+    it.position = position;
+    it.to_eye = to_eye;
+    it.layers = layers;
+    it.flags = flags;
+    it.alpha = it.occlusion = it.specular = 1.0;
+    it.ior = 1.5;
+    it.specular_color = vec3(1.0);
+    it.bulge = it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;
+    it.iridescence = it.iridescence_ior = it.iridescence_thickness = it.anisotropy = 0.0;
+    it.clearcoat_normal = it.sheen_color = it.absorption = it.anisotropy_direction = vec3(0.0);
+    return it;
+}
+
+// Slides steps across the screen along the line of sight, onto a plane.
+mat2x3 onto_face(mat2x3 steps, vec3 face, vec3 to_eye) {
+    float facing = dot(to_eye, face);
+    return steps - outerProduct(to_eye, face * steps / (abs(facing) > 1e-4 ? facing : 1e-4));
+}

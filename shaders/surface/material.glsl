@@ -16,12 +16,9 @@ vec2 blend_uvs(Hit hit, mat3x2 uvs) {
 #define FACTOR(name) scene.materials.at[hit.material].name
 
 Surface surface_of_factors(Tables scene, Hit hit) {
-    Surface it;
-    it.position = hit.position;
-    it.to_eye = hit.to_eye;
+    Surface it = plain_surface(hit.position, hit.to_eye, hit.layers, FACTOR(flags) | hit.flags);
     it.face = hit.face;
     it.bulge = SCENE_USES(SHADOWS) ? hit_bulge(scene, hit) : 0.0;
-    it.layers = hit.layers;
     it.normal = it.clearcoat_normal = hit_normal(scene, hit);
     vec4 color = hit_color(scene, hit);
     it.base_color = FACTOR(base_color) * color.rgb;
@@ -29,16 +26,8 @@ Surface surface_of_factors(Tables scene, Hit hit) {
     it.metallic = FACTOR(metallic);
     it.roughness = FACTOR(roughness);
     it.emissive = FACTOR(emissive);
-    it.occlusion = 1.0;
-    it.flags = FACTOR(flags) | hit.flags;
     if (SCENE_USES(THIN | SHEET)) it.flags |= scene.meshes.at[hit.mesh].flags & (UNLIT | SHEET);
 
-    it.ior = 1.5;
-    it.specular = 1.0;
-    it.specular_color = vec3(1.0);
-    it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;
-    it.iridescence = it.iridescence_ior = it.iridescence_thickness = it.anisotropy = 0.0;
-    it.sheen_color = it.absorption = it.anisotropy_direction = vec3(0.0);
     if (USES(it.flags, SPECULAR)) {
         it.ior = FACTOR(ior);
         it.specular = FACTOR(specular);

@@ -69,7 +69,8 @@ float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3
     bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS);
     if (!(share > 0.0 && faces && (light.layers & surface.layers) != 0)) return 0.0;
     if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
-        share *= 1.0 - light.darkness * shadow(shadows, light, surface.position, surface.normal, surface.face, surface.bulge, to_light);
+        vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
+        share *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light);
     }
     return share;
 }

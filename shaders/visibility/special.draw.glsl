@@ -1,5 +1,6 @@
 #version 460
-// As `raster`, for what is masked, displaced or thin. It is apart, since a shader that may discard tests depth late.
+// As `raster`, for what is masked, displaced, thin, terrain or fading into an impostor. It is apart, since a shader that
+// may discard tests depth late.
 
 #include "visibility/pixel.glsl"
 
@@ -9,24 +10,31 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
-layout(location = 0) flat out uvec2 ids;
+// The third is MASKED, or TERRAIN for one with holes.
+layout(location = 0) flat out uvec3 ids;
+layout(location = 1) flat out float stood_in;
 
 void main() {
+    Tables scene = params.drawn.scene;
     uint slot = params.sorted.at[gl_InstanceIndex].y;
+    Instance instance = scene.instances.at[slot];
     // Zero is the background.
-    ids = uvec2(slot + 1, gl_VertexIndex);
-    gl_Position = place_vertex(params.drawn.scene, params.drawn.view, slot, gl_VertexIndex);
+    ids = uvec3(slot + 1, gl_VertexIndex, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & MASKED);
+    stood_in = stand_in_share(scene, instance, params.drawn.view.eye, params.drawn.view.tolerance);
+    gl_Position = place_vertex(scene, params.drawn.view, slot, gl_VertexIndex);
 }
 #endif
 
 #ifdef FRAGMENT
-layout(location = 0) flat in uvec2 ids;
+layout(location = 0) flat in uvec3 ids;
+layout(location = 1) flat in float stood_in;
 layout(location = 0) out uvec2 visible;
 
 void main() {
-    if (LOADS_AND_USES(params.drawn.scene.materials.at[params.drawn.scene.instances.at[ids.x - 1].material].flags, MASKED)) {
-        if (surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
-    }
-    visible = ids;
+    View view = params.drawn.view;
+    if (SCENE_USES(IMPOSTOR) && is_stood_in(view, gl_FragCoord.xy, stood_in)) discard;
+    if (USES(ids.z, TERRAIN) && is_hole(params.drawn.scene, view.eye, ids.x - 1, unproject(view, gl_FragCoord.xy, gl_FragCoord.z))) discard;
+    if (USES(ids.z, MASKED) && mesh_surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
+    visible = ids.xy;
 }
 #endif

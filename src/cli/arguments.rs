@@ -35,6 +35,9 @@ pub(crate) enum Command {
     },
     /// Convert a texture or a scene, or make a scene of a model
     Convert(Convert),
+    /// Work out something ahead of time, and write a scene that has it
+    #[command(subcommand)]
+    Bake(crate::bake::Bake),
     /// List the Vulkan devices, and say which would be used
     Doctor {
         /// A device's index, or part of its name
@@ -250,7 +253,7 @@ pub(crate) fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case(extension))
 }
 
-fn path_ending(text: &str, extensions: &[&str]) -> Parsed<PathBuf> {
+pub(crate) fn path_ending(text: &str, extensions: &[&str]) -> Parsed<PathBuf> {
     let known = |path: &PathBuf| extensions.iter().any(|extension| has_extension(path, extension));
     Some(text.into()).filter(known).ok_or_else(|| format!("the name must end in .{}", extensions.join(" or .")))
 }

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod arguments;
+mod bake;
 mod convert;
 mod doctor;
 mod dropping;
@@ -38,6 +39,7 @@ fn main() -> ExitCode {
         Command::Bench(bench) => headless::bench(&bench),
         Command::Info { file, json } => info::info(&file, json),
         Command::Convert(convert) => convert::convert(&convert),
+        Command::Bake(what) => bake::bake(&what),
         Command::Doctor { device } => doctor::doctor(device.as_deref()),
     };
     result.map_or_else(

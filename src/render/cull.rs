@@ -9,7 +9,8 @@ use scoria_vk::{BufferHandle, Faces, Graph, ImageHandle, Indirect, Threads};
 use super::scene::SceneHandles;
 use super::shaders::{
     BlendCommands, BlendRuns, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, CullTranslucent,
-    DEPTH_KEY_BITS, DISPLACED, Detail, DrawCommand, Drawn, MASKED, QUADS_AT_ONCE, STATE_SPECIAL, THIN, View,
+    DEPTH_KEY_BITS, DISPLACED, Detail, DrawCommand, Drawn, IMPOSTOR, MASKED, QUADS_AT_ONCE, STATE_IMPOSTOR,
+    STATE_SPECIAL, TERRAIN, THIN, View,
 };
 use super::sort::{Sorted, sort, sort_counted};
 use super::view::Viewpoint;
@@ -69,6 +70,7 @@ impl DrawList {
 pub(super) struct Culling<'a> {
     pub(super) scene: &'a SceneHandles,
     pub(super) view: View,
+    pub(super) sees: bool,
     /// Zero if the view sees nothing, like the next.
     pub(super) slots: u32,
     quads: u32,
@@ -87,6 +89,7 @@ impl<'a> Culling<'a> {
         Self {
             scene,
             view: viewpoint.view,
+            sees: viewpoint.sees,
             slots,
             quads,
             history,
@@ -149,7 +152,7 @@ impl<'a> Culling<'a> {
     /// The keys of glass, for [`by_state`](Self::by_state), and of all that is blended, for [`by_depth`](Self::by_depth).
     /// For picking, blended instances count as glass.
     pub(super) fn translucent(&self, graph: &mut Graph, for_picking: bool) -> [BufferHandle<UVec2>; 2] {
-        let Self { scene, view, slots, quads, ref history, ref details } = *self;
+        let Self { scene, view, slots, quads, ref history, ref details, .. } = *self;
         let [mut glass, mut blended] =
             [("glass keys", slots), ("blend keys", slots + quads)].map(|it| graph.buffer(it.0, it.1 as usize));
         let level_slots = scene.level_slots();
@@ -175,10 +178,12 @@ impl<'a> Culling<'a> {
         keys: BufferHandle<UVec2>,
         counters: &mut BufferHandle<Counters>,
     ) -> Result<DrawList> {
-        let (states, level_slots) = (
-            if self.scene.uses(MASKED | DISPLACED | THIN) { 2 * STATE_SPECIAL } else { STATE_SPECIAL },
-            self.scene.level_slots(),
-        );
+        let states = match () {
+            () if self.scene.uses(IMPOSTOR) => STATE_IMPOSTOR + 1,
+            () if self.scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => 2 * STATE_SPECIAL,
+            () => STATE_SPECIAL,
+        };
+        let level_slots = self.scene.level_slots();
         let sorted = sort(graph, keys, states * level_slots)?;
         Ok(DrawList::of(graph, self.scene, sorted, states, counters))
     }

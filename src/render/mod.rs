@@ -1,5 +1,6 @@
 //! The renderer: mirrors a [`Scene`] on the GPU, and draws it. [`frame`] reads from top to bottom.
 
+mod bake;
 mod cull;
 mod custom;
 mod debug;
@@ -33,6 +34,7 @@ mod trail;
 mod translucent;
 mod view;
 mod visibility;
+mod water;
 
 /// Generated from `shaders/` by `build.rs`.
 mod shaders {
@@ -41,7 +43,7 @@ mod shaders {
 
 use std::sync::Arc;
 
-use scoria_engine::Scene;
+use scoria_engine::{Handle, ImpostorData, ImpostorSettings, Scene, Subject};
 use scoria_vk::{AdapterInfo, Format, ImageDesc, Instance, Window};
 
 pub use picture::Picture;
@@ -117,6 +119,19 @@ impl Renderer {
         self.attempt(scene, |session, job| {
             session.capture(job, ImageDesc::new(Format::R32G32B32A32_SFLOAT, size), Output::Radiance)
         })
+    }
+
+    /// Bakes an [`Impostor`](crate::Impostor) of a model at rest, or takes it from the cache on disk. It waits for the
+    /// model's file, and calls `progress` with the share that is done.
+    pub fn bake_impostor(
+        &mut self,
+        subject: impl Into<Subject>,
+        settings: &ImpostorSettings,
+        progress: impl Fn(f32),
+    ) -> Result<Handle<ImpostorData>> {
+        let subject = subject.into();
+        self.attempt(&mut Scene::new(), |session, _| bake::impostor(&mut session.graph, &subject, settings, &progress))
+            .map(Handle::new)
     }
 
     /// Waits until the GPU has finished every frame.

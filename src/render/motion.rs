@@ -6,8 +6,13 @@ use super::cull::Culling;
 use super::shaders::{MotionVectors, View};
 use super::visibility::Targets;
 
-/// In pixels, to the right and down.
-pub(super) fn vectors(graph: &mut Graph, culling: &Culling<'_>, targets: &Targets, earlier_view: View) -> ImageHandle {
+/// In pixels, to the right and down. `dry_depth` is that of the targets before water was drawn.
+pub(super) fn vectors(
+    graph: &mut Graph,
+    culling: &Culling<'_>,
+    (targets, dry_depth): (&Targets, &ImageHandle),
+    earlier_view: View,
+) -> ImageHandle {
     let (scene, size) = (culling.scene, culling.view.size);
     let mut motion = graph.image("motion", ImageDesc::new(Format::R16G16B16A16_SFLOAT, size));
     let shader = MotionVectors {
@@ -16,6 +21,8 @@ pub(super) fn vectors(graph: &mut Graph, culling: &Culling<'_>, targets: &Target
         earlier_placements: &scene.earlier_placements,
         earlier_view,
         frame: scene.deformations.frame,
+        first_still: scene.first_still,
+        dry_depth,
         visibility: &targets.visibility,
         depth: &targets.depth,
         motion: &mut motion,

@@ -7,7 +7,7 @@ use scoria_engine::{Blend, Hit, Question, Scene};
 use scoria_vk::{Buffer, BufferHandle, Graph, Load, Threads};
 
 use super::cull::Culling;
-use super::scene::{GpuScene, SceneHandles};
+use super::scene::GpuScene;
 use super::shaders::{Answer, PickRead};
 use super::stats::new_counters;
 use super::view::Viewpoint;
@@ -23,8 +23,7 @@ struct Pending {
     answers: Buffer<Answer>,
     /// Whose the slots were in its frame, where that has changed since.
     owners: FxHashMap<usize, Option<Entity>>,
-    first_sweep: usize,
-    sweep_owners: Vec<Option<Entity>>,
+    later_owners: Vec<(usize, Option<Entity>)>,
 }
 
 /// Those of the frame being built.
@@ -52,32 +51,20 @@ impl Picks {
         Ok(Some(Asked { questions, pixels, answers }))
     }
 
-    pub(super) fn download(
-        &mut self,
-        graph: &mut Graph,
-        asked: Asked,
-        scene: &SceneHandles,
-        mirror: &GpuScene,
-    ) -> Result<()> {
-        let (questions, first_sweep) = (asked.questions, scene.first_sweep().0 as usize);
+    pub(super) fn download(&mut self, graph: &mut Graph, asked: Asked, mirror: &GpuScene) -> Result<()> {
+        let questions = asked.questions;
         let answers = Buffer::readback(graph.device(), "picks", questions.len())?;
         graph.download(&asked.answers, &answers);
-        self.0.push(Pending {
-            questions,
-            answers,
-            owners: FxHashMap::default(),
-            first_sweep,
-            sweep_owners: mirror.sweep_owners(),
-        });
+        self.0.push(Pending { questions, answers, owners: FxHashMap::default(), later_owners: mirror.later_owners() });
         Ok(())
     }
 
     /// Answers those whose frame is done.
     pub(super) fn poll(&mut self, mirror: &GpuScene) -> Result<()> {
         while self.0.first().map_or(Ok(false), |it| it.answers.is_ready())? {
-            let Pending { questions, answers, owners, first_sweep, sweep_owners } = self.0.remove(0);
-            let owner = |slot: usize| match slot.checked_sub(first_sweep) {
-                Some(place) => *sweep_owners.get(place)?,
+            let Pending { questions, answers, owners, later_owners } = self.0.remove(0);
+            let owner = |slot: usize| match later_owners[..later_owners.partition_point(|it| it.0 <= slot)].last() {
+                Some(run) => run.1,
                 None => owners.get(&slot).copied().unwrap_or_else(|| mirror.owner(slot)),
             };
             for (question, it) in questions.iter().zip(answers.read()?) {

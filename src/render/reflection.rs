@@ -4,20 +4,20 @@ use scoria_vk::{Graph, ImageHandle, Threads};
 
 use super::cull::Culling;
 use super::post::blur;
-use super::shaders::{ReflectionTrace, Surroundings};
-use super::visibility::{Buffers, Shaded, color_image};
+use super::shaders::{ReflectionTrace, Screen, Surroundings};
+use super::visibility::{Shaded, color_image};
 
 pub(super) fn trace(
     graph: &mut Graph,
     culling: &Culling<'_>,
-    buffers: &Buffers,
+    [depth, normals]: [&ImageHandle; 2],
     shaded: &Shaded,
     surroundings: Surroundings,
 ) -> ImageHandle {
-    let (view, Buffers { depth, normals, .. }, Shaded { color: under, mirrored }) = (culling.view, buffers, shaded);
+    let (view, Shaded { color: under, mirrored }) = (culling.view, shaded);
     let (blurred, mut color) = (blur(graph, under, surroundings.filtering), color_image(graph, &view));
-    let shader =
-        ReflectionTrace { view, surroundings, depth, normals, mirrored, under, blurred: &blurred, color: &mut color };
+    let screen = Screen { depth, normals, has_normals: 1, under, blurred: &blurred, filtering: surroundings.filtering };
+    let shader = ReflectionTrace { view, surroundings, screen, mirrored, color: &mut color };
     graph.compute("reflections", Threads::Grid(view.size.into()), culling.scene.specialise(shader));
     color
 }

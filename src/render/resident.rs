@@ -40,6 +40,10 @@ impl<T, G> Resident<T, G> {
         &mut self.slots[slot].as_mut().expect("the slot was given out").1
     }
 
+    pub(super) fn copies(&self) -> impl Iterator<Item = (usize, &G)> {
+        self.slots.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?.1.as_ref()?)))
+    }
+
     pub(super) fn mark_stale(&mut self, slot: usize) {
         self.stale.insert(slot);
     }

@@ -8,6 +8,7 @@ use scoria_engine::legion::Entity;
 use scoria_engine::{AntiAliasing, Camera, Effects, Frustum, Layers, Plane, Projection, Scene, Shot, Viewport};
 use scoria_vk::{Buffer, Device};
 
+use super::RenderSettings;
 use super::post::History;
 use super::scene::table::Table;
 use super::shaders::View;
@@ -71,8 +72,14 @@ impl Views {
     }
 
     /// In the order of drawing: those of each texture together, and those of the picture last.
-    pub(super) fn gather(&mut self, device: &Arc<Device>, scene: &mut Scene, size: [u32; 2]) -> Result<Vec<Viewpoint>> {
-        let (time, mut all) = (scene.time().elapsed, Vec::new());
+    pub(super) fn gather(
+        &mut self,
+        device: &Arc<Device>,
+        scene: &mut Scene,
+        size: [u32; 2],
+        settings: &RenderSettings,
+    ) -> Result<Vec<Viewpoint>> {
+        let (shared, mut all) = ((scene.time().elapsed, settings.lod_error.max(0.0)), Vec::new());
         for Shot { entity, camera, placed, layers, viewport, effects } in scene.shots() {
             let viewport = viewport.unwrap_or_default();
             let area = viewport.pixels(viewport.target.as_ref().map_or(size, |it| it.read().size()));
@@ -83,7 +90,7 @@ impl Views {
                     (camera, placed, layers),
                     (viewport, effects),
                     area,
-                    time,
+                    shared,
                 )?);
             }
         }
@@ -95,7 +102,7 @@ impl Views {
                 nowhere,
                 (Viewport::default(), Effects::NONE),
                 [[0; 2], size],
-                time,
+                shared,
             )?);
         }
         all.iter_mut().find(|it| it.viewport.target.is_none()).into_iter().for_each(|it| it.is_main = true);
@@ -111,7 +118,7 @@ impl Views {
         (camera, placed, layers): (Camera, Affine3A, Layers),
         (viewport, effects): (Viewport, Effects),
         [corner, size]: [[u32; 2]; 2],
-        time: f64,
+        (time, lod_error): (f64, f32),
     ) -> Result<Viewpoint> {
         if !self.memories.contains_key(&entity) {
             self.ids += 1;
@@ -137,6 +144,9 @@ impl Views {
             && camera.lens(&placed, aspect).is_finite();
         let (camera, placed) = if sees { (camera, placed) } else { (Camera::default(), Affine3A::IDENTITY) };
         let (axes, flip) = (camera.axes(&placed), Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0)));
+        let is_parallel = matches!(camera.projection, Projection::Orthographic { .. });
+        let tolerance = if is_parallel { Vec2::X } else { Vec2::Y } * lod_error.min(1e6)
+            / (0.5 * camera.lens(&placed, aspect).y_axis.y * drawn.y).abs();
         let view_of = |drawn: Vec2, jitter: Vec2, scale: f32| {
             let lens = Mat4::from_translation((2.0 * jitter / drawn).extend(0.0)) * flip * camera.lens(&placed, aspect);
             View {
@@ -145,17 +155,14 @@ impl Views {
                 up: axes.y_axis,
                 relative_from_clip: (Mat4::from_mat3(axes) * lens.as_dmat4().inverse().as_mat4()).to_cols_array_2d(),
                 eye: placed.translation.into(),
-                parallel: if matches!(camera.projection, Projection::Orthographic { .. }) {
-                    axes.z_axis
-                } else {
-                    Vec3::ZERO
-                },
+                parallel: if is_parallel { axes.z_axis } else { Vec3::ZERO },
                 size: drawn.as_uvec2(),
                 jitter,
                 scale,
                 exposure: camera.exposure,
                 unlit_exposure: camera.unlit_exposure,
                 focal_length: -0.5 * lens.y_axis.y * drawn.y,
+                tolerance,
                 layers: layers.0,
                 time: time.rem_euclid(3600.0) as f32,
             }

@@ -7,9 +7,9 @@ use scoria_vk::{
 
 use super::cull::{Culling, DrawList};
 use super::shaders::{
-    Backdrop, Counters, DEFORMED, Lighting, MULTISAMPLED, REFLECTING, STATE_BOTH_SIDES, STATE_FRONTS, STATE_MIRRORED,
-    STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve, VisibilityShade,
-    VisibilitySpecial,
+    Backdrop, Counters, DEFORMED, ImpostorRaster, Lighting, MULTISAMPLED, REFLECTING, STATE_BOTH_SIDES, STATE_FRONTS,
+    STATE_IMPOSTOR, STATE_MIRRORED, STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster,
+    VisibilityResolve, VisibilityShade, VisibilitySpecial,
 };
 use super::{RenderSettings, deform, pyramid, trail};
 use crate::Result;
@@ -146,7 +146,7 @@ pub(super) fn rasterise(
         eye: view.eye,
     };
     pass.shader((shader, Variant { constant: scene.features & DEFORMED, code: None }));
-    for first in (0..counts.capacity() as u32).step_by(STATE_SPECIAL as usize) {
+    for first in (0..STATE_IMPOSTOR.min(counts.capacity() as u32)).step_by(STATE_SPECIAL as usize) {
         if first == STATE_SPECIAL {
             pass.shader(scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
         }
@@ -157,6 +157,10 @@ pub(super) fn rasterise(
         ] {
             pass.indirect(list.state(scene, first + state, faces));
         }
+    }
+    if counts.capacity() as u32 > STATE_IMPOSTOR {
+        pass.shader(scene.specialise(ImpostorRaster { scene: scene.tables(), view: *view, sorted }));
+        pass.indirect(list.state(scene, STATE_IMPOSTOR, Faces::Both));
     }
 }
 

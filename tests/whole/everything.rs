@@ -1,8 +1,10 @@
 //! A random world with every component in it, and a way to compare two worlds that owes nothing to serde.
 
+use std::sync::LazyLock;
+
 use fastrand::Rng;
-use scoria::Source;
 use scoria::prelude::*;
+use scoria::{ImpostorData, Source};
 use serde_json::json;
 
 use crate::glb::Doc;
@@ -25,7 +27,12 @@ pub(crate) fn graph() -> AnimationGraph {
     states.transition(start).transition(Transition::from_any("idle").on("stop").with_fade(0.3)).build().unwrap()
 }
 
-const KINDS: u8 = 20;
+static BAKE: LazyLock<Handle<ImpostorData>> = LazyLock::new(|| {
+    let settings = ImpostorSettings::default().with(|it| (it.views, it.side, it.cache) = (2, 8, None));
+    renderer().bake_impostor(MeshInstance::new(Mesh::sphere(0.2), matte()), &settings, |_| {}).unwrap()
+});
+
+const KINDS: u8 = 22;
 
 /// One entity of each kind, and `more` at random.
 pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
@@ -86,6 +93,20 @@ pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
             }
             17 => set(scene, it, Follow::new(other, Vec3::Y, Vec3::Z)),
             18 => set(scene, it, Mirror::new(other, Vec2::ONE)),
+            19 => {
+                let terrain = Terrain::new(HeightMap::from_fn([4, 3], |at| at.x * at.y).unwrap(), 0.5, 0.1);
+                let terrain = terrain
+                    .with(|it| it.layers = vec![TerrainLayer::new(matte(), 1.0), TerrainLayer::new(&material, 2.0)]);
+                terrain.paint(Vec2::ZERO, 0.6, 1, 0.7);
+                terrain.set_hole(vec2(0.5, 0.25), 0.1, true);
+                set(scene, it, terrain);
+                set(scene, it, Scatter::new(it, &toy, 2.0).with(|it| (it.scales, it.seed) = ([0.1, 0.2], rng.u64(..))));
+                set(scene, it, Water::lake(Vec2::ONE));
+            }
+            20 => {
+                set(scene, it, Grounded::new(0.5, 0.0));
+                set(scene, it, Impostor::new(&*BAKE));
+            }
             _ => {
                 set(scene, it, serde_json::from_value::<scoria::Extras>(json!({"a": [1, -2, "x", null]})).unwrap());
                 set(scene, it, Layers(rng.u32(..)));
@@ -111,6 +132,16 @@ pub(crate) fn describe(scene: &mut Scene) -> Vec<String> {
     }
     note!(Transform Parent Socket Visibility Layers Static scoria::Extras Model Prefab MeshInstance Light Camera Viewport);
     note!(Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Orbit Fly TopDown Follow Shake Mirror);
+    note!(Terrain Scatter Water Grounded Impostor);
+    for it in <&Terrain>::query().iter(&scene.world) {
+        let points = (0..12).map(|index| {
+            (
+                it.height(vec2((index % 4) as f32, (index / 4) as f32) * 0.4 - 0.6),
+                it.splat.read().layers(index % 4, index / 4).collect::<Vec<_>>(),
+            )
+        });
+        all.push(format!("{:?}", points.collect::<Vec<_>>()));
+    }
     let mut meshes = <&MeshInstance>::query();
     all.extend(meshes.iter(&scene.world).map(|it| format!("{:?} {:?}", *it.material.read(), *it.mesh.read())));
     for (entity, name) in <(Entity, &Name)>::query().iter(&scene.world) {

@@ -22,8 +22,10 @@ mod furnace;
 mod glb;
 #[cfg(feature = "gui")]
 mod gui;
+mod impostors;
 mod lifetime;
 mod lighting;
+mod likeness;
 mod loading;
 mod materials;
 mod mutation;
@@ -37,6 +39,7 @@ mod picking;
 mod posing;
 mod retargeting;
 mod saving;
+mod scattering;
 mod scene_input;
 mod shadows;
 mod skinning;
@@ -44,10 +47,12 @@ mod sky;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod soak;
 mod support;
+mod terrain;
 mod textures;
 mod trails;
 mod translucent;
 mod uploads;
 mod viewports;
+mod water;
 #[cfg(target_os = "linux")]
 mod window;

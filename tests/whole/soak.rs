@@ -6,6 +6,7 @@ use scoria::prelude::*;
 
 use crate::figure::Figure;
 use crate::glb::Doc;
+use crate::impostors::quick_bake;
 use crate::support::*;
 
 const MOST: usize = 40;
@@ -18,6 +19,7 @@ struct Soak {
     all: Vec<Entity>,
     figure: Handle<ModelData>,
     file: std::sync::Arc<[u8]>,
+    ball: (MeshInstance, Impostor),
     size: [u32; 2],
     spawns: u64,
 }
@@ -64,6 +66,19 @@ impl Soak {
                 Emitter::default().with(|it| it.rate = 50.0),
                 Layers(2),
             )),
+            7 => {
+                let heights = HeightMap::from_fn([rng.u32(2..70), 9], |at| (at.x * at.y).sin()).unwrap();
+                let terrain = Terrain::new(heights, 0.03, 0.03)
+                    .with_layers([TerrainLayer::new(material, 1.0)], SplatMap::default());
+                let it = scene.spawn((place, terrain, Water::lake(Vec2::splat(0.4))));
+                set(
+                    scene,
+                    it,
+                    Scatter::new(it, self.ball.0.clone(), 9.0).with(|it| it.impostor = Some(self.ball.1.data.clone())),
+                );
+                it
+            }
+            8 => scene.spawn((place, self.ball.0.clone(), self.ball.1.clone())),
             _ => scene.spawn((place, MeshInstance::new(Mesh::cuboid(Vec3::splat(size)), material))),
         }
     }
@@ -71,7 +86,7 @@ impl Soak {
     fn edit(&mut self) {
         self.all.retain(|&it| self.scene.world.contains(it));
         if self.all.len() < MOST / 2 || (self.all.len() < MOST && self.rng.u8(..4) == 0) {
-            let kind = self.rng.u8(..11);
+            let kind = self.rng.u8(..13);
             let entity = self.spawn(kind);
             return self.all.push(entity);
         }
@@ -82,7 +97,9 @@ impl Soak {
             2 => _ = self.scene.set_parent(entity, Some(other).filter(|_| self.rng.bool())),
             3 => set(&mut self.scene, entity, if self.rng.bool() { Visibility::Hidden } else { Visibility::Visible }),
             4 | 5 => {
-                if let Ok(it) = <&MeshInstance>::query().get(&self.scene.world, entity) {
+                if let Ok(it) = <&MeshInstance>::query().get(&self.scene.world, entity)
+                    && it.mesh != self.ball.0.mesh
+                {
                     if self.rng.bool() {
                         it.material.edit(|it| *it = material)
                     } else {
@@ -92,6 +109,9 @@ impl Soak {
             }
             6 if self.rng.u8(..8) == 0 => self.size = self.rng.choice(SIZES).unwrap(),
             7 => set(&mut self.scene, entity, Static),
+            8 => <&Terrain>::query().for_each(&self.scene.world, |it| {
+                it.sculpt(Vec2::ZERO, 0.2, |_, weight| weight * place.translation.x * 0.1)
+            }),
             _ => set(&mut self.scene, entity, place),
         }
     }
@@ -109,16 +129,19 @@ fn a_world_that_is_edited_at_random_looks_as_it_does_to_a_fresh_renderer_and_mem
     let frames: u32 = std::env::var("SOAK_FRAMES").map_or(400, |it| it.parse().unwrap());
     let ((scene, camera), mut renderer) = (stage(), renderer());
     let (figure, file) = (Figure::default().load().unwrap(), Doc::cube().glb().into());
-    let mut soak = Soak { scene, rng: Rng::with_seed(1), all: Vec::new(), figure, file, size: [32, 24], spawns: 0 };
+    let ball = MeshInstance::new(Mesh::sphere(0.1), matte());
+    let ball = (ball.clone(), Impostor::new(quick_bake(ball)));
+    let mut soak =
+        Soak { ball, scene, rng: Rng::with_seed(1), all: Vec::new(), figure, file, size: [32, 24], spawns: 0 };
     set(&mut soak.scene, camera, Effects::default());
     soak.scene.environment().ambient = Vec3::splat(0.3);
     soak.scene.spawn((Transform::at(2.0, 3.0, 4.0).looking_at(Vec3::ZERO), Light::spot(30.0, 0.5, 0.6).with_shadows()));
     // One of each kind stays, so that few pipelines are needed.
-    (0..8).for_each(|kind| _ = soak.spawn(kind));
+    (0..10).for_each(|kind| _ = soak.spawn(kind));
     let anchor = MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte().with(|it| it.alpha_mode = AlphaMode::Mask(0.5)));
     soak.scene.spawn((Transform::at(0.0, 0.0, -3.0).with_scale(vec3(9.0, 9.0, 1.0)), anchor));
 
-    let mut held = Vec::new();
+    let (mut held, mut heaps) = (Vec::new(), Vec::new());
     for frame in 1..=frames {
         (0..3).for_each(|_| soak.edit());
         soak.scene.time().advance(1.0 / 60.0);
@@ -141,8 +164,11 @@ fn a_world_that_is_edited_at_random_looks_as_it_does_to_a_fresh_renderer_and_mem
             heap_mib()
         );
         held.push(in_use);
+        heaps.push(heap_mib());
     }
     assert!(held.iter().all(|&it| it < 2 * held[0]), "{held:?}");
+    // Only a long run has the process to itself, and outlasts the compiling of pipelines.
+    assert!(frames < 20_000 || heaps[heaps.len() - 1] - heaps[heaps.len() / 4] < f64::from(frames) * 1e-4, "{heaps:?}");
     drop(soak);
     let [emptied, new] = [&mut renderer, &mut self::renderer()].map(|it| memory_when_settled(it, &mut Scene::new()));
     assert_eq!(emptied, new);

@@ -37,9 +37,16 @@ impl Raw {
     pub(crate) fn name(&self, object: impl vk::Handle, name: &str) {
         if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
             let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
-            // SAFETY: callers have just made the object, so no other thread uses it. A lost name harms nothing.
+            // SAFETY: callers have just made the object or are about to destroy it, so no other thread uses it.
+            // A lost name harms nothing.
             let _ = unsafe { debug.set_debug_utils_object_name(&info) };
         }
+    }
+
+    /// The validation layer would keep the name of a destroyed object for as long as the device.
+    fn unnamed<T: vk::Handle + Copy>(&self, object: T) -> T {
+        self.name(object, "");
+        object
     }
 }
 
@@ -193,10 +200,10 @@ impl Device {
             // SAFETY: its owner is gone, and the last frame that could use it is done.
             unsafe {
                 match garbage {
-                    Garbage::Buffer(buffer) => self.raw.destroy_buffer(buffer, None),
-                    Garbage::Image(image) => self.raw.destroy_image(image, None),
+                    Garbage::Buffer(buffer) => self.raw.destroy_buffer(self.raw.unnamed(buffer), None),
+                    Garbage::Image(image) => self.raw.destroy_image(self.raw.unnamed(image), None),
                     Garbage::View(view) => self.raw.destroy_image_view(view, None),
-                    Garbage::Pipeline(pipeline) => self.raw.destroy_pipeline(pipeline, None),
+                    Garbage::Pipeline(pipeline) => self.raw.destroy_pipeline(self.raw.unnamed(pipeline), None),
                     Garbage::Memory(allocation) => {
                         self.memory.free(allocation);
                         self.faults.count_allocations(-1);

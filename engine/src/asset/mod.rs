@@ -18,7 +18,7 @@ pub(crate) use file::{Context, anchored, identity, locate};
 pub use handle::{Handle, LoadState, Watcher, WeakHandle};
 pub use write::write_file;
 
-use crate::{Encoding, Error, ModelData, SceneData, Shader, Texture};
+use crate::{Encoding, Error, HeightMap, ModelData, SceneData, Shader, SplatMap, Texture};
 use reload::Reloader;
 
 /// Apart from the pool that runs systems, which a long load would otherwise hold up.
@@ -101,6 +101,26 @@ impl Assets {
         let stand_in: fn() -> Option<Texture> =
             if encoding == Encoding::Srgb { || Some(Texture::placeholder()) } else { || None };
         self.load(source.into(), Some(encoding), Texture::default(), stand_in, Arc::new(read))
+    }
+
+    /// Heights from 0 to 1, in a PNG of 16 or 8 bits or a little-endian `.r16` or `.raw`; or as they are, in an OpenEXR
+    /// file or an `.r32`. A raw file that is not square has its size in its name, as `hills_1025x513.r16` does.
+    pub fn height_map(&self, source: impl Into<Source>) -> Handle<HeightMap> {
+        let read = |context: &Context<'_>, bytes: &[u8], _: &Handle<HeightMap>| {
+            crate::terrain::read_heights(context.path, bytes)
+        };
+        self.load(source.into(), None, HeightMap::default(), || None, Arc::new(read))
+    }
+
+    /// An image whose channels are the weights of the first four layers. A grey one goes from the first to the second.
+    pub fn splat_map(&self, source: impl Into<Source>) -> Handle<SplatMap> {
+        self.load(
+            source.into(),
+            None,
+            SplatMap::default(),
+            || None,
+            Arc::new(|_, bytes, _| crate::terrain::read_splat(bytes)),
+        )
     }
 
     /// A scene file, of either form. See [`Prefab`](crate::Prefab) and [`Scene::spawn_scene`](crate::Scene::spawn_scene).

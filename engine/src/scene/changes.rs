@@ -6,7 +6,9 @@ use legion::Entity;
 use rustc_hash::FxHashMap;
 
 use super::{Feed, Postures, Scene};
-use crate::{Cue, Decal, Emitter, Light, MeshInstance, Outline, PathDisplay, Sprite, Trail};
+use crate::{
+    Cue, Decal, Emitter, Impostor, Light, MeshInstance, Outline, PathDisplay, Scatter, Sprite, Terrain, Trail, Water,
+};
 
 /// How far one reader has followed a scene.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -24,6 +26,10 @@ pub struct Changes<'a> {
     pub paths: Feed<'a, PathDisplay>,
     pub emitters: Feed<'a, Emitter>,
     pub sprites: Feed<'a, Sprite>,
+    pub terrains: Feed<'a, Terrain>,
+    pub waters: Feed<'a, Water>,
+    pub scatters: Feed<'a, Scatter>,
+    pub impostors: Feed<'a, Impostor>,
     /// What was asked of trails and emitters. Those have changed too.
     pub cues: &'a FxHashMap<Entity, Cue>,
     /// Whether this is such a reader.
@@ -40,6 +46,10 @@ macro_rules! each_mirrored {
         $scene.paths.$method($($argument)?);
         $scene.emitters.$method($($argument)?);
         $scene.sprites.$method($($argument)?);
+        $scene.terrains.$method($($argument)?);
+        $scene.waters.$method($($argument)?);
+        $scene.scatters.$method($($argument)?);
+        $scene.impostors.$method($($argument)?);
     }};
 }
 
@@ -65,6 +75,10 @@ impl Scene {
             paths: self.paths.feed(&self.hierarchy),
             emitters: self.emitters.feed(&self.hierarchy),
             sprites: self.sprites.feed(&self.hierarchy),
+            terrains: self.terrains.feed(&self.hierarchy),
+            waters: self.waters.feed(&self.hierarchy),
+            scatters: self.scatters.feed(&self.hierarchy),
+            impostors: self.impostors.feed(&self.hierarchy),
             cues: &self.cues,
             from_scratch,
         })?;

@@ -31,6 +31,9 @@ struct Node {
     /// Whether it has a model, and the nearest ancestor that has.
     has_model: bool,
     owner: NodeId,
+    /// Whether it has an impostor, and the nearest node at or above it that has.
+    has_impostor: bool,
+    stand_in: NodeId,
     dirty: bool,
     /// Whether it is in `unlinked`.
     waiting: bool,
@@ -50,7 +53,7 @@ pub struct Hierarchy {
     dirty: Vec<NodeId>,
     /// Nodes that may want a parent they are not linked to.
     unlinked: Vec<NodeId>,
-    /// Nodes that the last update placed anew; and those of them whose visibility or layers it changed.
+    /// Nodes that the last update placed anew; and those of them whose visibility, layers or impostor it changed.
     pub(super) moved: Vec<NodeId>,
     pub(super) toggled: Vec<NodeId>,
 }
@@ -127,6 +130,16 @@ impl Hierarchy {
         }
     }
 
+    pub(super) fn set_impostor(&mut self, node: NodeId, has_impostor: bool) {
+        if std::mem::replace(&mut self.node_mut(node).has_impostor, has_impostor) != has_impostor {
+            self.touch(node);
+        }
+    }
+
+    pub(super) fn stand_in(&self, node: NodeId) -> Option<NodeId> {
+        some(self.node(node).stand_in)
+    }
+
     /// The nearest ancestor with a model.
     pub(super) fn owner(&self, node: NodeId) -> Option<NodeId> {
         some(self.node(node).owner)
@@ -161,6 +174,8 @@ impl Hierarchy {
                 layers: Layers::DEFAULT,
                 has_model: false,
                 owner: NONE,
+                has_impostor: false,
+                stand_in: NONE,
                 dirty: true,
                 waiting: false,
                 warned: false,
@@ -261,11 +276,14 @@ impl Hierarchy {
             }
             None => (local, 0, false, Layers::DEFAULT, NONE),
         };
+        let above = some(self.node(id).parent).map_or(NONE, |it| self.node(it).stand_in);
+        let stand_in = if self.node(id).has_impostor { id } else { above };
         self.worlds[id as usize] = world;
         self.moved.push(id);
         let node = &mut self.nodes[id as usize];
         let (hidden, layers) = (hidden || node.hides_itself, node.own_layers.unwrap_or(layers));
-        if (node.hidden, node.layers) != (hidden, layers) {
+        if (node.hidden, node.layers, node.stand_in) != (hidden, layers, stand_in) {
+            node.stand_in = stand_in;
             self.toggled.push(id);
         }
         (node.depth, node.hidden, node.layers, node.owner, node.dirty) = (depth, hidden, layers, owner, false);

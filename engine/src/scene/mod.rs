@@ -6,6 +6,7 @@
 
 mod changes;
 mod components;
+mod footing;
 mod hierarchy;
 mod load;
 mod nodes;
@@ -30,6 +31,7 @@ use rustc_hash::FxHashMap;
 
 pub use changes::{Changes, Cursor};
 pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
+pub(crate) use footing::Footing;
 pub use hierarchy::Hierarchy;
 pub use load::Contents;
 pub(crate) use nodes::{ModelNode, RemovedNodes};
@@ -41,8 +43,9 @@ pub use tracked::Feed;
 use crate::model::Deformed;
 use crate::store::Ids;
 use crate::{
-    Aabb, Assets, Camera, Cue, Decal, Emitter, Environment, Error, Gizmos, Light, MeshInstance, Model, Outline, Pass,
-    PathDisplay, Picker, Registry, Result, Spatial, Sprite, Time, Trail, Transform, Upload,
+    Aabb, Assets, Camera, Cue, Decal, Emitter, Environment, Error, Gizmos, Grounded, Impostor, Light, MeshInstance,
+    Model, Outline, Pass, PathDisplay, Picker, Registry, Result, Scatter, Spatial, Sprite, Terrain, Time, Trail,
+    Transform, Upload, Water,
 };
 use hierarchy::NodeId;
 use placement::Placements;
@@ -73,6 +76,12 @@ pub struct Scene {
     emitters: Tracked<Emitter>,
     sprites: Tracked<Sprite>,
     outlines: Tracked<Outline>,
+    terrains: Tracked<Terrain>,
+    waters: Tracked<Water>,
+    scatters: Tracked<Scatter>,
+    impostors: Tracked<Impostor>,
+    grounded: Tracked<Grounded>,
+    footings: Vec<Footing>,
     cues: FxHashMap<Entity, Cue>,
     routes: Routes,
     prefabs: Tracked<Prefab>,
@@ -119,6 +128,12 @@ impl Default for Scene {
             emitters: Tracked::default(),
             sprites: Tracked::default(),
             outlines: Tracked::default(),
+            terrains: Tracked::default(),
+            waters: Tracked::default(),
+            scatters: Tracked::default(),
+            impostors: Tracked::default(),
+            grounded: Tracked::default(),
+            footings: Vec::new(),
             cues: FxHashMap::default(),
             routes: Routes::default(),
             prefabs: Tracked::default(),
@@ -260,11 +275,20 @@ impl Scene {
         }
         self.propagate();
         self.mark_moved();
+        // What is put on the ground may carry more that has to be.
+        for _ in 0..footing::ROUNDS {
+            if !self.ground() {
+ break;
+ }
+            self.track();
+            self.propagate();
+            self.mark_moved();
+        }
         self.follow_spatial();
         stream.uploads
     }
 
-    /// The box in the world around the visible meshes of an entity and its descendants, as of the last update.
+    /// The box in the world around the visible meshes and terrains of an entity and its descendants, as of the last update.
     pub fn bounds(&self, entity: Entity) -> Option<Aabb> {
         let (hierarchy, mut palette) = (&self.hierarchy, Vec::new());
         let boxes = hierarchy.nodes_from(entity).filter_map(|node| {
@@ -272,7 +296,13 @@ impl Scene {
             let posture = self.postures().of_node(node);
             Some(posture.map_or(mesh.bounds(), |it| it.apply(&mesh, &mut palette))?.transformed(placed))
         });
-        Aabb::around(boxes.flat_map(|it| [it.min, it.max]))
+        let is_under = |it: &&Footing| it.entity == entity || hierarchy.ancestors(it.entity).any(|it| it == entity);
+        let grounds = self
+            .footings
+            .iter()
+            .filter(is_under)
+            .filter_map(|it| Some(it.heights.read().bounds()?.transformed(&it.placed)));
+        Aabb::around(boxes.chain(grounds).flat_map(|it| [it.min, it.max]))
     }
 
     /// Ray casts, sweeps and overlaps, as of the last update.
@@ -300,12 +330,19 @@ impl Scene {
         touched.sort_unstable();
         touched.dedup();
         if let Some(mut spatial) = self.resources.get_mut::<Spatial>() {
+            spatial.footings.clone_from(&self.footings);
             spatial.follow(
                 &self.instances.feed(&self.hierarchy),
                 self.postures(),
                 touched.into_iter().map(|it| it as usize),
             );
         }
+    }
+
+    pub(crate) fn shown_meshes(&self) -> impl Iterator<Item = (&MeshInstance, &glam::Affine3A, Option<Posture<'_>>)> {
+        self.instances
+            .iter()
+            .filter_map(|(node, it)| Some((it, self.hierarchy.shown(*node)?, self.postures().of_node(*node))))
     }
 
     fn postures(&self) -> Postures<'_> {
@@ -353,6 +390,11 @@ impl Scene {
             self.emitters.column.poll(world),
             self.sprites.column.poll(world),
             self.outlines.column.poll(world),
+            self.terrains.column.poll(world),
+            self.waters.column.poll(world),
+            self.scatters.column.poll(world),
+            self.impostors.column.poll(world),
+            self.grounded.column.poll(world),
             self.prefabs.column.poll(world),
             self.passes.column.poll(world),
             self.cameras.column.poll(world),
@@ -375,6 +417,12 @@ impl Scene {
         self.emitters.track(world, rows);
         self.sprites.track(world, rows);
         self.outlines.track(world, rows);
+        self.impostors.column.visit(world, rows, |node, value| hierarchy.set_impostor(node, value.is_some()));
+        self.terrains.track(world, rows);
+        self.waters.track(world, rows);
+        self.scatters.track(world, rows);
+        self.impostors.track(world, rows);
+        self.grounded.track(world, rows);
         self.prefabs.track(world, rows);
         self.passes.track(world, rows);
         self.cameras.track(world, rows);

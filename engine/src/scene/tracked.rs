@@ -238,6 +238,12 @@ impl<'a, T> Feed<'a, T> {
         self.table.slots[slot].as_ref().map_or(&Affine3A::ZERO, |(node, _)| self.hierarchy.world(*node))
     }
 
+    /// The slot of the nearest impostor at or above a slot's entity.
+    pub fn stand_in(&self, slot: usize, impostors: &Feed<'_, crate::Impostor>) -> Option<u32> {
+        let node = self.hierarchy.stand_in(self.table.slots[slot].as_ref()?.0)?;
+        impostors.table.slot_of_node.get(node as usize).copied().filter(|&it| it != NO_SLOT)
+    }
+
     /// How many slots were filled, emptied, overwritten, hidden or revealed; and which.
     pub fn changed(&self) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {
         self.list(&self.table.changed)

@@ -15,7 +15,8 @@ use obvhs::aabb::Aabb as Bounds;
 use obvhs::bvh2::Bvh2;
 use rustc_hash::FxHashMap;
 
-use crate::{Feed, Handle, Hit, Layers, Mesh, MeshInstance, Postures, Topology, Watcher};
+use crate::scene::Footing;
+use crate::{Aabb, Feed, Handle, Hit, Layers, Mesh, MeshInstance, Postures, Topology, Watcher};
 
 /// The points within `radius` of a line between two ends. With equal ends it is a sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,8 +34,8 @@ impl Capsule {
     }
 }
 
-/// Answers questions about the triangles of the visible meshes, as they were posed in the last update. Both sides count;
-/// alpha and displacement do not. Each query takes the layers that it looks at.
+/// Answers questions about the triangles of the visible meshes, as they were posed in the last update, and of terrains
+/// at full detail. Both sides count; alpha, displacement and scattered copies do not. Each query takes the layers that it looks at.
 ///
 /// It is kept up to date from the first call of [`Scene::spatial`](crate::Scene::spatial) on, and is then a resource.
 /// An `App` makes that call when it is given a system that reads it.
@@ -46,6 +47,7 @@ pub struct Spatial {
     /// By the ids of meshes.
     rigid: FxHashMap<u64, Weak<Body>>,
     watcher: Watcher,
+    pub(crate) footings: Vec<Footing>,
 }
 
 struct Solid {
@@ -120,6 +122,14 @@ impl Spatial {
         let probe = Probe { start: a.midpoint(b), way: way.into(), half_size: (a - b).abs() * 0.5 + shape.radius };
         if !((probe.start + probe.half_size).is_finite() && shape.radius >= 0.0) {
             return;
+        }
+        for Footing { entity, heights, placed, .. } in self.footings.iter().filter(|it| it.layers.0 & layers.0 != 0) {
+            let placed = Affine3A { translation: placed.translation - probe.start, ..*placed };
+            let own = probe.within(&placed);
+            let enters = |it: Aabb, reach: f32| own.enters(&Bounds::new(it.min.into(), it.max.into()), reach);
+            heights.read().walk(reach, enters, &mut |triangle, reach| {
+                meet(*entity, triangle.map(|it| placed.transform_point3(it)), reach)
+            });
         }
         probe.walk(&self.tree, reach, &mut |slot, reach| {
             let Some(solid) = self.solids[slot].as_ref().filter(|it| it.layers.0 & layers.0 != 0) else { return };

@@ -4,10 +4,13 @@ use std::path::Path;
 
 use rmpv::Value;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use super::links::{Asset, Links, Place, current};
 use super::{Packed, Result, reader, to_value};
-use crate::{Encoding, GraphBuilder, Handle, Material, Mesh, Shader, Source, Texture};
+use crate::{
+    Encoding, GraphBuilder, Handle, HeightMap, ImpostorData, Material, Mesh, Shader, Source, SplatMap, Texture,
+};
 
 #[derive(Serialize, Deserialize)]
 enum Stored {
@@ -20,6 +23,11 @@ enum Stored {
     ShaderFile { path: String, declared: Shader },
     Material(Box<Material>),
     Graph(GraphBuilder),
+    HeightMap(HeightMap),
+    HeightFile { path: String },
+    SplatMap(SplatMap),
+    SplatFile { path: String },
+    Impostor(ImpostorData),
 }
 
 /// With its bytes if it was loaded from memory. The path then only says where the files that it names lie.
@@ -56,19 +64,48 @@ fn store(asset: Asset, folder: &Path) -> Result<Stored> {
         Asset::Graph(it) => Stored::Graph(it.definition()),
         Asset::Model(it) => Stored::Model(file(it.origin().map(|it| it.0))?),
         Asset::Scene(it) => Stored::Scene(file(it.origin().map(|it| it.0))?),
-        Asset::Texture(it) => match it.origin().filter(|origin| origin.0.bytes.is_none() && !it.is_edited()) {
+        Asset::Impostor(it) => Stored::Impostor(it.read().clone()),
+        Asset::HeightMap(it) => match unchanged_file(&it) {
+            Some((source, _)) => Stored::HeightFile { path: relative(&source)? },
+            None => Stored::HeightMap(it.settled().clone()),
+        },
+        Asset::SplatMap(it) => match unchanged_file(&it) {
+            Some((source, _)) => Stored::SplatFile { path: relative(&source)? },
+            None => Stored::SplatMap(it.settled().clone()),
+        },
+        Asset::Texture(it) => match unchanged_file(&it) {
             Some((source, encoding)) => {
                 Stored::Image { path: relative(&source)?, encoding: encoding.unwrap_or(Encoding::Srgb) }
             }
             None => Stored::Texture(it.settled().clone()),
         },
-        Asset::Shader(it) => match it.origin().filter(|origin| origin.0.bytes.is_none() && !it.is_edited()) {
+        Asset::Shader(it) => match unchanged_file(&it) {
             Some((source, _)) => {
                 Stored::ShaderFile { path: relative(&source)?, declared: it.read().clone().with_code("", "") }
             }
             None => Stored::Shader(it.settled().clone()),
         },
     })
+}
+
+fn unchanged_file<T>(asset: &Handle<T>) -> Option<(Source, Option<Encoding>)> {
+    asset.origin().filter(|origin| origin.0.bytes.is_none() && !asset.is_edited())
+}
+
+/// A hash of some data, and of the contents of the meshes, materials, textures and shaders that it uses.
+pub(crate) fn digest(data: &impl Serialize) -> Result<u128> {
+    let (mut links, mut hash, mut next) = (Links::default(), Xxh3Default::new(), 0);
+    hash.update(&links.lend(|| rmp_serde::to_vec(data)).map_err(|why| why.to_string())?);
+    while let Some(asset) = links.assets.get(next).cloned().flatten() {
+        let whole = match asset {
+            Asset::Texture(it) => Stored::Texture(it.settled().clone()),
+            Asset::Shader(it) => Stored::Shader(it.settled().clone()),
+            other => store(other, Path::new(""))?,
+        };
+        hash.update(&links.lend(|| rmp_serde::to_vec(&whole)).map_err(|why| why.to_string())?);
+        next += 1;
+    }
+    Ok(hash.digest128())
 }
 
 /// The path of an entry that is a scene in a file of its own.
@@ -107,6 +144,11 @@ fn load(stored: Stored, place: &Place) -> Result<Asset> {
         Stored::Graph(it) => Asset::Graph(it.build().map_err(|why| why.to_string())?),
         Stored::Image { path, encoding } => Asset::Texture(place.assets.texture(place.find(&path)?, encoding)),
         Stored::ShaderFile { path, declared } => Asset::Shader(place.assets.shader(place.find(&path)?, declared)),
+        Stored::HeightMap(it) => Asset::HeightMap(it.into()),
+        Stored::HeightFile { path } => Asset::HeightMap(place.assets.height_map(place.find(&path)?)),
+        Stored::SplatMap(it) => Asset::SplatMap(it.into()),
+        Stored::SplatFile { path } => Asset::SplatMap(place.assets.splat_map(place.find(&path)?)),
+        Stored::Impostor(it) => Asset::Impostor(it.into()),
         Stored::Model(file) => Asset::Model(place.assets.model(source(file)?)),
         Stored::Scene(File { path, bytes: None }) => Asset::Scene(place.scene(place.find(&path)?)),
         Stored::Scene(file) => Asset::Scene(place.assets.scene(source(file)?)),

@@ -1,5 +1,5 @@
 //! Handles and entities, which stand in data as `{"@": number}` and `{"#": id}`. A person may write the number alone,
-//! and for a model, an image or a scene its path.
+//! and for what can be loaded from a file its path.
 
 use std::cell::RefCell;
 use std::fmt;
@@ -15,7 +15,10 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::{Result, SceneData};
 use crate::asset::locate;
-use crate::{AnimationGraph, Assets, Encoding, Handle, Material, Mesh, ModelData, Shader, Texture};
+use crate::{
+    AnimationGraph, Assets, Encoding, Handle, HeightMap, ImpostorData, Material, Mesh, ModelData, Shader, SplatMap,
+    Texture,
+};
 
 pub(super) const ASSET: &str = "@";
 pub(super) const ENTITY: &str = "#";
@@ -236,6 +239,9 @@ assets! {
     Model(Handle<ModelData>) from |place, path| place.assets.model(path);
     Scene(Handle<SceneData>) from |place, path| place.scene(path);
     Graph(AnimationGraph);
+    HeightMap(Handle<HeightMap>) from |place, path| place.assets.height_map(path);
+    SplatMap(Handle<SplatMap>) from |place, path| place.assets.splat_map(path);
+    Impostor(Handle<ImpostorData>);
 }
 
 impl Asset {
@@ -247,6 +253,9 @@ impl Asset {
             Self::Shader(it) => it.id(),
             Self::Model(it) => it.id(),
             Self::Scene(it) => it.id(),
+            Self::HeightMap(it) => it.id(),
+            Self::SplatMap(it) => it.id(),
+            Self::Impostor(it) => it.id(),
             Self::Graph(it) => !it.address(),
         }
     }

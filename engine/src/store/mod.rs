@@ -17,7 +17,7 @@ mod unknown;
 
 use serde::Serialize;
 
-pub(crate) use asset::store_assets;
+pub(crate) use asset::{digest, store_assets};
 pub(crate) use data::{Batch, Decoded};
 pub use data::{SceneData, SceneSummary};
 pub(crate) use document::{Column, Document, Table};

@@ -105,7 +105,7 @@ impl Default for Registry {
         }
         let shown = kinds!(
             Name Transform Parent Socket Visibility Layers Static Extras Model Prefab MeshInstance Light Camera Viewport
-            Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline
+            Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Terrain Grounded Water Scatter Impostor
         );
         // A pose is read as what will be laid over it, once its model has loaded.
         let poses = [

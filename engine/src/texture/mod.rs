@@ -117,14 +117,9 @@ impl Texture {
         if bytes.starts_with(&ktx2::MAGIC) {
             return ktx::read(bytes, allowance);
         }
-        let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|why| why.to_string())?;
-        reader.no_limits();
-        let decoder = reader.into_decoder().map_err(|why| why.to_string())?;
-        let (size, color): ([u32; 2], _) = (decoder.dimensions().into(), decoder.color_type());
-        check_size(size).map_err(|why| why.to_string())?;
-        allowance.spend(decoder.total_bytes().max(u64::from(size[0]) * u64::from(size[1]) * 4))?;
-        let image = DynamicImage::from_decoder(decoder).map_err(|why| why.to_string())?;
-        Ok(match color {
+        let image = read_image(bytes, allowance, check_size)?;
+        let size = [image.width(), image.height()];
+        Ok(match image.color() {
             ColorType::Rgb32F | ColorType::Rgba32F => {
                 Self::of_floats(size, Shape::Flat, image.into_rgba32f().chunks(4).map(Vec4::from_slice))
             }
@@ -185,8 +180,7 @@ impl Texture {
         if first.format != Format::R16G16B16A16_SFLOAT {
             return first.levels.swap_remove(0);
         }
-        let curves = [Encoding::Srgb, Encoding::Srgb, Encoding::Srgb, Encoding::Linear].map(Curve::of);
-        self.to_linear().iter().flat_map(|texel| [0, 1, 2, 3].map(|i| curves[i].encode(texel[i]))).collect()
+        self.to_linear().into_iter().flat_map(|texel| encode_texel(texel, Encoding::Srgb)).collect()
     }
 
     /// A flat texture of the first image, with at most so many levels.
@@ -202,7 +196,11 @@ impl Texture {
     }
 
     fn of_bytes(size: [u32; 2], shape: Shape, encoding: Encoding, images: Vec<u8>) -> Self {
-        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels: mips::of_bytes(images, size, encoding) }
+        Self::of_levels(size, shape, encoding, mips::of_bytes(images, size, encoding))
+    }
+
+    pub(crate) fn of_levels(size: [u32; 2], shape: Shape, encoding: Encoding, levels: Vec<Vec<u8>>) -> Self {
+        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels }
     }
 
     fn of_floats(size: [u32; 2], shape: Shape, texels: impl Iterator<Item = Vec4> + Clone) -> Self {
@@ -212,6 +210,26 @@ impl Texture {
         let images = texels.flat_map(|texel| mips::to_halves((texel.truncate() / scale).extend(texel.w))).collect();
         Self { size, shape, format: Format::R16G16B16A16_SFLOAT, scale, levels: mips::of_halves(images, size) }
     }
+}
+
+/// `check` is asked about its size before any pixel is read.
+pub(crate) fn read_image(
+    bytes: &[u8],
+    allowance: &crate::asset::Allowance,
+    check: fn([u32; 2]) -> Result<()>,
+) -> std::result::Result<DynamicImage, String> {
+    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|why| why.to_string())?;
+    reader.no_limits();
+    let decoder = reader.into_decoder().map_err(|why| why.to_string())?;
+    let size: [u32; 2] = decoder.dimensions().into();
+    check(size).map_err(|why| why.to_string())?;
+    allowance.spend(decoder.total_bytes().max(u64::from(size[0]) * u64::from(size[1]) * 4))?;
+    DynamicImage::from_decoder(decoder).map_err(|why| why.to_string())
+}
+
+pub(crate) fn encode_texel(linear: Vec4, encoding: Encoding) -> [u8; 4] {
+    let curves = [encoding, encoding, encoding, Encoding::Linear].map(Curve::of);
+    [0, 1, 2, 3].map(|i| curves[i].encode(linear[i]))
 }
 
 fn rgba8(encoding: Encoding) -> Format {

@@ -14,7 +14,8 @@ use scoria_vk::{Device, Recompiled};
 use super::resident::Resident;
 
 /// Those that include `custom/users.glsl`.
-const PROGRAMS: [&str; 10] = [
+const PROGRAMS: [&str; 11] = [
+    "impostor/bake",
     "visibility/shade",
     "visibility/normals",
     "motion/vectors",

@@ -15,7 +15,7 @@ use crate::render::stats::new_counters;
 use crate::render::view::Viewpoint;
 use crate::render::visibility::{Buffers, Targets};
 use crate::render::{
-    DebugView, debug, decal, gizmo, light, motion, occlusion, post, reflection, translucent, visibility,
+    DebugView, debug, decal, gizmo, light, motion, occlusion, post, reflection, translucent, visibility, water,
 };
 use crate::{Error, Result};
 
@@ -42,11 +42,9 @@ impl Frame<'_> {
         if let Some(asked) = self.asked.as_mut().filter(|_| viewpoint.viewport.target.is_none()) {
             asked.read(graph, (&culling, viewpoint), &targets)?;
         }
-        let (normals, motion) =
-            (targets.normals(graph, &culling), motion::vectors(graph, &culling, &targets, viewpoint.earlier));
-        let mut buffers = Buffers { depth: targets.depth.level(0), normals, motion };
+        let (mut depth, normals) = (targets.depth.level(0), targets.normals(graph, &culling));
 
-        let (tight, shadowed) = (settings.binning.then_some(&buffers.depth), self.shadows.lights(graph, viewpoint)?);
+        let (tight, shadowed) = (settings.binning.then_some(&depth), self.shadows.lights(graph, viewpoint)?);
         let lights = light::bin(graph, scene, viewpoint, tight, &shadowed, counters)?;
         let decals = decal::bin(graph, scene, viewpoint, tight, counters)?;
         let lighting = Lighting {
@@ -59,17 +57,19 @@ impl Frame<'_> {
             exposure: view.exposure,
             unlit_exposure: view.unlit_exposure,
         };
-        let occlusion = scene
-            .uses(OCCLUDED)
-            .then(|| occlusion::ambient(graph, view, &buffers.depth, &buffers.normals, effects.occlusion_radius));
+        let occlusion =
+            scene.uses(OCCLUDED).then(|| occlusion::ambient(graph, view, &depth, &normals, effects.occlusion_radius));
         let vertex_light =
             scene.uses(VERTEX_LIT).then(|| light::vertex::sum(graph, &culling, &targets.visibility, &lights, lighting));
         let shaded =
             visibility::shade(graph, &culling, &samples, (lighting, backdrop), [occlusion, vertex_light.transpose()?]);
-        let color = match effects.reflections {
-            true => reflection::trace(graph, &culling, &buffers, &shaded, surroundings),
+        let mut color = match effects.reflections {
+            true => reflection::trace(graph, &culling, [&depth, &normals], &shaded, surroundings),
             false => shaded.color,
         };
+        let dry_depth = water::draw(graph, (&culling, self.time), lighting, &mut color, &mut depth)?;
+        let motion = motion::vectors(graph, &culling, (&targets, &dry_depth), viewpoint.earlier);
+        let mut buffers = Buffers { depth, normals, motion };
         let color = run_passes(graph, textures, Stage::Opaque, color, &buffers)?;
         let opaque = (scene.uses(BLENDED) && effects.anti_aliasing == AntiAliasing::Temporal).then(|| {
             let mut kept = visibility::color_image(graph, view);

@@ -46,7 +46,7 @@ impl Session {
     ) -> Result<()> {
         self.picks.poll(&self.scene)?;
         let (graph, time) = (&mut self.graph, scene.time().elapsed);
-        let viewpoints = self.views.gather(graph.device(), scene, target.size())?;
+        let viewpoints = self.views.gather(graph.device(), scene, target.size(), settings)?;
         let passes = self.passes.gather(graph.device(), scene, &mut self.scene.textures);
         let environment = scene.environment().clone();
         let sky_image = sky::image(&environment);
@@ -107,11 +107,11 @@ impl Session {
         #[cfg(feature = "gui")]
         super::gui::draw(frame.graph, scene, frame.textures, target, output)?;
 
-        let Frame { tables, asked, counters, .. } = frame;
+        let Frame { asked, counters, .. } = frame;
         let graph = &mut self.graph;
         self.counters.swap(0, 1);
         graph.download(&counters, &self.counters[0]);
-        asked.map_or(Ok(()), |it| self.picks.download(graph, it, &tables, &self.scene))
+        asked.map_or(Ok(()), |it| self.picks.download(graph, it, &self.scene))
     }
 }
 

@@ -11,7 +11,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::features::Features;
 use super::heap::{Heap, Ranges};
-use super::table::Table;
+use super::table::{Room, Table};
 use crate::Result;
 use crate::render::resident::Resident;
 use crate::render::shaders::{self, Level, MORPH_WORDS, NONE, THIN, UNLIT};
@@ -19,7 +19,7 @@ use crate::render::shaders::{self, Level, MORPH_WORDS, NONE, THIN, UNLIT};
 pub(super) struct Meshes {
     resident: Resident<Mesh, Holding>,
     records: Table<shaders::Mesh>,
-    levels: Heap<Level>,
+    pub(super) levels: Heap<Level>,
     geometry: Table<u32>,
     pub(super) ranges: Ranges,
     /// The records and the streams that the next update writes.
@@ -27,6 +27,10 @@ pub(super) struct Meshes {
     uploads: Vec<(BufferHandle<u32>, usize)>,
     pub(super) features: Features,
     stamps: u32,
+    /// Flags and numbers for meshes that are yet to be loaded.
+    marks: Vec<(u32, u32, u32)>,
+    /// For all records but those of chunks.
+    room: Room,
 }
 
 struct Holding {
@@ -52,6 +56,7 @@ pub(super) struct MeshHandles {
     pub(super) records: BufferHandle<shaders::Mesh>,
     pub(super) levels: BufferHandle<Level>,
     pub(super) first_sweep: u32,
+    pub(super) first_chunk: u32,
     pub(super) level_slots: usize,
     pub(super) geometry: BufferHandle<u32>,
 }
@@ -68,12 +73,24 @@ impl Meshes {
             uploads: Vec::new(),
             features: Features::default(),
             stamps: 0,
+            marks: Vec::new(),
+            room: Room::default(),
         })
     }
 
     /// That of its record.
     pub(super) fn slot(&mut self, mesh: &Handle<Mesh>) -> u32 {
         2 * self.resident.slot(mesh) as u32
+    }
+
+    /// Gives a mesh that is new these flags, and this number in place of its colours.
+    pub(super) fn mark(&mut self, slot: u32, flags: u32, number: u32) {
+        self.marks.push((slot, flags, number));
+    }
+
+    /// Room for words of any kind. Every range is a multiple of three long, so positions start at a whole vertex.
+    pub(super) fn take(&mut self, len: usize) -> Result<Range<usize>> {
+        self.ranges.take(len.next_multiple_of(3))
     }
 
     pub(super) fn stamp(&mut self) -> u32 {
@@ -101,13 +118,15 @@ impl Meshes {
             } else {
                 Cow::Owned(mesh.to_quads())
             };
-            // Every range is a multiple of three long, so positions start at a whole vertex.
             let chain = mesh.provoking_levels();
             let len = lay_out(&mesh, &chain, 0).2;
-            let geometry = self.ranges.take(len.next_multiple_of(3))?;
+            let geometry = self.take(len)?;
             let (mut layout, levels, _) = lay_out(&mesh, &chain, geometry.start);
             let levels = self.levels.insert(levels)?;
             (layout.record.levels, layout.record.stamp) = (levels.start as u32, self.stamp());
+            if let Some((_, flags, number)) = self.marks.extract_if(.., |it| it.0 as usize == 2 * slot).next() {
+                (layout.record.flags, layout.record.colors) = (flags, number);
+            }
             self.written.push((2 * slot, layout.record));
             self.uploads
                 .push((graph.upload("mesh", len, words(&mesh, &chain, layout.record.first_vertex))?, geometry.start));
@@ -124,8 +143,8 @@ impl Meshes {
         Ok(range)
     }
 
-    /// `deformed` instances have records too, and after all those `sweeps` do.
-    pub(super) fn update(&mut self, graph: &mut Graph, deformed: usize, sweeps: usize) -> Result<MeshHandles> {
+    /// `deformed` instances have records too, and after all those `sweeps` and `chunks` do.
+    pub(super) fn update(&mut self, graph: &mut Graph, [deformed, sweeps, chunks]: [usize; 3]) -> Result<MeshHandles> {
         let mut geometry = self.geometry.fit(graph, self.ranges.end())?;
         if !self.uploads.is_empty() {
             let mut pass = graph.transfer("upload meshes");
@@ -134,11 +153,14 @@ impl Meshes {
                 .for_each(|(words, at)| _ = pass.copy(&words, 0..words.capacity(), &mut geometry, at));
         }
         let first_sweep = 2 * self.resident.slots().max(deformed);
+        let first_chunk =
+            if chunks == 0 { first_sweep + 2 * sweeps } else { 2 * self.room.fit(first_sweep / 2 + sweeps) };
         let records =
-            self.records.update(graph, first_sweep + 2 * sweeps, self.written.len(), self.written.drain(..))?;
+            self.records.update(graph, first_chunk + 2 * chunks, self.written.len(), self.written.drain(..))?;
         Ok(MeshHandles {
             records,
             first_sweep: first_sweep as u32,
+            first_chunk: first_chunk as u32,
             levels: self.levels.update(graph)?,
             level_slots: self.levels.ranges.end(),
             geometry,

@@ -5,14 +5,18 @@ mod curve;
 pub(super) mod decal;
 mod deform;
 mod features;
+mod fields;
 mod heap;
+mod impostor;
 mod light;
 mod material;
 mod mesh;
 mod particle;
 mod path;
+mod scatter;
 mod sweep;
 pub(super) mod table;
+mod terrain;
 mod texture;
 mod trail;
 
@@ -21,17 +25,19 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use glam::Affine3A;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Changes, Cursor, Scene, Upload};
+use scoria_engine::{Changes, Cursor, Layers, Scene, Upload, Water};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
 use super::custom::Programs;
 use super::shaders::{
-    self, BLENDED, DECALS, DEFORMED, Instance, Level, NONE, Placement, QUADS, SHADOWLESS, SHEET, Tables, UNSHADOWED,
+    self, BLENDED, DECALS, DEFORMED, Instance, Level, NONE, Placement, QUADS, SHADOWLESS, SHEET, TERRAIN, Tables,
+    UNSHADOWED,
 };
 use crate::Result;
 use clock::Clock;
 use decal::{DecalHandles, Decals};
 use deform::{DeformHandles, Deformations};
+use fields::Fields;
 use light::Lights;
 use material::{MaterialHandles, Materials};
 use mesh::{MeshHandles, Meshes};
@@ -56,6 +62,7 @@ pub(super) struct GpuScene {
     trails: Trails,
     paths: Paths,
     particles: Particles,
+    fields: Fields,
     /// By the slots of instances.
     owners: Vec<Option<Entity>>,
     /// The slots that the last update gave another owner, with the one before.
@@ -76,8 +83,15 @@ pub(super) struct SceneHandles {
     meshes: MeshHandles,
     materials: MaterialHandles,
     pub(super) lights: BufferHandle<shaders::Light>,
-    /// The last are the sweeps'.
+    /// See [`fields`] for their order.
     pub(super) instance_slots: u32,
+    first_sweep: u32,
+    first_impostor: u32,
+    /// From here on, there are no earlier placements.
+    pub(super) first_still: u32,
+    terrains: BufferHandle<shaders::Terrain>,
+    impostors: BufferHandle<shaders::Impostor>,
+    pub(super) waters: Vec<(Water, Affine3A, Layers)>,
     pub(super) light_slots: u32,
     /// All that the scene uses.
     pub(super) features: u32,
@@ -94,7 +108,20 @@ impl SceneHandles {
     pub(super) fn tables(&self) -> Tables<'_> {
         let Self { instances, placements, meshes: MeshHandles { records: meshes, levels, geometry, .. }, .. } = self;
         let MaterialHandles { records: materials, maps, parameters } = &self.materials;
-        Tables { instances, placements, meshes, levels, materials, maps, parameters, geometry }
+        let (terrains, impostors, first_impostor) = (&self.terrains, &self.impostors, self.first_impostor);
+        Tables {
+            instances,
+            placements,
+            meshes,
+            levels,
+            materials,
+            maps,
+            parameters,
+            geometry,
+            terrains,
+            impostors,
+            first_impostor,
+        }
     }
 
     pub(super) fn geometry(&self) -> &BufferHandle<u32> {
@@ -103,7 +130,7 @@ impl SceneHandles {
 
     /// The first instance and the first mesh record of the sweeps.
     pub(super) fn first_sweep(&self) -> (u32, u32) {
-        (self.instance_slots - self.sweeps.count, self.meshes.first_sweep)
+        (self.first_sweep, self.meshes.first_sweep)
     }
 
     pub(super) fn levels(&self) -> &BufferHandle<Level> {
@@ -140,6 +167,7 @@ impl GpuScene {
             trails: Trails::default(),
             paths: Paths::default(),
             particles: Particles::new(device)?,
+            fields: Fields::new(),
             owners: Vec::new(),
             handed_over: Vec::new(),
             textures: Textures::new(),
@@ -153,9 +181,9 @@ impl GpuScene {
         *self.owners.get(slot)?
     }
 
-    /// Whose each sweep is.
-    pub(super) fn sweep_owners(&self) -> Vec<Option<Entity>> {
-        self.sweeps.entities().collect()
+    /// For the slots past those: the first of each run that one entity has, in order.
+    pub(super) fn later_owners(&self) -> Vec<(usize, Option<Entity>)> {
+        (self.owners.len()..).zip(self.sweeps.entities()).chain(self.fields.owners()).collect()
     }
 
     /// Has the next update upload assets that nothing uses yet.
@@ -177,9 +205,11 @@ impl GpuScene {
             self.paths.update(&changes.paths, &mut self.sweeps, shared)?;
             let (sweeps, quads) = (self.sweeps.upload(graph)?, self.particles.update(graph, &changes, shared)?);
 
-            let Changes { instances, postures, lights, decals, .. } = changes;
-            (self.instance_count, self.light_count) = (instances.count(), lights.count());
-            let slots = instances.slots() + sweeps.count as usize;
+            let Changes { ref instances, postures, ref lights, ref decals, ref impostors, ref waters, .. } = changes;
+            let layout =
+                self.fields.gather(&changes, shared, &mut self.textures, instances.slots() + sweeps.count as usize)?;
+            (self.instance_count, self.light_count) = (instances.count() + self.fields.count(&changes), lights.count());
+            let (slots, chunks) = (layout.end, self.fields.terrains.chunks());
             self.handed_over.clear();
             self.handed_over
                 .extend((instances.slots()..).zip(self.owners.drain(instances.slots().min(self.owners.len())..)));
@@ -196,42 +226,55 @@ impl GpuScene {
                 };
                 let (asset, material) = (self.meshes.slot(&it.mesh), self.materials.slot(&it.material));
                 let mesh = postures.get(slot).map_or(asset, |_| self.deformations.add(slot, asset));
-                let flags =
-                    if it.casts_shadows { 0 } else { SHADOWLESS } | if it.receives_shadows { 0 } else { UNSHADOWED };
-                (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance, flags })
+                let (flags, stand_in) = (
+                    shadow_flags(it.casts_shadows, it.receives_shadows),
+                    instances.stand_in(slot, impostors).unwrap_or(NONE),
+                );
+                (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance, flags, stand_in })
             });
             let instance_table = self.instances.update(graph, slots, count, records)?;
-            let decals = self.decals.update(graph, &decals, &mut self.materials)?;
+            let decals = self.decals.update(graph, decals, &mut self.materials)?;
             let loaded = self.meshes.load(graph)?;
-            let deformations = self.deformations.update(graph, (&instances, postures), &mut self.meshes, &loaded)?;
-            let meshes = self.meshes.update(graph, deformations.slots as usize, sweeps.count as usize)?;
+            let deformations = self.deformations.update(graph, (instances, postures), &mut self.meshes, &loaded)?;
+            let meshes = self.meshes.update(graph, [deformations.slots as usize, sweeps.count as usize, chunks])?;
             let materials = self.materials.update(graph, &mut self.textures)?;
 
             let placed = |slot: usize| (slot, placement(instances.transform(slot)));
             let ((count, moved), mut earlier_placements) = (instances.moved(), self.placements.fit(graph, slots)?);
-            if motion && (count > 0 || sweeps.count > 0) {
+            if motion && (count > 0 || sweeps.count > 0 || impostors.moved().0 > 0) {
                 let (count, changed) = instances.changed();
-                let old = std::mem::replace(&mut earlier_placements, graph.buffer("earlier placements", slots));
-                graph.transfer("keep placements").copy(&old, 0..slots, &mut earlier_placements, 0);
+                let old =
+                    std::mem::replace(&mut earlier_placements, graph.buffer("earlier placements", layout.terrains));
+                graph.transfer("keep placements").copy(&old, 0..layout.terrains, &mut earlier_placements, 0);
                 table::scatter(graph, &earlier_placements, count, changed.map(placed))?;
             }
             let placements = self.placements.update(graph, slots, count, moved.map(placed))?;
 
-            Ok(SceneHandles {
+            let handles = SceneHandles {
                 instances: instance_table,
                 placements,
                 earlier_placements,
                 motion,
                 meshes,
                 materials,
-                lights: self.lights.update(graph, &lights)?,
+                lights: self.lights.update(graph, lights)?,
                 instance_slots: slots as u32,
+                first_sweep: instances.slots() as u32,
+                first_impostor: layout.impostors as u32,
+                first_still: layout.terrains as u32,
+                terrains: self.fields.terrains.records(graph)?,
+                impostors: self.fields.impostors.records(graph, &mut self.textures)?,
+                waters: (0..waters.slots())
+                    .filter_map(|it| waters.get(it))
+                    .map(|it| (it.0.clone(), *it.1, it.2))
+                    .collect(),
                 light_slots: lights.slots() as u32,
                 features: self.meshes.features.in_use()
                     | self.materials.features.in_use()
                     | if deformations.slots > 0 { DEFORMED } else { 0 }
                     | if sweeps.count > 0 { DEFORMED | SHEET } else { 0 }
                     | if quads.count > 0 { BLENDED | QUADS } else { 0 }
+                    | if chunks > 0 { TERRAIN } else { 0 }
                     | if decals.slots > 0 { DECALS } else { 0 },
                 sweeps,
                 quads,
@@ -240,9 +283,14 @@ impl GpuScene {
                 deformations,
                 programs: self.materials.customs.programs.clone(),
                 sun: self.lights.brightest_sun(),
-            })
+            };
+            self.fields.write(graph, &changes, &handles).map(|()| handles)
         })
     }
+}
+
+fn shadow_flags(casts: bool, receives: bool) -> u32 {
+    (if casts { 0 } else { SHADOWLESS }) | if receives { 0 } else { UNSHADOWED }
 }
 
 /// A transform that is not finite collapses its instance to a point, which draws nothing.

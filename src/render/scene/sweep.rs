@@ -19,7 +19,7 @@ use super::table::Table;
 use super::{curve, placement};
 use crate::Result;
 use crate::render::shaders::{
-    Instance, Key, Knot, Placement, SECTION_FACING, SECTION_FIXED, SECTION_TUBE, SHADOWLESS, Spine, Sweep,
+    Instance, Key, Knot, NONE, Placement, SECTION_FACING, SECTION_FIXED, SECTION_TUBE, SHADOWLESS, Spine, Sweep,
 };
 
 /// A position, a normal, a UV and a colour.
@@ -143,6 +143,7 @@ impl Sweeps {
             _ => (SECTION_FACING, Vec3::X),
         };
         let instance = Instance {
+            stand_in: NONE,
             mesh: shared.meshes.slot(&shape.mesh),
             material: shared.materials.slot(&stroke.material),
             layers: layers.0,

@@ -71,3 +71,17 @@ pub(super) fn scatter<T: Pod>(
     }
     Ok(())
 }
+
+/// A length with slack, so that what lies after it seldom has to move.
+#[derive(Default)]
+pub(super) struct Room(usize);
+
+impl Room {
+    pub(super) fn fit(&mut self, len: usize) -> usize {
+        let wanted = len + len / 4 + LEAST_CAPACITY;
+        if !(len.max(1)..=3 * wanted).contains(&self.0) {
+            self.0 = wanted;
+        }
+        self.0
+    }
+}

@@ -9,9 +9,9 @@ use crate::Result;
 use crate::render::cull::DrawList;
 use crate::render::scene::SceneHandles;
 use crate::render::shaders::{
-    BLENDED, Caster, Counters, DEFORMED, DISPLACED, Damage, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_PAGES, SHADOW_PLAIN,
-    SHADOW_SPECIAL, ShadowCull, ShadowKeep, ShadowMap, ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial,
-    ShadowSurvey, View,
+    BLENDED, Caster, Counters, DEFORMED, DISPLACED, Damage, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR,
+    SHADOW_PAGES, SHADOW_PLAIN, SHADOW_SPECIAL, ShadowCull, ShadowImpostor, ShadowKeep, ShadowMap, ShadowPlain,
+    ShadowPlan, ShadowReset, ShadowSpecial, ShadowSurvey, TERRAIN, View,
 };
 use crate::render::sort::{Sorted, sort_counted};
 use crate::render::stats::new_counters;
@@ -83,6 +83,7 @@ impl Job<'_> {
             eye: view.eye,
             time: view.time,
             frame: scene.deformations.frame,
+            lod_error: self.lod_error,
         };
         graph.compute("shadows: survey", Threads::Row(slots.max(earlier_slots)), scene.specialise(shader));
         let shader =
@@ -120,7 +121,14 @@ impl Job<'_> {
         let (Self { scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
         let (slots, level_slots) = (scene.instance_slots, scene.level_slots());
         let batch = (PAIRS / slots).clamp(1, map_count.next_power_of_two());
-        let states = 1 + if scene.uses(MASKED | BLENDED | DISPLACED) { SHADOW_SPECIAL } else { SHADOW_PLAIN };
+        let is_special = scene.uses(MASKED | BLENDED | DISPLACED | TERRAIN);
+        let states = 1 + if scene.uses(IMPOSTOR) {
+            SHADOW_IMPOSTOR
+        } else if is_special {
+            SHADOW_SPECIAL
+        } else {
+            SHADOW_PLAIN
+        };
         for first_map in (0..map_count).step_by(batch as usize) {
             let mut found = Sorted {
                 items: graph.buffer("casters found", (batch * slots) as usize),
@@ -158,6 +166,7 @@ impl Job<'_> {
                 first_map,
                 slots,
                 still: still.into(),
+                lod_error: self.lod_error,
             };
             let name = if still { "shadows: draw still" } else { "shadows: draw moving" };
             let mut pass = graph.raster(name, None, Some((&mut work.atlas, Load::Keep)));
@@ -166,7 +175,7 @@ impl Job<'_> {
                 Variant { constant: scene.features & DEFORMED, code: None },
             );
             pass.mode(Mode::Clamped).shader(plain).indirect(list.state(scene, SHADOW_PLAIN, Faces::Both));
-            if states > SHADOW_SPECIAL {
+            if is_special {
                 pass.shader(scene.specialise(ShadowSpecial {
                     pairs,
                     scene: scene.tables(),
@@ -174,6 +183,10 @@ impl Job<'_> {
                     level_slots,
                 }));
                 pass.indirect(list.state(scene, SHADOW_SPECIAL, Faces::Both));
+            }
+            if states > SHADOW_IMPOSTOR {
+                pass.shader(scene.specialise(ShadowImpostor { pairs, scene: scene.tables(), view: self.view }));
+                pass.indirect(list.state(scene, SHADOW_IMPOSTOR, Faces::Both));
             }
         }
     }

@@ -1,0 +1,65 @@
+//! What is scattered, or baked.
+
+use glam::Affine3A;
+use serde::{Deserialize, Serialize};
+
+use crate::{Handle, MeshInstance, Model, ModelData, Scene};
+
+/// The meshes of one thing. A [`Model`], a handle to one's data, and one or several [`MeshInstance`]s convert to it.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Subject {
+    /// The meshes of a file.
+    Model(Model),
+    /// All in one space.
+    Meshes(Vec<MeshInstance>),
+}
+
+impl Subject {
+    /// It grows when the model's file is read.
+    #[doc(hidden)]
+    pub fn revision(&self) -> u64 {
+        if let Self::Model(model) = self { model.data.revision() } else { 0 }
+    }
+
+    /// Each visible mesh, and where it lies.
+    #[doc(hidden)]
+    pub fn parts(&self) -> Vec<(MeshInstance, Affine3A)> {
+        self.staged().shown_meshes().map(|(instance, &placed, _)| (instance.clone(), placed)).collect()
+    }
+
+    /// Alone at the origin.
+    pub(crate) fn staged(&self) -> Scene {
+        let mut scene = Scene::new();
+        match self {
+            Self::Model(model) => _ = scene.spawn((model.clone(),)),
+            Self::Meshes(all) => all.iter().for_each(|it| _ = scene.spawn((it.clone(),))),
+        }
+        scene.update();
+        scene
+    }
+}
+
+impl From<Model> for Subject {
+    fn from(model: Model) -> Self {
+        Self::Model(model)
+    }
+}
+
+impl From<&Handle<ModelData>> for Subject {
+    fn from(data: &Handle<ModelData>) -> Self {
+        Self::Model(Model::new(data))
+    }
+}
+
+impl From<MeshInstance> for Subject {
+    fn from(instance: MeshInstance) -> Self {
+        Self::Meshes(vec![instance])
+    }
+}
+
+impl From<Vec<MeshInstance>> for Subject {
+    fn from(instances: Vec<MeshInstance>) -> Self {
+        Self::Meshes(instances)
+    }
+}

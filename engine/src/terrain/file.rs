@@ -1,0 +1,77 @@
+//! Height maps and splat maps from files.
+
+use std::path::Path;
+
+use image::DynamicImage;
+
+use super::{HeightMap, SplatMap};
+use crate::asset::Allowance;
+use crate::texture::read_image;
+
+pub(crate) fn read_heights(path: &Path, bytes: &[u8]) -> Result<HeightMap, String> {
+    let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
+    let unit = |code: u16| f32::from(code) / f32::from(u16::MAX);
+    let (size, heights): ([u32; 2], Vec<f32>) = match extension.as_str() {
+        "raw" | "r16" => {
+            (raw_size(path, bytes, 2)?, bytes.as_chunks().0.iter().map(|&it| unit(u16::from_le_bytes(it))).collect())
+        }
+        "r32" => (raw_size(path, bytes, 4)?, bytes.as_chunks().0.iter().map(|&it| f32::from_le_bytes(it)).collect()),
+        _ if bytes.starts_with(b"\x76\x2f\x31\x01") => read_exr(bytes)?,
+        _ => {
+            let image =
+                read_image(bytes, &Allowance::for_images(bytes.len()), |it| HeightMap::check_size(it).map(drop))?;
+            let size = [image.width(), image.height()];
+            match image {
+                DynamicImage::ImageLuma16(it) => (size, it.iter().copied().map(unit).collect()),
+                DynamicImage::ImageRgb32F(it) => (size, it.pixels().map(|it| it[0]).collect()),
+                other => (size, other.into_rgb16().pixels().map(|it| unit(it[0])).collect()),
+            }
+        }
+    };
+    HeightMap::new(size, heights).map_err(|why| why.to_string())
+}
+
+/// Terrain tools write one channel, of any name, which the `image` crate refuses.
+fn read_exr(bytes: &[u8]) -> Result<([u32; 2], Vec<f32>), String> {
+    use exr::prelude::*;
+    let allowance = Allowance::for_images(bytes.len());
+    for header in MetaData::read_from_buffered(bytes, false).map_err(|why| why.to_string())?.headers {
+        let size = [header.layer_size.0, header.layer_size.1].map(|it| u32::try_from(it).unwrap_or(u32::MAX));
+        HeightMap::check_size(size).map_err(|why| why.to_string())?;
+        allowance.spend(4 * (header.layer_size.area() * header.channels.list.len()) as u64)?;
+    }
+    let reader = read().no_deep_data().largest_resolution_level().all_channels().first_valid_layer().all_attributes();
+    let Layer { size, channel_data, .. } =
+        reader.non_parallel().from_buffered(std::io::Cursor::new(bytes)).map_err(|why| why.to_string())?.layer_data;
+    let rank = |it: &&AnyChannel<FlatSamples>| (it.name != *"R", it.name == *"A");
+    let channel = channel_data.list.iter().min_by_key(rank).ok_or("it has no channel")?;
+    Ok(([size.0 as u32, size.1 as u32], channel.sample_data.values_as_f32().collect()))
+}
+
+/// A raw file is square, unless its name has a size such as `1025x513` that fits its length.
+fn raw_size(path: &Path, bytes: &[u8], width: usize) -> Result<[u32; 2], String> {
+    let name = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let named = name.match_indices('x').filter_map(|(at, _)| {
+        let is_other = |it: char| !it.is_ascii_digit();
+        Some([name[..at].rsplit(is_other).next()?.parse().ok()?, name[at + 1..].split(is_other).next()?.parse().ok()?])
+    });
+    let fits = |size: &[u32; 2]| u128::from(size[0]) * u128::from(size[1]) * width as u128 == bytes.len() as u128;
+    named.chain([[(bytes.len() / width).isqrt() as u32; 2]]).find(fits).ok_or_else(|| {
+        let (length, bits) = (bytes.len(), 8 * width);
+        format!(
+            "its {length} bytes are no square of {bits}-bit heights. Put its size into its name, as in hills_1025x513"
+        )
+    })
+}
+
+pub(crate) fn read_splat(bytes: &[u8]) -> Result<SplatMap, String> {
+    let image = read_image(bytes, &Allowance::for_images(bytes.len()), |it| SplatMap::check_size(it).map(drop))?;
+    let (color, image) = (image.color(), image.into_rgba8());
+    // A picture that is opaque all over has no fourth layer, whether or not it was saved with alpha.
+    let layers = if image.pixels().all(|it| it[3] == u8::MAX) { 3 } else { 4 };
+    let weights = |at: glam::Vec2| {
+        let texel = image.get_pixel(at.x as u32, at.y as u32).0.map(f32::from);
+        (0..layers).zip(if color.has_color() { texel } else { [255.0 - texel[0], texel[0], 0.0, 0.0] })
+    };
+    SplatMap::from_fn(image.dimensions().into(), weights).map_err(|why| why.to_string())
+}

@@ -1,0 +1,79 @@
+//! An island of 2 km with its forests, in a sea. Fly with the mouse and WASD. R raises the ground ahead, F lowers it, and
+//! G makes it sand.
+
+mod land;
+mod noise;
+mod trees;
+
+use scoria::prelude::*;
+
+struct Floats;
+
+#[system(for_each)]
+fn float(_: &Floats, transform: &mut Transform, #[resource] sea: &Water, #[resource] time: &Time) {
+    let height =
+        |x: f32, z: f32| sea.height(vec2(transform.translation.x + x, transform.translation.z + z), time.elapsed);
+    let (level, up) =
+        (height(0.0, 0.0), vec3(height(-1.0, 0.0) - height(1.0, 0.0), 2.0, height(0.0, -1.0) - height(0.0, 1.0)));
+    (transform.translation.y, transform.rotation) = (level, Quat::from_rotation_arc(Vec3::Y, up.normalize()));
+}
+
+#[system(for_each)]
+fn shape(
+    _: &Camera,
+    eye: &Transform,
+    #[resource] land: &Terrain,
+    #[resource] spatial: &Spatial,
+    #[resource] input: &Input,
+    #[resource] time: &Time,
+) {
+    let Some(hit) = spatial.ray(eye.translation, eye.forward(), 5000.0, Layers::ALL) else { return };
+    let (at, rate) = (vec2(hit.point.x, hit.point.z), time.delta);
+    for (_, speed) in [(Key::KeyR, 20.0), (Key::KeyF, -20.0)].into_iter().filter(|it| input.held(it.0)) {
+        land.sculpt(at, 30.0, |height, weight| height + weight * speed * rate);
+    }
+    if input.held(Key::KeyG) {
+        land.paint(at, 15.0, 0, 6.0 * rate);
+    }
+}
+
+fn main() -> scoria::Result {
+    let mut app = App::new("Island");
+    let (land, sea) = (land::terrain()?, Water::default().with(|it| (it.wave_height, it.wind) = (0.6, -1.9)));
+    let ground = app.spawn((land.clone(),));
+    app.spawn((sea.clone(),));
+
+    let (mut baker, forest) = (Renderer::new(&DeviceOptions::default())?, Handle::new(land::forest_map()?));
+    let settings = ImpostorSettings::default().with(|it| (it.form, it.views) = (ImpostorForm::Hemisphere, 10));
+    let kinds = [
+        (trees::broadleaf()?, 0.009, [4.5, 45.0]),
+        (trees::pine()?, 0.003, [8.0, 40.0]),
+        (trees::pine()?, 0.018, [40.0, 170.0]),
+    ];
+    for (seed, (tree, density, heights)) in (0..).zip(kinds) {
+        let impostor = baker.bake_impostor(tree.clone(), &settings, |_| {})?;
+        app.spawn((Scatter::new(ground, tree, density).with(|it| {
+            (it.impostor, it.density_map, it.seed) = (Some(impostor), Some(forest.clone()), seed);
+            (it.heights, it.slopes, it.scales) = (heights, [0.0, 0.68], [0.6, 1.25]);
+        }),));
+    }
+    baker.close()?;
+    let buoy = MeshInstance::new(Mesh::cone(0.9, 3.0), Material::new([0.8, 0.1, 0.03]));
+    app.spawn((Transform::at(330.0, 0.0, 760.0), buoy, Floats));
+
+    app.spawn((Transform::at(-1.0, 0.62, 0.55).looking_at(Vec3::ZERO), Light::sun(4.0).with_shadows()));
+    let v: Vec<f32> = std::env::var("EYE").unwrap().split(',').map(|it| it.parse().unwrap()).collect();
+    let eye = Transform::from_translation(
+        Vec3::from_slice(&v) + Vec3::Y * land.height(vec2(v[0], v[2])).unwrap_or(0.0).max(0.0),
+    )
+    .looking_at(Vec3::from_slice(&v[3..]));
+    let mut camera = Camera::perspective(0.75);
+    camera.shadow_distance = 1800.0;
+    app.spawn((eye, camera, Effects::default(), Fly::default()));
+    app.environment().sky = Sky::Daylight;
+    app.environment().fog = Some(Fog::new([0.5, 0.62, 0.78], 0.00018).with_height(0.0, 0.004));
+    app.resources.insert(land);
+    app.resources.insert(sea);
+    app.add_system(float_system()).add_system(shape_system());
+    app.run_from_args()
+}

@@ -1,0 +1,147 @@
+// An impostor as one eye sees it: the card that covers it, where a ray meets it, and its surface there.
+
+#include "impostor/fade.glsl"
+#include "surface/fields.glsl"
+
+struct Sight {
+    Impostor it;
+    // From its own space to the eye's, and back.
+    mat3 outward;
+    mat3 inward;
+    vec3 centre;
+    // Of its box, in its own space.
+    vec3 half_size;
+    // The direction to the eye, in its own space.
+    vec3 toward;
+    float level;
+};
+
+// `grain` is the metres that a pixel spans: anywhere, and besides that for each metre from the eye.
+Sight sight_of(Tables scene, View view, uint slot, vec2 grain) {
+    uint mesh = scene.instances.at[slot].mesh;
+    Placement placement = scene.placements.at[slot];
+    Impostor it = scene.impostors.at[scene.meshes.at[mesh].colors];
+    mat3 outward = axes(placement) * it.radius, inward = inverse(outward);
+    vec3 centre = to_relative(placement, view.eye, scene.meshes.at[mesh].centre);
+    float texels = (grain.x + grain.y * length(centre)) * it.side / (2.0 * it.radius * greatest_scale(placement));
+    float level = clamp(log2(max(texels, 1e-9)) - 0.5, 0.0, log2(it.side) - 2.0);
+    return Sight(it, outward, inward, centre, scene.meshes.at[mesh].half_size / it.radius, unit(inward * direction_to_eye(view, centre)), level);
+}
+
+vec2 view_grain(View view) {
+    return (view.parallel == vec3(0.0) ? vec2(0.0, view.scale) : vec2(view.scale, 0.0)) / view.focal_length;
+}
+
+// In its own space. The card lies before all of it, so it covers it under perspective too.
+vec3 card_corner(Sight sight, uint corner) {
+    mat3 frame = facing(sight.toward);
+    vec3 reach = min(sight.half_size * mat3(abs(frame[0]), abs(frame[1]), abs(frame[2])), 1.0);
+    return frame * (reach * vec3(vec2(corner & 1, corner >> 1) * 2.0 - 1.0, 1.0));
+}
+
+// The three pictures around the direction to the eye, each with its weight. Where the model is small, the nearest
+// alone is left.
+mat3 nearest_pictures(Sight sight) {
+    vec2 at = atlas_place(sight.it, sight.toward), cell = min(floor(at), sight.it.views - 2.0), within = at - cell;
+    float more = max(within.x, within.y), less = min(within.x, within.y);
+    vec3 weights = vec3(1.0 - more, more - less, less);
+    weights = max(weights - greatest(weights) * clamp(sight.level - 0.5, 0.0, 0.999), 0.0);
+    weights /= weights.x + weights.y + weights.z;
+    return mat3(vec3(cell, weights.x), vec3(cell + (within.x > within.y ? vec2(1, 0) : vec2(0, 1)), weights.y), vec3(cell + 1.0, weights.z));
+}
+
+// A bit for each that counts.
+uint counting(mat3 pictures) {
+    return uint(pictures[0].z > 0.0) | uint(pictures[1].z > 0.0) << 1 | uint(pictures[2].z > 0.0) << 2;
+}
+
+vec3 pick_column(mat3 columns, uint index) {
+    return index == 0 ? columns[0] : index == 1 ? columns[1] : columns[2];
+}
+
+// `point` is along that picture's axes. For voxels it is in the impostor's space, and the picture does not count.
+vec4 look_at_map(Impostor it, uint image, vec2 picture, vec3 point, float level) {
+    if (it.form == FORM_VOXELS) {
+        return textureLod(nonuniformEXT(sampler3D(volume_textures[nonuniformEXT(image)], samplers[nonuniformEXT(it.filtering)])), point * 0.5 + 0.5, level);
+    }
+    float edge = 1.0 - exp2(ceil(level)) / it.side;
+    vec2 uv = (picture + 0.5 + clamp(point.xy, -edge, edge) * vec2(0.5, -0.5)) / it.views;
+    return textureLod(nonuniformEXT(sampler2D(textures[nonuniformEXT(image)], samplers[nonuniformEXT(it.filtering)])), uv, level);
+}
+
+// How far along a unit ray it is met, before that ray's end; or a negative number.
+float meet_voxels(Impostor it, float level, vec3 start, vec3 ray, vec2 span) {
+    float stride = exp2(floor(level)) / it.side, along = span.x, before = 0.0, coverage;
+    do {
+        coverage = look_at_map(it, it.shape, vec2(0.0), start + ray * along, level).a;
+        // Past a half, since a voxel is filled by the least part of a surface.
+        if (coverage >= 0.6) return max(along - stride * (coverage - 0.6) / (coverage - before), span.x);
+        before = coverage;
+        along += stride;
+    } while (along < span.y);
+    return -1.0;
+}
+
+// Each picture is looked up where the ray crosses its plane, and again where it reaches the depth found there.
+float meet_pictures(Impostor it, float level, mat3 pictures, vec3 start, vec3 ray) {
+    vec2 sum = vec2(0.0);
+    uint used = counting(pictures);
+    FOR_EACH_BIT(used, index,
+        vec3 picture = pick_column(pictures, index);
+        mat3 frame = picture_axes(it, picture.xy);
+        vec3 from = start * frame;
+        vec3 way = ray * frame;
+        vec4 shape = vec4(0.5);
+        float along = from.z / max(-way.z, 0.1);
+        uint looks = level < 1.5 ? 2 : 1;
+        do {
+            shape = look_at_map(it, it.shape, picture.xy, from + way * along, level);
+            along = (from.z + 1.0 - 2.0 * shape.r) / max(-way.z, 0.1);
+        } while (--looks > 0);
+        sum += vec2(max(along, 0.0), 1.0) * (shape.a * picture.z);
+    )
+    return sum.y >= 0.5 ? sum.x / sum.y : -1.0;
+}
+
+// What is met always lies in the box, which culling relies on.
+float meet_impostor(Impostor it, float level, vec3 half_size, mat3 pictures, vec3 start, vec3 ray) {
+    vec3 inverse = 1.0 / mix(ray, vec3(1e-9), lessThan(abs(ray), vec3(1e-9))), middle = -start * inverse, reach = half_size * abs(inverse);
+    vec2 span = vec2(max(greatest(middle - reach), 0.0), -greatest(-middle - reach));
+    if (!(span.x < span.y)) return -1.0;
+    float along = it.form == FORM_VOXELS ? meet_voxels(it, level, start, ray, span) : meet_pictures(it, level, pictures, start, ray);
+    return along < 0.0 ? along : clamp(along, span.x, span.y);
+}
+
+// As `terrain_surface`. A picture counts as far as it shows this very point.
+void impostor_surface(Tables scene, View view, uint slot, inout Surface surface) {
+    Sight sight = sight_of(scene, view, slot, view_grain(view));
+    Impostor it = sight.it;
+    vec3 point = sight.inward * (surface.position - sight.centre);
+    bool is_volume = it.form == FORM_VOXELS;
+    mat3 pictures = nearest_pictures(sight);
+    uint used = is_volume ? 1 : counting(pictures);
+    mat4 sum = mat4(0.0);
+    float total = 0.0;
+    FOR_EACH_BIT(used, index,
+        vec3 picture = pick_column(pictures, index);
+        vec3 at = is_volume ? point : point * picture_axes(it, picture.xy);
+        vec4 shape = look_at_map(it, it.shape, picture.xy, at, sight.level);
+        float weight = is_volume ? 1.0 : picture.z * (shape.a + 0.01) / (0.05 + abs(2.0 * shape.r - 1.0 - at.z));
+        vec4 glow = it.brightness > 0.0 ? look_at_map(it, it.glow, picture.xy, at, sight.level) : vec4(0.0);
+        sum += mat4(shape, look_at_map(it, it.color, picture.xy, at, sight.level), look_at_map(it, it.normal, picture.xy, at, sight.level), glow) * weight;
+        total += weight;
+    )
+    sum /= total;
+    vec3 normal = unit((sum[2].xyz * 2.0 - 1.0) * sight.inward);
+    // A voxel may hold both sides of a leaf.
+    surface.normal = surface.face = is_volume && dot(normal, surface.to_eye) < -0.2 ? -normal : normal;
+    surface.footprint = onto_face(surface.footprint, surface.face, surface.to_eye);
+    surface.base_color = sum[1].rgb;
+    surface.roughness = sum[0].g;
+    surface.metallic = sum[0].b;
+    surface.specular = sum[1].a;
+    surface.occlusion = sum[2].a;
+    surface.emissive = sum[3].rgb * it.brightness;
+    // The light sees other pictures, whose depths differ by a texel or so.
+    surface.bulge = 2.0 * exp2(sight.level) / it.side * length(sight.outward[1]);
+}
