@@ -90,12 +90,9 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
     // One frame is timed, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
     // too, where the luck of a pixel's one sample counts for less.
     let mut full: Vec<[u8; 4]> = Vec::new();
-    for (name, impostor, lod_error) in [
-        ("full detail", None, 0.0),
-        ("impostors", Some(impostor), 1.0),
-        ("mesh levels", None, 1.0),
-        ("mesh levels at 2 px", None, 2.0),
-    ] {
+    for (name, impostor, lod_error) in
+        [("full detail", None, 0.0), ("impostors", Some(impostor), 1.0), ("mesh levels", None, 1.0)]
+    {
         let (mut app, mut renderer) = (wood(1e6, impostor), Renderer::new(&DeviceOptions::default())?);
         renderer.settings.lod_error = lod_error;
         renderer.capture(&mut app, SIZE)?;

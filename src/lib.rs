@@ -58,5 +58,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"))]
 struct Manual;

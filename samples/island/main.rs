@@ -59,17 +59,13 @@ fn main() -> scoria::Result {
     }
     baker.close()?;
     let buoy = MeshInstance::new(Mesh::cone(0.9, 3.0), Material::new([0.8, 0.1, 0.03]));
-    app.spawn((Transform::at(330.0, 0.0, 760.0), buoy, Floats));
+    app.spawn((Transform::at(375.0, 0.0, 745.0), buoy, Floats));
 
     app.spawn((Transform::at(-1.0, 0.62, 0.55).looking_at(Vec3::ZERO), Light::sun(4.0).with_shadows()));
-    let v: Vec<f32> = std::env::var("EYE").unwrap().split(',').map(|it| it.parse().unwrap()).collect();
-    let eye = Transform::from_translation(
-        Vec3::from_slice(&v) + Vec3::Y * land.height(vec2(v[0], v[2])).unwrap_or(0.0).max(0.0),
-    )
-    .looking_at(Vec3::from_slice(&v[3..]));
-    let mut camera = Camera::perspective(0.75);
-    camera.shadow_distance = 1800.0;
-    app.spawn((eye, camera, Effects::default(), Fly::default()));
+    let eye = Transform::at(440.0, 62.0, 900.0).looking_at(vec3(40.0, 52.0, 150.0));
+    let (mut camera, mut fly) = (Camera::perspective(0.75), Fly::default());
+    (camera.shadow_distance, fly.speed) = (1800.0, 40.0);
+    app.spawn((eye, camera, Effects::default(), fly));
     app.environment().sky = Sky::Daylight;
     app.environment().fog = Some(Fog::new([0.5, 0.62, 0.78], 0.00018).with_height(0.0, 0.004));
     app.resources.insert(land);

@@ -79,7 +79,9 @@ fn every_sample_renders_without_a_window() {
     let folder = tempfile::tempdir().unwrap();
     for source in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/samples")).unwrap() {
         let file = source.unwrap().file_name().into_string().unwrap();
-        let Some(name) = file.strip_suffix(".rs") else { continue };
+        let Some(name) = file.strip_suffix(".rs").or(Some(file.as_str()).filter(|&it| it == "island")) else {
+            continue;
+        };
         let out = folder.path().join(format!("{name}.png"));
         let flags = ["--frames", "2", "--size", "160x90", "--validate", "-o"];
         assert!(Command::new(sample(name)).args(flags).arg(&out).status().unwrap().success(), "{name}");

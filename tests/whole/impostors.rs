@@ -48,7 +48,8 @@ fn each_form_matches_its_model_from_the_axes_and_all_round() {
         // From some sides most of the light is a sliver of the glowing ball.
         for (direction, (overlap, brightness)) in directions.iter().zip(all) {
             assert!(
-                overlap > 0.9 && (brightness - 1.0).abs() < 0.2, "{form:?} from {direction}: {overlap} {brightness}"
+                overlap > 0.9 && (brightness - 1.0).abs() < 0.2,
+                "{form:?} from {direction}: {overlap} {brightness}"
             );
         }
     }

@@ -85,7 +85,9 @@ fn every_field_of_random_worlds_survives_both_forms_and_they_agree() {
             let mut loaded = copy(&mut world, form);
             assert_eq!(text(&mut loaded), text(&mut world));
             loaded.settle();
-            assert_eq!(text(&mut loaded), text(&mut world));
+            let [got, wanted] = [&mut loaded, &mut world].map(text);
+            got.lines().zip(wanted.lines()).for_each(|(got, wanted)| assert_eq!(got, wanted, "seed {seed}"));
+            assert_eq!(got.len(), wanted.len());
         }
     }
 }
@@ -102,7 +104,8 @@ fn every_public_type_is_saved_or_known_to_be_no_component() {
         Play Projection Quat Query Registry RenderSettings Renderer Repeat Result RootMotion \
         Sampler Scene SceneData SceneError SceneSummary Section Shader ShaderInstance Shape Side \
         Size Sky Source Spatial Stage Stats Stroke SubWorld Summary Texture Time ToneMap \
-        Topology Transition Unknown Vec2 Vec3 Vec4 Window Wrap";
+        Topology Transition Unknown Vec2 Vec3 Vec4 Window Wrap \
+        HeightMap ImpostorData ImpostorForm ImpostorSettings SplatMap Subject TerrainLayer";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
     let exports = include_str!("../../src/lib.rs").split("pub use ").skip(1).map(|it| it.split(';').next().unwrap());

@@ -49,7 +49,7 @@ impl Scene {
             let Some((entity, grounded)) = feed.entity(slot).zip(feed.value(slot)) else { continue };
             let (world, here) = (feed.transform(slot), Vec3::from(feed.transform(slot).translation));
             let is_carried = |it: Entity| it == entity || self.hierarchy.ancestors(it).any(|it| it == entity);
- let grounds = self.footings.iter().filter(|it| !is_carried(it.entity)).filter_map(|it| it.under(here));
+            let grounds = self.footings.iter().filter(|it| !is_carried(it.entity)).filter_map(|it| it.under(here));
             let Some((point, normal)) = grounds.max_by(|a, b| a.0.y.total_cmp(&b.0.y)) else { continue };
             let way = Vec3::Y * (point.y + grounded.offset - here.y);
             let up = Vec3::from(world.y_axis).normalize_or(Vec3::Y);

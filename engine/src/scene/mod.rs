@@ -278,8 +278,8 @@ impl Scene {
         // What is put on the ground may carry more that has to be.
         for _ in 0..footing::ROUNDS {
             if !self.ground() {
- break;
- }
+                break;
+            }
             self.track();
             self.propagate();
             self.mark_moved();
