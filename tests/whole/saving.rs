@@ -85,7 +85,7 @@ fn every_field_of_random_worlds_survives_both_forms_and_they_agree() {
             let mut loaded = copy(&mut world, form);
             assert_eq!(text(&mut loaded), text(&mut world));
             loaded.settle();
-            let [got, wanted] = [&mut loaded, &mut world].map(text);
+            let [got, wanted] = [&mut loaded, &mut world].map(|it| text(it));
             got.lines().zip(wanted.lines()).for_each(|(got, wanted)| assert_eq!(got, wanted, "seed {seed}"));
             assert_eq!(got.len(), wanted.len());
         }

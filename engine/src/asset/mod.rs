@@ -10,6 +10,7 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
+use bytes::Bytes;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -33,13 +34,13 @@ static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
 #[derive(Clone)]
 pub struct Source {
     pub(crate) path: PathBuf,
-    pub(crate) bytes: Option<Arc<[u8]>>,
+    pub(crate) bytes: Option<Bytes>,
 }
 
 impl Source {
     /// Bytes in memory. `name` stands for the file in errors, and relative URIs start from it.
-    pub fn bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { path: name.into(), bytes: Some(bytes.into()) }
+    pub fn bytes(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + 'static) -> Self {
+        Self { path: name.into(), bytes: Some(Bytes::from_owner(bytes)) }
     }
 }
 
@@ -79,7 +80,7 @@ struct Entry {
     files: Vec<PathBuf>,
 }
 
-type Read<T> = dyn Fn(&Context<'_>, &[u8], &Handle<T>) -> Result<T, String> + Send + Sync;
+type Read<T> = dyn Fn(&Context<'_>, &Bytes, &Handle<T>) -> Result<T, String> + Send + Sync;
 
 impl Assets {
     /// A `.gltf` or `.glb` file.
@@ -95,7 +96,7 @@ impl Assets {
 
     /// An image. See [`Texture::decode`]. Colours that cannot be read become a placeholder.
     pub fn texture(&self, source: impl Into<Source>, encoding: Encoding) -> Handle<Texture> {
-        let read = move |_: &Context<'_>, bytes: &[u8], _: &Handle<Texture>| {
+        let read = move |_: &Context<'_>, bytes: &Bytes, _: &Handle<Texture>| {
             Texture::decode(bytes, encoding).map_err(|why| why.to_string())
         };
         let stand_in: fn() -> Option<Texture> =
@@ -106,7 +107,7 @@ impl Assets {
     /// Heights from 0 to 1, in a PNG of 16 or 8 bits or a little-endian `.r16` or `.raw`; or as they are, in an OpenEXR
     /// file or an `.r32`. A raw file that is not square has its size in its name, as `hills_1025x513.r16` does.
     pub fn height_map(&self, source: impl Into<Source>) -> Handle<HeightMap> {
-        let read = |context: &Context<'_>, bytes: &[u8], _: &Handle<HeightMap>| {
+        let read = |context: &Context<'_>, bytes: &Bytes, _: &Handle<HeightMap>| {
             crate::terrain::read_heights(context.path, bytes)
         };
         self.load(source.into(), None, HeightMap::default(), || None, Arc::new(read))
@@ -126,7 +127,7 @@ impl Assets {
     /// A scene file, of either form. See [`Prefab`](crate::Prefab) and [`Scene::spawn_scene`](crate::Scene::spawn_scene).
     pub fn scene(&self, source: impl Into<Source>) -> Handle<SceneData> {
         let library = Arc::downgrade(&self.0);
-        let read = move |context: &Context<'_>, bytes: &[u8], _: &Handle<SceneData>| {
+        let read = move |context: &Context<'_>, bytes: &Bytes, _: &Handle<SceneData>| {
             SceneData::read(context, bytes, &library.upgrade().map(Self).unwrap_or_default())
         };
         self.load(source.into(), None, SceneData::default(), || None, Arc::new(read))
@@ -135,7 +136,7 @@ impl Assets {
     /// The GLSL of a user's material. `declared` gives all of the shader but its name and code, so each call makes a
     /// new asset.
     pub fn shader(&self, source: impl Into<Source>, declared: Shader) -> Handle<Shader> {
-        let read = |context: &Context<'_>, bytes: &[u8], old: &Handle<Shader>| {
+        let read = |context: &Context<'_>, bytes: &Bytes, old: &Handle<Shader>| {
             Ok(old.read().clone().with_code(&context.path.to_string_lossy(), &String::from_utf8_lossy(bytes)))
         };
         let (source, handle) = (source.into(), Handle::new(declared));
@@ -202,7 +203,7 @@ impl Assets {
             let context = Context::new(&source.path, &report);
             let attempt = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| match &source.bytes {
                 Some(bytes) => read(&context, bytes, &handle),
-                None => read(&context, &context.read(&source.path)?, &handle),
+                None => read(&context, &context.read(&source.path)?.into(), &handle),
             }));
             let result = attempt.unwrap_or_else(|_| Err("a decoder crashed on it".into()));
             if let Some(library) = library.upgrade() {

@@ -25,10 +25,8 @@ impl Scene {
     pub fn load(&mut self, source: impl Into<Source>) -> Result<()> {
         let (Source { path, bytes }, assets) = (source.into(), self.assets());
         let context = Context::new(&path, &|_| {});
-        let data = match bytes {
-            Some(bytes) => SceneData::read(&context, &bytes, &assets),
-            None => context.read(&path).and_then(|bytes| SceneData::read(&context, &bytes, &assets)),
-        };
+        let bytes = bytes.map_or_else(|| context.read(&path).map(Into::into), Ok);
+        let data = bytes.and_then(|it| SceneData::read(&context, &it, &assets));
         let data = data.map_err(|cause| Error::File { path: path.clone(), cause })?;
         let Decoded { batches, ids, environment } = self.check(&data, &mut FxHashSet::default())?;
 

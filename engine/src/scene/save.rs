@@ -11,9 +11,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::nodes::Part;
 use super::{Name, Parent, Scene};
 use crate::asset::anchored;
-use crate::store::{
-    self, Column, Document, Entities, Ids, Kept, Kind, Links, Packed, Row, Table, store_assets, to_value,
-};
+use crate::store::{self, Column, Document, Entities, Ids, Kept, Kind, Links, Row, Table, store_assets, to_value};
 use crate::{Error, Registry, Result, write_file};
 
 /// Each name and version, and whether the registry has it.
@@ -234,7 +232,7 @@ fn table(world: &World, registry: &Registry, heading: Heading, mut rows: Vec<(u6
             }
             done += run.len();
         }
-        Ok(Column { name, version, typed, values: Packed(values) })
+        Ok(Column { name, version, typed, values: values.into() })
     };
     Ok(Table { columns: heading.into_iter().map(column).collect::<store::Result<_>>()?, ids })
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use bytes::Bytes;
 use legion::Entity;
 use rmpv::Value;
 use rustc_hash::FxHashMap;
@@ -80,7 +81,7 @@ impl SceneData {
     }
 
     /// The scenes that its prefabs name are read with it. Other files load on their own.
-    pub(crate) fn read(context: &Context<'_>, bytes: &[u8], assets: &Assets) -> Result<Self> {
+    pub(crate) fn read(context: &Context<'_>, bytes: &Bytes, assets: &Assets) -> Result<Self> {
         Includes { context, assets, chain: Vec::new(), known: FxHashMap::default() }.read(context.path, bytes)
     }
 
@@ -153,7 +154,7 @@ fn columns(table: &Table, registry: &Registry) -> Result<Vec<Box<dyn Components>
 
 /// It never ends, but fails past the last.
 fn values(column: &Column) -> impl Iterator<Item = Result<Value>> {
-    let mut bytes = column.values.0.as_slice();
+    let mut bytes = &*column.values;
     std::iter::repeat_with(move || next_value(&mut bytes))
 }
 
@@ -168,7 +169,7 @@ fn describe(table: &Table, row: usize) -> String {
 }
 
 impl Includes<'_> {
-    fn read(&mut self, path: &Path, bytes: &[u8]) -> Result<SceneData> {
+    fn read(&mut self, path: &Path, bytes: &Bytes) -> Result<SceneData> {
         let (document, mut place) = (Document::read(bytes)?, place(path, self.assets, FxHashMap::default()));
         let mut size = document.tables.iter().map(|it| it.ids.len() as u64).sum::<u64>();
         self.chain.push(identity(path));
@@ -207,7 +208,7 @@ impl Includes<'_> {
         } else if let Some(known) = self.known.get(&name) {
             return Ok(known.clone());
         }
-        let handle = Handle::new(self.read(path, &self.context.read(path)?)?);
+        let handle = Handle::new(self.read(path, &self.context.read(path)?.into())?);
         handle.set_origin(&Source::from(path), None);
         Ok(self.known.entry(name).or_insert(handle).clone())
     }

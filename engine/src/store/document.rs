@@ -1,9 +1,10 @@
 //! What a scene file holds, and its binary form: a header, and then the document as MessagePack.
 
+use bytes::Bytes;
 use rmpv::Value;
 use serde::{Deserialize, Serialize};
 
-use super::{Packed, Result, text};
+use super::{Result, text};
 
 /// Of the format. Components have versions of their own.
 pub(super) const VERSION: u32 = 1;
@@ -15,35 +16,44 @@ const HEADER: usize = 24;
 const MOST_ID: u64 = 1 << 53;
 
 #[derive(Default, Serialize, Deserialize)]
-pub(crate) struct Document {
+pub(crate) struct Document<V = Bytes> {
     /// A subtree has neither.
     pub(crate) time: Option<f64>,
     pub(crate) environment: Option<Value>,
     pub(crate) assets: Vec<Value>,
-    pub(crate) tables: Vec<Table>,
+    pub(crate) tables: Vec<Table<V>>,
 }
 
 /// The entities that have the same components.
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Table {
+pub(crate) struct Table<V = Bytes> {
     pub(crate) ids: Vec<u64>,
     /// In the order of their names.
-    pub(crate) columns: Vec<Column>,
+    pub(crate) columns: Vec<Column<V>>,
 }
 
 #[derive(Serialize, Deserialize)]
-pub(crate) struct Column {
+pub(crate) struct Column<V = Bytes> {
     pub(crate) name: String,
     pub(crate) version: u32,
     /// Whether its own type wrote it all, so that one value shows the shape of the rest.
     pub(crate) typed: bool,
     /// A MessagePack value for each entity.
-    pub(crate) values: Packed<u8>,
+    pub(crate) values: V,
+}
+
+impl<V> Document<V> {
+    pub(super) fn map(self, keep: impl Fn(V) -> Bytes) -> Document {
+        let column = |Column { name, version, typed, values }| Column { name, version, typed, values: keep(values) };
+        let table = |Table { ids, columns }| Table { ids, columns: columns.into_iter().map(column).collect() };
+        let Self { time, environment, assets, tables } = self;
+        Document { time, environment, assets, tables: tables.into_iter().map(table).collect() }
+    }
 }
 
 impl Document {
     /// From either form.
-    pub(super) fn read(bytes: &[u8]) -> Result<Self> {
+    pub(super) fn read(bytes: &Bytes) -> Result<Self> {
         let document = if bytes.first() == MAGIC.first() { Self::from_binary(bytes) } else { text::read(bytes) }?;
         let twice =
             |table: &Table| table.columns.array_windows().find(|[a, b]| a.name >= b.name).map(|it| it[0].name.clone());
@@ -62,7 +72,7 @@ impl Document {
             return text::write(self).map(String::into_bytes);
         }
         let columns =
-            self.tables.iter().flat_map(|table| table.columns.iter().map(|it| it.values.0.len() + 9 * table.ids.len()));
+            self.tables.iter().flat_map(|table| table.columns.iter().map(|it| it.values.len() + 9 * table.ids.len()));
         let mut bytes = Vec::with_capacity(columns.sum::<usize>() + 4096);
         bytes.resize(HEADER, 0);
         rmp_serde::encode::write_named(&mut bytes, self).map_err(|why| why.to_string())?;
@@ -72,7 +82,8 @@ impl Document {
         Ok(bytes)
     }
 
-    fn from_binary(bytes: &[u8]) -> Result<Self> {
+    /// Its columns share the file's memory.
+    fn from_binary(bytes: &Bytes) -> Result<Self> {
         if !bytes.iter().zip(MAGIC).all(|(a, b)| a == b) {
             return Err("it is not a scene, or its line ends have been changed".into());
         }
@@ -87,7 +98,8 @@ impl Document {
         }
         let mut reader = rmp_serde::Deserializer::from_read_ref(payload);
         reader.set_max_depth(super::DEEPEST / 2);
-        Self::deserialize(&mut reader).map_err(|why| format!("it is damaged: {why}"))
+        let document = Document::<&[u8]>::deserialize(&mut reader).map_err(|why| format!("it is damaged: {why}"))?;
+        Ok(document.map(|it| bytes.slice_ref(it)))
     }
 }
 

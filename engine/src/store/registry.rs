@@ -211,7 +211,7 @@ fn decode<T: Component + DeserializeOwned>(
     column: &Column,
     count: usize,
 ) -> Outcome<Box<dyn Components>> {
-    let (mut bytes, mut all) = (column.values.0.as_slice(), Vec::<T>::with_capacity(count.min(column.values.0.len())));
+    let (mut bytes, mut all) = (&*column.values, Vec::<T>::with_capacity(count.min(column.values.len())));
     let strictly = |value: Value| {
         let Some(first) = migrations.first() else { return read(&value) };
         let new = migrations.iter().try_fold((first.read)(&value)?, |old, step| (step.convert)(old));

@@ -8,7 +8,7 @@ use rmpv::Value;
 use serde::Deserialize;
 
 use super::document::{VERSION, check_version};
-use super::{Column, Document, Packed, Result, Table, next_value, reader};
+use super::{Column, Document, Result, Table, next_value, reader};
 
 #[derive(Deserialize)]
 struct Text {
@@ -40,7 +40,7 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document> {
     }
     let Text { time, environment, .. } = reader::read(&top, &|_, _| {}).map_err(|why| why.to_string())?;
 
-    let (entities, mut tables) = (entities?, BTreeMap::<Vec<&str>, Table>::new());
+    let (entities, mut tables) = (entities?, BTreeMap::<Vec<&str>, Table<Vec<u8>>>::new());
     let mut last_id = entities.iter().filter_map(|it| it["id"].as_u64()).max().unwrap_or(0);
     for (index, entity) in entities.iter().enumerate() {
         let entries = entity.as_map().ok_or_else(|| format!("entry {index} of the entities is not an object"))?;
@@ -54,17 +54,17 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document> {
             name: split(key).0.into(),
             version: split(key).1,
             typed: false,
-            values: Packed::default(),
+            values: Vec::new(),
         };
         let table = tables.entry(components.iter().map(|it| it.0).collect());
         let table =
             table.or_insert_with(|| Table { ids: Vec::new(), columns: components.iter().map(column).collect() });
         table.ids.push(id);
         for (column, (_, value)) in table.columns.iter_mut().zip(components) {
-            rmpv::encode::write_value(&mut column.values.0, value).map_err(|why| why.to_string())?;
+            rmpv::encode::write_value(&mut column.values, value).map_err(|why| why.to_string())?;
         }
     }
-    Ok(Document { time, environment, assets: assets?, tables: tables.into_values().collect() })
+    Ok(Document { time, environment, assets: assets?, tables: tables.into_values().collect() }.map(Into::into))
 }
 
 fn take_list(top: &mut Value, name: &str) -> Result<Vec<Value>> {
@@ -92,7 +92,7 @@ pub(super) fn write(document: &Document) -> Result<String> {
         let mut columns: Vec<(String, &[u8])> = Vec::new();
         for it in &table.columns {
             let key = if it.version == 1 { it.name.clone() } else { format!("{}@{}", it.name, it.version) };
-            columns.push((line("      ", &key.into())? + ": ", &it.values.0));
+            columns.push((line("      ", &key.into())? + ": ", &it.values));
         }
         for &id in &table.ids {
             let mut text = format!("    {{\n      \"id\": {id}");
