@@ -137,7 +137,8 @@ void impostor_surface(Tables scene, View view, uint slot, inout Surface surface)
     surface.normal = surface.face = is_volume && dot(normal, surface.to_eye) < -0.2 ? -normal : normal;
     surface.footprint = onto_face(surface.footprint, surface.face, surface.to_eye);
     surface.base_color = sum[1].rgb;
-    surface.roughness = sum[0].g;
+    // A normal that was blended across an edge is short, and would glint like a bevel that is not there: Toksvig, 2005.
+    surface.roughness = min(sqrt(sqrt(pow(sum[0].g, 4.0) + 2.5 * max(0.99 - length(sum[2].xyz * 2.0 - 1.0), 0.0))), 1.0);
     surface.metallic = sum[0].b;
     surface.specular = sum[1].a;
     surface.occlusion = sum[2].a;

@@ -44,8 +44,8 @@ fn each_form_matches_its_model_from_the_axes_and_all_round() {
         let directions: Vec<Vec3> = axes.chain(spiral(12, lowest)).collect();
         let all = likeness(&mut renderer, &subject, &data, &directions, false);
         let mean_error = all.iter().map(|it| (it.1 - 1.0).abs()).sum::<f32>() / all.len() as f32;
-        assert!(mean_error < 0.04, "{form:?}: {all:?}");
-        // From some sides most of the light is a sliver of the glowing ball.
+        assert!(mean_error < 0.05, "{form:?}: {all:?}");
+        // From some sides most of the light is a sliver of a highlight.
         for (direction, (overlap, brightness)) in directions.iter().zip(all) {
             assert!(
                 overlap > 0.9 && (brightness - 1.0).abs() < 0.2,
