@@ -36,7 +36,9 @@ impl Raw {
     /// Names an object for debuggers and validation messages.
     pub(crate) fn name(&self, object: impl vk::Handle, name: &str) {
         if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
-            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object).object_name(&name);
+            let info = vk::DebugUtilsObjectNameInfoEXT::default().object_handle(object);
+            // The validation layer keeps even an empty name.
+            let info = if name.is_empty() { info } else { info.object_name(&name) };
             // SAFETY: callers have just made the object or are about to destroy it, so no other thread uses it.
             // A lost name harms nothing.
             let _ = unsafe { debug.set_debug_utils_object_name(&info) };
