@@ -32,7 +32,7 @@ fn stage(terrain: &Terrain, at: Vec2) -> (App, Entity) {
     (app, ground)
 }
 
-/// Each layer has textures of its own. They lie in patches of 24 m, which fade into each other.
+/// Each layer has textures of its own. They lie in patches of 24 m, on a splat map with a texel for each metre.
 fn layered(terrain: Terrain, count: u32) -> Result<Terrain> {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut map = |encoding: Encoding| {
@@ -47,14 +47,14 @@ fn layered(terrain: Terrain, count: u32) -> Result<Terrain> {
             4.0,
         ))
     };
-    let (layers, patch) =
-        ((0..count).map(layer).collect::<Result<Vec<TerrainLayer>>>()?, 24.0 * 1024.0 / terrain.size().x);
+    let layers = (0..count).map(layer).collect::<Result<Vec<TerrainLayer>>>()?;
     // Four patches that meet always have four layers.
     let number = |at: Vec2| {
-        let at = (at / patch).as_uvec2();
+        let at = (at / 24.0).as_uvec2();
         ((at.x % 2 + at.y % 2 * 2 + 4 * (at.x / 2 % 8 + at.y / 2 % 8 * 8)) % count) as u8
     };
-    Ok(terrain.with_layers(layers, SplatMap::from_fn([1025; 2], |at| [(number(at), 1.0)])?))
+    let splat = SplatMap::from_fn([terrain.size().x as u32 + 1; 2], |at| [(number(at), 1.0)])?;
+    Ok(terrain.with_layers(layers, splat))
 }
 
 fn pair(what: &str, terrains: [Terrain; 2]) -> Result {
@@ -66,7 +66,6 @@ fn pair(what: &str, terrains: [Terrain; 2]) -> Result {
         large.frame,
         large.frame / small.frame
     );
-    large.stats.passes.iter().zip(&small.stats.passes).filter(|it| it.0.gpu_ms > 1.0).for_each(|it| println!("{it:?}"));
     Ok(())
 }
 
@@ -85,7 +84,6 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
         many.host,
         many.host / few.host
     );
-    many.stats.passes.iter().filter(|it| it.gpu_ms > 3.0).for_each(|it| println!("{it:?}"));
 
     // One frame is timed, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
     // too, where the luck of a pixel's one sample counts for less.
@@ -99,7 +97,6 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
         let start = Instant::now();
         let picture = renderer.capture(&mut app, SIZE)?;
         let (ms, triangles) = (start.elapsed().as_secs_f64() * 1e3, renderer.stats()?.triangles_drawn);
-        picture.save_png(format!("/tmp/forest {name}.png"))?;
         if full.is_empty() {
             full = picture.pixels().to_vec();
         }
