@@ -1,4 +1,4 @@
-//! Terrains and forests, at 960×540. `cargo bench --bench outdoors -- [layers] [size] [likeness] [forest] TREE.glb...`
+//! Terrains and forests, at 960×540. `cargo bench --bench outdoors -- [layers] [size] [likeness] [host] [forest] TREE.glb...`
 
 #[path = "../tests/whole/likeness.rs"]
 mod likeness;
@@ -69,15 +69,16 @@ fn pair(what: &str, terrains: [Terrain; 2]) -> Result {
     Ok(())
 }
 
-fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
-    let terrain = hills(1025, 4000.0 / 1024.0)?;
-    let wood = |trees: f32, impostor: Option<&Handle<ImpostorData>>| {
-        let (mut app, ground) = stage(&terrain, Vec2::splat(1900.0));
-        app.spawn((Scatter::new(ground, tree.clone(), trees / 16e6)
-            .with(|it| (it.impostor, it.scales) = (impostor.cloned(), [2.0, 3.0])),));
-        app
-    };
-    let [few, many] = timing::compare([1e3, 1e6].map(|it| wood(it, Some(impostor))), SIZE)?;
+/// So many trees on 4 km by 4 km.
+fn wood(tree: &Subject, trees: f32, impostor: Option<&Handle<ImpostorData>>) -> Result<App> {
+    let (mut app, ground) = stage(&hills(1025, 4000.0 / 1024.0)?, Vec2::splat(1900.0));
+    app.spawn((Scatter::new(ground, tree.clone(), trees / 16e6)
+        .with(|it| (it.impostor, it.scales) = (impostor.cloned(), [2.0, 3.0])),));
+    Ok(app)
+}
+
+fn host(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
+    let [few, many] = timing::compare([wood(tree, 1e3, Some(impostor))?, wood(tree, 1e6, Some(impostor))?], SIZE)?;
     println!(
         "host: {:.2} ms for a thousand trees, {:.2} for a million: {:.2} times",
         few.host,
@@ -85,13 +86,21 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
         many.host / few.host
     );
 
-    // One frame is timed, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
-    // too, where the luck of a pixel's one sample counts for less.
+    Ok(())
+}
+
+/// One frame is timed, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
+/// too, where the luck of a pixel's one sample counts for less.
+fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
     let mut full: Vec<[u8; 4]> = Vec::new();
-    for (name, impostor, lod_error) in
-        [("full detail", None, 0.0), ("impostors", Some(impostor), 1.0), ("mesh levels", None, 1.0)]
-    {
-        let (mut app, mut renderer) = (wood(1e6, impostor), Renderer::new(&DeviceOptions::default())?);
+    for (name, impostor, lod_error) in [
+        ("full detail", None, 0.0),
+        ("impostors", Some(impostor), 1.0),
+        ("mesh levels", None, 1.0),
+        ("mesh levels", None, 2.0),
+        ("mesh levels", None, 4.0),
+    ] {
+        let (mut app, mut renderer) = (wood(tree, 1e6, impostor)?, Renderer::new(&DeviceOptions::default())?);
         renderer.settings.lod_error = lod_error;
         renderer.capture(&mut app, SIZE)?;
         let start = Instant::now();
@@ -101,7 +110,9 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
             full = picture.pixels().to_vec();
         }
         let errors = [1, 4].map(|block| error(picture.pixels(), &full, block));
-        println!("{name}: {ms:.0} ms, {triangles} triangles, mean error {errors:.2?} codes");
+        println!(
+            "{name} at a lod_error of {lod_error}: {ms:.0} ms, {triangles} triangles, mean error {errors:.2?} codes"
+        );
     }
     Ok(())
 }
@@ -135,25 +146,24 @@ fn main() -> Result {
                 |_| {},
             )
         };
-        let bakes = [
-            (bake(ImpostorForm::Hemisphere)?, 0.0),
-            (bake(ImpostorForm::Sphere)?, -1.0),
-            (bake(ImpostorForm::Voxels)?, -1.0),
-        ];
-        for ((data, lowest), form) in bakes.iter().zip(["hemisphere", "sphere", "voxels"]).filter(|_| wants("likeness"))
-        {
+        let forms = [(ImpostorForm::Hemisphere, 0.0), (ImpostorForm::Sphere, -1.0), (ImpostorForm::Voxels, -1.0)];
+        for (form, lowest) in forms.into_iter().filter(|_| wants("likeness")) {
+            let (data, mut renderer) = (bake(form)?, Renderer::new(&DeviceOptions::default())?);
             for shadows in [false, true] {
-                let all = likeness(&mut renderer, &tree, data, &spiral(50, *lowest), shadows);
+                let all = likeness(&mut renderer, &tree, &data, &spiral(50, lowest), shadows);
                 let overlaps = all.iter().fold((0.0, 1f32), |(mean, least), it| (mean + it.0 / 50.0, least.min(it.0)));
                 let ratios =
                     all.iter().fold((0.0, 0f32), |(mean, most), it| (mean + it.1 / 50.0, most.max((it.1 - 1.0).abs())));
                 println!(
-                    "{file}, {form}, shadows {shadows}: mean and least overlap {overlaps:.3?}; mean brightness and its greatest error {ratios:.3?}"
+                    "{file}, {form:?}, shadows {shadows}: mean and least overlap {overlaps:.3?}; mean brightness and its greatest error {ratios:.3?}"
                 );
             }
         }
+        if index == 0 && wants("host") {
+            host(&tree, &bake(ImpostorForm::Hemisphere)?)?;
+        }
         if index == 0 && wants("forest") {
-            forest(&tree, &bakes[0].0)?;
+            forest(&tree, &bake(ImpostorForm::Hemisphere)?)?;
         }
     }
     Ok(())

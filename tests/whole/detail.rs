@@ -24,6 +24,20 @@ fn made_levels_save_triangles_and_stray_by_under_a_pixel() {
 }
 
 #[test]
+fn a_mesh_that_is_shaded_flat_has_levels_too_which_keep_its_seams() {
+    let ball = Mesh::sphere(1.0);
+    let positions: Vec<Vec3> = ball.indices().iter().map(|&it| ball.positions()[it as usize]).collect();
+    let normals: Vec<Vec3> = positions.chunks(3).flat_map(|it| [(it[0] + it[1] + it[2]).normalize(); 3]).collect();
+    let halves = normals.iter().map(|it| Vec2::splat(1e-3 * it.y.signum())).collect();
+    let mesh = Mesh::new(positions, (0..normals.len() as u32).collect()).unwrap();
+    let mesh = mesh.with_normals(normals).unwrap().with_uvs(halves).unwrap().optimized(false);
+    assert!(mesh.lods().last().unwrap().indices.len() * 8 < mesh.indices().len());
+    let uvs = mesh.uv_sets().next().unwrap();
+    let mut triangles = mesh.lods().iter().flat_map(|it| it.indices.chunks(3));
+    assert!(triangles.all(|corners| corners.iter().all(|&it| uvs[it as usize] == uvs[corners[0] as usize])));
+}
+
+#[test]
 fn an_authored_level_takes_over_where_its_error_is_one_pixel() {
     let (mut scene, mut renderer) = (Scene::new(), renderer());
     scene.spawn((Camera::perspective(std::f32::consts::FRAC_PI_2),));

@@ -1,7 +1,7 @@
 //! Levels of detail, and the order of vertices, through meshoptimizer.
 
 use glam::Vec3;
-use meshopt::{SimplifyOptions, VertexDataAdapter};
+use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
 
 use super::{Lod, Mesh, Topology};
@@ -121,7 +121,8 @@ impl Mesh {
             .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
             .sum::<f32>();
 
-        let mut lods: Vec<Lod> = Vec::new();
+        let (mut lods, seams) = (Vec::<Lod>::new(), self.seams(&welded));
+        let mut options = SimplifyOptions::Sparse | SimplifyOptions::ErrorAbsolute;
         while lods.len() < MOST_LEVELS {
             let (above, so_far) =
                 lods.last().map_or((sorted.as_ref().unwrap_or(&self.indices), 0.0), |lod| (&lod.indices, lod.error));
@@ -133,10 +134,13 @@ impl Mesh {
                 weights[..3].fill(((above.len() / 3) as f32 / (6.0 * area)).sqrt().min(1e6));
             }
             let piece = above.len().div_ceil(above.len().div_ceil(PIECE)).next_multiple_of(3);
-            let locks = shared_vertices(above.chunks(piece), &welded);
+            let lock = |(is_shared, &seam): (bool, &SimplifyVertex)| {
+                if is_shared { SimplifyVertex::Lock | seam } else { seam }
+            };
+            let locks: Vec<SimplifyVertex> =
+                shared_vertices(above.chunks(piece), &welded).into_iter().zip(&seams).map(lock).collect();
             let halve = |piece: &[u32]| {
-                let (stride, options, mut error) =
-                    (weights.len() * 4, SimplifyOptions::Sparse | SimplifyOptions::ErrorAbsolute, 0.0);
+                let (stride, mut error) = (weights.len() * 4, 0.0);
                 let indices = meshopt::simplify_with_attributes_and_locks(
                     piece,
                     &positions,
@@ -154,12 +158,32 @@ impl Mesh {
             let (pieces, errors): (Vec<Vec<u32>>, Vec<f32>) = above.par_chunks(piece).map(halve).unzip();
             let indices = pieces.concat();
             if indices.is_empty() || indices.len() > above.len() * 4 / 5 {
-                break;
+                if options.contains(SimplifyOptions::Permissive) {
+                    break;
+                }
+                // Creases may go from here on. A mesh that is shaded flat has nothing else.
+                options |= SimplifyOptions::Permissive;
+                continue;
             }
             // A level that loses nothing still differs by rounding, so it too waits for some distance.
             lods.push(Lod { indices, error: so_far + errors.into_iter().fold(1e-4 * scale, f32::max) });
         }
         lods
+    }
+
+    /// Protects each vertex at whose place UVs or colours part. `welded` is equal for vertices at one place.
+    fn seams(&self, welded: &[u32]) -> Vec<SimplifyVertex> {
+        let mut places = vec![(None, SimplifyVertex::None); welded.len()];
+        for (vertex, &place) in welded.iter().enumerate() {
+            let (first, flag) = &mut places[place as usize];
+            let first: usize = *first.get_or_insert(vertex);
+            if self.colors.get(first) != self.colors.get(vertex)
+                || self.uv_sets.iter().any(|it| it[first] != it[vertex])
+            {
+                *flag = SimplifyVertex::Protect;
+            }
+        }
+        welded.iter().map(|&place| places[place as usize].1).collect()
     }
 }
 
