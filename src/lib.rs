@@ -20,12 +20,13 @@ pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
     Bone, BoneMap, Burst, Camera, Capsule, Clip, ClipChoice, Curve, Decal, Effects, Emitter, Encoding, Environment,
     Error as SceneError, Extras, Filter, Finger, Fog, Frustum, Gizmos, GraphBuilder, Grounded, Handle, HeightMap,
-    Hierarchy, Hit, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Layers, Light, LightKind, LoadState, Lod,
-    Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin, Outline, Parameter, Parent, Pass,
-    Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose, Prefab, Projection, Registry,
-    Repeat, RootMotion, Sampler, Scatter, Scene, SceneData, SceneSummary, Section, Shader, ShaderInstance, Shape, Side,
-    Sky, Socket, Source, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Subject, Summary, Terrain, TerrainLayer,
-    Texture, Time, ToneMap, Topology, Trail, Transform, Transition, Unknown, Viewport, Visibility, Water, Wrap, legion,
+    Hierarchy, Hit, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Layers, Light, LightKind, Lightmap,
+    LightmapSettings, LoadState, Lod, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin,
+    Outline, Parameter, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose,
+    Prefab, ProbeLayout, ProbeSettings, ProbeVolume, Projection, ReflectionProbe, Registry, Repeat, RootMotion,
+    Sampler, Scatter, Scene, SceneData, SceneSummary, Section, Shader, ShaderInstance, Shape, Side, Sky, Socket,
+    Source, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Subject, Summary, Terrain, TerrainLayer, Texture, Time,
+    ToneMap, Topology, Tracing, Trail, Transform, Transition, Unknown, Viewport, Visibility, Water, Wrap, legion,
 };
 #[doc(hidden)]
 pub use scoria_engine::{Contents, write_file};
@@ -46,11 +47,12 @@ pub mod prelude {
         AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Burst,
         Camera, Capsule, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects, Emitter, Encoding, Environment, Fly,
         Fog, Follow, Gizmos, Grounded, Handle, HeightMap, Hierarchy, Impostor, ImpostorForm, ImpostorSettings, Input,
-        Key, Layers, Light, Look, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton,
-        Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker,
-        Play, Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scatter, Scene, Section, Shader,
-        ShaderInstance, Shake, Sky, Socket, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Terrain, TerrainLayer,
-        Texture, Time, ToneMap, TopDown, Trail, Transform, Transition, Viewport, Visibility, Water, Window, system,
+        Key, Layers, Light, LightmapSettings, Look, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model,
+        ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path, PathDisplay, PathFollower,
+        PathStyle, Pen, Pick, Picker, Play, Pose, Prefab, ProbeLayout, ProbeSettings, ProbeVolume, Projection,
+        ReflectionProbe, RenderSettings, Renderer, Repeat, RootMotion, Scatter, Scene, Section, Shader, ShaderInstance,
+        Shake, Sky, Socket, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Terrain, TerrainLayer, Texture, Time,
+        ToneMap, TopDown, Tracing, Trail, Transform, Transition, Viewport, Visibility, Water, Window, system,
     };
     #[cfg(feature = "gui")]
     pub use crate::{Gui, egui};
@@ -58,5 +60,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"))]
 struct Manual;

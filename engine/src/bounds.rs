@@ -1,9 +1,10 @@
 //! Boxes along the axes.
 
 use glam::{Affine3A, Vec3};
+use serde::{Deserialize, Serialize};
 
 /// A box along the axes.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aabb {
     /// Its least corner.
     pub min: Vec3,

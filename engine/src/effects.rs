@@ -27,6 +27,8 @@ pub struct Effects {
     /// A lookup table, applied after the tone map and indexed by sRGB codes: a 3D texture, or a strip of N squares of
     /// N×N in which red runs right, green down and blue from square to square.
     pub grading: Option<Handle<Texture>>,
+    /// If set, the picture is path traced. It sharpens from frame to frame, and starts afresh when anything changes.
+    pub tracing: Option<Tracing>,
 }
 
 impl Default for Effects {
@@ -46,9 +48,42 @@ impl Effects {
         auto_exposure: None,
         brightness: 0.3,
         grading: None,
+        tracing: None,
     };
 
     /// With any change, such as `|it| it.bloom = 0.05`.
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+}
+
+/// How light is traced, for a picture or a bake.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Tracing {
+    /// The paths for each pixel, texel or probe. Powers of two are best. 256 by default.
+    pub samples: u32,
+    /// On one device, the same seed gives the same result.
+    pub seed: u32,
+    /// Whether the noise that is left is smoothed. On by default.
+    pub denoise: bool,
+}
+
+impl Default for Tracing {
+    fn default() -> Self {
+        Self::new(256)
+    }
+}
+
+impl Tracing {
+    /// With this many samples.
+    pub fn new(samples: u32) -> Self {
+        Self { samples, seed: 0, denoise: true }
+    }
+
+    /// With any change, such as `|it| it.denoise = false`.
     pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
         change(&mut self);
         self

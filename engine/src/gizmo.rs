@@ -5,7 +5,7 @@ use std::f32::consts::TAU;
 use glam::{Affine3A, Vec2, Vec3};
 use parking_lot::Mutex;
 
-use crate::{Aabb, Camera, Layers, Pose, Projection};
+use crate::{Aabb, Camera, Layers, Pose, ProbeVolume, Projection};
 
 const CIRCLE_STEPS: u8 = 48;
 
@@ -113,6 +113,15 @@ impl Gizmos {
         pose.rig.skins.iter().flat_map(|it| &it.rows).for_each(|&row| skinning[row as usize] = true);
         let bones = (0..joints.len()).filter_map(|row| Some([pose.rig.rows[row].parent? as usize, row]));
         self.lines(bones.filter(|it| skinning[it[0]]).map(|it| it.map(at)), pen);
+    }
+
+    /// A cross at each probe, and the edges of the tetrahedra between them. `placed` is the volume's world transform.
+    pub fn probes(&self, volume: &ProbeVolume, placed: &Affine3A, pen: impl Into<Pen>) {
+        let arms = Vec3::AXES.map(|it| it * 0.05 * volume.probes().spacing);
+        let crosses = volume.positions().flat_map(|at| arms.map(|arm| [at - arm, at + arm]));
+        let pairs = [[0, 1], [0, 2], [0, 3], [1, 2], [1, 3], [2, 3]];
+        let edges = volume.tetrahedra().flat_map(|corners| pairs.map(|it| it.map(|end| corners[end])));
+        self.lines(crosses.chain(edges).map(|ends| ends.map(|it| placed.transform_point3(it))), pen);
     }
 
     /// Removes and returns all the lines.

@@ -19,6 +19,8 @@ pub struct Light {
     pub range: f32,
     /// Whether it casts shadows, within the renderer's budget. Lights from files do.
     pub shadows: bool,
+    /// Set by a bake of all light. Surfaces whose [`Lightmap`](crate::Lightmap) has that take only its highlights.
+    pub baked: bool,
 }
 
 /// The shape of a [`Light`].
@@ -59,7 +61,7 @@ impl Light {
     }
 
     pub(crate) fn new(kind: LightKind, intensity: f32) -> Self {
-        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY, shadows: false }
+        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY, shadows: false, baked: false }
     }
 
     /// With this linear colour.

@@ -8,12 +8,14 @@ pub struct Time {
     pub elapsed: f64,
     /// Seconds since the step before. Zero in the first frame.
     pub delta: f32,
+    /// While it is set, `elapsed` stands still, and so do animations, trails and particles. `delta` goes on, for cameras.
+    pub paused: bool,
 }
 
 impl Time {
     /// Moves on by `seconds`.
     pub fn advance(&mut self, seconds: f64) {
-        self.elapsed += seconds;
+        self.elapsed += if self.paused { 0.0 } else { seconds };
         self.delta = seconds as f32;
     }
 }

@@ -60,7 +60,7 @@ Hit quad_hit(View view, vec3 position) {
     vec2 place = clamp(offset * mat2x3(across, along), -0.5, 0.5), uv = quad.area.xy + quad.area.zw * (place + 0.5);
     mat3 axes = mat3(unit(quad.right), -unit(quad.down), unit(cross(quad.down, quad.right)));
     vec3 to_eye = direction_to_eye(view, position), face = unit(axes * vec3(place * vec2(1.0, -1.0) * quad.roundness, sign(dot(axes[2], to_eye))));
-    return Hit(params.quad_mesh, quad.material, quad.layers, 0, uvec3(0, 1, 2), vec3(1.0 - uv.x - uv.y, uv), position, vec3(place.x, -place.y, 0.0),
+    return Hit(params.quad_mesh, quad.material, quad.layers, 0, 0, uvec3(0, 1, 2), vec3(1.0 - uv.x - uv.y, uv), position, vec3(place.x, -place.y, 0.0),
         mat3(0.0), to_eye, face, across * quad.area.z, along * quad.area.w, axes, 1.0, quad.color);
 }
 

@@ -8,6 +8,7 @@
 // Anything else is passed by value. A line that starts with `EXPORT uint` is a constant in both languages.
 
 #extension GL_EXT_buffer_reference : require
+#extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_samplerless_texture_functions : require
 #extension GL_EXT_scalar_block_layout : require
@@ -73,6 +74,12 @@ vec3 sample_cube(uint image, uint filtering, vec3 direction, float level) {
 // Zero stays zero, where `normalize` would give NaN.
 vec3 unit(vec3 vector) {
     return vector * inversesqrt(max(dot(vector, vector), 1e-36));
+}
+
+// Two axes across a unit vector, and that: Duff and others, "Building an Orthonormal Basis, Revisited", 2017.
+mat3 frame_around(vec3 z) {
+    float side = z.z < 0.0 ? -1.0 : 1.0, a = -1.0 / (side + z.z), b = z.x * z.y * a;
+    return mat3(vec3(1.0 + side * z.x * z.x * a, side * b, -side * z.x), vec3(b, side + z.y * z.y * a, -z.y), z);
 }
 
 float greatest(vec3 values) {

@@ -46,6 +46,10 @@ EXPORT uint FOG = 0x400000u;
 EXPORT uint MULTISAMPLED = 0x800000u;
 EXPORT uint OCCLUDED = 0x1000000u;
 EXPORT uint REFLECTING = 0x2000000u;
+// Of the frame. They share their bits with the flags that no pipeline is specialised for.
+EXPORT uint PROBED = 0x20000u;
+EXPORT uint REFLECTION_PROBED = 0x40000u;
+EXPORT uint LIGHTMAPPED = 0x100000u;
 
 layout(constant_id = 0) const uint FEATURES = 0;
 

@@ -15,6 +15,8 @@ struct Light {
     // Maps the cosine of the angle from `direction` to the cone's factor. (0, 1) lets everything through.
     vec2 cone;
     uint layers;
+    // Whether lightmaps of all light hold it.
+    uint is_baked;
 };
 BUFFERS(Light);
 
@@ -27,6 +29,7 @@ struct VisibleLight {
     vec3 direction;
     vec2 cone;
     uint layers;
+    uint is_baked;
     // Its first shadow map, or NONE; and how dark its shadows are.
     uint shadow;
     float darkness;
@@ -42,7 +45,7 @@ BUFFERS(ShadowedLight);
 
 VisibleLight expose(Light light, ShadowedLight shadowed, vec3 eye, float exposure) {
     return VisibleLight(light.position - eye * light.w, light.w, light.intensity * exposure, 1.0 / (light.range * light.range),
-                        light.direction, light.cone, light.layers, shadowed.shadow, shadowed.darkness);
+                        light.direction, light.cone, light.layers, light.is_baked, shadowed.shadow, shadowed.darkness);
 }
 
 // The share of the light's intensity that reaches `position`.

@@ -1,16 +1,15 @@
 #version 460
-// Screen-space reflections. What the mirror ray meets takes the place of the sky's reflection.
+// Screen-space reflections. What the mirror ray meets takes the place of what shading reflected.
 
 #include "reflection/screen.glsl"
-#include "surface/surface.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
 PARAMS {
     View view;
-    Surroundings surroundings;
     Screen screen;
     Texture mirrored;
+    Texture reflected;
     Storage color;
 } params;
 
@@ -36,7 +35,7 @@ void main() {
         }
         vec4 met = trace(view, params.screen, position + normal * lift, reflect(-to_eye, facet), roughness);
         float share = met.a * min((ROUGHEST - roughness) * 5.0, 1.0);
-        color.rgb = storable(color.rgb + mirrored.rgb * share * (met.rgb - gather(params.surroundings, normal, to_eye, roughness)));
+        color.rgb = storable(color.rgb + share * (mirrored.rgb * met.rgb - fetch(params.reflected, pixel, 0).rgb));
     }
     store(params.color, pixel, color);
 }

@@ -15,6 +15,8 @@ struct Instance {
     uint flags;
     // The slot of the impostor that takes over from it, counted from `first_impostor`; or NONE. An impostor has its own.
     uint stand_in;
+    // Where its texels start in the geometry buffer, or zero.
+    uint lightmap;
 };
 BUFFERS(Instance);
 
@@ -134,16 +136,23 @@ vec3 load_position(IN(uint) geometry, uint word) {
 }
 
 // Cigolle and others, "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
-vec3 unpack_direction(uint word) {
-    vec2 square = unpackSnorm2x16(word);
+vec3 from_octahedron(vec2 square) {
     float z = 1.0 - abs(square.x) - abs(square.y);
     return normalize(vec3(square - sign(square) * max(-z, 0.0), z));
 }
 
-uint pack_direction(vec3 direction) {
+vec2 to_octahedron(vec3 direction) {
     vec3 point = direction / max(dot(abs(direction), vec3(1.0)), 1e-36);
     vec2 signs = mix(vec2(1.0), vec2(-1.0), lessThan(point.xy, vec2(0.0)));
-    return packSnorm2x16(point.z >= 0.0 ? point.xy : (1.0 - abs(point.yx)) * signs);
+    return point.z >= 0.0 ? point.xy : (1.0 - abs(point.yx)) * signs;
+}
+
+vec3 unpack_direction(uint word) {
+    return from_octahedron(unpackSnorm2x16(word));
+}
+
+uint pack_direction(vec3 direction) {
+    return packSnorm2x16(to_octahedron(direction));
 }
 
 // The inverse transpose times the determinant. It exists even where the matrix flattens.

@@ -4,7 +4,7 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
-// Sizes are multiples of the group's.
+// A thread may lie outside a small level. What it stores is dropped.
 ivec3 own_texel(uint size) {
     return ivec3(gl_GlobalInvocationID.x, gl_GlobalInvocationID.y % size, gl_GlobalInvocationID.y / size);
 }

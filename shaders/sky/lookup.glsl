@@ -25,11 +25,14 @@ struct Backdrop {
     SkySource sky;
 };
 
-vec3 blurred_radiance(Surroundings it, vec3 direction, float roughness) {
-    if (!SCENE_USES(SKY)) return it.ambient;
+float blur_level(float roughness) {
     float level = pow(roughness, 10.0 / float(SKY_CURVE_TENTHS)) * float(SKY_LEVELS - 1);
     // The least roughness that lights need is a mirror here.
-    return it.ambient + it.scale * sample_cube(it.blurred, it.filtering, direction, min(level, 2.2 * level - 1.2));
+    return min(level, 2.2 * level - 1.2);
+}
+
+vec3 blurred_radiance(Surroundings it, vec3 direction, float roughness) {
+    return SCENE_USES(SKY) ? it.ambient + it.scale * sample_cube(it.blurred, it.filtering, direction, blur_level(roughness)) : it.ambient;
 }
 
 // Irradiance over pi.

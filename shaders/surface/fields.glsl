@@ -20,6 +20,10 @@ struct Surface {
     // The share of ambient light and of the sky's that arrives.
     float occlusion;
     uint layers;
+    // Irradiance over pi, not exposed, times the share of the sky's light that it stands in for; and that share.
+    vec4 baked;
+    // The share of that which comes straight from lights. Zero only if they were not baked.
+    float baked_direct;
 
     // Which of the groups below count.
     uint flags;
@@ -57,6 +61,8 @@ Surface plain_surface(vec3 position, vec3 to_eye, uint layers, uint flags) {
     it.layers = layers;
     it.flags = flags;
     it.alpha = it.occlusion = it.specular = 1.0;
+    it.baked = vec4(0.0);
+    it.baked_direct = 0.0;
     it.ior = 1.5;
     it.specular_color = vec3(1.0);
     it.bulge = it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;

@@ -7,6 +7,7 @@ struct Hit {
     uint material;
     uint layers;
     uint flags;
+    uint lightmap;
     uvec3 corners;
     vec3 weights;
     // Relative to the eye.
@@ -37,6 +38,7 @@ Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, v
     hit.material = instance.material;
     hit.layers = instance.layers;
     hit.flags = SCENE_USES(SHADOWS) ? instance.flags : 0;
+    hit.lightmap = SCENE_USES(LIGHTMAPPED) ? instance.lightmap : 0;
     hit.position = position;
     hit.tint = vec4(1.0);
     hit.to_eye = direction_to_eye(view, position);

@@ -1,6 +1,6 @@
 // Fills in a surface from a glTF material, and then from the user's shader if it has one.
 
-#include "surface/hit.glsl"
+#include "lightmap/lookup.glsl"
 
 const uint ALL_MAPS = ~0u;
 
@@ -115,7 +115,8 @@ Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uin
         vec2 turn = FACTOR(anisotropy_direction);
         it.anisotropy_direction = hit_tangents(scene, hit, smooth_normal, hit_uvs(scene, hit, 0)) * (mat2(turn, -turn.y, turn.x) * stretch);
     }
-    if (USES(it.flags, DOUBLE_SIDED | SHEET) && dot(USES(it.flags, SHEET) ? smooth_normal : hit.face, hit.to_eye) < 0.0) {
+    bool is_back = USES(it.flags, DOUBLE_SIDED | SHEET) && dot(USES(it.flags, SHEET) ? smooth_normal : hit.face, hit.to_eye) < 0.0;
+    if (is_back) {
         it.normal = -it.normal;
         it.clearcoat_normal = -it.clearcoat_normal;
     }
@@ -125,6 +126,7 @@ Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uin
         custom_surface(scene, hit.material, it, at);
         it.normal = unit(it.normal);
     }
+    if (SCENE_USES(LIGHTMAPPED) && hit.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
     it.alpha = USES(it.flags, MASKED) ? step(FACTOR(cutoff), it.alpha) : USES(it.flags, BLENDED) ? clamp(it.alpha, 0.0, 1.0) : 1.0;
     return it;
 }

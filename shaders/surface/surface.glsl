@@ -1,8 +1,8 @@
 // The one function that lights a surface, whatever filled it in. It uses nothing that belongs to a shader stage.
 
 #include "decal/records.glsl"
+#include "probe/lookup.glsl"
 #include "shadow/lookup.glsl"
-#include "sky/lookup.glsl"
 #include "surface/brdf.glsl"
 #include "surface/fog.glsl"
 
@@ -12,16 +12,27 @@ struct Lighting {
     Surroundings surroundings;
     ShadowMaps shadows;
     Decals decals;
+    Probes probes;
     Fog fog;
     float exposure;
     float unlit_exposure;
 };
 
-// The light of the surroundings that a lobe gathers. A rough one leans from the mirror direction to the normal:
+// What a surface reflects of its surroundings: the share, and the light that this came to.
+struct Mirrored {
+    vec3 share;
+    vec3 light;
+};
+
+// Where a lobe gathers its light. A rough one leans from the mirror direction to the normal:
 // Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.
-vec3 gather(Surroundings surroundings, vec3 normal, vec3 to_eye, float roughness) {
+vec3 lobe_way(vec3 normal, vec3 to_eye, float roughness) {
     float alpha = roughness * roughness;
-    return blurred_radiance(surroundings, mix(normal, reflect(-to_eye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha)), roughness);
+    return mix(normal, reflect(-to_eye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha));
+}
+
+vec3 gather(Surroundings surroundings, vec3 normal, vec3 to_eye, float roughness) {
+    return blurred_radiance(surroundings, lobe_way(normal, to_eye, roughness), roughness);
 }
 
 // A stretched lobe as a row of round ones, on facets that tilt along the stretch by equally likely slopes of GGX.
@@ -39,9 +50,31 @@ vec3 gather_stretched(Surroundings surroundings, Brdf brdf) {
     return sum.rgb / sum.a;
 }
 
-// `behind` is the exposed radiance that reaches the surface from its far side. `mirrored` is the share that it
-// reflects of the surroundings.
-vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 behind, out vec3 mirrored) {
+// What a lobe gathers, given the sky's part. Where light is baked, the sky is dimmed to fit within that, and the rest of it
+// is taken to be even: `bounced` has that rest, and the sky's share.
+vec3 gather_near(Surface surface, Lighting lighting, uvec2 tile, Lobe lobe, vec3 sky, vec4 bounced) {
+    if (SCENE_USES(PROBED | LIGHTMAPPED)) sky = sky * bounced.a + bounced.rgb;
+    if (!SCENE_USES(REFLECTION_PROBED)) return sky;
+    vec3 way = lobe_way(lobe.normal, surface.to_eye, lobe.roughness);
+    vec4 near = baked_reflection(lighting.probes, tile, surface.position, surface.layers, way, lobe.roughness, lighting.surroundings.filtering);
+    return near.rgb * lighting.exposure + sky * (1.0 - near.a);
+}
+
+// `behind` is the exposed radiance that reaches the surface from its far side.
+vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, uvec2 tile, vec3 behind, out Mirrored mirrored) {
+    Surroundings surroundings = lighting.surroundings;
+    vec3 open = mean_radiance(surroundings, surface.normal), around = open;
+    vec4 baked = surface.baked, bounced = vec4(0.0, 0.0, 0.0, 1.0);
+    if (SCENE_USES(PROBED) && baked.a == 0.0 && !USES(surface.flags, VERTEX_LIT)) {
+        baked = baked_light(lighting.probes, surface.position, surface.normal, faceforward(surface.face, -surface.to_eye, surface.face), surface.layers);
+    }
+    if (SCENE_USES(PROBED | LIGHTMAPPED)) {
+        around = open * (1.0 - baked.a) + baked.rgb * lighting.exposure;
+        vec3 indirect = around * (1.0 - surface.baked_direct);
+        bounced.a = min(-greatest(-(indirect + 1e-20) / (open + 1e-20)), 1.0);
+        bounced.rgb = indirect - open * bounced.a;
+    }
+
     vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(brdf.base.alpha_squared));
     // The metal and the dielectric are mixed after scattering, as each conserves energy on its own.
     vec3 dielectric = reflectance(parts, dielectric_f0(surface), brdf.dielectric.y);
@@ -55,12 +88,15 @@ vec3 indirect_light(Surface surface, Brdf brdf, Surroundings surroundings, vec3 
 
     vec3 reflected = USES(brdf.flags, ANISOTROPIC) ? gather_stretched(surroundings, brdf)
                                                    : gather(surroundings, surface.normal, surface.to_eye, brdf.base.roughness);
-    mirrored = specular * (brdf.under_layers * surface.occlusion);
-    vec3 around = mean_radiance(surroundings, surface.normal);
+    reflected = gather_near(surface, lighting, tile, brdf.base, reflected, bounced);
+    mirrored.share = specular * (brdf.under_layers * surface.occlusion);
+    mirrored.light = mirrored.share * reflected;
     vec3 sum = (brdf.diffuse * entering * around + specular * reflected) * brdf.under_layers;
     if (SCENE_USES(SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * around;
-    if (USES(brdf.flags, CLEARCOAT)) sum += brdf.coat_albedo * gather(surroundings, brdf.coat.normal, surface.to_eye, brdf.coat.roughness);
-    return sum * surface.occlusion + brdf.transmitted * behind * (entering * brdf.under_layers);
+    if (USES(brdf.flags, CLEARCOAT)) {
+        sum += brdf.coat_albedo * gather_near(surface, lighting, tile, brdf.coat, gather(surroundings, brdf.coat.normal, surface.to_eye, brdf.coat.roughness), bounced);
+    }
+    return sum * mix(surface.occlusion, 1.0, surface.baked_direct) + brdf.transmitted * behind * (entering * brdf.under_layers);
 }
 
 // The share of a light's intensity that arrives at a surface.
@@ -77,15 +113,15 @@ float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3
 
 // The exposed radiance that reaches the eye from a surface in this tile, which is left with its decals applied.
 // `given` is light that was worked out elsewhere: what comes through glass, or what a vertex-lit surface receives.
-vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out vec3 mirrored) {
+vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out Mirrored mirrored) {
     if (SCENE_USES(DECALS)) apply_decals(lighting.decals, tile, surface);
     vec3 radiance = surface.emissive * lighting.exposure;
-    mirrored = vec3(0.0);
+    mirrored = Mirrored(vec3(0.0), vec3(0.0));
     if (USES(surface.flags, UNLIT)) {
         radiance += surface.base_color * lighting.unlit_exposure;
     } else {
         Brdf brdf = make_brdf(surface);
-        radiance = radiance * (1.0 - brdf.coat_albedo) + indirect_light(surface, brdf, lighting.surroundings, given, mirrored);
+        radiance = radiance * (1.0 - brdf.coat_albedo) + indirect_light(surface, brdf, lighting, tile, given, mirrored);
         LightWalk walk = walk_lights(lighting.bins, tile);
         if (USES(surface.flags, VERTEX_LIT)) {
             radiance += mix(brdf.diffuse * (1.0 - brdf.dielectric.x), surface.base_color, clamp(surface.metallic, 0.0, 1.0)) * given;
@@ -97,16 +133,18 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
                 VisibleLight light = lighting.lights.at[word.x * 32 + bit];
                 vec3 to_light;
                 float share = arriving(surface, lighting.shadows, light, to_light);
-                if (share > 0.0) radiance += evaluate(brdf, surface.clearcoat, to_light) * light.intensity * share;
+                Brdf lit = brdf;
+                if (SCENE_USES(LIGHTMAPPED) && surface.baked_direct > 0.0 && light.is_baked != 0) lit.diffuse = lit.sheen = vec3(0.0);
+                if (share > 0.0) radiance += evaluate(lit, surface.clearcoat, to_light) * light.intensity * share;
             )
         }
     }
     float clear = clearness(lighting.fog, surface.position, surface.to_eye);
-    mirrored *= clear;
+    mirrored = Mirrored(mirrored.share * clear, mirrored.light * clear);
     return SCENE_USES(FOG) ? mix(USES(surface.flags, ADDITIVE) ? vec3(0.0) : lighting.fog.color, storable(radiance), clear) : storable(radiance);
 }
 
 vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 given) {
-    vec3 mirrored;
+    Mirrored mirrored;
     return shade(surface, lighting, tile, given, mirrored);
 }

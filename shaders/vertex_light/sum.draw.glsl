@@ -17,8 +17,8 @@ PARAMS {
 
 #ifdef VERTEX
 layout(location = 0) flat out uvec2 ids;
-// Irradiance over pi, on the front and on the back.
-layout(location = 1) out mat2x3 sums;
+// Irradiance over pi, on the front and on the back; and the share of the sky's that probes stand in for.
+layout(location = 1) out mat2x4 sums;
 
 void add(Surface at, VisibleLight light) {
     vec3 to_light;
@@ -29,7 +29,7 @@ void add(Surface at, VisibleLight light) {
     if (behind && !USES(at.flags, DOUBLE_SIDED)) return;
     at.normal = at.face = behind ? -at.normal : at.normal;
     vec3 received = light.intensity * (arriving(at, params.lighting.shadows, light, to_light) * dot(at.normal, to_light) / PI);
-    sums += outerProduct(received, vec2(!behind, behind));
+    sums += outerProduct(vec4(received, 0.0), vec2(!behind, behind));
 }
 
 void main() {
@@ -57,7 +57,11 @@ void main() {
     bins.loose = 1;
     if (!in_view) bins.grid.tiles.x = 0;
     LightWalk walk = walk_lights(bins, min(uvec2(max(clip.xy / clip.w * 0.5 + 0.5, 0.0) * vec2(view.size)), view.size - 1) / TILE_SIZE);
-    sums = mat2x3(vec3(0.0), vec3(0.0));
+    sums = mat2x4(0.0);
+    for (uint side = 0; SCENE_USES(PROBED) && side < (USES(at.flags, DOUBLE_SIDED) ? 2 : 1); side++) {
+        vec3 normal = side == 0 ? at.normal : -at.normal;
+        sums += outerProduct(baked_light(params.lighting.probes, at.position, normal, normal, at.layers) * vec4(vec3(view.exposure), 1.0), vec2(1 - side, side));
+    }
     for (uint step = 0; step < walk.steps; step++) {
         uvec2 word = light_word(bins, walk, step);
         FOR_EACH_BIT(word.y, bit, add(at, params.lighting.lights.at[word.x * 32 + bit]);)
@@ -71,11 +75,12 @@ void main() {
 
 #ifdef FRAGMENT
 layout(location = 0) flat in uvec2 ids;
-layout(location = 1) in mat2x3 sums;
+layout(location = 1) in mat2x4 sums;
 layout(location = 0) out vec4 result;
 
 void main() {
     if (fetch_uint(params.visibility, uvec2(gl_FragCoord.xy)).xy != ids) discard;
-    result = vec4(storable(gl_FrontFacing != is_mirrored(params.drawn.scene.placements.at[ids.x - 1]) ? sums[0] : sums[1]), 1.0);
+    vec4 sum = gl_FrontFacing != is_mirrored(params.drawn.scene.placements.at[ids.x - 1]) ? sums[0] : sums[1];
+    result = vec4(storable(sum.rgb), sum.a);
 }
 #endif

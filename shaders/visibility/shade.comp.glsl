@@ -12,16 +12,18 @@ PARAMS {
     Lighting lighting;
     Texture visibility;
     Texture depth;
-    // These three are stand-ins unless the view has their feature.
+    // These four are stand-ins unless the view has their feature.
     Texture occlusion;
     Texture vertex_light;
     // The share of the surroundings that each pixel reflects, and its roughness.
     Storage mirrored;
+    // The light that this came to.
+    Storage reflected;
     Storage color;
     Backdrop backdrop;
 } params;
 
-vec4 shade_coverage(uvec2 pixel, Coverage it, inout vec4 mirrored) {
+vec4 shade_coverage(uvec2 pixel, Coverage it, inout mat2x4 mirrored) {
     View view = params.drawn.view;
     if (it.visible.x == 0) {
         vec3 direction = line_of_sight(view, vec2(pixel) + 0.5);
@@ -32,19 +34,22 @@ vec4 shade_coverage(uvec2 pixel, Coverage it, inout vec4 mirrored) {
     if (SCENE_USES(OCCLUDED)) surface.occlusion *= fetch(params.occlusion, pixel, 0).x;
     // Vertex light is known for one triangle in a pixel.
     if (SCENE_USES(MULTISAMPLED) && it.samples != 15) surface.flags &= ~VERTEX_LIT;
-    vec3 given = USES(surface.flags, VERTEX_LIT) ? fetch(params.vertex_light, pixel, 0).rgb : vec3(0.0), share;
+    vec4 given = USES(surface.flags, VERTEX_LIT) ? fetch(params.vertex_light, pixel, 0) : vec4(0.0);
+    if (SCENE_USES(PROBED)) surface.baked.a += given.a;
     // A tile's bins hold only for the centres of its pixels.
     Lighting lighting = params.lighting;
-    if (SCENE_USES(MULTISAMPLED) && it.samples != 15) lighting.bins.loose = lighting.decals.bins.loose = 1;
-    vec3 radiance = shade(surface, lighting, gl_WorkGroupID.xy, given, share);
-    mirrored += vec4(share, surface.roughness) * (float(bitCount(it.samples)) / 4.0);
+    if (SCENE_USES(MULTISAMPLED) && it.samples != 15) lighting.bins.loose = lighting.decals.bins.loose = lighting.probes.bins.loose = 1;
+    Mirrored own;
+    vec3 radiance = shade(surface, lighting, gl_WorkGroupID.xy, given.rgb, own);
+    mirrored += mat2x4(own.share, surface.roughness, own.light, 0.0) * (float(bitCount(it.samples)) / 4.0);
     return vec4(radiance, 1.0);
 }
 
 void main() {
     uvec2 pixel = gl_GlobalInvocationID.xy;
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
-    vec4 color = vec4(0.0), mirrored = vec4(0.0);
+    vec4 color = vec4(0.0);
+    mat2x4 mirrored = mat2x4(0.0);
     if (SCENE_USES(MULTISAMPLED)) {
         uint left = 15;
         do {
@@ -56,5 +61,8 @@ void main() {
         color = shade_coverage(pixel, Coverage(fetch_uint(params.visibility, pixel).xy, 15, vec2(0.5), fetch(params.depth, pixel, 0).x), mirrored);
     }
     store(params.color, pixel, color);
-    if (SCENE_USES(REFLECTING)) store(params.mirrored, pixel, mirrored);
+    if (SCENE_USES(REFLECTING)) {
+        store(params.mirrored, pixel, mirrored[0]);
+        store(params.reflected, pixel, vec4(storable(mirrored[1].rgb), 0.0));
+    }
 }

@@ -123,13 +123,14 @@ void main() {
     it.emissive = vec3(0.0);
     it.ior = is_under ? 1.0 : 1.333;
     it.specular = is_under ? 0.0 : 1.0;
-    vec3 mirrored, radiance = shade(it, params.lighting, pixel / TILE_SIZE, vec3(0.0), mirrored);
-    radiance += seen * through * max(clearness(params.lighting.fog, it.position, it.to_eye) - mirrored, 0.0) * (1.0 - foam);
+    Mirrored mirrored;
+    vec3 radiance = shade(it, params.lighting, pixel / TILE_SIZE, vec3(0.0), mirrored);
+    radiance += seen * through * max(clearness(params.lighting.fog, it.position, it.to_eye) - mirrored.share, 0.0) * (1.0 - foam);
     if (!is_under) {
         // A calmer facet, since a ray that grazed the water would meet the next wave first.
         vec3 away = reflect(ray, normalize(it.normal + 2.0 * it.face));
         vec4 met = trace(view, params.screen, position, vec3(away.x, abs(away.y), away.z), it.roughness);
-        radiance += mirrored * met.a * (met.rgb - gather(params.lighting.surroundings, it.normal, it.to_eye, it.roughness));
+        radiance += met.a * (mirrored.share * met.rgb - mirrored.light);
     }
     // The last centimetres fade into the shore.
     result = mix(fetch(params.screen.under, pixel, 0), vec4(storable(radiance), 1.0), is_under ? 1.0 : min(depth / 0.04, 1.0));

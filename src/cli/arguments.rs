@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use scoria::glam::Vec3;
-use scoria::{DebugView, Size};
+use scoria::{DebugView, Size, Tracing};
 
 /// Views, renders and measures glTF files and scenes. With no command it is `view`.
 #[derive(Parser)]
@@ -23,6 +23,8 @@ pub(crate) enum Command {
     View(View),
     /// Render to a file, without a window
     Render(Render),
+    /// Path trace to a file, without a window
+    Trace(Trace),
     /// Measure the time of a frame, without a window
     Bench(Bench),
     /// Say what a model, a scene or a texture holds
@@ -77,6 +79,38 @@ pub(crate) struct Render {
     pub(crate) reports: Reports,
     #[command(flatten)]
     pub(crate) setup: Setup,
+}
+
+#[derive(Args)]
+pub(crate) struct Trace {
+    /// The picture to write: PNG, or linear OpenEXR
+    #[arg(short, long, value_name = "OUT.png|OUT.exr", value_parser = |text: &str| path_ending(text, &["png", "exr"]))]
+    pub(crate) output: PathBuf,
+    #[command(flatten)]
+    pub(crate) sampling: Sampling,
+    /// Smooth the noise that is left
+    #[arg(long)]
+    pub(crate) denoise: bool,
+    #[command(flatten)]
+    pub(crate) reports: Reports,
+    #[command(flatten)]
+    pub(crate) setup: Setup,
+}
+
+#[derive(Args)]
+pub(crate) struct Sampling {
+    /// Paths for each pixel, texel or probe [default: 256, or 2048 for a probe]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u32).range(1..=1 << 24))]
+    samples: Option<u32>,
+    /// The same one gives the same result
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    seed: u32,
+}
+
+impl Sampling {
+    pub(crate) fn apply(&self, to: Tracing) -> Tracing {
+        to.with(|it| (it.samples, it.seed) = (self.samples.unwrap_or(it.samples), self.seed))
+    }
 }
 
 #[derive(Args)]
@@ -186,7 +220,7 @@ pub(crate) struct Setup {
     /// A colour lookup table: a 3D texture, or a strip of N squares of NxN
     #[arg(long, value_name = "FILE", help_heading = "Picture")]
     pub(crate) grading: Option<PathBuf>,
-    /// Show lights, motion, normals, lods, cascades or pyramid[:LEVEL] in place of the scene
+    /// Show lights, motion, normals, lods, cascades, probes or pyramid[:LEVEL] in place of the scene
     #[arg(long, value_name = "VIEW", value_parser = debug_view, help_heading = "Picture")]
     pub(crate) debug_view: Option<DebugView>,
 
@@ -270,7 +304,7 @@ fn number(text: &str, holds: fn(f32) -> bool, rule: &str) -> Parsed<f32> {
     Some(finite(text)? as f32).filter(|&it| holds(it)).ok_or_else(|| format!("it must be {rule}"))
 }
 
-fn positive(text: &str) -> Parsed<f32> {
+pub(crate) fn positive(text: &str) -> Parsed<f32> {
     number(text, |it| it > 0.0, "above 0")
 }
 
@@ -286,7 +320,7 @@ fn field_of_view(text: &str) -> Parsed<f32> {
     number(text, |it| it > 0.0 && it < 180.0, "between 0 and 180")
 }
 
-fn vector(text: &str) -> Parsed<Vec3> {
+pub(crate) fn vector(text: &str) -> Parsed<Vec3> {
     let numbers: Vec<f32> = text.split(',').map(|part| finite(part).map(|it| it as f32)).collect::<Parsed<_>>()?;
     <[f32; 3]>::try_from(numbers).map(Vec3::from).map_err(|_| "expected three numbers, with commas between".into())
 }
@@ -309,10 +343,11 @@ fn debug_view(text: &str) -> Parsed<DebugView> {
         ("normals", _) => Ok(DebugView::Normals),
         ("lods", _) => Ok(DebugView::Lods),
         ("cascades", _) => Ok(DebugView::Cascades),
+        ("probes", _) => Ok(DebugView::Probes),
         ("lights", _) => Ok(DebugView::LightHeat),
         ("pyramid", level) => {
             level.parse().map(DebugView::DepthPyramid).map_err(|_| format!("`{level}` is not a level"))
         }
-        _ => Err("expected `lights`, `motion`, `normals`, `lods`, `cascades` or `pyramid`".into()),
+        _ => Err("expected `lights`, `motion`, `normals`, `lods`, `cascades`, `probes` or `pyramid`".into()),
     }
 }

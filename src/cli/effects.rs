@@ -41,3 +41,8 @@ pub(crate) fn swap(scene: &mut Scene, camera: Entity, effects: Effects) -> Effec
     entry.add_component(effects);
     old
 }
+
+/// Has every camera that has effects trace, or rasterise.
+pub(crate) fn trace(scene: &mut Scene, tracing: Option<Tracing>) {
+    <&mut Effects>::query().for_each_mut(&mut scene.world, |it| it.tracing = tracing);
+}

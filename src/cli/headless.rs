@@ -1,4 +1,4 @@
-//! `scoria render` and `scoria bench`.
+//! `scoria render`, `scoria trace` and `scoria bench`.
 
 use std::io::Write;
 use std::path::Path;
@@ -7,8 +7,8 @@ use std::time::Instant;
 use scoria::prelude::*;
 use scoria::{Picture, Stats, write_file};
 
-use crate::arguments::{Bench, Render, Reports, Setup, Smoothing, has_extension};
-use crate::{Result, exposure, stage};
+use crate::arguments::{Bench, Render, Reports, Setup, Smoothing, Trace, has_extension};
+use crate::{Result, effects, exposure, progress, stage};
 
 pub(crate) fn render(arguments: &Render) -> Result {
     render_to(&arguments.output, arguments.frames, &arguments.reports, &arguments.setup)
@@ -27,6 +27,18 @@ pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, set
     let picture = run.capture(path)?;
     let reports = run.report(reports)?;
     run.finish(reports, Some((path, picture)))
+}
+
+pub(crate) fn trace(Trace { output, sampling, denoise, reports, setup }: &Trace) -> Result {
+    let mut run = Run::start(setup)?;
+    if setup.file.is_none() {
+        run.lead_in()?;
+    }
+    run.app.step(App::HEADLESS_STEP);
+    effects::trace(&mut run.app, Some(sampling.apply(Tracing::default()).with(|it| it.denoise = *denoise)));
+    run.renderer.converge(&mut run.app, run.size, progress::bar("tracing"))?;
+    let (picture, reports) = (run.capture(output)?, run.report(reports)?);
+    run.finish(reports, Some((output, picture)))
 }
 
 pub(crate) fn bench(arguments: &Bench) -> Result {

@@ -12,6 +12,7 @@ mod exposure;
 mod framing;
 mod headless;
 mod info;
+mod progress;
 mod saved;
 mod showcase;
 mod stage;
@@ -36,6 +37,7 @@ fn main() -> ExitCode {
     let result = match arguments.command.unwrap_or(Command::View(arguments.view)) {
         Command::View(view) => viewer::view(&view),
         Command::Render(render) => headless::render(&render),
+        Command::Trace(trace) => headless::trace(&trace),
         Command::Bench(bench) => headless::bench(&bench),
         Command::Info { file, json } => info::info(&file, json),
         Command::Convert(convert) => convert::convert(&convert),

@@ -100,6 +100,16 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
         (_, Some(&(_, first))) if !own => first,
         _ => framing::spawn_camera(&mut app, bounds, setup),
     };
+    if let Some(theirs) = cameras
+        .first()
+        .filter(|_| has_camera && own)
+        .and_then(|it| <&Camera>::query().get(&app.world, it.1).ok().copied())
+    {
+        adjust(&mut app, camera, |it| (it.exposure, it.unlit_exposure) = (theirs.exposure, theirs.unlit_exposure));
+    }
+    if setup.debug_view == Some(DebugView::Probes) {
+        app.add_system(show_probes_system());
+    }
     let others =
         <(Entity, &Camera)>::query().iter(&app.world).filter(|it| *it.0 != camera).map(|it| it.1.priority).max();
     adjust(&mut app, camera, |camera| {
@@ -124,6 +134,14 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
         });
     let needs_fill = has_lights && setup.env.is_empty() && setup.ambient.is_none();
     Ok(Stage { app, bounds, camera, needs_metering, needs_fill })
+}
+
+#[system(for_each)]
+fn show_probes(entity: &Entity, volume: &ProbeVolume, #[resource] hierarchy: &Hierarchy, #[resource] gizmos: &Gizmos) {
+    hierarchy
+        .world_transform(*entity)
+        .iter()
+        .for_each(|it| gizmos.probes(volume, it, Pen::new([0.9, 0.6, 0.1]).with_width(0.5)));
 }
 
 pub(crate) fn adjust(scene: &mut Scene, camera: Entity, change: impl FnOnce(&mut Camera)) {

@@ -5,12 +5,12 @@ use std::path::Path;
 use scoria::prelude::*;
 
 use crate::arguments::{Reports, View};
-use crate::{Result, dropping, framing, headless, stage};
+use crate::{Result, dropping, effects, framing, headless, stage};
 
 pub(crate) const KEYS: &str = "\
 Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model, a scene or a sky on the window.
 F1 inspector, H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
-N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
+T path tracing, N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
 /// Where the showcase goes when there is no display.
 const SHOWCASE_PICTURE: &str = "showcase.png";
@@ -38,6 +38,7 @@ pub(crate) fn view(arguments: &View) -> Result {
         .add_system(take_over_system((stage.camera, middle)));
     let mut opener = dropping::Opener::new(arguments.setup.clone(), &app.assets());
     app.add_exclusive_system(move |scene| opener.run(scene));
+    app.add_exclusive_system(toggle_tracing);
     match app.run() {
         Err(scoria::Error::NoDisplay(cause)) if arguments.setup.file.is_none() => {
             eprintln!("There is no display ({cause}), so the showcase is rendered to {SHOWCASE_PICTURE}.");
@@ -48,6 +49,15 @@ pub(crate) fn view(arguments: &View) -> Result {
                 .into())
         }
         result => Ok(result?),
+    }
+}
+
+/// A traced picture needs the scene to stand still, so the clock stops with it.
+fn toggle_tracing(scene: &mut Scene) {
+    if scene.resources.get_or_default::<Input>().pressed(Key::KeyT) {
+        let traces = !scene.time().paused;
+        scene.time().paused = traces;
+        effects::trace(scene, traces.then(|| Tracing::new(4096)));
     }
 }
 

@@ -18,6 +18,7 @@ mod particle;
 mod pick;
 mod picture;
 mod post;
+mod probe;
 mod pyramid;
 mod reflection;
 mod resident;
@@ -30,6 +31,7 @@ mod sort;
 mod stats;
 #[cfg(test)]
 mod tests;
+mod trace;
 mod trail;
 mod translucent;
 mod view;
@@ -43,7 +45,7 @@ mod shaders {
 
 use std::sync::Arc;
 
-use scoria_engine::{Handle, ImpostorData, ImpostorSettings, Scene, Subject};
+use scoria_engine::Scene;
 use scoria_vk::{AdapterInfo, Format, ImageDesc, Instance, Window};
 
 pub use picture::Picture;
@@ -121,17 +123,11 @@ impl Renderer {
         })
     }
 
-    /// Bakes an [`Impostor`](crate::Impostor) of a model at rest, or takes it from the cache on disk. It waits for the
-    /// model's file, and calls `progress` with the share that is done.
-    pub fn bake_impostor(
-        &mut self,
-        subject: impl Into<Subject>,
-        settings: &ImpostorSettings,
-        progress: impl Fn(f32),
-    ) -> Result<Handle<ImpostorData>> {
-        let subject = subject.into();
-        self.attempt(&mut Scene::new(), |session, _| bake::impostor(&mut session.graph, &subject, settings, &progress))
-            .map(Handle::new)
+    /// Traces until every camera with [`Tracing`](crate::Tracing) has all its samples, and calls `progress` with the share
+    /// that is done. The next frame of this size shows them. A capture does this itself.
+    pub fn converge(&mut self, scene: &mut Scene, size: [u32; 2], progress: impl Fn(f32)) -> Result<()> {
+        scene.settle();
+        self.attempt_unseen(scene, |session, mut job| session.converge(&mut job, size, &progress))
     }
 
     /// Waits until the GPU has finished every frame.
@@ -166,11 +162,21 @@ impl Renderer {
     }
 
     fn attempt<T>(&mut self, scene: &mut Scene, frame: impl Fn(&mut Session, Job<'_>) -> Result<T>) -> Result<T> {
-        let (lines, mut retries) = (scene.gizmos().take(), 0);
+        let lines = scene.gizmos().take();
+        self.attempt_unseen(scene, |session, job| frame(session, Job { lines: &lines, ..job }))
+    }
+
+    /// It leaves the gizmos for a frame that shows them.
+    fn attempt_unseen<T>(
+        &mut self,
+        scene: &mut Scene,
+        frame: impl Fn(&mut Session, Job<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let mut retries = 0;
         loop {
             let mut session =
                 self.session.take().map_or_else(|| Session::open(&self.options, self.window.clone()), Ok)?;
-            let why = match frame(&mut session, Job { scene, settings: &self.settings, lines: &lines }) {
+            let why = match frame(&mut session, Job { scene, settings: &self.settings, lines: &[] }) {
                 Ok(result) => {
                     if retries > 0 {
                         self.adapter.clone_from(session.graph.device().info());

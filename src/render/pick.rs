@@ -34,11 +34,15 @@ pub(super) struct Asked {
 }
 
 impl Picks {
-    /// Takes the scene's questions. Call it after each update of the GPU scene.
-    pub(super) fn gather(&mut self, graph: &mut Graph, scene: &mut Scene, mirror: &GpuScene) -> Result<Option<Asked>> {
+    /// Call it after each update of the GPU scene.
+    pub(super) fn follow(&mut self, mirror: &GpuScene) {
         for pending in &mut self.0 {
             mirror.handed_over.iter().for_each(|&(slot, owner)| _ = pending.owners.entry(slot).or_insert(owner));
         }
+    }
+
+    /// Takes the scene's questions.
+    pub(super) fn gather(graph: &mut Graph, scene: &mut Scene) -> Result<Option<Asked>> {
         let questions = scene.picker().take();
         if questions.is_empty() {
             return Ok(None);
@@ -53,8 +57,7 @@ impl Picks {
 
     pub(super) fn download(&mut self, graph: &mut Graph, asked: Asked, mirror: &GpuScene) -> Result<()> {
         let questions = asked.questions;
-        let answers = Buffer::readback(graph.device(), "picks", questions.len())?;
-        graph.download(&asked.answers, &answers);
+        let answers = graph.fetch(&asked.answers, questions.len())?;
         self.0.push(Pending { questions, answers, owners: FxHashMap::default(), later_owners: mirror.later_owners() });
         Ok(())
     }

@@ -4,7 +4,7 @@ use scoria_vk::{Graph, ImageHandle, Threads};
 
 use super::cull::Culling;
 use super::post::blur;
-use super::shaders::{ReflectionTrace, Screen, Surroundings};
+use super::shaders::{ReflectionTrace, Screen};
 use super::visibility::{Shaded, color_image};
 
 pub(super) fn trace(
@@ -12,12 +12,12 @@ pub(super) fn trace(
     culling: &Culling<'_>,
     [depth, normals]: [&ImageHandle; 2],
     shaded: &Shaded,
-    surroundings: Surroundings,
+    filtering: u32,
 ) -> ImageHandle {
-    let (view, Shaded { color: under, mirrored }) = (culling.view, shaded);
-    let (blurred, mut color) = (blur(graph, under, surroundings.filtering), color_image(graph, &view));
-    let screen = Screen { depth, normals, has_normals: 1, under, blurred: &blurred, filtering: surroundings.filtering };
-    let shader = ReflectionTrace { view, surroundings, screen, mirrored, color: &mut color };
+    let (view, Shaded { color: under, mirrored, reflected }) = (culling.view, shaded);
+    let (blurred, mut color) = (blur(graph, under, filtering), color_image(graph, &view));
+    let screen = Screen { depth, normals, has_normals: 1, under, blurred: &blurred, filtering };
+    let shader = ReflectionTrace { view, screen, mirrored, reflected, color: &mut color };
     graph.compute("reflections", Threads::Grid(view.size.into()), culling.scene.specialise(shader));
     color
 }

@@ -10,6 +10,7 @@ use scoria_vk::{Buffer, Device, Format, Graph, Image, ImageDesc, Instance, Surfa
 use super::custom::pass::Passes;
 use super::pick::Picks;
 use super::post::Output;
+use super::probe::ProbeCache;
 use super::scene::GpuScene;
 use super::shaders::Counters;
 use super::shadow::Shadows;
@@ -22,6 +23,7 @@ pub(super) struct Session {
     pub(super) graph: Graph,
     pub(super) scene: GpuScene,
     pub(super) sky: SkyCache,
+    pub(super) probes: ProbeCache,
     pub(super) shadows: Shadows,
     pub(super) views: Views,
     pub(super) passes: Passes,
@@ -49,6 +51,7 @@ impl Session {
             graph: Graph::new(&device)?,
             scene: GpuScene::new(&device)?,
             sky: SkyCache::default(),
+            probes: ProbeCache::default(),
             shadows: Shadows::new(),
             views: Views::default(),
             passes: Passes::new(),
@@ -78,8 +81,19 @@ impl Session {
         Ok(true)
     }
 
-    pub(super) fn capture<T: Pod>(&mut self, job: Job<'_>, desc: ImageDesc, output: Output) -> Result<Picture<T>> {
-        self.graph.device().check_image_size("picture", desc.size)?;
+    /// Until every camera that traces has all its samples.
+    pub(super) fn converge(&mut self, job: &mut Job<'_>, size: [u32; 2], report: &dyn Fn(f32)) -> Result<()> {
+        self.graph.device().check_image_size("picture", size)?;
+        let mut done = if job.scene.shots().any(|it| it.effects.tracing.is_some()) { 0.0 } else { 1.0 };
+        while done < 1.0 {
+            done = self.trace(job, size)?;
+            report(done);
+        }
+        Ok(())
+    }
+
+    pub(super) fn capture<T: Pod>(&mut self, mut job: Job<'_>, desc: ImageDesc, output: Output) -> Result<Picture<T>> {
+        self.converge(&mut job, desc.size, &|_| {})?;
         let pixels = Buffer::readback(self.graph.device(), "picture", desc.size[0] as usize * desc.size[1] as usize)?;
         self.graph.begin()?;
         let mut target = self.graph.image("picture", desc);

@@ -92,4 +92,6 @@ pub enum DebugView {
     Lods,
     /// The cascade of a sun's shadow that each lies in, in the same colours; grey for none.
     Cascades,
+    /// The scene, with a matt ball at each probe that is lit by it alone.
+    Probes,
 }

@@ -5,7 +5,7 @@ use std::f32::consts::PI;
 
 use bytemuck::Zeroable;
 use glam::Vec3;
-use scoria_engine::{Background, Environment, Map, Sky, Wrap};
+use scoria_engine::{Background, Environment, Handle, Map, Sky, Texture, Wrap};
 use scoria_vk::{Depth, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Threads, Usage};
 
 use super::scene::SceneHandles;
@@ -24,18 +24,22 @@ const SUMMED_SIZE: u32 = 32;
 #[derive(Default)]
 pub(super) struct SkyCache(Option<Cubes>);
 
-struct Cubes {
+pub(super) struct Cubes {
     of: SkySource,
-    blurred: Image,
+    pub(super) blurred: Image,
     mean: Image,
 }
 
 /// The texture that the sky needs on the GPU.
 pub(super) fn image(environment: &Environment) -> Option<Map> {
-    let Sky::Image(texture) = &environment.sky else { return None };
+    if let Sky::Image(texture) = &environment.sky { Some(map(texture)) } else { None }
+}
+
+/// Of a cube or a panorama.
+pub(super) fn map(texture: &Handle<Texture>) -> Map {
     let mut map = Map::new(texture);
     map.sampler.wrap[1] = Wrap::Clamp;
-    Some(map)
+    map
 }
 
 impl SkyCache {
@@ -59,10 +63,7 @@ impl SkyCache {
             return Ok((surroundings, Backdrop { color, ..Zeroable::zeroed() }));
         };
 
-        let mut cubes = kept.map_or_else(|| Cubes::new(graph), Ok)?;
-        if bytemuck::bytes_of(&std::mem::replace(&mut cubes.of, sky)) != bytemuck::bytes_of(&sky) {
-            cubes.fill(graph, filtering);
-        }
+        let cubes = Cubes::of(graph, sky, kept, SIZE, filtering)?;
         (surroundings.blurred, surroundings.mean) = (cubes.blurred.texture_index(), cubes.mean.texture_index());
         surroundings.scale = unit * environment.intensity;
         self.0 = Some(cubes);
@@ -84,22 +85,19 @@ fn source(sky: &Sky, scene: &SceneHandles, image: Option<shaders::Map>) -> Optio
                 it.intensity,
             )
         }),
-        _ => {
-            let map = image?;
-            let (kind, radians) = match map.shape {
-                shaders::SHAPE_FLAT => (shaders::SKY_PANORAMA, 2.0 * PI),
-                shaders::SHAPE_CUBE => (shaders::SKY_CUBE, 0.5 * PI),
-                _ => return None,
-            };
-            let source = SkySource {
-                image: map.image,
-                filtering: map.filtering,
-                texels_per_radian: map.size.x / radians,
-                ..of_kind(kind)
-            };
-            Some((source, Vec3::splat(map.scale)))
-        }
+        _ => image_source(image?),
     }
+}
+
+/// Likewise for an image, unless it has another shape.
+pub(super) fn image_source(map: shaders::Map) -> Option<(SkySource, Vec3)> {
+    let (kind, radians) = match map.shape {
+        shaders::SHAPE_FLAT => (shaders::SKY_PANORAMA, 2.0 * PI),
+        shaders::SHAPE_CUBE => (shaders::SKY_CUBE, 0.5 * PI),
+        _ => return None,
+    };
+    let (image, filtering, texels_per_radian) = (map.image, map.filtering, map.size.x / radians);
+    Some((SkySource { kind, image, filtering, texels_per_radian, sun: Vec3::ZERO }, Vec3::splat(map.scale)))
 }
 
 fn cube(size: u32, levels: u32) -> ImageDesc {
@@ -111,23 +109,30 @@ fn faces(size: u32) -> Threads {
 }
 
 impl Cubes {
-    fn new(graph: &Graph) -> Result<Self> {
+    /// Those that were `kept`, unless they are of another sky.
+    pub(super) fn of(graph: &mut Graph, sky: SkySource, kept: Option<Self>, size: u32, filtering: u32) -> Result<Self> {
         let image = |desc: ImageDesc| Image::new(graph.device(), "sky", desc, Usage::SAMPLE | Usage::COMPUTE_WRITE);
-        let of = SkySource { kind: shaders::NONE, ..Zeroable::zeroed() };
-        Ok(Self { of, blurred: image(cube(SIZE, SKY_LEVELS))?, mean: image(cube(MEAN_SIZE, 1))? })
+        let cubes = match kept {
+            Some(kept) if bytemuck::bytes_of(&kept.of) == bytemuck::bytes_of(&sky) => return Ok(kept),
+            Some(kept) => Self { of: sky, ..kept },
+            None => Self { of: sky, blurred: image(cube(size, SKY_LEVELS))?, mean: image(cube(MEAN_SIZE, 1))? },
+        };
+        cubes.fill(graph, filtering);
+        Ok(cubes)
     }
 
     fn fill(&self, graph: &mut Graph, filtering: u32) {
         // The built-in skies are smooth, and need less work.
         let (taps, thinning, sky_size) =
             if self.of.texels_per_radian > 0.0 { (2, 1, SUMMED_SIZE) } else { (1, 6, SUMMED_SIZE / 2) };
-        let sky = graph.image("captured sky", cube(SIZE, SKY_LEVELS));
+        let whole = self.blurred.desc().size[0];
+        let sky = graph.image("captured sky", cube(whole, SKY_LEVELS));
         graph.compute(
             "sky: capture",
-            faces(SIZE),
-            SkyCapture { sky: self.of, level: &mut sky.level(0), size: SIZE, taps },
+            faces(whole),
+            SkyCapture { sky: self.of, level: &mut sky.level(0), size: whole, taps },
         );
-        for (index, size) in (1..SKY_LEVELS).map(|index| (index, SIZE >> index)) {
+        for (index, size) in (1..SKY_LEVELS).map(|index| (index, whole >> index)) {
             graph.compute(
                 "sky: reduce",
                 faces(size),
@@ -136,19 +141,19 @@ impl Cubes {
         }
 
         let (blurred, mut mean) = (graph.import_image(&self.blurred), graph.import_image(&self.mean));
-        let small = sky.level((SIZE / sky_size).ilog2());
+        let small = sky.level((whole / sky_size).ilog2());
         let sum = |graph: &mut Graph, level: &mut ImageHandle, alpha: f32| {
             let size = level.size()[0];
             graph.compute("sky: wide blur", faces(size), SkyWide { sky: &small, level, sky_size, size, alpha });
         };
         for index in 0..SKY_LEVELS {
             let roughness = (index as f32 / (SKY_LEVELS - 1) as f32).powf(SKY_CURVE_TENTHS as f32 / 10.0);
-            let (level, size, alpha) = (&mut blurred.level(index), SIZE >> index, roughness * roughness);
+            let (level, size, alpha) = (&mut blurred.level(index), whole >> index, roughness * roughness);
             match SAMPLES.get(index as usize).map(|samples| samples.div_ceil(thinning)) {
                 Some(samples) => graph.compute(
                     "sky: narrow blur",
                     faces(size),
-                    SkyNarrow { sky: &sky, level, filtering, sky_size: SIZE, size, samples, alpha },
+                    SkyNarrow { sky: &sky, level, filtering, sky_size: whole, size, samples, alpha },
                 ),
                 None => sum(graph, level, alpha),
             }

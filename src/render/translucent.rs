@@ -26,7 +26,7 @@ pub(super) fn draw(
     if !scene.uses(GLASS | BLENDED) {
         return Ok(color);
     }
-    (lighting.bins.loose, lighting.decals.bins.loose) = (1, 1);
+    [lighting.bins.loose, lighting.decals.bins.loose, lighting.probes.bins.loose] = [1; 3];
     let [glass_keys, blend_keys] = culling.translucent(graph, false);
     let blended = scene.uses(BLENDED).then(|| culling.by_depth(graph, blend_keys, counters)).transpose()?;
     let mut glass = Targets::new(graph, &culling.view, false);

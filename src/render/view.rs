@@ -12,6 +12,7 @@ use super::RenderSettings;
 use super::post::History;
 use super::scene::table::Table;
 use super::shaders::View;
+use super::trace::picture::Sitting;
 use crate::Result;
 
 pub(super) struct Viewpoint {
@@ -49,6 +50,7 @@ pub(super) struct Memory {
     pub(super) gain: Option<Buffer<u32>>,
     /// What it culls by, while that is frozen.
     pub(super) frozen: Option<View>,
+    pub(super) sitting: Option<Sitting>,
     last: Option<Last>,
 }
 
@@ -116,7 +118,7 @@ impl Views {
         device: &Arc<Device>,
         entity: Option<Entity>,
         (camera, placed, layers): (Camera, Affine3A, Layers),
-        (viewport, effects): (Viewport, Effects),
+        (viewport, mut effects): (Viewport, Effects),
         [corner, size]: [[u32; 2]; 2],
         (time, lod_error): (f64, f32),
     ) -> Result<Viewpoint> {
@@ -125,10 +127,13 @@ impl Views {
             let verdicts = Table::new(device, "cull history")?;
             self.memories.insert(
                 entity,
-                Memory { id: self.ids, verdicts, temporal: None, gain: None, frozen: None, last: None },
+                Memory { id: self.ids, verdicts, temporal: None, gain: None, frozen: None, sitting: None, last: None },
             );
         }
         let memory = self.memories.get_mut(&entity).expect("it was just made");
+        if effects.tracing.is_some() {
+            effects.anti_aliasing = AntiAliasing::None;
+        }
         let (shown, temporal) = (UVec2::from(size).as_vec2(), effects.anti_aliasing == AntiAliasing::Temporal);
         let scale = if temporal && effects.render_scale < 1.0 { effects.render_scale.max(0.25) } else { 1.0 };
         let drawn = (shown * scale).ceil();
@@ -142,6 +147,7 @@ impl Views {
             && placed.is_finite()
             && camera.sway.is_finite()
             && camera.lens(&placed, aspect).is_finite();
+        effects.tracing.take_if(|_| !sees);
         let (camera, placed) = if sees { (camera, placed) } else { (Camera::default(), Affine3A::IDENTITY) };
         let (axes, flip) = (camera.axes(&placed), Mat4::from_scale(Vec3::new(1.0, -1.0, 1.0)));
         let is_parallel = matches!(camera.projection, Projection::Orthographic { .. });

@@ -30,6 +30,7 @@ pub(super) struct Shaded {
     pub(super) color: ImageHandle,
     /// For reflections.
     pub(super) mirrored: ImageHandle,
+    pub(super) reflected: ImageHandle,
 }
 
 impl Targets {
@@ -174,7 +175,8 @@ pub(super) fn shade(
 ) -> Shaded {
     let (mut color, [occlusion, vertex_light]) =
         (color_image(graph, &culling.view), given.each_ref().map(|it| it.as_ref().unwrap_or(depth)));
-    let mut mirrored = if culling.scene.uses(REFLECTING) { color_image(graph, &culling.view) } else { color.level(0) };
+    let [mut mirrored, mut reflected] = [(); 2]
+        .map(|()| if culling.scene.uses(REFLECTING) { color_image(graph, &culling.view) } else { color.level(0) });
     let shader = VisibilityShade {
         drawn: culling.drawn(),
         lighting,
@@ -183,9 +185,10 @@ pub(super) fn shade(
         occlusion,
         vertex_light,
         mirrored: &mut mirrored,
+        reflected: &mut reflected,
         color: &mut color,
         backdrop,
     };
     graph.compute("shade", Threads::Grid(culling.view.size.into()), culling.scene.specialise(shader));
-    Shaded { color, mirrored }
+    Shaded { color, mirrored, reflected }
 }

@@ -45,7 +45,7 @@ pub(super) fn draw(
     copy(graph, &under, color);
     copy(graph, depth, &mut dry);
     let blurred = blur(graph, &under, filtering);
-    (lighting.bins.loose, lighting.decals.bins.loose) = (1, 1);
+    [lighting.bins.loose, lighting.decals.bins.loose, lighting.probes.bins.loose] = [1; 3];
     let screen = Screen { depth: &dry, normals: &dry, has_normals: 0, under: &under, blurred: &blurred, filtering };
     let (shader, mut variant) =
         culling.scene.specialise(WaterShade { waters: &waters, waves: &waves, view, lighting, screen });

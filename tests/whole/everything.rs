@@ -32,7 +32,21 @@ static BAKE: LazyLock<Handle<ImpostorData>> = LazyLock::new(|| {
     renderer().bake_impostor(MeshInstance::new(Mesh::sphere(0.2), matte()), &settings, |_| {}).unwrap()
 });
 
-const KINDS: u8 = 22;
+static LIGHT: LazyLock<(scoria::Lightmap, ProbeVolume)> = LazyLock::new(|| {
+    let (mut scene, mut renderer) = (Scene::new(), renderer());
+    scene.environment().ambient = Vec3::X;
+    let cube = scene.spawn((MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte()),));
+    let settings = LightmapSettings::default().with(|it| (it.density, it.tracing.samples) = (Some(1.0), 1));
+    renderer.bake_lightmaps(&mut scene, &settings, |_| {}).unwrap();
+    let settings =
+        ProbeSettings::default().with(|it| (it.layout, it.tracing.samples) = (ProbeLayout::Points(vec![Vec3::Y]), 1));
+    (
+        edit(&mut scene, cube, |it: &mut scoria::Lightmap| it.clone()),
+        renderer.bake_probes(&mut scene, &settings, |_| {}).unwrap(),
+    )
+});
+
+const KINDS: u8 = 23;
 
 /// One entity of each kind, and `more` at random.
 pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
@@ -107,6 +121,12 @@ pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
                 set(scene, it, Grounded::new(0.5, 0.0));
                 set(scene, it, Impostor::new(&*BAKE));
             }
+            21 => {
+                set(scene, it, MeshInstance::new(&mesh, &material));
+                set(scene, it, LIGHT.0.clone());
+                set(scene, it, LIGHT.1.clone());
+                set(scene, it, ReflectionProbe::new(stripes(&[[9, 255, 9]]).texture, LIGHT.1.bounds));
+            }
             _ => {
                 set(scene, it, serde_json::from_value::<scoria::Extras>(json!({"a": [1, -2, "x", null]})).unwrap());
                 set(scene, it, Layers(rng.u32(..)));
@@ -132,7 +152,7 @@ pub(crate) fn describe(scene: &mut Scene) -> Vec<String> {
     }
     note!(Transform Parent Socket Visibility Layers Static scoria::Extras Model Prefab MeshInstance Light Camera Viewport);
     note!(Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Orbit Fly TopDown Follow Shake Mirror);
-    note!(Terrain Scatter Water Grounded Impostor);
+    note!(Terrain Scatter Water Grounded Impostor scoria::Lightmap ProbeVolume ReflectionProbe);
     for it in <&Terrain>::query().iter(&scene.world) {
         let points = (0..12).map(|index| {
             (

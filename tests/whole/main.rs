@@ -3,9 +3,12 @@
 mod animation;
 mod anti_aliasing;
 mod app;
+mod baking;
 mod cameras;
 mod cli;
 mod controllers;
+#[path = "../../samples/support/cornell.rs"]
+mod cornell;
 mod culling;
 #[cfg(feature = "shaders")]
 mod custom;
@@ -25,6 +28,7 @@ mod gui;
 mod impostors;
 mod lifetime;
 mod lighting;
+mod lightmaps;
 mod likeness;
 mod loading;
 mod materials;
@@ -37,6 +41,7 @@ mod passes;
 mod paths;
 mod picking;
 mod posing;
+mod probes;
 mod retargeting;
 mod saving;
 mod scattering;
@@ -49,6 +54,7 @@ mod soak;
 mod support;
 mod terrain;
 mod textures;
+mod tracing;
 mod trails;
 mod translucent;
 mod uploads;

@@ -105,7 +105,8 @@ fn every_public_type_is_saved_or_known_to_be_no_component() {
         Sampler Scene SceneData SceneError SceneSummary Section Shader ShaderInstance Shape Side \
         Size Sky Source Spatial Stage Stats Stroke SubWorld Summary Texture Time ToneMap \
         Topology Transition Unknown Vec2 Vec3 Vec4 Window Wrap \
-        HeightMap ImpostorData ImpostorForm ImpostorSettings SplatMap Subject TerrainLayer";
+        HeightMap ImpostorData ImpostorForm ImpostorSettings SplatMap Subject TerrainLayer \
+        LightmapSettings ProbeLayout ProbeSettings Tracing";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
     let exports = include_str!("../../src/lib.rs").split("pub use ").skip(1).map(|it| it.split(';').next().unwrap());

@@ -247,3 +247,42 @@ pub(crate) fn assert_watertight(chart: &mut Chart) {
         );
     }
 }
+
+pub(crate) fn luminance(pixel: &[f32; 4]) -> f32 {
+    Vec3::from_slice(pixel).dot(vec3(0.2126, 0.7152, 0.0722))
+}
+
+pub(crate) fn mean_luminance(picture: &Picture<f32>) -> f32 {
+    picture.pixels().iter().map(luminance).sum::<f32>() / picture.pixels().len() as f32
+}
+
+/// The summed error of luminance, over the summed luminance.
+pub(crate) fn relative_error(got: &Picture<f32>, wanted: &Picture<f32>) -> f32 {
+    let errors = got.pixels().iter().zip(wanted.pixels()).map(|(a, b)| (luminance(a) - luminance(b)).abs());
+    errors.sum::<f32>() / wanted.pixels().iter().map(luminance).sum::<f32>()
+}
+
+/// Without the denoiser. The camera is left without effects.
+pub(crate) fn traced(
+    renderer: &mut Renderer,
+    (scene, camera): (&mut Scene, Entity),
+    size: [u32; 2],
+    samples: u32,
+) -> Picture<f32> {
+    set(scene, camera, Effects::NONE.with(|it| it.tracing = Some(Tracing::new(samples).with(|it| it.denoise = false))));
+    let picture = renderer.capture_linear(scene, size).unwrap();
+    set(scene, camera, Effects::NONE);
+    picture
+}
+
+/// With four samples a pixel, as traced pixels cover their squares too.
+pub(crate) fn rasterised(
+    renderer: &mut Renderer,
+    (scene, camera): (&mut Scene, Entity),
+    size: [u32; 2],
+) -> Picture<f32> {
+    set(scene, camera, Effects::NONE.with(|it| it.anti_aliasing = AntiAliasing::Msaa4));
+    let picture = renderer.capture_linear(scene, size).unwrap();
+    set(scene, camera, Effects::NONE);
+    picture
+}

@@ -11,6 +11,9 @@ use x11rb::protocol::xproto::{
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
 
+use scoria::glam::Vec3;
+
+use crate::cornell;
 use crate::glb::Doc;
 use crate::support::*;
 
@@ -386,4 +389,22 @@ fn a_game_is_saved_and_restored() {
         desktop.press(0xffc6_u32);
         has(0);
     }
+}
+
+#[test]
+fn the_viewer_swaps_to_a_traced_picture_and_back() {
+    let (folder, mut scene) = (tempfile::tempdir().unwrap(), scoria::Scene::new());
+    let (path, out) = (folder.path().join("box.scene"), folder.path().join("out.png"));
+    cornell::add_box(&mut scene);
+    cornell::wall(&mut scene, Vec3::Y * 1.99, Vec3::NEG_Y, 1.0, cornell::diffuse(Vec3::ZERO).with_emissive([5.0; 3]));
+    scene.spawn(cornell::front_view());
+    scene.save(&path).unwrap();
+    let common = ["--aa", "none", "--env", "none", "--exposure", "1", "--validate", "--size", "64x64"];
+    assert!(scoria().arg("render").arg(&path).arg("-o").arg(&out).args(common).status().unwrap().success());
+    let (desktop, unlit) = (Desktop::open(scoria().arg("view").arg(&path).args(common)), read_png(&out));
+    desktop.shows("the rasterised room", &unlit);
+    desktop.press(b't');
+    desktop.changes_from("the light of the panel", &unlit);
+    desktop.press(b't');
+    desktop.shows("the rasterised room again", &unlit);
 }

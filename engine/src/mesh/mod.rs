@@ -182,7 +182,7 @@ impl Mesh {
         let order: Vec<u32> = ends.flat_map(|(first, last)| [first, first, last, last]).collect();
         let indices =
             (0..order.len() as u32).step_by(4).flat_map(|at| [at, at + 1, at + 2, at + 2, at + 1, at + 3]).collect();
-        Self { indices, ..self.gather(&order) }
+        self.split(&order, indices)
     }
 
     /// About how much of the GPU's memory it takes.
@@ -192,6 +192,11 @@ impl Mesh {
             + 28 * self.positions.len()
             + 4 * influences.len()
             + 24 * morphs.iter().map(Vec::len).sum::<usize>()
+    }
+
+    /// These vertices, with indices into them.
+    pub(crate) fn split(&self, order: &[u32], indices: Vec<u32>) -> Self {
+        Self { indices, ..self.gather(order) }
     }
 
     /// These vertices, without indices.

@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use legion::Entity;
 use rustc_hash::FxHashMap;
 
+use super::bakes::Lightmaps;
 use super::{Feed, Postures, Scene};
 use crate::{
     Cue, Decal, Emitter, Impostor, Light, MeshInstance, Outline, PathDisplay, Scatter, Sprite, Terrain, Trail, Water,
@@ -20,6 +21,7 @@ pub struct Changes<'a> {
     pub instances: Feed<'a, MeshInstance>,
     /// How poses deform those.
     pub postures: Postures<'a>,
+    pub lightmaps: Lightmaps<'a>,
     pub lights: Feed<'a, Light>,
     pub decals: Feed<'a, Decal>,
     pub trails: Feed<'a, Trail>,
@@ -66,7 +68,9 @@ impl Scene {
         if from_scratch {
             each_mirrored!(self.mark_all());
         }
+        self.check_bakes();
         let result = read(Changes {
+            lightmaps: self.lightmaps(),
             instances: self.instances.feed(&self.hierarchy),
             postures: self.postures(),
             lights: self.lights.feed(&self.hierarchy),

@@ -4,6 +4,7 @@
 //! archetypes that legion says are untouched, and compares the rest with its own copy ([`rows`]). What differs goes
 //! to the [`Hierarchy`] and to tables of stable slots ([`tracked`]), from which a renderer takes the changes.
 
+mod bakes;
 mod changes;
 mod components;
 mod footing;
@@ -81,6 +82,7 @@ pub struct Scene {
     scatters: Tracked<Scatter>,
     impostors: Tracked<Impostor>,
     grounded: Tracked<Grounded>,
+    bakes: bakes::Bakes,
     footings: Vec<Footing>,
     cues: FxHashMap<Entity, Cue>,
     routes: Routes,
@@ -133,6 +135,7 @@ impl Default for Scene {
             scatters: Tracked::default(),
             impostors: Tracked::default(),
             grounded: Tracked::default(),
+            bakes: bakes::Bakes::default(),
             footings: Vec::new(),
             cues: FxHashMap::default(),
             routes: Routes::default(),
@@ -395,6 +398,9 @@ impl Scene {
             self.scatters.column.poll(world),
             self.impostors.column.poll(world),
             self.grounded.column.poll(world),
+            self.bakes.lightmaps.column.poll(world),
+            self.bakes.volumes.column.poll(world),
+            self.bakes.reflections.column.poll(world),
             self.prefabs.column.poll(world),
             self.passes.column.poll(world),
             self.cameras.column.poll(world),
@@ -423,6 +429,7 @@ impl Scene {
         self.scatters.track(world, rows);
         self.impostors.track(world, rows);
         self.grounded.track(world, rows);
+        self.bakes.track(world, rows, &mut self.instances);
         self.prefabs.track(world, rows);
         self.passes.track(world, rows);
         self.cameras.track(world, rows);

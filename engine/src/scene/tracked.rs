@@ -108,6 +108,10 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
         self.table.slots.iter().flatten()
     }
 
+    pub(super) fn mark_changed(&mut self, node: NodeId) {
+        self.slot(node).into_iter().for_each(|slot| self.table.changed.insert(slot as u32));
+    }
+
     pub(super) fn mark_posed(&mut self, node: NodeId) {
         if let Some(slot) = self.slot(node) {
             self.table.posed.insert(slot as u32);

@@ -12,6 +12,7 @@ mod links;
 mod packed;
 mod reader;
 mod registry;
+mod shared;
 mod text;
 mod unknown;
 
@@ -28,6 +29,7 @@ pub use reader::Hint;
 pub(crate) use registry::{Components, Kind, Row};
 pub use registry::{Fields, Registry};
 pub use rmpv::Value;
+pub(crate) use shared::Shared;
 pub(crate) use unknown::Kept;
 pub use unknown::Unknown;
 

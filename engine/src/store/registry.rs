@@ -106,14 +106,17 @@ impl Default for Registry {
         let shown = kinds!(
             Name Transform Parent Socket Visibility Layers Static Extras Model Prefab MeshInstance Light Camera Viewport
             Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Terrain Grounded Water Scatter Impostor
+            ReflectionProbe
         );
         // A pose is read as what will be laid over it, once its model has loaded.
         let poses = [
             Kind::of::<SavedPose>("Pose"),
             Kind { component: ComponentTypeId::of::<Pose>(), encode: encode::<Pose>, ..Kind::of::<SavedPose>("Pose") },
         ];
-        let hidden =
-            kinds!(Animator ModelNode RemovedNodes).into_iter().chain(poses).map(|it| Kind { get: None, ..it });
+        let hidden = kinds!(Animator ModelNode RemovedNodes Lightmap ProbeVolume)
+            .into_iter()
+            .chain(poses)
+            .map(|it| Kind { get: None, ..it });
         Self(shown.into_iter().chain(hidden).collect())
     }
 }

@@ -14,7 +14,7 @@ use scoria_vk::{Device, Recompiled};
 use super::resident::Resident;
 
 /// Those that include `custom/users.glsl`.
-const PROGRAMS: [&str; 11] = [
+const PROGRAMS: [&str; 16] = [
     "impostor/bake",
     "visibility/shade",
     "visibility/normals",
@@ -26,6 +26,11 @@ const PROGRAMS: [&str; 11] = [
     "blend/forward",
     "outline/mask",
     "pick/read",
+    "trace/corners",
+    "trace/camera",
+    "probe/gather",
+    "lightmap/gather",
+    "lightmap/direct",
 ];
 
 /// By name.

@@ -1,15 +1,14 @@
 //! One camera's picture, from top to bottom.
 
-use scoria_engine::{AntiAliasing, Blend, Map, Stage, ToneMap};
+use scoria_engine::{AntiAliasing, Blend, Effects, Map, Stage, ToneMap};
 use scoria_vk::{Graph, ImageHandle, Load};
 
-use super::{Frame, new_sheet};
+use super::{Frame, Setting, new_sheet};
 use crate::render::cull::Culling;
 use crate::render::post::{Film, Output, temporal};
 use crate::render::scene::Textures;
 use crate::render::shaders::{
-    BLENDED, Backdrop, FOG, Fog, Lighting, MULTISAMPLED, OCCLUDED, REFLECTING, SHOW_CASCADES, SHOW_LEVELS,
-    SHOW_NORMALS, Surroundings, VERTEX_LIT,
+    BLENDED, Lighting, MULTISAMPLED, OCCLUDED, REFLECTING, SHOW_CASCADES, SHOW_LEVELS, SHOW_NORMALS, VERTEX_LIT,
 };
 use crate::render::stats::new_counters;
 use crate::render::view::Viewpoint;
@@ -22,11 +21,13 @@ use crate::{Error, Result};
 impl Frame<'_> {
     /// The graph drops whichever passes the picture does not need.
     pub(super) fn view(&mut self, viewpoint: &Viewpoint, toned: bool) -> Result<Film> {
-        let (view, effects, filtering) = (&viewpoint.view, &viewpoint.effects, self.sky.0.filtering);
-        let (surroundings, backdrop, fog) = self.prepare(viewpoint)?;
-        let Self { graph, settings, tables: scene, textures, passes, .. } = self;
-        let (memory, mut uncounted) = (self.views.memory(viewpoint), new_counters(graph));
-        let counters = if viewpoint.is_main { &mut self.counters } else { &mut uncounted };
+        let (view, effects, filtering) = (&viewpoint.view, &viewpoint.effects, self.filtering);
+        self.specialise(effects)?;
+        let Self { graph, settings, setting, textures, .. } = self;
+        let (Setting { tables: scene, passes, time, .. }, (surroundings, backdrop, fog)) =
+            (&*setting, setting.seen_by(viewpoint));
+        let memory = self.views.memory(viewpoint);
+        let counters = &mut if viewpoint.is_main { setting.counters.alias() } else { new_counters(graph) };
         let run_passes =
             |graph: &mut Graph, textures: &mut Textures, stage: Stage, color: ImageHandle, buffers: &Buffers| {
                 let mut own = passes.iter().filter(|it| it.applies(&stage, view));
@@ -47,12 +48,14 @@ impl Frame<'_> {
         let (tight, shadowed) = (settings.binning.then_some(&depth), self.shadows.lights(graph, viewpoint)?);
         let lights = light::bin(graph, scene, viewpoint, tight, &shadowed, counters)?;
         let decals = decal::bin(graph, scene, viewpoint, tight, counters)?;
+        let probes = setting.probes.bin(graph, viewpoint, tight)?;
         let lighting = Lighting {
             bins: lights.bins.get(),
             lights: &lights.visible,
             surroundings,
             shadows: self.shadows.maps(viewpoint),
-            decals: decals.get(scene, viewpoint, self.time),
+            decals: decals.get(scene, viewpoint, *time),
+            probes: probes.get(),
             fog,
             exposure: view.exposure,
             unlit_exposure: view.unlit_exposure,
@@ -64,10 +67,10 @@ impl Frame<'_> {
         let shaded =
             visibility::shade(graph, &culling, &samples, (lighting, backdrop), [occlusion, vertex_light.transpose()?]);
         let mut color = match effects.reflections {
-            true => reflection::trace(graph, &culling, [&depth, &normals], &shaded, surroundings),
+            true => reflection::trace(graph, &culling, [&depth, &normals], &shaded, filtering),
             false => shaded.color,
         };
-        let dry_depth = water::draw(graph, (&culling, self.time), lighting, &mut color, &mut depth)?;
+        let dry_depth = water::draw(graph, (&culling, *time), lighting, &mut color, &mut depth)?;
         let motion = motion::vectors(graph, &culling, (&targets, &dry_depth), viewpoint.earlier);
         let mut buffers = Buffers { depth, normals, motion };
         let color = run_passes(graph, textures, Stage::Opaque, color, &buffers)?;
@@ -78,12 +81,21 @@ impl Frame<'_> {
         });
         let color = translucent::draw(graph, &culling, lighting, color, &mut buffers.depth, counters)?;
 
+        memory.sitting.take_if(|_| effects.tracing.is_none());
+        let mut traced = None;
+        if let Some(tracing) = effects.tracing {
+            let sitting = memory.sitting.get_or_insert_default();
+            sitting.advance(graph, setting, (viewpoint, tracing), true)?;
+            traced = sitting.plate.as_ref().and_then(|it| it.0.develop(graph, tracing.denoise));
+        }
+
         let cascades = (lighting.shadows, self.shadows.cascades(viewpoint));
         let surface = |graph: &mut Graph, shown: u32| {
             debug::surface(graph, &culling, (&targets, &buffers.normals), cascades, shown)
         };
         let color = match settings.debug_view {
-            DebugView::Off => color,
+            DebugView::Off => traced.unwrap_or(color),
+            DebugView::Probes => probes.show(graph, view, color, &mut buffers.depth),
             DebugView::Motion => debug::motion(graph, view, &buffers.motion),
             DebugView::LightHeat => debug::light_heat(graph, view, &lights),
             DebugView::DepthPyramid(level) => debug::depth_pyramid(graph, view, &pyramid, level),
@@ -110,7 +122,11 @@ impl Frame<'_> {
             return Ok(film);
         }
         let grading = effects.grading.as_ref().map(|it| textures.record(graph.device(), &Map::new(it))).transpose()?;
-        let tone_map = if settings.debug_view == DebugView::Off { viewpoint.camera.tone_map } else { ToneMap::None };
+        let tone_map = if matches!(settings.debug_view, DebugView::Off | DebugView::Probes) {
+            viewpoint.camera.tone_map
+        } else {
+            ToneMap::None
+        };
         let film = film.toned(tone_map, grading.flatten());
         let (outlines, lines) =
             (self.outlines.as_ref().filter(|_| viewpoint.sees), self.lines.as_ref().filter(|_| viewpoint.sees));
@@ -125,39 +141,19 @@ impl Frame<'_> {
         Ok(Film::developed(sheet, film.dithers))
     }
 
-    /// Sets the view's own features, and gives the environment as it sees that.
-    fn prepare(
-        &mut self,
-        Viewpoint { view, effects, viewport, .. }: &Viewpoint,
-    ) -> Result<(Surroundings, Backdrop, Fog)> {
+    /// Sets the view's own features.
+    fn specialise(&mut self, effects: &Effects) -> Result<()> {
         let multisampled = effects.anti_aliasing == AntiAliasing::Msaa4;
         if multisampled && !Targets::can_multisample(self.graph.device()) {
             return Err(Error::Limit("the device cannot multisample integers. Use temporal anti-aliasing"));
         }
-        let fog = self.environment.fog.filter(|it| it.density > 0.0);
+        let features = &mut self.setting.tables.features;
         let own = [
             (MULTISAMPLED, multisampled),
             (OCCLUDED, effects.occlusion_radius > 0.0),
             (REFLECTING, effects.reflections),
-            (FOG, fog.is_some()),
         ];
-        own.into_iter()
-            .for_each(|(flag, used)| self.tables.features = self.tables.features & !flag | if used { flag } else { 0 });
-
-        let (mut surroundings, mut backdrop) = self.sky;
-        [&mut surroundings.ambient, &mut surroundings.scale, &mut backdrop.scale]
-            .into_iter()
-            .for_each(|it| *it *= view.exposure);
-        if viewport.blend != Blend::Replace {
-            backdrop = bytemuck::Zeroable::zeroed();
-        }
-        let fog = fog.map_or(bytemuck::Zeroable::zeroed(), |it| Fog {
-            color: it.color * view.exposure,
-            density: it.density,
-            altitude: view.eye.y - it.height,
-            falloff: it.falloff,
-            start: it.start,
-        });
-        Ok((surroundings, backdrop, fog))
+        own.into_iter().for_each(|(flag, used)| *features = *features & !flag | if used { flag } else { 0 });
+        Ok(())
     }
 }

@@ -1,22 +1,22 @@
 //! One frame, from top to bottom: what all cameras share, and then each target. See [`camera`] for each picture.
 
 mod camera;
+mod setting;
 
-use scoria_engine::{AntiAliasing, Blend, Environment, Stage};
+use scoria_engine::{Blend, Stage};
 use scoria_vk::{BufferHandle, Format, Graph, ImageDesc, ImageHandle, Load};
 
-use super::custom::pass::Ready;
 use super::outline::Outlines;
-use super::pick::Asked;
+use super::pick::{Asked, Picks};
 use super::post::{self, Film, Output};
-use super::scene::{SceneHandles, Textures};
+use super::scene::Textures;
 use super::session::{Job, Session};
-use super::shaders::{Backdrop, Counters, Line, Surroundings};
+use super::shaders::Line;
 use super::shadow::ShadowHandles;
-use super::stats::new_counters;
 use super::view::{Viewpoint, Views};
-use super::{DebugView, RenderSettings, gizmo, particle, sky, trail};
+use super::{RenderSettings, gizmo};
 use crate::Result;
+pub(super) use setting::Setting;
 
 /// What the views of a frame share.
 struct Frame<'a> {
@@ -24,78 +24,43 @@ struct Frame<'a> {
     settings: &'a RenderSettings,
     views: &'a mut Views,
     textures: &'a mut Textures,
-    tables: SceneHandles,
+    setting: Setting,
     shadows: ShadowHandles<'a>,
-    environment: Environment,
-    /// Not exposed.
-    sky: (Surroundings, Backdrop),
-    passes: Vec<Ready>,
     outlines: Option<Outlines>,
     lines: Option<BufferHandle<Line>>,
     asked: Option<Asked>,
-    counters: BufferHandle<Counters>,
-    time: f64,
+    filtering: u32,
 }
 
 impl Session {
+    /// A frame that only traces. Returns the share that is done of the camera that is furthest behind.
+    pub(super) fn trace(&mut self, Job { scene, settings, .. }: &mut Job<'_>, size: [u32; 2]) -> Result<f32> {
+        self.graph.begin()?;
+        let viewpoints = self.views.gather(self.graph.device(), scene, size, settings)?;
+        let (setting, mut done) = (self.set(scene, &viewpoints, settings)?, 1f32);
+        for (viewpoint, tracing) in viewpoints.iter().filter_map(|it| Some((it, it.effects.tracing?))) {
+            let sitting = self.views.memory(viewpoint).sitting.get_or_insert_default();
+            done = done.min(sitting.advance(&mut self.graph, &setting, (viewpoint, tracing), false)?);
+        }
+        self.graph.submit()?;
+        Ok(done)
+    }
+
     pub(super) fn frame(
         &mut self,
         Job { scene, settings, lines }: Job<'_>,
         target: &mut ImageHandle,
         output: Output,
     ) -> Result<()> {
-        self.picks.poll(&self.scene)?;
-        let (graph, time) = (&mut self.graph, scene.time().elapsed);
-        let viewpoints = self.views.gather(graph.device(), scene, target.size(), settings)?;
-        let passes = self.passes.gather(graph.device(), scene, &mut self.scene.textures);
-        let environment = scene.environment().clone();
-        let sky_image = sky::image(&environment);
-        let gradings = viewpoints.iter().filter_map(|it| it.effects.grading.as_ref());
-        gradings.chain(sky_image.iter().map(|it| &it.texture)).for_each(|it| self.scene.textures.require(it));
-        viewpoints
-            .iter()
-            .filter_map(|it| it.viewport.target.as_ref())
-            .for_each(|it| self.scene.textures.require_canvas(it));
-        let moves = settings.debug_view == DebugView::Motion
-            || viewpoints.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal)
-            || passes.iter().any(|it| it.reads("motion_at"));
-
-        #[cfg(feature = "gui")]
-        super::gui::require(scene, &mut self.scene.textures);
-        let mut tables = self.scene.update(graph, scene, moves)?;
+        let viewpoints = self.views.gather(self.graph.device(), scene, target.size(), settings)?;
+        let mut setting = self.set(scene, &viewpoints, settings)?;
+        let (graph, views, textures) = (&mut self.graph, &mut self.views, &mut self.scene.textures);
         let (outlines, lines) = (Outlines::gather(graph, scene)?, gizmo::upload(graph, lines)?);
-        let asked = self.picks.gather(graph, scene, &self.scene)?;
-        let textures = &mut self.scene.textures;
-        let sky_image = sky_image.map(|it| textures.record(graph.device(), &it)).transpose()?.flatten();
-        let sky = self.sky.update(graph, &mut tables, &environment, sky_image)?;
-        let mut counters = new_counters(graph);
-        trail::advance(graph, &tables);
-        particle::simulate(graph, &tables, &mut counters);
-        let shadows = self.shadows.update(
-            graph,
-            (&mut tables, &self.scene.lights.casting),
-            &viewpoints,
-            settings,
-            &mut counters,
-        )?;
+        let (asked, filtering) = (Picks::gather(graph, scene)?, setting.sky.0.filtering);
+        let casters = (&mut setting.tables, &self.scene.lights.casting[..]);
+        let shadows = self.shadows.update(graph, casters, &viewpoints, settings, &mut setting.counters)?;
 
-        let views = &mut self.views;
-        let mut frame = Frame {
-            graph,
-            settings,
-            views,
-            textures,
-            tables,
-            shadows,
-            environment,
-            sky,
-            passes,
-            outlines,
-            lines,
-            asked,
-            counters,
-            time,
-        };
+        let mut frame = Frame { graph, settings, views, textures, setting, shadows, outlines, lines, asked, filtering };
         let (for_textures, for_target) =
             viewpoints.split_at(viewpoints.partition_point(|it| it.viewport.target.is_some()));
         for_textures
@@ -103,11 +68,11 @@ impl Session {
             .try_for_each(|it| frame.fill_canvas(it))?;
         frame.filter_canvases(&for_target[0])?;
         let film = frame.compose(for_target, target.size(), output != Output::Radiance)?;
-        film.print(frame.graph, (target, Load::Discard), [0; 2], Blend::Replace, output, sky.0.filtering)?;
+        film.print(frame.graph, (target, Load::Discard), [0; 2], Blend::Replace, output, filtering)?;
         #[cfg(feature = "gui")]
         super::gui::draw(frame.graph, scene, frame.textures, target, output)?;
 
-        let Frame { asked, counters, .. } = frame;
+        let Frame { asked, setting: Setting { counters, .. }, .. } = frame;
         let graph = &mut self.graph;
         self.counters.swap(0, 1);
         graph.download(&counters, &self.counters[0]);
@@ -132,7 +97,7 @@ impl Frame<'_> {
                 viewpoint.corner,
                 viewpoint.viewport.blend,
                 Output::Sheet,
-                self.sky.0.filtering,
+                self.filtering,
             )?;
             dithers |= film.dithers;
         }
@@ -147,27 +112,20 @@ impl Frame<'_> {
         };
         let Some(canvas) = canvas.filter(fits) else { return Ok(()) };
         let (film, mut sheet) = (self.compose(viewpoints, canvas.size(), true)?, new_sheet(self.graph, canvas.size()));
-        film.print(
-            self.graph,
-            (&mut sheet, Load::Discard),
-            [0; 2],
-            Blend::Replace,
-            Output::Sheet,
-            self.sky.0.filtering,
-        )?;
-        post::paint(self.graph, &sheet, &canvas, self.sky.0.filtering);
+        film.print(self.graph, (&mut sheet, Load::Discard), [0; 2], Blend::Replace, Output::Sheet, self.filtering)?;
+        post::paint(self.graph, &sheet, &canvas, self.filtering);
         Ok(())
     }
 
     /// Only the clock of `viewpoint` counts.
     fn filter_canvases(&mut self, viewpoint: &Viewpoint) -> Result<()> {
-        for it in &self.passes {
+        for it in &self.setting.passes {
             if let Stage::Texture(texture) = &it.pass.stage
                 && let Some(canvas) = self.textures.canvas(self.graph, texture)
             {
                 let result =
-                    it.run(self.graph, self.textures, &canvas.level(0), (viewpoint.view, None), self.sky.0.filtering)?;
-                post::paint(self.graph, &result, &canvas, self.sky.0.filtering);
+                    it.run(self.graph, self.textures, &canvas.level(0), (viewpoint.view, None), self.filtering)?;
+                post::paint(self.graph, &result, &canvas, self.filtering);
             }
         }
         Ok(())

@@ -69,6 +69,7 @@ fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
         direction,
         cone: Vec2::Y,
         layers: layers.0,
+        is_baked: light.baked.into(),
     };
     match light.kind {
         LightKind::Sun => (record.position, record.w, record.range) = (-direction, 0.0, UNBOUNDED),

@@ -9,6 +9,7 @@ mod fields;
 mod heap;
 mod impostor;
 mod light;
+mod lightmap;
 mod material;
 mod mesh;
 mod particle;
@@ -30,8 +31,8 @@ use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
 
 use super::custom::Programs;
 use super::shaders::{
-    self, BLENDED, DECALS, DEFORMED, Instance, Level, NONE, Placement, QUADS, SHADOWLESS, SHEET, TERRAIN, Tables,
-    UNSHADOWED,
+    self, BLENDED, DECALS, DEFORMED, Instance, LIGHTMAPPED, Level, NONE, Placement, QUADS, SHADOWLESS, SHEET, TERRAIN,
+    Tables, UNSHADOWED,
 };
 use crate::Result;
 use clock::Clock;
@@ -39,6 +40,7 @@ use decal::{DecalHandles, Decals};
 use deform::{DeformHandles, Deformations};
 use fields::Fields;
 use light::Lights;
+use lightmap::Lightmaps;
 use material::{MaterialHandles, Materials};
 use mesh::{MeshHandles, Meshes};
 use particle::{Particles, QuadHandles};
@@ -63,6 +65,7 @@ pub(super) struct GpuScene {
     paths: Paths,
     particles: Particles,
     fields: Fields,
+    lightmaps: Lightmaps,
     /// By the slots of instances.
     owners: Vec<Option<Entity>>,
     /// The slots that the last update gave another owner, with the one before.
@@ -168,6 +171,7 @@ impl GpuScene {
             paths: Paths::default(),
             particles: Particles::new(device)?,
             fields: Fields::new(),
+            lightmaps: Lightmaps::default(),
             owners: Vec::new(),
             handed_over: Vec::new(),
             textures: Textures::new(),
@@ -215,6 +219,8 @@ impl GpuScene {
                 .extend((instances.slots()..).zip(self.owners.drain(instances.slots().min(self.owners.len())..)));
             self.owners.resize(instances.slots(), None);
 
+            self.lightmaps.update(graph, &changes, &mut self.meshes)?;
+
             // What names assets comes before those.
             let (count, changed) = instances.changed();
             let records = changed.map(|slot| {
@@ -224,13 +230,25 @@ impl GpuScene {
                 let Some((it, _, layers)) = instances.get(slot) else {
                     return (slot, Instance { mesh: NONE, ..Instance::zeroed() });
                 };
-                let (asset, material) = (self.meshes.slot(&it.mesh), self.materials.slot(&it.material));
+                let (mesh, lightmap) = self.lightmaps.get(slot).unwrap_or((&it.mesh, 0));
+                let (asset, material) = (self.meshes.slot(mesh), self.materials.slot(&it.material));
                 let mesh = postures.get(slot).map_or(asset, |_| self.deformations.add(slot, asset));
                 let (flags, stand_in) = (
                     shadow_flags(it.casts_shadows, it.receives_shadows),
                     instances.stand_in(slot, impostors).unwrap_or(NONE),
                 );
-                (slot, Instance { mesh, material, layers: layers.0, draw_distance: it.draw_distance, flags, stand_in })
+                (
+                    slot,
+                    Instance {
+                        mesh,
+                        material,
+                        layers: layers.0,
+                        draw_distance: it.draw_distance,
+                        flags,
+                        stand_in,
+                        lightmap,
+                    },
+                )
             });
             let instance_table = self.instances.update(graph, slots, count, records)?;
             let decals = self.decals.update(graph, decals, &mut self.materials)?;
@@ -275,6 +293,7 @@ impl GpuScene {
                     | if sweeps.count > 0 { DEFORMED | SHEET } else { 0 }
                     | if quads.count > 0 { BLENDED | QUADS } else { 0 }
                     | if chunks > 0 { TERRAIN } else { 0 }
+                    | if self.lightmaps.is_empty() { 0 } else { LIGHTMAPPED }
                     | if decals.slots > 0 { DECALS } else { 0 },
                 sweeps,
                 quads,
@@ -294,7 +313,7 @@ fn shadow_flags(casts: bool, receives: bool) -> u32 {
 }
 
 /// A transform that is not finite collapses its instance to a point, which draws nothing.
-fn placement(world: &Affine3A) -> Placement {
+pub(super) fn placement(world: &Affine3A) -> Placement {
     match world.is_finite() {
         true => Placement {
             x: world.x_axis.into(),

@@ -73,6 +73,7 @@ impl Scatters {
                 draw_distance,
                 flags,
                 stand_in,
+                lightmap: 0,
             };
             let card = scatter.impostor.iter().map(|it| impostors.instance(it));
             let card = card

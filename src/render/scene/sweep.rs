@@ -144,6 +144,7 @@ impl Sweeps {
         };
         let instance = Instance {
             stand_in: NONE,
+            lightmap: 0,
             mesh: shared.meshes.slot(&shape.mesh),
             material: shared.materials.slot(&stroke.material),
             layers: layers.0,

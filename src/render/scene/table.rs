@@ -66,7 +66,7 @@ pub(super) fn scatter<T: Pod>(
         let patches =
             graph.upload("changes", count, changes.map(|(slot, record)| Patch { slot: slot as u32, record }))?;
         let (count, record_words) = (count as u32, size_of::<T>() as u32 / 4);
-        let shader = SceneScatter { patches: &patches.words(), table: &mut table.words(), count, record_words };
+        let shader = SceneScatter { patches: &patches.cast(), table: &mut table.cast(), count, record_words };
         graph.compute("scatter changes", Threads::Row(count), shader);
     }
     Ok(())

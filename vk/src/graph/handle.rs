@@ -33,9 +33,9 @@ impl<T> BufferHandle<T> {
         Self { ..*self }
     }
 
-    /// The same buffer, seen as 32-bit words.
-    pub fn words(&self) -> BufferHandle<u32> {
-        BufferHandle { id: self.id, len: self.len * size_of::<T>() / 4, element: PhantomData }
+    /// The same buffer, seen as elements of another type.
+    pub fn cast<U>(&self) -> BufferHandle<U> {
+        BufferHandle { id: self.id, len: self.len * size_of::<T>() / size_of::<U>(), element: PhantomData }
     }
 }
 

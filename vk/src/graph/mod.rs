@@ -121,6 +121,11 @@ impl Graph {
         self.execute()
     }
 
+    /// Whether a pass of this frame so far writes something that outlasts it.
+    pub fn has_lasting_writes(&self) -> bool {
+        self.plan.accesses.iter().any(|it| it.usage.writes() && self.plan.resources[it.resource].persistent)
+    }
+
     /// Bytes that the host wrote for the last frame: uploads and shader parameters.
     pub fn uploaded_bytes(&self) -> u64 {
         self.flights[0].staging.written

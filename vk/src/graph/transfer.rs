@@ -6,7 +6,7 @@ use bytemuck::Pod;
 
 use super::record::Command;
 use super::{BufferHandle, Graph, ImageHandle, Usage};
-use crate::Buffer;
+use crate::{Buffer, Result};
 
 /// A pass of copies. They run in no order, so none may touch what another writes.
 pub struct Transfer<'a>(&'a mut Graph);
@@ -24,6 +24,21 @@ impl Graph {
         for image in images {
             self.use_image(image, Usage::SAMPLE);
         }
+    }
+
+    /// A lasting buffer that this frame fills.
+    pub fn keep<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<Buffer<T>> {
+        let buffer = Buffer::new(self.device(), name, values.len())?;
+        let (from, mut to) = (self.upload(name, values.len(), values.iter().copied())?, self.import(&buffer));
+        self.transfer("upload").copy(&from, 0..values.len(), &mut to, 0);
+        Ok(buffer)
+    }
+
+    /// A new buffer that the host can [`read`](Buffer::read), with a copy of the first `len` elements.
+    pub fn fetch<T: Pod>(&mut self, from: &BufferHandle<T>, len: usize) -> Result<Buffer<T>> {
+        let buffer = Buffer::readback(self.device(), "readback", len)?;
+        self.download(from, &buffer);
+        Ok(buffer)
     }
 
     /// Copies as much of a buffer as fits to one that the host can [`read`](Buffer::read).

@@ -158,7 +158,8 @@ impl Holding {
         let entry = |it: &TerrainLayer| [shared.materials.slot(&it.material), it.tile.max(1e-6).recip().to_bits()];
         self.layers = Some(terrain.layers.iter().chain(&plain).flat_map(entry).collect());
         let (material, flags) = (shared.materials.slot(overlay), shadow_flags(terrain.casts_shadows, true));
-        self.instance = Instance { mesh: NONE, material, layers, draw_distance: f32::INFINITY, flags, stand_in: NONE };
+        self.instance =
+            Instance { mesh: NONE, material, layers, draw_distance: f32::INFINITY, flags, stand_in: NONE, lightmap: 0 };
         (self.entity, self.terrain) = (entity, terrain.clone());
         Ok(())
     }

@@ -1,17 +1,17 @@
 //! Photographs models for the baker of impostors, in a GPU scene of their own.
 
 use scoria_engine::{ImpostorData, ImpostorSettings, Scene, Subject};
-use scoria_vk::{Buffer, Graph, Threads};
+use scoria_vk::{Graph, Threads};
 
-use super::cull::Culling;
-use super::scene::GpuScene;
-use super::shaders::ImpostorBake;
-use super::stats::new_counters;
-use super::view::Views;
-use super::{RenderSettings, visibility};
 use crate::Result;
+use crate::render::cull::Culling;
+use crate::render::scene::GpuScene;
+use crate::render::shaders::ImpostorBake;
+use crate::render::stats::new_counters;
+use crate::render::view::Views;
+use crate::render::{RenderSettings, visibility};
 
-pub(super) fn impostor(
+pub(super) fn bake(
     graph: &mut Graph,
     subject: &Subject,
     settings: &ImpostorSettings,
@@ -28,8 +28,7 @@ pub(super) fn impostor(
         let mut culling = Culling::new(graph, &tables, viewpoint, history);
         let (targets, _) = visibility::draw(graph, &mut culling, &whole, None, &mut counters)?;
 
-        let len = 4 * (side * side) as usize;
-        let (mut samples, result) = (graph.buffer("samples", len), Buffer::readback(graph.device(), "samples", len)?);
+        let mut samples = graph.buffer("samples", 4 * (side * side) as usize);
         let shader = ImpostorBake {
             drawn: culling.drawn(),
             visibility: &targets.visibility,
@@ -37,7 +36,7 @@ pub(super) fn impostor(
             samples: &mut samples,
         };
         graph.compute("bake impostor", Threads::Grid([side; 2]), tables.specialise(shader));
-        graph.download(&samples, &result);
+        let result = graph.fetch(&samples, samples.capacity())?;
         graph.submit()?;
         Ok(bytemuck::cast_vec(result.read()?))
     })

@@ -1,0 +1,120 @@
+//! Lightmaps: light that was baked on surfaces.
+
+mod charts;
+mod seams;
+mod sheet;
+mod unwrap;
+
+use glam::UVec2;
+use legion::IntoQuery;
+use serde::{Deserialize, Serialize};
+
+pub use sheet::Sheet;
+
+use crate::still::Stamp;
+use crate::store::{Packed, Shared};
+use crate::{Handle, Light, Mesh, Scene, Tracing};
+
+/// The baked light of the [`MeshInstance`](crate::MeshInstance) on its entity, in place of the sky's and the probes'.
+/// It is ignored, with a warning, if that has other triangles than were baked.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lightmap {
+    /// It is drawn in place of the instance's own. Its last UVs are in texels.
+    mesh: Handle<Mesh>,
+    pub(crate) stamp: Stamp,
+    texels: Shared<Texels>,
+}
+
+/// See `shaders/lightmap/lookup.glsl`.
+#[derive(Serialize, Deserialize)]
+#[serde(remote = "Self")]
+struct Texels {
+    size: UVec2,
+    /// Multiplies the light.
+    scale: f32,
+    /// Those of the front, and then those of the back if that is drawn.
+    words: Packed<[u32; 4]>,
+}
+
+impl Lightmap {
+    /// The texels across and down.
+    pub fn size(&self) -> [u32; 2] {
+        self.texels.0.size.into()
+    }
+
+    /// The mesh, the scale and the texels.
+    #[doc(hidden)]
+    pub fn parts(&self) -> (&Handle<Mesh>, f32, &[[u32; 4]]) {
+        (&self.mesh, self.texels.0.scale, &self.texels.0.words.0)
+    }
+
+    pub(crate) fn has_uvs(&self) -> bool {
+        self.mesh.read().uv_sets().len() > 0
+    }
+}
+
+impl Serialize for Texels {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Texels {
+    fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let fits = |it: &Self| {
+            it.size.min_element() >= 2
+                && [1.0, 2.0].contains(&(it.words.0.len() as f64 / it.size.as_dvec2().element_product()))
+        };
+        Some(Self::deserialize(from)?)
+            .filter(fits)
+            .ok_or_else(|| serde::de::Error::custom("its texels do not fit its size"))
+    }
+}
+
+/// How lightmaps are baked.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct LightmapSettings {
+    /// Texels to the metre. By default, such that about 200,000 cover the scene.
+    pub density: Option<f32>,
+    /// Whether they hold all light. By default they lack what comes straight from a [`Light`], so that has sharp shadows.
+    pub direct: bool,
+    /// The UVs whose islands are used, of a mesh that has them. Others are unwrapped. The second set by default.
+    pub uv_set: Option<usize>,
+    /// 256 samples by default.
+    pub tracing: Tracing,
+}
+
+impl Default for LightmapSettings {
+    fn default() -> Self {
+        Self { density: None, direct: false, uv_set: Some(1), tracing: Tracing::default() }
+    }
+}
+
+impl LightmapSettings {
+    /// With any change, such as `|it| it.density = Some(8.0)`.
+    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
+        change(&mut self);
+        self
+    }
+}
+
+/// Gives each sheet's entity its lightmap, and marks the lights that those hold.
+pub fn apply_lightmaps(scene: &mut Scene, mut sheets: Vec<Sheet>, settings: &LightmapSettings) {
+    seams::stitch(&mut sheets);
+    for sheet in sheets {
+        scene
+            .world
+            .entry(sheet.still.entity)
+            .into_iter()
+            .for_each(|mut it| it.add_component(sheet.finish(settings.direct)));
+    }
+    if settings.direct {
+        let mut lights = <(legion::Entity, &Light)>::query();
+        let shown: Vec<(legion::Entity, bool)> =
+            lights.iter(&scene.world).map(|it| (*it.0, scene.hierarchy().is_visible(*it.0))).collect();
+        for (entity, is_shown) in shown {
+            <&mut Light>::query().get_mut(&mut scene.world, entity).into_iter().for_each(|it| it.baked = is_shown);
+        }
+    }
+}

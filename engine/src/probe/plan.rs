@@ -1,0 +1,197 @@
+//! Decides where probes go, from what a renderer says that they see.
+
+use std::sync::Arc;
+
+use glam::{UVec3, Vec3, Vec4};
+use half::f16;
+
+use super::tetrahedra::{GHOSTS, Tetrahedra};
+use super::{MOST_PROBES, ProbeLayout, ProbeSettings, ProbeVolume, Probes};
+use crate::still::Stamp;
+use crate::store::{Packed, Shared};
+use crate::{Aabb, Error, Result, Stills};
+
+const USUAL_COUNT: f32 = 2000.0;
+/// A probe that sees more backs of surfaces than this is inside something.
+const MOST_BACKS: f32 = 0.25;
+/// As shares of the spacing: how far probes are kept from surfaces, and how far one may be moved.
+const CLEARANCE: f32 = 0.15;
+const LONGEST_MOVE: f32 = 0.9;
+const MOVES: u32 = 2;
+
+/// What a probe sees.
+pub struct Sight {
+    /// The share of its rays that meet the back of a surface.
+    pub backs: f32,
+    /// To the nearest such point.
+    pub exit: Vec3,
+    /// The normal of the nearest surface, on the probe's side.
+    pub away: Vec3,
+    /// The distance to that.
+    pub clearance: f32,
+}
+
+/// Probes on their way to their places.
+pub struct ProbePlan {
+    /// See `Probes`.
+    places: Vec<Vec4>,
+    homes: Vec<Vec3>,
+    bounds: Aabb,
+    spacing: f32,
+    cells: UVec3,
+    layout: ProbeLayout,
+    tetrahedra: Option<Tetrahedra>,
+    stamps: Vec<Stamp>,
+    round: u32,
+}
+
+fn refuse<T>(cause: impl Into<String>) -> Result<T> {
+    Err(Error::Asset(format!("probes cannot be baked: {}", cause.into())))
+}
+
+fn padded(bounds: Aabb, by: Vec3) -> Aabb {
+    Aabb { min: bounds.min - by, max: bounds.max + by }
+}
+
+/// Each cell of a box with its middle, along X first.
+fn lattice(area: Aabb, cells: UVec3) -> impl Iterator<Item = (UVec3, Vec3)> {
+    let cell = move |it: u32| UVec3::new(it % cells.x, it / cells.x % cells.y, it / cells.x / cells.y);
+    (0..cells.element_product())
+        .map(cell)
+        .map(move |it| (it, area.min + (area.max - area.min) * (it.as_vec3() + 0.5) / cells.as_vec3()))
+}
+
+/// At which a box holds about so many cells, however flat it is.
+fn spacing_for(bounds: Aabb, count: f32) -> f32 {
+    let size = bounds.max - bounds.min;
+    let spacings = std::iter::successors(Some(size.max_element()), |it| Some(it * 0.95)).take(300);
+    spacings.take_while(|&it| it > 0.0 && (size / it + 1.0).element_product() <= count.max(8.0)).last().unwrap_or(1.0)
+}
+
+impl ProbePlan {
+    /// With the probes at their first places.
+    pub fn new(stills: &Stills, settings: &ProbeSettings) -> Result<Self> {
+        let points = if let ProbeLayout::Points(points) = &settings.layout { Some(points) } else { None };
+        if let Some(point) = points.into_iter().flatten().find(|it| !it.abs().cmplt(Vec3::splat(1e9)).all()) {
+            return refuse(format!("the point {point} is not finite, or too far"));
+        }
+        let (around, count) =
+            points.map_or((stills.bounds, USUAL_COUNT), |it| (Aabb::around(it.iter().copied()), it.len() as f32));
+        let Some(around) = settings.bounds.or(around).filter(|_| count > 0.0) else {
+            return refuse(if points.is_some() {
+                "there are no points"
+            } else {
+                "the scene has nothing that stands still"
+            });
+        };
+        let spacing = settings.spacing.unwrap_or_else(|| spacing_for(around, count));
+        if !(1e-6..1e9).contains(&spacing)
+            || !around.min.cmple(around.max).all()
+            || !around.half_size().length().is_finite()
+        {
+            return refuse(format!("a spacing of {spacing} from {} to {} makes no sense", around.min, around.max));
+        }
+        // Outer surfaces need probes before them, and a flat box needs a height.
+        let bounds = padded(
+            around,
+            if settings.bounds.is_some() {
+                (0.5 * spacing - around.half_size()).max(Vec3::ZERO)
+            } else {
+                Vec3::splat(spacing)
+            },
+        );
+        let cells = ((bounds.max - bounds.min) / spacing).round().max(Vec3::ONE);
+        let count = points.map_or(cells.element_product(), |it| it.len() as f32);
+        if count > MOST_PROBES as f32 {
+            return refuse(format!(
+                "{count} are past the limit of {MOST_PROBES} for one volume. Use a wider spacing, or several"
+            ));
+        }
+        let homes = points.cloned().unwrap_or_else(|| lattice(bounds, cells.as_uvec3()).map(|it| it.1).collect());
+        // A probe that lay exactly in a wall would see both its sides.
+        let places = homes.iter().map(|&it| (it + spacing * Vec3::new(0.0011, 0.0017, 0.0023)).extend(1.0)).collect();
+        let (layout, stamps) = (settings.layout.clone(), stills.meshes.iter().map(|it| it.stamp).collect());
+        Ok(Self { places, homes, bounds, spacing, cells: cells.as_uvec3(), layout, tetrahedra: None, stamps, round: 0 })
+    }
+
+    /// The last number is zero for one that is not used.
+    pub fn places(&self) -> &[Vec4] {
+        &self.places
+    }
+
+    /// Between neighbours.
+    pub fn spacing(&self) -> f32 {
+        self.spacing
+    }
+
+    /// Takes what each sees. True once they all stay where they are.
+    pub fn settle(&mut self, sights: impl Iterator<Item = Sight>) -> Result<bool> {
+        self.round += 1;
+        if self.round > MOVES + 1 {
+            return Ok(true);
+        }
+        let (clearance, thins) = (CLEARANCE * self.spacing, self.round == 1 && self.layout == ProbeLayout::Automatic);
+        let mut is_sparse =
+            lattice(self.bounds, if thins { self.cells } else { UVec3::ZERO }).map(|it| (it.0 % 2).max_element() == 0);
+        for ((place, home), sight) in self.places.iter_mut().zip(&self.homes).zip(sights) {
+            let (is_inside, is_last) = (sight.backs > MOST_BACKS, self.round > MOVES);
+            let step = if is_inside {
+                sight.exit + sight.exit.normalize_or_zero() * clearance
+            } else {
+                sight.away * (clearance - sight.clearance).max(0.0)
+            };
+            let moved = place.truncate() + if is_last { Vec3::ZERO } else { step };
+            let is_spare = is_sparse.next() == Some(false) && sight.clearance > 1.5 * self.spacing;
+            let is_lost = is_inside && (is_last || moved.distance(*home) > LONGEST_MOVE * self.spacing);
+            *place = if is_spare || is_lost || place.w == 0.0 { place.with_w(0.0) } else { moved.extend(1.0) };
+        }
+        if self.places.iter().all(|it| it.w == 0.0) {
+            return refuse("they all lie inside things, or behind surfaces that have no back");
+        }
+        if self.round > MOVES && self.layout != ProbeLayout::Grid {
+            let mesh = Tetrahedra::new(self.places.iter().filter(|it| it.w > 0.0).map(|it| it.truncate()), self.bounds);
+            self.places =
+                mesh.points.iter().enumerate().map(|(index, it)| it.extend(f32::from(index >= GHOSTS))).collect();
+            self.tetrahedra = Some(mesh);
+        }
+        Ok(false)
+    }
+
+    /// With the nine terms of each, and the walls of all.
+    pub fn finish(self, light: &[[Vec3; 9]], walls: Vec<u32>) -> ProbeVolume {
+        let Self { places, bounds, spacing, mut cells, tetrahedra, stamps, .. } = self;
+        let scale = light.as_flattened().iter().map(|it| it.abs().max_element()).fold(1e-30, f32::max) / 30_000.0;
+        let pack = |terms: &[Vec3; 9]| {
+            let mut halves = [f16::ZERO; 28];
+            halves
+                .iter_mut()
+                .zip(bytemuck::cast_slice::<Vec3, f32>(terms))
+                .for_each(|(to, from)| *to = f16::from_f32(from / scale));
+            bytemuck::cast(halves)
+        };
+        let (mut starts, mut last) = (Vec::new(), 0);
+        if let Some(mesh) = &tetrahedra {
+            cells = ((bounds.max - bounds.min) / spacing_for(bounds, 2.0 * places.len() as f32))
+                .ceil()
+                .as_uvec3()
+                .max(UVec3::ONE);
+            for (_, middle) in lattice(bounds, cells) {
+                last = mesh.locate(middle, last);
+                starts.push(last);
+            }
+        }
+        let probes = Probes {
+            area: bounds,
+            cells,
+            spacing,
+            scale,
+            places: Packed(places),
+            light: Packed(light.iter().map(pack).collect()),
+            walls: Packed(walls),
+            tetrahedra: Packed(tetrahedra.map(|it| bytemuck::cast_vec(it.cells)).unwrap_or_default()),
+            starts: Packed(starts),
+            stamps: Packed(stamps),
+        };
+        ProbeVolume { bounds, fade: 0.5 * spacing, probes: Shared(Arc::new(probes)) }
+    }
+}

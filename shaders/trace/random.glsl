@@ -1,0 +1,55 @@
+// Shuffled and scrambled Sobol points, a pair at a time: Burley, "Practical Hash-based Owen Scrambling", 2020.
+
+#include "common/bindings.glsl"
+
+struct Random {
+    uint index;
+    uint seed;
+};
+
+// Wellons's "lowbias32".
+uint hash(uint value) {
+    value = (value ^ value >> 16) * 0x7feb352du;
+    value = (value ^ value >> 15) * 0x846ca68bu;
+    return value ^ value >> 16;
+}
+
+float to_share(uint bits) {
+    return float(int(bits >> 8)) / 16777216.0;
+}
+
+// Each bit is flipped by those below it: Laine and Karras, 2011.
+uint scramble(uint bits, uint seed) {
+    bits += seed;
+    bits ^= bits * 0x6c50b47cu;
+    bits ^= bits * 0xb82f1e52u;
+    bits ^= bits * 0xc7afe638u;
+    return bits ^ bits * 0x8d22f6e6u;
+}
+
+// Pairs of different numbers are independent.
+vec2 draw(Random it, uint pair) {
+    uint seed = hash(it.seed + pair * 0x9e3779b9u), index = bitfieldReverse(scramble(bitfieldReverse(it.index), seed));
+    // The second dimension's matrix is Pascal's triangle.
+    uint second = index ^ index >> 16;
+    second ^= (second & 0xff00ff00u) >> 8;
+    second ^= (second & 0xf0f0f0f0u) >> 4;
+    second ^= (second & 0xccccccccu) >> 2;
+    second ^= (second & 0xaaaaaaaau) >> 1;
+    return vec2(to_share(bitfieldReverse(scramble(index, hash(seed + 1)))), to_share(bitfieldReverse(scramble(second, hash(seed + 2)))));
+}
+
+vec2 on_circle(float share) {
+    return vec2(cos(2.0 * PI * share), sin(2.0 * PI * share));
+}
+
+// In proportion to the cosine, about +Z.
+vec3 cosine_direction(vec2 shares) {
+    return vec3(on_circle(shares.x) * sqrt(shares.y), sqrt(1.0 - shares.y));
+}
+
+// Equal areas of the square are equal angles. The second share goes up.
+vec3 sphere_direction(vec2 shares) {
+    float height = 2.0 * shares.y - 1.0;
+    return vec3(on_circle(shares.x) * sqrt(max(1.0 - height * height, 0.0)), height).xzy;
+}
