@@ -71,11 +71,12 @@ vec4 look_at_map(Impostor it, uint image, vec2 picture, vec3 point, float level)
 
 // How far along a unit ray it is met, before that ray's end; or a negative number.
 float meet_voxels(Impostor it, float level, vec3 start, vec3 ray, vec2 span) {
+    // Past a half, since a voxel is filled by the least part of a surface.
+    const float SOLID = 0.75;
     float stride = exp2(floor(level)) / it.side, along = span.x, before = 0.0, coverage;
     do {
         coverage = look_at_map(it, it.shape, vec2(0.0), start + ray * along, level).a;
-        // Past a half, since a voxel is filled by the least part of a surface.
-        if (coverage >= 0.6) return max(along - stride * (coverage - 0.6) / (coverage - before), span.x);
+        if (coverage >= SOLID) return max(along - stride * (coverage - SOLID) / (coverage - before), span.x);
         before = coverage;
         along += stride;
     } while (along < span.y);
@@ -137,8 +138,9 @@ void impostor_surface(Tables scene, View view, uint slot, inout Surface surface)
     surface.normal = surface.face = is_volume && dot(normal, surface.to_eye) < -0.2 ? -normal : normal;
     surface.footprint = onto_face(surface.footprint, surface.face, surface.to_eye);
     surface.base_color = sum[1].rgb;
-    // A normal that was blended across an edge is short, and would glint like a bevel that is not there: Toksvig, 2005.
-    surface.roughness = min(sqrt(sqrt(pow(sum[0].g, 4.0) + 2.5 * max(0.99 - length(sum[2].xyz * 2.0 - 1.0), 0.0))), 1.0);
+    // Rounding to bytes shortens a normal by up to 0.007.
+    surface.spread = max(0.993 - length(sum[2].xyz * 2.0 - 1.0), 0.0);
+    surface.roughness = sum[0].g;
     surface.metallic = sum[0].b;
     surface.specular = sum[1].a;
     surface.occlusion = sum[2].a;

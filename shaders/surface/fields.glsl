@@ -5,6 +5,8 @@ struct Surface {
     vec3 position;
     vec3 to_eye;
     vec3 normal;
+    // For an impostor: by how much the mean of the normals in its pixel is shorter than 1.
+    float spread;
     // The triangle's own normal.
     vec3 face;
     // How far above the triangle the surface would lie, if it curved as its normals do. For a terrain or an impostor,
@@ -65,7 +67,7 @@ Surface plain_surface(vec3 position, vec3 to_eye, uint layers, uint flags) {
     it.baked_direct = 0.0;
     it.ior = 1.5;
     it.specular_color = vec3(1.0);
-    it.bulge = it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;
+    it.spread = it.bulge = it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;
     it.iridescence = it.iridescence_ior = it.iridescence_thickness = it.anisotropy = 0.0;
     it.clearcoat_normal = it.sheen_color = it.absorption = it.anisotropy_direction = vec3(0.0);
     return it;

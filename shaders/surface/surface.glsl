@@ -1,9 +1,9 @@
 // The one function that lights a surface, whatever filled it in. It uses nothing that belongs to a shader stage.
 
 #include "decal/records.glsl"
+#include "impostor/brdf.glsl"
 #include "probe/lookup.glsl"
 #include "shadow/lookup.glsl"
-#include "surface/brdf.glsl"
 #include "surface/fog.glsl"
 
 struct Lighting {
@@ -102,10 +102,11 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, uvec2 tile, v
 // The share of a light's intensity that arrives at a surface.
 float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
     float share = falloff(light, surface.position, to_light);
-    bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS);
+    bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS | IMPOSTOR);
     if (!(share > 0.0 && faces && (light.layers & surface.layers) != 0)) return 0.0;
     if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
+        if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
         share *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light);
     }
     return share;
@@ -121,6 +122,10 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
         radiance += surface.base_color * lighting.unlit_exposure;
     } else {
         Brdf brdf = make_brdf(surface);
+        if (USES(surface.flags, IMPOSTOR)) {
+            brdf.base.n_dot_v *= 1.0 - surface.spread;
+            brdf.base.roughness = surface.roughness = sqrt(sqrt(spread_alpha_squared(brdf.base.alpha_squared, surface.spread)));
+        }
         radiance = radiance * (1.0 - brdf.coat_albedo) + indirect_light(surface, brdf, lighting, tile, given, mirrored);
         LightWalk walk = walk_lights(lighting.bins, tile);
         if (USES(surface.flags, VERTEX_LIT)) {
@@ -135,7 +140,10 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
                 float share = arriving(surface, lighting.shadows, light, to_light);
                 Brdf lit = brdf;
                 if (SCENE_USES(LIGHTMAPPED) && surface.baked_direct > 0.0 && light.is_baked != 0) lit.diffuse = lit.sheen = vec3(0.0);
-                if (share > 0.0) radiance += evaluate(lit, surface.clearcoat, to_light) * light.intensity * share;
+                if (share > 0.0) {
+                    vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(lit, surface.spread, to_light) : evaluate(lit, surface.clearcoat, to_light);
+                    radiance += reflected * light.intensity * share;
+                }
             )
         }
     }

@@ -44,13 +44,44 @@ fn each_form_matches_its_model_from_the_axes_and_all_round() {
         let directions: Vec<Vec3> = axes.chain(spiral(12, lowest)).collect();
         let all = likeness(&mut renderer, &subject, &data, &directions, false);
         let mean_error = all.iter().map(|it| (it.1 - 1.0).abs()).sum::<f32>() / all.len() as f32;
-        assert!(mean_error < 0.05, "{form:?}: {all:?}");
+        // A voxel has one normal for all sides, where a card has one for each.
+        assert!(mean_error < if form == ImpostorForm::Voxels { 0.06 } else { 0.04 }, "{form:?}: {all:?}");
         // From some sides most of the light is a sliver of a highlight.
         for (direction, (overlap, brightness)) in directions.iter().zip(all) {
             assert!(
                 overlap > 0.9 && (brightness - 1.0).abs() < 0.2,
                 "{form:?} from {direction}: {overlap} {brightness}"
             );
+        }
+    }
+}
+
+#[test]
+fn faces_too_small_for_its_texels_give_their_mean_light_from_before_beside_and_behind() {
+    let (mut renderer, mut rng) = (renderer(), fastrand::Rng::with_seed(3));
+    for material in [Material::new([0.5; 3]), Material::new([0.1; 3]).with_metallic(0.4).with_roughness(0.4)] {
+        let bead = |it: u32| {
+            let at = vec3((it % 16) as f32 - 7.5, (it / 16) as f32 - 7.5, 0.0) + within(&mut rng, Vec3::splat(0.02));
+            moved(Mesh::sphere(0.48), at, material.clone())
+        };
+        let beads: Vec<MeshInstance> = (0..256).map(bead).collect();
+        let data = renderer.bake_impostor(beads.clone(), &settings(ImpostorForm::Sphere, 3, 8), |_| {}).unwrap();
+        let (mut scene, camera) = stage();
+        let (root, sun) = (scene.spawn((Impostor::new(data),)), scene.spawn((Light::sun(3.0),)));
+        beads.into_iter().for_each(|it| _ = scene.spawn((it, Parent(root))));
+        set(&mut scene, camera, Camera::orthographic(7.0));
+        set(&mut scene, camera, Transform::at(0.0, 0.0, 30.0));
+        scene.environment().background = Background::Transparent;
+        for degrees in [0f32, 45.0, 90.0, 120.0] {
+            set(&mut scene, sun, Transform::IDENTITY.with_rotation(Quat::from_rotation_y(degrees.to_radians())));
+            let [mesh, impostor] = [0.0, 1e3].map(|lod_error| {
+                renderer.settings.lod_error = lod_error;
+                let picture = renderer.capture_linear(&mut scene, [160; 2]).unwrap();
+                let sum: Vec4 = picture.pixels().iter().copied().map(Vec4::from).sum();
+                sum.y / sum.w
+            });
+            assert_eq!(renderer.stats().unwrap().triangles_drawn, 2);
+            assert!((impostor / mesh - 1.0).abs() < 0.2, "{degrees}°: {impostor} for {mesh}");
         }
     }
 }

@@ -11,7 +11,7 @@ use super::ImpostorData;
 use crate::write_file;
 
 /// It goes up whenever the same input would be baked or stored otherwise.
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 
 pub(super) struct Entry {
     key: u128,

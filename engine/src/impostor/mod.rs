@@ -103,8 +103,8 @@ pub struct ImpostorLayout {
 }
 
 impl ImpostorData {
-    /// In order: depth, roughness, metalness and coverage; the base colour and the specular weight; the normal in the model's space, and
-    /// occlusion; and emission, if there is any.
+    /// In order: depth, roughness, metalness and coverage; the base colour and the specular weight; the mean normal in
+    /// the model's space, which is shorter where normals differ, and occlusion; and emission, if there is any.
     pub fn maps(&self) -> &[Handle<Texture>] {
         &self.maps
     }

@@ -138,7 +138,7 @@ impl Atlas {
             let (side, cutoff) = (block.size.x, block.cutoff());
             for (index, mean) in block.dilated().into_iter().enumerate() {
                 let at = block.place(index) + UVec3::new(view % across, view / across, 0) * side;
-                let (normal, finish) = (mean.y_axis.truncate().normalize_or(Vec3::Y), mean.z_axis);
+                let (normal, finish) = (mean.y_axis.truncate(), mean.z_axis);
                 let coverage = block.texels[index].coverage() * 0.5 / cutoff;
                 let maps = [
                     encode_texel([0.5 + 0.5 * mean.y_axis.w, finish.x, finish.y, coverage].into(), Encoding::Linear),
