@@ -135,8 +135,9 @@ vec3 volume_light(Probes probes, Volume volume, vec3 point, vec3 normal, vec3 fa
         uint probe = is_grid ? (cell.z * volume.cells.y + cell.y) * volume.cells.x + cell.x : corners[corner & 3];
         vec4 place = probe_place(probes, volume, probe);
         float weight = ((is_grid ? shares.x * shares.y * shares.z : weights[corner & 3]) + 1e-5) * place.w;
-        // Where none sees the point, they all count.
-        weight *= max(probe_sees(probes, volume, probe, (point - place.xyz) / volume.spacing), 1e-7);
+        vec3 offset = (point - place.xyz) / volume.spacing;
+        // Where none sees the point, they all count; those behind its surface the least.
+        weight *= max(probe_sees(probes, volume, probe, offset), 1e-7 * clamp(1.0 - 10.0 * dot(offset, face), 1e-4, 1.0));
         sum += vec4(probe_light(probes, volume, probe, basis), 1.0) * weight;
     } while (++corner < (is_grid ? 8 : 4));
     return sum.rgb / max(sum.a, 1e-20);

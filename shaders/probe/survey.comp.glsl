@@ -10,6 +10,7 @@ struct Outlook {
     vec3 exit;
     vec3 away;
     float clearance;
+    vec3 feet[6];
     // Each has its normal in two bytes, and its distance in spacings as a half float.
     uint walls[WALL_SIDE * WALL_SIDE];
 };
@@ -35,6 +36,12 @@ void main() {
         OWN.backs = 0.0;
         OWN.exit = OWN.away = vec3(0.0);
         OWN.clearance = FAR;
+        [[unroll]] for (uint side = 0; side < 6; side++) OWN.feet[side] = vec3(0.0);
+    }
+    if (params.places.at[probe].w == 0.0) {
+        do OWN.walls[texel] = 0;
+        while (++texel < params.shift.first_sample + params.shift.samples);
+        return;
     }
     do {
         vec3 way = from_octahedron((vec2(texel % WALL_SIDE, texel / WALL_SIDE) + 0.5) * (2.0 / float(WALL_SIDE)) - 1.0);
@@ -49,6 +56,12 @@ void main() {
         if (met.distance < OWN.clearance) {
             OWN.clearance = met.distance;
             OWN.away = -met.away;
+        }
+        // No way is further than this from the middle of a texel.
+        if (met.distance < params.spacing * 1.5 && dot(met.away, way) > 0.98) {
+            vec3 foot = met.away * (met.distance * dot(met.away, way)), sizes = abs(met.away);
+            uint axis = sizes.x >= max(sizes.y, sizes.z) ? 0 : sizes.y >= sizes.z ? 1 : 2, side = 2 * axis + uint(met.away[axis] < 0.0);
+            if (OWN.feet[side] == vec3(0.0) || length(foot) < length(OWN.feet[side])) OWN.feet[side] = foot;
         }
     } while (++texel < params.shift.first_sample + params.shift.samples);
 }

@@ -111,12 +111,36 @@ fn probes_inside_things_are_moved_or_dropped_and_automatic_ones_crowd_at_surface
     assert!((12 * 12 * 12 - 64..=12 * 12 * 12 - 8).contains(&grid.len()), "{}", grid.len());
     let (automatic, tetrahedra) = positions(ProbeLayout::Automatic);
     let within = |all: &[f32], range: std::ops::Range<f32>| all.iter().filter(|it| range.contains(it)).count();
-    assert_eq!(within(&automatic, 0.0..1.5), within(&grid, 0.0..1.5));
+    assert!(within(&automatic, 0.0..1.1) == 0 && within(&automatic, 1.15..1.17) >= 6 * 16);
     assert!(within(&automatic, 2.0..3.0) * 6 < within(&grid, 2.0..3.0) && tetrahedra > automatic.len());
     let settings =
         ProbeSettings::default().with(|it| (it.layout, it.spacing) = (ProbeLayout::Points(vec![Vec3::X]), Some(1.0)));
     let moved: Vec<Vec3> = renderer.bake_probes(&mut scene, &settings, |_| {}).unwrap().positions().collect();
-    assert_near(moved[0], Vec3::X * 1.25, 0.05);
+    assert_near(moved[0], Vec3::X * 1.22, 0.05);
+}
+
+#[test]
+fn no_probe_stays_in_a_double_sided_wall_and_none_leaves_a_patch_on_it() {
+    let (mut renderer, (mut scene, camera)) = (renderer(), stage());
+    let paint = || diffuse(Vec3::splat(0.7)).with(|it| it.double_sided = true);
+    scene.spawn((MeshInstance::new(Mesh::cuboid(vec3(6.0, 3.0, 0.16)), paint()),));
+    wall(&mut scene, Vec3::Y * -1.5, Vec3::Y, 9.0, paint());
+    wall(&mut scene, vec3(-2.0, 0.0, 1.5), Vec3::X, 3.0, diffuse(Vec3::ZERO).with_emissive(Vec3::ONE));
+    scene.environment().ambient = Vec3::splat(0.5);
+    set(&mut scene, camera, Camera::orthographic(2.9));
+    let truth = traced(&mut renderer, (&mut scene, camera), [24; 2], 512);
+    // A layer of the first lies in the wall, and the second has none near its front.
+    for (layout, shift) in [(ProbeLayout::Grid, 0.0), (ProbeLayout::Automatic, 0.0), (ProbeLayout::Automatic, -0.2)] {
+        let bounds = Aabb { min: vec3(-2.5, -2.5, shift - 2.5), max: vec3(2.5, 2.5, shift + 2.5) };
+        let volume = bake_probes(&mut renderer, &mut scene, layout.clone(), Some(bounds), 1.0);
+        let is_outside = |it: Vec3| it.z.abs() > 0.08 || it.y.abs() > 1.5;
+        assert!(edit(&mut scene, volume, |it: &mut ProbeVolume| it.positions().all(is_outside)));
+        let got = renderer.capture_linear(&mut scene, [24; 2]).unwrap();
+        let errors = got.pixels().iter().zip(truth.pixels()).map(|(a, b)| (luminance(a) / luminance(b) - 1.0).abs());
+        let worst = errors.fold(0.0, f32::max);
+        assert!(worst < 0.2, "{layout:?} {shift}: {worst}");
+        scene.despawn(volume);
+    }
 }
 
 #[test]

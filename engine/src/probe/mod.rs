@@ -1,12 +1,14 @@
 //! Probes: light that was baked at points of space, for whatever comes near.
 
 mod plan;
+mod sight;
 mod tetrahedra;
 
 use glam::{UVec3, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-pub use plan::{ProbePlan, Sight};
+pub use plan::ProbePlan;
+pub use sight::Sight;
 
 use crate::still::Stamp;
 use crate::store::{Packed, Shared};

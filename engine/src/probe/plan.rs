@@ -2,34 +2,23 @@
 
 use std::sync::Arc;
 
-use glam::{UVec3, Vec3, Vec4};
+use glam::{IVec3, UVec3, Vec3, Vec4};
 use half::f16;
+use rustc_hash::FxHashSet;
 
 use super::tetrahedra::{GHOSTS, Tetrahedra};
-use super::{MOST_PROBES, ProbeLayout, ProbeSettings, ProbeVolume, Probes};
+use super::{MOST_PROBES, ProbeLayout, ProbeSettings, ProbeVolume, Probes, Sight};
 use crate::still::Stamp;
 use crate::store::{Packed, Shared};
 use crate::{Aabb, Error, Result, Stills};
 
 const USUAL_COUNT: f32 = 2000.0;
-/// A probe that sees more backs of surfaces than this is inside something.
-const MOST_BACKS: f32 = 0.25;
-/// As shares of the spacing: how far probes are kept from surfaces, and how far one may be moved.
-const CLEARANCE: f32 = 0.15;
+/// As a share of the spacing.
 const LONGEST_MOVE: f32 = 0.9;
-const MOVES: u32 = 2;
-
-/// What a probe sees.
-pub struct Sight {
-    /// The share of its rays that meet the back of a surface.
-    pub backs: f32,
-    /// To the nearest such point.
-    pub exit: Vec3,
-    /// The normal of the nearest surface, on the probe's side.
-    pub away: Vec3,
-    /// The distance to that.
-    pub clearance: f32,
-}
+/// The rounds in which probes move. In all but the last, automatic ones also put new ones before their walls.
+const MOVES: u32 = 3;
+/// As a share of the spacing. Two points in a cell this wide cannot both keep their distance from a wall between them.
+const ONE_PLACE: f32 = 0.12;
 
 /// Probes on their way to their places.
 pub struct ProbePlan {
@@ -130,21 +119,24 @@ impl ProbePlan {
         if self.round > MOVES + 1 {
             return Ok(true);
         }
-        let (clearance, thins) = (CLEARANCE * self.spacing, self.round == 1 && self.layout == ProbeLayout::Automatic);
-        let mut is_sparse =
-            lattice(self.bounds, if thins { self.cells } else { UVec3::ZERO }).map(|it| (it.0 % 2).max_element() == 0);
+        let (spacing, is_automatic) = (self.spacing, self.layout == ProbeLayout::Automatic);
+        let thinned = if self.round == 1 && is_automatic { self.cells } else { UVec3::ZERO };
+        let mut is_sparse = lattice(self.bounds, thinned).map(|it| (it.0 % 2).max_element() == 0);
+        let mut wanted = Vec::new();
         for ((place, home), sight) in self.places.iter_mut().zip(&self.homes).zip(sights) {
-            let (is_inside, is_last) = (sight.backs > MOST_BACKS, self.round > MOVES);
-            let step = if is_inside {
-                sight.exit + sight.exit.normalize_or_zero() * clearance
-            } else {
-                sight.away * (clearance - sight.clearance).max(0.0)
-            };
+            // Whoever gives the points may want them in a narrow place.
+            let exit = sight.way_out(spacing, !matches!(self.layout, ProbeLayout::Points(_)));
+            let is_last = self.round > MOVES;
+            let step = exit.unwrap_or_else(|| sight.step(spacing, is_automatic));
             let moved = place.truncate() + if is_last { Vec3::ZERO } else { step };
-            let is_spare = is_sparse.next() == Some(false) && sight.clearance > 1.5 * self.spacing;
-            let is_lost = is_inside && (is_last || moved.distance(*home) > LONGEST_MOVE * self.spacing);
+            let is_spare = is_sparse.next() == Some(false) && sight.clearance > 1.5 * spacing;
+            let is_lost = exit.is_some() && (is_last || moved.distance(*home) > LONGEST_MOVE * spacing);
             *place = if is_spare || is_lost || place.w == 0.0 { place.with_w(0.0) } else { moved.extend(1.0) };
+            if is_automatic && self.round < MOVES && exit.is_none() && place.w > 0.0 {
+                wanted.extend(sight.before_walls(spacing, step).map(|it| moved + it));
+            }
         }
+        self.add(wanted);
         if self.places.iter().all(|it| it.w == 0.0) {
             return refuse("they all lie inside things, or behind surfaces that have no back");
         }
@@ -155,6 +147,17 @@ impl ProbePlan {
             self.tetrahedra = Some(mesh);
         }
         Ok(false)
+    }
+
+    /// Those within the bounds that are not there yet, as far as the limit allows.
+    fn add(&mut self, wanted: Vec<Vec3>) {
+        let cell = |it: Vec3| ((it - self.bounds.min) / (ONE_PLACE * self.spacing)).floor().as_ivec3();
+        let mut taken: FxHashSet<IVec3> =
+            self.places.iter().filter(|it| it.w > 0.0).map(|it| cell(it.truncate())).collect();
+        let is_new = |it: &Vec3| it.clamp(self.bounds.min, self.bounds.max) == *it && taken.insert(cell(*it));
+        let (first, room) = (self.homes.len(), MOST_PROBES.saturating_sub(self.homes.len()));
+        self.homes.extend(wanted.into_iter().filter(is_new).take(room));
+        self.places.extend(self.homes[first..].iter().map(|it| it.extend(1.0)));
     }
 
     /// With the nine terms of each, and the walls of all.

@@ -25,7 +25,13 @@ pub(super) fn volume(baker: &mut Baker<'_>, settings: &ProbeSettings) -> Result<
         let outlooks = baker.sum(&places, task, |graph, traced, shift, places, outlooks| {
             traced.run(graph, shift, ProbeSurvey { world: traced.world(), shift, places, count, spacing, outlooks });
         })?;
-        let sight = |it: &Outlook| Sight { backs: it.backs, exit: it.exit, away: it.away, clearance: it.clearance };
+        let sight = |it: &Outlook| Sight {
+            backs: it.backs,
+            exit: it.exit,
+            away: it.away,
+            clearance: it.clearance,
+            feet: it.feet,
+        };
         if plan.settle(outlooks.iter().map(sight))? {
             break outlooks;
         }
