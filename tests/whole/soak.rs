@@ -10,6 +10,8 @@ use crate::impostors::quick_bake;
 use crate::support::*;
 
 const MOST: usize = 40;
+/// What legion keeps of a spawn here: 27 bytes of each entity, and some bring more than one.
+const LEGION_BYTES: f64 = 31.0;
 /// They are few, as lavapipe compiles code for each size of image that it samples, and keeps that as long as the device.
 const SIZES: [[u32; 2]; 6] = [[1, 1], [3, 17], [16, 12], [23, 9], [32, 24], [37, 31]];
 
@@ -118,10 +120,10 @@ impl Soak {
 }
 
 /// All that the process has from `malloc`, the driver's too. The resident size would also count what has been freed.
-fn heap_mib() -> f64 {
+fn heap_kib() -> f64 {
     // SAFETY: it only reads the allocator's counts.
     let heap = unsafe { libc::mallinfo2() };
-    (heap.uordblks + heap.hblkhd) as f64 / f64::from(1 << 20)
+    (heap.uordblks + heap.hblkhd) as f64 / 1024.0
 }
 
 #[test]
@@ -141,7 +143,7 @@ fn a_world_that_is_edited_at_random_looks_as_it_does_to_a_fresh_renderer_and_mem
     let anchor = MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte().with(|it| it.alpha_mode = AlphaMode::Mask(0.5)));
     soak.scene.spawn((Transform::at(0.0, 0.0, -3.0).with_scale(vec3(9.0, 9.0, 1.0)), anchor));
 
-    let (mut held, mut heaps) = (Vec::new(), Vec::new());
+    let (mut held, mut heaps, mut left_by_others) = (Vec::new(), Vec::new(), 0.0);
     for frame in 1..=frames {
         (0..3).for_each(|_| soak.edit());
         soak.scene.time().advance(1.0 / 60.0);
@@ -151,24 +153,23 @@ fn a_world_that_is_edited_at_random_looks_as_it_does_to_a_fresh_renderer_and_mem
         }
         // Shadow maps keep their size through small changes, so this size is far from the last.
         edit(&mut soak.scene, camera, |it: &mut Camera| it.shot += 1);
-        let [got, wanted] =
-            [&mut renderer, &mut self::renderer()].map(|it| it.capture(&mut soak.scene, [192, 144]).unwrap());
-        assert_alike(&got, &wanted, 1, 0);
+        let (got, before) = (renderer.capture(&mut soak.scene, [192, 144]).unwrap(), heap_kib());
+        assert_alike(&got, &self::renderer().capture(&mut soak.scene, [192, 144]).unwrap(), 1, 0);
+        // Lavapipe's compiler keeps a little of each shader, even once its device has gone.
+        left_by_others += heap_kib() - before;
 
         let in_use = memory_when_settled(&mut renderer, &mut soak.scene);
-        let made = renderer.stats().unwrap().gpu_objects;
+        let (spawns, heap) = (soak.spawns, heap_kib() - left_by_others);
         println!(
-            "frame {frame}: {} spawns, GPU {} KiB, heap {:.2} MiB, {made:?}",
-            soak.spawns,
-            in_use >> 10,
-            heap_mib()
+            "frame {frame}: {spawns} spawns, GPU {} KiB, heap {heap:.0} KiB and {left_by_others:.0} of fresh renderers",
+            in_use >> 10
         );
         held.push(in_use);
-        heaps.push(heap_mib());
+        heaps.push(heap - spawns as f64 * LEGION_BYTES / 1024.0);
     }
     assert!(held.iter().all(|&it| it < 2 * held[0]), "{held:?}");
     // Only a long run has the process to itself, and outlasts the compiling of pipelines.
-    assert!(frames < 20_000 || heaps[heaps.len() - 1] - heaps[heaps.len() / 4] < f64::from(frames) * 1e-4, "{heaps:?}");
+    assert!(frames < 20_000 || heaps[heaps.len() - 1] - heaps[heaps.len() / 4] < 256.0, "{heaps:?}");
     drop(soak);
     let [emptied, new] = [&mut renderer, &mut self::renderer()].map(|it| memory_when_settled(it, &mut Scene::new()));
     assert_eq!(emptied, new);
