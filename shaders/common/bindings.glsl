@@ -7,6 +7,7 @@
 //
 // Anything else is passed by value. A line that starts with `EXPORT uint` is a constant in both languages.
 
+#extension GL_ARB_gpu_shader_int64 : require
 #extension GL_EXT_buffer_reference : require
 #extension GL_EXT_control_flow_attributes : require
 #extension GL_EXT_nonuniform_qualifier : require
@@ -30,6 +31,26 @@ BUFFERS(uint);
 BUFFERS(uvec2);
 BUFFERS(vec2);
 BUFFERS(vec4);
+
+// Any buffer, read two words at a time. Lavapipe gathers each word of a record on its own, which is most of what a
+// shader costs there, so this halves the price of records of an even number of words.
+layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { uint64_t at[]; };
+
+// The start of a record, in a buffer whose records have so many pairs each.
+#define pairs_of(records, index, pairs) WordPairs(uint64_t(records) + uint64_t(index) * (8 * pairs))
+
+uvec2 words_at(WordPairs record, uint pair) {
+    return unpackUint2x32(record.at[pair]);
+}
+
+vec2 floats_at(WordPairs record, uint pair) {
+    return uintBitsToFloat(words_at(record, pair));
+}
+
+// Six floats.
+mat2x3 vectors_at(WordPairs record, uint pair) {
+    return mat2x3(floats_at(record, pair), floats_at(record, pair + 1), floats_at(record, pair + 2));
+}
 
 struct Texture { uint index; };
 struct Storage { uint index; };

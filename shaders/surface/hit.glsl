@@ -32,7 +32,7 @@ struct Hit {
 // `triangle` is the place of its first corner's entry in the level's table.
 Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, vec3 position) {
     Instance instance = scene.instances.at[slot];
-    Placement placement = scene.placements.at[slot];
+    Placement placement = load_placement(scene.placements, slot);
     Hit hit;
     hit.mesh = instance.mesh;
     hit.material = instance.material;

@@ -112,7 +112,7 @@ Arrival pick_light(World world, uint source, Site site, vec3 normal, Random rand
         return it;
     }
 
-    Triangle it = world.emitters.at[child - LEAF];
+    Triangle it = load_triangle(world.emitters, child - LEAF);
     // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
     shares -= 0.5 * min(shares.x, shares.y);
     vec3 point = it.corner + it.edge_1 * shares.x + it.edge_2 * shares.y, area = 0.5 * cross(it.edge_1, it.edge_2);

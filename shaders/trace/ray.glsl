@@ -52,6 +52,17 @@ uint meet_boxes(Ray ray, float reach, vec3 scale, vec3 offset, uint kinds, uvec3
     return mask;
 }
 
+const uint NODES = 0xff000000u;
+
+// Those of its children that a ray meets: for each kind the first one's index, and their bits.
+void open_node(WideNode node, Ray ray, float reach, out uvec2 nodes, out uvec2 leaves) {
+    vec3 scale = uintBitsToFloat((uvec3(node.scales) >> uvec3(0, 8, 16) & 255) << 23) * ray.inverse, offset = (node.corner - ray.start) * ray.inverse;
+    uint mask = meet_boxes(ray, reach, scale, offset, node.kinds.x, uvec3(node.low_x.x, node.low_y.x, node.low_z.x), uvec3(node.high_x.x, node.high_y.x, node.high_z.x))
+              | meet_boxes(ray, reach, scale, offset, node.kinds.y, uvec3(node.low_x.y, node.low_y.y, node.low_z.y), uvec3(node.high_x.y, node.high_y.y, node.high_z.y));
+    nodes = uvec2(node.first_child, mask & NODES | node.scales >> 24);
+    leaves = uvec2(node.first_leaf, mask & ~NODES);
+}
+
 // Steps through the cells of a chunk: Amanatides and Woo, 1987. The ray is in the terrain's space.
 void meet_chunk(Tables scene, Ray ray, uint slot, Met after, inout Met met) {
     Instance instance = scene.instances.at[slot];
@@ -83,33 +94,21 @@ void meet_chunk(Tables scene, Ray ray, uint slot, Met after, inout Met met) {
 
 // The first surface past `after` and within `reach`, from either side. A shadow stops at any that is opaque.
 Met cast_ray(World world, vec3 start, vec3 way, Met after, float reach, bool is_shadow) {
-    const uint NODES = 0xff000000u;
     Met met = Met(reach, NONE, 0);
     Ray ray = make_ray(start, way);
-    // Siblings that are yet to be visited: the first one's index, and their bits.
-    uvec2 stack[DEEPEST_TREE], nodes = uvec2(0, 0x80000000u);
+    // Siblings that are yet to be visited.
+    uvec2 stack[DEEPEST_TREE], nodes, leaves;
+    // Outside the loop, all threads share the load of the root.
+    open_node(load_node(world.nodes, 0), ray, reach, nodes, leaves);
     // The stack's size on entering the object that the ray is in.
     uint size = 0, entered = world.object_count == 0 ? 0 : NONE, object_slot = NONE;
     do {
-        uvec2 leaves = nodes;
-        if ((nodes.y & NODES) != 0) {
-            uint bit = findMSB(nodes.y), index = nodes.x + bitCount(nodes.y & ~(~0u << (bit - 24 ^ ray.octant)));
-            nodes.y ^= 1u << bit;
-            if ((nodes.y & NODES) != 0) stack[size++] = nodes;
-            WideNode node = world.nodes.at[index];
-            vec3 scale = uintBitsToFloat((uvec3(node.scales) >> uvec3(0, 8, 16) & 255) << 23) * ray.inverse, offset = (node.corner - ray.start) * ray.inverse;
-            uint mask = meet_boxes(ray, met.distance, scale, offset, node.kinds.x, uvec3(node.low_x.x, node.low_y.x, node.low_z.x), uvec3(node.high_x.x, node.high_y.x, node.high_z.x))
-                      | meet_boxes(ray, met.distance, scale, offset, node.kinds.y, uvec3(node.low_x.y, node.low_y.y, node.low_z.y), uvec3(node.high_x.y, node.high_y.y, node.high_z.y));
-            nodes = uvec2(node.first_child, mask & NODES | node.scales >> 24);
-            leaves = uvec2(node.first_leaf, mask & ~NODES);
-        }
-
         if (entered != NONE) {
             FOR_EACH_BIT(leaves.y, bit,
-                uint index = leaves.x + bit;
-                float distance = meet_triangle(ray.start - world.triangles.at[index].corner, ray.way, world.triangles.at[index].edge_1, world.triangles.at[index].edge_2);
+                Triangle triangle = load_triangle(world.triangles, leaves.x + bit);
+                float distance = meet_triangle(ray.start - triangle.corner, ray.way, triangle.edge_1, triangle.edge_2);
                 if (distance >= after.distance && distance <= met.distance) {
-                    Met it = Met(distance, min(object_slot, world.triangles.at[index].slot), world.triangles.at[index].number);
+                    Met it = Met(distance, min(object_slot, triangle.slot), triangle.number);
                     if (is_before(after, it) && is_before(it, met)) met = it;
                 }
             )
@@ -136,7 +135,13 @@ Met cast_ray(World world, vec3 start, vec3 way, Met after, float reach, bool is_
                 ray = make_ray(start, way);
                 entered = NONE;
             }
-            nodes = stack[--size];
+            leaves = nodes = stack[--size];
+        }
+        if ((nodes.y & NODES) != 0) {
+            uint bit = findMSB(nodes.y), index = nodes.x + bitCount(nodes.y & ~(~0u << (bit - 24 ^ ray.octant)));
+            nodes.y ^= 1u << bit;
+            if ((nodes.y & NODES) != 0) stack[size++] = nodes;
+            open_node(load_node(world.nodes, index), ray, met.distance, nodes, leaves);
         }
     } while (true);
     return met;

@@ -44,7 +44,7 @@ Surface skin_met(World world, uint slot, uint triangle, vec3 position, vec3 way)
 Site site_met(World world, Met met, vec3 position, vec3 way, out Hit hit) {
     uint slot = met.slot & ~SEE_THROUGH;
     Instance instance = world.scene.instances.at[slot];
-    Placement placement = world.scene.placements.at[slot];
+    Placement placement = load_placement(world.scene.placements, slot);
     vec3 local, face;
     float size;
     if (USES(kind_of(world.scene, instance), TERRAIN)) {

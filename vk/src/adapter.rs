@@ -68,13 +68,14 @@ pub(crate) struct Features {
 
 impl Features {
     /// The one list of what the engine needs, for both checking and enabling.
-    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 19] {
+    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 20] {
         let Self { v10, v12, v13 } = self;
         [
             ("multiDrawIndirect", &mut v10.multi_draw_indirect),
             ("drawIndirectFirstInstance", &mut v10.draw_indirect_first_instance),
             ("depthClamp", &mut v10.depth_clamp),
             ("shaderClipDistance", &mut v10.shader_clip_distance),
+            ("shaderInt64", &mut v10.shader_int64),
             ("fullDrawIndexUint32", &mut v10.full_draw_index_uint32),
             ("shaderSampledImageArrayDynamicIndexing", &mut v10.shader_sampled_image_array_dynamic_indexing),
             ("shaderStorageImageArrayDynamicIndexing", &mut v10.shader_storage_image_array_dynamic_indexing),

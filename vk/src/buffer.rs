@@ -94,7 +94,9 @@ impl RawBuffer {
 
     pub(crate) fn requirements(&self) -> vk::MemoryRequirements {
         // SAFETY: the buffer is alive.
-        unsafe { self.device.raw.get_buffer_memory_requirements(self.raw) }
+        let needs = unsafe { self.device.raw.get_buffer_memory_requirements(self.raw) };
+        // Shaders load eight bytes at once, and a device may ask for less.
+        needs.alignment(needs.alignment.max(8))
     }
 
     pub(crate) fn bind(mut self, block: Arc<Block>) -> Result<Arc<Self>> {

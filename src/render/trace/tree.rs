@@ -58,7 +58,14 @@ pub(super) fn triangles(corners: &[[Vec3; 3]], placed: Affine3A, slot: u32) -> i
         let [corner, b, c] = order.map(|it| placed.transform_point3(corners[it]));
         let is_usable = [corner, b, c].iter().all(|it| it.abs().cmplt(Vec3::splat(FARTHEST)).all());
         let (edge_1, edge_2) = (b - corner, c - corner);
-        (is_usable && edge_1.cross(edge_2) != Vec3::ZERO).then_some(Triangle { corner, edge_1, edge_2, slot, number })
+        (is_usable && edge_1.cross(edge_2) != Vec3::ZERO).then_some(Triangle {
+            corner,
+            edge_1,
+            edge_2,
+            slot,
+            number,
+            spare: 0,
+        })
     })
 }
 
