@@ -32,9 +32,9 @@ pub use scoria_engine::{
 pub use scoria_engine::{Contents, write_file};
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
-pub use winit;
 #[cfg(feature = "gui")]
 pub use {app::Gui, egui};
+pub use {tracing, winit};
 
 /// What most games need: `use scoria::prelude::*`.
 pub mod prelude {

@@ -3,7 +3,10 @@
 use std::cell::RefCell;
 use std::collections::HashSet;
 
-use shaderc::{CompilationArtifact, CompileOptions, Compiler, EnvVersion, ResolvedInclude, ShaderKind, TargetEnv};
+use shaderc::{
+    CompilationArtifact, CompileOptions, Compiler, EnvVersion, OptimizationLevel, ResolvedInclude, ShaderKind,
+    TargetEnv,
+};
 
 use crate::Result;
 
@@ -35,18 +38,18 @@ impl Stage {
 }
 
 /// `read` gives the text of a file by its path under the shaders' folder. Each include is read once, so files need no guards.
-///
-/// The result is not optimised: drivers do that themselves, and reflection and debuggers need the names.
 pub(crate) fn compile(
     compiler: &Compiler,
     read: &dyn Fn(&str) -> Option<String>,
     file: &str,
     stage: Stage,
+    level: OptimizationLevel,
 ) -> Result<CompilationArtifact> {
     let included = RefCell::new(HashSet::new());
     let mut options = CompileOptions::new()?;
     options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
     options.set_warnings_as_errors();
+    options.set_optimization_level(level);
     options.add_macro_definition(stage.name(), None);
     options.set_include_callback(|name, _, _, _| {
         let content = match included.borrow_mut().insert(name.to_owned()) {

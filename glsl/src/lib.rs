@@ -14,6 +14,8 @@ use std::error::Error;
 use std::fs;
 use std::path::Path;
 
+use shaderc::OptimizationLevel::{Performance, Zero};
+
 use compile::Stage;
 use rust::Bindings;
 
@@ -35,8 +37,13 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
         let Some((name, stages)) = Stage::of(&file) else { continue };
         let mut interfaces = Vec::new();
         for &stage in stages {
-            let spirv = compile::compile(&compiler, &read, &file, stage)?;
-            fs::write(out.join(rust::spirv_file(name, stage)), spirv.as_binary_u8())?;
+            // Reflection needs the names, which optimising strips. Without that, drivers take far longer to inline.
+            let (spirv, path) =
+                (compile::compile(&compiler, &read, &file, stage, Zero)?, out.join(rust::spirv_file(name, stage)));
+            if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == spirv.as_binary_u8()) {
+                fs::write(&path, compile::compile(&compiler, &read, &file, stage, Performance)?.as_binary_u8())?;
+                fs::write(path.with_extension("plain"), spirv.as_binary_u8())?;
+            }
             interfaces.push((stage, reflect::interface(spirv.as_binary()).map_err(|why| format!("{file}: {why}"))?));
         }
         bindings.add_shader(name, &interfaces).map_err(|why| format!("{file}: {why}"))?;
@@ -52,5 +59,8 @@ pub fn recompile(sources: &[(&str, &str)], program: &str) -> Result<Vec<Vec<u8>>
     let stages_of = |path: &str| Stage::of(path).filter(|(name, _)| *name == program).map(|(_, stages)| stages);
     let (file, stages) =
         sources.iter().find_map(|(path, _)| Some((path, stages_of(path)?))).ok_or("there is no such program")?;
-    stages.iter().map(|&stage| Ok(compile::compile(&compiler, &read, file, stage)?.as_binary_u8().to_vec())).collect()
+    stages
+        .iter()
+        .map(|&stage| Ok(compile::compile(&compiler, &read, file, stage, Zero)?.as_binary_u8().to_vec()))
+        .collect()
 }

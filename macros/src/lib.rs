@@ -96,7 +96,10 @@ fn expand(mode: Option<Ident>, mut function: ItemFn) -> Result<TokenStream> {
         #visibility fn #maker(#(#states),*) -> impl ::scoria::legion::systems::ParallelRunnable {
             ::scoria::legion::SystemBuilder::new(#label)
                 #(#builder)*
-                .build(move |commands, world, (#(#resources),*), (#(#queries),*)| { #(#borrows)* #body })
+                .build(move |commands, world, (#(#resources),*), (#(#queries),*)| {
+                    let _span = ::scoria::tracing::info_span!(#label).entered();
+                    #(#borrows)* #body
+                })
         }
     })
 }

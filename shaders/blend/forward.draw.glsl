@@ -60,12 +60,13 @@ Hit quad_hit(View view, vec3 position) {
     vec2 place = clamp(offset * mat2x3(across, along), -0.5, 0.5), uv = quad.area.xy + quad.area.zw * (place + 0.5);
     mat3 axes = mat3(unit(quad.right), -unit(quad.down), unit(cross(quad.down, quad.right)));
     vec3 to_eye = direction_to_eye(view, position), face = unit(axes * vec3(place * vec2(1.0, -1.0) * quad.roundness, sign(dot(axes[2], to_eye))));
-    return Hit(params.quad_mesh, quad.material, quad.layers, 0, 0, uvec3(0, 1, 2), vec3(1.0 - uv.x - uv.y, uv), position, vec3(place.x, -place.y, 0.0),
-        mat3(0.0), to_eye, face, across * quad.area.z, along * quad.area.w, axes, 1.0, quad.color);
+    Mesh mesh = params.drawn.scene.meshes.at[params.quad_mesh];
+    return Hit(Instance(params.quad_mesh, quad.material, quad.layers, 0.0, 0, NONE, 0), mesh, load_corners(params.drawn.scene, mesh, uvec3(0, 1, 2)),
+        vec3(1.0 - uv.x - uv.y, uv), position, vec3(place.x, -place.y, 0.0), mat3(0.0), to_eye, face, across * quad.area.z, along * quad.area.w, axes, 1.0, quad.color);
 }
 
 void main() {
-    uvec2 pixel = uvec2(gl_FragCoord.xy);
+    uvec2 pixel = whole(gl_FragCoord.xy);
     bool wanted = (ids.y & (gl_FrontFacing ? COUNTER_CLOCKWISE : CLOCKWISE)) != 0;
     if (SCENE_USES(GLASS) && params.part != BLEND_ALL) {
         float glass = fetch(params.glass_depth, pixel, 0).x;
@@ -77,7 +78,7 @@ void main() {
     View view = params.drawn.view;
     vec3 position = unproject(view, gl_FragCoord.xy, gl_FragCoord.z);
     bool is_quad = SCENE_USES(QUADS) && ids.x >= QUAD;
-    Hit hit = is_quad ? quad_hit(view, position) : find_hit(params.drawn.scene, view, ids.x, params.drawn.details.at[ids.x], ids.z, position);
+    Hit hit = is_quad ? quad_hit(view, position) : find_hit(params.drawn.scene, view, ids.x, params.drawn.details.at[ids.x].level, ids.z, position);
     Surface surface = material_surface(params.drawn.scene, view, hit, footprint_at(view, hit, gl_FragCoord.xy, gl_FragCoord.z), ALL_MAPS);
     if (is_quad) {
         surface.flags &= ~(VERTEX_LIT | GLASS);

@@ -13,6 +13,12 @@
 #extension GL_EXT_nonuniform_qualifier : require
 #extension GL_EXT_samplerless_texture_functions : require
 #extension GL_EXT_scalar_block_layout : require
+#ifdef COMPUTE
+#extension GL_KHR_shader_subgroup_ballot : require
+#endif
+
+// Whether the device is a CPU, whose threads are the lanes of vector registers.
+layout(constant_id = 1) const bool IS_SOFTWARE = false;
 
 #define PARAMS layout(set = 1, binding = 0, scalar) uniform Params
 #define EXPORT const
@@ -71,6 +77,11 @@ EXPORT uint NONE = 0xffffffffu;
 
 const float PI = 3.14159265;
 
+// As `dot`, which lavapipe leaves unfused.
+float inner(vec3 a, vec3 b) {
+    return fma(a.x, b.x, fma(a.y, b.y, a.z * b.z));
+}
+
 vec4 fetch(Texture image, uvec2 texel, uint level) {
     return texelFetch(textures[image.index], ivec2(texel), int(level));
 }
@@ -101,6 +112,12 @@ vec3 unit(vec3 vector) {
 mat3 frame_around(vec3 z) {
     float side = z.z < 0.0 ? -1.0 : 1.0, a = -1.0 / (side + z.z), b = z.x * z.y * a;
     return mat3(vec3(1.0 + side * z.x * z.x * a, side * b, -side * z.x), vec3(b, side + z.y * z.y * a, -z.y), z);
+}
+
+// As `uvec2(value)`, from 0 to 2^23. Lavapipe converts one thread at a time, and adds all at once.
+uvec2 whole(vec2 value) {
+    precise vec2 shifted = floor(value) + 8388608.0;
+    return floatBitsToUint(shifted) & 0x7fffffu;
 }
 
 float greatest(vec3 values) {
@@ -146,5 +163,25 @@ uint divide_up(uint value, uint by) {
 #define FOR_EACH_BIT(mask, bit, body) \
     if ((mask) != 0) { uint rest = (mask); do { uint bit = findLSB(rest); body rest &= rest - 1; } while (rest != 0); }
 
+// Runs `body` once, with `same` as a copy of `key`. On a CPU, threads with equal keys take their turn together. Loads
+// that depend on `same` alone are then made once for all, which there costs a tenth of gathering them.
+#ifdef COMPUTE
+#define BY_TURNS(type, key, same, body)                                        \
+    { bool is_served; do {                                                     \
+        type same = IS_SOFTWARE ? subgroupBroadcastFirst(key) : key;           \
+        is_served = !IS_SOFTWARE || same == key;                               \
+        if (is_served) { body }                                                \
+    } while (!is_served); }
+#else
+#define BY_TURNS(type, key, same, body) { type same = key; body }
+#endif
+
+// As `gl_LocalInvocationIndex`, which costs a CPU two divisions for each thread.
+#define local_index() (IS_SOFTWARE ? gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID : gl_LocalInvocationIndex)
+
 // A thread's place in a `Threads::Row`.
-#define thread_index() (gl_GlobalInvocationID.x + gl_WorkGroupID.y * gl_NumWorkGroups.x * gl_WorkGroupSize.x)
+#define row_group() (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
+#define thread_index() (row_group() * gl_WorkGroupSize.x + local_index())
+
+// Its place in a `Threads::Grid` with groups of 8x8. Each eight threads are four by two, so they tend to see the same.
+#define thread_pixel() (8 * gl_WorkGroupID.xy + (uvec2(local_index()) >> uvec2(0, 2) & uvec2(3, 1) | uvec2(local_index()) >> uvec2(1, 3) & uvec2(4, 6)))

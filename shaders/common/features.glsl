@@ -45,6 +45,7 @@ EXPORT uint FOG = 0x400000u;
 // Of a view.
 EXPORT uint MULTISAMPLED = 0x800000u;
 EXPORT uint OCCLUDED = 0x1000000u;
+// Also of water, which reflects what is on screen in any view.
 EXPORT uint REFLECTING = 0x2000000u;
 // Of the frame. They share their bits with the flags that no pipeline is specialised for.
 EXPORT uint PROBED = 0x20000u;

@@ -31,7 +31,7 @@ struct View {
 // `pixel` is measured from the picture's corner, so centres lie at halves.
 vec3 unproject(View view, vec2 pixel, float depth) {
     vec4 point = view.relative_from_clip * vec4(pixel * (2.0 / vec2(view.size)) - 1.0, depth, 1.0);
-    return point.xyz / point.w;
+    return point.xyz * (1.0 / point.w);
 }
 
 vec3 direction_to_eye(View view, vec3 position) {

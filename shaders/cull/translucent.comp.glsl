@@ -8,6 +8,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     Tables scene;
+    IN(uint) visits;
     IN(uint) history;
     IN(Detail) details;
     OUT(uvec2) glass;
@@ -22,7 +23,7 @@ PARAMS {
 void main() {
     uint slot = thread_index();
     if (slot >= params.slots) return;
-    uint verdict = params.history.at[slot], glass = NONE, blended = NONE;
+    uint verdict = verdict_of(params.visits, params.history, slot), glass = NONE, blended = NONE;
     if (verdict == SEEN || verdict == PUT_OFF) {
         Instance instance = params.scene.instances.at[slot];
         uint flags = params.scene.materials.at[instance.material].flags;

@@ -15,11 +15,11 @@ PARAMS {
 const vec3 RAMP[] = { vec3(0, 0, 0), vec3(0, 0, 1), vec3(0, 1, 0), vec3(1, 1, 0), vec3(1, 0, 0), vec3(1, 1, 1) };
 
 void main() {
-    if (any(greaterThanEqual(gl_GlobalInvocationID.xy, params.size))) return;
+    if (any(greaterThanEqual(thread_pixel(), params.size))) return;
     LightWalk walk = walk_lights(params.bins, gl_WorkGroupID.xy);
     uint lights = 0;
     for (uint step = 0; step < walk.steps; step++) lights += bitCount(light_word(params.bins, walk, step).y);
     float heat = min(log2(float(lights + 1)) * 0.5, 5.0);
     uint below = min(uint(heat), 4);
-    store(params.color, gl_GlobalInvocationID.xy, vec4(mix(RAMP[below], RAMP[below + 1], heat - float(below)), 1.0));
+    store(params.color, thread_pixel(), vec4(mix(RAMP[below], RAMP[below + 1], heat - float(below)), 1.0));
 }

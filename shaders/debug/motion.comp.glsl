@@ -12,7 +12,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
     store(params.color, pixel, vec4(clamp(fetch(params.motion, pixel, 0).xy / 32.0 + 0.5, 0.0, 1.0), 0.5, 1.0));
 }

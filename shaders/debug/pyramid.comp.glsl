@@ -13,7 +13,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
     // Perspective depth falls as one over distance; its root is easier to read.
     store(params.color, pixel, vec4(vec3(sqrt(fetch(params.pyramid, pixel >> params.level + 1, params.level).x)), 1.0));

@@ -25,7 +25,7 @@ PARAMS {
 const vec3 STEPS[] = { vec3(1.0, 0.1, 0.1), vec3(1.0, 0.8, 0.05), vec3(0.1, 0.9, 0.1), vec3(0.05, 0.8, 1.0), vec3(0.1, 0.15, 1.0), vec3(0.9, 0.1, 1.0) };
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     View view = params.drawn.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     uint slot = fetch_uint(params.visibility, pixel).x - 1;

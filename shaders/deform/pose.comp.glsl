@@ -50,8 +50,8 @@ mat4x3 skin(Deformation own, Stance stance, uint vertex) {
     uint at = own.influences + vertex * own.width, left = 0xffff;
     do {
         uint influence = WORD(at++);
-        Placement joint = params.joints.at[stance.joints + (influence & 0xffff)];
-        sum += mat4x3(joint.x, joint.y, joint.z, joint.origin) * (float(influence >> 16) / 65535.0);
+        Placement joint = load_placement(params.joints, stance.joints + (influence & 0xffff));
+        sum += mat4x3(joint.x, joint.y, joint.z, joint.origin) * (float(int(influence >> 16)) * (1.0 / 65535.0));
         left -= influence >> 16;
     } while (left != 0);
     return sum;
@@ -84,7 +84,7 @@ void main() {
     if (index >= count) return;
     do {
         Batch batch = params.batches.at[index];
-        uint vertex = batch.first + gl_LocalInvocationIndex;
+        uint vertex = batch.first + local_index();
         if (vertex < batch.end) pose(batch.deformation, vertex);
     } while ((index += gl_NumWorkGroups.x) < count);
 }

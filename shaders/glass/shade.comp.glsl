@@ -49,7 +49,7 @@ vec3 refracted(Surface surface, float ior, uvec2 pixel, float depth) {
 }
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
     float depth = fetch(params.depth, pixel, 0).x;

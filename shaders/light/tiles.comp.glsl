@@ -19,6 +19,8 @@ PARAMS {
     View view;
     LightGrid grid;
     Texture depth;
+    // The pool starts with so many for each tile. Longer lists share the rest.
+    uint own_words;
     uint pool_size;
 } params;
 
@@ -54,41 +56,50 @@ Capsule bound_tile(uvec2 tile) {
 }
 
 // Those of one word's lights that touch the capsule.
-uint narrow(Capsule capsule, uint word, uint candidates) {
+uint narrow(IN(vec4) spheres, Capsule capsule, uint word, uint candidates) {
     uint kept = 0;
     FOR_EACH_BIT(candidates, bit,
-        vec4 sphere = params.spheres.at[word * 32 + bit];
+        vec4 sphere = spheres.at[word * 32 + bit];
         vec3 offset = sphere.xyz - capsule.start;
-        offset -= capsule.axis * clamp(dot(offset, capsule.axis) * capsule.inverse_length_squared, 0.0, 1.0);
+        offset = fma(capsule.axis, -vec3(clamp(inner(offset, capsule.axis) * capsule.inverse_length_squared, 0.0, 1.0)), offset);
         float reach = sphere.w + capsule.radius;
-        if (!(dot(offset, offset) > reach * reach)) kept |= 1u << bit;
+        kept |= inner(offset, offset) > reach * reach ? 0 : 1u << bit;
     )
     return kept;
 }
 
+// Writes the words that are not empty, as far as there is room, and counts them all.
+uint list_words(Capsule capsule, uint start, uint room) {
+    uint block = block_start(params.grid, gl_WorkGroupID.xy >> params.grid.block_shift - LEAST_BLOCK_SHIFT);
+    uint words = divide_up(params.count.at[0], 32), count = 0;
+    IN(uint) blocks = params.blocks;
+    IN(vec4) spheres = params.spheres;
+    for (uint word = 0; word < words; word++) {
+        uint candidates = blocks.at[block + word];
+        if (candidates == 0) continue;
+        uint mask = narrow(spheres, capsule, word, candidates);
+        if (mask != 0 && count < room) params.pool.at[start + count] = uvec2(word, mask);
+        count += uint(mask != 0);
+    }
+    return count;
+}
+
 void main() {
-    uvec2 tile = gl_GlobalInvocationID.xy;
+    uvec2 tile = thread_pixel();
     if (any(greaterThanEqual(tile, params.grid.tiles))) return;
     Capsule capsule = bound_tile(tile);
-    uvec2 list = uvec2(0);
-    if (capsule.radius >= 0.0) {
-        uint block = block_start(params.grid, gl_WorkGroupID.xy >> params.grid.block_shift - LEAST_BLOCK_SHIFT);
-        uint words = divide_up(params.count.at[0], 32);
-        for (uint word = 0; word < words; word++) {
-            if (narrow(capsule, word, params.blocks.at[block + word]) != 0) list.y++;
-        }
-
-        list.x = atomicAdd(params.pool_used.at[0], list.y);
+    uint index = tile.y * params.grid.tiles.x + tile.x, shared_start = params.grid.tiles.x * params.grid.tiles.y * params.own_words;
+    uvec2 list = uvec2(index * params.own_words, 0);
+    if (capsule.radius >= 0.0) list.y = list_words(capsule, list.x, params.own_words);
+    if (list.y > params.own_words) {
+        list.x = shared_start + atomicAdd(params.pool_used.at[0], list.y);
         if (list.x + list.y > params.pool_size) {
             // Pulled back, so that the counter cannot wrap round.
             atomicMin(params.pool_used.at[0], params.pool_size);
             list.x = NONE;
         } else {
-            for (uint word = 0, next = list.x; word < words; word++) {
-                uint mask = narrow(capsule, word, params.blocks.at[block + word]);
-                if (mask != 0) params.pool.at[next++] = uvec2(word, mask);
-            }
+            list_words(capsule, list.x, list.y);
         }
     }
-    params.tiles.at[tile.y * params.grid.tiles.x + tile.x] = list;
+    params.tiles.at[index] = list;
 }

@@ -16,9 +16,9 @@ float wall_clearance(uint wall, vec2 offset) {
 
 // `baked_normal` is the surface's before any map.
 void read_lightmap(Tables scene, Hit hit, bool is_back, vec3 baked_normal, inout Surface it) {
-#define WORD(index) scene.geometry.at[hit.lightmap + (index)]
+#define WORD(index) scene.geometry.at[hit.instance.lightmap + (index)]
     uvec2 size = uvec2(WORD(-3), WORD(-2));
-    vec2 at = clamp(hit_uvs(scene, hit, scene.meshes.at[hit.mesh].uv_sets - 1) * hit.weights, vec2(0.0), vec2(size - 1));
+    vec2 at = clamp(hit_uvs(scene, hit, hit.mesh.uv_sets - 1) * hit.weights, vec2(0.0), vec2(size - 1));
     uvec2 first = min(uvec2(at), size - 2);
     uint rows = is_back && WORD(-1) == 2 ? size.y : 0;
     vec4 light = vec4(0.0), lean = vec4(0.0);

@@ -30,13 +30,13 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
         return to_relative(params.earlier_placements.at[slot], params.earlier_view.eye, to_local(placement, params.drawn.view.eye, position));
     }
-    Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.details.at[slot], triangle, position);
+    Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.details.at[slot].level, triangle, position);
     vec3 local = hit.local_position;
-    if (SCENE_USES(DEFORMED) && hit.mesh % 2 == 1 && params.deformations.at[hit.mesh / 2].frame == params.frame) {
-        uint now = scene.meshes.at[hit.mesh].positions, earlier = params.deformations.at[hit.mesh / 2].earlier_positions;
-        for (uint corner = 0; corner < 3; corner++) {
-            uint word = 3 * hit.corners[corner];
-            local += (load_position(scene.geometry, earlier + word) - load_position(scene.geometry, now + word)) * hit.weights[corner];
+    uint mesh = hit.instance.mesh;
+    if (SCENE_USES(DEFORMED) && mesh % 2 == 1 && params.deformations.at[mesh / 2].frame == params.frame) {
+        uvec3 words = params.deformations.at[mesh / 2].earlier_positions + 3 * hit.corners.vertices;
+        [[unroll]] for (uint corner = 0; corner < 3; corner++) {
+            local += (load_position(scene.geometry, words[corner]) - hit.corners.positions[corner]) * hit.weights[corner];
         }
     }
     // Only the difference is taken from the triangle, since the hit is clamped to it.
@@ -45,7 +45,7 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
 }
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     View view = params.drawn.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;

@@ -14,7 +14,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     View view = params.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     float depth = fetch(params.depth, pixel, 0).x;

@@ -24,7 +24,7 @@ float arc(float angle, float lean) {
 }
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     View view = params.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     float depth = fetch(params.depth, pixel, 0).x;

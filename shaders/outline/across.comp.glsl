@@ -16,7 +16,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
     // The mark, the column, and the square of the height that the line has here.
     vec3 best = vec3(0.0), second = vec3(0.0);

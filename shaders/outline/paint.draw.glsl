@@ -17,7 +17,7 @@ PARAMS {
 layout(location = 0) out vec4 result;
 
 void main() {
-    uvec2 pixel = uvec2(gl_FragCoord.xy);
+    uvec2 pixel = whole(gl_FragCoord.xy);
     uint own = fetch_uint(params.mask, pixel).x, winner = 0;
     float own_opacity = opacity_of(params.outlines, own), own_depth = own_opacity > 0.0 ? fetch(params.mask_depth, pixel, 0).x : 0.0;
     float best = 0.0, strength = 0.0;

@@ -68,5 +68,5 @@ void write(uvec2 index, vec4 color) {
 #include "pass/users.glsl"
 
 void main() {
-    run_pass(params.values, Pixel(gl_GlobalInvocationID.xy, params.size, (vec2(gl_GlobalInvocationID.xy) + 0.5) / vec2(params.size), params.view.time));
+    run_pass(params.values, Pixel(thread_pixel(), params.size, (vec2(thread_pixel()) + 0.5) / vec2(params.size), params.view.time));
 }

@@ -13,7 +13,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 texel = gl_GlobalInvocationID.xy;
+    uvec2 texel = thread_pixel();
     if (any(greaterThanEqual(texel, params.size))) return;
     vec4 sum = vec4(0.0);
     for (uint corner = 0; corner < 4; corner++) {

@@ -12,5 +12,5 @@ PARAMS {
 } params;
 
 void main() {
-    if (all(lessThan(gl_GlobalInvocationID.xy, params.size))) store(params.to, gl_GlobalInvocationID.xy, fetch(params.from, gl_GlobalInvocationID.xy, 0));
+    if (all(lessThan(thread_pixel(), params.size))) store(params.to, thread_pixel(), fetch(params.from, thread_pixel(), 0));
 }

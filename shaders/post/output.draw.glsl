@@ -43,11 +43,11 @@ vec3 grade(vec3 color) {
 }
 
 void main() {
-    uvec2 pixel = uvec2(gl_FragCoord.xy) - params.corner;
+    uvec2 pixel = whole(gl_FragCoord.xy) - params.corner;
     result = fetch(params.color, min(pixel, params.size - 1), 0);
     if (SCENE_USES(OUTPUT_BLOOM)) result = mix(result, sample_flat(params.bloom.index, params.filtering, (vec2(pixel) + 0.5) / vec2(params.size), 0.0), params.bloom_share);
     if (SCENE_USES(OUTPUT_GAIN)) result.rgb *= uintBitsToFloat(params.gain.at[0]);
-    if (SCENE_USES(OUTPUT_STRAIGHT) && result.a > 0.0) result.rgb /= result.a;
+    if (SCENE_USES(OUTPUT_STRAIGHT) && result.a > 0.0) result.rgb *= 1.0 / result.a;
     if (SCENE_USES(OUTPUT_TONE)) result.rgb = tone_map(result.rgb, params.tone);
     if (SCENE_USES(OUTPUT_GRADING)) result.rgb = grade(result.rgb) * params.grading.scale;
     if (SCENE_USES(OUTPUT_PREMULTIPLIED)) result.rgb *= result.a;

@@ -50,7 +50,7 @@ vec4 sample_history(vec2 at) {
 }
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
     vec2 scale = vec2(params.size) / vec2(params.drawn_size), centre = vec2(pixel) + 0.5, drawn = centre / scale + params.jitter;
     vec4 sum = vec4(0.0), low = vec4(65504.0), high = vec4(0.0);

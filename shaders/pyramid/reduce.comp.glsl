@@ -13,7 +13,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 texel = gl_GlobalInvocationID.xy, from = texel * 2;
+    uvec2 texel = thread_pixel(), from = texel * 2;
     if (any(greaterThanEqual(from, params.below_size))) return;
     uvec2 to = min(from + 1, params.below_size - 1);
     float top = min(fetch(params.below, from, 0).x, fetch(params.below, uvec2(to.x, from.y), 0).x);

@@ -17,7 +17,7 @@ PARAMS {
 const float ROUGHEST = 0.6;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     View view = params.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     vec4 color = fetch(params.screen.under, pixel, 0), mirrored = fetch(params.mirrored, pixel, 0);

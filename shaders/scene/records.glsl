@@ -80,11 +80,9 @@ struct Level {
 };
 BUFFERS(Level);
 
-// The level that culling chose for an instance in this frame, and that level's streams.
+// The level that culling chose for an instance in this frame.
 struct Detail {
     uint level;
-    uint indices;
-    uint vertices;
     // Its `pose_shift`.
     uint shift;
 };
@@ -111,6 +109,11 @@ uint pose_shift(Tables scene, Instance instance) {
 
 mat3 axes(Placement placement) {
     return mat3(placement.x, placement.y, placement.z);
+}
+
+// Takes a box's half size to that of the box around it in the world.
+mat3 absolute_axes(Placement placement) {
+    return mat3(abs(placement.x), abs(placement.y), abs(placement.z));
 }
 
 // The eye is subtracted first, while the large numbers can still cancel.
@@ -144,7 +147,7 @@ vec3 load_position(IN(uint) geometry, uint word) {
 // Cigolle and others, "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
 vec3 from_octahedron(vec2 square) {
     float z = 1.0 - abs(square.x) - abs(square.y);
-    return normalize(vec3(square - sign(square) * max(-z, 0.0), z));
+    return unit(vec3(square - sign(square) * max(-z, 0.0), z));
 }
 
 vec2 to_octahedron(vec3 direction) {
@@ -154,11 +157,12 @@ vec2 to_octahedron(vec3 direction) {
 }
 
 vec3 unpack_direction(uint word) {
-    return from_octahedron(unpackSnorm2x16(word));
+    return from_octahedron(vec2(ivec2(word << 16, word) >> 16) * (1.0 / 32767.0));
 }
 
 uint pack_direction(vec3 direction) {
-    return packSnorm2x16(to_octahedron(direction));
+    uvec2 halves = whole(clamp(to_octahedron(direction), -1.0, 1.0) * 32767.0 + 65536.5) & 0xffffu;
+    return halves.x | halves.y << 16;
 }
 
 // The inverse transpose times the determinant. It exists even where the matrix flattens.

@@ -4,8 +4,7 @@
 #include "terrain/shape.glsl"
 
 // In the mesh's space. `vertex` counts from the mesh's first.
-vec3 vertex_position(Tables scene, View view, uint slot, Instance instance, uint vertex) {
-    vec3 position = load_position(scene.geometry, scene.meshes.at[instance.mesh].positions + vertex * 3);
+vec3 displace(Tables scene, View view, uint slot, Instance instance, uint vertex, vec3 position) {
     if (!LOADS_AND_USES(scene.materials.at[instance.material].flags, DISPLACED)) return position;
 
     Mesh mesh = scene.meshes.at[instance.mesh];
@@ -17,6 +16,10 @@ vec3 vertex_position(Tables scene, View view, uint slot, Instance instance, uint
     float bound = scene.materials.at[instance.material].displacement;
     // NaN moves nothing.
     return length(offset) < 1e18 ? position + offset * min(1.0, bound / max(length(offset), 1e-20)) : position;
+}
+
+vec3 vertex_position(Tables scene, View view, uint slot, Instance instance, uint vertex) {
+    return displace(scene, view, slot, instance, vertex, load_position(scene.geometry, scene.meshes.at[instance.mesh].positions + vertex * 3));
 }
 
 // Relative to the eye, and of a terrain's chunk too.

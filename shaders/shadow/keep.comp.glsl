@@ -22,7 +22,7 @@ void main() {
         ShadowMap map = params.maps.at[page.map];
         if (page.is_damaged == 0 || map.store == NONE) continue;
         uint side = page_size(map.size), shift = findMSB(side);
-        for (uint at = gl_LocalInvocationIndex; at < side * side; at += gl_WorkGroupSize.x) {
+        for (uint at = local_index(); at < side * side; at += gl_WorkGroupSize.x) {
             uvec2 texel = page.place * side + uvec2(at & side - 1, at >> shift);
             params.store.at[store_index(map, texel)] = floatBitsToUint(fetch(params.atlas, map.corner + texel, 0).x);
         }

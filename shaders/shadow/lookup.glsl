@@ -22,9 +22,9 @@ vec4 spline_weights(float t) {
 }
 
 // `position` is relative to the map's origin, and `face` is on the light's side.
-float filter_shadow(ShadowMaps shadows, uint index, vec3 position, vec3 face) {
-    mat4 to_clip = shadows.maps.at[index].to_clip;
-    float size = float(shadows.maps.at[index].size);
+float filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face) {
+    mat4 to_clip = map.to_clip;
+    float size = float(map.size);
     vec4 clip = to_clip * vec4(position, 1.0);
     vec3 point = clip.xyz / clip.w;
     // Two steps across the plane give its normal in the map.
@@ -32,14 +32,14 @@ float filter_shadow(ShadowMaps shadows, uint index, vec3 position, vec3 face) {
     mat2x4 steps = mat3x4(to_clip) * mat2x3(along, cross(face, along));
     vec3 normal = cross(steps[0].xyz - point * steps[0].w, steps[1].xyz - point * steps[1].w);
     // The depth that a texel's width is worth here.
-    float texel = shadows.maps.at[index].texel * (to_clip[3].w == 1.0 ? length(vec3(to_clip[0].z, to_clip[1].z, to_clip[2].z)) : point.z);
+    float texel = map.texel * (to_clip[3].w == 1.0 ? length(vec3(to_clip[0].z, to_clip[1].z, to_clip[2].z)) : point.z);
     vec2 slope = normal.z == 0.0 ? vec2(0.0) : clamp(normal.xy * (-2.0 / (normal.z * size)), -32.0 * texel, 32.0 * texel);
 
     vec2 at = clamp((point.xy * 0.5 + 0.5) * size, 2.0, size - 2.0) - 0.5, second = floor(at), past = at - second;
     vec4 across = spline_weights(past.x), down = spline_weights(past.y);
     float depth = point.z + 0.5 * texel - dot(slope, past + 1.0), sum = 0.0;
-    second += vec2(shadows.maps.at[index].corner);
-    for (uint block = 0; block < 4; block++) {
+    second += vec2(map.corner);
+    [[unroll]] for (uint block = 0; block < 4; block++) {
         vec2 first = 2.0 * vec2(block & 1, block >> 1);
         vec4 depths = textureGather(sampler2D(textures[shadows.atlas], samplers[shadows.filtering]), (second + first) * shadows.atlas_texel).wzxy;
         vec4 own = depth + dot(slope, first) + vec4(0.0, slope.x, slope.y, slope.x + slope.y);
@@ -72,7 +72,9 @@ float shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal,
                 uint axis = away.x >= max(away.y, away.z) ? 0 : away.y >= away.z ? 1 : 2;
                 side = 2 * axis + uint(relative[axis] < 0.0);
             }
-            sum += left * share * filter_shadow(shadows, index + side, relative, face);
+            float dark;
+            BY_TURNS(uint, side, same, dark = filter_shadow(shadows, shadows.maps.at[index + same], relative, face);)
+            sum += left * share * dark;
             left *= 1.0 - share;
         }
     } while (++index < end && left > 0.0);

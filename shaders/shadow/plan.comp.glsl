@@ -22,10 +22,10 @@ void main() {
     if (thread_index() == 0) params.command.at[0].index_count = 6;
     if (index >= params.map_count) return;
     ShadowMap map = params.maps.at[index];
-    uint across = map.size / page_size(map.size), whole = ~0u >> 32 - across;
+    uint across = map.size / page_size(map.size), all_pages = ~0u >> 32 - across;
     if (row >= across) return;
-    uint still = (params.damage.at[index].still[row] | map.lacking.x | ((map.lacking.y >> row & 1) != 0 ? whole : 0)) & whole;
-    uint reset = map.shifted != 0 ? whole : still | params.damage.at[index].trodden[row];
+    uint still = (params.damage.at[index].still[row] | map.lacking.x | ((map.lacking.y >> row & 1) != 0 ? all_pages : 0)) & all_pages;
+    uint reset = map.shifted != 0 ? all_pages : still | params.damage.at[index].trodden[row];
     if (reset == 0) return;
 
     count_redrawn(params.damage, index, params.counters);

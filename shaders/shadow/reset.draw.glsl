@@ -27,7 +27,9 @@ void main() {
 layout(location = 0) flat in uvec2 source;
 
 void main() {
-    uvec2 texel = uvec2(gl_FragCoord.xy);
-    gl_FragDepth = source.y == 0 || gl_HelperInvocation ? 0.0 : uintBitsToFloat(params.store.at[source.x + texel.y * source.y + texel.x]);
+    uvec2 texel = whole(gl_FragCoord.xy);
+    bool is_cleared = source.y == 0 || gl_HelperInvocation;
+    uint kept = params.store.at[is_cleared ? 0 : source.x + texel.y * source.y + texel.x];
+    gl_FragDepth = is_cleared ? 0.0 : uintBitsToFloat(kept);
 }
 #endif

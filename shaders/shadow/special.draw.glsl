@@ -38,9 +38,8 @@ void main() {
     mat2x3 footprint = mat2x3(dFdx(position), dFdy(position));
     if (SCENE_USES(TERRAIN) && holes != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
     if (LOADS_AND_USES(params.scene.materials.at[params.scene.instances.at[ids.x].material].flags, MASKED | BLENDED)) {
-        Level level = params.scene.levels.at[ids.z];
         View view = view_from(params.pairs, ids.y, params.view);
-        Hit hit = find_hit(params.scene, view, ids.x, Detail(ids.z, level.indices, level.vertices, 0), ids.w, position);
+        Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
         if (material_surface(params.scene, view, hit, footprint, 1u << BASE_COLOR_MAP).alpha < 0.5) discard;
     }
 }

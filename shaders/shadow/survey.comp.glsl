@@ -35,7 +35,7 @@ Caster look_at(uint slot) {
     if (USES(flags, GLASS | THIN | ADDITIVE) || distance(it.centre, params.eye) > instance.draw_distance) return it;
 
     vec3 half_size = scene.meshes.at[instance.mesh].half_size + scene.materials.at[instance.material].displacement;
-    it.half_size = mat3(abs(placement.x), abs(placement.y), abs(placement.z)) * half_size;
+    it.half_size = absolute_axes(placement) * half_size;
     it.layers = dot(abs(it.centre) + it.half_size, vec3(1.0)) < 3e38 ? instance.layers : 0;
     // A material counts if it shapes the caster, and a user's may do so by the clock.
     bool shapes = USES(flags, MASKED | BLENDED | DISPLACED), glows = USES(flags, UNLIT) || scene.materials.at[instance.material].emissive != vec3(0.0);

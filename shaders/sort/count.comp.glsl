@@ -14,9 +14,9 @@ void main() {
     tally_run(params.from, own_run(count));
     barrier();
 
-    uint digit = gl_LocalInvocationIndex;
+    uint digit = local_index();
     if (digit >= params.from.digits) return;
     uint total = 0;
     for (uint thread = 0; thread < SORT_DIGITS; thread++) total += TALLY(digit, thread);
-    params.totals.at[gl_GlobalInvocationID.x] = total;
+    params.totals.at[thread_index()] = total;
 }

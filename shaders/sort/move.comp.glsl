@@ -18,7 +18,7 @@ void main() {
     uvec2 run = own_run(count);
     tally_run(params.from, run);
 
-    uint self = gl_LocalInvocationIndex;
+    uint self = local_index();
     bool has_digit = self < params.from.digits;
     uint start = 0;
     if (has_digit) {
@@ -42,9 +42,7 @@ void main() {
     }
     barrier();
 
-    for (uint index = run.x; index < run.y; index++) {
-        uint key = params.from.items.at[index].x;
-        if (key == NONE) continue;
+    FOR_EACH_KEY(params.from, run, index, key,
         params.items.at[TALLY(digit_of(params.from, key), self)++] = uvec2(key, params.from.items.at[index].y);
-    }
+    )
 }

@@ -15,6 +15,9 @@ layout(local_size_x = SORT_DIGITS) in;
 struct SortInput {
     IN(uvec2) items;
     IN(uint) count;
+    // If it is sparse: for each shortest run, whether it has any key. The items of the others may hold anything.
+    IN(uint) keyed;
+    uint is_sparse;
     uint shift;
     // The digit is below this power of two.
     uint digits;
@@ -26,7 +29,7 @@ shared uint tallies[SORT_DIGITS * SORT_DIGITS];
 #define TALLY(digit, thread) tallies[(digit) * SORT_DIGITS + ((thread) + (digit)) % SORT_DIGITS]
 
 uint run_length(uint count) {
-    return max(SORT_SHORTEST_RUN, divide_up(count, gl_NumWorkGroups.x * SORT_DIGITS));
+    return SORT_SHORTEST_RUN * max(divide_up(count, gl_NumWorkGroups.x * SORT_DIGITS * SORT_SHORTEST_RUN), 1);
 }
 
 // The groups that have work. The first always runs, to write the count.
@@ -35,18 +38,26 @@ uint busy_groups(uint count) {
 }
 
 uvec2 own_run(uint count) {
-    return min((gl_GlobalInvocationID.x + uvec2(0, 1)) * run_length(count), count);
+    return min((thread_index() + uvec2(0, 1)) * run_length(count), count);
 }
 
 uint digit_of(SortInput from, uint key) {
     return key >> from.shift & from.digits - 1;
 }
 
-void tally_run(SortInput from, uvec2 run) {
-    uint thread = gl_LocalInvocationIndex;
-    for (uint digit = 0; digit < from.digits; digit++) TALLY(digit, thread) = 0;
-    for (uint index = run.x; index < run.y; index++) {
-        uint key = from.items.at[index].x;
-        if (key != NONE) TALLY(digit_of(from, key), thread)++;
+// Runs `body` with the `index` and the `key` of each item of a run that has one.
+#define FOR_EACH_KEY(from, run, index, key, body)                                                 \
+    for (uint first = run.x; first < run.y; first += SORT_SHORTEST_RUN) {                         \
+        if (from.is_sparse != 0 && from.keyed.at[first / SORT_SHORTEST_RUN] == 0) continue;       \
+        IN(uvec2) items = from.items;                                                             \
+        for (uint index = first; index < min(first + SORT_SHORTEST_RUN, run.y); index++) {        \
+            uint key = items.at[index].x;                                                         \
+            if (key != NONE) { body }                                                             \
+        }                                                                                         \
     }
+
+void tally_run(SortInput from, uvec2 run) {
+    uint thread = local_index();
+    for (uint digit = 0; digit < from.digits; digit++) TALLY(digit, thread) = 0;
+    FOR_EACH_KEY(from, run, index, key, TALLY(digit_of(from, key), thread)++;)
 }

@@ -25,11 +25,12 @@ Lobe make_lobe(vec3 normal, vec3 to_eye, float roughness) {
 
 // Distribution times visibility, times pi. `sum_squared` is that of the length of `to_eye + to_light`.
 float ggx(Lobe lobe, vec3 to_eye, float n_dot_l, float sum_squared) {
-    float n_dot_sum = n_dot_l + dot(lobe.normal, to_eye);
-    float n_dot_h_squared = min(n_dot_sum * n_dot_sum / sum_squared, 1.0);
-    float spread = 1.0 - n_dot_h_squared + n_dot_h_squared * lobe.alpha_squared;
-    float smith = n_dot_l * lobe.masking + lobe.n_dot_v * sqrt(mix(n_dot_l * n_dot_l, 1.0, lobe.alpha_squared));
-    return n_dot_sum > 0.0 ? 0.5 * lobe.alpha_squared / (spread * spread * smith) : 0.0;
+    float n_dot_sum = n_dot_l + inner(lobe.normal, to_eye);
+    // These two are times `sum_squared`, which spares a division.
+    float n_dot_h_squared = min(n_dot_sum * n_dot_sum, sum_squared);
+    float spread = fma(n_dot_h_squared, lobe.alpha_squared, sum_squared - n_dot_h_squared);
+    float smith = fma(lobe.n_dot_v, sqrt(fma(n_dot_l * n_dot_l, 1.0 - lobe.alpha_squared, lobe.alpha_squared)), n_dot_l * lobe.masking);
+    return n_dot_sum > 0.0 ? 0.5 * lobe.alpha_squared * (sum_squared * sum_squared) / (spread * spread * smith) : 0.0;
 }
 
 // All that does not depend on the light.
@@ -119,7 +120,7 @@ float stretched_ggx(Brdf brdf, vec3 to_light) {
 
 // The BRDF times the cosine. `coat` is the clear coat's strength.
 vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
-    float n_dot_l = dot(brdf.base.normal, to_light);
+    float n_dot_l = inner(brdf.base.normal, to_light);
     // A light behind glass shines through as its mirror image would reflect.
     bool behind = USES(brdf.flags, GLASS) && n_dot_l < 0.0;
     if (behind) {
@@ -127,29 +128,29 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
         n_dot_l = -n_dot_l;
     }
     // The half vector's length is sqrt(2 + 2 L.V), so it need not be built.
-    float sum_squared = max(2.0 + 2.0 * dot(to_light, brdf.to_eye), 1e-8);
+    float sum_squared = max(fma(inner(to_light, brdf.to_eye), 2.0, 2.0), 1e-8);
     float grazing = schlick(0.5 * sqrt(sum_squared));
     float specular = ggx(brdf.base, brdf.to_eye, n_dot_l, sum_squared);
     if (USES(brdf.flags, ANISOTROPIC)) specular = stretched_ggx(brdf, to_light);
-    vec3 fresnel = mix(brdf.f0, vec3(brdf.f90), grazing);
-    float entering = 1.0 - mix(brdf.dielectric.x, brdf.dielectric.y, grazing);
+    vec3 fresnel = fma(brdf.f90 - brdf.f0, vec3(grazing), brdf.f0);
+    float entering = fma(brdf.dielectric.x - brdf.dielectric.y, grazing, 1.0 - brdf.dielectric.x);
     if (SCENE_USES(IRIDESCENT)) {
         fresnel = mix(fresnel, brdf.film, brdf.iridescence);
         entering = mix(entering, 1.0 - greatest(brdf.film), brdf.iridescence);
     }
     if (behind) return brdf.transmitted * (entering * specular * brdf.under_layers * n_dot_l / PI);
 
-    vec3 sum = (brdf.diffuse * entering + fresnel * specular) * brdf.under_layers;
+    vec3 sum = fma(fresnel, vec3(specular), brdf.diffuse * entering) * brdf.under_layers;
     if (USES(brdf.flags, SHEEN)) {
         // Estevez and Kulla's distribution, 2017, with Ashikhmin and Premoze's visibility, 2007.
         float n_dot_sum = n_dot_l + brdf.base.n_dot_v, power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
         float fibres = (1.0 + power) * pow(max(1.0 - n_dot_sum * n_dot_sum / sum_squared, 1e-8), power);
         sum += brdf.sheen * (fibres / (4.0 * (n_dot_sum - n_dot_l * brdf.base.n_dot_v)));
     }
-    sum *= n_dot_l;
+    sum *= n_dot_l * (1.0 / PI);
     if (USES(brdf.flags, CLEARCOAT)) {
         float cosine = max(dot(brdf.coat.normal, to_light), 0.0);
-        sum += coat * mix(0.04, 1.0, grazing) * ggx(brdf.coat, brdf.to_eye, cosine, sum_squared) * cosine;
+        sum += coat * mix(0.04, 1.0, grazing) * ggx(brdf.coat, brdf.to_eye, cosine, sum_squared) * cosine / PI;
     }
-    return sum * (1.0 / PI);
+    return sum;
 }

@@ -2,13 +2,21 @@
 
 #include "scene/vertex.glsl"
 
+// What a triangle's corners have.
+struct Corners {
+    // They count from the mesh's first.
+    uvec3 vertices;
+    mat3 positions;
+    // Packed.
+    uvec3 normals;
+    // The first set.
+    mat3x2 uvs;
+};
+
 struct Hit {
-    uint mesh;
-    uint material;
-    uint layers;
-    uint flags;
-    uint lightmap;
-    uvec3 corners;
+    Instance instance;
+    Mesh mesh;
+    Corners corners;
     vec3 weights;
     // Relative to the eye.
     vec3 position;
@@ -29,30 +37,51 @@ struct Hit {
     vec4 tint;
 };
 
+uvec3 corner_words(Tables scene, uvec3 vertices, uint stream, uint stride) {
+    uvec3 words = stream + vertices * stride;
+    return uvec3(scene.geometry.at[words.x], scene.geometry.at[words.y], scene.geometry.at[words.z]);
+}
+
+mat3x2 corner_uvs(Tables scene, Mesh mesh, uvec3 vertices, uint set) {
+    if (set >= mesh.uv_sets) return mat3x2(0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
+    uint stream = mesh.uvs + set * mesh.vertex_count * 2;
+    return transpose(mat2x3(uintBitsToFloat(corner_words(scene, vertices, stream, 2)), uintBitsToFloat(corner_words(scene, vertices, stream + 1, 2))));
+}
+
+Corners load_corners(Tables scene, Mesh mesh, uvec3 vertices) {
+    uvec3 words = mesh.positions + 3 * vertices;
+    mat3 positions = mat3(load_position(scene.geometry, words.x), load_position(scene.geometry, words.y), load_position(scene.geometry, words.z));
+    return Corners(vertices, positions, mesh.normals == NONE ? uvec3(0) : corner_words(scene, vertices, mesh.normals, 1), corner_uvs(scene, mesh, vertices, 0));
+}
+
+Corners load_corners(Tables scene, Mesh mesh, Level level, uint triangle) {
+    uint indices = level.indices + 3 * (triangle - level.vertices);
+    uvec2 others = level.vertices + uvec2(scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
+    uvec3 vertices = uvec3(scene.geometry.at[triangle], scene.geometry.at[others.x], scene.geometry.at[others.y]) - mesh.first_vertex;
+    return load_corners(scene, mesh, USES(mesh.flags, THIN) ? (vertices.y & ~3u) + uvec3(0, 2, 2) : vertices);
+}
+
 // `triangle` is the place of its first corner's entry in the level's table.
-Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, vec3 position) {
-    Instance instance = scene.instances.at[slot];
-    Placement placement = load_placement(scene.placements, slot);
+Hit find_hit(Tables scene, View view, uint slot, uint level, uint triangle, vec3 position) {
     Hit hit;
-    hit.mesh = instance.mesh;
-    hit.material = instance.material;
-    hit.layers = instance.layers;
-    hit.flags = SCENE_USES(SHADOWS) ? instance.flags : 0;
-    hit.lightmap = SCENE_USES(LIGHTMAPPED) ? instance.lightmap : 0;
+    Placement placement;
+    BY_TURNS(uint, slot, same,
+        hit.instance = scene.instances.at[same];
+        hit.mesh = scene.meshes.at[hit.instance.mesh];
+        placement = scene.placements.at[same];
+    )
+    uvec3 key = uvec3(hit.instance.mesh, level, triangle);
+    BY_TURNS(uvec3, key, same, hit.corners = load_corners(scene, scene.meshes.at[same.x], scene.levels.at[same.y], same.z);)
     hit.position = position;
     hit.tint = vec4(1.0);
     hit.to_eye = direction_to_eye(view, position);
     hit.axes = axes(placement);
     hit.handedness = is_mirrored(placement) ? -1.0 : 1.0;
 
-    uint indices = detail.indices + 3 * (triangle - detail.vertices);
-    uvec2 others = detail.vertices + uvec2(scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
-    hit.corners = uvec3(scene.geometry.at[triangle], scene.geometry.at[others.x], scene.geometry.at[others.y]) - scene.meshes.at[hit.mesh].first_vertex;
-    bool thin = LOADS_AND_USES(scene.meshes.at[hit.mesh].flags, THIN);
-    if (thin) hit.corners = (hit.corners.y & ~3u) + uvec3(0, 2, 2);
-    vec3 origin = vertex_position(scene, view, slot, instance, hit.corners.x);
-    vec3 local_1 = vertex_position(scene, view, slot, instance, hit.corners.y) - origin;
-    vec3 local_2 = vertex_position(scene, view, slot, instance, hit.corners.z) - origin;
+    bool thin = USES(hit.mesh.flags, THIN);
+    vec3 origin = displace(scene, view, slot, hit.instance, hit.corners.vertices.x, hit.corners.positions[0]);
+    vec3 local_1 = displace(scene, view, slot, hit.instance, hit.corners.vertices.y, hit.corners.positions[1]) - origin;
+    vec3 local_2 = displace(scene, view, slot, hit.instance, hit.corners.vertices.z, hit.corners.positions[2]) - origin;
     vec3 edge_1 = hit.axes * local_1, edge_2 = hit.axes * local_2;
 
     vec3 area = cross(edge_1, edge_2);
@@ -71,15 +100,10 @@ Hit find_hit(Tables scene, View view, uint slot, Detail detail, uint triangle, v
     vec3 offset = position - to_relative(placement, view.eye, origin);
     vec2 weights = vec2(dot(offset, hit.gradient_1), dot(offset, hit.gradient_2));
     hit.weights = clamp(vec3(1.0 - weights.x - weights.y, weights), 0.0, 1.0);
-    hit.weights /= hit.weights.x + hit.weights.y + hit.weights.z;
+    hit.weights *= 1.0 / (hit.weights.x + hit.weights.y + hit.weights.z);
     hit.local_position = origin + local_1 * hit.weights.y + local_2 * hit.weights.z;
     hit.to_corners = mat3(origin - hit.local_position, origin + local_1 - hit.local_position, origin + local_2 - hit.local_position);
     return hit;
-}
-
-uvec3 corner_words(Tables scene, Hit hit, uint stream, uint stride) {
-    uvec3 words = stream + hit.corners * stride;
-    return uvec3(scene.geometry.at[words.x], scene.geometry.at[words.y], scene.geometry.at[words.z]);
 }
 
 vec3 blend_directions(Hit hit, uvec3 words) {
@@ -87,20 +111,17 @@ vec3 blend_directions(Hit hit, uvec3 words) {
 }
 
 // The unit normal of the front: smooth if the mesh has normals.
-vec3 hit_normal(Tables scene, Hit hit) {
-    uint stream = scene.meshes.at[hit.mesh].normals;
-    if (stream == NONE) return hit.face;
-    return unit(cofactors(hit.axes) * blend_directions(hit, corner_words(scene, hit, stream, 1))) * hit.handedness;
+vec3 hit_normal(Hit hit) {
+    if (hit.mesh.normals == NONE) return hit.face;
+    return unit(cofactors(hit.axes) * blend_directions(hit, hit.corners.normals)) * hit.handedness;
 }
 
 // Hanika, "Hacking the Shadow Terminator", 2021: the mean height of the corners' tangent planes above the point.
-float hit_bulge(Tables scene, Hit hit) {
-    uint stream = scene.meshes.at[hit.mesh].normals;
-    if (stream == NONE) return 0.0;
-    uvec3 words = corner_words(scene, hit, stream, 1);
+float hit_bulge(Hit hit) {
+    if (hit.mesh.normals == NONE) return 0.0;
     vec3 sum = vec3(0.0);
-    for (uint corner = 0; corner < 3; corner++) {
-        vec3 normal = unpack_direction(words[corner]);
+    [[unroll]] for (uint corner = 0; corner < 3; corner++) {
+        vec3 normal = unpack_direction(hit.corners.normals[corner]);
         sum += normal * (hit.weights[corner] * max(dot(hit.to_corners[corner], normal), 0.0));
     }
     return length(hit.axes * sum);
@@ -108,17 +129,13 @@ float hit_bulge(Tables scene, Hit hit) {
 
 // The UVs of the three corners.
 mat3x2 hit_uvs(Tables scene, Hit hit, uint set) {
-    if (set >= scene.meshes.at[hit.mesh].uv_sets) return mat3x2(0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
-    uint stream = scene.meshes.at[hit.mesh].uvs + set * scene.meshes.at[hit.mesh].vertex_count * 2;
-    vec3 u = uintBitsToFloat(corner_words(scene, hit, stream, 2));
-    vec3 v = uintBitsToFloat(corner_words(scene, hit, stream + 1, 2));
-    return transpose(mat2x3(u, v));
+    return set == 0 ? hit.corners.uvs : corner_uvs(scene, hit.mesh, hit.corners.vertices, set);
 }
 
 vec4 hit_color(Tables scene, Hit hit) {
-    uint stream = scene.meshes.at[hit.mesh].colors;
+    uint stream = hit.mesh.colors;
     if (stream == NONE) return hit.tint;
-    uvec3 low = corner_words(scene, hit, stream, 2), high = corner_words(scene, hit, stream + 1, 2);
+    uvec3 low = corner_words(scene, hit.corners.vertices, stream, 2), high = corner_words(scene, hit.corners.vertices, stream + 1, 2);
     vec4 color = vec4(0.0);
     for (uint i = 0; i < 3; i++) color += unpack_color(low[i], high[i]) * hit.weights[i];
     return color;
@@ -126,11 +143,11 @@ vec4 hit_color(Tables scene, Hit hit) {
 
 // The directions of a normal map's right and up, across `normal`: from the mesh's tangents, or else from `uvs`.
 mat2x3 hit_tangents(Tables scene, Hit hit, vec3 normal, mat3x2 uvs) {
-    uint stream = scene.meshes.at[hit.mesh].tangents;
+    uint stream = hit.mesh.tangents;
     vec3 right;
     float up_sign;
     if (stream != NONE) {
-        uvec3 words = corner_words(scene, hit, stream, 1);
+        uvec3 words = corner_words(scene, hit.corners.vertices, stream, 1);
         right = hit.axes * blend_directions(hit, words);
         up_sign = (words.x & 1) == 0 ? hit.handedness : -hit.handedness;
     } else {

@@ -10,17 +10,17 @@
 vec4 filter_map(Map map, vec2 uv, mat2 gradients) {
     vec2 lengths = vec2(length(gradients[0] * map.size), length(gradients[1] * map.size));
     float longer = max(lengths.x, lengths.y), shorter = min(lengths.x, lengths.y);
-    uint taps = clamp(uint(longer / max(shorter, 1.0) + 0.75), 1, map.most_taps);
-    float level = log2(max(max(longer / float(taps), shorter), 1e-6));
-    vec2 step = (lengths.x > lengths.y ? gradients[0] : gradients[1]) / float(taps);
-    uv -= step * (0.5 * float(taps - 1));
+    float taps = max(floor(min(longer / max(shorter, 1.0) + 0.75, float(map.most_taps))), 1.0), share = 1.0 / taps;
+    float level = log2(max(max(longer * share, shorter), 1e-6));
+    vec2 step = (lengths.x > lengths.y ? gradients[0] : gradients[1]) * share;
+    uv -= step * (0.5 * (taps - 1.0));
     vec4 sum = vec4(0.0);
-    uint tap = 0;
+    float tap = 0.0;
     do {
         sum += SAMPLE_MAP(sampler2D, textures, map, uv, level);
         uv += step;
     } while (++tap < taps);
-    return vec4(sum.rgb * map.scale, sum.a) / float(taps);
+    return vec4(sum.rgb * map.scale, sum.a) * share;
 }
 
 // The code 128 means no tilt, so that a flat map is the same as none. A map of two channels has no z.

@@ -13,20 +13,35 @@ vec2 blend_uvs(Hit hit, mat3x2 uvs) {
     return uvs[0] + mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]) * hit.weights.yz;
 }
 
-#define FACTOR(name) scene.materials.at[hit.material].name
+// `uvs` are the corners', as the map turns them.
+vec4 read_map(Tables scene, Map map, Hit hit, mat2x3 footprint, out mat3x2 uvs) {
+    uvs = mat2(map.u, map.v) * hit_uvs(scene, hit, map.uv_set);
+    return filter_map(map, blend_uvs(hit, uvs) + map.offset, uv_gradients(hit, uvs, footprint));
+}
 
-Surface surface_of_factors(Tables scene, Hit hit) {
-    Surface it = plain_surface(hit.position, hit.to_eye, hit.layers, FACTOR(flags) | hit.flags);
+#define FACTOR(name) scene.materials.at[material].name
+
+// `maps` is the mask of those that it has, and where they lie.
+Surface surface_of_factors(Tables scene, Hit hit, out uvec2 maps) {
+    Surface it = plain_surface(hit.position, hit.to_eye, hit.instance.layers, 0);
+    uint material = hit.instance.material;
+    BY_TURNS(uint, hit.instance.material, material,
+        it.flags = FACTOR(flags);
+        it.base_color = FACTOR(base_color);
+        it.alpha = FACTOR(alpha);
+        it.metallic = FACTOR(metallic);
+        it.roughness = FACTOR(roughness);
+        it.emissive = FACTOR(emissive);
+        maps = SCENE_USES(MAPPED) ? uvec2(FACTOR(map_mask), FACTOR(maps)) : uvec2(0);
+    )
     it.face = hit.face;
-    it.bulge = SCENE_USES(SHADOWS) ? hit_bulge(scene, hit) : 0.0;
-    it.normal = it.clearcoat_normal = hit_normal(scene, hit);
+    it.bulge = SCENE_USES(SHADOWS) ? hit_bulge(hit) : 0.0;
+    it.normal = it.clearcoat_normal = hit_normal(hit);
     vec4 color = hit_color(scene, hit);
-    it.base_color = FACTOR(base_color) * color.rgb;
-    it.alpha = FACTOR(alpha) * color.a;
-    it.metallic = FACTOR(metallic);
-    it.roughness = FACTOR(roughness);
-    it.emissive = FACTOR(emissive);
-    if (SCENE_USES(THIN | SHEET)) it.flags |= scene.meshes.at[hit.mesh].flags & (UNLIT | SHEET);
+    it.base_color *= color.rgb;
+    it.alpha *= color.a;
+    if (SCENE_USES(SHADOWS)) it.flags |= hit.instance.flags;
+    if (SCENE_USES(THIN | SHEET)) it.flags |= hit.mesh.flags & (UNLIT | SHEET);
 
     if (USES(it.flags, SPECULAR)) {
         it.ior = FACTOR(ior);
@@ -57,7 +72,7 @@ Surface surface_of_factors(Tables scene, Hit hit) {
 }
 
 // `stretch` is the direction of anisotropy, before the material's own turn.
-void apply_extension_map(Tables scene, Hit hit, uint map, vec4 texel, inout Surface it, inout vec2 stretch) {
+void apply_extension_map(Tables scene, uint material, uint map, vec4 texel, inout Surface it, inout vec2 stretch) {
     if (SCENE_USES(SPECULAR)) {
         if (map == GLOSSINESS_MAP) it.roughness = 1.0 - (1.0 - it.roughness) * texel.a;
         if (map == SPECULAR_MAP) it.specular *= texel.a;
@@ -79,18 +94,20 @@ void apply_extension_map(Tables scene, Hit hit, uint map, vec4 texel, inout Surf
 
 // Only the `wanted` maps are read, one bit for each.
 Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uint wanted) {
-    Surface it = surface_of_factors(scene, hit);
+    uvec2 maps;
+    Surface it = surface_of_factors(scene, hit, maps);
+    uint material = hit.instance.material;
     it.footprint = footprint;
     vec3 smooth_normal = it.normal;
     vec2 stretch = vec2(1.0, 0.0);
     if (USES(it.flags, CUSTOM)) wanted = ALL_MAPS;
 
-    uint mask = SCENE_USES(MAPPED) ? FACTOR(map_mask) : 0;
-    for (uint maps = mask & wanted; maps != 0; maps &= maps - 1) {
-        uint kind = findLSB(maps);
-        Map map = scene.maps.at[FACTOR(maps) + bitCount(mask & (1u << kind) - 1)];
-        mat3x2 uvs = mat2(map.u, map.v) * hit_uvs(scene, hit, map.uv_set);
-        vec4 texel = filter_map(map, blend_uvs(hit, uvs) + map.offset, uv_gradients(hit, uvs, footprint));
+    uint left = maps.x & wanted;
+    if (left != 0) do {
+        uint kind = findLSB(left), index = maps.y + bitCount(maps.x & (1u << kind) - 1);
+        mat3x2 uvs;
+        vec4 texel;
+        BY_TURNS(uint, index, same, texel = read_map(scene, scene.maps.at[same], hit, footprint, uvs);)
         if (kind == BASE_COLOR_MAP) {
             it.base_color *= texel.rgb;
             it.alpha *= texel.a;
@@ -107,9 +124,9 @@ Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uin
             if (kind == NORMAL_MAP) it.normal = normal;
             else it.clearcoat_normal = normal;
         } else if (SCENE_USES(SPECULAR | CLEARCOAT | SHEEN | GLASS | IRIDESCENT | ANISOTROPIC)) {
-            apply_extension_map(scene, hit, kind, texel, it, stretch);
+            apply_extension_map(scene, material, kind, texel, it, stretch);
         }
-    }
+    } while ((left &= left - 1) != 0);
 
     if (USES(it.flags, ANISOTROPIC)) {
         vec2 turn = FACTOR(anisotropy_direction);
@@ -123,10 +140,10 @@ Surface material_surface(Tables scene, View view, Hit hit, mat2x3 footprint, uin
     if (USES(it.flags, CUSTOM)) {
         mat3x2 uvs = hit_uvs(scene, hit, 0);
         Point at = Point(hit.local_position, hit.position + view.eye, blend_uvs(hit, uvs), uv_gradients(hit, uvs, footprint), hit_color(scene, hit), view.time);
-        custom_surface(scene, hit.material, it, at);
+        custom_surface(scene, material, it, at);
         it.normal = unit(it.normal);
     }
-    if (SCENE_USES(LIGHTMAPPED) && hit.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
+    if (SCENE_USES(LIGHTMAPPED) && hit.instance.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
     it.alpha = USES(it.flags, MASKED) ? step(FACTOR(cutoff), it.alpha) : USES(it.flags, BLENDED) ? clamp(it.alpha, 0.0, 1.0) : 1.0;
     return it;
 }

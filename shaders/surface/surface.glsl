@@ -99,17 +99,33 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, uvec2 tile, v
     return sum * mix(surface.occlusion, 1.0, surface.baked_direct) + brdf.transmitted * behind * (entering * brdf.under_layers);
 }
 
-// The share of a light's intensity that arrives at a surface.
+// It takes no root, so the branch on it is settled early.
+bool may_reach(VisibleLight light, Surface surface) {
+    vec3 way = way_to(light, surface.position);
+    float distance_squared = inner(way, way), along = -inner(light.direction, way) * light.cone.x;
+    bool is_in_cone = along * abs(along) > -light.cone.y * abs(light.cone.y) * distance_squared;
+    bool faces = inner(surface.normal, way) > 0.0 || USES(surface.flags, GLASS | IMPOSTOR);
+    return all(bvec4(distance_squared * light.inverse_range_squared < 1.0, is_in_cone, faces, (light.layers & surface.layers) != 0));
+}
+
+// The share of its intensity that arrives from a light that may reach a surface.
 float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
     float share = falloff(light, surface.position, to_light);
-    bool faces = dot(surface.normal, to_light) > 0.0 || USES(surface.flags, GLASS | IMPOSTOR);
-    if (!(share > 0.0 && faces && (light.layers & surface.layers) != 0)) return 0.0;
     if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
         if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
         share *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light);
     }
     return share;
+}
+
+vec3 direct_light(Surface surface, Brdf brdf, ShadowMaps shadows, VisibleLight light) {
+    vec3 to_light;
+    float share = arriving(surface, shadows, light, to_light);
+    if (SCENE_USES(SHADOWS) && share <= 0.0) return vec3(0.0);
+    if (SCENE_USES(LIGHTMAPPED) && surface.baked_direct > 0.0 && light.is_baked != 0) brdf.diffuse = brdf.sheen = vec3(0.0);
+    vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(brdf, surface.spread, to_light) : evaluate(brdf, surface.clearcoat, to_light);
+    return reflected * (light.intensity * share);
 }
 
 // The exposed radiance that reaches the eye from a surface in this tile, which is left with its decals applied.
@@ -126,7 +142,11 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
             brdf.base.n_dot_v *= 1.0 - surface.spread;
             brdf.base.roughness = surface.roughness = sqrt(sqrt(spread_alpha_squared(brdf.base.alpha_squared, surface.spread)));
         }
-        radiance = radiance * (1.0 - brdf.coat_albedo) + indirect_light(surface, brdf, lighting, tile, given, mirrored);
+        radiance *= 1.0 - brdf.coat_albedo;
+        bool has_surroundings = SCENE_USES(SKY | PROBED | LIGHTMAPPED | REFLECTION_PROBED | GLASS) || lighting.surroundings.ambient != vec3(0.0);
+        if (has_surroundings || ((FEATURES | surface.flags) & REFLECTING) != 0) {
+            radiance += indirect_light(surface, brdf, lighting, tile, given, mirrored);
+        }
         LightWalk walk = walk_lights(lighting.bins, tile);
         if (USES(surface.flags, VERTEX_LIT)) {
             radiance += mix(brdf.diffuse * (1.0 - brdf.dielectric.x), surface.base_color, clamp(surface.metallic, 0.0, 1.0)) * given;
@@ -136,14 +156,7 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
             uvec2 word = light_word(lighting.bins, walk, step);
             FOR_EACH_BIT(word.y, bit,
                 VisibleLight light = lighting.lights.at[word.x * 32 + bit];
-                vec3 to_light;
-                float share = arriving(surface, lighting.shadows, light, to_light);
-                Brdf lit = brdf;
-                if (SCENE_USES(LIGHTMAPPED) && surface.baked_direct > 0.0 && light.is_baked != 0) lit.diffuse = lit.sheen = vec3(0.0);
-                if (share > 0.0) {
-                    vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(lit, surface.spread, to_light) : evaluate(lit, surface.clearcoat, to_light);
-                    radiance += reflected * light.intensity * share;
-                }
+                if (may_reach(light, surface)) radiance += direct_light(surface, brdf, lighting.shadows, light);
             )
         }
     }

@@ -27,9 +27,9 @@ vec2 found_at(ivec2 point) {
 }
 
 void main() {
-    if (any(greaterThanEqual(gl_GlobalInvocationID.xy, params.size))) return;
+    if (any(greaterThanEqual(thread_pixel(), params.size))) return;
     const int SIDE = 2 * int(TERRAIN_BLUR) + 1;
-    ivec2 point = ivec2(params.corner + gl_GlobalInvocationID.xy);
+    ivec2 point = ivec2(params.corner + thread_pixel());
     float height = found_at(point).y;
     vec2 sum = vec2(0.0);
     for (int tap = 0; tap < SIDE * SIDE; tap++) {

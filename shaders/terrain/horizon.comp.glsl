@@ -27,7 +27,7 @@ float height_at(vec2 at) {
 }
 
 void main() {
-    uvec2 texel = gl_GlobalInvocationID.xy, point = params.corner + texel;
+    uvec2 texel = thread_pixel(), point = params.corner + texel;
     if (any(greaterThanEqual(texel, params.size))) return;
     vec2 last = vec2(params.terrain.size - 1), centre = round(vec2(point) * last / vec2(params.terrain.occlusion_size - 1));
     // Neighbours look other ways, which the blur averages.

@@ -19,7 +19,7 @@ PARAMS {
 void main() {
     View view = params.view;
     uint group = shift_group(params.shift, thread_index()), across = divide_up(view.size.x, 8);
-    uvec2 pixel = 8 * uvec2(group % across, group / across) + uvec2(gl_LocalInvocationIndex % 8, gl_LocalInvocationIndex / 8);
+    uvec2 pixel = 8 * uvec2(group % across, group / across) + uvec2(local_index() % 8, local_index() / 8);
     if (group == NONE || any(greaterThanEqual(pixel, view.size))) return;
     uint index = pixel.y * view.size.x + pixel.x;
     PixelSums sums = PixelSums(vec4(0.0), 0.0, vec3(0.0), vec3(0.0), 0.0, 0.0);

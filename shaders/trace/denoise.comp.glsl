@@ -16,7 +16,7 @@ PARAMS {
 } params;
 
 void main() {
-    ivec2 place = ivec2(gl_GlobalInvocationID.xy), size = ivec2(params.size);
+    ivec2 place = ivec2(thread_pixel()), size = ivec2(params.size);
     if (any(greaterThanEqual(place, size))) return;
     uint index = place.y * size.x + place.x;
     Guide own = params.guides.at[index];

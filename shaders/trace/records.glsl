@@ -133,4 +133,4 @@ uint shift_group(Shift shift, uint thread) {
 }
 
 // Likewise this thread's place among all.
-#define shift_thread(shift) (shift_group(shift, thread_index()) * TRACE_THREADS | gl_LocalInvocationIndex)
+#define shift_thread(shift) (shift_group(shift, thread_index()) * TRACE_THREADS | local_index())

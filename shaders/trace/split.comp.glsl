@@ -14,7 +14,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.view.size))) return;
     uint index = pixel.y * params.view.size.x + pixel.x;
     PixelSums it = params.sums.at[index];

@@ -28,8 +28,7 @@ mat2x3 round_footprint(vec3 face, float width) {
 
 Hit hit_met(World world, uint slot, uint triangle, vec3 position, vec3 to_eye) {
     uint level = world.scene.meshes.at[world.scene.instances.at[slot].mesh].levels;
-    Detail detail = Detail(level, world.scene.levels.at[level].indices, world.scene.levels.at[level].vertices, 0);
-    Hit hit = find_hit(world.scene, world.view, slot, detail, detail.vertices + triangle, position);
+    Hit hit = find_hit(world.scene, world.view, slot, level, world.scene.levels.at[level].vertices + triangle, position);
     hit.to_eye = to_eye;
     return hit;
 }

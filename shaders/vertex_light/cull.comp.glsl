@@ -7,6 +7,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     Tables scene;
+    IN(uint) visits;
     IN(uint) history;
     IN(Detail) details;
     OUT(uvec2) keys;
@@ -16,7 +17,7 @@ PARAMS {
 void main() {
     uint slot = thread_index();
     if (slot >= params.slots) return;
-    uint verdict = params.history.at[slot];
+    uint verdict = verdict_of(params.visits, params.history, slot);
     bool wanted = (verdict == SEEN || verdict == DRAWN) && (params.scene.materials.at[params.scene.instances.at[slot].material].flags & VERTEX_LIT) != 0;
     params.keys.at[slot] = uvec2(wanted ? params.details.at[slot].level : NONE, slot);
 }

@@ -28,6 +28,7 @@ void add(Surface at, VisibleLight light) {
     bool behind = dot(at.normal, to_light) < 0.0;
     if (behind && !USES(at.flags, DOUBLE_SIDED)) return;
     at.normal = at.face = behind ? -at.normal : at.normal;
+    if (!may_reach(light, at)) return;
     vec3 received = light.intensity * (arriving(at, params.lighting.shadows, light, to_light) * dot(at.normal, to_light) / PI);
     sums += outerProduct(vec4(received, 0.0), vec2(!behind, behind));
 }
@@ -79,7 +80,7 @@ layout(location = 1) in mat2x4 sums;
 layout(location = 0) out vec4 result;
 
 void main() {
-    if (fetch_uint(params.visibility, uvec2(gl_FragCoord.xy)).xy != ids) discard;
+    if (fetch_uint(params.visibility, whole(gl_FragCoord.xy)).xy != ids) discard;
     vec4 sum = gl_FrontFacing != is_mirrored(params.drawn.scene.placements.at[ids.x - 1]) ? sums[0] : sums[1];
     result = vec4(storable(sum.rgb), sum.a);
 }

@@ -12,7 +12,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
     float depth = 1.0;
     for (uint index = 0; index < 4; index++) depth = min(depth, fetch_depth(params.depth, pixel, index));

@@ -13,7 +13,7 @@ PARAMS {
 } params;
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
     vec3 normal = vec3(0.0);

@@ -13,7 +13,7 @@ PARAMS {
 layout(location = 0) out uvec2 visible;
 
 void main() {
-    uvec2 pixel = uvec2(gl_FragCoord.xy);
+    uvec2 pixel = whole(gl_FragCoord.xy);
     uint nearest = 0;
     for (uint index = 1; index < 4; index++) {
         if (fetch_depth(params.depth, pixel, index) > fetch_depth(params.depth, pixel, nearest)) nearest = index;

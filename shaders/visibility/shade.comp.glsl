@@ -46,7 +46,7 @@ vec4 shade_coverage(uvec2 pixel, Coverage it, inout mat2x4 mirrored) {
 }
 
 void main() {
-    uvec2 pixel = gl_GlobalInvocationID.xy;
+    uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
     vec4 color = vec4(0.0);
     mat2x4 mirrored = mat2x4(0.0);

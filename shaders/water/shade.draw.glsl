@@ -71,7 +71,7 @@ void main() {
     View view = params.view;
     Water water = params.waters.at[number];
     Sea sea = Sea(params.waves, number * WAVES);
-    uvec2 pixel = uvec2(gl_FragCoord.xy);
+    uvec2 pixel = whole(gl_FragCoord.xy);
     vec3 start = unproject(view, gl_FragCoord.xy, 1.0), ray = line_of_sight(view, gl_FragCoord.xy);
     float ground_depth = fetch(params.screen.depth, pixel, 0).x, ground = ground_depth > 0.0 ? distance(unproject(view, gl_FragCoord.xy, ground_depth), start) : FAR;
 
@@ -123,6 +123,7 @@ void main() {
     it.emissive = vec3(0.0);
     it.ior = is_under ? 1.0 : 1.333;
     it.specular = is_under ? 0.0 : 1.0;
+    it.flags |= REFLECTING;
     Mirrored mirrored;
     vec3 radiance = shade(it, params.lighting, pixel / TILE_SIZE, vec3(0.0), mirrored);
     radiance += seen * through * max(clearness(params.lighting.fog, it.position, it.to_eye) - mirrored.share, 0.0) * (1.0 - foam);

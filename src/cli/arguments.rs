@@ -14,6 +14,10 @@ pub(crate) struct Arguments {
     pub(crate) command: Option<Command>,
     #[command(flatten)]
     pub(crate) view: View,
+    /// Write what each thread did and when, for Perfetto or Chrome's trace viewer
+    #[cfg(feature = "spans")]
+    #[arg(long, global = true, value_name = "OUT.json")]
+    pub(crate) spans: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]

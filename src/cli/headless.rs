@@ -10,12 +10,14 @@ use scoria::{Picture, Stats, write_file};
 use crate::arguments::{Bench, Render, Reports, Setup, Smoothing, Trace, has_extension};
 use crate::{Result, effects, exposure, progress, stage};
 
+const TIMED_FRAMES: u32 = 9;
+
 pub(crate) fn render(arguments: &Render) -> Result {
     render_to(&arguments.output, arguments.frames, &arguments.reports, &arguments.setup)
 }
 
 pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, setup: &Setup) -> Result {
-    let mut run = Run::start(setup)?;
+    let mut run = Run::start(setup, reports)?;
     if setup.file.is_none() {
         run.lead_in()?;
     }
@@ -30,7 +32,7 @@ pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, set
 }
 
 pub(crate) fn trace(Trace { output, sampling, denoise, reports, setup }: &Trace) -> Result {
-    let mut run = Run::start(setup)?;
+    let mut run = Run::start(setup, reports)?;
     if setup.file.is_none() {
         run.lead_in()?;
     }
@@ -42,7 +44,7 @@ pub(crate) fn trace(Trace { output, sampling, denoise, reports, setup }: &Trace)
 }
 
 pub(crate) fn bench(arguments: &Bench) -> Result {
-    let (mut run, mut out) = (Run::start(&arguments.setup)?, std::io::stdout());
+    let (mut run, mut out) = (Run::start(&arguments.setup, &arguments.reports)?, std::io::stdout());
     run.draw(arguments.warmup)?;
     run.renderer.finish()?;
     writeln!(out, "measuring")?;
@@ -62,6 +64,7 @@ pub(crate) fn bench(arguments: &Bench) -> Result {
     let reports = run.report(&arguments.reports)?;
     let picture =
         arguments.output.as_deref().map(|path| run.capture(path).map(|picture| (path, picture))).transpose()?;
+    print_passes(&mut out, &mut run, arguments.frames.min(TIMED_FRAMES))?;
     run.finish(reports, picture)
 }
 
@@ -70,15 +73,28 @@ fn print_stats(out: &mut impl Write, stats: &Stats) -> std::io::Result<()> {
         instances_drawn, instances_total, triangles_drawn, lights_visible, lights_total, uploaded_bytes, ..
     } = stats;
     writeln!(out, "last frame: {instances_drawn} of {instances_total} instances, {triangles_drawn} triangles,")?;
-    writeln!(out, "{lights_visible} of {lights_total} lights, {uploaded_bytes} bytes uploaded")?;
-    let mut passes: Vec<(&str, f64)> = Vec::new();
-    for pass in &stats.passes {
-        match passes.iter_mut().find(|(name, _)| *name == pass.name) {
-            Some((_, total)) => *total += pass.gpu_ms,
-            None => passes.push((pass.name, pass.gpu_ms)),
+    writeln!(out, "{lights_visible} of {lights_total} lights, {uploaded_bytes} bytes uploaded")
+}
+
+/// Each pass's median over further frames. Passes of one name are added up.
+fn print_passes(out: &mut impl Write, run: &mut Run, frames: u32) -> Result {
+    let mut passes: Vec<(&str, Vec<f64>)> = Vec::new();
+    run.renderer.settings.time_passes = true;
+    for frame in 0..frames as usize {
+        run.draw(1)?;
+        for pass in run.renderer.stats()?.passes {
+            let index = passes.iter().position(|it| it.0 == pass.name).unwrap_or_else(|| {
+                passes.push((pass.name, vec![0.0; frames as usize]));
+                passes.len() - 1
+            });
+            passes[index].1[frame] += pass.gpu_ms;
         }
     }
-    passes.iter().try_for_each(|(name, milliseconds)| writeln!(out, "{milliseconds:9.3} ms  {name}"))
+    for (name, mut times) in passes {
+        times.sort_by(f64::total_cmp);
+        writeln!(out, "{:9.3} ms  {name}", times[times.len() / 2])?;
+    }
+    Ok(())
 }
 
 enum Captured {
@@ -93,7 +109,7 @@ struct Run {
 }
 
 impl Run {
-    fn start(setup: &Setup) -> Result<Self> {
+    fn start(setup: &Setup, reports: &Reports) -> Result<Self> {
         let mut stage = stage::build(setup, Assets::default())?;
         let mut renderer = Renderer::new(&stage.app.device)?;
         if stage.needs_metering {
@@ -101,6 +117,7 @@ impl Run {
         }
         renderer.settings = stage.app.render_settings().clone();
         renderer.settings.upload_budget = usize::MAX;
+        renderer.settings.time_passes = reports.stats.is_some();
         Ok(Self { app: stage.app, renderer, size: setup.size.0 })
     }
 

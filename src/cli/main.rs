@@ -15,6 +15,8 @@ mod info;
 mod progress;
 mod saved;
 mod showcase;
+#[cfg(feature = "spans")]
+mod spans;
 mod stage;
 mod viewer;
 
@@ -34,6 +36,11 @@ fn main() -> ExitCode {
     env_logger::Builder::from_env(filter)
         .format(|out, it| writeln!(out, "{}: {}", it.level().as_str().to_lowercase(), it.args()))
         .init();
+    #[cfg(feature = "spans")]
+    let _flush = match arguments.spans.as_deref().map(spans::record).transpose() {
+        Ok(flush) => flush,
+        Err(why) => return fail(why),
+    };
     let result = match arguments.command.unwrap_or(Command::View(arguments.view)) {
         Command::View(view) => viewer::view(&view),
         Command::Render(render) => headless::render(&render),
@@ -44,11 +51,10 @@ fn main() -> ExitCode {
         Command::Bake(what) => bake::bake(&what),
         Command::Doctor { device } => doctor::doctor(device.as_deref()),
     };
-    result.map_or_else(
-        |why| {
-            eprintln!("error: {why}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    )
+    result.map_or_else(fail, |()| ExitCode::SUCCESS)
+}
+
+fn fail(why: Box<dyn std::error::Error>) -> ExitCode {
+    eprintln!("error: {why}");
+    ExitCode::FAILURE
 }

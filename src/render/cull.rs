@@ -1,20 +1,25 @@
 //! Two-phase culling into indirect draws, after Haar and Aaltonen, "GPU-Driven Rendering Pipelines", 2015.
 //!
-//! Each phase gives every instance that it keeps a key, of its raster state and its level of detail. Sorting the keys makes
-//! the instance list, and each run of equal keys becomes a command. The host's work does not depend on the scene.
+//! Each phase picks the clusters to visit, and gives every instance that it keeps a key, of its raster state and its level
+//! of detail. Sorting the keys makes the instance list, and each run of equal keys becomes a command. The host's work does
+//! not depend on the scene.
+
+use std::sync::Arc;
 
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Faces, Graph, ImageHandle, Indirect, Threads};
+use scoria_vk::{BufferHandle, Device, Faces, Graph, ImageHandle, Indirect, Threads, Variant};
 
 use super::scene::SceneHandles;
+use super::scene::table::Table;
 use super::shaders::{
-    BlendCommands, BlendRuns, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullLate, CullTranslucent,
-    DEPTH_KEY_BITS, DISPLACED, Detail, DrawCommand, Drawn, IMPOSTOR, MASKED, QUADS_AT_ONCE, STATE_IMPOSTOR,
-    STATE_SPECIAL, TERRAIN, THIN, View,
+    BlendCommands, BlendRuns, CLUSTER_SLOTS, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullEarlyClusters,
+    CullLate, CullLateClusters, CullTranslucent, DEPTH_KEY_BITS, DISPLACED, Detail, DrawCommand, Drawn, IMPOSTOR,
+    MASKED, MULTISAMPLED, QUADS_AT_ONCE, SORT_SHORTEST_RUN, STATE_FRONTS, STATE_IMPOSTOR, STATE_SPECIAL, Sieve,
+    TERRAIN, THIN, View,
 };
-use super::sort::{Sorted, sort, sort_counted};
+use super::sort::{Sorted, sort, sort_counted, sort_sparse};
 use super::view::Viewpoint;
-use super::{RenderSettings, particle};
+use super::{RenderSettings, particle, speck};
 use crate::Result;
 
 /// Indirect draws, and the instances that they count through.
@@ -66,14 +71,32 @@ impl DrawList {
     }
 }
 
+/// What a view's culling remembers for the next frame.
+pub(super) struct Verdicts {
+    clusters: Table<u32>,
+    instances: Table<u32>,
+}
+
+impl Verdicts {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self { clusters: Table::new(device, "cluster history")?, instances: Table::new(device, "cull history")? })
+    }
+}
+
 /// What the phases of one view hand on.
 pub(super) struct Culling<'a> {
     pub(super) scene: &'a SceneHandles,
+    pub(super) settings: &'a RenderSettings,
     pub(super) view: View,
     pub(super) sees: bool,
     /// Zero if the view sees nothing, like the next.
     pub(super) slots: u32,
     quads: u32,
+    /// See [`speck::triangle_bits`].
+    pub(super) speck_bits: Option<u32>,
+    cluster_history: BufferHandle<u32>,
+    /// For each cluster, whether the last phase visited it. `history` and `details` hold only in those that it did.
+    pub(super) visits: BufferHandle<u32>,
     pub(super) history: BufferHandle<u32>,
     pub(super) details: BufferHandle<Detail>,
 }
@@ -82,19 +105,24 @@ impl<'a> Culling<'a> {
     pub(super) fn new(
         graph: &mut Graph,
         scene: &'a SceneHandles,
-        viewpoint: &Viewpoint,
-        history: BufferHandle<u32>,
-    ) -> Self {
+        (viewpoint, settings): (&Viewpoint, &'a RenderSettings),
+        verdicts: &mut Verdicts,
+    ) -> Result<Self> {
         let (slots, quads) = if viewpoint.sees { (scene.instance_slots, scene.quads.count) } else { (0, 0) };
-        Self {
+        let clusters = scene.instance_slots.div_ceil(CLUSTER_SLOTS) as usize;
+        Ok(Self {
             scene,
+            settings,
             view: viewpoint.view,
             sees: viewpoint.sees,
             slots,
             quads,
-            history,
+            speck_bits: speck::triangle_bits(graph.device(), scene, &viewpoint.view, settings),
+            cluster_history: verdicts.clusters.fit(graph, clusters)?,
+            visits: graph.buffer("cluster visits", clusters),
+            history: verdicts.instances.fit(graph, scene.instance_slots as usize)?,
             details: graph.buffer("levels chosen", slots as usize),
-        }
+        })
     }
 
     /// What a shader needs to find the surface at a pixel.
@@ -102,28 +130,45 @@ impl<'a> Culling<'a> {
         Drawn { scene: self.scene.tables(), details: &self.details, view: self.view }
     }
 
-    pub(super) fn early(
-        &mut self,
-        graph: &mut Graph,
-        settings: &RenderSettings,
-        counters: &mut BufferHandle<Counters>,
-    ) -> Result<DrawList> {
-        let mut keys = graph.buffer("draw keys", self.slots as usize);
-        let shader = CullEarly {
-            scene: self.scene.tables(),
-            deformations: &mut self.scene.deformations.records.alias(),
-            history: &mut self.history,
-            keys: &mut keys,
-            details: &mut self.details,
+    pub(super) fn sieve(&self) -> Sieve {
+        Sieve {
             view: self.view,
-            slots: self.slots,
-            level_slots: self.scene.level_slots(),
-            lod_error: settings.lod_error,
-            test_frustum: settings.culling.into(),
-            test_occlusion: settings.culls_occluded().into(),
+            lod_error: self.settings.lod_error,
+            test_frustum: self.settings.culling.into(),
+            speck_triangles: self.speck_bits.map_or(0, |it| 1 << it),
+        }
+    }
+
+    pub(super) fn early(&mut self, graph: &mut Graph, counters: &mut BufferHandle<Counters>) -> Result<DrawList> {
+        let (sieve, (mut keys, mut keyed)) = (self.sieve(), self.new_keys(graph));
+        let Self { scene, settings, view, slots, ref mut visits, ref mut history, ref mut details, .. } = *self;
+        let (count, test_occlusion) = (keyed.capacity() as u32, settings.culls_occluded().into());
+        let shader = CullEarlyClusters {
+            clusters: &scene.clusters,
+            history: &mut self.cluster_history,
+            visits,
+            keyed: &mut keyed,
+            view,
+            count,
+            bounded: if settings.culling { scene.bounded_clusters } else { 0 },
+            test_occlusion,
         };
-        graph.compute("cull early", Threads::Row(self.slots), self.scene.specialise(shader));
-        self.by_state(graph, keys, counters)
+        graph.compute("cull clusters", Threads::Row(count), shader);
+        let shader = CullEarly {
+            scene: scene.tables(),
+            deformations: &mut scene.deformations.records.alias(),
+            visits,
+            history,
+            keys: &mut keys,
+            keyed: &mut keyed,
+            details,
+            sieve,
+            slots,
+            level_slots: scene.level_slots(),
+            test_occlusion,
+        };
+        graph.compute("cull early", Threads::Row(slots), scene.specialise(shader));
+        self.by_state(graph, (keys, Some(keyed)), counters)
     }
 
     pub(super) fn late(
@@ -132,32 +177,54 @@ impl<'a> Culling<'a> {
         pyramid: &ImageHandle,
         counters: &mut BufferHandle<Counters>,
     ) -> Result<DrawList> {
-        let Self { scene, view, slots, ref mut history, ref details, .. } = *self;
-        let (mut keys, level_slots) = (graph.buffer("draw keys", slots as usize), scene.level_slots());
+        let (sieve, (mut keys, mut keyed)) = (self.sieve(), self.new_keys(graph));
+        let Self { scene, view, slots, ref mut visits, ref mut history, ref mut details, .. } = *self;
+        let count = keyed.capacity() as u32;
+        let shader = CullLateClusters {
+            clusters: &scene.clusters,
+            history: &mut self.cluster_history,
+            visits,
+            keyed: &mut keyed,
+            view,
+            pyramid,
+            count,
+            bounded: scene.bounded_clusters,
+        };
+        let variant = Variant { constant: scene.features & MULTISAMPLED, code: None };
+        graph.compute("cull clusters", Threads::Row(count), (shader, variant));
         let shader = CullLate {
             scene: scene.tables(),
             deformations: &mut scene.deformations.records.alias(),
+            visits,
             history,
             keys: &mut keys,
+            keyed: &mut keyed,
             details,
-            view,
+            sieve,
             pyramid,
             slots,
-            level_slots,
+            level_slots: scene.level_slots(),
         };
         graph.compute("cull late", Threads::Row(slots), scene.specialise(shader));
-        self.by_state(graph, keys, counters)
+        self.by_state(graph, (keys, Some(keyed)), counters)
+    }
+
+    /// For each slot, and for each cluster.
+    fn new_keys(&self, graph: &mut Graph) -> (BufferHandle<UVec2>, BufferHandle<u32>) {
+        const _: () = assert!(CLUSTER_SLOTS == SORT_SHORTEST_RUN);
+        (graph.buffer("draw keys", self.slots as usize), graph.buffer("keyed clusters", self.visits.capacity()))
     }
 
     /// The keys of glass, for [`by_state`](Self::by_state), and of all that is blended, for [`by_depth`](Self::by_depth).
     /// For picking, blended instances count as glass.
     pub(super) fn translucent(&self, graph: &mut Graph, for_picking: bool) -> [BufferHandle<UVec2>; 2] {
-        let Self { scene, view, slots, quads, ref history, ref details, .. } = *self;
+        let Self { scene, view, slots, quads, ref visits, ref history, ref details, .. } = *self;
         let [mut glass, mut blended] =
             [("glass keys", slots), ("blend keys", slots + quads)].map(|it| graph.buffer(it.0, it.1 as usize));
         let level_slots = scene.level_slots();
         let shader = CullTranslucent {
             scene: scene.tables(),
+            visits,
             history,
             details,
             glass: &mut glass,
@@ -172,19 +239,20 @@ impl<'a> Culling<'a> {
         [glass, blended]
     }
 
+    /// The keys may come with the clusters that have any.
     pub(super) fn by_state(
         &self,
         graph: &mut Graph,
-        keys: BufferHandle<UVec2>,
+        keys: (BufferHandle<UVec2>, Option<BufferHandle<u32>>),
         counters: &mut BufferHandle<Counters>,
     ) -> Result<DrawList> {
         let states = match () {
             () if self.scene.uses(IMPOSTOR) => STATE_IMPOSTOR + 1,
-            () if self.scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => 2 * STATE_SPECIAL,
-            () => STATE_SPECIAL,
+            () if self.scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => STATE_IMPOSTOR,
+            () => STATE_FRONTS + STATE_SPECIAL,
         };
         let level_slots = self.scene.level_slots();
-        let sorted = sort(graph, keys, states * level_slots)?;
+        let sorted = sort_sparse(graph, keys, states * level_slots)?;
         Ok(DrawList::of(graph, self.scene, sorted, states, counters))
     }
 

@@ -28,6 +28,7 @@ mod settings;
 mod shadow;
 mod sky;
 mod sort;
+mod speck;
 mod stats;
 #[cfg(test)]
 mod tests;

@@ -60,8 +60,10 @@ impl Outlines {
         let shader = OutlineCommands {
             scene: scene.tables(),
             deformations: &mut scene.deformations.records.alias(),
+            visits: &culling.visits,
             history: &culling.history,
-            details: &culling.details,
+            details: &mut culling.details.alias(),
+            sieve: culling.sieve(),
             members,
             commands: &mut commands,
             count,

@@ -89,8 +89,8 @@ impl Asked {
     ) -> Result<()> {
         let ([keys, _], mut uncounted) = (culling.translucent(graph, true), new_counters(graph));
         let (list, mut clear) =
-            (culling.by_state(graph, keys, &mut uncounted)?, Targets::new(graph, &culling.view, false));
-        rasterise(graph, "pick: draw translucent", culling, &list, &mut clear, Load::Clear);
+            (culling.by_state(graph, (keys, None), &mut uncounted)?, Targets::new(graph, &culling.view, false));
+        rasterise(graph, "pick: draw translucent", culling, (&list, None), &mut clear, Load::Clear);
         let count = self.questions.len() as u32;
         let shader = PickRead {
             drawn: culling.drawn(),

@@ -24,6 +24,9 @@ pub struct RenderSettings {
     pub occlusion: bool,
     /// While it is set, the main camera culls from where it was when it was set, so that moving it shows what is culled.
     pub freeze_culling: bool,
+    /// Whether instances whose triangles cover a few pixels each are drawn in compute. By default they are on a software
+    /// device alone. It needs 64-bit atomics, and does not apply with multisampling.
+    pub specks: Option<bool>,
     /// Whether each pixel visits only the lights near it.
     pub binning: bool,
     /// Whether lights cast their shadows.
@@ -39,6 +42,8 @@ pub struct RenderSettings {
     /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
     /// once it is whole. 32 MiB by default.
     pub upload_budget: usize,
+    /// Whether [`Stats`](crate::Stats) has the time of each pass. Off by default, as measuring them slows the frame.
+    pub time_passes: bool,
     /// Whether a window waits for the display's refresh.
     pub vsync: bool,
     /// Shown in place of the scene.
@@ -51,6 +56,7 @@ impl Default for RenderSettings {
             culling: true,
             occlusion: true,
             freeze_culling: false,
+            specks: None,
             binning: true,
             shadows: true,
             shadow_cache: true,
@@ -58,6 +64,7 @@ impl Default for RenderSettings {
             shadow_size: 2048,
             lod_error: 1.0,
             upload_budget: 32 << 20,
+            time_passes: false,
             vsync: true,
             debug_view: DebugView::Off,
         }

@@ -43,6 +43,8 @@ pub struct Stats {
     pub gpu_memory_bytes: u64,
     /// Buffers' and images' allocations, bindless descriptors and pipelines.
     pub gpu_objects: usize,
+    /// All allocations so far, and the pipelines. A steady frame adds none.
+    pub gpu_objects_made: u64,
     /// In the order in which they ran.
     pub passes: Vec<PassStats>,
 }
@@ -53,7 +55,7 @@ pub struct Stats {
 pub struct PassStats {
     /// What it does.
     pub name: &'static str,
-    /// Milliseconds from the end of the pass before it to its own end.
+    /// Milliseconds from the end of the pass before it to its own end, if the settings ask for that; else zero.
     pub gpu_ms: f64,
 }
 
@@ -80,6 +82,7 @@ impl Session {
             uploaded_bytes: self.graph.uploaded_bytes(),
             gpu_memory_bytes: inventory.bytes,
             gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,
+            gpu_objects_made: self.graph.device().objects_made(),
             passes: passes.collect(),
         })
     }

@@ -67,8 +67,8 @@ pub(super) fn draw(
         return Ok(color);
     }
 
-    let list = culling.by_state(graph, glass_keys, counters)?;
-    rasterise(graph, "draw glass", culling, &list, &mut glass, Load::Clear);
+    let list = culling.by_state(graph, (glass_keys, None), counters)?;
+    rasterise(graph, "draw glass", culling, (&list, None), &mut glass, Load::Clear);
     blend(graph, &mut color, depth, &glass.depth, BLEND_UNDER_GLASS);
     let filtering = lighting.surroundings.filtering;
     let (blurred, mut result) = (blur(graph, &color, filtering), color_image(graph, &culling.view));

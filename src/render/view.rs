@@ -9,8 +9,8 @@ use scoria_engine::{AntiAliasing, Camera, Effects, Frustum, Layers, Plane, Proje
 use scoria_vk::{Buffer, Device};
 
 use super::RenderSettings;
+use super::cull::Verdicts;
 use super::post::History;
-use super::scene::table::Table;
 use super::shaders::View;
 use super::trace::picture::Sitting;
 use crate::Result;
@@ -45,7 +45,7 @@ pub(super) struct Viewpoint {
 pub(super) struct Memory {
     id: u64,
     /// What culling found for each instance. It is only a guess for the next frame, so a stale value does no harm.
-    pub(super) verdicts: Table<u32>,
+    pub(super) verdicts: Verdicts,
     pub(super) temporal: Option<History>,
     pub(super) gain: Option<Buffer<u32>>,
     /// What it culls by, while that is frozen.
@@ -124,7 +124,7 @@ impl Views {
     ) -> Result<Viewpoint> {
         if !self.memories.contains_key(&entity) {
             self.ids += 1;
-            let verdicts = Table::new(device, "cull history")?;
+            let verdicts = Verdicts::new(device)?;
             self.memories.insert(
                 entity,
                 Memory { id: self.ids, verdicts, temporal: None, gain: None, frozen: None, sitting: None, last: None },

@@ -11,7 +11,8 @@ use super::shaders::{
     STATE_IMPOSTOR, STATE_MIRRORED, STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster,
     VisibilityResolve, VisibilityShade, VisibilitySpecial,
 };
-use super::{RenderSettings, deform, pyramid, trail};
+use super::speck::Specks;
+use super::{deform, pyramid, trail};
 use crate::Result;
 
 pub(super) struct Targets {
@@ -103,27 +104,28 @@ pub(super) fn color_image(graph: &mut Graph, view: &View) -> ImageHandle {
 pub(super) fn draw(
     graph: &mut Graph,
     culling: &mut Culling<'_>,
-    settings: &RenderSettings,
     frozen: Option<View>,
     counters: &mut BufferHandle<Counters>,
 ) -> Result<(Targets, ImageHandle)> {
     let (scene, view) = (culling.scene, culling.view);
     culling.view = frozen.unwrap_or(view);
-    let (early, mut samples) =
-        (culling.early(graph, settings, counters)?, Targets::new(graph, &view, scene.uses(MULTISAMPLED)));
+    // What is small from there may not be from here.
+    culling.speck_bits.take_if(|_| frozen.is_some());
+    let mut specks = culling.speck_bits.map(|bits| Specks::new(graph, &view, bits)).transpose()?;
+    let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, scene.uses(MULTISAMPLED)));
     deform::pose(graph, scene, counters);
     trail::build(graph, scene, view, Some(&culling.history));
-    rasterise(graph, "draw early", culling, &early, &mut samples, Load::Clear);
+    rasterise(graph, "draw early", culling, (&early, specks.as_mut()), &mut samples, Load::Clear);
     let farthest = samples.farthest(graph, culling);
     let pyramid = pyramid::build(graph, &farthest);
-    let late = settings.culls_occluded().then(|| culling.late(graph, &pyramid, counters)).transpose()?;
+    let late = culling.settings.culls_occluded().then(|| culling.late(graph, &pyramid, counters)).transpose()?;
     culling.view = view;
     if frozen.is_some() {
-        rasterise(graph, "draw early", culling, &early, &mut samples, Load::Clear);
+        rasterise(graph, "draw early", culling, (&early, specks.as_mut()), &mut samples, Load::Clear);
     }
     if let Some(late) = late {
         deform::pose(graph, scene, counters);
-        rasterise(graph, "draw late", culling, &late, &mut samples, Load::Keep);
+        rasterise(graph, "draw late", culling, (&late, specks.as_mut()), &mut samples, Load::Keep);
     }
     Ok((samples, pyramid))
 }
@@ -132,11 +134,12 @@ pub(super) fn rasterise(
     graph: &mut Graph,
     name: &'static str,
     culling: &Culling<'_>,
-    list: &DrawList,
+    (list, mut specks): (&DrawList, Option<&mut Specks>),
     targets: &mut Targets,
     load: Load,
 ) {
     let (Culling { scene, view, .. }, DrawList { sorted, counts, .. }) = (culling, list);
+    specks.iter_mut().for_each(|it| it.draw(graph, culling, list));
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
     let shader = VisibilityRaster {
         sorted,
@@ -147,7 +150,7 @@ pub(super) fn rasterise(
         eye: view.eye,
     };
     pass.shader((shader, Variant { constant: scene.features & DEFORMED, code: None }));
-    for first in (0..STATE_IMPOSTOR.min(counts.capacity() as u32)).step_by(STATE_SPECIAL as usize) {
+    for first in [0, STATE_SPECIAL].into_iter().filter(|it| it + STATE_FRONTS < counts.capacity() as u32) {
         if first == STATE_SPECIAL {
             pass.shader(scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
         }
@@ -163,6 +166,7 @@ pub(super) fn rasterise(
         pass.shader(scene.specialise(ImpostorRaster { scene: scene.tables(), view: *view, sorted }));
         pass.indirect(list.state(scene, STATE_IMPOSTOR, Faces::Both));
     }
+    specks.iter().for_each(|it| it.merge(&mut pass, culling, list));
 }
 
 /// The occlusion and the vertex light count if the view has their features.

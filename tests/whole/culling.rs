@@ -56,6 +56,37 @@ fn culling_changes_no_pixel_while_camera_and_objects_jump() {
     assert!(drawn < 24 * 1500 / 3, "{drawn} were drawn");
 }
 
+#[test]
+fn clusters_that_are_hidden_return_and_change_lose_no_pixel() {
+    let (mut fast, mut plain) = (renderer(), unculled());
+    let (mut rng, (mut scene, camera)) = (fastrand::Rng::with_seed(5), sunlit_stage());
+    scene.environment().ambient = Vec3::splat(0.2);
+    let wall = block(&mut scene, vec3(0.0, 0.0, 2.0), vec3(60.0, 60.0, 0.1), Vec3::X);
+    let cube = Handle::new(Mesh::cuboid(Vec3::splat(0.3)));
+    let veil = matte().with(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.5));
+    let materials = [matte(), veil, matte().with(|it| it.vertex_lit = true)].map(Handle::new);
+    let thing = |index: usize| {
+        let at = vec3((index / 128) as f32 * 9.0 - 27.0, 0.0, -8.0) + within(&mut rng, Vec3::splat(2.0));
+        scene.spawn((Transform::from_translation(at), MeshInstance::new(&cube, &materials[index % 3])))
+    };
+    let things: Vec<Entity> = (0..7 * 128).map(thing).collect();
+    set(&mut scene, things[450], Outline::new(Vec3::Y, 2.0));
+
+    for frame in 0..45 {
+        match frame % 15 {
+            3 => set(&mut scene, things[30], Transform::from_translation(within(&mut rng, Vec3::ONE) + Vec3::Z * 3.5)),
+            5 => set(&mut scene, things[30], Transform::at(-27.0, 0.0, -8.0)),
+            7 => cube.edit(|it| *it = Mesh::cuboid(vec3(0.1, 0.1, 23.0))),
+            8 => cube.edit(|it| *it = Mesh::cuboid(Vec3::splat(0.3))),
+            11 => set(&mut scene, wall, Visibility::Hidden),
+            13 => set(&mut scene, camera, Transform::at(9.0 * (frame / 15 - 1) as f32, 0.0, 6.0)),
+            14 => set(&mut scene, wall, Visibility::Visible),
+            _ => {}
+        }
+        assert_alike(&fast.capture(&mut scene, SIZE).unwrap(), &plain.capture(&mut scene, SIZE).unwrap(), 0, 0);
+    }
+}
+
 /// Invariant 4.
 #[test]
 fn a_wide_low_wall_of_which_one_end_shows_is_kept() {

@@ -36,7 +36,7 @@ fn a_hundred_levels_leave_nothing_behind() {
         assert!(lit_pixels(&renderer.capture(&mut scene, [32, 32]).unwrap()) > 10);
         scene.world.clear();
         assert_eq!(lit_pixels(&renderer.capture(&mut scene, [32, 32]).unwrap()), 0);
-        if level % 33 == 0 {
+        if level % 25 == 24 {
             empty.push(holdings(&mut renderer, &mut scene));
         }
     }

@@ -9,6 +9,7 @@ mod cli;
 mod controllers;
 #[path = "../../samples/support/cornell.rs"]
 mod cornell;
+mod counts;
 mod culling;
 #[cfg(feature = "shaders")]
 mod custom;
@@ -51,6 +52,7 @@ mod skinning;
 mod sky;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod soak;
+mod specks;
 mod support;
 mod terrain;
 mod textures;

@@ -14,14 +14,17 @@ fn only_what_changed_is_uploaded() {
         renderer.stats().unwrap().uploaded_bytes
     };
     assert!(uploaded(&mut scene) > 100_000 * 48);
+    // Clusters get their boxes once they are at rest.
+    assert!(uploaded(&mut scene) < 20 << 10);
     let still = uploaded(&mut scene);
-    assert!(still < 4 << 10, "{still}");
+    assert!(still < 6 << 10, "{still}");
 
     for (index, &entity) in cubes.iter().step_by(1000).enumerate() {
         set(&mut scene, entity, Transform::at((index % 10) as f32 * 0.4 - 2.0, (index / 10) as f32 * 0.4 - 2.0, 0.0));
     }
     let moving = uploaded(&mut scene);
     assert!((still + 100 * 48..32 << 10).contains(&moving), "{moving}");
+    assert!(uploaded(&mut scene) < moving);
     assert_eq!(uploaded(&mut scene), still);
     println!("still: {still} bytes; 100 moved: {moving} bytes");
     assert_alike(

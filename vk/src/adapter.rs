@@ -100,10 +100,11 @@ impl Features {
         ]
     }
 
-    /// Calls `with` on a chain in which exactly the needed features are on.
-    pub(crate) fn enabled<T>(with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
+    /// Calls `with` on a chain in which exactly the needed features are on, and those that the adapter has to spare.
+    pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
+        features.v12.shader_buffer_int64_atomics = adapter.has_wide_atomics.into();
         // Vulkan 1.3 guarantees these.
         let mut v13 = features.v13.dynamic_rendering(true).maintenance4(true);
         let chain = vk::PhysicalDeviceFeatures2::default().features(features.v10);
@@ -118,6 +119,13 @@ pub(crate) struct Adapter {
     pub(crate) max_allocation: u64,
     pub(crate) queue_family: u32,
     pub(crate) timestamp_bits: u32,
+    pub(crate) has_wide_atomics: bool,
+}
+
+impl Adapter {
+    pub(crate) fn is_software(&self) -> bool {
+        self.properties.device_type == vk::PhysicalDeviceType::CPU
+    }
 }
 
 impl Instance {
@@ -147,13 +155,12 @@ impl Instance {
                 self.raw.enumerate_device_extension_properties(raw).to("list a device's extensions")?,
             )
         };
-        let mut missing: Vec<String> = Vec::new();
+        let (mut missing, mut features) = (Vec::<String>::new(), Features::default());
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
         if properties.api_version < vk::API_VERSION_1_3 {
             missing.push("Vulkan 1.3".into());
         } else {
-            let mut features = Features::default();
             let mut chain =
                 vk::PhysicalDeviceFeatures2::default().push_next(&mut features.v12).push_next(&mut features.v13);
             let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
@@ -164,6 +171,9 @@ impl Instance {
             }
             features.v10 = chain.features;
             missing.extend(features.needed().iter().filter(|(_, flag)| **flag == 0).map(|(name, _)| (*name).into()));
+            if !v11.subgroup_supported_operations.contains(vk::SubgroupFeatureFlags::BALLOT) {
+                missing.push("VK_SUBGROUP_FEATURE_BALLOT_BIT".into());
+            }
         }
 
         let has_swapchain = extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(khr::swapchain::NAME));
@@ -198,6 +208,7 @@ impl Instance {
             max_allocation: v11.max_memory_allocation_size,
             queue_family,
             timestamp_bits,
+            has_wide_atomics: features.v12.shader_buffer_int64_atomics == vk::TRUE,
         })
     }
 }

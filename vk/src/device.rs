@@ -110,7 +110,7 @@ impl Device {
     ) -> Result<Arc<Self>> {
         let adapter = instance.choose_adapter(wanted, surface)?;
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
-        if adapter.properties.device_type == vk::PhysicalDeviceType::CPU {
+        if adapter.is_software() {
             // A software rasteriser frees tens of MiB after each pass. Given back to the kernel, they would fault in again.
             for (setting, bytes) in [(libc::M_TOP_PAD, 64 << 20), (libc::M_MMAP_THRESHOLD, 4 << 20)] {
                 // SAFETY: glibc takes any value, under its own lock.
@@ -120,7 +120,7 @@ impl Device {
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
         let swapchain = surface.map(|_| khr::swapchain::NAME.as_ptr());
-        let calls = Features::enabled(|features| {
+        let calls = Features::enabled(&adapter, |features| {
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
             let info = info.enabled_extension_names(swapchain.as_slice()).push_next(features);
             // SAFETY: the adapter was checked for these features, this extension and this queue family.
@@ -156,6 +156,16 @@ impl Device {
     /// The physical device in use.
     pub fn info(&self) -> &AdapterInfo {
         &self.adapter.info
+    }
+
+    /// Whether it is a CPU.
+    pub fn is_software(&self) -> bool {
+        self.adapter.is_software()
+    }
+
+    /// Whether shaders have atomics on 64-bit words of buffers.
+    pub fn has_wide_atomics(&self) -> bool {
+        self.adapter.has_wide_atomics
     }
 
     /// Counts what is alive, including what waits for a frame to finish before it goes.

@@ -1,6 +1,7 @@
 //! Device memory, from gpu-allocator.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
@@ -17,6 +18,7 @@ pub(crate) struct Memory {
     allocator: Mutex<Allocator>,
     /// Bytes and allocations. The allocator's own report counts padding, which depends on where things land.
     in_use: Mutex<(u64, usize)>,
+    made: AtomicU64,
     _raw: Arc<Raw>,
 }
 
@@ -34,7 +36,12 @@ impl Memory {
                 .with_max_host_memblock_size(64 * MIB),
         });
         let allocator = allocator.map_err(|why| failure("the allocator", 0, why))?;
-        Ok(Self { allocator: Mutex::new(allocator), in_use: Mutex::default(), _raw: raw.clone() })
+        Ok(Self {
+            allocator: Mutex::new(allocator),
+            in_use: Mutex::default(),
+            made: AtomicU64::new(0),
+            _raw: raw.clone(),
+        })
     }
 
     pub(crate) fn free(&self, allocation: Allocation) {
@@ -77,6 +84,7 @@ impl Block {
         let allocation = allocation.map_err(|why| failure(name, requirements.size, why))?;
         let (bytes, count) = &mut *device.memory.in_use.lock();
         (*bytes, *count) = (*bytes + allocation.size(), *count + 1);
+        device.memory.made.fetch_add(1, Ordering::Relaxed);
         device.faults.count_allocations(1);
         Ok(Arc::new(Self { device: device.clone(), allocation }))
     }
@@ -89,6 +97,11 @@ impl Drop for Block {
 }
 
 impl Device {
+    /// All allocations so far, and the pipelines that it has.
+    pub fn objects_made(&self) -> u64 {
+        self.memory.made.load(Ordering::Relaxed) + self.pipelines.count() as u64
+    }
+
     pub(crate) fn check_allocation(&self, name: &str, bytes: u64) -> Result<()> {
         // Drivers compute offsets into a buffer in 32 bits.
         let limit = self.adapter.max_allocation.min(1 << 32).min(self.faults.most_bytes());

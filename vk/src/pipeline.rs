@@ -105,6 +105,8 @@ pub enum Mode {
 pub(crate) struct Pipelines {
     raw: Arc<Raw>,
     cache: PipelineCache,
+    /// The value of specialisation constant 1.
+    is_software: bool,
     pub(crate) params_layout: vk::DescriptorSetLayout,
     pub(crate) layout: vk::PipelineLayout,
     made: Mutex<FxHashMap<(usize, u32, Targets), vk::Pipeline>>,
@@ -114,7 +116,8 @@ impl Pipelines {
     pub(crate) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless) -> Result<Self> {
         let cache = PipelineCache::open(raw, adapter)?;
         let (params_layout, layout, made) = Default::default();
-        let mut this = Self { raw: raw.clone(), cache, params_layout, layout, made };
+        let mut this =
+            Self { raw: raw.clone(), cache, is_software: adapter.is_software(), params_layout, layout, made };
         let params = [vk::DescriptorSetLayoutBinding::default()
             .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
             .descriptor_count(1)
@@ -141,9 +144,10 @@ impl Pipelines {
             Entry::Occupied(entry) => return Ok(*entry.get()),
             Entry::Vacant(entry) => entry,
         };
-        let entries = [vk::SpecializationMapEntry { constant_id: 0, offset: 0, size: 4 }];
-        let constants =
-            vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&variant.constant));
+        let _span = tracing::info_span!("compile pipeline", program.name).entered();
+        let entries = [0, 1].map(|id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
+        let values = [variant.constant, self.is_software.into()];
+        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
         let module = |stage: usize, own: &[u8]| {
             self.module(variant.code.as_ref().map_or(own, |it| &it.stages[stage]), &constants)
         };

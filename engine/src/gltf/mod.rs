@@ -69,6 +69,7 @@ struct File<'a> {
 }
 
 pub(crate) fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
+    let _span = tracing::info_span!("read glTF", path = %context.path.display()).entered();
     let (json, mut embedded) = container::split(bytes)?;
     let document: Document = serde_json::from_slice(json).map_err(|why| match why.is_eof() {
         true => format!("the JSON is truncated: {why}"),

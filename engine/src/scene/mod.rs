@@ -255,6 +255,7 @@ impl Scene {
     /// it all.
     #[doc(hidden)]
     pub fn update_within(&mut self, bytes: usize) -> Vec<Upload> {
+        let _span = tracing::info_span!("update").entered();
         let mut stream = placement::Stream { bytes, uploads: Vec::new() };
         let now = self.time().elapsed;
         self.updated_at = now;
@@ -364,6 +365,7 @@ impl Scene {
     }
 
     fn propagate(&mut self) {
+        let _span = tracing::info_span!("transforms").entered();
         let Self { instances, deformed, placements, sockets, models, hierarchy, .. } = self;
         let postures = Postures { instances, deformed, placements };
         hierarchy.propagate(|node: NodeId, owner: NodeId| match sockets.get(node) {
@@ -379,6 +381,7 @@ impl Scene {
 
     /// Brings every copy up to date with the world.
     fn track(&mut self) {
+        let _span = tracing::info_span!("find changes").entered();
         let Self { world, rows, hierarchy, .. } = self;
         let columns = [
             self.transforms.poll(world),

@@ -53,6 +53,7 @@ impl Default for Playback {
 impl Playback {
     /// Advances every animator to the scene's time, and shows the poses that differ. False if none does.
     pub(super) fn run(&mut self, world: &mut World, placements: &mut Placements, now: f64) -> bool {
+        let _span = tracing::info_span!("animation").entered();
         for slot in self.posed.drain(..) {
             placements.all[slot].iter_mut().flat_map(|it| &mut it.shown).for_each(|it| it.fresh = false);
         }

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
 use glam::Affine3A;
@@ -52,6 +53,12 @@ impl Marks {
 
     fn count_below(&self, end: usize) -> usize {
         if self.any { self.bits.count_ones(..end.min(self.bits.len())) } else { 0 }
+    }
+
+    fn has_any(&self, slots: Range<usize>) -> bool {
+        self.any
+            && slots.start < self.bits.len()
+            && self.bits.contains_any_in_range(slots.start..slots.end.min(self.bits.len()))
     }
 
     fn clear(&mut self) {
@@ -269,6 +276,13 @@ impl<'a, T> Feed<'a, T> {
         let only_changed = move || changed.iter().filter(move |&slot| slot < end && !moved.bits.contains(slot));
         let (count, moved) = self.moved();
         (count + only_changed().count(), moved.chain(only_changed()))
+    }
+
+    /// Of the whole runs of `len` slots, those in which any was changed or moved.
+    pub fn stirred_runs(&self, len: usize) -> impl Iterator<Item = usize> + use<'a, T> {
+        let Table { changed, moved, .. } = self.table;
+        let runs = if changed.any || moved.any { self.slots() / len } else { 0 };
+        (0..runs).filter(move |run| [changed, moved].iter().any(|it| it.has_any(run * len..(run + 1) * len)))
     }
 
     fn list(&self, marks: &'a Marks) -> (usize, impl Iterator<Item = usize> + use<'a, T>) {

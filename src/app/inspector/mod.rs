@@ -47,7 +47,8 @@ impl Inspector {
     }
 
     /// Just before a frame is drawn, which reports any failure.
-    pub(super) fn observe(&mut self, renderer: &Renderer) {
+    pub(super) fn observe(&mut self, renderer: &mut Renderer) {
+        renderer.settings.time_passes |= self.open;
         self.history.add(self.open.then(|| renderer.recent_stats().ok()).flatten());
     }
 

@@ -24,9 +24,9 @@ pub(super) fn bake(
         graph.begin()?;
         let viewpoint = &views.gather(graph.device(), scene, [side; 2], &whole)?[0];
         let (tables, mut counters) = (mirror.update(graph, scene, false)?, new_counters(graph));
-        let history = views.memory(viewpoint).verdicts.fit(graph, tables.instance_slots as usize)?;
-        let mut culling = Culling::new(graph, &tables, viewpoint, history);
-        let (targets, _) = visibility::draw(graph, &mut culling, &whole, None, &mut counters)?;
+        let verdicts = &mut views.memory(viewpoint).verdicts;
+        let mut culling = Culling::new(graph, &tables, (viewpoint, &whole), verdicts)?;
+        let (targets, _) = visibility::draw(graph, &mut culling, None, &mut counters)?;
 
         let mut samples = graph.buffer("samples", 4 * (side * side) as usize);
         let shader = ImpostorBake {

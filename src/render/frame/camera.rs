@@ -34,11 +34,10 @@ impl Frame<'_> {
                 own.try_fold(color, |color, it| it.run(graph, textures, &color, (*view, Some(buffers)), filtering))
             };
 
-        let history = memory.verdicts.fit(graph, scene.instance_slots as usize)?;
         let kept = memory.frozen.filter(|it| it.size == view.size).unwrap_or(*view);
         memory.frozen = (settings.freeze_culling && viewpoint.is_main).then_some(kept);
-        let mut culling = Culling::new(graph, scene, viewpoint, history);
-        let (samples, pyramid) = visibility::draw(graph, &mut culling, settings, memory.frozen, counters)?;
+        let mut culling = Culling::new(graph, scene, (viewpoint, settings), &mut memory.verdicts)?;
+        let (samples, pyramid) = visibility::draw(graph, &mut culling, memory.frozen, counters)?;
         let targets = samples.resolved(graph, &culling);
         if let Some(asked) = self.asked.as_mut().filter(|_| viewpoint.viewport.target.is_none()) {
             asked.read(graph, (&culling, viewpoint), &targets)?;

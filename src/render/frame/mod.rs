@@ -52,6 +52,7 @@ impl Session {
         target: &mut ImageHandle,
         output: Output,
     ) -> Result<()> {
+        let _span = tracing::info_span!("build frame").entered();
         let viewpoints = self.views.gather(self.graph.device(), scene, target.size(), settings)?;
         let mut setting = self.set(scene, &viewpoints, settings)?;
         let (graph, views, textures) = (&mut self.graph, &mut self.views, &mut self.scene.textures);

@@ -17,8 +17,6 @@ use crate::render::{DebugView, RenderSettings, particle, sky, trail};
 /// The scene, as all views share it.
 pub(in crate::render) struct Setting {
     pub(in crate::render) tables: SceneHandles,
-    /// Whether any of those has changed since the frame before.
-    pub(in crate::render) is_changed: bool,
     /// Not exposed.
     pub(in crate::render) sky: (Surroundings, Backdrop),
     pub(super) probes: ProbeHandles,
@@ -36,6 +34,9 @@ impl Session {
         settings: &RenderSettings,
     ) -> Result<Setting> {
         self.picks.poll(&self.scene)?;
+        if settings.time_passes {
+            self.graph.time_passes();
+        }
         let (graph, textures) = (&mut self.graph, &mut self.scene.textures);
         let (passes, environment) = (self.passes.gather(graph.device(), scene, textures), scene.environment().clone());
         let sky_image = sky::image(&environment);
@@ -49,7 +50,7 @@ impl Session {
             || viewpoints.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal)
             || passes.iter().any(|it| it.reads("motion_at"));
 
-        let (mut tables, is_changed) = (self.scene.update(graph, scene, moves)?, graph.has_lasting_writes());
+        let mut tables = self.scene.update(graph, scene, moves)?;
         self.picks.follow(&self.scene);
         let textures = &mut self.scene.textures;
         let sky_image = sky_image.map(|it| textures.record(graph.device(), &it)).transpose()?.flatten();
@@ -59,7 +60,7 @@ impl Session {
         let mut counters = new_counters(graph);
         trail::advance(graph, &tables);
         particle::simulate(graph, &tables, &mut counters);
-        Ok(Setting { tables, is_changed, sky, probes, passes, counters, time: scene.time().elapsed, environment })
+        Ok(Setting { tables, sky, probes, passes, counters, time: scene.time().elapsed, environment })
     }
 }
 

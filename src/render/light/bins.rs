@@ -9,8 +9,8 @@ use crate::render::shaders::{LEAST_BLOCK_SHIFT, LightBins, LightBlocks, LightGri
 
 /// The most words of all blocks together, 16 MiB. Past it, blocks grow.
 const BLOCK_WORDS: u32 = 1 << 22;
-/// The pool has room for this many words for each tile, on average.
-const POOL_WORDS_PER_TILE: u32 = 32;
+/// The pool has room for this many words for each tile, and for as many again that the tiles with more share.
+const OWN_WORDS: u32 = 20;
 /// Up to this many, binning costs more than it saves.
 const FEW: usize = 4;
 
@@ -54,7 +54,9 @@ impl Bins {
         };
         graph.compute("bin: blocks", Threads::Grid([block_count, grid.block_words.min(256)]), shader);
 
-        let pool_size = grid.tiles.element_product() * grid.block_words.min(POOL_WORDS_PER_TILE);
+        let own_words = grid.block_words.min(OWN_WORDS);
+        let pool_size =
+            grid.tiles.element_product() * if grid.block_words > OWN_WORDS { 2 * OWN_WORDS } else { own_words };
         let mut tiles = graph.buffer("bin tiles", grid.tiles.element_product() as usize);
         let mut pool = graph.buffer("bin pool", pool_size as usize);
         let mut pool_used = graph.buffer("bin pool used", 1);
@@ -69,6 +71,7 @@ impl Bins {
             view: *view,
             grid,
             depth,
+            own_words,
             pool_size,
         };
         graph.compute("bin: tiles", Threads::Grid(grid.tiles.into()), shader);

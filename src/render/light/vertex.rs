@@ -17,9 +17,9 @@ pub(in crate::render) fn sum(
     lights: &BinnedLights,
     lighting: Lighting<'_>,
 ) -> Result<ImageHandle> {
-    let Culling { scene, slots, ref history, ref details, .. } = *culling;
+    let Culling { scene, slots, ref visits, ref history, ref details, .. } = *culling;
     let (mut keys, mut uncounted) = (graph.buffer("vertex light keys", slots as usize), new_counters(graph));
-    let shader = VertexLightCull { scene: scene.tables(), history, details, keys: &mut keys, slots };
+    let shader = VertexLightCull { scene: scene.tables(), visits, history, details, keys: &mut keys, slots };
     graph.compute("cull vertex-lit", Threads::Row(slots), shader);
     let sorted = sort(graph, keys, scene.level_slots())?;
     let (list, mut sums) = (DrawList::of(graph, scene, sorted, 1, &mut uncounted), color_image(graph, &culling.view));

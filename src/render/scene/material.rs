@@ -39,6 +39,8 @@ struct Holding {
 }
 
 pub(super) struct MaterialHandles {
+    /// Whether one that displaces was written in this frame.
+    pub(super) displace_anew: bool,
     pub(super) records: BufferHandle<shaders::Material>,
     pub(super) maps: BufferHandle<shaders::Map>,
     pub(super) parameters: BufferHandle<u32>,
@@ -85,6 +87,7 @@ impl Materials {
             .map(|(slot, it)| Ok((slot, self.hold(slot, it, graph.device(), textures)?)))
             .collect::<Result<_>>()?;
         Ok(MaterialHandles {
+            displace_anew: records.iter().any(|it| it.1.flags & shaders::DISPLACED != 0),
             records: self.records.update(graph, self.resident.slots(), records.len(), records.into_iter())?,
             maps: self.maps.update(graph)?,
             parameters: self.parameters.update(graph)?,

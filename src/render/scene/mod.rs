@@ -1,6 +1,7 @@
 //! The GPU scene: tables that mirror the world, updated with only what changed. See `shaders/scene/records.glsl`.
 
 mod clock;
+mod cluster;
 mod curve;
 pub(super) mod decal;
 mod deform;
@@ -36,6 +37,7 @@ use super::shaders::{
 };
 use crate::Result;
 use clock::Clock;
+use cluster::Clusters;
 use decal::{DecalHandles, Decals};
 use deform::{DeformHandles, Deformations};
 use fields::Fields;
@@ -54,6 +56,7 @@ pub(super) struct GpuScene {
     cursor: Cursor,
     instances: Table<Instance>,
     placements: Table<Placement>,
+    clusters: Clusters,
     pub(super) lights: Lights,
     decals: Decals,
     meshes: Meshes,
@@ -77,11 +80,16 @@ pub(super) struct GpuScene {
 
 /// The tables, in the frame being built.
 pub(super) struct SceneHandles {
+    /// Whether any has changed since the frame before.
+    pub(super) is_changed: bool,
     pub(super) instances: BufferHandle<Instance>,
     pub(super) placements: BufferHandle<Placement>,
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
     pub(super) earlier_placements: BufferHandle<Placement>,
     pub(super) motion: bool,
+    pub(super) clusters: BufferHandle<shaders::Cluster>,
+    /// The first so many may have a box.
+    pub(super) bounded_clusters: u32,
     pub(super) deformations: DeformHandles,
     meshes: MeshHandles,
     materials: MaterialHandles,
@@ -110,7 +118,7 @@ pub(super) struct SceneHandles {
 impl SceneHandles {
     pub(super) fn tables(&self) -> Tables<'_> {
         let Self { instances, placements, meshes: MeshHandles { records: meshes, levels, geometry, .. }, .. } = self;
-        let MaterialHandles { records: materials, maps, parameters } = &self.materials;
+        let MaterialHandles { records: materials, maps, parameters, .. } = &self.materials;
         let (terrains, impostors, first_impostor) = (&self.terrains, &self.impostors, self.first_impostor);
         Tables {
             instances,
@@ -160,6 +168,7 @@ impl GpuScene {
             cursor: Cursor::default(),
             instances: Table::new(device, "instances")?,
             placements: Table::new(device, "placements")?,
+            clusters: Clusters::new(device)?,
             lights: Lights::new(device)?,
             decals: Decals::new(device)?,
             meshes: Meshes::new(device)?,
@@ -202,6 +211,7 @@ impl GpuScene {
 
     /// Adds the passes that bring the tables up to date, and the textures that were required.
     pub(super) fn update(&mut self, graph: &mut Graph, scene: &mut Scene, motion: bool) -> Result<SceneHandles> {
+        let _span = tracing::info_span!("upload changes").entered();
         self.clock.advance(scene.time().elapsed);
         scene.read_changes(&mut self.cursor, |changes| {
             let shared = &mut Shared { meshes: &mut self.meshes, materials: &mut self.materials, clock: self.clock };
@@ -268,7 +278,13 @@ impl GpuScene {
             }
             let placements = self.placements.update(graph, slots, count, moved.map(placed))?;
 
-            let handles = SceneHandles {
+            let (clusters, bounded_clusters) = self.clusters.fit(graph, instances.slots())?;
+            let reshaped = !loaded.is_empty() || materials.displace_anew;
+
+            let mut handles = SceneHandles {
+                is_changed: false,
+                clusters,
+                bounded_clusters,
                 instances: instance_table,
                 placements,
                 earlier_placements,
@@ -303,7 +319,9 @@ impl GpuScene {
                 programs: self.materials.customs.programs.clone(),
                 sun: self.lights.brightest_sun(),
             };
-            self.fields.write(graph, &changes, &handles).map(|()| handles)
+            self.fields.write(graph, &changes, &handles)?;
+            handles.is_changed = graph.has_lasting_writes();
+            self.clusters.update(graph, instances, reshaped, &handles).map(|()| handles)
         })
     }
 }

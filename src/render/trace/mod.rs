@@ -80,7 +80,7 @@ impl Tracer {
         let holds = |old: &View| {
             let is_restless =
                 scene.uses(CUSTOM | SHEET) && old.time != view.time || scene.uses(SHEET) && old.eye != view.eye;
-            !setting.is_changed && !is_restless && old.layers == view.layers
+            !setting.tables.is_changed && !is_restless && old.layers == view.layers
         };
         let kept = self.made_for.filter(holds);
         let own = *self.made_for.insert(kept.unwrap_or(*view));

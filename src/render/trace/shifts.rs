@@ -35,7 +35,12 @@ impl Shifts {
     }
 
     /// None once each thread has `wanted` samples. If someone watches, the first rounds are short.
-    pub(in crate::render) fn next(&mut self, graph: &Graph, wanted: u32, is_watched: bool) -> Result<Option<Shift>> {
+    pub(in crate::render) fn next(
+        &mut self,
+        graph: &mut Graph,
+        wanted: u32,
+        is_watched: bool,
+    ) -> Result<Option<Shift>> {
         let next = &mut self.next;
         if next.first_group == 0 {
             let batch = if is_watched { (next.first_sample / 2).clamp(1, BATCH) } else { BATCH };
@@ -44,6 +49,7 @@ impl Shifts {
         if next.samples == 0 {
             return Ok(None);
         }
+        graph.time_passes();
         let took: f64 = graph.pass_times(true)?.iter().filter(|it| it.name == PASS).map(|it| it.gpu_ms).sum();
         if took > 0.0 && self.given > 0.0 {
             self.work = (self.given * MILLISECONDS / took).min(2.0 * self.work).clamp(LEAST_WORK, MOST_WORK);

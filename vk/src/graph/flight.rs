@@ -13,7 +13,7 @@ use crate::{Device, Result, Usage};
 pub struct PassTime {
     /// The pass.
     pub name: &'static str,
-    /// Milliseconds from the end of the pass before it to its own end.
+    /// Milliseconds from the end of the pass before it to its own end. Zero if the frame was not timed.
     pub gpu_ms: f64,
 }
 
@@ -30,7 +30,8 @@ pub(super) struct Flight {
     pub(super) image_ready: vk::Semaphore,
     queries: vk::QueryPool,
     query_capacity: u32,
-    timed: Vec<&'static str>,
+    passes: Vec<&'static str>,
+    pub(super) is_timed: bool,
 }
 
 impl Flight {
@@ -46,7 +47,8 @@ impl Flight {
             image_ready: vk::Semaphore::null(),
             queries: vk::QueryPool::null(),
             query_capacity: 0,
-            timed: Vec::new(),
+            passes: Vec::new(),
+            is_timed: false,
         };
         let raw = &device.raw;
         let sizes = [vk::DescriptorPoolSize { ty: vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC, descriptor_count: 1 }];
@@ -68,9 +70,11 @@ impl Flight {
 
     /// Waits until its last frame is done, and clears it for another.
     pub(super) fn reuse(&mut self) -> Result<()> {
+        let _span = tracing::info_span!("wait for the GPU").entered();
         self.device.wait_for(self.frame)?;
         self.staging.reset();
-        self.timed.clear();
+        self.passes.clear();
+        self.is_timed = false;
         // SAFETY: the GPU is done with the pool's one buffer.
         unsafe { self.device.raw.reset_command_pool(self.pool, Default::default()) }.to("reset a command pool")
     }
@@ -82,6 +86,10 @@ impl Flight {
         // SAFETY: `reuse` has waited for the last use of the buffer and of the queries.
         unsafe {
             raw.begin_command_buffer(self.commands, &begin).to("begin a frame")?;
+            self.is_timed &= self.device.adapter.timestamp_bits > 0;
+            if !self.is_timed {
+                return Ok(());
+            }
             if passes >= self.query_capacity {
                 raw.destroy_query_pool(std::mem::take(&mut self.queries), None);
                 let count = (passes + 1).next_power_of_two();
@@ -97,13 +105,13 @@ impl Flight {
 
     /// Marks the end of a pass.
     pub(super) fn time(&mut self, pass: &'static str) {
-        self.timed.push(pass);
+        self.passes.push(pass);
         self.stamp();
     }
 
     fn stamp(&self) {
-        if self.device.adapter.timestamp_bits > 0 {
-            let (stage, query) = (vk::PipelineStageFlags2::ALL_COMMANDS, self.timed.len() as u32);
+        if self.is_timed {
+            let (stage, query) = (vk::PipelineStageFlags2::ALL_COMMANDS, self.passes.len() as u32);
             // SAFETY: the buffer is recording, and `start` has reset a query for each pass.
             unsafe { self.device.raw.cmd_write_timestamp2(self.commands, stage, self.queries, query) };
         }
@@ -131,21 +139,20 @@ impl Flight {
         Ok(())
     }
 
-    /// Empty if the queue has no clock.
     pub(super) fn pass_times(&self) -> Result<Vec<PassTime>> {
         let adapter = &self.device.adapter;
-        if self.timed.is_empty() || adapter.timestamp_bits == 0 {
-            return Ok(Vec::new());
+        if self.passes.is_empty() || !self.is_timed {
+            return Ok(self.passes.iter().map(|&name| PassTime { name, gpu_ms: 0.0 }).collect());
         }
         self.device.wait_for(self.frame)?;
-        let mut stamps = vec![0u64; self.timed.len() + 1];
+        let mut stamps = vec![0u64; self.passes.len() + 1];
         // SAFETY: the frame that wrote these queries is done.
         unsafe { self.device.raw.get_query_pool_results(self.queries, 0, &mut stamps, vk::QueryResultFlags::TYPE_64) }
             .to("read timestamps")?;
         let mask = u64::MAX >> (64 - adapter.timestamp_bits);
         let tick_ms = f64::from(adapter.properties.limits.timestamp_period) / 1e6;
         let times = stamps.windows(2).map(|pair| (pair[1].wrapping_sub(pair[0]) & mask) as f64 * tick_ms);
-        Ok(self.timed.iter().zip(times).map(|(&name, gpu_ms)| PassTime { name, gpu_ms }).collect())
+        Ok(self.passes.iter().zip(times).map(|(&name, gpu_ms)| PassTime { name, gpu_ms }).collect())
     }
 }
 

@@ -137,12 +137,18 @@ impl Graph {
         live.filter(|it| matches!(it, Command::Triangles(_) | Command::Indirect { .. })).count()
     }
 
+    /// Has the frame being built measure its passes, if the queue has a clock. That keeps them from overlapping.
+    pub fn time_passes(&mut self) {
+        self.flights[0].is_timed = true;
+    }
+
     /// Waits for the last frame, or the one before that, and gives the time of each of its passes.
     pub fn pass_times(&self, before_last: bool) -> Result<Vec<PassTime>> {
         self.flights[usize::from(self.building || before_last)].pass_times()
     }
 
     fn prepare(&mut self) -> Result<()> {
+        let _span = tracing::info_span!("plan frame").entered();
         assert!(self.building, "`submit` follows `begin`");
         self.plan.prune()?;
         self.transients.provide(&self.device, &mut self.plan, &mut self.backings)?;
@@ -150,6 +156,7 @@ impl Graph {
     }
 
     fn execute(&mut self) -> Result<()> {
+        let _span = tracing::info_span!("submit frame").entered();
         self.record()?;
         self.device.faults.pass("submit a frame")?;
         let frame = {

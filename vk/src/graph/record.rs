@@ -89,6 +89,7 @@ impl Graph {
         }
         let passes = self.plan.passes.iter().filter(|pass| pass.live);
         for (pass, commands) in passes.zip(live_commands(&self.plan, self.commands.len())) {
+            let _span = tracing::info_span!("record pass", pass.name).entered();
             self.record_barriers(&self.plan.barriers[pass.barriers.clone()]);
             if commands.is_empty() {
                 continue;
