@@ -56,9 +56,8 @@ fn culling_changes_no_pixel_while_camera_and_objects_jump() {
     assert!(drawn < 24 * 1500 / 3, "{drawn} were drawn");
 }
 
-#[test]
-fn clusters_that_are_hidden_return_and_change_lose_no_pixel() {
-    let (mut fast, mut plain) = (renderer(), unculled());
+/// Two renderers that took turns on one scene would each upload it anew, so its clusters would never come to rest.
+fn film_of_clusters(mut renderer: Renderer) -> Vec<scoria::Picture<u8>> {
     let (mut rng, (mut scene, camera)) = (fastrand::Rng::with_seed(5), sunlit_stage());
     scene.environment().ambient = Vec3::splat(0.2);
     let wall = block(&mut scene, vec3(0.0, 0.0, 2.0), vec3(60.0, 60.0, 0.1), Vec3::X);
@@ -72,7 +71,7 @@ fn clusters_that_are_hidden_return_and_change_lose_no_pixel() {
     let things: Vec<Entity> = (0..7 * 128).map(thing).collect();
     set(&mut scene, things[450], Outline::new(Vec3::Y, 2.0));
 
-    for frame in 0..45 {
+    let film = (0..45).map(|frame| {
         match frame % 15 {
             3 => set(&mut scene, things[30], Transform::from_translation(within(&mut rng, Vec3::ONE) + Vec3::Z * 3.5)),
             5 => set(&mut scene, things[30], Transform::at(-27.0, 0.0, -8.0)),
@@ -83,8 +82,15 @@ fn clusters_that_are_hidden_return_and_change_lose_no_pixel() {
             14 => set(&mut scene, wall, Visibility::Visible),
             _ => {}
         }
-        assert_alike(&fast.capture(&mut scene, SIZE).unwrap(), &plain.capture(&mut scene, SIZE).unwrap(), 0, 0);
-    }
+        renderer.capture(&mut scene, SIZE).unwrap()
+    });
+    film.collect()
+}
+
+#[test]
+fn clusters_that_are_hidden_return_and_change_lose_no_pixel() {
+    let [got, wanted] = [renderer(), unculled()].map(film_of_clusters);
+    got.iter().zip(&wanted).for_each(|(got, wanted)| assert_alike(got, wanted, 0, 0));
 }
 
 /// Invariant 4.
