@@ -69,7 +69,7 @@ fn film_of_clusters(mut renderer: Renderer) -> Vec<scoria::Picture<u8>> {
         scene.spawn((Transform::from_translation(at), MeshInstance::new(&cube, &materials[index % 3])))
     };
     let things: Vec<Entity> = (0..7 * 128).map(thing).collect();
-    set(&mut scene, things[450], Outline::new(Vec3::Y, 2.0));
+    set(&mut scene, things[450], Outline::new(Vec3::Y, 2.0).with(|it| it.hidden = 1.0));
 
     let film = (0..45).map(|frame| {
         match frame % 15 {

@@ -43,8 +43,8 @@ impl<'a> Lightmaps<'a> {
 impl Bakes {
     /// An instance changes with its lightmap.
     pub(super) fn track(&mut self, world: &World, rows: &Rows, instances: &mut Tracked<MeshInstance>) {
-        self.lightmaps.column.visit(world, rows, |node, value| {
-            if value != self.lightmaps.get(node) {
+        self.lightmaps.visit(world, rows, |node, value, old| {
+            if value != old {
                 instances.mark_changed(node);
                 self.misfits.remove(&node);
                 self.warned = [false; 2];

@@ -253,7 +253,7 @@ impl Hierarchy {
         self.toggled.clear();
         let mut dirty = std::mem::take(&mut self.dirty);
         // Shallow nodes go first, and their walk cleans the deeper ones.
-        dirty.sort_unstable_by_key(|&node| (self.node(node).depth, node));
+        dirty.sort_unstable_by_key(|&node| self.node(node).depth);
         for start in dirty.drain(..) {
             let changed = self.ancestry(start).take_while(|&node| self.node(node).dirty);
             let Some(top) = changed.last() else { continue };
@@ -271,8 +271,11 @@ impl Hierarchy {
         let (world, depth, hidden, layers, owner) = match some(self.node(id).parent).map(|it| (it, self.node(it))) {
             Some((above, parent)) => {
                 let owner = if parent.has_model { above } else { parent.owner };
-                let anchored = some(owner).and_then(|owner| Some(*self.world(owner) * anchor(id, owner)?));
-                (anchored.unwrap_or(*self.world(above)) * local, parent.depth + 1, parent.hidden, parent.layers, owner)
+                let world = match some(owner).and_then(|owner| anchor(id, owner)) {
+                    Some(anchor) => *self.world(owner) * anchor * local,
+                    None => *self.world(above) * local,
+                };
+                (world, parent.depth + 1, parent.hidden, parent.layers, owner)
             }
             None => (local, 0, false, Layers::DEFAULT, NONE),
         };

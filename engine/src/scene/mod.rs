@@ -368,10 +368,13 @@ impl Scene {
         let _span = tracing::info_span!("transforms").entered();
         let Self { instances, deformed, placements, sockets, models, hierarchy, .. } = self;
         let postures = Postures { instances, deformed, placements };
-        hierarchy.propagate(|node: NodeId, owner: NodeId| match sockets.get(node) {
-            Some(socket) => placements.shown(models.slot(owner)?)?.joint(socket),
-            None => postures.of_node(node)?.space(),
-        });
+        match sockets.is_empty() && deformed.is_empty() {
+            true => hierarchy.propagate(|_, _| None),
+            false => hierarchy.propagate(|node: NodeId, owner: NodeId| match sockets.get(node) {
+                Some(socket) => placements.shown(models.slot(owner)?)?.joint(socket),
+                None => postures.of_node(node)?.space(),
+            }),
+        }
         if !hierarchy.moved.is_empty() {
             self.playback.each_pose(&mut self.world, |pose| {
                 pose.origin = models.node(pose.placement).map_or(pose.origin, |node| *hierarchy.world(node));
@@ -426,7 +429,7 @@ impl Scene {
         self.emitters.track(world, rows);
         self.sprites.track(world, rows);
         self.outlines.track(world, rows);
-        self.impostors.column.visit(world, rows, |node, value| hierarchy.set_impostor(node, value.is_some()));
+        self.impostors.visit(world, rows, |node, value, _| hierarchy.set_impostor(node, value.is_some()));
         self.terrains.track(world, rows);
         self.waters.track(world, rows);
         self.scatters.track(world, rows);
@@ -436,14 +439,12 @@ impl Scene {
         self.prefabs.track(world, rows);
         self.passes.track(world, rows);
         self.cameras.track(world, rows);
-        self.models.column.visit(world, rows, |node, value| hierarchy.set_model(node, value.is_some()));
+        self.models.visit(world, rows, |node, value, _| hierarchy.set_model(node, value.is_some()));
         self.models.track(world, rows);
-        self.sockets
-            .column
-            .visit(world, rows, |node, value| _ = (value != self.sockets.get(node)).then(|| hierarchy.touch(node)));
+        self.sockets.visit(world, rows, |node, value, old| _ = (value != old).then(|| hierarchy.touch(node)));
         self.sockets.track(world, rows);
         self.deformed.track(world, rows);
-        rows.gone().iter().for_each(|&node| hierarchy.remove(node));
+        rows.gone().iter().rev().for_each(|&node| hierarchy.remove(node));
     }
 }
 

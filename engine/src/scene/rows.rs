@@ -47,6 +47,13 @@ impl<T: Component> Column<T> {
         &self.state
     }
 
+    /// Whether any node may have gained the component.
+    pub(super) fn may_have_come(&self, world: &World, rows: &Rows) -> bool {
+        let storage = world.get_component_storage::<Read<T>>().expect("a whole world denies no access");
+        let has = |&index: &usize| storage.archetypes()[index].layout().has_component::<T>();
+        !self.state.written.is_clear() || rows.grown.iter().any(has)
+    }
+
     /// Calls `visit` with the component, or its absence, of every node for which that may have changed.
     pub(super) fn visit(&self, world: &World, rows: &Rows, mut visit: impl FnMut(NodeId, Option<&T>)) {
         rows.gone.iter().for_each(|&node| visit(node, None));
@@ -77,8 +84,9 @@ struct Mirror {
 pub(super) struct Rows {
     world: Option<WorldId>,
     archetypes: Vec<Mirror>,
-    /// The archetypes and rows that hold another entity than before.
+    /// The archetypes and rows that hold another entity than before; and each of those archetypes once.
     arrived: Vec<(usize, usize)>,
+    grown: Vec<usize>,
     gone: Vec<NodeId>,
     /// Scratch: nodes that left their row and have not turned up in another.
     missing: FixedBitSet,
@@ -121,6 +129,8 @@ impl Rows {
             self.arrived.extend((kept..entities.len()).map(|row| (index, row)));
         }
 
+        self.grown.clear();
+        self.grown.extend(self.arrived.chunk_by(|a, b| a.0 == b.0).map(|it| it[0].0));
         self.gone.iter().for_each(|&node| self.missing.grow_and_insert(node as usize));
         hierarchy.reserve(self.arrived.len().saturating_sub(self.gone.len()));
         for &(index, row) in &self.arrived {

@@ -1,7 +1,5 @@
 //! Stable slots for the components that a renderer mirrors, with marks on those that changed.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
 use std::ops::Range;
 
 use fixedbitset::FixedBitSet;
@@ -25,7 +23,9 @@ struct Table<T> {
     slots: Vec<Option<(NodeId, T)>>,
     slot_of_node: Vec<u32>,
     /// The lowest is reused first, which keeps the table short. Some may lie past its end.
-    free: BinaryHeap<Reverse<u32>>,
+    free: FixedBitSet,
+    /// None before this is free.
+    first_free: usize,
     count: usize,
     changed: Marks,
     moved: Marks,
@@ -45,6 +45,24 @@ impl Marks {
     fn insert(&mut self, slot: u32) {
         self.bits.grow_and_insert(slot as usize);
         self.any = true;
+    }
+
+    /// Neighbours are gathered in a register, as each write to a word would wait for the one before.
+    fn extend(&mut self, slots: impl Iterator<Item = u32>) {
+        let (mut index, mut word) = (0, 0);
+        for slot in slots {
+            if slot / usize::BITS != index || word == 0 {
+                self.merge(index, std::mem::take(&mut word));
+                self.insert(slot);
+                index = slot / usize::BITS;
+            }
+            word |= 1 << (slot % usize::BITS);
+        }
+        self.merge(index, word);
+    }
+
+    fn merge(&mut self, index: u32, word: usize) {
+        self.bits.as_mut_slice().get_mut(index as usize).into_iter().for_each(|it| *it |= word);
     }
 
     fn iter(&self) -> impl Iterator<Item = usize> {
@@ -70,18 +88,32 @@ impl Marks {
 
 impl<T: Component> Default for Tracked<T> {
     fn default() -> Self {
-        let (slots, slot_of_node, free, changed, moved, posed) = Default::default();
+        let (slots, slot_of_node, free, first_free, changed, moved, posed) = Default::default();
         Self {
             column: Column::default(),
-            table: Table { slots, slot_of_node, free, count: 0, changed, moved, posed, touched: None },
+            table: Table { slots, slot_of_node, free, first_free, count: 0, changed, moved, posed, touched: None },
         }
     }
 }
 
 impl<T: Component + Clone + PartialEq> Tracked<T> {
     pub(super) fn track(&mut self, world: &World, rows: &Rows) {
+        if !self.may_change(world, rows) {
+            return;
+        }
         self.column.visit(world, rows, |node, value| self.table.set(node, value));
         while self.table.slots.pop_if(|last| last.is_none()).is_some() {}
+    }
+
+    /// Shows what `track` is about to take: each node with its component, and the one that it had.
+    pub(super) fn visit(&self, world: &World, rows: &Rows, mut visit: impl FnMut(NodeId, Option<&T>, Option<&T>)) {
+        if self.may_change(world, rows) {
+            self.column.visit(world, rows, |node, value| visit(node, value, self.get(node)));
+        }
+    }
+
+    fn may_change(&self, world: &World, rows: &Rows) -> bool {
+        !self.is_empty() || self.column.may_have_come(world, rows)
     }
 
     /// Marks the slots whose nodes the hierarchy has just moved, hidden or revealed.
@@ -95,8 +127,12 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
         }
         for (nodes, marks) in [(&hierarchy.moved, moved), (&hierarchy.toggled, changed)] {
             let slots = nodes.iter().filter_map(|&node| slot_of_node.get(node as usize));
-            slots.filter(|&&slot| slot != NO_SLOT).for_each(|&slot| marks.insert(slot));
+            marks.extend(slots.copied().filter(|&slot| slot != NO_SLOT));
         }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.table.count == 0
     }
 
     pub(super) fn slot(&self, node: NodeId) -> Option<usize> {
@@ -179,18 +215,14 @@ impl<T: Clone + PartialEq> Table<T> {
             (Some(slot), None) => {
                 self.slots[slot as usize] = None;
                 self.slot_of_node[node as usize] = NO_SLOT;
-                self.free.push(Reverse(slot));
+                self.free.grow_and_insert(slot as usize);
+                self.first_free = self.first_free.min(slot as usize);
                 self.count -= 1;
                 self.touch(slot);
                 self.changed.insert(slot);
             }
             (None, Some(value)) => {
-                let end = self.slots.len() as u32;
-                let slot = self.free.pop().map(|Reverse(slot)| slot).filter(|&slot| slot < end).unwrap_or_else(|| {
-                    self.free.clear();
-                    self.slots.push(None);
-                    end
-                });
+                let slot = self.take_free();
                 self.slots[slot as usize] = Some((node, value.clone()));
                 self.slot_of_node.resize(self.slot_of_node.len().max(node as usize + 1), NO_SLOT);
                 self.slot_of_node[node as usize] = slot;
@@ -199,6 +231,17 @@ impl<T: Clone + PartialEq> Table<T> {
                 self.mark(slot);
             }
         }
+    }
+
+    fn take_free(&mut self) -> u32 {
+        const BITS: usize = usize::BITS as usize;
+        let mut words = self.free.as_slice().iter().enumerate().skip(self.first_free / BITS);
+        let found = words.find(|it| *it.1 != 0).map(|(index, word)| index * BITS + word.trailing_zeros() as usize);
+        let slot = found.unwrap_or(self.slots.len());
+        found.into_iter().for_each(|it| self.free.remove(it));
+        self.slots.resize_with(self.slots.len().max(slot + 1), || None);
+        self.first_free = slot + 1;
+        slot as u32
     }
 
     fn touch(&mut self, slot: u32) {

@@ -37,7 +37,8 @@ impl Lights {
         self.casting.truncate(lights.slots());
         let (count, touched) = lights.changed_or_moved();
         let records = touched.map(|slot| {
-            let (light, casts) = (record(lights.get(slot)), lights.get(slot).is_some_and(|it| it.0.shadows));
+            let shown = lights.get(slot);
+            let (light, casts) = (record(shown), shown.is_some_and(|it| it.0.shadows));
             if casts && self.casting.len() <= slot {
                 self.casting.resize(slot + 1, Zeroable::zeroed());
             }

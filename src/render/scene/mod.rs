@@ -25,7 +25,7 @@ mod trail;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use glam::Affine3A;
+use glam::{Affine3A, Vec3A};
 use scoria_engine::legion::Entity;
 use scoria_engine::{Changes, Cursor, Layers, Scene, Upload, Water};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
@@ -332,7 +332,8 @@ fn shadow_flags(casts: bool, receives: bool) -> u32 {
 
 /// A transform that is not finite collapses its instance to a point, which draws nothing.
 pub(super) fn placement(world: &Affine3A) -> Placement {
-    match world.is_finite() {
+    let zero = world.x_axis * 0.0 + world.y_axis * 0.0 + world.z_axis * 0.0 + world.translation * 0.0;
+    match zero == Vec3A::ZERO {
         true => Placement {
             x: world.x_axis.into(),
             y: world.y_axis.into(),
