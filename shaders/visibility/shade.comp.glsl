@@ -58,7 +58,8 @@ void main() {
             left &= ~it.samples;
         } while (left != 0);
     } else {
-        color = shade_coverage(pixel, Coverage(fetch_uint(params.visibility, pixel).xy, 15, vec2(0.5), fetch(params.depth, pixel, 0).x), mirrored);
+        uvec2 visible = fetch_uint(params.visibility, pixel).xy;
+        color = shade_coverage(pixel, Coverage(visible, 15, vec2(0.5), visible.x == 0 ? 0.0 : fetch(params.depth, pixel, 0).x), mirrored);
     }
     store(params.color, pixel, color);
     if (SCENE_USES(REFLECTING)) {
