@@ -1,7 +1,7 @@
 // Which lights may reach which part of the picture. Decals are binned the same way.
 //
 // Visible lights are numbered, 32 to a word of bits. Each large block of pixels has a bit for every light, so it can
-// never overflow. Each small tile has a list of the words that are not empty after a test against its depth. The
+// never overflow. Each small tile has a list of the words that are not empty after a test against its depth. Long
 // lists share a pool; a tile that finds the pool full uses its block's bits, which is slower and gives the same
 // picture. All three ways visit lights in the same order.
 
