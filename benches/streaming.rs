@@ -30,9 +30,15 @@ fn main() -> Result<(), Box<dyn Error>> {
         arriving.push(frame(&mut scene)?);
     }
     println!("the median frame takes {median:.1} ms");
-    for (stage, times) in [("is read", loading), ("is uploaded and placed", arriving)] {
-        let worst = times.iter().copied().fold(0.0, f64::max);
-        println!("the worst of {} while the model {stage} takes {:.2} times that", times.len(), worst / median);
+    let placing = arriving.split_off(arriving.len() - 1);
+    for (stage, times) in [("is read", loading), ("is uploaded", arriving), ("is placed", placing)] {
+        let (worst, slow) =
+            (times.iter().copied().fold(0.0, f64::max), times.iter().filter(|&&it| it > 2.0 * median).count());
+        println!(
+            "{} while the model {stage}: {slow} take over twice that, and the worst {:.2} times",
+            times.len(),
+            worst / median
+        );
     }
     Ok(())
 }

@@ -204,6 +204,10 @@ pub enum Upload {
     Mesh(Handle<Mesh>),
     /// A texture.
     Texture(Handle<Texture>),
+    /// So many of the first bytes of a texture that is too large for one frame.
+    Part(Handle<Texture>, usize),
+    /// Meshes of about this many bytes are to come in later frames.
+    Room(usize),
 }
 
 impl Upload {
@@ -211,6 +215,7 @@ impl Upload {
         match self {
             Self::Mesh(mesh) => mesh.read().bytes(),
             Self::Texture(texture) => texture.read().levels().map(<[u8]>::len).sum(),
+            Self::Part(..) | Self::Room(_) => 0,
         }
     }
 }

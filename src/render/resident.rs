@@ -26,6 +26,10 @@ impl<T, G> Resident<T, G> {
         self.slots.len()
     }
 
+    pub(super) fn contains(&self, asset: &Handle<T>) -> bool {
+        self.slot_of.contains_key(&asset.id())
+    }
+
     pub(super) fn slot(&mut self, asset: &Handle<T>) -> usize {
         *self.slot_of.entry(asset.id()).or_insert_with(|| {
             let slot = self.free.pop_first().unwrap_or(self.slots.len());

@@ -40,7 +40,7 @@ pub struct RenderSettings {
     /// How many pixels a simpler level of detail may stray from the full mesh. 1 by default; 0 keeps full detail.
     pub lod_error: f32,
     /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
-    /// once it is whole. 32 MiB by default.
+    /// once it is whole. 8 MiB by default.
     pub upload_budget: usize,
     /// Whether [`Stats`](crate::Stats) has the time of each pass. Off by default, as measuring them slows the frame.
     pub time_passes: bool,
@@ -63,7 +63,7 @@ impl Default for RenderSettings {
             shadow_budget: 16,
             shadow_size: 2048,
             lod_error: 1.0,
-            upload_budget: 32 << 20,
+            upload_budget: 8 << 20,
             time_passes: false,
             vsync: true,
             debug_view: DebugView::Off,

@@ -40,7 +40,7 @@ fn every_level_of_the_pyramid_is_the_farthest_of_the_pixels_under_it() {
         graph.begin().unwrap();
         let mut depth = graph.image("depth", ImageDesc::new(Format::R32_SFLOAT, [width, height]));
         let staged = graph.upload("depths", depths.len(), depths.iter().copied()).unwrap();
-        graph.transfer("fill").copy_to_image(&staged, &mut depth);
+        graph.transfer("fill").copy_to_image(&staged, &mut depth, 0..height);
         let pyramid = pyramid::build(&mut graph, &depth);
         let mut levels = Vec::new();
         for level in (0..pyramid.levels()).map(|level| pyramid.level(level)) {

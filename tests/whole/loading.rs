@@ -57,6 +57,39 @@ fn uploads_are_spread_over_frames_and_the_model_appears_whole() {
 }
 
 #[test]
+fn a_large_texture_arrives_in_bands_and_whole_even_if_it_is_edited_on_the_way() {
+    let (folder, mut rng) = (tempfile::tempdir().unwrap(), fastrand::Rng::with_seed(1));
+    image::RgbImage::from_fn(301, 517, |_, _| image::Rgb([(); 3].map(|()| rng.u8(..))))
+        .save(folder.path().join("paint.png"))
+        .unwrap();
+    let mut doc = Doc::cube();
+    doc.json["materials"][0]["pbrMetallicRoughness"] = json!({"baseColorTexture": {"index": 0}, "metallicFactor": 0});
+    (doc.json["textures"], doc.json["images"]) = (json!([{"source": 0}]), json!([{"uri": "paint.png"}]));
+    doc.json["materials"][0]["name"] = json!("paint");
+    for is_edited in [false, true] {
+        let ((mut scene, _), mut renderer) = (sunlit_stage(), renderer());
+        let data = scene.assets().model(doc.save(&folder)).wait().unwrap();
+        let texture = data.read().material("paint").unwrap().0.read().maps.values().next().unwrap().texture.clone();
+        scene.spawn((Transform::IDENTITY.with_scale(Vec3::splat(2.0)), Model::new(&data)));
+        renderer.settings.upload_budget = 100_000;
+        let mut bytes = Vec::new();
+        while bytes.is_empty() || renderer.stats().unwrap().instances_total == 0 {
+            renderer.draw(&mut scene, SIZE).unwrap();
+            bytes.push(renderer.stats().unwrap().uploaded_bytes);
+            if is_edited && bytes.len() == 3 {
+                let green = Texture::new([400; 2], Encoding::Srgb, [0, 255, 0, 255].repeat(400 * 400)).unwrap();
+                texture.edit(|it| *it = green);
+            }
+        }
+        assert!(is_edited || (bytes.len() > 7 && bytes.iter().all(|&it| it < 130_000)), "{bytes:?}");
+        for size in [[600; 2], [90; 2]] {
+            let got = renderer.capture(&mut scene, size).unwrap();
+            assert_alike(&got, &self::renderer().capture(&mut scene, size).unwrap(), 0, 0);
+        }
+    }
+}
+
+#[test]
 fn a_changed_file_reloads_and_a_missing_texture_has_a_placeholder_until_it_comes() {
     let ((mut scene, _), mut renderer, folder) = (sunlit_stage(), renderer(), tempfile::tempdir().unwrap());
     let mut doc = Doc::cube();

@@ -26,9 +26,16 @@ use reload::Reloader;
 static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
     rayon::ThreadPoolBuilder::new()
         .thread_name(|index| format!("scoria-load-{index}"))
+        .start_handler(|_| give_way())
         .build()
         .expect("threads can be started")
 });
+
+/// Lets frames have the cores first. Only Linux gives each thread a priority of its own this way.
+fn give_way() {
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::nice(10);
+}
 
 /// Where an asset comes from. A path converts to one.
 #[derive(Clone)]

@@ -19,6 +19,7 @@ mod routes;
 mod rows;
 mod save;
 mod shots;
+mod stream;
 #[cfg(test)]
 mod tests;
 mod tracked;
@@ -256,7 +257,7 @@ impl Scene {
     #[doc(hidden)]
     pub fn update_within(&mut self, bytes: usize) -> Vec<Upload> {
         let _span = tracing::info_span!("update").entered();
-        let mut stream = placement::Stream { bytes, uploads: Vec::new() };
+        let mut stream = stream::Stream { bytes, uploads: Vec::new() };
         let now = self.time().elapsed;
         self.updated_at = now;
         loop {

@@ -9,11 +9,12 @@ use rustc_hash::FxHashMap;
 
 use super::playback::Linked;
 use super::posture::Shown;
+use super::stream::{Progress, Stream};
 use super::tracked::Tracked;
 use super::{Hierarchy, ModelNode, Parent, RemovedNodes, Static, Visibility, next_id};
 use crate::animation::SavedPose;
 use crate::model::{Content, Deformed, Node};
-use crate::{Handle, Material, Model, ModelData, Pose, Upload, Watcher};
+use crate::{Handle, Material, Model, ModelData, Pose, Watcher};
 
 pub(super) struct Placement {
     pub(super) owner: Entity,
@@ -33,14 +34,8 @@ pub(super) struct Placements {
     /// The slots whose entities are not those of their data as it is now.
     outdated: BTreeSet<usize>,
     watcher: Watcher,
-    /// How many of each file's uploads have been handed out.
-    streamed: FxHashMap<u64, usize>,
-}
-
-/// What one update may still hand out, and has.
-pub(super) struct Stream {
-    pub(super) bytes: usize,
-    pub(super) uploads: Vec<Upload>,
+    /// By file.
+    streamed: FxHashMap<u64, Progress>,
 }
 
 impl Placements {
@@ -80,13 +75,7 @@ impl Placements {
             let Some(placement) = &mut self.all[slot] else { return false };
             let handle = placement.model.data.clone();
             let data = handle.read();
-            let streamed = self.streamed.entry(handle.id()).or_default();
-            while let Some(upload) = data.uploads.get(*streamed).filter(|_| stream.bytes > 0) {
-                stream.bytes = stream.bytes.saturating_sub(upload.bytes());
-                stream.uploads.push(upload.clone());
-                *streamed += 1;
-            }
-            let ready = *streamed >= data.uploads.len();
+            let ready = stream.advance(&data.uploads, self.streamed.entry(handle.id()).or_default());
             if ready {
                 let waiting = waiting.get_or_insert_with(|| {
                     <(&ModelNode, Entity)>::query().iter(world).map(|it| (*it.0, *it.1)).collect()

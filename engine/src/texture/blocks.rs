@@ -1,11 +1,13 @@
 //! Decodes compressed blocks on the host, for tools and for devices that lack a format.
 
+use std::ops::Range;
+
 use block_compression::decode as bc;
 use half::f16;
 use ktx2::dfd::Basic;
 use ktx2::{ColorModel, Format, TransferFunction};
 
-use super::{Encoding, Texture, level_size, rgba8};
+use super::{Encoding, Shape, Texture, level_size, rgba8};
 
 /// The largest block, 12x12, in half floats.
 type Texels = [[u8; 8]; 144];
@@ -28,6 +30,24 @@ pub(super) fn is_known(format: Format) -> bool {
 }
 
 impl Texture {
+    /// The level, the rows and the data of each piece of a range of its bytes. Both ends are moved back to the start of
+    /// a row of blocks, or of a level if it is not flat.
+    #[doc(hidden)]
+    pub fn bands(&self, bytes: Range<usize>) -> impl Iterator<Item = (u32, Range<u32>, &[u8])> {
+        let block = Basic::from_format(self.format).ok().filter(|_| self.shape == Shape::Flat);
+        let (down, mut start) = (block.map(|it| block_shape(&it.0).0[1]), 0);
+        self.levels.iter().enumerate().filter_map(move |(level, data)| {
+            let height = level_size(self.size, level)[1];
+            let (down, before) = (down.unwrap_or(height), start);
+            let row = data.len() / height.div_ceil(down);
+            start += data.len();
+            let [from, to] = [bytes.start, bytes.end].map(|it| it.saturating_sub(before).min(data.len()) / row);
+            (from < to).then(|| {
+                (level as u32, (from * down) as u32..(to * down).min(height) as u32, &data[from * row..to * row])
+            })
+        })
+    }
+
     /// The same images as 8-bit or half-float RGBA.
     pub fn decompressed(self) -> Self {
         let Some((description, _)) = Basic::from_format(self.format).ok().filter(|_| is_known(self.format)) else {

@@ -31,6 +31,8 @@ pub(super) struct Meshes {
     marks: Vec<(u32, u32, u32)>,
     /// For all records but those of chunks.
     room: Room,
+    /// The words that the next update leaves free.
+    expected: usize,
 }
 
 struct Holding {
@@ -75,12 +77,19 @@ impl Meshes {
             stamps: 0,
             marks: Vec::new(),
             room: Room::default(),
+            expected: 0,
         })
     }
 
     /// That of its record.
     pub(super) fn slot(&mut self, mesh: &Handle<Mesh>) -> u32 {
         2 * self.resident.slot(mesh) as u32
+    }
+
+    /// Has the next update make room for meshes that are on their way, so that the buffer grows once for them all.
+    pub(super) fn expect(&mut self, bytes: usize) {
+        const MOST_WORDS: usize = 1 << 26;
+        self.expected = (self.expected + bytes / 4).min(MOST_WORDS);
     }
 
     /// Gives a mesh that is new these flags, and this number in place of its colours.
@@ -145,7 +154,7 @@ impl Meshes {
 
     /// `deformed` instances have records too, and after all those `sweeps` and `chunks` do.
     pub(super) fn update(&mut self, graph: &mut Graph, [deformed, sweeps, chunks]: [usize; 3]) -> Result<MeshHandles> {
-        let mut geometry = self.geometry.fit(graph, self.ranges.end())?;
+        let mut geometry = self.geometry.fit(graph, self.ranges.end() + std::mem::take(&mut self.expected))?;
         if !self.uploads.is_empty() {
             let mut pass = graph.transfer("upload meshes");
             self.uploads

@@ -205,6 +205,8 @@ impl GpuScene {
             match upload {
                 Upload::Mesh(mesh) => _ = self.meshes.slot(mesh),
                 Upload::Texture(texture) => self.textures.require(texture),
+                Upload::Part(texture, bytes) => self.textures.begin(texture, *bytes),
+                Upload::Room(bytes) => self.meshes.expect(*bytes),
             }
         }
     }

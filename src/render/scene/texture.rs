@@ -1,6 +1,7 @@
 //! Textures on the GPU, which shaders reach by their index in the bindless set.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::UVec2;
@@ -18,6 +19,17 @@ pub(in crate::render) struct Textures {
     resident: Resident<Texture, Holding>,
     /// The ids of those that this frame draws into.
     canvases: Vec<u64>,
+    parts: Vec<Part>,
+}
+
+/// A texture that arrives over several frames.
+struct Part {
+    texture: Handle<Texture>,
+    revision: u64,
+    image: Option<Image>,
+    /// In bytes.
+    sent: usize,
+    wanted: usize,
 }
 
 struct Holding {
@@ -28,7 +40,7 @@ struct Holding {
 
 impl Textures {
     pub(super) fn new() -> Self {
-        Self { resident: Resident::new(), canvases: Vec::new() }
+        Self { resident: Resident::new(), canvases: Vec::new(), parts: Vec::new() }
     }
 
     /// Has the next update upload a texture, unless the GPU has it.
@@ -36,7 +48,22 @@ impl Textures {
         self.resident.slot(texture);
     }
 
-    /// The same, in a form that passes can write.
+    /// Has the next update get so many of its first bytes there, ahead of that.
+    pub(super) fn begin(&mut self, texture: &Handle<Texture>, wanted: usize) {
+        match self.parts.iter_mut().find(|it| it.texture == *texture) {
+            Some(part) => part.wanted = part.wanted.max(wanted),
+            None if self.resident.contains(texture) => {}
+            None => self.parts.push(Part {
+                texture: texture.clone(),
+                revision: texture.revision(),
+                image: None,
+                sent: 0,
+                wanted,
+            }),
+        }
+    }
+
+    /// As `require`, in a form that passes can write.
     pub(in crate::render) fn require_canvas(&mut self, texture: &Handle<Texture>) {
         let slot = self.resident.slot(texture);
         if self.resident.copy(slot).take_if(|it| !it.is_canvas).is_some() {
@@ -78,9 +105,9 @@ impl Textures {
     /// Uploads what is new or edited, and returns its ids. An edited texture gets a new index.
     pub(super) fn update(&mut self, graph: &mut Graph) -> Result<Vec<u64>> {
         let (stale, canvases) = (self.resident.take_stale(drop), std::mem::take(&mut self.canvases));
-        let (mut images, mut copies) = (Vec::new(), Vec::new());
-        for (slot, texture) in &stale {
-            let (is_canvas, texture) = (canvases.contains(&texture.id()), texture.read());
+        let (mut images, mut parts) = (Vec::new(), std::mem::take(&mut self.parts));
+        for (slot, handle) in &stale {
+            let (is_canvas, texture) = (canvases.contains(&handle.id()), handle.read());
             if texture.size() == [0; 2] {
                 continue;
             }
@@ -93,23 +120,26 @@ impl Textures {
             if !usable(&texture) {
                 return Err(Error::Limit("a texture is larger than the device allows. Use a smaller one"));
             }
-            let image = Image::new(
-                graph.device(),
-                "texture",
-                describe(&texture),
-                Usage::SAMPLE | Usage::COPY_WRITE | if is_canvas { Usage::COMPUTE_WRITE } else { Usage::empty() },
-            )?;
-            let handle = images.push_mut(graph.import_image(
-                &self.resident.copy(*slot).insert(Holding { image, scale: texture.scale(), is_canvas }).image,
-            ));
-            for (level, texels) in (0..).zip(texture.levels()) {
-                copies.push((graph.upload("texels", texels.len(), texels.iter().copied())?, handle.level(level)));
-            }
+            let begun = parts.extract_if(.., |it| it.texture == *handle).next();
+            let (image, sent) = match begun.filter(|it| !is_canvas && it.revision == handle.revision()) {
+                Some(Part { image: Some(image), sent, .. }) => (image, sent),
+                _ => (new_image(graph, &texture, is_canvas)?, 0),
+            };
+            images.push(send(graph, &texture, &image, sent..usize::MAX)?);
+            *self.resident.copy(*slot) = Some(Holding { image, scale: texture.scale(), is_canvas });
         }
         if !images.is_empty() {
-            let mut pass = graph.transfer("upload textures");
-            copies.iter_mut().for_each(|(texels, level)| _ = pass.copy_to_image(texels, level));
             graph.publish(&images);
+        }
+        // Those that are not asked for again have been given up.
+        for mut part in parts.into_iter().filter(|it| it.wanted > it.sent) {
+            let texture = part.texture.read();
+            if part.revision == part.texture.revision() && graph.device().can_sample(describe(&texture)) {
+                let image = part.image.take().map_or_else(|| new_image(graph, &texture, false), Ok)?;
+                send(graph, &texture, &image, part.sent..part.wanted)?;
+                drop(texture);
+                self.parts.push(Part { image: Some(image), sent: part.wanted, ..part });
+            }
         }
         Ok(stale.iter().map(|(_, texture)| texture.id()).collect())
     }
@@ -137,6 +167,21 @@ impl Textures {
             offset: map.transform.translation,
         }))
     }
+}
+
+fn new_image(graph: &Graph, texture: &Texture, is_canvas: bool) -> Result<Image> {
+    let usage = Usage::SAMPLE | Usage::COPY_WRITE | if is_canvas { Usage::COMPUTE_WRITE } else { Usage::empty() };
+    Ok(Image::new(graph.device(), "texture", describe(texture), usage)?)
+}
+
+fn send(graph: &mut Graph, texture: &Texture, image: &Image, bytes: Range<usize>) -> Result<ImageHandle> {
+    let (image, mut copies) = (graph.import_image(image), Vec::new());
+    for (level, rows, texels) in texture.bands(bytes) {
+        copies.push((graph.upload("texels", texels.len(), texels.iter().copied())?, level, rows));
+    }
+    let mut pass = graph.transfer("upload texture");
+    copies.into_iter().for_each(|(texels, level, rows)| _ = pass.copy_to_image(&texels, &mut image.level(level), rows));
+    Ok(image)
 }
 
 /// Of several cubes, the first is used.

@@ -56,6 +56,7 @@ pub(super) enum Command {
         buffer: usize,
         image: usize,
         level: u32,
+        rows: [u32; 2],
     },
     ImageToBuffer {
         image: usize,
@@ -202,8 +203,9 @@ impl Graph {
                     let ((from, src_offset), (to, dst_offset)) = (self.locate(from), self.locate(to));
                     raw.cmd_copy_buffer(out, from, to, &[vk::BufferCopy { src_offset, dst_offset, size }]);
                 }
-                Command::BufferToImage { buffer, image, level } => {
-                    let (buffer, image, region) = self.image_copy(buffer, image, level);
+                Command::BufferToImage { buffer, image, level, rows: [first, end] } => {
+                    let (buffer, image, mut region) = self.image_copy(buffer, image, level);
+                    (region.image_offset.y, region.image_extent.height) = (first as i32, end - first);
                     raw.cmd_copy_buffer_to_image(out, buffer, image, vk::ImageLayout::TRANSFER_DST_OPTIMAL, &[region]);
                 }
                 Command::ImageToBuffer { image, level, buffer } => {

@@ -99,12 +99,13 @@ impl Transfer<'_> {
         self
     }
 
-    /// Fills an image's first level, or the handle's, with tightly packed texels.
-    pub fn copy_to_image<T>(&mut self, from: &BufferHandle<T>, to: &mut ImageHandle) -> &mut Self {
+    /// Fills rows of an image's first level, or the handle's, with tightly packed texels.
+    pub fn copy_to_image<T>(&mut self, from: &BufferHandle<T>, to: &mut ImageHandle, rows: Range<u32>) -> &mut Self {
         let level = to.level.unwrap_or(0);
+        assert!(rows.end <= to.desc.extent(level).height, "the rows lie outside the image");
         let buffer = self.0.use_buffer(from, Usage::COPY_READ);
         let image = self.0.use_image(&to.level(level), Usage::COPY_WRITE);
-        self.0.commands.push(Command::BufferToImage { buffer, image, level });
+        self.0.commands.push(Command::BufferToImage { buffer, image, level, rows: [rows.start, rows.end] });
         self
     }
 }

@@ -51,9 +51,9 @@ fn each_mip_level_keeps_its_own_texels() {
     let result = Buffer::<u32>::readback(graph.device(), "result", 2).unwrap();
     graph.begin().unwrap();
     let image = graph.image("mips", ImageDesc::new(Format::R32_UINT, [5, 3]).with_mips());
-    for (level, texels) in [(0, 15), (1, 2), (2, 1)] {
+    for (level, texels, rows) in [(0, 15, 3), (1, 2, 1), (2, 1, 1)] {
         let texels = graph.upload("texels", texels, std::iter::repeat(level + 10u32)).unwrap();
-        graph.transfer("fill").copy_to_image(&texels, &mut image.level(level));
+        graph.transfer("fill").copy_to_image(&texels, &mut image.level(level), 0..rows);
     }
     graph.download_image(&image.level(1), &result);
     graph.submit().unwrap();
