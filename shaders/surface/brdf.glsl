@@ -23,7 +23,13 @@ Lobe make_lobe(vec3 normal, vec3 to_eye, float roughness) {
     return Lobe(normal, roughness, alpha * alpha, n_dot_v, sqrt(mix(n_dot_v * n_dot_v, 1.0, alpha * alpha)));
 }
 
-// Distribution times visibility, times pi. `sum_squared` is that of the length of `to_eye + to_light`.
+// The squared length of the sum of two unit vectors, so the half vector need not be built.
+float squared_sum(vec3 to_eye, vec3 to_light) {
+    return max(fma(inner(to_light, to_eye), 2.0, 2.0), 1e-8);
+}
+
+// Distribution times visibility, times pi. A smooth lobe magnifies the rounding of its arguments, so callers whose
+// results have to cancel must work them out alike.
 float ggx(Lobe lobe, vec3 to_eye, float n_dot_l, float sum_squared) {
     float n_dot_sum = n_dot_l + inner(lobe.normal, to_eye);
     // These two are times `sum_squared`, which spares a division.
@@ -127,8 +133,7 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
         to_light = reflect(to_light, brdf.base.normal);
         n_dot_l = -n_dot_l;
     }
-    // The half vector's length is sqrt(2 + 2 L.V), so it need not be built.
-    float sum_squared = max(fma(inner(to_light, brdf.to_eye), 2.0, 2.0), 1e-8);
+    float sum_squared = squared_sum(brdf.to_eye, to_light);
     float grazing = schlick(0.5 * sqrt(sum_squared));
     float specular = ggx(brdf.base, brdf.to_eye, n_dot_l, sum_squared);
     if (USES(brdf.flags, ANISOTROPIC)) specular = stretched_ggx(brdf, to_light);
@@ -149,7 +154,7 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
     }
     sum *= n_dot_l * (1.0 / PI);
     if (USES(brdf.flags, CLEARCOAT)) {
-        float cosine = max(dot(brdf.coat.normal, to_light), 0.0);
+        float cosine = max(inner(brdf.coat.normal, to_light), 0.0);
         sum += coat * mix(0.04, 1.0, grazing) * ggx(brdf.coat, brdf.to_eye, cosine, sum_squared) * cosine / PI;
     }
     return sum;

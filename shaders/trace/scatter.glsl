@@ -53,15 +53,15 @@ float facet_density(float lobe, vec3 eye, vec3 light, vec2 alphas) {
 
 float scatter_density(Scatterer it, vec3 to_light) {
     Brdf brdf = it.brdf;
-    float n_dot_l = dot(brdf.base.normal, to_light);
+    float n_dot_l = inner(brdf.base.normal, to_light);
     bool behind = n_dot_l < 0.0;
     if (behind) to_light = reflect(to_light, brdf.base.normal);
-    float sum_squared = max(2.0 + 2.0 * dot(to_light, brdf.to_eye), 1e-8);
+    float sum_squared = squared_sum(brdf.to_eye, to_light);
     float lobe = USES(brdf.flags, ANISOTROPIC) ? stretched_ggx(brdf, to_light) : ggx(brdf.base, brdf.to_eye, abs(n_dot_l), sum_squared);
     float density = facet_density(lobe, brdf.to_eye * it.frame, to_light * it.frame, it.alphas);
     if (behind) return density * it.chances.z;
     density = density * it.chances.y + n_dot_l / PI * it.chances.x;
-    float cosine = dot(brdf.coat.normal, to_light);
+    float cosine = inner(brdf.coat.normal, to_light);
     if (USES(brdf.flags, CLEARCOAT) && cosine > 0.0) {
         mat3 frame = frame_around(brdf.coat.normal);
         density += it.chances.w * facet_density(ggx(brdf.coat, brdf.to_eye, cosine, sum_squared), brdf.to_eye * frame, to_light * frame, vec2(sqrt(brdf.coat.alpha_squared)));

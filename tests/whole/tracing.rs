@@ -38,6 +38,18 @@ fn closed_forms_hold_for_endless_bounces_a_sky_a_glowing_square_and_a_point() {
 }
 
 #[test]
+fn no_single_sample_of_a_white_mirror_in_even_light_strays_at_any_angle() {
+    let (mut renderer, (mut scene, camera)) = (renderer(), stage());
+    scene.environment().ambient = Vec3::ONE;
+    set(&mut scene, camera, Camera::orthographic(1.3));
+    scene
+        .spawn((MeshInstance::new(Mesh::sphere(1.0), Material::new([1.0; 3]).with_metallic(1.0).with_roughness(0.0)),));
+    let picture = traced(&mut renderer, (&mut scene, camera), [128; 2], 1);
+    let strays = picture.pixels().iter().filter(|it| (it[1] - 1.0).abs() > 0.03).count();
+    assert!(strays < 16, "{strays}");
+}
+
+#[test]
 fn a_slab_of_glass_passes_what_fresnel_and_beer_say() {
     let (mut renderer, (mut scene, camera)) = (renderer(), stage());
     set(&mut scene, camera, Camera::orthographic(0.5));
