@@ -93,16 +93,20 @@ fn host(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
 /// too, where the luck of a pixel's one sample counts for less.
 fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
     let mut full: Vec<[u8; 4]> = Vec::new();
-    for (name, impostor, lod_error) in [
-        ("full detail", None, 0.0),
-        ("impostors", Some(impostor), 1.0),
-        ("mesh levels", None, 1.0),
-        ("mesh levels", None, 2.0),
-        ("mesh levels", None, 4.0),
+    for (name, impostor, lod_error, specks) in [
+        ("full detail", None, 0.0, false),
+        ("impostors", Some(impostor), 1.0, false),
+        ("mesh levels", None, 1.0, false),
+        ("impostors", Some(impostor), 1.0, true),
+        ("mesh levels", None, 1.0, true),
+        ("mesh levels", None, 0.75, true),
     ] {
         let (mut app, mut renderer) = (wood(tree, 1e6, impostor)?, Renderer::new(&DeviceOptions::default())?);
-        renderer.settings.lod_error = lod_error;
+        // Full detail takes minutes, so it learns what is visible from a simpler frame.
+        (renderer.settings.lod_error, renderer.settings.specks) =
+            (if full.is_empty() { 1.0 } else { lod_error }, Some(specks));
         renderer.capture(&mut app, SIZE)?;
+        renderer.settings.lod_error = lod_error;
         let start = Instant::now();
         let picture = renderer.capture(&mut app, SIZE)?;
         let (ms, triangles) = (start.elapsed().as_secs_f64() * 1e3, renderer.stats()?.triangles_drawn);
@@ -111,7 +115,7 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
         }
         let errors = [1, 4].map(|block| error(picture.pixels(), &full, block));
         println!(
-            "{name} at a lod_error of {lod_error}: {ms:.0} ms, {triangles} triangles, mean error {errors:.2?} codes"
+            "{name} at a lod_error of {lod_error}, specks {specks}: {ms:.0} ms, {triangles} triangles, mean error {errors:.2?} codes"
         );
     }
     Ok(())

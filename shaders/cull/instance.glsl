@@ -73,13 +73,15 @@ struct Sieve {
 // As `draw_key`, for the phases. The answer does not depend on which asks, so neither does the picture.
 uint opaque_key(Tables scene, Sieve sieve, uint slot, Instance instance, ClipBox box, uint level, uint level_slots) {
     uint key = draw_key(scene, sieve.view, slot, instance, level, level_slots);
-    if (sieve.speck_triangles == 0 || key >= (STATE_FRONTS + STATE_SPECIAL) * level_slots || !is_before_eye(box)) return key;
+    bool is_card = SCENE_USES(IMPOSTOR) && key >= STATE_IMPOSTOR * level_slots;
+    if (sieve.speck_triangles == 0 || (key >= (STATE_FRONTS + STATE_SPECIAL) * level_slots && !is_card) || !is_before_eye(box)) return key;
     // Light at vertices is matched to the rasteriser's own pixels.
     if (LOADS_AND_USES(scene.materials.at[instance.material].flags, VERTEX_LIT) || LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, SHEET)) return key;
     mat2x3 bounds = projected_bounds(box);
     vec2 span = (bounds[1].xy - bounds[0].xy) * 0.5 * vec2(sieve.view.size);
     uint triangles = scene.levels.at[level].index_count / 3;
-    bool is_speck = max(span.x, span.y) < SPECK_SPAN && span.x * span.y < SPECK_DENSITY * float(triangles) && triangles <= sieve.speck_triangles;
+    bool is_speck = max(span.x, span.y) < (is_card ? SPECK_CARD_SPAN : SPECK_SPAN);
+    if (!is_card) is_speck = is_speck && span.x * span.y < SPECK_DENSITY * float(triangles) && triangles <= sieve.speck_triangles;
     return is_speck && all(lessThan(abs(bounds[0].xy * vec2(sieve.view.size)), vec2(sieve.view.size) + 4.0 * SPECK_SPAN)) ? STATE_SPECK * level_slots + level : key;
 }
 

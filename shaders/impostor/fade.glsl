@@ -7,12 +7,17 @@ float stand_in_share(Tables scene, Instance instance, vec3 eye, vec2 tolerance) 
     if (!SCENE_USES(IMPOSTOR) || instance.stand_in == NONE) return 0.0;
     uint slot = scene.first_impostor + instance.stand_in, mesh = scene.instances.at[slot].mesh;
     if (mesh == NONE) return 0.0;
-    Placement placement = scene.placements.at[slot];
-    uint number = scene.meshes.at[mesh].colors;
-    float width = 2.0 * scene.impostors.at[number].radius * greatest_scale(placement);
+    Placement placement = load_placement(scene.placements, slot);
+    Impostor it;
+    vec3 centre;
+    BY_TURNS(uint, mesh, same,
+        it = scene.impostors.at[scene.meshes.at[same].colors];
+        centre = scene.meshes.at[same].centre;
+    )
+    float width = 2.0 * it.radius * greatest_scale(placement);
     // The eye is never inside one.
-    float allowed = tolerance.x + tolerance.y * max(length(to_relative(placement, eye, scene.meshes.at[mesh].centre)) - width, 0.0);
-    return clamp(5.0 * allowed * scene.impostors.at[number].side / max(width, 1e-30) - 4.0, 0.0, 1.0);
+    float allowed = tolerance.x + tolerance.y * max(length(to_relative(placement, eye, centre)) - width, 0.0);
+    return clamp(5.0 * allowed * it.side / max(width, 1e-30) - 4.0, 0.0, 1.0);
 }
 
 // Whether a pixel is the impostor's.

@@ -19,13 +19,19 @@ struct Sight {
 // `grain` is the metres that a pixel spans: anywhere, and besides that for each metre from the eye.
 Sight sight_of(Tables scene, View view, uint slot, vec2 grain) {
     uint mesh = scene.instances.at[slot].mesh;
-    Placement placement = scene.placements.at[slot];
-    Impostor it = scene.impostors.at[scene.meshes.at[mesh].colors];
+    Placement placement = load_placement(scene.placements, slot);
+    Impostor it;
+    vec3 centre, half_size;
+    BY_TURNS(uint, mesh, same,
+        it = scene.impostors.at[scene.meshes.at[same].colors];
+        centre = scene.meshes.at[same].centre;
+        half_size = scene.meshes.at[same].half_size;
+    )
     mat3 outward = axes(placement) * it.radius, inward = inverse(outward);
-    vec3 centre = to_relative(placement, view.eye, scene.meshes.at[mesh].centre);
+    centre = to_relative(placement, view.eye, centre);
     float texels = (grain.x + grain.y * length(centre)) * it.side / (2.0 * it.radius * greatest_scale(placement));
     float level = clamp(log2(max(texels, 1e-9)) - 0.5, 0.0, log2(it.side) - 2.0);
-    return Sight(it, outward, inward, centre, scene.meshes.at[mesh].half_size / it.radius, unit(inward * direction_to_eye(view, centre)), level);
+    return Sight(it, outward, inward, centre, half_size / it.radius, unit(inward * direction_to_eye(view, centre)), level);
 }
 
 vec2 view_grain(View view) {

@@ -2,10 +2,7 @@
 // Draws the specks' triangles by the rasteriser's rules: corners snap to 1/256 of a pixel, and an edge belongs to the
 // triangle right of it or below. Neighbouring threads have the same triangles of different instances.
 
-#extension GL_EXT_shader_atomic_int64 : require
-
-#include "cull/command.glsl"
-#include "cull/instance.glsl"
+#include "speck/list.glsl"
 
 // The rows of groups, which share each instance's triangles.
 EXPORT uint SPECK_SHARES = 8u;
@@ -15,16 +12,10 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     Tables scene;
-    // The specks come first in all three.
-    IN(uvec2) sorted;
-    IN(DrawCommand) commands;
-    IN(uint) command_counts;
+    SpeckList list;
     INOUT(uvec2) pixels;
     View view;
-    uint triangle_bits;
 } params;
-
-layout(buffer_reference, buffer_reference_align = 8, scalar) restrict buffer Pixels { uint64_t at[]; };
 
 struct Speck {
     // To pixels, before the divide.
@@ -72,7 +63,7 @@ void draw(Speck speck, mat3 corners, Pixels pixels, ivec2 size) {
             at += wraps ? size.x - (last.x - first.x) : 1;
             left = wraps ? last.x - first.x : left - 1;
         } while (all(bvec2(found < 0, at <= end)));
-        if (found >= 0) atomicMax(pixels.at[found], packUint2x32(uvec2(speck.id, floatBitsToUint(depth))));
+        if (found >= 0) plot(pixels, found, speck.id, depth);
     } while (at <= end);
 }
 
@@ -92,13 +83,14 @@ void draw_share(Tables scene, uint level, uint slot) {
     if (triangle >= end) return;
 
     Instance instance = scene.instances.at[slot];
+    if (kind_of(scene, instance) != 0) return;
     Placement placement = load_placement(scene.placements, slot);
     ivec2 size = ivec2(params.view.size);
     vec2 middle = 0.5 * vec2(size);
     mat4 to_pixels = mat4(middle.x, 0.0, 0.0, 0.0, 0.0, middle.y, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, middle, 0.0, 1.0) * params.view.clip_from_relative;
     Speck speck = Speck(to_pixels * mat4(mat4x3(placement.x, placement.y, placement.z, placement.origin - params.view.eye)),
         LOADS_AND_USES(scene.materials.at[instance.material].flags, DOUBLE_SIDED) ? 0 : is_mirrored(placement) ? -1 : 1, 0);
-    uint shift = SCENE_USES(DEFORMED) ? pose_shift(scene, instance) : 0, id = slot + 1 << params.triangle_bits;
+    uint shift = SCENE_USES(DEFORMED) ? pose_shift(scene, instance) : 0, id = slot + 1 << params.list.triangle_bits;
     Pixels pixels = Pixels(uint64_t(params.pixels));
     do {
         uvec2 key = uvec2(level, triangle);
@@ -114,11 +106,5 @@ void draw_share(Tables scene, uint level, uint slot) {
 }
 
 void main() {
-    uint commands = params.command_counts.at[STATE_SPECK];
-    if (commands == 0) return;
-    DrawCommand last = params.commands.at[commands - 1];
-    uint index = gl_WorkGroupID.x * 64 + local_index(), count = last.first_instance + last.instance_count;
-    if (index >= count) return;
-    do draw_share(params.scene, params.sorted.at[index].x, params.sorted.at[index].y);
-    while ((index += gl_NumWorkGroups.x * 64) < count);
+    FOR_EACH_SPECK(params.list, item, draw_share(params.scene, item.x, item.y);)
 }

@@ -9,3 +9,5 @@
 const float SPECK_SPAN = 120.0;
 // The most pixels of its box for each triangle.
 const float SPECK_DENSITY = 8.0;
+// The most pixels across an impostor.
+const float SPECK_CARD_SPAN = 20.0;

@@ -6,7 +6,9 @@ use scoria_vk::{BufferHandle, Device, Faces, Graph, Indirect, Raster, Threads};
 use super::RenderSettings;
 use super::cull::{Culling, DrawList};
 use super::scene::SceneHandles;
-use super::shaders::{DrawCommand, MULTISAMPLED, SPECK_SHARES, STATE_SPECK, SpeckDraw, SpeckMerge, View};
+use super::shaders::{
+    DrawCommand, IMPOSTOR, MULTISAMPLED, SPECK_SHARES, STATE_SPECK, SpeckCards, SpeckDraw, SpeckList, SpeckMerge, View,
+};
 use crate::Result;
 
 /// A thread draws an eighth of an instance's triangles, so they have to be few.
@@ -49,17 +51,15 @@ impl Specks {
 
     /// Adds those of a list to what is there.
     pub(super) fn draw(&mut self, graph: &mut Graph, culling: &Culling<'_>, list: &DrawList) {
-        let shader = SpeckDraw {
-            scene: culling.scene.tables(),
-            sorted: &list.sorted,
-            commands: &list.commands,
-            command_counts: &list.counts,
-            pixels: &mut self.pixels,
-            view: culling.view,
-            triangle_bits: self.triangle_bits,
-        };
-        let threads = Threads::Grid([culling.slots.min(MOST_THREADS), SPECK_SHARES]);
-        graph.compute("draw specks", threads, culling.scene.specialise(shader));
+        let (scene, view, threads) = (culling.scene, culling.view, culling.slots.min(MOST_THREADS));
+        let DrawList { sorted, commands, counts: command_counts } = list;
+        let list = SpeckList { sorted, commands, command_counts, triangle_bits: self.triangle_bits };
+        let shader = SpeckDraw { scene: scene.tables(), list, pixels: &mut self.pixels, view };
+        graph.compute("draw specks", Threads::Grid([threads, SPECK_SHARES]), scene.specialise(shader));
+        if scene.uses(IMPOSTOR) {
+            let shader = SpeckCards { scene: scene.tables(), list, pixels: &mut self.pixels, view };
+            graph.compute("draw specks", Threads::Grid([threads, 1]), scene.specialise(shader));
+        }
     }
 
     /// Unless the list had none.

@@ -56,3 +56,23 @@ fn tiles_whose_edges_run_through_the_middles_of_pixels_share_them_out_as_the_ras
     assert_eq!(lit_pixels(&got), 64 * 64);
     assert_alike(&got, &wanted, 0, 0);
 }
+
+#[test]
+fn small_impostors_show_what_their_cards_would() {
+    let ([mut computed, mut plain], (mut scene, camera)) = (renderers(), sunlit_stage());
+    let (mut rng, cone) = (fastrand::Rng::with_seed(4), MeshInstance::new(Mesh::cone(0.8, 2.0), matte()));
+    let settings = ImpostorSettings::default().with(|it| (it.views, it.cache) = (6, None));
+    let data = plain.bake_impostor(vec![cone.clone()], &settings, |_| {}).unwrap();
+    for _ in 0..400 {
+        let place = Transform::from_translation(within(&mut rng, vec3(30.0, 22.0, 15.0)));
+        scene.spawn((place.with_rotation(Quat::from_rotation_z(6.0 * rng.f32())), cone.clone(), Impostor::new(&data)));
+    }
+    set(&mut scene, camera, Transform::at(0.0, 0.0, 60.0));
+    (computed.settings.lod_error, plain.settings.lod_error) = (1e3, 1e3);
+    for lens in [Camera::perspective(0.7), Camera::orthographic(40.0)] {
+        set(&mut scene, camera, lens);
+        let [got, wanted] = [&mut computed, &mut plain].map(|it| it.capture(&mut scene, [201, 151]).unwrap());
+        assert!(lit_pixels(&wanted) > 3000 && computed.stats().unwrap().triangles_drawn <= 800);
+        assert_alike(&got, &wanted, 4, 40);
+    }
+}
