@@ -12,12 +12,12 @@
 layout(location = 0) PASSED vec3 card_start;
 layout(location = 1) PASSED vec3 card_ray;
 layout(location = 2) PASSED vec4 card_depths;
-layout(location = 3) flat PASSED mat3 card_pictures;
+layout(location = 3) flat PASSED Pictures card_pictures;
 // The box, and the mip level.
-layout(location = 6) flat PASSED vec4 card_box;
+layout(location = 9) flat PASSED vec4 card_box;
 // The form, the image and the sampler; and the views and the side.
-layout(location = 7) flat PASSED uvec3 card_map;
-layout(location = 8) flat PASSED vec2 card_sizes;
+layout(location = 10) flat PASSED uvec3 card_map;
+layout(location = 11) flat PASSED vec2 card_sizes;
 
 #ifdef VERTEX
 // Returns the corner, relative to the eye.
@@ -25,6 +25,7 @@ vec3 place_card(Tables scene, View view, uint slot, uint index, vec2 grain) {
     Sight sight = sight_of(scene, view, slot, grain);
     card_start = card_corner(sight, scene.geometry.at[index] - scene.meshes.at[scene.instances.at[slot].mesh].first_vertex);
     vec3 position = sight.centre + sight.outward * card_start, ray = view.parallel == vec3(0.0) ? position : -view.parallel;
+    ray /= -dot(sight.inward * ray, sight.toward);
     card_ray = sight.inward * ray;
     card_depths = vec4((view.clip_from_relative * vec4(position, 1.0)).zw, (view.clip_from_relative * vec4(ray, 0.0)).zw);
     card_pictures = nearest_pictures(sight);
@@ -41,8 +42,8 @@ layout(depth_less) out float gl_FragDepth;
 
 void draw_card() {
     Impostor it = Impostor(card_map.x, card_sizes.x, card_sizes.y, 0.0, card_map.y, 0, 0, 0, 0.0, card_map.z);
-    float span = length(card_ray), along = meet_impostor(it, card_box.w, card_box.xyz, card_pictures, card_start, card_ray / span);
-    vec2 clip = card_depths.xy + card_depths.zw * (along / span);
+    float along = meet_impostor(it, card_box.w, card_box.xyz, card_pictures, card_start, card_ray);
+    vec2 clip = card_depths.xy + card_depths.zw * along;
     if (!(along >= 0.0 && clip.x >= 0.0)) discard;
     gl_FragDepth = min(clip.x / clip.y, gl_FragCoord.z);
 }

@@ -9,8 +9,8 @@ PARAMS {
     IN(uvec2) sorted;
 } params;
 
-layout(location = 9) flat PASSED uint slot;
-layout(location = 10) flat PASSED float share;
+layout(location = 12) flat PASSED uint slot;
+layout(location = 13) flat PASSED float share;
 
 #ifdef VERTEX
 void main() {

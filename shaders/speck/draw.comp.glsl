@@ -106,5 +106,5 @@ void draw_share(Tables scene, uint level, uint slot) {
 }
 
 void main() {
-    FOR_EACH_SPECK(params.list, item, draw_share(params.scene, item.x, item.y);)
+    FOR_EACH_SPECK(params.list, false, item, draw_share(params.scene, item.x, item.y);)
 }

@@ -22,9 +22,9 @@ uint count_specks(SpeckList list) {
 }
 
 // Runs `body` for each of this thread's, whose `item` is a level and a slot.
-#define FOR_EACH_SPECK(list, item, body)                                                              \
+#define FOR_EACH_SPECK(list, backwards, item, body)                                                   \
     { uint index = gl_WorkGroupID.x * 64 + local_index(), count = count_specks(list);                 \
-      if (index < count) do { uvec2 item = list.sorted.at[index]; body } while ((index += gl_NumWorkGroups.x * 64) < count); }
+      if (index < count) do { uvec2 item = list.sorted.at[backwards ? count - 1 - index : index]; body } while ((index += gl_NumWorkGroups.x * 64) < count); }
 
 void plot(Pixels pixels, int at, uint id, float depth) {
     atomicMax(pixels.at[at], packUint2x32(uvec2(id, floatBitsToUint(depth))));
