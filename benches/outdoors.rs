@@ -89,7 +89,7 @@ fn host(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
     Ok(())
 }
 
-/// One frame is timed, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
+/// The time is the median of nine frames, or that of one at full detail, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
 /// too, where the luck of a pixel's one sample counts for less.
 fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
     let mut full: Vec<[u8; 4]> = Vec::new();
@@ -99,7 +99,6 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
         ("mesh levels", None, 1.0, false),
         ("impostors", Some(impostor), 1.0, true),
         ("mesh levels", None, 1.0, true),
-        ("mesh levels", None, 0.75, true),
     ] {
         let (mut app, mut renderer) = (wood(tree, 1e6, impostor)?, Renderer::new(&DeviceOptions::default())?);
         // Full detail takes minutes, so it learns what is visible from a simpler frame.
@@ -107,9 +106,14 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
             (if full.is_empty() { 1.0 } else { lod_error }, Some(specks));
         renderer.capture(&mut app, SIZE)?;
         renderer.settings.lod_error = lod_error;
-        let start = Instant::now();
-        let picture = renderer.capture(&mut app, SIZE)?;
-        let (ms, triangles) = (start.elapsed().as_secs_f64() * 1e3, renderer.stats()?.triangles_drawn);
+        let mut frames = Vec::new();
+        for _ in 0..if full.is_empty() { 1 } else { 9 } {
+            let start = Instant::now();
+            frames.push((renderer.capture(&mut app, SIZE)?, start.elapsed()));
+        }
+        frames.sort_by_key(|it| it.1);
+        let (picture, time) = frames.swap_remove(frames.len() / 2);
+        let (ms, triangles) = (time.as_secs_f64() * 1e3, renderer.stats()?.triangles_drawn);
         if full.is_empty() {
             full = picture.pixels().to_vec();
         }

@@ -16,6 +16,7 @@ use crate::store::defaults;
 use crate::{Area, Error, Handle, HeightMap, ImpostorData, Result, Subject, Terrain, Texture, Transform};
 
 const MOST_CELLS: u32 = 1 << 26;
+const TILE: u32 = 8;
 
 /// Fills a terrain with copies of a model, which are no entities. They follow the ground as it is sculpted, and have the
 /// [`Layers`](crate::Layers) and the [`Visibility`](crate::Visibility) of this component's entity.
@@ -115,7 +116,12 @@ impl Sowing {
             size => (size.into(), it.to_rgba8().into_iter().step_by(4).collect()),
         });
         let mut it = Self { cells: wanted.as_uvec2(), thinning, ..Self::default() };
-        let cells = (0..it.cells.element_product()).into_par_iter();
+        // Tile by tile, so that a run of copies is a compact group, which is culled as one.
+        let (size, tiles) = (it.cells, (it.cells + (TILE - 1)) / TILE);
+        let cells = (0..tiles.element_product()).into_par_iter().flat_map_iter(|tile| {
+            let min = UVec2::new(tile % tiles.x, tile / tiles.x) * TILE;
+            Area { min, max: size.min(min + TILE) }.points().map(move |it| it.y * size.x + it.x)
+        });
         (it.sown, it.places) = cells.filter_map(|cell| Some((cell, it.place(scatter, terrain, map, cell)?))).unzip();
         Ok(it)
     }

@@ -2,7 +2,7 @@
 // Gives a box to each cluster that has come to rest, and takes it from those that have been stirred.
 
 #include "cull/cluster.glsl"
-#include "scene/records.glsl"
+#include "impostor/fade.glsl"
 
 layout(local_size_x = 64) in;
 
@@ -12,12 +12,13 @@ PARAMS {
     IN(uvec2) changes;
     OUT(Cluster) clusters;
     uint count;
+    // The first of scattered copies.
+    uint copies;
 } params;
-
-const Cluster UNBOUNDED = Cluster(vec3(0.0), vec3(-1.0));
 
 Cluster bound(Tables scene, uint first) {
     vec3 low = vec3(3e38), high = vec3(-3e38);
+    vec2 stand_ins = vec2(0.0);
     for (uint slot = first; slot < first + CLUSTER_SLOTS; slot++) {
         Instance instance = scene.instances.at[slot];
         if (instance.mesh == NONE) continue;
@@ -31,9 +32,14 @@ Cluster bound(Tables scene, uint first) {
         if (strays || !(dot(abs(centre) + reach, vec3(1.0)) < 1e37)) return UNBOUNDED;
         low = min(low, centre - reach);
         high = max(high, centre + reach);
+        // An entity's impostor may change without stirring its meshes.
+        bool has_stand_in = first >= params.copies * CLUSTER_SLOTS && instance.stand_in != NONE && (mesh.flags & IMPOSTOR) == 0;
+        StandIn own = StandIn(vec3(0.0), 0.0, 3e38);
+        if (has_stand_in) own = stand_in_at(scene, scene.first_impostor + instance.stand_in, scene.instances.at[scene.first_impostor + instance.stand_in].mesh, centre);
+        stand_ins = max(stand_ins, vec2(own.texel, own.width + length(own.centre)));
     }
     if (low.x > high.x) return UNBOUNDED;
-    return Cluster(0.5 * (low + high), 0.5 * (high - low) + 1e-6 * (abs(low) + abs(high)));
+    return Cluster(0.5 * (low + high), 0.5 * (high - low) + 1e-6 * (abs(low) + abs(high)), stand_ins.x, stand_ins.y);
 }
 
 void main() {

@@ -6,14 +6,13 @@
 layout(local_size_x = 64) in;
 
 PARAMS {
-    IN(Cluster) clusters;
+    Clusters clusters;
     INOUT(uint) history;
     OUT(uint) visits;
     OUT(uint) keyed;
     View view;
     Texture pyramid;
     uint count;
-    uint bounded;
 } params;
 
 void main() {
@@ -21,8 +20,8 @@ void main() {
     if (index >= params.count) return;
     uint early = params.history.at[index];
     bool shows = early != OUTSIDE;
-    if (shows && index < params.bounded) {
-        Cluster cluster = params.clusters.at[index];
+    if (shows) {
+        Cluster cluster = load_cluster(params.clusters, index);
         shows = cluster.half_size.x < 0.0 || may_show(cluster_box(params.view, cluster), params.pyramid, params.view.size);
     }
     if (early != OUTSIDE) params.history.at[index] = shows ? SEEN : HIDDEN;

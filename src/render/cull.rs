@@ -144,13 +144,12 @@ impl<'a> Culling<'a> {
         let Self { scene, settings, view, slots, ref mut visits, ref mut history, ref mut details, .. } = *self;
         let (count, test_occlusion) = (keyed.capacity() as u32, settings.culls_occluded().into());
         let shader = CullEarlyClusters {
-            clusters: &scene.clusters,
+            clusters: scene.clusters.bind(settings.culling),
             history: &mut self.cluster_history,
             visits,
             keyed: &mut keyed,
             view,
             count,
-            bounded: if settings.culling { scene.bounded_clusters } else { 0 },
             test_occlusion,
         };
         graph.compute("cull clusters", Threads::Row(count), shader);
@@ -181,14 +180,13 @@ impl<'a> Culling<'a> {
         let Self { scene, view, slots, ref mut visits, ref mut history, ref mut details, .. } = *self;
         let count = keyed.capacity() as u32;
         let shader = CullLateClusters {
-            clusters: &scene.clusters,
+            clusters: scene.clusters.bind(true),
             history: &mut self.cluster_history,
             visits,
             keyed: &mut keyed,
             view,
             pyramid,
             count,
-            bounded: scene.bounded_clusters,
         };
         let variant = Variant { constant: scene.features & MULTISAMPLED, code: None };
         graph.compute("cull clusters", Threads::Row(count), (shader, variant));

@@ -85,3 +85,28 @@ fn copies_draw_as_entities_at_their_places_do_with_and_without_culling() {
         assert_alike(&renderer.capture(&mut scene, size).unwrap(), &bare, 0, 0);
     }
 }
+
+#[test]
+fn a_dense_wood_is_the_same_with_culling_as_it_is_crossed_sculpted_and_moved() {
+    let ((mut scene, camera), [mut culled, mut plain]) = (sunlit_stage(), [(); 2].map(|()| renderer()));
+    plain.settings.culling = false;
+    let (terrain, model) = (rough([90, 70]), scene.assets().model(Source::bytes("toy.glb", toy().glb())));
+    let ground = scene.spawn((terrain.clone(), Transform::IDENTITY));
+    let scatter =
+        Scatter::new(ground, &model, 0.4).with(|it| (it.impostor, it.scales) = (Some(quick_bake(&model)), [0.4, 2.5]));
+    scene.spawn((scatter.clone(),));
+    scene.spawn((scatter.with(|it| (it.seed, it.density, it.impostor) = (1, 0.05, None)),));
+    for step in 0..24 {
+        let eye = Quat::from_rotation_y(step as f32) * vec3(0.0, 16.0, 10.0 + 3.0 * step as f32);
+        set(&mut scene, camera, Transform::from_translation(eye).looking_at(vec3(9.0, 0.0, 0.0)));
+        match step {
+            6 => terrain.sculpt(Vec2::ZERO, 25.0, |height, _| height + 14.0),
+            12 => set(&mut scene, ground, Transform::at(20.0, -5.0, 0.0)),
+            18 => (0..300).for_each(|_| _ = scene.spawn((MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte()),))),
+            _ => {}
+        }
+        let [got, wanted] = [&mut culled, &mut plain].map(|it| it.capture(&mut scene, [128, 96]).unwrap());
+        assert!(plain.stats().unwrap().instances_drawn > 2000);
+        assert_alike(&got, &wanted, 0, 0);
+    }
+}

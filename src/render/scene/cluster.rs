@@ -1,5 +1,6 @@
 //! Boxes around runs of instances that stand still. See `shaders/cull/cluster.glsl`.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use glam::UVec2;
@@ -9,7 +10,7 @@ use scoria_vk::{BufferHandle, Device, Graph, Threads};
 use super::SceneHandles;
 use super::table::Table;
 use crate::Result;
-use crate::render::shaders::{CLUSTER_SLOTS, Cluster, CullBound};
+use crate::render::shaders::{self, CLUSTER_SLOTS, Cluster, CullBound};
 
 pub(super) struct Clusters {
     table: Table<Cluster>,
@@ -17,15 +18,47 @@ pub(super) struct Clusters {
     stirred: [Vec<u32>; 2],
 }
 
+/// Only those that entities or scattered copies fill may have a box.
+pub(in crate::render) struct ClusterHandles {
+    boxes: BufferHandle<Cluster>,
+    entities: u32,
+    copies: Range<u32>,
+}
+
+impl ClusterHandles {
+    /// Without `boxes`, none has one.
+    pub(in crate::render) fn bind(&self, boxes: bool) -> shaders::Clusters<'_> {
+        let end = if boxes { self.copies.end.max(self.entities) } else { 0 };
+        shaders::Clusters { boxes: &self.boxes, gap: UVec2::new(self.entities, self.copies.start), end }
+    }
+
+    fn has_box(&self, cluster: &u32) -> bool {
+        *cluster < self.entities || self.copies.contains(cluster)
+    }
+}
+
 impl Clusters {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
         Ok(Self { table: Table::new(device, "clusters")?, stirred: Default::default() })
     }
 
-    /// Only those that entities fill count. Returns their table and number.
-    pub(super) fn fit(&mut self, graph: &mut Graph, slots: usize) -> Result<(BufferHandle<Cluster>, u32)> {
-        let count = slots as u32 / CLUSTER_SLOTS;
-        Ok((self.table.fit(graph, count as usize)?, count))
+    /// Starts a frame, in which entities and scattered copies have these slots.
+    pub(super) fn fit(&mut self, graph: &mut Graph, entities: usize, copies: Range<usize>) -> Result<ClusterHandles> {
+        self.stirred.swap(0, 1);
+        self.stirred[0].clear();
+        let copies = (copies.start as u32).div_ceil(CLUSTER_SLOTS)..copies.end as u32 / CLUSTER_SLOTS;
+        let entities = entities as u32 / CLUSTER_SLOTS;
+        let end = if copies.is_empty() { entities } else { copies.end };
+        Ok(ClusterHandles { boxes: self.table.fit(graph, end as usize)?, entities, copies })
+    }
+
+    /// Takes the slots of copies that have changed, in order.
+    pub(super) fn stir(&mut self, slots: impl Iterator<Item = usize>) {
+        for cluster in slots.map(|it| it as u32 / CLUSTER_SLOTS) {
+            if self.stirred[0].last() != Some(&cluster) {
+                self.stirred[0].push(cluster);
+            }
+        }
     }
 
     /// A cluster gets its box in the first frame that leaves it alone, so those that always move cost nothing.
@@ -37,14 +70,15 @@ impl Clusters {
         reshaped: bool,
         scene: &SceneHandles,
     ) -> Result<()> {
-        self.stirred.swap(0, 1);
-        let [now, before] = &mut self.stirred;
-        now.clear();
-        before.retain(|&it| it < scene.bounded_clusters);
+        let ([now, before], clusters) = (&mut self.stirred, &scene.clusters);
         match reshaped {
-            true => now.extend(0..scene.bounded_clusters),
-            false => now.extend(instances.stirred_runs(CLUSTER_SLOTS as usize).map(|it| it as u32)),
+            true => drop(now.splice(.., (0..clusters.entities).chain(clusters.copies.clone()))),
+            false => {
+                now.retain(|it| clusters.copies.contains(it));
+                now.splice(..0, instances.stirred_runs(CLUSTER_SLOTS as usize).map(|it| it as u32));
+            }
         }
+        before.retain(|it| clusters.has_box(it));
         if now == before {
             return Ok(());
         }
@@ -55,8 +89,13 @@ impl Clusters {
         };
         let changes = graph.upload("cluster changes", changes().count(), changes())?;
         let count = changes.capacity() as u32;
-        let shader =
-            CullBound { scene: scene.tables(), changes: &changes, clusters: &mut scene.clusters.alias(), count };
+        let shader = CullBound {
+            scene: scene.tables(),
+            changes: &changes,
+            clusters: &mut clusters.boxes.alias(),
+            count,
+            copies: clusters.copies.start,
+        };
         graph.compute("bound clusters", Threads::Row(count), shader);
         Ok(())
     }

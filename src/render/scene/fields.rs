@@ -13,6 +13,7 @@ use scoria_engine::Changes;
 use scoria_engine::legion::Entity;
 use scoria_vk::Graph;
 
+use super::cluster::Clusters;
 use super::impostor::Impostors;
 use super::scatter::Scatters;
 use super::sweep::Shared;
@@ -42,7 +43,7 @@ pub(super) struct Layout {
     pub(super) impostors: usize,
     /// From here on, nothing has an earlier placement.
     pub(super) terrains: usize,
-    scatters: usize,
+    pub(super) scatters: usize,
     pub(super) end: usize,
 }
 
@@ -80,12 +81,18 @@ impl Fields {
     }
 
     /// Writes the records that are not as they should be.
-    pub(super) fn write(&mut self, graph: &mut Graph, changes: &Changes<'_>, scene: &SceneHandles) -> Result<()> {
+    pub(super) fn write(
+        &mut self,
+        graph: &mut Graph,
+        changes: &Changes<'_>,
+        scene: &SceneHandles,
+        clusters: &mut Clusters,
+    ) -> Result<()> {
         let empty = Instance { mesh: NONE, ..Instance::zeroed() };
         scatter(graph, &scene.instances, self.stale.len(), self.stale.clone().map(|it| (it, empty)))?;
         self.impostors.write(graph, &changes.impostors, scene)?;
         self.terrains.write(graph, scene, self.layout.terrains)?;
-        self.scatters.write(graph, scene, self.layout.scatters)
+        self.scatters.write(graph, scene, self.layout.scatters, clusters)
     }
 
     /// How many show something, at most.

@@ -37,7 +37,7 @@ use super::shaders::{
 };
 use crate::Result;
 use clock::Clock;
-use cluster::Clusters;
+use cluster::{ClusterHandles, Clusters};
 use decal::{DecalHandles, Decals};
 use deform::{DeformHandles, Deformations};
 use fields::Fields;
@@ -87,9 +87,7 @@ pub(super) struct SceneHandles {
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
     pub(super) earlier_placements: BufferHandle<Placement>,
     pub(super) motion: bool,
-    pub(super) clusters: BufferHandle<shaders::Cluster>,
-    /// The first so many may have a box.
-    pub(super) bounded_clusters: u32,
+    pub(super) clusters: ClusterHandles,
     pub(super) deformations: DeformHandles,
     meshes: MeshHandles,
     materials: MaterialHandles,
@@ -280,13 +278,12 @@ impl GpuScene {
             }
             let placements = self.placements.update(graph, slots, count, moved.map(placed))?;
 
-            let (clusters, bounded_clusters) = self.clusters.fit(graph, instances.slots())?;
+            let clusters = self.clusters.fit(graph, instances.slots(), layout.scatters..layout.end)?;
             let reshaped = !loaded.is_empty() || materials.displace_anew;
 
             let mut handles = SceneHandles {
                 is_changed: false,
                 clusters,
-                bounded_clusters,
                 instances: instance_table,
                 placements,
                 earlier_placements,
@@ -321,7 +318,7 @@ impl GpuScene {
                 programs: self.materials.customs.programs.clone(),
                 sun: self.lights.brightest_sun(),
             };
-            self.fields.write(graph, &changes, &handles)?;
+            self.fields.write(graph, &changes, &handles, &mut self.clusters)?;
             handles.is_changed = graph.has_lasting_writes();
             self.clusters.update(graph, instances, reshaped, &handles).map(|()| handles)
         })

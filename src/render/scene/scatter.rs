@@ -5,6 +5,7 @@ use scoria_engine::legion::Entity;
 use scoria_engine::{Changes, Handle, MeshInstance, Scatter, Sowing, Terrain};
 use scoria_vk::{Graph, Threads};
 
+use super::cluster::Clusters;
 use super::impostor::Impostors;
 use super::sweep::Shared;
 use super::table::Room;
@@ -104,9 +105,15 @@ impl Scatters {
         self.0.iter().flatten().map(|it| (it.room * it.parts.len(), Some(it.entity)))
     }
 
-    pub(super) fn write(&mut self, graph: &mut Graph, scene: &SceneHandles, mut first: usize) -> Result<()> {
+    pub(super) fn write(
+        &mut self,
+        graph: &mut Graph,
+        scene: &SceneHandles,
+        mut first: usize,
+        clusters: &mut Clusters,
+    ) -> Result<()> {
         for bed in self.0.iter_mut().flatten() {
-            bed.write(graph, scene, first)?;
+            bed.write(graph, scene, first, clusters)?;
             first += bed.room * bed.parts.len();
         }
         Ok(())
@@ -142,7 +149,7 @@ impl Bed {
         Ok(())
     }
 
-    fn write(&mut self, graph: &mut Graph, scene: &SceneHandles, first: usize) -> Result<()> {
+    fn write(&mut self, graph: &mut Graph, scene: &SceneHandles, first: usize, clusters: &mut Clusters) -> Result<()> {
         let is_known = self.written.as_ref().is_some_and(|(at, first_impostor, placed, parts)| {
             (*at, *first_impostor) == (first, scene.first_impostor)
                 && bytemuck::bytes_of(placed) == bytemuck::bytes_of(&self.placed)
@@ -159,6 +166,9 @@ impl Bed {
         if copy_count * part_count == 0 {
             return Ok(());
         }
+        clusters.stir(
+            self.parts.iter().flat_map(|part| numbers.iter().map(move |it| first + part.first_slot as usize + it)),
+        );
         let copies = numbers.iter().map(|&number| {
             let place = self.sowing.places.get(number).filter(|it| it.scale.is_finite());
             let (translation, rotation, scale) =
