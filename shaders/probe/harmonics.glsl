@@ -15,3 +15,6 @@ float cosine_lobe(uint term) {
 
 // A probe knows the plane of the nearest surface in each direction of an octahedral map this wide.
 EXPORT uint WALL_SIDE = 16u;
+
+// How far before its surface a point is looked up, in spacings.
+const float LIFT = 0.1;

@@ -107,7 +107,8 @@ uvec4 find_tetrahedron(Probes probes, Volume volume, vec3 point, uvec3 cell, out
         mat4x3 at;
         [[unroll]] for (uint corner = 0; corner < 4; corner++) {
             corners[corner] = probes.words.at[first + corner];
-            at[corner] = (probe_place(probes, volume, corners[corner]).xyz - point) / volume.spacing;
+            vec4 place = probe_place(probes, volume, corners[corner]);
+            at[corner] = (place.xyz - point * place.w) / volume.spacing;
         }
         vec3 low = cross(at[0], at[1]), high = cross(at[2], at[3]);
         weights = vec4(-dot(at[1], high), dot(at[0], high), -dot(at[3], low), dot(at[2], low));
@@ -120,7 +121,7 @@ uvec4 find_tetrahedron(Probes probes, Volume volume, vec3 point, uvec3 cell, out
 
 // All in the volume's space.
 vec3 volume_light(Probes probes, Volume volume, vec3 point, vec3 normal, vec3 face) {
-    point += face * (0.1 * volume.spacing);
+    point += face * (LIFT * volume.spacing);
     vec3 at = clamp((point - volume.corner) / volume.cell, vec3(0.0), vec3(volume.cells));
     bool is_grid = volume.starts == NONE;
     vec4 weights = vec4(0.0), sum = vec4(0.0);

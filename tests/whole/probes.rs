@@ -144,6 +144,40 @@ fn no_probe_stays_in_a_double_sided_wall_and_none_leaves_a_patch_on_it() {
 }
 
 #[test]
+fn neither_a_shut_cupboard_nor_mouldings_mark_the_wall_around_them() {
+    let (mut renderer, (mut scene, camera)) = (renderer(), stage());
+    let paint = || diffuse(Vec3::splat(0.7)).with(|it| it.double_sided = true);
+    wall(&mut scene, Vec3::ZERO, Vec3::Z, 9.0, paint());
+    wall(&mut scene, vec3(-2.4, 0.0, 1.0), Vec3::X, 2.0, diffuse(Vec3::ZERO).with_emissive(Vec3::splat(4.0)));
+    scene.environment().ambient = Vec3::splat(0.1);
+    set(&mut scene, camera, Camera::orthographic(3.0));
+    let mut baked = |scene: &mut Scene, addition: Vec<(Transform, MeshInstance)>| {
+        let added: Vec<Entity> = addition.into_iter().map(|it| scene.spawn(it)).collect();
+        let volume = bake_probes(&mut renderer, scene, ProbeLayout::Automatic, Some(cube(2.5)), 1.0);
+        added.into_iter().for_each(|it| _ = scene.despawn(it));
+        let picture = renderer.capture_linear(scene, [48; 2]).unwrap();
+        let places: Vec<Vec3> = edit(scene, volume, |it: &mut ProbeVolume| it.positions().collect());
+        scene.despawn(volume);
+        (picture, places)
+    };
+    let (bare, _) = baked(&mut scene, Vec::new());
+
+    let strip = MeshInstance::new(Mesh::cuboid(vec3(0.02, 4.0, 0.08)), paint());
+    let (moulded, _) =
+        baked(&mut scene, [-1.3, -0.4, 0.3, 0.7].map(|x| (Transform::at(x, 0.0, 0.0), strip.clone())).into());
+    let streaks = |picture: &scoria::Picture<f32>| {
+        let bend = |it: &[[f32; 4]]| ((luminance(&it[0]) + luminance(&it[2])) / luminance(&it[1]) - 2.0).abs();
+        picture.pixels().chunks(48).flat_map(|row| row.windows(3).map(bend)).sum::<f32>()
+    };
+    assert!(streaks(&moulded) < 2.0 * streaks(&bare));
+
+    let (middle, size) = (vec3(1.0, 1.0, 1.0), vec3(1.4, 1.4, 0.9));
+    let cupboard = (Transform::from_translation(middle), MeshInstance::new(Mesh::cuboid(size), paint()));
+    let (_, places) = baked(&mut scene, vec![cupboard]);
+    assert!(places.iter().all(|it| ((it - middle).abs() - size / 2.0).max_element() > 0.0));
+}
+
+#[test]
 fn a_mirror_floor_reflects_its_room_where_the_tracer_does_and_binning_changes_nothing() {
     let (mut renderer, mut scene) = (renderer(), Scene::new());
     for normal in [Vec3::X, Vec3::NEG_X, Vec3::NEG_Y, Vec3::Z, Vec3::NEG_Z] {

@@ -40,7 +40,7 @@ pub struct Probes {
     pub spacing: f32,
     /// Multiplies the light.
     pub scale: f32,
-    /// The last number is 1, or 0 for a probe that is not used.
+    /// The last number is 1, or 0 for a probe that is not used. Such a corner of a tetrahedron is a direction.
     places: Packed<Vec4>,
     /// Nine colours for each, as half floats.
     light: Packed<[u32; 14]>,

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use glam::{IVec3, UVec3, Vec3, Vec4};
 use half::f16;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tetrahedra::{GHOSTS, Tetrahedra};
-use super::{MOST_PROBES, ProbeLayout, ProbeSettings, ProbeVolume, Probes, Sight};
+use super::{MOST_PROBES, PROBE_WALLS, ProbeLayout, ProbeSettings, ProbeVolume, Probes, Sight};
 use crate::still::Stamp;
 use crate::store::{Packed, Shared};
 use crate::{Aabb, Error, Result, Stills};
@@ -19,6 +19,9 @@ const LONGEST_MOVE: f32 = 0.9;
 const MOVES: u32 = 3;
 /// As a share of the spacing. Two points in a cell this wide cannot both keep their distance from a wall between them.
 const ONE_PLACE: f32 = 0.12;
+/// In cubic spacings. A probe with less room, and under `DARK` times the median light, is taken to be shut in.
+const CUPBOARD: f32 = 8.0;
+const DARK: f32 = 0.02;
 
 /// Probes on their way to their places.
 pub struct ProbePlan {
@@ -29,7 +32,8 @@ pub struct ProbePlan {
     spacing: f32,
     cells: UVec3,
     layout: ProbeLayout,
-    tetrahedra: Option<Tetrahedra>,
+    /// For each, whether it has little room.
+    cramped: Vec<bool>,
     stamps: Vec<Stamp>,
     round: u32,
 }
@@ -100,7 +104,17 @@ impl ProbePlan {
         // A probe that lay exactly in a wall would see both its sides.
         let places = homes.iter().map(|&it| (it + spacing * Vec3::new(0.0011, 0.0017, 0.0023)).extend(1.0)).collect();
         let (layout, stamps) = (settings.layout.clone(), stills.meshes.iter().map(|it| it.stamp).collect());
-        Ok(Self { places, homes, bounds, spacing, cells: cells.as_uvec3(), layout, tetrahedra: None, stamps, round: 0 })
+        Ok(Self {
+            places,
+            homes,
+            bounds,
+            spacing,
+            cells: cells.as_uvec3(),
+            layout,
+            cramped: Vec::new(),
+            stamps,
+            round: 0,
+        })
     }
 
     /// The last number is zero for one that is not used.
@@ -116,9 +130,7 @@ impl ProbePlan {
     /// Takes what each sees. True once they all stay where they are.
     pub fn settle(&mut self, sights: impl Iterator<Item = Sight>) -> Result<bool> {
         self.round += 1;
-        if self.round > MOVES + 1 {
-            return Ok(true);
-        }
+        self.cramped.clear();
         let (spacing, is_automatic) = (self.spacing, self.layout == ProbeLayout::Automatic);
         let thinned = if self.round == 1 && is_automatic { self.cells } else { UVec3::ZERO };
         let mut is_sparse = lattice(self.bounds, thinned).map(|it| (it.0 % 2).max_element() == 0);
@@ -132,6 +144,7 @@ impl ProbePlan {
             let is_spare = is_sparse.next() == Some(false) && sight.clearance > 1.5 * spacing;
             let is_lost = exit.is_some() && (is_last || moved.distance(*home) > LONGEST_MOVE * spacing);
             *place = if is_spare || is_lost || place.w == 0.0 { place.with_w(0.0) } else { moved.extend(1.0) };
+            self.cramped.push(sight.room < CUPBOARD && !matches!(self.layout, ProbeLayout::Points(_)));
             if is_automatic && self.round < MOVES && exit.is_none() && place.w > 0.0 {
                 wanted.extend(sight.before_walls(spacing, step).map(|it| moved + it));
             }
@@ -140,13 +153,7 @@ impl ProbePlan {
         if self.places.iter().all(|it| it.w == 0.0) {
             return refuse("they all lie inside things, or behind surfaces that have no back");
         }
-        if self.round > MOVES && self.layout != ProbeLayout::Grid {
-            let mesh = Tetrahedra::new(self.places.iter().filter(|it| it.w > 0.0).map(|it| it.truncate()), self.bounds);
-            self.places =
-                mesh.points.iter().enumerate().map(|(index, it)| it.extend(f32::from(index >= GHOSTS))).collect();
-            self.tetrahedra = Some(mesh);
-        }
-        Ok(false)
+        Ok(self.round > MOVES)
     }
 
     /// Those within the bounds that are not there yet, as far as the limit allows.
@@ -160,9 +167,34 @@ impl ProbePlan {
         self.places.extend(self.homes[first..].iter().map(|it| it.extend(1.0)));
     }
 
-    /// With the nine terms of each, and the walls of all.
-    pub fn finish(self, light: &[[Vec3; 9]], walls: Vec<u32>) -> ProbeVolume {
-        let Self { places, bounds, spacing, mut cells, tetrahedra, stamps, .. } = self;
+    /// A probe that is shut in a cupboard lights nothing that is seen, and would blacken the nooks around.
+    fn drop_shut_in(&mut self, light: &[[Vec3; 9]]) {
+        let mean = |it: &[Vec3; 9]| it[0].element_sum();
+        let mut means: Vec<f32> =
+            light.iter().zip(&self.places).filter(|it| it.1.w > 0.0).map(|it| mean(it.0)).collect();
+        let middle = means.len() / 2;
+        let dark = DARK * *means.select_nth_unstable_by(middle, f32::total_cmp).1;
+        for ((place, light), &is_cramped) in self.places.iter_mut().zip(light).zip(&self.cramped) {
+            place.w *= f32::from(!(is_cramped && mean(light) < dark));
+        }
+    }
+
+    /// With the nine terms and the walls of each.
+    pub fn finish(mut self, light: &[[Vec3; 9]], walls: &[[u32; PROBE_WALLS]]) -> ProbeVolume {
+        self.drop_shut_in(light);
+        let Self { mut places, bounds, spacing, mut cells, layout, stamps, .. } = self;
+        let mut order: Vec<usize> = (0..places.len()).collect();
+        let tetrahedra = (layout != ProbeLayout::Grid).then(|| {
+            let key = |it: Vec3| it.to_array().map(f32::to_bits);
+            let used = places.iter().enumerate().filter(|it| it.1.w > 0.0).map(|(index, it)| (index, it.truncate()));
+            let indices: FxHashMap<[u32; 3], usize> = used.clone().map(|(index, it)| (key(it), index)).collect();
+            let mesh = Tetrahedra::new(used.map(|it| it.1));
+            order = mesh.points.iter().map(|&it| indices.get(&key(it)).copied().unwrap_or(0)).collect();
+            let (ghosts, real) = mesh.points.split_at(GHOSTS);
+            let directions = ghosts.iter().map(|it| (it.signum() * spacing).extend(0.0));
+            places = directions.chain(real.iter().map(|it| it.extend(1.0))).collect();
+            mesh
+        });
         let scale = light.as_flattened().iter().map(|it| it.abs().max_element()).fold(1e-30, f32::max) / 30_000.0;
         let pack = |terms: &[Vec3; 9]| {
             let mut halves = [f16::ZERO; 28];
@@ -189,8 +221,8 @@ impl ProbePlan {
             spacing,
             scale,
             places: Packed(places),
-            light: Packed(light.iter().map(pack).collect()),
-            walls: Packed(walls),
+            light: Packed(order.iter().map(|&it| pack(&light[it])).collect()),
+            walls: Packed(order.iter().flat_map(|&it| walls[it]).collect()),
             tetrahedra: Packed(tetrahedra.map(|it| bytemuck::cast_vec(it.cells)).unwrap_or_default()),
             starts: Packed(starts),
             stamps: Packed(stamps),

@@ -21,6 +21,8 @@ pub struct Sight {
     pub away: Vec3,
     /// The distance to that.
     pub clearance: f32,
+    /// The volume of all that it sees within four spacings, in cubic spacings.
+    pub room: f32,
     /// To the nearest surface that it sees head on, about +X, -X, +Y and so on; or zero.
     pub feet: [Vec3; 6],
 }

@@ -1,7 +1,8 @@
 //! A Delaunay mesh by Bowyer's and Watson's insertion, 1981, on Shewchuk's exact predicates.
 //!
 //! It starts from the corners of a far box, and keeps them. So any points make a mesh, be they few or in a plane, and
-//! places outside their hull lie in a tetrahedron too.
+//! places outside their hull lie in a tetrahedron too. Those corners are as good as directions: no sphere through four
+//! real points reaches them, so the cells between real points fill the hull.
 
 use glam::Vec3;
 use robust::Coord3D;
@@ -11,8 +12,8 @@ use crate::Aabb;
 
 /// The first points are those corners.
 pub(super) const GHOSTS: usize = 8;
-/// The far box lies this many diagonals out.
-const REACH: f32 = 64.0;
+/// How far out they lie. The predicates raise it to the fifth power, which doubles still hold.
+const FAR: f32 = 1e30;
 
 pub(super) struct Tetrahedra {
     /// Without repeats.
@@ -32,13 +33,11 @@ fn orientation(corners: [Vec3; 4]) -> f64 {
 }
 
 impl Tetrahedra {
-    /// It covers `bounds` too.
-    pub(super) fn new(points: impl Iterator<Item = Vec3>, bounds: Aabb) -> Self {
+    /// There is at least one point.
+    pub(super) fn new(points: impl Iterator<Item = Vec3>) -> Self {
         let mut points: Vec<Vec3> = points.collect();
-        let bounds = Aabb::around(points.iter().copied()).map_or(bounds, |it| it.union(bounds));
-        let half = bounds.half_size().length().max(1e-5 * bounds.centre().length()).max(1e-9) * 2.0 * REACH;
-        let ghost =
-            |it: usize| bounds.centre() + Vec3::from([1, 2, 4].map(|bit| if it & bit == 0 { -half } else { half }));
+        let bounds = Aabb::around(points.iter().copied()).expect("there is a point");
+        let ghost = |it: usize| Vec3::from([1, 2, 4].map(|bit| if it & bit == 0 { -FAR } else { FAR }));
         let mut mesh = Self { points: (0..GHOSTS).map(ghost).collect(), cells: Vec::new() };
         for (cell, [a, b]) in (0..).zip([[1, 3], [3, 2], [2, 6], [6, 4], [4, 5], [5, 1]]) {
             mesh.cells.push([[0, b, a, 7], [cell; 4]]);
@@ -154,21 +153,21 @@ mod tests {
 
     /// By plain arithmetic. Returns the volume of the cells between real points.
     fn check(points: &[Vec3]) -> f64 {
-        let mesh = Tetrahedra::new(points.iter().copied(), Aabb::around(points.iter().copied()).unwrap());
+        let mesh = Tetrahedra::new(points.iter().copied());
         assert!(points.iter().all(|it| mesh.points.iter().filter(|own| *own == it).count() == 1));
-        let (mut whole, mut inner, mut used) = (0.0, 0.0, vec![false; mesh.points.len()]);
+        let (mut inner, mut used) = (0.0, vec![false; mesh.points.len()]);
         for (cell, [corners, neighbours]) in (0..).zip(&mesh.cells) {
-            let at = mesh.corners(cell).map(|it| it.as_dvec3());
-            assert!(volume(at) > 0.0);
-            whole += volume(at);
-            inner += if corners.iter().all(|&it| it as usize >= GHOSTS) { volume(at) } else { 0.0 };
+            assert!(orientation(mesh.corners(cell)) > 0.0);
             corners.iter().for_each(|&it| used[it as usize] = true);
-            let edges = [1, 2, 3].map(|it| at[it] - at[0]);
-            let centre = DMat3::from_cols(edges[0], edges[1], edges[2]).transpose().inverse()
-                * DVec3::from(edges.map(|it| it.length_squared() / 2.0));
-            assert!(
-                mesh.points.iter().all(|it| (it.as_dvec3() - at[0]).distance(centre) >= centre.length() * (1.0 - 1e-9))
-            );
+            if corners.iter().all(|&it| it as usize >= GHOSTS) {
+                let at = mesh.corners(cell).map(|it| it.as_dvec3());
+                let edges = [1, 2, 3].map(|it| at[it] - at[0]);
+                let centre = DMat3::from_cols(edges[0], edges[1], edges[2]).transpose().inverse()
+                    * DVec3::from(edges.map(|it| it.length_squared() / 2.0));
+                let is_outside = |it: &Vec3| (it.as_dvec3() - at[0]).distance(centre) >= centre.length() * (1.0 - 1e-9);
+                assert!(volume(at) > 0.0 && points.iter().all(is_outside));
+                inner += volume(at);
+            }
             for (face, &other) in neighbours.iter().enumerate() {
                 let [theirs, back] = mesh.cells[other as usize];
                 let mut shared = (0..4).filter(|&it| it != face).map(|it| corners[it]);
@@ -178,8 +177,7 @@ mod tests {
                 );
             }
         }
-        let far = (mesh.points[7].as_dvec3() - mesh.points[0].as_dvec3()).element_product();
-        assert!((whole / far - 1.0).abs() < 1e-9 && !used.contains(&false));
+        assert!(!used.contains(&false));
         inner
     }
 
@@ -201,9 +199,8 @@ mod tests {
             let mut rng = fastrand::Rng::with_seed(seed);
             let points: Vec<Vec3> =
                 (0..rng.usize(8..60)).map(|_| vec3(rng.f32() * 9.0, rng.f32() * 3.0, rng.f32() * 5.0 - 70.0)).collect();
-            // A sliver on the hull whose sphere reaches the far box is filled by cells with a corner there.
             let share = check(&points) / hull_volume(&points);
-            assert!((0.98..1.000001).contains(&share), "seed {seed}: {share}");
+            assert!((share - 1.0).abs() < 1e-9, "seed {seed}: {share}");
         }
     }
 

@@ -21,7 +21,7 @@ pub(super) fn volume(baker: &mut Baker<'_>, settings: &ProbeSettings) -> Result<
     let outlooks = loop {
         let (places, spacing) = (relative(baker, &plan), plan.spacing());
         let (count, task) =
-            (places.len() as u32, Task { threads: places.len(), samples: WALL_SIDE * WALL_SIDE, share: 0.0..0.0 });
+            (places.len() as u32, Task { threads: places.len(), samples: 2 * WALL_SIDE * WALL_SIDE, share: 0.0..0.0 });
         let outlooks = baker.sum(&places, task, |graph, traced, shift, places, outlooks| {
             traced.run(graph, shift, ProbeSurvey { world: traced.world(), shift, places, count, spacing, outlooks });
         })?;
@@ -30,6 +30,7 @@ pub(super) fn volume(baker: &mut Baker<'_>, settings: &ProbeSettings) -> Result<
             exit: it.exit,
             away: it.away,
             clearance: it.clearance,
+            room: it.room,
             feet: it.feet,
         };
         if plan.settle(outlooks.iter().map(sight))? {
@@ -47,7 +48,7 @@ pub(super) fn volume(baker: &mut Baker<'_>, settings: &ProbeSettings) -> Result<
         std::array::from_fn(|term| lanes.iter().map(|it| it.terms[term]).sum::<Vec3>() / (samples * PROBE_LANES) as f32)
     };
     let light: Vec<[Vec3; 9]> = sums.chunks(PROBE_LANES as usize).map(mean).collect();
-    Ok(plan.finish(&light, outlooks.iter().flat_map(|it| it.walls).collect()))
+    Ok(plan.finish(&light, &outlooks.iter().map(|it| it.walls).collect::<Vec<_>>()))
 }
 
 fn relative(baker: &Baker<'_>, plan: &ProbePlan) -> Vec<[f32; 4]> {
