@@ -24,6 +24,8 @@ PARAMS {
     INOUT(Counters) counters;
     uint first_map;
     uint end_map;
+    uint first_slot;
+    uint end_slot;
     uint slots;
     uint level_slots;
     uint still;
@@ -59,8 +61,8 @@ void pair(uint slot, Caster caster, uint index) {
 }
 
 void main() {
-    uint slot = thread_index();
-    if (slot >= params.slots || (params.still != 0 && params.damaged_pages.at[0] == 0)) return;
+    uint slot = params.first_slot + thread_index();
+    if (slot >= params.end_slot || (params.still != 0 && params.damaged_pages.at[0] == 0)) return;
     if (params.casters.at[slot].layers == 0 || (params.casters.at[slot].restless == 0) != (params.still != 0)) return;
     Caster caster = params.casters.at[slot];
     uint index = params.first_map;

@@ -1,6 +1,8 @@
 //! The passes that bring the atlas up to date: reset the pages that are wrong, draw still casters into those that the
 //! store cannot supply, store them, and draw the moving casters over all.
 
+use std::ops::Range;
+
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Faces, Graph, ImageHandle, Indirect, Load, Mode, Threads, Variant};
 
@@ -19,6 +21,8 @@ use crate::render::{deform, trail};
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
 const PAIRS: u32 = 1 << 21;
+const FIRST_PARTS: u32 = 16;
+const LEAST_PART: u32 = 256;
 const KEEPING_THREADS: u32 = 1 << 16;
 
 pub(super) fn pages(size: u32) -> u32 {
@@ -109,15 +113,22 @@ impl Job<'_> {
             .indirect(quads);
 
         trail::build(graph, scene, *view, None);
-        self.draw(graph, &mut work, true);
+        // A software device keeps all of a pass's triangles in memory. The most are drawn into a new atlas, and again
+        // in the next frame, when it shows which casters move.
+        memory.frames = memory.frames.saturating_add(1);
+        let parts = if memory.frames <= 2 && graph.device().is_software() { FIRST_PARTS } else { 1 };
+        let part = slots.div_ceil(parts).max(LEAST_PART);
+        for first in (0..slots).step_by(part as usize) {
+            self.draw(graph, &mut work, true, first..slots.min(first + part));
+        }
         let shader = ShadowKeep { maps, pages: &pages, command: &command, atlas: &work.atlas, store: &mut store };
         graph.compute("shadows: keep", Threads::Row(KEEPING_THREADS), shader);
-        self.draw(graph, &mut work, false);
+        self.draw(graph, &mut work, false, 0..slots);
         graph.publish([&work.atlas]);
         Ok(())
     }
 
-    fn draw(&self, graph: &mut Graph, work: &mut Work<'_>, still: bool) {
+    fn draw(&self, graph: &mut Graph, work: &mut Work<'_>, still: bool, casters: Range<u32>) {
         let (Self { scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
         let (slots, level_slots) = (scene.instance_slots, scene.level_slots());
         let batch = (PAIRS / slots).clamp(1, map_count.next_power_of_two());
@@ -147,12 +158,14 @@ impl Job<'_> {
                 counters: work.counters,
                 first_map,
                 end_map: map_count.min(first_map + batch),
+                first_slot: casters.start,
+                end_slot: casters.end,
                 slots,
                 level_slots,
                 still: still.into(),
                 lod_error: self.lod_error,
             };
-            graph.compute("shadows: cull", Threads::Row(slots), scene.specialise(shader));
+            graph.compute("shadows: cull", Threads::Row(casters.end - casters.start), scene.specialise(shader));
             let sorted = sort_counted(graph, found, states * level_slots);
             let list = DrawList::of(graph, scene, sorted, states, &mut work.uncounted);
             deform::pose(graph, scene, work.counters);

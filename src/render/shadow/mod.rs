@@ -50,6 +50,7 @@ struct Memory {
     casters: Table<Caster>,
     /// How many of those are remembered.
     slots: u32,
+    frames: u8,
 }
 
 /// What shading needs, in the frame being built.
@@ -183,6 +184,7 @@ impl Memory {
             store: Buffer::new(device, "still shadows", desc.size[0] as usize * desc.size[1] as usize)?,
             casters: Table::new(device, "casters")?,
             slots: 0,
+            frames: 0,
         })
     }
 }
