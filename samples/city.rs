@@ -16,9 +16,9 @@ fn drive(transform: &mut Transform, #[resource] time: &Time) {
 
 #[system]
 fn keys(#[resource] input: &Input, #[resource] settings: &mut RenderSettings, #[resource] window: &mut Window) {
-    settings.occlusion ^= input.pressed(Key::KeyO);
+    settings.occlusion_culling ^= input.pressed(Key::KeyO);
     settings.debug_view = if input.held(Key::KeyP) { DebugView::DepthPyramid(2) } else { DebugView::Off };
-    window.title = format!("City: occlusion culling {}", if settings.occlusion { "on" } else { "off" });
+    window.title = format!("City: occlusion culling {}", if settings.occlusion_culling { "on" } else { "off" });
 }
 
 fn main() -> scoria::Result {
@@ -29,7 +29,10 @@ fn main() -> scoria::Result {
     let (pavement, trunk) = (paint([0.42; 3]), paint([0.2, 0.12, 0.07]));
     let glass = MeshInstance::new(&cube, Material::new([0.04, 0.08, 0.13]).with_roughness(0.2));
     let crown = MeshInstance::new(Mesh::cone(1.3, 4.0), Material::new([0.1, 0.3, 0.1]).with_roughness(0.9));
-    app.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(4000.0)), Material::new([0.1; 3]).with_roughness(0.9)),));
+    app.spawn((
+        Transform::IDENTITY,
+        MeshInstance::new(Mesh::plane(Vec2::splat(4000.0)), Material::new([0.1; 3]).with_roughness(0.9)),
+    ));
 
     let mut rng = fastrand::Rng::with_seed(3);
     let mut parts: Vec<(Transform, MeshInstance, Static)> = Vec::new();

@@ -36,7 +36,7 @@ fn rain(
 fn main() -> scoria::Result {
     let (mut app, mut rng) = (App::new("Decals"), fastrand::Rng::with_seed(3));
     let concrete = Handle::new(Material::new(Vec3::splat(0.4)).with_roughness(0.9));
-    app.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(600.0)), &concrete),));
+    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::plane(Vec2::splat(600.0)), &concrete)));
     for (x, mesh) in [(-2.6, Mesh::sphere(1.2)), (0.0, Mesh::cone(1.3, 1.4)), (2.6, Mesh::cuboid(Vec3::splat(1.4)))] {
         app.spawn((Transform::at(x, 0.7, -1.5), MeshInstance::new(mesh, &concrete)));
     }

@@ -32,8 +32,8 @@ fn sabotage(
 
 fn main() -> scoria::Result {
     let mut app = App::new("Faults");
-    app.spawn((MeshInstance::new(Mesh::torus(1.0, 0.3), Material::new([0.9, 0.4, 0.1])),));
-    let luxury = app.spawn((MeshInstance::new(Mesh::sphere(0.6), Material::new([0.1, 0.4, 0.9])),));
+    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::torus(1.0, 0.3), Material::new([0.9, 0.4, 0.1]))));
+    let luxury = app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::sphere(0.6), Material::new([0.1, 0.4, 0.9]))));
     app.spawn((Transform::at(0.0, 2.0, 3.0).looking_at(Vec3::ZERO), Camera::default()));
     app.environment().sky = Sky::Studio;
     app.on_render_error(

@@ -59,7 +59,8 @@ fn main() -> scoria::Result {
         (it.size, it.opacity, it.streak) = (0.018.into(), [1.0, 1.0, 0.0].into(), 0.025);
     });
     let sparks = embers.clone().with(|it| {
-        (it.capacity, it.rate, it.bursts) = (2000, 0.0, vec![Burst { count: 160, after: 0.9, every: Some(1.6) }]);
+        (it.capacity, it.rate, it.bursts) =
+            (2000, 0.0, vec![Burst::new(160).with(|it| (it.after, it.every) = (0.9, Some(1.6)))]);
         (it.lifetime, it.speed, it.spread, it.streak) = ([0.5, 1.2], [2.5, 6.0], 0.7, 0.05);
         (it.gravity, it.drag, it.turbulence) = (Vec3::Y * -9.8, 0.3, [0.0, 1.0]);
     });
@@ -67,10 +68,10 @@ fn main() -> scoria::Result {
         app.spawn((Transform::at(0.0, height, 0.0), emitter));
     }
 
-    app.spawn((MeshInstance::new(
-        Mesh::plane(Vec2::splat(200.0)),
-        Material::new([0.25, 0.22, 0.18]).with_roughness(1.0),
-    ),));
+    app.spawn((
+        Transform::IDENTITY,
+        MeshInstance::new(Mesh::plane(Vec2::splat(200.0)), Material::new([0.25, 0.22, 0.18]).with_roughness(1.0)),
+    ));
     let (wood, stone) = (
         MeshInstance::new(Mesh::cylinder(0.06, 0.8), Material::new([0.05, 0.025, 0.012])),
         MeshInstance::new(Mesh::sphere(0.15), Material::new([0.3; 3])),

@@ -50,10 +50,10 @@ fn main() -> scoria::Result {
             Static,
         )
     }));
-    app.spawn((MeshInstance::new(
-        Mesh::plane(Vec2::splat(9000.0)),
-        Material::new([0.5, 0.36, 0.2]).with_roughness(1.0),
-    ),));
+    app.spawn((
+        Transform::IDENTITY,
+        MeshInstance::new(Mesh::plane(Vec2::splat(9000.0)), Material::new([0.5, 0.36, 0.2]).with_roughness(1.0)),
+    ));
     app.spawn((Transform::at(-1.0, 0.7, 0.5).looking_at(Vec3::ZERO), Light::sun(4.0)));
     app.spawn((Transform::at(0.0, 4.5, 12.0), Camera::default(), Orbit::around(vec3(0.0, 1.0, -8.0))));
     app.environment().sky = Sky::Daylight;

@@ -24,7 +24,7 @@ fn keys(#[resource] input: &Input, #[resource] settings: &mut RenderSettings) {
 fn main() -> scoria::Result {
     let mut app = App::new("Many lights");
     let white = Handle::new(Material::new([0.8; 3]).with_roughness(0.35));
-    app.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(220.0)), &white),));
+    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::plane(Vec2::splat(220.0)), &white)));
     let sphere = MeshInstance::new(Mesh::sphere(0.9), &white);
     let grid = (-12..=12).flat_map(|x| (-12..=12).map(move |z| Transform::at(x as f32 * 8.0, 0.9, z as f32 * 8.0)));
     app.world.extend(grid.map(|place| (place, sphere.clone(), Static)));

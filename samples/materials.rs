@@ -34,10 +34,10 @@ fn main() -> scoria::Result {
     let checks = Texture::new([256, 256], Encoding::Srgb, (0..256 * 256).flat_map(square).collect())?;
     let mut map = Map::new(checks);
     map.sampler.magnify = scoria::Filter::Nearest;
-    app.spawn((MeshInstance::new(
-        Mesh::plane(Vec2::splat(40.0)),
-        Material::default().with_map(MapKind::BaseColor, map),
-    ),));
+    app.spawn((
+        Transform::IDENTITY,
+        MeshInstance::new(Mesh::plane(Vec2::splat(40.0)), Material::default().with_map(MapKind::BaseColor, map)),
+    ));
     app.spawn((Transform::at(0.0, 7.0, 8.5), Camera::perspective(0.66), Orbit::around(vec3(0.0, 0.0, 0.3))));
     app.environment().sky = Sky::Studio;
     app.run_from_args()

@@ -62,7 +62,10 @@ fn main() -> scoria::Result {
         let place = Transform::from_translation(turn * vec3(3.0, 0.5, 0.0)).with_rotation(Quat::from_rotation_x(1.2));
         app.spawn((place, coin.clone(), Coin { taker }));
     }
-    app.spawn((MeshInstance::new(Mesh::cylinder(4.5, 0.02), Material::new([0.12, 0.25, 0.1]).with_roughness(0.9)),));
+    app.spawn((
+        Transform::IDENTITY,
+        MeshInstance::new(Mesh::cylinder(4.5, 0.02), Material::new([0.12, 0.25, 0.1]).with_roughness(0.9)),
+    ));
     app.spawn((Transform::at(2.0, 3.0, 1.5).looking_at(Vec3::ZERO), Light::sun(2.0).with_shadows()));
     app.spawn((Transform::at(0.0, 6.0, 7.5).looking_at(Vec3::ZERO), Camera::default(), Effects::default()));
     app.environment().sky = Sky::Studio;

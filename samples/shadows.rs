@@ -22,7 +22,7 @@ fn circle(
 fn main() -> scoria::Result {
     let mut app = App::new("Shadows");
     let stone = Handle::new(Material::new([0.6, 0.6, 0.6]).with_roughness(0.8));
-    app.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(2000.0)), &stone),));
+    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::plane(Vec2::splat(2000.0)), &stone)));
     let (column, beam) = (Handle::new(Mesh::cylinder(0.22, 3.0)), Handle::new(Mesh::cuboid(vec3(0.55, 0.3, 2.0))));
     for turn in (0..14u8).map(|index| Quat::from_rotation_y(f32::from(index) * TAU / 14.0)) {
         app.spawn((Transform::from_translation(turn * vec3(4.0, 1.5, 0.0)), MeshInstance::new(&column, &stone)));

@@ -30,10 +30,10 @@ fn walk(transform: &mut Transform, #[resource] input: &Input, #[resource] window
 
 fn main() -> scoria::Result {
     let mut app = App::new("Walk: ");
-    app.spawn((MeshInstance::new(
-        Mesh::plane(Vec2::splat(400.0)),
-        Material::new([0.25, 0.3, 0.2]).with_roughness(0.9),
-    ),));
+    app.spawn((
+        Transform::IDENTITY,
+        MeshInstance::new(Mesh::plane(Vec2::splat(400.0)), Material::new([0.25, 0.3, 0.2]).with_roughness(0.9)),
+    ));
     let shapes = [Mesh::capsule(0.5, 1.0), Mesh::cone(0.7, 2.0), Mesh::cylinder(0.5, 2.0)].map(Handle::new);
     for index in 0..18 {
         let angle = index as f32 * std::f32::consts::TAU / 18.0;

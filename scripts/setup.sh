@@ -132,3 +132,31 @@ need_window_libraries() {
             "libX11-xcb libXcursor libXi libxkbcommon-x11" "libx11 libxcursor libxi libxkbcommon-x11"
     done
 }
+
+need_cargo_deny() {
+    if has cargo-deny; then
+        return
+    elif [ -n "$conda" ]; then
+        from_conda "to check licences" deny cargo-deny
+    else
+        say "installing cargo-deny into $cache/deny, to check licences"
+        cargo install -q --locked --root "$cache/deny" cargo-deny
+    fi
+    PATH=$PATH:$cache/deny/bin
+}
+
+# Lets `cargo check` target Windows. Nothing is linked, so C++ is not compiled.
+need_windows_target() {
+    local triple=x86_64-pc-windows-msvc why="to check the code for Windows" version
+    version=$(rustc --version | cut -d' ' -f2)
+    if [ -d "$(rustc --print sysroot)/lib/rustlib/$triple" ]; then
+        :
+    elif [ -n "$conda" ]; then
+        from_conda "$why" "windows-$version" "rust-std-$triple=$version"
+        export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS="--sysroot $cache/windows-$version"
+    else
+        say "installing Rust's library for $triple, $why"
+        rustup target add $triple
+    fi
+    export CXX_x86_64_pc_windows_msvc=true AR_x86_64_pc_windows_msvc=$root/scripts/empty-archive
+}

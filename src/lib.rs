@@ -2,6 +2,26 @@
 //!
 //! Fill a [`Scene`] with entities. Then let an [`App`] run your systems in a window, or drive a [`Renderer`] from a
 //! loop of your own. [`prelude`] has all that most games need.
+//!
+//! ```no_run
+//! use scoria::prelude::*;
+//!
+//! let mut app = App::new("Ball");
+//! app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::sphere(1.0), Material::new([0.8, 0.1, 0.1]))));
+//! app.spawn((Transform::at(1.0, 2.0, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0)));
+//! app.spawn((Transform::at(0.0, 1.0, 5.0), Camera::default(), Orbit::around(Vec3::ZERO)));
+//! app.run()?;
+//! # scoria::Result::Ok(())
+//! ```
+//!
+//! | For | Start at |
+//! | --- | --- |
+//! | Logic | [`system`], [`App::add_fixed_system`], [`Interpolated`], [`Time`] |
+//! | Controls | [`Input`], [`Actions`], [`Window`] |
+//! | Files | [`Assets`], [`Model`], [`Scene::save`] |
+//! | Looks | [`Material`], [`Light`], [`Environment`], [`Effects`] |
+//! | Motion and effects | [`Animator`], [`Trail`], [`Emitter`], [`Decal`], [`Outline`] |
+//! | The outdoors | [`Terrain`], [`Water`], [`Scatter`] |
 
 #![forbid(unsafe_code)]
 
@@ -11,7 +31,8 @@ mod error;
 mod render;
 
 pub use app::{
-    App, Button, Cursor, Fly, Follow, Input, Key, Mirror, MouseButton, Orbit, Pad, Shake, Size, TopDown, Window,
+    Actions, App, Button, Cursor, Fly, Follow, Input, Interpolated, Key, Mirror, MouseButton, Orbit, Pad, Shake,
+    TopDown, Window,
 };
 pub use error::{Error, Result};
 pub use glam;
@@ -19,22 +40,27 @@ pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, R
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
     Bone, BoneMap, Burst, Camera, Capsule, Clip, ClipChoice, Curve, Decal, Effects, Emitter, Encoding, Environment,
-    Error as SceneError, Extras, Filter, Finger, Fog, Frustum, Gizmos, GraphBuilder, Grounded, Handle, HeightMap,
-    Hierarchy, Hit, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Layers, Light, LightKind, Lightmap,
-    LightmapSettings, LoadState, Lod, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin,
-    Outline, Parameter, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose,
-    Prefab, ProbeLayout, ProbeSettings, ProbeVolume, Projection, ReflectionProbe, Registry, Repeat, RootMotion,
-    Sampler, Scatter, Scene, SceneData, SceneSummary, Section, Shader, ShaderInstance, Shape, Side, Sky, Socket,
-    Source, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Subject, Summary, Terrain, TerrainLayer, Texture, Time,
-    ToneMap, Topology, Tracing, Trail, Transform, Transition, Unknown, Viewport, Visibility, Water, Wrap, legion,
+    Error as SceneError, Extras, Filter, Finger, Fog, Gizmos, GraphBuilder, Grounded, Handle, HeightMap, Hierarchy,
+    Hit, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Layers, Light, LightKind, Lightmap, LightmapSettings,
+    LoadState, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name, Origin, Outline, Parameter,
+    Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane, Play, Pose, Prefab,
+    ProbeLayout, ProbeSettings, ProbeVolume, Projection, ReflectionProbe, Registry, Repeat, RootMotion, Sampler,
+    Scatter, Scene, SceneData, Section, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SplatMap,
+    Sprite, Stage, Static, Stroke, Subject, Terrain, TerrainLayer, Texture, Time, ToneMap, Topology, Tracing, Trail,
+    Transform, Transition, Unknown, Viewport, Visibility, Water, With, Wrap, legion,
 };
-#[doc(hidden)]
-pub use scoria_engine::{Contents, write_file};
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
+pub use winit;
 #[cfg(feature = "gui")]
 pub use {app::Gui, egui};
-pub use {tracing, winit};
+#[doc(hidden)]
+pub use {app::Size, scoria_engine::Contents, scoria_engine::write_file, tracing};
+
+scoria_engine::impl_with!(DeviceOptions Fly Follow Mirror Orbit RenderSettings Shake TopDown);
+scoria_engine::impl_debug!(App Picture<f32> Picture<u8> Renderer);
+#[cfg(feature = "gui")]
+scoria_engine::impl_debug!(Gui);
 
 /// What most games need: `use scoria::prelude::*`.
 pub mod prelude {
@@ -44,15 +70,16 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend, Burst,
-        Camera, Capsule, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects, Emitter, Encoding, Environment, Fly,
-        Fog, Follow, Gizmos, Grounded, Handle, HeightMap, Hierarchy, Impostor, ImpostorForm, ImpostorSettings, Input,
-        Key, Layers, Light, LightmapSettings, Look, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model,
-        ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent, Pass, Path, PathDisplay, PathFollower,
-        PathStyle, Pen, Pick, Picker, Play, Pose, Prefab, ProbeLayout, ProbeSettings, ProbeVolume, Projection,
-        ReflectionProbe, RenderSettings, Renderer, Repeat, RootMotion, Scatter, Scene, Section, Shader, ShaderInstance,
-        Shake, Sky, Socket, Spatial, SplatMap, Sprite, Stage, Static, Stroke, Terrain, TerrainLayer, Texture, Time,
-        ToneMap, TopDown, Tracing, Trail, Transform, Transition, Viewport, Visibility, Water, Window, system,
+        Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend,
+        Burst, Button, Camera, Capsule, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects, Emitter, Encoding,
+        Environment, Fly, Fog, Follow, Gizmos, Grounded, Handle, HeightMap, Hierarchy, Impostor, ImpostorForm,
+        ImpostorSettings, Input, Interpolated, Key, Layers, Light, LightmapSettings, Look, Map, MapKind, Material,
+        Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent, Pass,
+        Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Play, Pose, Prefab, ProbeLayout, ProbeSettings,
+        ProbeVolume, Projection, ReflectionProbe, RenderSettings, Renderer, Repeat, RootMotion, Scatter, Scene,
+        Section, Shader, ShaderInstance, Shake, Side, Sky, Socket, Spatial, SplatMap, Sprite, Stage, Static, Stroke,
+        Terrain, TerrainLayer, Texture, Time, ToneMap, TopDown, Tracing, Trail, Transform, Transition, Viewport,
+        Visibility, Water, Window, With, system,
     };
     #[cfg(feature = "gui")]
     pub use crate::{Gui, egui};
@@ -60,5 +87,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"))]
 struct Manual;

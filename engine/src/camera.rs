@@ -79,6 +79,7 @@ impl Camera {
     }
 
     /// Its axes in the world, when its entity is `placed` there.
+    #[doc(hidden)]
     pub fn axes(&self, placed: &Affine3A) -> Mat3 {
         let back = Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
         let right = Vec3::from(placed.y_axis).cross(back).normalize_or(back.any_orthonormal_vector());
@@ -86,6 +87,7 @@ impl Camera {
     }
 
     /// As [`Projection::matrix`], with the shift and the clip plane.
+    #[doc(hidden)]
     pub fn lens(&self, placed: &Affine3A, aspect: f32) -> Mat4 {
         let lens = Mat4::from_translation(2.0 * self.shift.extend(0.0)) * self.projection.matrix(aspect);
         let own =
@@ -165,6 +167,7 @@ impl Projection {
     }
 
     /// Whether its numbers describe a volume. A camera whose lens does not shows only the background.
+    #[doc(hidden)]
     pub fn is_valid(&self) -> bool {
         match *self {
             Self::Perspective { fov_y, near, far } => {

@@ -52,12 +52,6 @@ impl Decal {
             lifetime: None,
         }
     }
-
-    /// With any change, such as `|it| it.priority = 1`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
 }
 
 fn steep() -> [f32; 2] {

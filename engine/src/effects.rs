@@ -50,12 +50,6 @@ impl Effects {
         grading: None,
         tracing: None,
     };
-
-    /// With any change, such as `|it| it.bloom = 0.05`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
 }
 
 /// How light is traced, for a picture or a bake.
@@ -81,12 +75,6 @@ impl Tracing {
     /// With this many samples.
     pub fn new(samples: u32) -> Self {
         Self { samples, seed: 0, denoise: true }
-    }
-
-    /// With any change, such as `|it| it.denoise = false`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
     }
 }
 

@@ -6,6 +6,7 @@ mod animation;
 mod asset;
 mod bounds;
 mod camera;
+mod common;
 mod curve;
 mod decal;
 mod effects;
@@ -47,6 +48,7 @@ pub use animation::{
 pub use asset::{Assets, Handle, LoadState, Source, Watcher, WeakHandle, write_file};
 pub use bounds::Aabb;
 pub use camera::{Camera, Projection, ToneMap};
+pub use common::With;
 pub use curve::Curve;
 pub use decal::Decal;
 pub use effects::{AntiAliasing, Effects, Pass, Stage, Tracing};

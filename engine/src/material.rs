@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use glam::{Affine2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::{Handle, ShaderInstance, Texture};
+use crate::{Handle, ShaderInstance, Texture, With};
 
 /// How a surface answers light. Each map multiplies its factor. The fields mean what they do in glTF.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -201,12 +201,6 @@ impl Material {
     pub fn with_map(self, kind: MapKind, map: Map) -> Self {
         self.with(|it| _ = it.maps.insert(kind, map))
     }
-
-    /// With any other change, such as `|it| it.clearcoat = 1.0`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
 }
 
 /// A texture, and how it is laid on a surface.
@@ -256,6 +250,7 @@ impl Default for Sampler {
 
 /// How neighbouring texels are combined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Filter {
     /// The nearest is taken.
     Nearest,
@@ -265,6 +260,7 @@ pub enum Filter {
 
 /// What lies past a texture's edge.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Wrap {
     /// The texture again.
     Repeat,

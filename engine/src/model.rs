@@ -122,6 +122,7 @@ impl ModelData {
     }
 
     /// What it holds. Counts are those of the default scene.
+    #[doc(hidden)]
     pub fn summary(&self) -> Summary {
         let nodes = self.tree(None).map_or(&[][..], |tree| &tree.nodes);
         let contents = || nodes.iter().filter_map(|node| node.content.as_ref());

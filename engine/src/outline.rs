@@ -30,10 +30,4 @@ impl Outline {
     pub fn new(color: impl Into<Vec3>, width: f32) -> Self {
         Self { color: color.into(), width, fill: 0.0, hidden: 0.0 }
     }
-
-    /// With any change, such as `|it| it.hidden = 0.5`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
 }

@@ -76,6 +76,7 @@ pub struct Emitter {
 
 /// Many particles at once.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Burst {
     /// How many.
     pub count: u32,
@@ -83,6 +84,13 @@ pub struct Burst {
     pub after: f32,
     /// Seconds until it comes again, if it does.
     pub every: Option<f32>,
+}
+
+impl Burst {
+    /// Once, at the start.
+    pub fn new(count: u32) -> Self {
+        Self { count, after: 0.0, every: None }
+    }
 }
 
 /// Where particles start, evenly spread.
@@ -145,12 +153,6 @@ impl Emitter {
         }
     }
 
-    /// With any change, such as `|it| it.rate = 100.0`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// Gives off this many more in the next frame.
     pub fn burst(&mut self, count: u32) {
         self.asked = self.asked.saturating_add(count);
@@ -198,11 +200,5 @@ impl Sprite {
         let grid = UVec2::from(grid).max(UVec2::ONE);
         let cell = UVec2::new(index % grid.x, index / grid.x % grid.y);
         Self { area: [cell, cell + 1].map(|it| it.as_vec2() / grid.as_vec2()), ..self }
-    }
-
-    /// With any change, such as `|it| it.in_pixels = true`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
     }
 }

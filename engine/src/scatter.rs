@@ -75,12 +75,6 @@ impl Scatter {
         }
     }
 
-    /// With any change, such as `|it| it.slopes = [0.0, 0.5]`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// Where the copies stand in a terrain's space, as for giving them colliders.
     pub fn places(&self, terrain: &Terrain) -> Result<Vec<Transform>> {
         Ok(Sowing::new(self, terrain)?.places)

@@ -46,11 +46,13 @@ impl Shader {
     }
 
     /// Its file's name and its GLSL, which is empty until that has loaded.
+    #[doc(hidden)]
     pub fn code(&self) -> (&str, &str) {
         (&self.name, &self.code)
     }
 
     /// By name.
+    #[doc(hidden)]
     pub fn defines(&self) -> &BTreeMap<String, i32> {
         &self.defines
     }
@@ -61,6 +63,7 @@ impl Shader {
     }
 
     /// Zero if it has no `displace` function.
+    #[doc(hidden)]
     pub fn displacement(&self) -> f32 {
         self.displacement
     }
@@ -124,6 +127,7 @@ macro_rules! parameters {
 
         impl Parameter {
             /// Its type's name in GLSL.
+            #[doc(hidden)]
             pub fn glsl_type(&self) -> &'static str {
                 match self {
                     $(Self::$variant(_) => $glsl,)*

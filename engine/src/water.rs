@@ -71,12 +71,6 @@ impl Water {
         Self { size, color, absorption, wave_height: 0.03, wave_length: 3.0, foam: 0.05, ..Self::default() }
     }
 
-    /// With any change, such as `|it| it.wave_height = 2.0`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// How far the surface is above its entity at the world's (x, z), when [`Time::elapsed`](crate::Time::elapsed) is
     /// `time`.
     pub fn height(&self, at: Vec2, time: f64) -> f32 {

@@ -61,8 +61,9 @@ fn over_all(side: usize, texel: impl Fn(Vec2) -> Vec4) -> scoria::Result<Texture
     picture(side, Encoding::Srgb, |it| texel((vec2((it % side) as f32, (it / side) as f32) + 0.5) / side as f32))
 }
 
-pub(crate) fn forest_map() -> scoria::Result<Texture> {
-    over_all(256, |at| Vec4::splat(0.02 + 0.98 * woods(at)))
+/// `change` takes a place in metres, and the share of trees that grow there.
+pub(crate) fn forest_map(change: impl Fn(Vec2, f32) -> f32) -> scoria::Result<Texture> {
+    over_all(512, |at| Vec4::splat(change((at - 0.5) * SIDE, 0.02 + 0.98 * woods(at))))
 }
 
 pub(crate) fn terrain() -> scoria::Result<Terrain> {

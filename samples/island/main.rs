@@ -43,21 +43,7 @@ fn main() -> scoria::Result {
     let ground = app.spawn((land.clone(),));
     app.spawn((sea.clone(),));
 
-    let (mut baker, forest) = (Renderer::new(&DeviceOptions::default())?, Handle::new(land::forest_map()?));
-    let settings = ImpostorSettings::default().with(|it| (it.form, it.views) = (ImpostorForm::Hemisphere, 10));
-    let kinds = [
-        (trees::broadleaf()?, 0.009, [4.5, 45.0]),
-        (trees::pine()?, 0.003, [8.0, 40.0]),
-        (trees::pine()?, 0.018, [40.0, 170.0]),
-    ];
-    for (seed, (tree, density, heights)) in (0..).zip(kinds) {
-        let impostor = baker.bake_impostor(tree.clone(), &settings, |_| {})?;
-        app.spawn((Scatter::new(ground, tree, density).with(|it| {
-            (it.impostor, it.density_map, it.seed) = (Some(impostor), Some(forest.clone()), seed);
-            (it.heights, it.slopes, it.scales) = (heights, [0.0, 0.68], [0.6, 1.25]);
-        }),));
-    }
-    baker.close()?;
+    trees::plant(&mut app, ground, land::forest_map(|_, share| share)?)?;
     let buoy = MeshInstance::new(Mesh::cone(0.9, 3.0), Material::new([0.8, 0.1, 0.03]));
     app.spawn((Transform::at(375.0, 0.0, 745.0), buoy, Floats));
 

@@ -81,7 +81,7 @@ fn direction(rng: &mut Rng) -> Vec3 {
     vec3((1.0 - up * up).sqrt(), up, 0.0).rotate_y(rng.f32() * TAU)
 }
 
-pub(crate) fn pine() -> scoria::Result<Vec<MeshInstance>> {
+fn pine() -> scoria::Result<Vec<MeshInstance>> {
     let (mut wood, mut crown, mut rng) = (Builder::default(), Builder::default(), Rng::with_seed(1));
     wood.limb([Vec3::NEG_Y, Vec3::Y * 14.0], [0.28, 0.03]);
     for branch in 0..130 {
@@ -107,7 +107,7 @@ pub(crate) fn pine() -> scoria::Result<Vec<MeshInstance>> {
     ])
 }
 
-pub(crate) fn broadleaf() -> scoria::Result<Vec<MeshInstance>> {
+fn broadleaf() -> scoria::Result<Vec<MeshInstance>> {
     let (mut wood, mut crown, mut rng) = (Builder::default(), Builder::default(), Rng::with_seed(4));
     let (fork, middle) = (vec3(0.15, 3.2, 0.0), Vec3::Y * 6.5);
     wood.limb([Vec3::NEG_Y, fork + Vec3::Y * 0.3], [0.38, 0.24]);
@@ -128,4 +128,18 @@ pub(crate) fn broadleaf() -> scoria::Result<Vec<MeshInstance>> {
         (middle, Vec2::from_angle(rng.f32() * TAU) * 0.065, 0.034)
     };
     Ok(vec![wood.finish(bark())?, crown.finish(foliage([0.12, 0.22, 0.035], &(0..70).map(leaf).collect::<Vec<_>>())?)?])
+}
+
+pub(crate) fn plant(scene: &mut Scene, ground: Entity, forest: Texture) -> scoria::Result {
+    let (mut baker, forest) = (Renderer::new(&DeviceOptions::default())?, Handle::new(forest));
+    let settings = ImpostorSettings::default().with(|it| (it.form, it.views) = (ImpostorForm::Hemisphere, 10));
+    let kinds = [(broadleaf()?, 0.009, [4.5, 45.0]), (pine()?, 0.003, [8.0, 40.0]), (pine()?, 0.018, [40.0, 170.0])];
+    for (seed, (tree, density, heights)) in (0..).zip(kinds) {
+        let impostor = baker.bake_impostor(tree.clone(), &settings, |_| {})?;
+        scene.spawn((Scatter::new(ground, tree, density).with(|it| {
+            (it.impostor, it.density_map, it.seed) = (Some(impostor), Some(forest.clone()), seed);
+            (it.heights, it.slopes, it.scales) = (heights, [0.0, 0.68], [0.6, 1.25]);
+        }),));
+    }
+    baker.close()
 }

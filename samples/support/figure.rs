@@ -58,7 +58,7 @@ const SIDES: [(usize, f32); 2] = [(5, 1.0), (11, -1.0)];
 const ANKLE: f32 = 0.06;
 
 /// The turn of each joint in its parent.
-type Turns = [Quat; 17];
+pub(crate) type Turns = [Quat; 17];
 
 impl Figure {
     pub(crate) fn load(&self) -> Result<Handle<ModelData>, scoria::SceneError> {
@@ -81,10 +81,10 @@ impl Figure {
         doc.add("skins", json!({"joints": (0..17).collect::<Vec<_>>(), "inverseBindMatrices": matrices}));
         self.add_body(&mut doc, &joints, &rest);
         if self.has_clips {
-            self.add_clip(&mut doc, &joints, "Idle", 2.4, 0.0, |phase| gait(phase, 0.0));
-            self.add_clip(&mut doc, &joints, "Walk", 1.05, 4.0 * self.leg * 0.42, |phase| gait(phase, 0.42));
-            self.add_clip(&mut doc, &joints, "Run", 0.7, 4.6 * self.leg * 0.75, |phase| gait(phase, 0.75));
-            self.add_clip(&mut doc, &joints, "Wave", 0.7, 0.0, wave);
+            self.add_clip(&mut doc, "Idle", 2.4, 0.0, |phase| gait(phase, 0.0));
+            self.add_clip(&mut doc, "Walk", 1.05, 4.0 * self.leg * 0.42, |phase| gait(phase, 0.42));
+            self.add_clip(&mut doc, "Run", 0.7, 4.6 * self.leg * 0.75, |phase| gait(phase, 0.75));
+            self.add_clip(&mut doc, "Wave", 0.7, 0.0, wave);
         }
         doc
     }
@@ -174,15 +174,8 @@ impl Figure {
     }
 
     /// The hips go `travel` metres forward in a cycle, and sink until a foot is on the ground.
-    fn add_clip(
-        &self,
-        doc: &mut Doc,
-        joints: &[Joint],
-        name: &str,
-        seconds: f32,
-        travel: f32,
-        pose: impl Fn(f32) -> Turns,
-    ) {
+    pub(crate) fn add_clip(&self, doc: &mut Doc, name: &str, seconds: f32, travel: f32, pose: impl Fn(f32) -> Turns) {
+        let joints = &self.joints();
         let shares: Vec<f32> = (0..=24).map(|key| key as f32 / 24.0).collect();
         let (times, poses): (Vec<f32>, Vec<Turns>) = shares.iter().map(|it| (it * seconds, pose(it * TAU))).unzip();
         for (index, joint) in joints.iter().enumerate() {
@@ -208,7 +201,7 @@ fn place(joints: &[Joint], turns: &Turns) -> Vec<Mat4> {
 }
 
 /// The thighs go `swing` radians each way. With none, it only breathes.
-fn gait(phase: f32, swing: f32) -> Turns {
+pub(crate) fn gait(phase: f32, swing: f32) -> Turns {
     let (mut turns, pitch) = ([Quat::IDENTITY; 17], Quat::from_rotation_x);
     turns[1] = pitch(0.35 * swing * swing + 0.02 * phase.sin()) * Quat::from_rotation_y(0.25 * swing * phase.sin());
     turns[4] = turns[1].inverse();

@@ -9,7 +9,7 @@ use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{CursorGrabMode, Fullscreen, WindowId};
 
-use super::{App, Cursor, Input, Window};
+use super::{App, Cursor, Window};
 use crate::{Error, Renderer, Result};
 
 /// A longer pause, as under a debugger, counts as this long: otherwise fixed steps might never catch up.
@@ -70,7 +70,7 @@ impl Runner {
             #[cfg(feature = "gui")]
             bridge: Default::default(),
             #[cfg(feature = "gamepad")]
-            gamepads: super::gamepad::Gamepads::open(&mut self.app.resources.get_mut_or_default::<Input>()),
+            gamepads: super::gamepad::Gamepads::open(&mut self.app.input()),
         });
         Ok(())
     }
@@ -81,7 +81,7 @@ impl Runner {
         let size: [u32; 2] = open.window.inner_size().into();
         (open.applied.size, self.app.window().size) = (size, size);
         #[cfg(feature = "gamepad")]
-        open.gamepads.poll(&mut self.app.resources.get_mut_or_default::<Input>());
+        open.gamepads.poll(&mut self.app.input());
         #[cfg(feature = "gui")]
         if let Some(mut gui) = self.app.resources.get_mut::<super::Gui>() {
             open.bridge.exchange(&mut gui, &open.window, open.applied.cursor == Cursor::Free);
@@ -105,10 +105,6 @@ impl Runner {
         if self.result.is_err() || self.app.window().closing {
             events.exit();
         }
-    }
-
-    fn input(&mut self) -> impl std::ops::DerefMut<Target = Input> {
-        self.app.scene.resources.get_mut_or_default::<Input>()
     }
 }
 
@@ -156,14 +152,14 @@ impl ApplicationHandler for Runner {
     fn window_event(&mut self, events: &ActiveEventLoop, _: WindowId, event: WindowEvent) {
         #[cfg(feature = "gui")]
         {
-            let cursor = self.input().cursor();
+            let cursor = self.app.input().cursor();
             if let (Some(open), Some(gui)) = (&mut self.open, self.app.resources.get::<super::Gui>())
                 && open.bridge.takes(&gui, &open.window, &event, cursor.filter(|_| open.applied.cursor == Cursor::Free))
             {
                 return;
             }
         }
-        self.input().on_window_event(&event);
+        self.app.input().on_window_event(&event);
         match event {
             WindowEvent::CloseRequested | WindowEvent::Destroyed => events.exit(),
             WindowEvent::RedrawRequested if !events.exiting() && Instant::now() >= self.next_frame => {
@@ -175,7 +171,7 @@ impl ApplicationHandler for Runner {
     }
 
     fn device_event(&mut self, _: &ActiveEventLoop, _: DeviceId, event: DeviceEvent) {
-        self.input().on_device_event(&event);
+        self.app.input().on_device_event(&event);
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {

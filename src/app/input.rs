@@ -1,10 +1,12 @@
 //! The keyboard, the mouse and gamepads.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::PathBuf;
 
 use glam::{Vec2, Vec3};
 use scoria_engine::Side;
+use serde::{Deserialize, Serialize};
 pub use winit::event::MouseButton;
 use winit::event::{DeviceEvent, ElementState, MouseScrollDelta, WindowEvent};
 /// A key by its place on the keyboard, named for a US layout.
@@ -33,7 +35,7 @@ pub struct Input {
 }
 
 /// A [`Key`], a [`MouseButton`], a [`Pad`] button of any gamepad, or `(number, Pad)` for one of them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Button {
     /// On the keyboard.
@@ -45,7 +47,7 @@ pub enum Button {
 }
 
 /// A gamepad's button, by its place. Gamepads need the feature `gamepad`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 #[expect(missing_docs, reason = "the names say it")]
 pub enum Pad {
@@ -59,7 +61,12 @@ pub enum Pad {
     Right,
     Shoulder(Side),
     Trigger(Side),
+    /// Pressing it in. The next four are tilting it, past half way.
     Stick(Side),
+    StickUp(Side),
+    StickDown(Side),
+    StickLeft(Side),
+    StickRight(Side),
     Select,
     Start,
     Home,
@@ -68,6 +75,37 @@ pub enum Pad {
 impl Button {
     fn is_among(self, all: &[Self]) -> bool {
         all.iter().any(|&it| it == self || matches!(it, Self::Pad(_, button) if self == Self::Pad(None, button)))
+    }
+}
+
+/// Its name for a menu, in English.
+impl fmt::Display for Button {
+    fn fmt(&self, to: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Key(key) => to.write_str(format!("{key:?}").trim_start_matches("Key").trim_start_matches("Digit")),
+            Self::Mouse(button) => write!(to, "Mouse {button:?}"),
+            Self::Pad(_, Pad::Shoulder(side)) => write!(to, "{side:?} shoulder"),
+            Self::Pad(_, Pad::Trigger(side)) => write!(to, "{side:?} trigger"),
+            Self::Pad(_, Pad::Stick(side)) => write!(to, "{side:?} stick in"),
+            Self::Pad(_, Pad::StickUp(side)) => write!(to, "{side:?} stick up"),
+            Self::Pad(_, Pad::StickDown(side)) => write!(to, "{side:?} stick down"),
+            Self::Pad(_, Pad::StickLeft(side)) => write!(to, "{side:?} stick left"),
+            Self::Pad(_, Pad::StickRight(side)) => write!(to, "{side:?} stick right"),
+            Self::Pad(_, button) => write!(to, "Pad {button:?}"),
+        }
+    }
+}
+
+impl Pad {
+    /// Those of a side that are more than up or down, with how far each is at a state of its stick and its trigger.
+    fn analogue(side: Side, at: Vec3) -> [(Self, f32); 5] {
+        [
+            (Self::StickRight(side), at.x),
+            (Self::StickLeft(side), -at.x),
+            (Self::StickUp(side), at.y),
+            (Self::StickDown(side), -at.y),
+            (Self::Trigger(side), at.z),
+        ]
     }
 }
 
@@ -109,6 +147,21 @@ impl Input {
     /// Whether it came up since the last step.
     pub fn released(&self, button: impl Into<Button>) -> bool {
         button.into().is_among(&self.released)
+    }
+
+    /// How far it is down, from 0 to 1. Only sticks and triggers are ever in between.
+    pub fn value(&self, button: impl Into<Button>) -> f32 {
+        let button = button.into();
+        let sides =
+            self.pads.iter().flat_map(|(&pad, at)| [Side::Left, Side::Right].map(|it| (pad, it, at[it as usize])));
+        let all = sides.flat_map(|(pad, side, at)| Pad::analogue(side, at).map(|it| (Button::from((pad, it.0)), it.1)));
+        let most = all.filter(|it| button.is_among(&[it.0])).fold(0.0, |most, it| it.1.max(most));
+        if most > 0.0 { most } else { self.held(button).into() }
+    }
+
+    /// All that went down since the last step, as for a menu that asks for a new binding.
+    pub fn presses(&self) -> &[Button] {
+        &self.pressed
     }
 
     /// What was typed since the last step, in the user's layout, with repeats and without control characters.
@@ -167,6 +220,7 @@ impl Input {
     /// Moves a stick likewise.
     pub fn set_stick(&mut self, pad: usize, side: Side, to: Vec2) {
         self.pads.entry(pad).or_default()[side as usize] = to.extend(self.trigger(pad, side));
+        Pad::analogue(side, to.extend(0.0))[..4].iter().for_each(|&(tilt, far)| self.set((pad, tilt), far > 0.5));
     }
 
     /// Pulls a trigger likewise.

@@ -1,8 +1,11 @@
 //! The application: systems, the clock, input and the window.
 
+mod actions;
+mod advice;
 mod arguments;
 mod control;
 mod event_loop;
+mod fixed;
 #[cfg(feature = "gamepad")]
 mod gamepad;
 #[cfg(feature = "gui")]
@@ -18,10 +21,12 @@ use std::ops::{Deref, DerefMut};
 
 use scoria_engine::legion::Schedule;
 use scoria_engine::legion::systems::{Builder, ParallelRunnable, ResourceTypeId, Step};
-use scoria_engine::{Pen, Registry, Scene, Spatial, Time};
+use scoria_engine::{Registry, Scene, Spatial};
 
+pub use actions::Actions;
 pub use arguments::Size;
 pub use control::{Fly, Follow, Mirror, Orbit, Shake, TopDown};
+pub use fixed::Interpolated;
 #[cfg(feature = "gui")]
 pub use gui::Gui;
 pub use input::{Button, Input, Key, MouseButton, Pad};
@@ -44,10 +49,9 @@ pub struct App {
     late: Systems,
     exclusive: Vec<Box<Exclusive>>,
     on_error: Box<OnError>,
-    /// The clock and the input of fixed steps, which do not keep pace with frames. None before the first step.
-    fixed_state: Option<(Time, Input)>,
-    /// The gizmos of the last fixed step.
-    fixed_lines: Vec<([glam::Vec3; 2], Pen)>,
+    /// None before the first frame.
+    steps: Option<fixed::Steps>,
+    advice: advice::Advice,
     #[cfg(feature = "gui")]
     inspector: Option<inspector::Inspector>,
 }
@@ -71,8 +75,8 @@ impl App {
         scene.resources.insert(Input::default());
         scene.resources.insert(Window::new(title));
         scene.resources.insert(RenderSettings::default());
-        control::register(&mut scene.resources.get_mut_or_default::<Registry>());
-        let (device, variable, fixed, late, fixed_state, fixed_lines) = Default::default();
+        control::register(scene.resources.get_mut_or_default::<Registry>().add::<Interpolated>("Interpolated"));
+        let (device, variable, fixed, late, steps, advice) = Default::default();
         Self {
             scene,
             device,
@@ -82,8 +86,8 @@ impl App {
             late,
             exclusive: Vec::new(),
             on_error: Box::new(|_, why| Err(why)),
-            fixed_state,
-            fixed_lines,
+            steps,
+            advice,
             #[cfg(feature = "gui")]
             inspector: None,
         }
@@ -133,6 +137,11 @@ impl App {
         self.scene.resources.get_mut_or_insert_with(|| Window::new(""))
     }
 
+    /// What the next step sees, for a test or a replay to set.
+    pub fn input(&mut self) -> impl DerefMut<Target = Input> {
+        self.scene.resources.get_mut_or_default::<Input>()
+    }
+
     /// The renderer's switches.
     pub fn render_settings(&mut self) -> impl DerefMut<Target = RenderSettings> {
         self.scene.resources.get_mut_or_default::<RenderSettings>()
@@ -140,13 +149,11 @@ impl App {
 
     /// Moves the clock on and runs the systems, for a loop of your own. The first step takes no time.
     pub fn step(&mut self, seconds: f64) {
+        fixed::restore(&mut self.scene);
         self.exclusive.iter_mut().for_each(|system| system(&mut self.scene));
-        if let Some((fixed, _)) = &mut self.fixed_state {
-            // The clock may have been set, as by a load.
-            let (now, step) = (self.scene.time().elapsed, self.fixed_step.max(1e-4));
-            if !(-step..2.0 * step).contains(&(now - fixed.elapsed)) {
-                fixed.elapsed = now;
-            }
+        let (now, step) = (self.scene.time().elapsed, self.fixed_step.max(1e-4));
+        if let Some(steps) = &mut self.steps {
+            steps.follow(now, step);
             self.scene.time().advance(seconds);
             // Those of a step that was never drawn.
             self.scene.gizmos().take();
@@ -154,7 +161,7 @@ impl App {
             // Systems see the models placed and the hierarchy built from their first run on.
             self.scene.update();
         }
-        self.run_fixed_steps();
+        self.steps.get_or_insert_with(|| fixed::Steps::new(now)).run(&mut self.scene, &mut self.fixed, step);
         #[cfg(feature = "gui")]
         let size = self.window().size;
         #[cfg(feature = "gui")]
@@ -190,6 +197,7 @@ impl App {
             self.draw(&mut renderer, size)?;
         }
         let picture = renderer.capture(&mut self.scene, size)?;
+        self.advice.give(&mut self.scene);
         renderer.close().map(|()| picture)
     }
 
@@ -197,30 +205,9 @@ impl App {
     fn draw(&mut self, renderer: &mut Renderer, size: [u32; 2]) -> Result<bool> {
         #[cfg(feature = "gui")]
         self.inspector.iter_mut().for_each(|it| it.observe(renderer));
-        renderer.draw(&mut self.scene, size).or_else(|why| (self.on_error)(&mut self.scene, why).map(|()| false))
-    }
-
-    fn run_fixed_steps(&mut self) {
-        let frame = *self.scene.time();
-        let earlier_lines = self.scene.gizmos().take();
-        let (time, input) = self.fixed_state.get_or_insert_with(|| (frame, Input::default()));
-        let mut frame_input = self.scene.resources.get_mut_or_default::<Input>();
-        input.absorb(&frame_input);
-        std::mem::swap(input, &mut frame_input);
-        drop(frame_input);
-
-        // The slack keeps a frame of exactly one step from running none, and the next two.
-        let step = self.fixed_step.max(1e-4);
-        while frame.elapsed - time.elapsed >= step - 1e-9 {
-            time.advance(step);
-            *self.scene.time() = *time;
-            self.fixed.run(&mut self.scene);
-            self.fixed_lines = self.scene.gizmos().take();
-            self.scene.resources.get_mut_or_default::<Input>().end_step();
-        }
-        *self.scene.time() = frame;
-        earlier_lines.iter().chain(&self.fixed_lines).for_each(|&(ends, pen)| self.scene.gizmos().lines([ends], pen));
-        std::mem::swap(input, &mut self.scene.resources.get_mut_or_default::<Input>());
+        let drawn = renderer.draw(&mut self.scene, size);
+        self.advice.give(&mut self.scene);
+        drawn.or_else(|why| (self.on_error)(&mut self.scene, why).map(|()| false))
     }
 }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use scoria::glam::Vec3;
-use scoria::{DebugView, Size, Tracing};
+use scoria::{DebugView, Size, Tracing, With};
 
 /// Views, renders and measures glTF files and scenes. With no command it is `view`.
 #[derive(Parser)]
@@ -44,6 +44,8 @@ pub(crate) enum Command {
     /// Work out something ahead of time, and write a scene that has it
     #[command(subcommand)]
     Bake(crate::bake::Bake),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// List the Vulkan devices, and say which would be used
     Doctor {
         /// A device's index, or part of its name
@@ -138,8 +140,8 @@ pub(crate) struct Bench {
 pub(crate) struct Convert {
     /// A .ktx2, .png, .jpg, .webp, .hdr or .exr file; or a .gltf, .glb, .scene or .scene.json
     pub(crate) input: PathBuf,
-    /// A .png or .exr of the first level, layer and face; a block-compressed .ktx2 with mips; or a .scene or .scene.json
-    #[arg(value_parser = |text: &str| path_ending(text, &["png", "exr", "ktx2", "scene", "json"]))]
+    /// A .png, .jpg or .exr of the first level, layer and face; a block-compressed .ktx2 with mips; or a .scene or .scene.json
+    #[arg(value_parser = |text: &str| path_ending(text, &["png", "jpg", "exr", "ktx2", "scene", "json"]))]
     pub(crate) output: PathBuf,
     /// The input holds data, such as normals, and not sRGB colours
     #[arg(long)]

@@ -2,6 +2,7 @@
 
 use std::io::Cursor;
 
+use image::codecs::jpeg::JpegEncoder;
 use image::{ExtendedColorType, ImageFormat};
 use scoria::prelude::*;
 
@@ -21,6 +22,12 @@ pub(crate) fn convert(Convert { input, output, linear }: &Convert) -> Result {
     };
     let bytes = if has_extension(output, "png") {
         encode(&texture.to_rgba8(), ExtendedColorType::Rgba8, ImageFormat::Png)?
+    } else if has_extension(output, "jpg") {
+        let colors: Vec<u8> = texture.to_rgba8().chunks(4).flat_map(|it| &it[..3]).copied().collect();
+        let mut file = Vec::new();
+        JpegEncoder::new_with_quality(&mut file, 90)
+            .encode(&colors, width, height, ExtendedColorType::Rgb8)
+            .map(|()| file)?
     } else if has_extension(output, "exr") {
         encode(bytemuck::cast_slice(&texture.to_linear()), ExtendedColorType::Rgba32F, ImageFormat::OpenExr)?
     } else {

@@ -23,7 +23,8 @@ mod viewer;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+use clap_complete::Generator;
 
 use arguments::{Arguments, Command};
 
@@ -49,6 +50,11 @@ fn main() -> ExitCode {
         Command::Info { file, json } => info::info(&file, json),
         Command::Convert(convert) => convert::convert(&convert),
         Command::Bake(what) => bake::bake(&what),
+        Command::Completions { shell } => {
+            let mut command = Arguments::command().bin_name("scoria");
+            command.build();
+            shell.try_generate(&command, &mut std::io::stdout()).map_err(Into::into)
+        }
         Command::Doctor { device } => doctor::doctor(device.as_deref()),
     };
     result.map_or_else(fail, |()| ExitCode::SUCCESS)

@@ -42,7 +42,7 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     (app.device.device, app.device.validate) = (setup.device.clone(), setup.validate);
     {
         let mut settings = app.render_settings();
-        (settings.culling, settings.occlusion, settings.binning) =
+        (settings.culling, settings.occlusion_culling, settings.binning) =
             (!setup.no_culling, !setup.no_occlusion, !setup.no_binning);
         (settings.shadows, settings.shadow_cache) = (!setup.no_shadows, !setup.no_shadow_cache);
         settings.shadow_budget = setup.shadow_budget.unwrap_or(settings.shadow_budget);

@@ -9,7 +9,7 @@ use crate::{Result, dropping, effects, framing, headless, stage};
 
 pub(crate) const KEYS: &str = "\
 Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model, a scene or a sky on the window.
-F1 inspector, H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
+F1 inspector (with the feature gui), H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
 T path tracing, N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
 /// Where the showcase goes when there is no display.
@@ -64,7 +64,7 @@ fn toggle_tracing(scene: &mut Scene) {
 #[system]
 fn keys(#[resource] input: &Input, #[resource] settings: &mut RenderSettings, #[resource] window: &mut Window) {
     settings.culling ^= input.pressed(Key::KeyC);
-    settings.occlusion ^= input.pressed(Key::KeyO);
+    settings.occlusion_culling ^= input.pressed(Key::KeyO);
     settings.binning ^= input.pressed(Key::KeyB);
     settings.vsync ^= input.pressed(Key::KeyV);
     window.fullscreen ^= input.pressed(Key::KeyF);

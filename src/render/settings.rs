@@ -18,10 +18,10 @@ pub struct DeviceOptions {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RenderSettings {
-    /// Whether instances outside the frustum are skipped. Off, it turns `occlusion` off too.
+    /// Whether instances outside the frustum are skipped. Off, it turns the next off too.
     pub culling: bool,
     /// Whether instances hidden behind others are skipped.
-    pub occlusion: bool,
+    pub occlusion_culling: bool,
     /// While it is set, the main camera culls from where it was when it was set, so that moving it shows what is culled.
     pub freeze_culling: bool,
     /// Whether instances whose triangles cover a few pixels each are drawn in compute. By default they are on a software
@@ -54,7 +54,7 @@ impl Default for RenderSettings {
     fn default() -> Self {
         Self {
             culling: true,
-            occlusion: true,
+            occlusion_culling: true,
             freeze_culling: false,
             specks: None,
             binning: true,
@@ -73,7 +73,7 @@ impl Default for RenderSettings {
 
 impl RenderSettings {
     pub(super) fn culls_occluded(&self) -> bool {
-        self.culling && self.occlusion
+        self.culling && self.occlusion_culling
     }
 }
 

@@ -26,6 +26,52 @@ fn fixed_steps_keep_their_own_time_and_see_each_press_once() {
 }
 
 #[test]
+fn a_game_may_start_paused_and_what_is_pressed_meanwhile_reaches_no_step() {
+    let mut app = App::new("");
+    (app.fixed_step, app.time().paused) = (0.01, true);
+    app.resources.insert(Log::default());
+    app.add_fixed_system(note_system()).step(0.0);
+    app.input().set(Key::Space, true);
+    app.step(0.1);
+    app.time().paused = false;
+    app.step(0.02);
+    assert_eq!(app.resources.get::<Log>().unwrap().0, [(10.0, false), (20.0, false)]);
+}
+
+#[system(for_each)]
+fn stride(transform: &mut Transform, smoothing: &mut Interpolated, #[resource] input: &Input) {
+    assert_eq!(transform.translation.x.fract(), 0.0);
+    (transform.translation.x, transform.rotation) =
+        (transform.translation.x + 1.0, transform.rotation * Quat::from_rotation_y(0.1));
+    input.pressed(Key::Space).then(|| smoothing.cut());
+}
+
+#[test]
+fn interpolated_entities_move_evenly_a_step_behind_unless_cut_or_put_elsewhere() {
+    let mut app = App::new("");
+    app.fixed_step = 0.1;
+    let walker = app.spawn((Transform::IDENTITY, Interpolated::default()));
+    app.add_fixed_system(stride_system()).step(0.0);
+    let shown = |app: &mut App, seconds: f64| {
+        app.step(seconds);
+        *app.get::<Transform>(walker).unwrap()
+    };
+    for seconds in [0.13, 0.02, 0.07, 0.31, 0.001] {
+        let (it, steps) = (shown(&mut app, seconds), app.time().elapsed as f32 * 10.0 - 1.0);
+        assert!(
+            (it.translation.x - steps).abs() < 1e-5
+                && it.rotation.abs_diff_eq(Quat::from_rotation_y(0.1 * steps), 1e-4)
+        );
+    }
+    app.get_mut::<Transform>(walker).unwrap().translation.y = 7.0;
+    assert_near(shown(&mut app, 0.019).translation, vec3(4.5, 7.0, 0.0), 1e-5);
+    app.get_mut::<Transform>(walker).unwrap().translation.x = 20.0;
+    assert_near(shown(&mut app, 0.1).translation, vec3(20.5, 7.0, 0.0), 1e-5);
+    app.input().set(Key::Space, true);
+    assert_eq!(shown(&mut app, 0.1).translation.x, 22.0);
+}
+
+#[test]
 fn a_capture_runs_frames_a_sixtieth_of_a_second_apart() {
     let mut app = App::new("");
     app.device = options();
@@ -84,10 +130,26 @@ fn every_sample_renders_without_a_window() {
         };
         let out = folder.path().join(format!("{name}.png"));
         let flags = ["--frames", "2", "--size", "160x90", "--validate", "-o"];
-        assert!(Command::new(sample(name)).args(flags).arg(&out).status().unwrap().success(), "{name}");
+        let run = Command::new(sample(name)).args(flags).arg(&out).output().unwrap();
+        let complaints = String::from_utf8(run.stderr).unwrap();
+        assert!(run.status.success() && (name == "faults" || !complaints.contains("warn: ")), "{name}: {complaints}");
         let shades: std::collections::HashSet<_> = read_png(&out).into_iter().collect();
         assert!(shades.len() > 100, "{name} shows {} colours", shades.len());
     }
+}
+
+#[test]
+fn the_code_for_a_gpu_draws_what_that_for_a_cpu_does() {
+    let disguised = options();
+    disguised.faults.pass_for_gpu();
+    let [own, other] = [options(), disguised].map(|options| {
+        let (mut app, mut renderer) =
+            (crate::everything::everything(&mut fastrand::Rng::with_seed(1), 60), Renderer::new(&options).unwrap());
+        renderer.settings.specks = Some(false);
+        renderer.capture(&mut app, [160, 120]).unwrap()
+    });
+    assert!(lit_pixels(&own) > 2000);
+    assert_alike(&own, &other, 1, 0);
 }
 
 #[system]

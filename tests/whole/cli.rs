@@ -176,3 +176,20 @@ fn six_faces_make_a_sky() {
     );
     assert_eq!(picture(folder.path(), &format!("--tonemap none --eye 0,0,9{faces}"))[0], [200, 200, 200, 255]);
 }
+
+#[test]
+fn completions_name_the_commands_and_their_flags() {
+    for shell in ["bash", "zsh", "fish", "powershell"] {
+        let script = String::from_utf8(scoria().args(["completions", shell]).output().unwrap().stdout).unwrap();
+        assert!(script.contains("lightmap") && script.contains("no-culling"), "{shell}");
+    }
+}
+
+#[test]
+fn a_picture_converts_to_a_jpeg() {
+    let folder = tempfile::tempdir().unwrap();
+    let picture = image::RgbaImage::from_fn(24, 16, |x, y| [8 * x as u8, 12 * y as u8, 90, 255].into());
+    picture.save(folder.path().join("in.png")).unwrap();
+    assert!(scoria().args(["convert", "in.png", "out.JPG"]).current_dir(&folder).status().unwrap().success());
+    assert_eq!(differing(&read_png(&folder.path().join("out.JPG")), picture.as_chunks().0, 8), 0);
+}

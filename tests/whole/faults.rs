@@ -104,7 +104,7 @@ fn whatever_grows_is_drawn_whole_up_to_the_limit_and_then_refused() {
         let ((mut scene, _), options, mut total) = (stage(), options(), 0);
         options.faults.limit_allocations(2 << 20);
         let mut renderer = Renderer::new(&options).unwrap();
-        renderer.settings.occlusion = false;
+        renderer.settings.occlusion_culling = false;
         let why = loop {
             grow(&mut scene, total + 2000);
             total = 2 * total + 2000;

@@ -71,7 +71,7 @@ fn a_seed_gives_one_picture_and_origins_fill_their_shapes() {
 #[test]
 fn bursts_come_once_and_an_emitter_past_its_capacity_says_so() {
     let mut chart = Chart::new();
-    let bursts = vec![Burst { count: 30, after: 0.25, every: Some(1.0) }];
+    let bursts = vec![Burst::new(30).with(|it| (it.after, it.every) = (0.25, Some(1.0)))];
     let entity =
         chart.scene.spawn((Emitter::new(veil(Vec3::ONE), 100).with(|it| (it.bursts, it.lingers) = (bursts, true)),));
     let counts = |chart: &mut Chart, seconds: f64| {
@@ -92,9 +92,7 @@ fn local_particles_go_with_their_entity_and_others_stay_or_inherit() {
         let entity = chart.scene.spawn((one(unlit(Vec3::ONE), |it| {
             (it.local, it.inherited, it.capacity, it.lifetime) = (local, inherited, 9, [0.9; 2])
         }),));
-        edit(&mut chart.scene, entity, |it: &mut Emitter| {
-            it.bursts = vec![Burst { count: 1, after: 0.2, every: None }]
-        });
+        edit(&mut chart.scene, entity, |it: &mut Emitter| it.bursts = vec![Burst::new(1).with(|it| it.after = 0.2)]);
         chart.drive(entity, 1.0, 8.0, |time| Transform::at(time, 0.0, 0.0));
         assert!((middle(&chart.lit()).x - wanted).abs() < 0.02);
     }
@@ -231,8 +229,11 @@ fn bad_emitters_draw_nothing_wrong_and_all_is_freed() {
         |it| it.speed = [f32::INFINITY; 2],
         |it| (it.capacity, it.rate, it.frames, it.opacity) = (0, f32::INFINITY, [0, 0].into(), 0.0.into()),
         |it| {
-            (it.rate, it.scale, it.bursts) =
-                (f32::NAN, [f32::NAN; 2], vec![Burst { count: u32::MAX, after: f32::NAN, every: Some(0.0) }])
+            (it.rate, it.scale, it.bursts) = (
+                f32::NAN,
+                [f32::NAN; 2],
+                vec![Burst::new(u32::MAX).with(|it| (it.after, it.every) = (f32::NAN, Some(0.0)))],
+            )
         },
     ];
     let mut all: Vec<Entity> =

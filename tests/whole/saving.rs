@@ -95,18 +95,18 @@ fn every_field_of_random_worlds_survives_both_forms_and_they_agree() {
 /// No public type escapes a decision, so a new component cannot be forgotten.
 #[test]
 fn every_public_type_is_saved_or_known_to_be_no_component() {
-    const NO_COMPONENTS: &str = "Aabb AdapterInfo AlphaMode AnimationEvent AnimationGraph AnimationLayer AntiAliasing App \
+    const NO_COMPONENTS: &str = "Aabb Actions AdapterInfo AlphaMode AnimationEvent AnimationGraph AnimationLayer AntiAliasing App \
         Assets Background Blend Bone BoneMap Burst Button Capsule Clip ClipChoice CommandBuffer \
         Contents Cursor Curve DebugView DeviceOptions Encoding Entity EntityStore Environment \
-        Error Faults Filter Finger Fog Frustum Gizmos GpuError GraphBuilder Gui Handle Hierarchy \
-        Hit Input IntoQuery Key LightKind LoadState Lod Look Map MapKind Material Mesh ModelData \
+        Error Faults Filter Finger Fog Gizmos GpuError GraphBuilder Gui Handle Hierarchy \
+        Hit Input IntoQuery Key LightKind LoadState Look Map MapKind Material Mesh ModelData \
         MouseButton Origin Pad Parameter PassStats Path PathStyle Pen Pick Picker Picture Plane \
         Play Projection Quat Query Registry RenderSettings Renderer Repeat Result RootMotion \
-        Sampler Scene SceneData SceneError SceneSummary Section Shader ShaderInstance Shape Side \
-        Size Sky Source Spatial Stage Stats Stroke SubWorld Summary Texture Time ToneMap \
+        Sampler Scene SceneData SceneError Section Shader ShaderInstance Shape Side \
+        Size Sky Source Spatial Stage Stats Stroke SubWorld Texture Time ToneMap \
         Topology Transition Unknown Vec2 Vec3 Vec4 Window Wrap \
         HeightMap ImpostorData ImpostorForm ImpostorSettings SplatMap Subject TerrainLayer \
-        LightmapSettings ProbeLayout ProbeSettings Tracing";
+        LightmapSettings ProbeLayout ProbeSettings Tracing With";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
     let exports = include_str!("../../src/lib.rs").split("pub use ").skip(1).map(|it| it.split(';').next().unwrap());

@@ -99,7 +99,7 @@ fn random_rigs_are_posed_as_the_host_poses_them() {
         posed.spawn((place, Model::new(doc.load().unwrap()).with_override(None, &material), Animator::playing("pose")));
         baked.spawn((place, MeshInstance::new(mesh, material)));
         [&mut posed, &mut baked].into_iter().for_each(|it| _ = it.spawn((upright(), Light::sun(1.0))));
-        renderer.settings.occlusion = case < 8;
+        renderer.settings.occlusion_culling = case < 8;
         let [got, wanted] = [posed, baked].map(|mut it| renderer.capture(&mut it, [160, 120]).unwrap());
         assert_alike(&got, &wanted, 2, 12);
     }

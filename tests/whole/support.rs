@@ -40,7 +40,7 @@ pub(crate) fn glowing(color: impl Into<Vec3>) -> Material {
 }
 
 pub(crate) fn set<T: scoria::legion::storage::Component>(scene: &mut Scene, entity: Entity, component: T) {
-    scene.world.entry(entity).unwrap().add_component(component);
+    assert!(scene.insert(entity, component));
 }
 
 pub(crate) fn edit<T: scoria::legion::storage::Component, R>(
@@ -48,7 +48,7 @@ pub(crate) fn edit<T: scoria::legion::storage::Component, R>(
     entity: Entity,
     change: impl FnOnce(&mut T) -> R,
 ) -> R {
-    change(scene.world.entry(entity).unwrap().get_component_mut().unwrap())
+    change(scene.get_mut(entity).unwrap())
 }
 
 /// Moves the clock on and updates.

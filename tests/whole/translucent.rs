@@ -85,7 +85,7 @@ fn lines_and_points_are_one_pixel_wide_at_any_distance() {
     let mut count = |topology: Topology, points: Vec<Vec3>| {
         let mut scene = Scene::new();
         scene.spawn((Camera::perspective(std::f32::consts::FRAC_PI_2),));
-        let mesh = Mesh::of(topology, points.clone(), (0..points.len() as u32).collect()).unwrap();
+        let mesh = Mesh::from_topology(topology, points.clone(), (0..points.len() as u32).collect()).unwrap();
         scene.spawn((MeshInstance::new(mesh, Material::default()),));
         lit_pixels(&renderer.capture(&mut scene, [64, 64]).unwrap())
     };

@@ -33,6 +33,7 @@ const KINDS: [(vk::PhysicalDeviceType, &str); 4] = [
 
 impl AdapterInfo {
     /// The index of the device that `wanted` names, by index or by part of its name; else of the best that qualifies.
+    #[doc(hidden)]
     pub fn choose(adapters: &[AdapterInfo], wanted: Option<&str>) -> Result<usize> {
         if adapters.is_empty() {
             return Err(Error::NoDriver("no driver offers a device".into()));

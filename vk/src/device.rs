@@ -108,7 +108,10 @@ impl Device {
         surface: Option<&Surface>,
         faults: &Faults,
     ) -> Result<Arc<Self>> {
-        let adapter = instance.choose_adapter(wanted, surface)?;
+        let mut adapter = instance.choose_adapter(wanted, surface)?;
+        if faults.is_disguised() {
+            adapter.properties.device_type = vk::PhysicalDeviceType::OTHER;
+        }
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         if adapter.is_software() {
             // A software rasteriser frees tens of MiB after each pass. Given back to the kernel, they would fault in again.

@@ -29,6 +29,7 @@ pub enum Error {
     Window(String),
     /// A size or count is past what the device allows.
     #[error("{what} is past the device's limit of {limit}. Use a smaller one")]
+    #[non_exhaustive]
     Limit {
         /// What was asked for.
         what: String,
@@ -37,6 +38,7 @@ pub enum Error {
     },
     /// Memory could not be allocated.
     #[error("no GPU memory for {name} ({bytes} bytes): {cause}")]
+    #[non_exhaustive]
     Memory {
         /// The buffer or image.
         name: String,
@@ -47,6 +49,7 @@ pub enum Error {
     },
     /// The passes of a frame contradict each other.
     #[error("the pass `{pass}` {fault} `{resource}`")]
+    #[doc(hidden)]
     Graph {
         /// The pass at fault.
         pass: &'static str,
@@ -57,6 +60,7 @@ pub enum Error {
     },
     /// A Vulkan call failed.
     #[error("Vulkan could not {action}: {result}")]
+    #[doc(hidden)]
     Call {
         /// What was attempted.
         action: &'static str,

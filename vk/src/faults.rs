@@ -17,6 +17,7 @@ struct Plan {
     loss: Option<(u32, vk::Result)>,
     most_bytes: Option<u64>,
     allocations: usize,
+    is_disguised: bool,
 }
 
 impl Faults {
@@ -38,6 +39,15 @@ impl Faults {
     /// Lowers the device's limit on one buffer or image.
     pub fn limit_allocations(&self, bytes: u64) {
         self.0.lock().most_bytes = Some(bytes);
+    }
+
+    /// Has a software device that is opened from now on run the code that a GPU would.
+    pub fn pass_for_gpu(&self) {
+        self.0.lock().is_disguised = true;
+    }
+
+    pub(crate) fn is_disguised(&self) -> bool {
+        self.0.lock().is_disguised
     }
 
     /// Whether a failure is still to come.

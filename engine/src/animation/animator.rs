@@ -10,7 +10,7 @@ use super::rig::Rig;
 use super::root::Stride;
 use super::voice::Step;
 use super::{AnimationGraph, AnimationLayer, Play, Pose, RootMotion, mix};
-use crate::{Error, Name, Result, Transform};
+use crate::{Error, Name, Result, Transform, With};
 
 /// Animates the [`Model`](crate::Model) on the same entity, from when that has loaded.
 ///
@@ -66,12 +66,6 @@ impl Animator {
     /// Runs a graph.
     pub fn running(graph: &AnimationGraph) -> Self {
         Self::default().with(|it| _ = it.run(graph))
-    }
-
-    /// With any change, such as `|it| _ = it.seek(0.5)`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
     }
 
     /// The layer of this name. One that is new goes on top of the others.

@@ -86,6 +86,7 @@ impl<T> Handle<T> {
     }
 
     /// A number that grows whenever it is edited or its file is read.
+    #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         self.0.revision.load(Ordering::Relaxed)
     }

@@ -10,7 +10,7 @@ use super::texture::{Reference, Textures};
 use super::{File, Result, Within};
 use crate::animation::{Field, Setter};
 use crate::model::NamedMaterial;
-use crate::{AlphaMode, Encoding, Extras, Handle, MapKind, Material, Texture};
+use crate::{AlphaMode, Encoding, Extras, Handle, MapKind, Material, Texture, With};
 
 const GLOSSY: &str = "pbrSpecularGlossiness";
 

@@ -180,7 +180,7 @@ fn read(file: &File<'_>, geometry: &Geometry<'_>, mode: Mode) -> Result<Mesh> {
     };
 
     let text = |why: crate::Error| why.to_string();
-    let mut mesh = Mesh::of(topology, positions, indices).map_err(text)?;
+    let mut mesh = Mesh::from_topology(topology, positions, indices).map_err(text)?;
     if let Some(normals) = source.get(Semantic::Normals, &[Type::Vec3])? {
         mesh = mesh.with_normals(normals).map_err(text)?;
         // The specification has tangents ignored where there are no normals.

@@ -71,14 +71,6 @@ impl Default for ImpostorSettings {
     }
 }
 
-impl ImpostorSettings {
-    /// With any change, such as `|it| it.side = 128`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-}
-
 /// A baked impostor.
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
@@ -105,6 +97,7 @@ pub struct ImpostorLayout {
 impl ImpostorData {
     /// In order: depth, roughness, metalness and coverage; the base colour and the specular weight; the mean normal in
     /// the model's space, which is shorter where normals differ, and occlusion; and emission, if there is any.
+    #[doc(hidden)]
     pub fn maps(&self) -> &[Handle<Texture>] {
         &self.maps
     }

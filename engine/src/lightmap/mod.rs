@@ -91,14 +91,6 @@ impl Default for LightmapSettings {
     }
 }
 
-impl LightmapSettings {
-    /// With any change, such as `|it| it.density = Some(8.0)`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-}
-
 /// Gives each sheet's entity its lightmap, and marks the lights that those hold.
 pub fn apply_lightmaps(scene: &mut Scene, mut sheets: Vec<Sheet>, settings: &LightmapSettings) {
     seams::stitch(&mut sheets);

@@ -93,11 +93,11 @@ pub struct Mesh {
 impl Mesh {
     /// A mesh with flat faces. Fails unless the indices are whole triangles of these positions.
     pub fn new(positions: Vec<Vec3>, indices: Vec<u32>) -> Result<Self> {
-        Self::of(Topology::Triangles, positions, indices)
+        Self::from_topology(Topology::Triangles, positions, indices)
     }
 
     /// Likewise for any topology.
-    pub fn of(topology: Topology, positions: Vec<Vec3>, indices: Vec<u32>) -> Result<Self> {
+    pub fn from_topology(topology: Topology, positions: Vec<Vec3>, indices: Vec<u32>) -> Result<Self> {
         if !indices.len().is_multiple_of(topology as usize) {
             return Err(Error::Asset(format!("{} indices are not whole {topology:?}", indices.len())));
         }
@@ -170,6 +170,7 @@ impl Mesh {
     }
 
     /// Its simpler versions, by growing error.
+    #[doc(hidden)]
     pub fn lods(&self) -> &[Lod] {
         &self.lods
     }

@@ -56,7 +56,9 @@ impl TryFrom<Stored> for Mesh {
         let mut mesh = it
             .uv_sets
             .into_iter()
-            .try_fold(Mesh::of(it.topology, it.positions.0, it.indices.0)?, |mesh, uvs| mesh.with_uvs(uvs.0))?;
+            .try_fold(Mesh::from_topology(it.topology, it.positions.0, it.indices.0)?, |mesh, uvs| {
+                mesh.with_uvs(uvs.0)
+            })?;
         let count = mesh.positions.len();
         let fits = |indices: &[u32]| indices.iter().all(|&it| (it as usize) < count);
         let whole = |own: &[[u16; 2]]| {

@@ -89,13 +89,8 @@ impl PathStyle {
         Self { look, part: [0.0, 1.0], offset: Vec3::ZERO, shift: 0.0, speed: 0.0 }
     }
 
-    /// With any change, such as `|it| it.part = [0.0, 0.5]`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// That of a line or of dashes.
+    #[doc(hidden)]
     pub fn stroke(&self) -> Option<&Stroke> {
         if let Look::Line(stroke) | Look::Dashes(stroke, _) = &self.look { Some(stroke) } else { None }
     }

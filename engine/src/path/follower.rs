@@ -36,12 +36,6 @@ impl PathFollower {
         Self { path, speed, distance: 0.0, repeat: Repeat::Loop, turns: true, clock: None }
     }
 
-    /// With any change, such as `|it| it.repeat = Repeat::Once`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// Whether it goes once, and has arrived.
     pub fn is_finished(&self) -> bool {
         self.repeat == Repeat::Once && self.distance == if self.speed < 0.0 { 0.0 } else { self.path.length().into() }

@@ -140,14 +140,6 @@ impl Default for ProbeSettings {
     }
 }
 
-impl ProbeSettings {
-    /// With any change, such as `|it| it.spacing = Some(1.0)`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-}
-
 /// What was seen from its entity, which surfaces within a box reflect as if it lay on that box's walls. Where several
 /// overlap, the smallest counts first.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -31,7 +31,7 @@ impl Scene {
         let Decoded { batches, ids, environment } = self.check(&data, &mut FxHashSet::default())?;
 
         self.world.clear();
-        self.insert(batches, None);
+        self.add_batches(batches, None);
         self.saved_ids = (Ids::default(), ids.last().map_or(0, |it| it.0));
         ids.into_iter().for_each(|(id, entity)| self.saved_ids.0.insert(entity, id));
         *self.environment() = environment.unwrap_or_default();
@@ -45,7 +45,7 @@ impl Scene {
     /// `parent`. They are entities like any other, with new ids. If it fails, nothing has changed.
     pub fn spawn_scene(&mut self, data: &Handle<SceneData>, parent: Option<Entity>) -> Result<Vec<Entity>> {
         let decoded = self.check(&data.clone().wait()?.read(), &mut FxHashSet::default())?;
-        Ok(self.insert(decoded.batches, parent))
+        Ok(self.add_batches(decoded.batches, parent))
     }
 
     /// The number by which files know an entity, from when it is first saved or loaded.
@@ -101,7 +101,7 @@ impl Scene {
         self.decode(data).inspect(|_| data.check_names(&self.registry()))
     }
 
-    pub(super) fn insert(&mut self, batches: Vec<Batch>, parent: Option<Entity>) -> Vec<Entity> {
+    pub(super) fn add_batches(&mut self, batches: Vec<Batch>, parent: Option<Entity>) -> Vec<Entity> {
         let mut all = Vec::new();
         for (entities, mut columns) in batches {
             if let Some(parent) =

@@ -4,6 +4,7 @@
 //! archetypes that legion says are untouched, and compares the rest with its own copy ([`rows`]). What differs goes
 //! to the [`Hierarchy`] and to tables of stable slots ([`tracked`]), from which a renderer takes the changes.
 
+mod access;
 mod bakes;
 mod changes;
 mod components;

@@ -52,7 +52,7 @@ impl Scene {
             old.take().into_iter().flat_map(|it| it.3).for_each(|it| _ = self.world.remove(it));
             let Some((owner, revision, data)) = now else { continue };
             let decoded = self.decode(&data.read()).inspect_err(|why| log::error!("{why}"));
-            let entities = decoded.map_or(Vec::new(), |it| self.insert(it.batches, Some(owner)));
+            let entities = decoded.map_or(Vec::new(), |it| self.add_batches(it.batches, Some(owner)));
             self.included.all[slot] = Some((owner, data, revision, entities));
         }
         any

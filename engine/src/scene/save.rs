@@ -39,6 +39,7 @@ impl Scene {
     }
 
     /// The bytes that either would write to `path`.
+    #[doc(hidden)]
     pub fn encode(&mut self, path: impl AsRef<Path>, root: Option<Entity>) -> Result<Vec<u8>> {
         let (path, now) = (path.as_ref(), self.time().elapsed);
         let refuse =

@@ -64,6 +64,7 @@ struct Includes<'a> {
 
 impl SceneData {
     /// What it holds.
+    #[doc(hidden)]
     pub fn summary(&self) -> SceneSummary {
         let (Document { tables, assets, .. }, mut components) = (&self.document, BTreeMap::<String, usize>::new());
         for table in tables {

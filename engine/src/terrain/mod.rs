@@ -107,12 +107,6 @@ impl Terrain {
         Self { layers: layers.into_iter().collect(), splat: splat.into(), ..self }
     }
 
-    /// With any other change, such as `|it| it.occlusion_radius = 0.0`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// Its metres along X and Z.
     pub fn size(&self) -> Vec2 {
         self.extent(&self.heights.read())

@@ -49,6 +49,7 @@ impl Texture {
     }
 
     /// The same images as 8-bit or half-float RGBA.
+    #[doc(hidden)]
     pub fn decompressed(self) -> Self {
         let Some((description, _)) = Basic::from_format(self.format).ok().filter(|_| is_known(self.format)) else {
             return self;

@@ -19,6 +19,7 @@ use mips::Curve;
 
 /// What the colour channels of an 8-bit texture hold. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[non_exhaustive]
 pub enum Encoding {
     /// Colours, on the sRGB curve.
     Srgb,
@@ -42,6 +43,7 @@ pub enum Shape {
 
 impl Shape {
     /// The images in one mip level.
+    #[doc(hidden)]
     pub fn images(self, level: usize) -> u32 {
         match self {
             Shape::Flat => 1,
@@ -146,16 +148,19 @@ impl Texture {
     }
 
     /// Its texel format, as Vulkan numbers and names it.
+    #[doc(hidden)]
     pub fn format(&self) -> (u32, String) {
         (self.format.value(), format!("{:?}", self.format))
     }
 
     /// What stored values are to be multiplied by. It is 1 unless the image is too bright for half floats.
+    #[doc(hidden)]
     pub fn scale(&self) -> f32 {
         self.scale
     }
 
     /// The images of each mip level, largest first.
+    #[doc(hidden)]
     pub fn levels(&self) -> impl ExactSizeIterator<Item = &[u8]> {
         self.levels.iter().map(Vec::as_slice)
     }

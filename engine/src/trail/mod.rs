@@ -59,12 +59,6 @@ impl Trail {
         Self { stroke, lifetime, points: 64, spacing: 0.02, offset, paused, lingers, cue }
     }
 
-    /// With any change, such as `|it| it.lingers = true`.
-    pub fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-
     /// Removes all that it has left so far.
     pub fn clear(&mut self) {
         self.cue.clear = true;

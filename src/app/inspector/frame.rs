@@ -96,7 +96,7 @@ pub(super) fn settings(ui: &mut Ui, settings: &mut RenderSettings) {
     let switches = [
         (&mut settings.freeze_culling, "Freeze the culling camera"),
         (&mut settings.culling, "Culling"),
-        (&mut settings.occlusion, "Occlusion culling"),
+        (&mut settings.occlusion_culling, "Occlusion culling"),
         (&mut settings.binning, "Light binning"),
         (&mut settings.shadows, "Shadows"),
         (&mut settings.shadow_cache, "Shadow cache"),

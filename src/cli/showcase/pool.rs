@@ -18,7 +18,7 @@ pub(super) fn build(app: &mut App) {
     let surface = app.spawn((Transform::at(0.0, LEVEL, 0.0), MeshInstance::new(Mesh::plane(SIZE), water)));
 
     let kerb = Material::new([0.45, 0.42, 0.4]).with(|it| it.vertex_lit = true);
-    app.spawn((MeshInstance::new(Mesh::torus(POOL - 0.6, 0.35), kerb),));
+    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::torus(POOL - 0.6, 0.35), kerb)));
 
     let mut camera = Camera::default().with_tone_map(ToneMap::None).with_exposure(1.0 / HEADROOM);
     (camera.shadow_distance, camera.unlit_exposure) = (0.0, camera.exposure);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
-use scoria_engine::{Scene, Stills, Tracing};
+use scoria_engine::{Scene, Stills, Tracing, With};
 use scoria_vk::{Buffer, BufferHandle, Graph};
 
 use crate::Result;

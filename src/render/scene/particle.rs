@@ -200,7 +200,7 @@ impl Running {
         let steady = owed.min(rate * f64::from(it.lifetime.max_element()) + 1.0);
         (it.youngest, it.interval) = ((self.owed / rate) as f32, rate.recip() as f32);
         let (mut burst, mut latest) = (f64::from(asked), if asked > 0 { age } else { 0.0 });
-        for &Burst { count, after, every } in &self.emitter.bursts {
+        for &Burst { count, after, every, .. } in &self.emitter.bursts {
             let (after, every) = (f64::from(after.max(0.0)), every.map_or(1e30, |it| f64::from(it.clamp(1e-6, 1e30))));
             let passed = |age: f64| ((age - after) / every).floor().max(-1.0) + 1.0;
             let times = passed(age) - earlier.map_or(0.0, passed);

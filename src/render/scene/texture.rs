@@ -203,12 +203,12 @@ fn describe(texture: &Texture) -> ImageDesc {
 fn sampler(sampler: Sampler) -> SamplerDesc {
     let filter = |filter: Filter| match filter {
         Filter::Nearest => scoria_vk::Filter::NEAREST,
-        Filter::Linear => scoria_vk::Filter::LINEAR,
+        _ => scoria_vk::Filter::LINEAR,
     };
     let wrap = sampler.wrap.map(|wrap| match wrap {
-        Wrap::Repeat => SamplerAddressMode::REPEAT,
         Wrap::Mirror => SamplerAddressMode::MIRRORED_REPEAT,
         Wrap::Clamp => SamplerAddressMode::CLAMP_TO_EDGE,
+        _ => SamplerAddressMode::REPEAT,
     });
     SamplerDesc {
         magnify: filter(sampler.magnify),

@@ -1,0 +1,21 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 90
+    steps:
+      - uses: actions/checkout@v4
+      # The oldest Rust that is supported.
+      - run: rustup default 1.95.0 && rustup component add clippy rustfmt
+      # For a recent lavapipe, validation layer and shaderc.
+      - uses: mamba-org/setup-micromamba@v2
+      - run: .ci/run
