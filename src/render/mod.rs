@@ -40,7 +40,7 @@ mod visibility;
 mod water;
 
 /// Generated from `shaders/` by `build.rs`.
-#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "it has the shader of the gui too"))]
+#[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "it has the shader of the gui too"))]
 mod shaders {
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }

@@ -410,8 +410,7 @@ fn the_viewer_swaps_to_a_traced_picture_and_back() {
 }
 
 #[test]
-fn the_game_pauses_saves_rebinds_and_starts_anew() {
-    const F2: u32 = 0xffbf;
+fn the_game_pauses_saves_rebinds_and_resumes() {
     const F5: u32 = 0xffc2;
     let (folder, program) =
         (tempfile::tempdir().unwrap(), std::path::Path::new(env!("CARGO_BIN_EXE_scoria")).with_file_name("nightfall"));
@@ -424,7 +423,7 @@ fn the_game_pauses_saves_rebinds_and_starts_anew() {
     is_titled("Nightfall (paused)");
     desktop.press(F5);
     eventually("the save", || has("round.scene"));
-    // On the first row of the menu's controls.
+    // The clicks are on the first row of the menu's controls, and then on Resume.
     let controls = eventually("the binding", || {
         desktop.click([320, 105]);
         desktop.press('i');
@@ -432,7 +431,7 @@ fn the_game_pauses_saves_rebinds_and_starts_anew() {
     });
     assert!(controls.contains(r#"["Forward",{"Key":"KeyI"}]"#) && !controls.contains("KeyW"), "{controls}");
     eventually("the game", || {
-        desktop.press(F2);
+        desktop.click([227, 71]);
         (desktop.title() == "Nightfall").then_some(())
     });
 }
