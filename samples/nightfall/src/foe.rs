@@ -166,7 +166,7 @@ pub(crate) fn settle(
     #[resource] field: &mut Field,
     #[resource] art: &Art,
 ) {
-    heroes.for_each_mut(world, |it| it.suffer(field.harm_to_hero));
+    heroes.for_each_mut(world, |it| it.suffer(if field.outcome.is_none() { field.harm_to_hero } else { 0 }));
     let mut target = field.target().map(|it| it.entity);
     for (&entity, ..) in outlined.iter(world) {
         if target.take_if(|it| *it == entity).is_none() {
