@@ -24,7 +24,9 @@ impl log::Log for Keeper {
 fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
     log::set_logger(&Keeper).unwrap();
     log::set_max_level(log::LevelFilter::Warn);
-    for mistake in ["nothing", "no camera", "no light", "`ball` has no `Transform`", "Fox.glb", "glow", "sky"] {
+    for mistake in
+        ["nothing", "no camera", "no light", "`ball` has no `Transform`", "Fox.glb", "`Follow`", "glow", "sky"]
+    {
         let mut app = App::new("");
         app.device.validate = true;
         let material = if mistake == "glow" { Material::glow(Vec3::ONE) } else { Material::default() };
@@ -35,11 +37,12 @@ fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
             "nothing" => {}
             "no camera" => assert!(app.despawn(camera)),
             "no light" | "glow" | "sky" => assert!(app.despawn(light)),
+            "`Follow`" => _ = app.spawn((Follow::new(ball, Vec3::Z, Vec3::ZERO),)),
             "Fox.glb" => {
                 let fox = app.assets().model("Fox.glb");
                 app.spawn((Model::new(fox),));
             }
-            _ => assert!(app.remove::<Transform>(ball)),
+            _ => assert!(app.remove_component::<Transform>(ball)),
         }
         app.environment().sky = if mistake == "sky" { Sky::Studio } else { Sky::None };
         app.capture([8, 8], 4).unwrap();

@@ -7,10 +7,13 @@ use scoria_engine::{
     Transform,
 };
 
+use super::Follow;
+
 #[derive(Default)]
 pub(super) struct Advice {
     has_looked: bool,
     has_told_of_transforms: bool,
+    has_told_of_followers: bool,
 }
 
 impl Advice {
@@ -24,6 +27,12 @@ impl Advice {
                 "the mesh of {name} has no `Transform`, so it stands at the origin and no system moves it. Give it one"
             );
             self.has_told_of_transforms = true;
+        }
+        let mut stuck =
+            Entity::query().filter(component::<Follow>() & (!component::<Transform>() | component::<Parent>()));
+        if !self.has_told_of_followers && stuck.iter(&scene.world).next().is_some() {
+            log::warn!("a `Follow` needs a `Transform` beside it, and no `Parent`");
+            self.has_told_of_followers = true;
         }
         // A file may bring the camera or the light.
         if self.has_looked || <&MeshInstance>::query().iter(&scene.world).next().is_none() || is_loading(scene) {

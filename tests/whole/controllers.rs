@@ -51,3 +51,13 @@ fn a_mirror_shows_a_thing_where_its_twin_under_the_surface_would_be() {
     });
     assert_alike(&mirrored, &twin, 190, 8);
 }
+
+#[test]
+fn a_follower_keeps_its_metres_whatever_the_scale_of_its_target() {
+    let mut app = App::new("");
+    let turned = Transform::at(1.0, 0.0, 0.0).with_rotation(Quat::from_rotation_y(std::f32::consts::FRAC_PI_2));
+    let fox = app.spawn((turned.with_scale(Vec3::splat(0.02)),));
+    let camera = app.spawn((Transform::IDENTITY, Follow::new(fox, vec3(0.0, 2.0, 5.0), Vec3::ZERO)));
+    app.step(0.0);
+    assert!(app.get::<Transform>(camera).unwrap().translation.abs_diff_eq(vec3(6.0, 2.0, 0.0), 1e-5));
+}

@@ -40,7 +40,7 @@ pub(crate) fn glowing(color: impl Into<Vec3>) -> Material {
 }
 
 pub(crate) fn set<T: scoria::legion::storage::Component>(scene: &mut Scene, entity: Entity, component: T) {
-    assert!(scene.insert(entity, component));
+    assert!(scene.add_component(entity, component));
 }
 
 pub(crate) fn edit<T: scoria::legion::storage::Component, R>(

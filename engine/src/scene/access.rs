@@ -18,9 +18,9 @@ impl Scene {
     /// let mut scene = Scene::new();
     /// let lamp = scene.spawn((Light::point(10.0),));
     /// scene.get_mut::<Light>(lamp).unwrap().intensity *= 2.0;
-    /// scene.insert(lamp, Visibility::Hidden);
+    /// scene.add_component(lamp, Visibility::Hidden);
     /// assert_eq!(scene.get::<Light>(lamp).unwrap().intensity, 20.0);
-    /// assert!(scene.remove::<Light>(lamp) && !scene.remove::<Light>(lamp));
+    /// assert!(scene.remove_component::<Light>(lamp) && !scene.remove_component::<Light>(lamp));
     /// assert!(scene.get::<Light>(lamp).is_none() && scene.get::<Visibility>(lamp).is_some());
     /// ```
     pub fn get_mut<T: Component>(&mut self, entity: Entity) -> Option<&mut T> {
@@ -28,12 +28,12 @@ impl Scene {
     }
 
     /// Adds a component, or replaces that of its type. False if there is no such entity.
-    pub fn insert<T: Component>(&mut self, entity: Entity, component: T) -> bool {
+    pub fn add_component<T: Component>(&mut self, entity: Entity, component: T) -> bool {
         self.world.entry(entity).map(|mut it| it.add_component(component)).is_some()
     }
 
     /// Takes a component off an entity. False if it had none.
-    pub fn remove<T: Component>(&mut self, entity: Entity) -> bool {
+    pub fn remove_component<T: Component>(&mut self, entity: Entity) -> bool {
         let entry = self.world.entry(entity).filter(|it| it.get_component::<T>().is_ok());
         entry.map(|mut it| it.remove_component::<T>()).is_some()
     }

@@ -49,7 +49,7 @@ pub(crate) fn spawn(scene: &mut Scene, root: Entity) {
     let sword = Some(scene.spawn((Parent(hero), Socket::new("RightHand"), Transform::at(0.0, -0.7, 0.0), blade, arc)));
     let lantern = Light::point(3.5).with_color([0.55, 0.75, 1.0]).with_range(10.0);
     scene.spawn((Parent(hero), Transform::at(0.0, 3.2, 0.0), lantern));
-    scene.insert(
+    scene.add_component(
         hero,
         Hero { health: FULL_HEALTH, ahead: Vec2::NEG_Y, since_spin: BETWEEN_SPINS, sword, ..Hero::default() },
     );

@@ -1,19 +1,19 @@
 //! A camera that trails an entity.
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use scoria_engine::legion::{Entity, IntoQuery};
 use scoria_engine::{Scene, Transform};
 use serde::{Deserialize, Serialize};
 
-/// Trails an entity and looks at it, as that stands in this frame. The camera must have no parent.
+/// Trails an entity and looks at it, as that stands in this frame. The camera needs a `Transform`, and no parent.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Follow {
     /// The entity.
     pub target: Entity,
-    /// Where the camera wants to be, in the target's space.
+    /// Where the camera wants to be, in metres along the target's axes.
     pub offset: Vec3,
-    /// What it looks at, in the target's space.
+    /// What it looks at, in metres along the target's axes.
     #[serde(default)]
     pub aim: Vec3,
     /// The seconds by which it trails. 0.2 by default.
@@ -47,6 +47,9 @@ pub(super) fn steer(scene: &mut Scene) {
         let (Some(placed), Ok((follow, transform))) = (placed, cameras.get_mut(&mut scene.world, camera)) else {
             continue;
         };
+        // A model's scale only converts its units.
+        let [x, y, z] = [placed.x_axis, placed.y_axis, placed.z_axis].map(|it| it.normalize_or_zero());
+        let placed = Affine3A::from_cols(x, y, z, placed.translation);
         let goal = placed.transform_point3(follow.offset);
         // The exact solution for a goal that moved steadily through the frame.
         transform.translation = match follow.goal.replace(goal).filter(|_| follow.lag > 0.0) {
