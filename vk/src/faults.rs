@@ -42,6 +42,7 @@ impl Faults {
     }
 
     /// Has a software device that is opened from now on run the code that a GPU would.
+    #[doc(hidden)]
     pub fn pass_for_gpu(&self) {
         self.0.lock().is_disguised = true;
     }
