@@ -14,7 +14,7 @@ const COUNT: u16 = 10_000;
 /// In microseconds a frame.
 fn host_time(mut scene: App) -> Result<f64> {
     scene.update();
-    <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.shadows = false);
+    <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.casts_shadows = false);
     scene.spawn((Transform::at(0.0, 8.0, 30.0).looking_at(Vec3::ZERO), Camera::default()));
     Ok(timing::compare([scene], [320, 180])?[0].host * 1e3)
 }

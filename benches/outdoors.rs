@@ -22,10 +22,23 @@ fn hills(points: u32, spacing: f32) -> Result<Terrain> {
     Ok(Terrain::new(HeightMap::from_fn([points; 2], height)?, spacing, 160.0))
 }
 
-/// It looks 15° down, from 100 m above the ground at a place.
-fn stage(terrain: &Terrain, at: Vec2) -> (App, Entity) {
+/// A place, and the direction in which the camera there looks.
+type Outlook = (Vec2, Vec2);
+
+/// Across the forest from two corners, along two of its edges, and out from its middle.
+const OUTLOOKS: [Outlook; 5] = [
+    (Vec2::splat(1900.0), Vec2::NEG_ONE),
+    (Vec2::splat(-1900.0), Vec2::ONE),
+    (Vec2::splat(1900.0), Vec2::NEG_X),
+    (Vec2::splat(1900.0), Vec2::NEG_Y),
+    (Vec2::ZERO, vec2(1.0, -0.4)),
+];
+
+/// It looks 15° down, from 100 m above the ground.
+fn stage(terrain: &Terrain, (at, toward): Outlook) -> (App, Entity) {
     let (mut app, eye) = (App::new(""), vec3(at.x, terrain.height(at).unwrap_or(0.0) + 100.0, at.y));
-    app.spawn((Transform::from_translation(eye).looking_at(eye + vec3(-1.0, -0.38, -1.0)), Camera::perspective(0.8)));
+    let target = eye + vec3(toward.x, -0.269 * toward.length(), toward.y);
+    app.spawn((Transform::from_translation(eye).looking_at(target), Camera::perspective(0.8)));
     app.spawn((Transform::at(-1.0, 0.8, 0.6).looking_at(Vec3::ZERO), Light::sun(3.0)));
     app.environment().sky = Sky::Daylight;
     let ground = app.spawn((terrain.clone(),));
@@ -58,7 +71,7 @@ fn layered(terrain: Terrain, count: u32) -> Result<Terrain> {
 }
 
 fn pair(what: &str, terrains: [Terrain; 2]) -> Result {
-    let [small, large] = timing::compare(terrains.map(|it| stage(&it, Vec2::splat(400.0)).0), SIZE)?;
+    let [small, large] = timing::compare(terrains.map(|it| stage(&it, (Vec2::splat(400.0), Vec2::NEG_ONE)).0), SIZE)?;
     let triangles = [&small, &large].map(|it| it.stats.triangles_drawn);
     println!(
         "{what}: {:.1} and {:.1} ms, {:.2} times; {triangles:?} triangles",
@@ -70,15 +83,16 @@ fn pair(what: &str, terrains: [Terrain; 2]) -> Result {
 }
 
 /// So many trees on 4 km by 4 km.
-fn wood(tree: &Subject, trees: f32, impostor: Option<&Handle<ImpostorData>>) -> Result<App> {
-    let (mut app, ground) = stage(&hills(1025, 4000.0 / 1024.0)?, Vec2::splat(1900.0));
+fn wood(tree: &Subject, trees: f32, impostor: Option<&Handle<ImpostorData>>, outlook: Outlook) -> Result<App> {
+    let (mut app, ground) = stage(&hills(1025, 4000.0 / 1024.0)?, outlook);
     app.spawn((Scatter::new(ground, tree.clone(), trees / 16e6)
         .with(|it| (it.impostor, it.scales) = (impostor.cloned(), [2.0, 3.0])),));
     Ok(app)
 }
 
 fn host(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
-    let [few, many] = timing::compare([wood(tree, 1e3, Some(impostor))?, wood(tree, 1e6, Some(impostor))?], SIZE)?;
+    let [few, many] = [1e3, 1e6].map(|trees| wood(tree, trees, Some(impostor), OUTLOOKS[0]));
+    let [few, many] = timing::compare([few?, many?], SIZE)?;
     println!(
         "host: {:.2} ms for a thousand trees, {:.2} for a million: {:.2} times",
         few.host,
@@ -91,7 +105,8 @@ fn host(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
 
 /// The time is the median of nine frames, or that of one at full detail, once culling knows what is visible. The error is against full detail, in blocks of 4×4 pixels
 /// too, where the luck of a pixel's one sample counts for less.
-fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
+fn forest(tree: &Subject, impostor: &Handle<ImpostorData>, outlook: Outlook) -> Result {
+    println!("from {} toward {}", outlook.0, outlook.1);
     let mut full: Vec<[u8; 4]> = Vec::new();
     for (name, impostor, lod_error, specks) in [
         ("full detail", None, 0.0, false),
@@ -100,7 +115,7 @@ fn forest(tree: &Subject, impostor: &Handle<ImpostorData>) -> Result {
         ("impostors", Some(impostor), 1.0, true),
         ("mesh levels", None, 1.0, true),
     ] {
-        let (mut app, mut renderer) = (wood(tree, 1e6, impostor)?, Renderer::new(&DeviceOptions::default())?);
+        let (mut app, mut renderer) = (wood(tree, 1e6, impostor, outlook)?, Renderer::new(&DeviceOptions::default())?);
         // Full detail takes minutes, so it learns what is visible from a simpler frame.
         (renderer.settings.lod_error, renderer.settings.specks) =
             (if full.is_empty() { 1.0 } else { lod_error }, Some(specks));
@@ -171,7 +186,8 @@ fn main() -> Result {
             host(&tree, &bake(ImpostorForm::Hemisphere)?)?;
         }
         if index == 0 && wants("forest") {
-            forest(&tree, &bake(ImpostorForm::Hemisphere)?)?;
+            let impostor = bake(ImpostorForm::Hemisphere)?;
+            OUTLOOKS.into_iter().try_for_each(|it| forest(&tree, &impostor, it))?;
         }
     }
     Ok(())

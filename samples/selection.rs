@@ -2,6 +2,7 @@
 
 mod support;
 
+use scoria::egui;
 use scoria::prelude::*;
 use support::figure::Figure;
 

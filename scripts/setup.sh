@@ -84,17 +84,17 @@ need_conda_vulkan() {
     add_libraries "$cache/vulkan/lib"
 }
 
-# need_driver PROGRAM: the system's, if `PROGRAM doctor` accepts it; else lavapipe, which draws on the CPU.
+# need_driver COMMAND...: the system's, if the command works with it; else lavapipe, which draws on the CPU.
 need_driver() {
     local why="as no Vulkan driver here qualifies" codename
-    "$1" doctor >/dev/null 2>&1 && return
+    "$@" >/dev/null 2>&1 && return
     if [ -n "$conda" ]; then
         need_conda_vulkan "$why"
         VK_DRIVER_FILES=$(compgen -G "$cache/vulkan/share/vulkan/icd.d/lvp_icd*.json")
         export VK_DRIVER_FILES
     else
         from_distribution "$why" "libvulkan1 mesa-vulkan-drivers" "vulkan-loader mesa-vulkan-drivers" "vulkan-icd-loader vulkan-swrast"
-        if ! "$1" doctor >/dev/null 2>&1 && grep -qx ID=debian /etc/os-release; then
+        if ! "$@" >/dev/null 2>&1 && grep -qx ID=debian /etc/os-release; then
             codename=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)
             say "installing mesa-vulkan-drivers from $codename-backports, as this release's own is too old"
             if ! apt-cache policy | grep "$codename-backports" >/dev/null; then
@@ -106,7 +106,7 @@ need_driver() {
             apt_install -t "$codename-backports" mesa-vulkan-drivers
         fi
     fi
-    "$1" doctor >/dev/null
+    "$@" >/dev/null
 }
 
 need_validation_layer() {

@@ -27,7 +27,8 @@
 
 mod app;
 mod error;
-
+#[cfg(feature = "gui")]
+mod gui;
 mod render;
 
 pub use app::{
@@ -52,10 +53,10 @@ pub use scoria_engine::{
 pub use scoria_macros::system;
 pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
 pub use winit;
-#[cfg(feature = "gui")]
-pub use {app::Gui, egui};
 #[doc(hidden)]
 pub use {app::Size, scoria_engine::Contents, scoria_engine::write_file, tracing};
+#[cfg(feature = "gui")]
+pub use {egui, gui::Gui};
 
 scoria_engine::impl_with!(DeviceOptions Fly Follow Mirror Orbit RenderSettings Shake TopDown);
 scoria_engine::impl_debug!(App Picture<f32> Picture<u8> Renderer);

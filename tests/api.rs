@@ -93,6 +93,7 @@ fn exports(tree: &UseTree, folder: Option<&'static str>, all: &mut Vec<(&'static
                 "app" => "src/app",
                 "render" => "src/render",
                 "error" => "src/error.rs",
+                "gui" => "src/gui.rs",
                 _ => "",
             };
             exports(&it.tree, folder.or(Some(own)), all);
@@ -114,7 +115,7 @@ fn the_public_api_is_that_of_the_snapshot() {
         _ => matches!(it, Item::Macro(_)),
     });
     let mut found = BTreeMap::<(String, bool, &str), Vec<Item>>::new();
-    for folder in ["engine/src", "vk/src", "src/app", "src/render", "src/error.rs"] {
+    for folder in ["engine/src", "vk/src", "src/app", "src/render", "src/error.rs", "src/gui.rs"] {
         let files = walkdir::WalkDir::new(Path::new(ROOT).join(folder)).into_iter().map(Result::unwrap);
         for item in files.filter(|it| it.file_type().is_file()).flat_map(|it| items_in(it.path())) {
             if let Some(name) = subject(&item).filter(|it| names.contains(&(folder, it.clone()))) {

@@ -9,6 +9,13 @@ use crate::Plane;
 ///
 /// Every visible camera with a [`Viewport`](crate::Viewport) is drawn. Of the others, the one with the highest priority
 /// is the main camera, and fills the picture.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let eye = Transform::at(0.0, 2.0, 5.0).looking_at(Vec3::ZERO);
+/// let middle = Camera::perspective(1.0).world_to_screen(&eye.to_affine(), [800, 600], Vec3::ZERO);
+/// assert!(middle.unwrap().distance(vec2(400.0, 300.0)) < 0.01);
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]

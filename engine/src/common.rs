@@ -2,28 +2,6 @@
 
 use crate::*;
 
-/// Sets fields of a value as it is made. Structs may gain fields, so they have no literals.
-///
-/// ```
-/// # use scoria_engine::*;
-/// let leaf = Material::new([0.1, 0.4, 0.05]).with(|it| (it.double_sided, it.roughness) = (true, 0.8));
-/// ```
-pub trait With: Sized {
-    /// With any change.
-    #[must_use]
-    fn with(mut self, change: impl FnOnce(&mut Self)) -> Self {
-        change(&mut self);
-        self
-    }
-}
-
-/// Implements [`With`].
-#[doc(hidden)]
-#[macro_export]
-macro_rules! impl_with {
-    ($($name:ty)*) => { $(impl $crate::With for $name {})* };
-}
-
 /// Implements `Debug` by the name alone, for what is too large or too private to print.
 #[doc(hidden)]
 #[macro_export]
@@ -37,7 +15,7 @@ macro_rules! impl_debug {
     };
 }
 
-impl_with!(
+crate::impl_with!(
     Animator Burst Camera Decal Effects Emitter Environment Fog Grounded Impostor ImpostorSettings Light LightmapSettings Map
     Material MeshInstance Model Outline Pass PathDisplay PathFollower PathStyle Pen ProbeSettings ProbeVolume ReflectionProbe
     RootMotion Sampler Scatter Sprite Stroke Terrain TerrainLayer Tracing Trail Viewport Water

@@ -2,8 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::store::defaults;
-use crate::{Handle, Material};
+use crate::{Handle, Material, defaults};
 
 /// Paints the surfaces in a box: a metre each way around its entity, scaled by the transform. It projects down -Z, with
 /// its maps upright, onto the meshes that share a layer with it.

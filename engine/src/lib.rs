@@ -4,11 +4,14 @@
 
 mod animation;
 mod asset;
+mod bake;
 mod bounds;
 mod camera;
 mod common;
+mod components;
 mod curve;
 mod decal;
+mod defaults;
 mod effects;
 mod environment;
 mod error;
@@ -21,7 +24,9 @@ mod lightmap;
 mod material;
 mod mesh;
 mod model;
+mod names;
 mod outline;
+mod packed;
 mod particle;
 mod path;
 mod pick;
@@ -29,7 +34,7 @@ mod probe;
 mod scatter;
 mod scene;
 mod shader;
-mod spatial;
+mod skeleton;
 mod still;
 mod store;
 mod subject;
@@ -40,15 +45,17 @@ mod trail;
 mod transform;
 mod viewport;
 mod water;
+mod with;
 
 pub use animation::{
-    AnimationEvent, AnimationGraph, AnimationLayer, Animator, Bone, BoneMap, Clip, ClipChoice, Finger, GraphBuilder,
-    Play, Pose, Repeat, RootMotion, Side, Transition,
+    AnimationEvent, AnimationGraph, AnimationLayer, Animator, ClipChoice, GraphBuilder, Play, Pose, Repeat, RootMotion,
+    Transition,
 };
 pub use asset::{Assets, Handle, LoadState, Source, Watcher, WeakHandle, write_file};
+pub use bake::{apply_lightmaps, bake_impostor};
 pub use bounds::Aabb;
 pub use camera::{Camera, Projection, ToneMap};
-pub use common::With;
+pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
 pub use curve::Curve;
 pub use decal::Decal;
 pub use effects::{AntiAliasing, Effects, Pass, Stage, Tracing};
@@ -56,11 +63,11 @@ pub use environment::{Background, Environment, Fog, Sky};
 pub use error::{Error, Result};
 pub use frustum::{Frustum, Plane};
 pub use gizmo::{Gizmos, Pen};
-pub use impostor::{Impostor, ImpostorData, ImpostorForm, ImpostorSettings, bake_impostor};
+pub use impostor::{Impostor, ImpostorData, ImpostorForm, ImpostorSettings};
 pub use legion;
 pub use light::{Light, LightKind};
-pub use lightmap::{Lightmap, LightmapSettings, Sheet, apply_lightmaps};
-pub use material::{AlphaMode, Filter, Map, MapKind, Material, Sampler, Wrap};
+pub use lightmap::{Lightmap, LightmapSettings, Sheet};
+pub use material::{AlphaMode, MapKind, Material};
 pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};
 pub use model::{Model, ModelData, Summary, Upload};
 pub use outline::Outline;
@@ -69,19 +76,17 @@ pub use path::{Knot, Look, Path, PathDisplay, PathFollower, PathStyle};
 pub use pick::{Hit, Pick, Picker, Question};
 pub use probe::{PROBE_WALLS, ProbeLayout, ProbePlan, ProbeSettings, ProbeVolume, ReflectionProbe, Sight};
 pub use scatter::{Scatter, Sowing};
-pub use scene::{
-    Changes, Contents, Cursor, Extras, Feed, Hierarchy, Layers, Name, Parent, Posture, Postures, Prefab, Scene, Shot,
-    Socket, Static, Visibility,
-};
+pub use scene::{Capsule, Changes, Contents, Cursor, Feed, Hierarchy, Posture, Postures, Prefab, Scene, Shot, Spatial};
 pub use shader::{Parameter, Shader, ShaderInstance};
-pub use spatial::{Capsule, Spatial};
+pub use skeleton::{Bone, BoneMap, Clip, Finger, Side};
 pub use still::Stills;
 pub use store::{Fields, Hint, Links, Registry, SceneData, SceneSummary, Unknown, Value};
 pub use subject::Subject;
 pub use terrain::{Area, CHUNK_CELLS, Grounded, HeightMap, SplatMap, Terrain, TerrainLayer};
-pub use texture::{Encoding, Shape, Texture};
+pub use texture::{Encoding, Filter, Map, Sampler, Shape, Texture, Wrap};
 pub use time::Time;
 pub use trail::{Cue, Section, Stroke, Template, Trail};
 pub use transform::Transform;
 pub use viewport::{Blend, Viewport};
 pub use water::Water;
+pub use with::With;

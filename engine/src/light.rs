@@ -4,6 +4,13 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 /// A light at its entity. Suns and spots shine down -Z. Scale is ignored.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let mut scene = Scene::new();
+/// scene.spawn((Transform::at(1.0, 2.0, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
+/// scene.spawn((Transform::at(0.0, 1.0, 0.0), Light::point(20.0).with_color([1.0, 0.6, 0.3]).with_range(8.0)));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 #[serde(default = "Light::candle")]
@@ -18,7 +25,7 @@ pub struct Light {
     /// for the light: give one wherever there are many.
     pub range: f32,
     /// Whether it casts shadows, within the renderer's budget. Lights from files do.
-    pub shadows: bool,
+    pub casts_shadows: bool,
     /// Set by a bake of all light. Surfaces whose [`Lightmap`](crate::Lightmap) has that take only its highlights.
     pub baked: bool,
 }
@@ -61,7 +68,7 @@ impl Light {
     }
 
     pub(crate) fn new(kind: LightKind, intensity: f32) -> Self {
-        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY, shadows: false, baked: false }
+        Self { kind, color: Vec3::ONE, intensity, range: f32::INFINITY, casts_shadows: false, baked: false }
     }
 
     /// With this linear colour.
@@ -71,7 +78,7 @@ impl Light {
 
     /// Casting shadows.
     pub fn with_shadows(self) -> Self {
-        Self { shadows: true, ..self }
+        Self { casts_shadows: true, ..self }
     }
 
     /// With this range.

@@ -2,12 +2,18 @@
 
 use std::collections::BTreeMap;
 
-use glam::{Affine2, Vec3};
+use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::{Handle, ShaderInstance, Texture, With};
+use crate::{Map, ShaderInstance, With};
 
 /// How a surface answers light. Each map multiplies its factor. The fields mean what they do in glTF.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let brass = Material::new([0.9, 0.7, 0.3]).with_metallic(1.0).with_roughness(0.3);
+/// let glass = Material::default().with_roughness(0.0).with(|it| it.transmission = 1.0);
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
@@ -201,71 +207,4 @@ impl Material {
     pub fn with_map(self, kind: MapKind, map: Map) -> Self {
         self.with(|it| _ = it.maps.insert(kind, map))
     }
-}
-
-/// A texture, and how it is laid on a surface.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Map {
-    /// The texels. Unless it is flat, the map is ignored.
-    pub texture: Handle<Texture>,
-    /// Filtering and wrapping.
-    #[serde(default)]
-    pub sampler: Sampler,
-    /// Which of the mesh's UV sets to use. Where the mesh lacks it, UVs are zero.
-    #[serde(default)]
-    pub uv_set: u32,
-    /// Applied to the UVs.
-    #[serde(default)]
-    pub transform: Affine2,
-}
-
-impl Map {
-    /// Smooth and repeating, on the first UV set.
-    pub fn new(texture: impl Into<Handle<Texture>>) -> Self {
-        Self { texture: texture.into(), sampler: Sampler::default(), uv_set: 0, transform: Affine2::IDENTITY }
-    }
-}
-
-/// How a texture is filtered and wrapped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
-#[non_exhaustive]
-pub struct Sampler {
-    /// When a texel covers several pixels.
-    pub magnify: Filter,
-    /// When a pixel covers several texels.
-    pub minify: Filter,
-    /// Between mip levels, or `None` to use only the first. With all three linear, filtering is anisotropic.
-    pub mips: Option<Filter>,
-    /// Along U and V.
-    pub wrap: [Wrap; 2],
-}
-
-impl Default for Sampler {
-    fn default() -> Self {
-        Self { magnify: Filter::Linear, minify: Filter::Linear, mips: Some(Filter::Linear), wrap: [Wrap::Repeat; 2] }
-    }
-}
-
-/// How neighbouring texels are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Filter {
-    /// The nearest is taken.
-    Nearest,
-    /// They are blended.
-    Linear,
-}
-
-/// What lies past a texture's edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum Wrap {
-    /// The texture again.
-    Repeat,
-    /// Its mirror image.
-    Mirror,
-    /// Its edge.
-    Clamp,
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::animation::Rig;
+use crate::skeleton::Rig;
 use crate::{
     Bone, BoneMap, Camera, Clip, Extras, Handle, Light, Material, Mesh, MeshInstance, Name, Result, Socket, Texture,
     Transform,

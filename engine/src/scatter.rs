@@ -12,8 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_128_with_seed;
 
-use crate::store::defaults;
-use crate::{Area, Error, Handle, HeightMap, ImpostorData, Result, Subject, Terrain, Texture, Transform};
+use crate::{Area, Error, Handle, HeightMap, ImpostorData, Result, Subject, Terrain, Texture, Transform, defaults};
 
 const MOST_CELLS: u32 = 1 << 26;
 const TILE: u32 = 8;
@@ -38,7 +37,7 @@ pub struct Scatter {
     pub slopes: [f32; 2],
     /// Likewise for the height, in the terrain's space.
     #[serde(default = "any_height")]
-    pub heights: [f32; 2],
+    pub altitudes: [f32; 2],
     /// Each copy is scaled by a number between these, and turned about its up.
     #[serde(default = "same_size")]
     pub scales: [f32; 2],
@@ -66,7 +65,7 @@ impl Scatter {
             density,
             density_map: None,
             slopes: any_slope(),
-            heights: any_height(),
+            altitudes: any_height(),
             scales: same_size(),
             lean: 0.0,
             seed: 0,
@@ -152,11 +151,13 @@ impl Sowing {
         let at = from_corner - 0.5 * extent;
         let (height, normal) = terrain.surface(map, at)?;
         let is_within = |[least, most]: [f32; 2], value: f32| (least..=most).contains(&value);
-        (is_within(scatter.heights, height) && is_within(scatter.slopes, normal.y.min(1.0).acos())).then(|| Transform {
-            translation: Vec3::new(at.x, height, at.y),
-            rotation: Quat::from_rotation_arc(Vec3::Y, Vec3::Y.lerp(normal, scatter.lean).normalize_or(Vec3::Y))
-                * Quat::from_rotation_y(turn * TAU),
-            scale: Vec3::splat(scatter.scales[0] + (scatter.scales[1] - scatter.scales[0]) * size),
+        (is_within(scatter.altitudes, height) && is_within(scatter.slopes, normal.y.min(1.0).acos())).then(|| {
+            Transform {
+                translation: Vec3::new(at.x, height, at.y),
+                rotation: Quat::from_rotation_arc(Vec3::Y, Vec3::Y.lerp(normal, scatter.lean).normalize_or(Vec3::Y))
+                    * Quat::from_rotation_y(turn * TAU),
+                scale: Vec3::splat(scatter.scales[0] + (scatter.scales[1] - scatter.scales[0]) * size),
+            }
         })
     }
 }

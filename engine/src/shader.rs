@@ -1,11 +1,14 @@
 //! Users' GLSL, for materials and passes, and its typed parameters.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use glam::{Vec2, Vec3, Vec4};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::{Error, Handle, Map, Result};
+use crate::asset::Context;
+use crate::{Assets, Error, Handle, Map, Result, Source};
 
 /// The code of a user's material or [`Pass`](crate::Pass). The manual says what the GLSL holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -186,4 +189,15 @@ fn by_identifier<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
 
 fn bound<'de, D: Deserializer<'de>>(from: D) -> std::result::Result<f32, D::Error> {
     f32::deserialize(from).map(|it| Shader::default().with_displacement(it).displacement)
+}
+
+impl Assets {
+    /// The GLSL of a user's material. `declared` gives all of the shader but its name and code, so each call makes a
+    /// new asset.
+    pub fn shader(&self, source: impl Into<Source>, declared: Shader) -> Handle<Shader> {
+        let read = |context: &Context<'_>, bytes: &Bytes, old: &Handle<Shader>| {
+            Ok(old.read().clone().with_code(&context.path.to_string_lossy(), &String::from_utf8_lossy(bytes)))
+        };
+        self.load_into(source.into(), declared, Arc::new(read))
+    }
 }

@@ -1,9 +1,8 @@
 //! What is scattered, or baked.
 
-use glam::Affine3A;
 use serde::{Deserialize, Serialize};
 
-use crate::{Handle, MeshInstance, Model, ModelData, Scene};
+use crate::{Handle, MeshInstance, Model, ModelData};
 
 /// The meshes of one thing. A [`Model`], a handle to one's data, and one or several [`MeshInstance`]s convert to it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -20,23 +19,6 @@ impl Subject {
     #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         if let Self::Model(model) = self { model.data.revision() } else { 0 }
-    }
-
-    /// Each visible mesh, and where it lies.
-    #[doc(hidden)]
-    pub fn parts(&self) -> Vec<(MeshInstance, Affine3A)> {
-        self.staged().shown_meshes().map(|(instance, &placed, _)| (instance.clone(), placed)).collect()
-    }
-
-    /// Alone at the origin.
-    pub(crate) fn staged(&self) -> Scene {
-        let mut scene = Scene::new();
-        match self {
-            Self::Model(model) => _ = scene.spawn((model.clone(),)),
-            Self::Meshes(all) => all.iter().for_each(|it| _ = scene.spawn((it.clone(),))),
-        }
-        scene.update();
-        scene
     }
 }
 

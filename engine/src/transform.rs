@@ -6,6 +6,12 @@ use serde::{Deserialize, Serialize};
 /// An entity's place relative to its [`Parent`](crate::Parent), or to the world: scaled, then turned, then moved.
 ///
 /// Axes are glTF's: right-handed, +Y up, and cameras and lights look down -Z.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let eye = Transform::at(3.0, 0.0, 0.0).looking_at(Vec3::ZERO);
+/// assert!(eye.forward().abs_diff_eq(Vec3::NEG_X, 1e-6));
+/// ```
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Transform {

@@ -14,10 +14,9 @@ use std::error::Error;
 use std::fs;
 use std::path::Path;
 
-use shaderc::OptimizationLevel::{Performance, Zero};
-
 use compile::Stage;
 use rust::Bindings;
+use shaderc::OptimizationLevel::{Performance, Zero};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 

@@ -138,7 +138,7 @@ pub(crate) fn plant(scene: &mut Scene, ground: Entity, forest: Texture) -> scori
         let impostor = baker.bake_impostor(tree.clone(), &settings, |_| {})?;
         scene.spawn((Scatter::new(ground, tree, density).with(|it| {
             (it.impostor, it.density_map, it.seed) = (Some(impostor), Some(forest.clone()), seed);
-            (it.heights, it.slopes, it.scales) = (heights, [0.0, 0.68], [0.6, 1.25]);
+            (it.altitudes, it.slopes, it.scales) = (heights, [0.0, 0.68], [0.6, 1.25]);
         }),));
     }
     baker.close()

@@ -5,6 +5,7 @@
 // its share: it counts them, learns how many come before, and walks them again to write.
 
 #include "cull/command.glsl"
+#include "cull/state.glsl"
 
 EXPORT uint COMMAND_THREADS = 64u;
 
@@ -48,10 +49,24 @@ uint end_of_run(uint index) {
     return seek(index + 1, key_at(index) + 1);
 }
 
+// One command, which may be empty, holds them all. Its count says whether there are specks of any kind.
+void list_speck_cards(uint begin) {
+    uint count = params.count.at[0] - begin;
+    Level card = Level(0, 6, 0, 4, 0.0);
+    params.commands.at[STATE_SPECK_CARD * params.level_slots] = draw_command(card, begin, count);
+    params.command_counts.at[STATE_SPECK_CARD] = uint(count > 0 || seek(0, params.level_slots) > 0);
+    atomicAdd(params.counters.at[0].instances, count);
+    count_triangles(params.counters, card, count);
+}
+
 void main() {
     uint state = gl_WorkGroupID.x, self = gl_LocalInvocationIndex;
     uint first_key = state * params.level_slots;
     uint begin = seek(0, first_key), end = seek(begin, first_key + params.level_slots);
+    if (state == STATE_SPECK_CARD) {
+        if (self == 0) list_speck_cards(begin);
+        return;
+    }
     uvec2 share = min(begin + (self + uvec2(0, 1)) * divide_up(end - begin, COMMAND_THREADS), end);
     uint start = share.x == begin ? begin : end_of_run(share.x - 1);
 

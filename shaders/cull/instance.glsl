@@ -2,6 +2,7 @@
 
 #include "cull/box.glsl"
 #include "cull/cluster.glsl"
+#include "cull/state.glsl"
 #include "deform/records.glsl"
 #include "impostor/fade.glsl"
 #include "speck/records.glsl"
@@ -9,15 +10,6 @@
 
 // An instance's or a cluster's history. The early phase reads the first three, and leaves OUTSIDE or one of the last two.
 const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4;
-
-// How triangles are rasterised. Each state but the first is one indirect draw.
-EXPORT uint STATE_SPECK = 0u;
-EXPORT uint STATE_FRONTS = 1u;
-EXPORT uint STATE_MIRRORED = 2u;
-EXPORT uint STATE_BOTH_SIDES = 3u;
-// Added for what needs the shader that masks, displaces and widens.
-EXPORT uint STATE_SPECIAL = 3u;
-EXPORT uint STATE_IMPOSTOR = 7u;
 
 ClipBox clip_box(Tables scene, View view, uint slot, Instance instance) {
     Placement placement = load_placement(scene.placements, slot);
@@ -82,7 +74,10 @@ uint opaque_key(Tables scene, Sieve sieve, uint slot, Instance instance, ClipBox
     uint triangles = scene.levels.at[level].index_count / 3;
     bool is_speck = max(span.x, span.y) < (is_card ? SPECK_CARD_SPAN : SPECK_SPAN);
     if (!is_card) is_speck = is_speck && span.x * span.y < SPECK_DENSITY * float(triangles) && triangles <= sieve.speck_triangles;
-    return is_speck && all(lessThan(abs(bounds[0].xy * vec2(sieve.view.size)), vec2(sieve.view.size) + 4.0 * SPECK_SPAN)) ? STATE_SPECK * level_slots + level : key;
+    if (!is_speck || !all(lessThan(abs(bounds[0].xy * vec2(sieve.view.size)), vec2(sieve.view.size) + 4.0 * SPECK_SPAN))) return key;
+    // Eight keys to each halving of depth.
+    uint remoteness = min(floatBitsToUint(1.0) - floatBitsToUint(bounds[1].z) >> 20, SPECK_CARD_KEYS - 1);
+    return is_card ? STATE_SPECK_CARD * level_slots + remoteness : STATE_SPECK * level_slots + level;
 }
 
 bool is_wanted(Tables scene, View view, uint slot, Instance instance) {

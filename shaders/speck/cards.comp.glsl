@@ -9,21 +9,49 @@ layout(local_size_x = 64) in;
 PARAMS {
     Tables scene;
     SpeckList list;
+    INOUT(uint) taken;
     INOUT(uvec2) pixels;
     View view;
+    uint command;
 } params;
 
-void draw_card(Tables scene, View view, uint slot, Instance instance) {
+int place_of(View view, vec2 pixel) {
+    return int(whole(pixel).y * view.size.x + whole(pixel).x);
+}
+
+float drawn_at(Pixels pixels, View view, vec2 pixel) {
+    return uintBitsToFloat(uintInOut(pixels).at[2 * place_of(view, pixel) + 1]);
+}
+
+vec2 after(vec2 pixel, vec2 first, vec2 last) {
+    return pixel.x < last.x ? pixel + vec2(1.0, 0.0) : vec2(first.x, pixel.y + 1.0);
+}
+
+// The first from `pixel` on where nothing nearer than `depth` is drawn, or one in the row past the last. A pixel only ever
+// comes nearer, so passing over the others does not change the result; and threads then send their rays together.
+vec2 next_open(Pixels pixels, View view, vec2 pixel, vec2 first, vec2 last, float depth) {
+    bool is_closed;
+    do {
+        is_closed = all(bvec2(pixel.y <= last.y, drawn_at(pixels, view, min(pixel, last)) > depth));
+        pixel = mix(pixel, after(pixel, first, last), bvec2(is_closed));
+    } while (is_closed);
+    return pixel;
+}
+
+void draw_card(Tables scene, View view, uint slot) {
+    Instance instance = scene.instances.at[slot];
     mat2x3 bounds = projected_bounds(clip_box(scene, view, slot, instance));
     vec2 size = vec2(view.size), first = max(ceil((bounds[0].xy * 0.5 + 0.5) * size - 0.5), 0.0) + 0.5;
-    vec2 last = min(floor((bounds[1].xy * 0.5 + 0.5) * size - 0.5), size - 1.0) + 0.5, next = first;
+    vec2 last = min(floor((bounds[1].xy * 0.5 + 0.5) * size - 0.5), size - 1.0) + 0.5;
     if (any(greaterThan(first, last))) return;
+    Pixels pixels = Pixels(uint64_t(params.pixels));
+    vec2 next = next_open(pixels, view, first, first, last, bounds[1].z);
+    if (next.y > last.y) return;
 
     Sight sight = sight_of(scene, view, slot, view_grain(view));
     Pictures pictures = nearest_pictures(sight);
     float share = stand_in_share(scene, instance, view.eye, view.tolerance), front = dot(card_corner(sight, 0), sight.toward);
     uint id = slot + 1 << params.list.triangle_bits;
-    Pixels pixels = Pixels(uint64_t(params.pixels));
 
     // From a pixel's place in clip space to its ray: in the impostor's space, and in depth.
     bool is_parallel = view.parallel != vec3(0.0);
@@ -35,11 +63,10 @@ void draw_card(Tables scene, View view, uint slot, Instance instance) {
     vec2 centre_depth = (view.clip_from_relative * vec4(sight.centre, 1.0)).zw;
     do {
         vec2 pixel = next;
-        next = pixel.x < last.x ? pixel + vec2(1.0, 0.0) : vec2(first.x, pixel.y + 1.0);
-        int at = int(whole(pixel).y * view.size.x + whole(pixel).x);
-        float drawn = uintBitsToFloat(uintInOut(pixels).at[2 * at + 1]);
-        // A pixel only ever comes nearer, so passing over one that is nearer already does not change the result.
-        if (drawn > bounds[1].z || !is_stood_in(view, pixel, share)) continue;
+        float drawn = drawn_at(pixels, view, pixel);
+        int at = place_of(view, pixel);
+        next = next_open(pixels, view, after(pixel, first, last), first, last, bounds[1].z);
+        if (!is_stood_in(view, pixel, share)) continue;
 
         vec3 own = moving * vec3(pixel * (2.0 / size) - 1.0, 1.0), start = is_parallel ? own - centre : -centre, ray = is_parallel ? parallel : own;
         ray *= -1.0 / dot(ray, sight.toward);
@@ -51,17 +78,15 @@ void draw_card(Tables scene, View view, uint slot, Instance instance) {
     } while (next.y <= last.y);
 }
 
-float distance_to(uint index) {
-    return distance(params.scene.placements.at[params.list.sorted.at[index].y].origin, params.view.eye);
-}
-
 void main() {
-    uint all_specks = count_specks(params.list);
-    if (all_specks == 0) return;
-    // Slots mostly run across the world in order, and near cards save the work of those that they hide.
-    bool backwards = distance_to(all_specks / 4) > distance_to(3 * all_specks / 4);
-    FOR_EACH_SPECK(params.list, backwards, item,
-        Instance instance = params.scene.instances.at[item.y];
-        if (kind_of(params.scene, instance) == IMPOSTOR) draw_card(params.scene, params.view, item.y, instance);
-    )
+    DrawCommand cards = params.list.commands.at[params.command];
+    uint turns = divide_up(cards.instance_count, gl_NumWorkGroups.x * 64);
+    // Subgroups take the next few from a counter, so the cards are drawn near to far in whatever order groups run.
+    if (turns > 0) do {
+        uvec4 takers = subgroupBallot(true);
+        uint first;
+        if (subgroupElect()) first = atomicAdd(params.taken.at[0], subgroupBallotBitCount(takers));
+        uint index = subgroupBroadcastFirst(first) + subgroupBallotExclusiveBitCount(takers);
+        if (index < cards.instance_count) draw_card(params.scene, params.view, params.list.sorted.at[cards.first_instance + index].y);
+    } while (--turns > 0);
 }

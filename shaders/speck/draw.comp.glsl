@@ -83,7 +83,6 @@ void draw_share(Tables scene, uint level, uint slot) {
     if (triangle >= end) return;
 
     Instance instance = scene.instances.at[slot];
-    if (kind_of(scene, instance) != 0) return;
     Placement placement = load_placement(scene.placements, slot);
     ivec2 size = ivec2(params.view.size);
     vec2 middle = 0.5 * vec2(size);
@@ -106,5 +105,12 @@ void draw_share(Tables scene, uint level, uint slot) {
 }
 
 void main() {
-    FOR_EACH_SPECK(params.list, false, item, draw_share(params.scene, item.x, item.y);)
+    // They come first in the list, where a key is a level.
+    uint commands = params.list.command_counts.at[STATE_SPECK], index = gl_WorkGroupID.x * 64 + local_index();
+    DrawCommand last = params.list.commands.at[max(commands, 1) - 1];
+    uint count = commands == 0 ? 0 : last.first_instance + last.instance_count;
+    if (index < count) do {
+        uvec2 item = params.list.sorted.at[index];
+        draw_share(params.scene, item.x, item.y);
+    } while ((index += gl_NumWorkGroups.x * 64) < count);
 }

@@ -19,24 +19,37 @@ mod window;
 use std::io::Write;
 use std::ops::{Deref, DerefMut};
 
-use scoria_engine::legion::Schedule;
-use scoria_engine::legion::systems::{Builder, ParallelRunnable, ResourceTypeId, Step};
-use scoria_engine::{Registry, Scene, Spatial};
-
 pub use actions::Actions;
 pub use arguments::Size;
 pub use control::{Fly, Follow, Mirror, Orbit, Shake, TopDown};
 pub use fixed::Interpolated;
-#[cfg(feature = "gui")]
-pub use gui::Gui;
 pub use input::{Button, Input, Key, MouseButton, Pad};
+use scoria_engine::legion::Schedule;
+use scoria_engine::legion::systems::{Builder, ParallelRunnable, ResourceTypeId, Step};
+use scoria_engine::{Registry, Scene, Spatial};
 pub use window::{Cursor, Window};
 
+#[cfg(feature = "gui")]
+use crate::Gui;
 use crate::{DeviceOptions, Error, Picture, RenderSettings, Renderer, Result};
 
 /// A scene with the systems that run on it. It dereferences to the [`Scene`].
 ///
 /// Besides the scene's own, it has these resources: [`Input`], [`Window`] and [`RenderSettings`].
+///
+/// ```
+/// # use scoria::prelude::*;
+/// #[system(for_each)]
+/// fn rise(transform: &mut Transform, #[resource] time: &Time) {
+///     transform.translation.y += time.delta;
+/// }
+///
+/// let mut app = App::new("Balloon");
+/// let balloon = app.spawn((Transform::IDENTITY,));
+/// app.add_system(rise_system());
+/// [0.0, 0.25].into_iter().for_each(|seconds| app.step(seconds)); // `app.run()` opens a window instead.
+/// assert_eq!(app.get::<Transform>(balloon).unwrap().translation.y, 0.25);
+/// ```
 pub struct App {
     /// The world and its resources.
     pub scene: Scene,

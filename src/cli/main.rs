@@ -23,10 +23,9 @@ mod viewer;
 use std::io::Write;
 use std::process::ExitCode;
 
+use arguments::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use clap_complete::Generator;
-
-use arguments::{Arguments, Command};
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 

@@ -9,18 +9,23 @@ use std::sync::Arc;
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Device, Faces, Graph, ImageHandle, Indirect, Threads, Variant};
 
+use super::RenderSettings;
 use super::scene::SceneHandles;
 use super::scene::table::Table;
 use super::shaders::{
     BlendCommands, BlendRuns, CLUSTER_SLOTS, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullEarlyClusters,
     CullLate, CullLateClusters, CullTranslucent, DEPTH_KEY_BITS, DISPLACED, Detail, DrawCommand, Drawn, IMPOSTOR,
-    MASKED, MULTISAMPLED, QUADS_AT_ONCE, SORT_SHORTEST_RUN, STATE_FRONTS, STATE_IMPOSTOR, STATE_SPECIAL, Sieve,
-    TERRAIN, THIN, View,
+    MASKED, MULTISAMPLED, ParticleCull, QUADS_AT_ONCE, SORT_SHORTEST_RUN, SPECK_CARD_KEYS, STATE_FRONTS,
+    STATE_IMPOSTOR, STATE_SPECIAL, STATE_SPECK_CARD, Sieve, TERRAIN, THIN, View,
 };
 use super::sort::{Sorted, sort, sort_counted, sort_sparse};
-use super::view::Viewpoint;
-use super::{RenderSettings, particle, speck};
+use super::viewpoint::Viewpoint;
 use crate::Result;
+
+/// A thread draws an eighth of a speck's triangles, so they have to be few.
+const MOST_TRIANGLE_BITS: u32 = 12;
+/// A speck's corners are snapped in floats, whose 22 bits reach 16,384 pixels.
+const MOST_SIDE: u32 = 16_000;
 
 /// Indirect draws, and the instances that they count through.
 pub(super) struct DrawList {
@@ -92,7 +97,7 @@ pub(super) struct Culling<'a> {
     /// Zero if the view sees nothing, like the next.
     pub(super) slots: u32,
     quads: u32,
-    /// See [`speck::triangle_bits`].
+    /// See [`speck_bits`].
     pub(super) speck_bits: Option<u32>,
     cluster_history: BufferHandle<u32>,
     /// For each cluster, whether the last phase visited it. `history` and `details` hold only in those that it did.
@@ -117,7 +122,7 @@ impl<'a> Culling<'a> {
             sees: viewpoint.sees,
             slots,
             quads,
-            speck_bits: speck::triangle_bits(graph.device(), scene, &viewpoint.view, settings),
+            speck_bits: speck_bits(graph.device(), scene, &viewpoint.view, settings),
             cluster_history: verdicts.clusters.fit(graph, clusters)?,
             visits: graph.buffer("cluster visits", clusters),
             history: verdicts.instances.fit(graph, scene.instance_slots as usize)?,
@@ -233,7 +238,11 @@ impl<'a> Culling<'a> {
             level_slots,
         };
         graph.compute("cull translucent", Threads::Row(slots), scene.specialise(shader));
-        particle::cull(graph, self, &mut blended);
+        if quads > 0 {
+            let shader =
+                ParticleCull { quads: scene.quads.get(), view, keys: &mut blended, first_key: slots, count: quads };
+            graph.compute("cull quads", Threads::Row(quads), shader);
+        }
         [glass, blended]
     }
 
@@ -245,12 +254,12 @@ impl<'a> Culling<'a> {
         counters: &mut BufferHandle<Counters>,
     ) -> Result<DrawList> {
         let states = match () {
-            () if self.scene.uses(IMPOSTOR) => STATE_IMPOSTOR + 1,
+            () if self.scene.uses(IMPOSTOR) => STATE_SPECK_CARD + 1,
             () if self.scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => STATE_IMPOSTOR,
             () => STATE_FRONTS + STATE_SPECIAL,
         };
-        let level_slots = self.scene.level_slots();
-        let sorted = sort_sparse(graph, keys, states * level_slots)?;
+        let cards = if states > STATE_SPECK_CARD { SPECK_CARD_KEYS } else { 0 };
+        let sorted = sort_sparse(graph, keys, states * self.scene.level_slots() + cards)?;
         Ok(DrawList::of(graph, self.scene, sorted, states, counters))
     }
 
@@ -291,4 +300,11 @@ impl<'a> Culling<'a> {
         graph.compute("write blend commands", Threads::Row(most), shader);
         Ok(DrawList { sorted: sorted.items, commands, counts: starts.count })
     }
+}
+
+/// The bits of a speck's pixel that name the triangle, unless the view has no specks.
+fn speck_bits(device: &Device, scene: &SceneHandles, view: &View, settings: &RenderSettings) -> Option<u32> {
+    let is_wanted = settings.specks.unwrap_or(device.is_software()) && device.has_wide_atomics();
+    let fits = scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !scene.uses(MULTISAMPLED);
+    (is_wanted && fits).then(|| scene.instance_slots.leading_zeros().min(MOST_TRIANGLE_BITS))
 }

@@ -8,7 +8,7 @@ use super::scene::SceneHandles;
 use super::scene::decal::split;
 use super::shaders::{Counters, DecalCull, DecalGather, Decals};
 use super::sort::{Sorted, sort_counted};
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use crate::Result;
 
 const GATHERING_THREADS: u32 = 1 << 14;

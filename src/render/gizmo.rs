@@ -5,7 +5,7 @@ use scoria_engine::Pen;
 use scoria_vk::{BufferHandle, Graph, ImageHandle, Load, Mode};
 
 use super::shaders::{GizmoLines, Line};
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use crate::Result;
 
 pub(super) fn upload(graph: &mut Graph, lines: &[([Vec3; 2], Pen)]) -> Result<Option<BufferHandle<Line>>> {

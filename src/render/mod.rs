@@ -15,6 +15,7 @@ mod motion;
 mod occlusion;
 mod outline;
 mod particle;
+mod pass;
 mod pick;
 mod picture;
 mod post;
@@ -24,6 +25,7 @@ mod reflection;
 mod resident;
 mod scene;
 mod session;
+mod setting;
 mod settings;
 mod shadow;
 mod sky;
@@ -35,7 +37,8 @@ mod tests;
 mod trace;
 mod trail;
 mod translucent;
-mod view;
+mod viewpoint;
+mod views;
 mod visibility;
 mod water;
 
@@ -47,16 +50,15 @@ mod shaders {
 
 use std::sync::Arc;
 
+pub use picture::Picture;
+use post::Output;
 use scoria_engine::Scene;
 use scoria_vk::{AdapterInfo, Format, ImageDesc, Instance, Window};
-
-pub use picture::Picture;
+use session::{Job, Session};
 pub use settings::{DebugView, DeviceOptions, RenderSettings};
 pub use stats::{PassStats, Stats};
 
 use crate::Result;
-use post::Output;
-use session::{Job, Session};
 
 /// How often one frame is tried again after a loss.
 const RETRIES: u32 = 3;
@@ -66,6 +68,15 @@ const RETRIES: u32 = 3;
 /// It holds nothing that the scene lacks, but for trails, particles and what frames carry over. So when the device or
 /// the surface is lost, it opens another and draws the frame again. After any other failure it frees all that it holds,
 /// and starts afresh with the next frame.
+///
+/// ```no_run
+/// # use scoria::prelude::*;
+/// let mut scene = Scene::new();
+/// scene.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::sphere(1.0), Material::glow([1.0, 0.5, 0.1]))));
+/// scene.spawn((Transform::at(0.0, 0.0, 4.0), Camera::default()));
+/// Renderer::new(&DeviceOptions::default())?.capture(&mut scene, [640, 360])?.save_png("ball.png")?;
+/// # scoria::Result::Ok(())
+/// ```
 pub struct Renderer {
     /// What the next frame does.
     pub settings: RenderSettings,

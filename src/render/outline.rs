@@ -9,7 +9,7 @@ use super::deform;
 use super::shaders::{
     Counters, Drawn, Outline, OutlineAcross, OutlineCommands, OutlineMask, OutlinePaint, WIDEST_OUTLINE,
 };
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use super::visibility::Targets;
 use crate::{Error, Result};
 

@@ -1,11 +1,9 @@
-//! Moves particles on, and keys them and the sprites for the blended list. See `shaders/particle`.
+//! Moves particles on. See `shaders/particle`.
 
-use glam::UVec2;
 use scoria_vk::{BufferHandle, Graph, Threads};
 
-use super::cull::Culling;
 use super::scene::SceneHandles;
-use super::shaders::{Counters, ParticleCull, ParticleSimulate};
+use super::shaders::{Counters, ParticleSimulate};
 
 /// The eddies repeat after this many seconds.
 const EDDY_PERIOD: f64 = 20.0;
@@ -25,19 +23,4 @@ pub(super) fn simulate(graph: &mut Graph, scene: &SceneHandles, counters: &mut B
         time: (scene.clock.elapsed % EDDY_PERIOD) as f32,
     };
     graph.compute("simulate particles", Threads::Row(quads.particle_slots), shader);
-}
-
-/// Fills the keys that follow those of the instances.
-pub(super) fn cull(graph: &mut Graph, culling: &Culling<'_>, keys: &mut BufferHandle<UVec2>) {
-    let count = keys.capacity() as u32 - culling.slots;
-    if count > 0 {
-        let shader = ParticleCull {
-            quads: culling.scene.quads.get(),
-            view: culling.view,
-            keys,
-            first_key: culling.slots,
-            count,
-        };
-        graph.compute("cull quads", Threads::Row(count), shader);
-    }
 }

@@ -10,7 +10,7 @@ use super::cull::Culling;
 use super::scene::GpuScene;
 use super::shaders::{Answer, PickRead};
 use super::stats::new_counters;
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use super::visibility::{Targets, rasterise};
 use crate::Result;
 

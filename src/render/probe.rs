@@ -9,7 +9,7 @@ use super::light::Bins;
 use super::scene::{SceneHandles, Textures};
 use super::shaders::{NONE, PROBED, ProbeBalls, Probes, REFLECTION_PROBED, Reflection, View, Volume, Zone};
 use super::sky::{self, Cubes};
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use crate::{Error, Result};
 
 /// The texels along a face of a reflection.

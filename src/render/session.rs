@@ -2,21 +2,19 @@
 
 use std::sync::Arc;
 
-use bytemuck::Pod;
 use glam::Vec3;
 use scoria_engine::{Pen, Scene};
-use scoria_vk::{Buffer, Device, Format, Graph, Image, ImageDesc, Instance, Surface, Swapchain, Usage, Window};
+use scoria_vk::{Buffer, Device, Graph, Image, Instance, Surface, Swapchain, Window};
 
-use super::custom::pass::Passes;
+use super::pass::Passes;
 use super::pick::Picks;
-use super::post::Output;
 use super::probe::ProbeCache;
 use super::scene::GpuScene;
 use super::shaders::Counters;
 use super::shadow::Shadows;
 use super::sky::SkyCache;
-use super::view::Views;
-use super::{DeviceOptions, Picture, RenderSettings};
+use super::views::Views;
+use super::{DeviceOptions, PassStats, RenderSettings, Stats};
 use crate::Result;
 
 pub(super) struct Session {
@@ -30,8 +28,8 @@ pub(super) struct Session {
     pub(super) picks: Picks,
     /// Of the last frame, and of the one before.
     pub(super) counters: [Buffer<Counters>; 2],
-    swapchain: Option<Swapchain>,
-    offscreen: Option<Image>,
+    pub(super) swapchain: Option<Swapchain>,
+    pub(super) offscreen: Option<Image>,
     instance: Arc<Instance>,
 }
 
@@ -63,45 +61,31 @@ impl Session {
         })
     }
 
-    pub(super) fn draw(&mut self, job: Job<'_>, size: [u32; 2]) -> Result<bool> {
-        self.graph.begin()?;
-        let Some(swapchain) = &mut self.swapchain else {
-            let desc = ImageDesc::new(Format::R8G8B8A8_UNORM, size);
-            let kept = self.offscreen.take().filter(|image| image.desc() == desc);
-            let image = kept.map_or_else(|| Image::new(self.graph.device(), "picture", desc, Usage::COLOR), Ok)?;
-            let mut target = self.graph.import_image(self.offscreen.insert(image));
-            self.frame(job, &mut target, Output::Codes)?;
-            self.graph.submit()?;
-            return Ok(true);
-        };
-        let Some(mut target) = self.graph.acquire(swapchain, size, job.settings.vsync)? else { return Ok(false) };
-        let output = Output::Window { encodes_srgb: swapchain.encodes_srgb() };
-        self.frame(job, &mut target, output)?;
-        self.graph.present(self.swapchain.as_mut().expect("it was just acquired from"), target)?;
-        Ok(true)
-    }
-
-    /// Until every camera that traces has all its samples.
-    pub(super) fn converge(&mut self, job: &mut Job<'_>, size: [u32; 2], report: &dyn Fn(f32)) -> Result<()> {
-        self.graph.device().check_image_size("picture", size)?;
-        let mut done = if job.scene.shots().any(|it| it.effects.tracing.is_some()) { 0.0 } else { 1.0 };
-        while done < 1.0 {
-            done = self.trace(job, size)?;
-            report(done);
-        }
-        Ok(())
-    }
-
-    pub(super) fn capture<T: Pod>(&mut self, mut job: Job<'_>, desc: ImageDesc, output: Output) -> Result<Picture<T>> {
-        self.converge(&mut job, desc.size, &|_| {})?;
-        let pixels = Buffer::readback(self.graph.device(), "picture", desc.size[0] as usize * desc.size[1] as usize)?;
-        self.graph.begin()?;
-        let mut target = self.graph.image("picture", desc);
-        self.frame(job, &mut target, output)?;
-        self.graph.download_image(&target, &pixels);
-        self.graph.submit()?;
-        let picture = Picture::new(desc.size, pixels.read()?);
-        self.picks.poll(&self.scene).map(|()| picture)
+    pub(super) fn stats(&self, before_last: bool) -> Result<Stats> {
+        let (counters, inventory) =
+            (self.counters[usize::from(before_last)].read()?[0], self.graph.device().inventory());
+        let passes =
+            self.graph.pass_times(before_last)?.into_iter().map(|it| PassStats { name: it.name, gpu_ms: it.gpu_ms });
+        Ok(Stats {
+            instances_total: self.scene.instance_count,
+            instances_drawn: counters.instances as usize,
+            triangles_drawn: u64::from(counters.triangles_high) << 32 | u64::from(counters.triangles_low),
+            vertices_deformed: counters.vertices_deformed as usize,
+            lights_total: self.scene.light_count,
+            lights_visible: counters.lights as usize,
+            decals_visible: counters.decals as usize,
+            lights_shadowed: self.shadows.shadowed,
+            lights_past_budget: self.shadows.left_out,
+            shadows_redrawn: counters.shadows_redrawn as usize,
+            particles: counters.particles as usize,
+            particles_lost: counters.particles_lost as usize,
+            draw_calls: self.graph.draw_calls(),
+            uploaded_bytes: self.graph.uploaded_bytes(),
+            gpu_memory_bytes: inventory.bytes,
+            gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,
+            gpu_objects_made: self.graph.device().objects_made(),
+            passes: passes.collect(),
+        })
     }
 
     /// Fails if the validation layer objects to anything, leaks included.

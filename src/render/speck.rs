@@ -1,34 +1,17 @@
 //! Draws the smallest instances in compute. See `shaders/speck/records.glsl`.
 
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Device, Faces, Graph, Indirect, Raster, Threads};
+use scoria_vk::{BufferHandle, Faces, Graph, Indirect, Raster, Threads};
 
-use super::RenderSettings;
 use super::cull::{Culling, DrawList};
-use super::scene::SceneHandles;
 use super::shaders::{
-    DrawCommand, IMPOSTOR, MULTISAMPLED, SPECK_SHARES, STATE_SPECK, SpeckCards, SpeckDraw, SpeckList, SpeckMerge, View,
+    DrawCommand, IMPOSTOR, SPECK_SHARES, STATE_SPECK, STATE_SPECK_CARD, SpeckCards, SpeckDraw, SpeckList, SpeckMerge,
+    View,
 };
 use crate::Result;
 
-/// A thread draws an eighth of an instance's triangles, so they have to be few.
-const MOST_TRIANGLE_BITS: u32 = 12;
-/// Corners are snapped in floats, whose 22 bits reach 16,384 pixels.
-const MOST_SIDE: u32 = 16_000;
 /// The GPU alone knows how many there are, so a fixed number shares them.
 const MOST_THREADS: u32 = 1 << 14;
-
-/// The bits of a pixel that name the triangle, unless the view has no specks.
-pub(super) fn triangle_bits(
-    device: &Device,
-    scene: &SceneHandles,
-    view: &View,
-    settings: &RenderSettings,
-) -> Option<u32> {
-    let is_wanted = settings.specks.unwrap_or(device.is_software()) && device.has_wide_atomics();
-    let fits = scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !scene.uses(MULTISAMPLED);
-    (is_wanted && fits).then(|| scene.instance_slots.leading_zeros().min(MOST_TRIANGLE_BITS))
-}
 
 pub(super) struct Specks {
     pixels: BufferHandle<UVec2>,
@@ -57,8 +40,11 @@ impl Specks {
         let shader = SpeckDraw { scene: scene.tables(), list, pixels: &mut self.pixels, view };
         graph.compute("draw specks", Threads::Grid([threads, SPECK_SHARES]), scene.specialise(shader));
         if scene.uses(IMPOSTOR) {
-            let shader = SpeckCards { scene: scene.tables(), list, pixels: &mut self.pixels, view };
-            graph.compute("draw specks", Threads::Grid([threads, 1]), scene.specialise(shader));
+            let (mut taken, command) = (graph.buffer("cards taken", 1), STATE_SPECK_CARD * scene.level_slots());
+            graph.transfer("reset specks").clear(&mut taken, 0..1);
+            let shader =
+                SpeckCards { scene: scene.tables(), list, taken: &mut taken, pixels: &mut self.pixels, view, command };
+            graph.compute("draw speck cards", Threads::Grid([threads, 1]), scene.specialise(shader));
         }
     }
 
@@ -72,7 +58,7 @@ impl Specks {
             commands,
             range: 0..1,
             counts: &list.counts,
-            count_index: STATE_SPECK,
+            count_index: if culling.scene.uses(IMPOSTOR) { STATE_SPECK_CARD } else { STATE_SPECK },
             faces: Faces::Both,
         });
     }

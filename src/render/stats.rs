@@ -3,9 +3,7 @@
 use scoria_vk::{BufferHandle, Graph};
 use serde::Serialize;
 
-use super::session::Session;
 use super::shaders::Counters;
-use crate::Result;
 
 /// The figures of one frame, as the GPU counted them. What was culled or drawn is counted for the main camera.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -57,35 +55,6 @@ pub struct PassStats {
     pub name: &'static str,
     /// Milliseconds from the end of the pass before it to its own end, if the settings ask for that; else zero.
     pub gpu_ms: f64,
-}
-
-impl Session {
-    pub(super) fn stats(&self, before_last: bool) -> Result<Stats> {
-        let (counters, inventory) =
-            (self.counters[usize::from(before_last)].read()?[0], self.graph.device().inventory());
-        let passes =
-            self.graph.pass_times(before_last)?.into_iter().map(|it| PassStats { name: it.name, gpu_ms: it.gpu_ms });
-        Ok(Stats {
-            instances_total: self.scene.instance_count,
-            instances_drawn: counters.instances as usize,
-            triangles_drawn: u64::from(counters.triangles_high) << 32 | u64::from(counters.triangles_low),
-            vertices_deformed: counters.vertices_deformed as usize,
-            lights_total: self.scene.light_count,
-            lights_visible: counters.lights as usize,
-            decals_visible: counters.decals as usize,
-            lights_shadowed: self.shadows.shadowed,
-            lights_past_budget: self.shadows.left_out,
-            shadows_redrawn: counters.shadows_redrawn as usize,
-            particles: counters.particles as usize,
-            particles_lost: counters.particles_lost as usize,
-            draw_calls: self.graph.draw_calls(),
-            uploaded_bytes: self.graph.uploaded_bytes(),
-            gpu_memory_bytes: inventory.bytes,
-            gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,
-            gpu_objects_made: self.graph.device().objects_made(),
-            passes: passes.collect(),
-        })
-    }
 }
 
 /// Zeroed.

@@ -70,7 +70,7 @@ fn it_settles_alike_whatever_the_shadow_distance_and_places_pixels_through_the_j
     let [near, far] = [60.0, f32::INFINITY].map(|distance| {
         let (mut scene, camera) = clutter();
         edit(&mut scene, camera, |it: &mut Camera| it.shadow_distance = distance);
-        <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.shadows = true);
+        <&mut Light>::query().for_each_mut(&mut scene.world, |it| it.casts_shadows = true);
         // The cascades differ, so each picture is measured against its own later self.
         let later: Vec<Vec3> = settled(&mut scene, camera, Effects::default(), 48)
             .pixels()

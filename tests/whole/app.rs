@@ -121,21 +121,32 @@ fn systems_get_components_state_resources_queries_and_commands() {
 }
 
 #[test]
-fn every_sample_renders_without_a_window() {
-    let folder = tempfile::tempdir().unwrap();
-    for source in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/samples")).unwrap() {
+fn every_sample_draws_its_picture_in_the_gallery() {
+    let (folder, root) = (tempfile::tempdir().unwrap(), std::path::Path::new(env!("CARGO_MANIFEST_DIR")));
+    let coarse = |path: &std::path::Path| image::open(path).unwrap().thumbnail_exact(16, 9).into_rgb8().into_raw();
+    let mut errors = Vec::new();
+    for source in std::fs::read_dir(root.join("samples")).unwrap() {
         let file = source.unwrap().file_name().into_string().unwrap();
         let Some(name) = file.strip_suffix(".rs").or(Some(file.as_str()).filter(|&it| it == "island")) else {
             continue;
         };
+        // The moments and the shapes that `scripts/gallery` takes.
+        let (frames, size) = match name {
+            "island" => ("10", "160x80"),
+            "trails" | "fire" | "decals" => ("100", "160x90"),
+            _ => ("12", "160x90"),
+        };
         let out = folder.path().join(format!("{name}.png"));
-        let flags = ["--frames", "2", "--size", "160x90", "--validate", "-o"];
+        let flags = ["--frames", frames, "--size", size, "--validate", "-o"];
         let run = Command::new(sample(name)).args(flags).arg(&out).output().unwrap();
         let complaints = String::from_utf8(run.stderr).unwrap();
         assert!(run.status.success() && (name == "faults" || !complaints.contains("warn: ")), "{name}: {complaints}");
-        let shades: std::collections::HashSet<_> = read_png(&out).into_iter().collect();
-        assert!(shades.len() > 100, "{name} shows {} colours", shades.len());
+        let (drawn, shown) = (coarse(&out), coarse(&root.join(format!("docs/gallery/{name}.jpg"))));
+        let error: f32 = drawn.iter().zip(&shown).map(|(a, b)| f32::from(a.abs_diff(*b))).sum();
+        errors.push((name.to_owned(), error / drawn.len() as f32));
     }
+    println!("{errors:?}");
+    assert!(errors.len() > 20 && errors.iter().all(|it| it.1 < 4.0), "mean codes from the gallery: {errors:?}");
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn copies_follow_the_density_its_map_the_slope_the_height_and_the_seed() {
     let hills = rough([100, 100]);
     let all = even.places(&hills).unwrap();
     let chosen =
-        even.with(|it| (it.slopes, it.heights, it.lean) = ([0.2, 0.5], [-3.0, 6.0], 1.0)).places(&hills).unwrap();
+        even.with(|it| (it.slopes, it.altitudes, it.lean) = ([0.2, 0.5], [-3.0, 6.0], 1.0)).places(&hills).unwrap();
     let normal = |it: &Transform| hills.normal(vec2(it.translation.x, it.translation.z)).unwrap();
     let fits = |it: &&Transform| (0.2..=0.5).contains(&normal(it).y.acos()) && (-3.0..=6.0).contains(&it.translation.y);
     assert!(

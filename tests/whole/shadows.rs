@@ -218,9 +218,9 @@ impl Restless {
             7 => edit(scene, light, |it: &mut Transform| {
                 *it = Transform::from_translation(it.translation + nudge).looking_at(Vec3::ZERO)
             }),
-            8 => {
-                edit(scene, light, |it: &mut Light| (it.shadows, it.range) = (rng.u8(..4) > 0, 8.0 + 20.0 * rng.f32()))
-            }
+            8 => edit(scene, light, |it: &mut Light| {
+                (it.casts_shadows, it.range) = (rng.u8(..4) > 0, 8.0 + 20.0 * rng.f32())
+            }),
             9 => edit(scene, thing, |it: &mut MeshInstance| it.casts_shadows ^= true),
             10 => set(scene, thing, if rng.bool() { Visibility::Hidden } else { Visibility::Visible }),
             11 => meshes[0].edit(|it| *it = Mesh::cuboid(nudge + 1.3)),

@@ -313,7 +313,7 @@ fn edits_upload_only_their_region_and_look_as_they_do_to_a_fresh_renderer() {
         painted(rough([513, 400]), [matte(), Material::new(Vec3::X), Material::new(Vec3::Y)], SplatMap::default());
     let ground = scene.spawn((terrain.clone(),));
     let posts = Scatter::new(ground, MeshInstance::new(Mesh::cuboid(vec3(2.0, 9.0, 2.0)), matte()), 0.004);
-    scene.spawn((posts.with(|it| it.heights = [0.5, 30.0]),));
+    scene.spawn((posts.with(|it| it.altitudes = [0.5, 30.0]),));
     scene.environment().ambient = Vec3::splat(0.3);
     scene.spawn((Transform::at(1.0, 0.4, 0.3).looking_at(Vec3::ZERO), Light::sun(2.0).with_shadows()));
     scene.spawn((

@@ -4,14 +4,13 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
+use scoria::glam::Vec3;
 use x11rb::connection::Connection;
 use x11rb::protocol::xproto::{
     self, AtomEnum, ConfigureWindowAux, ConnectionExt, GrabMode, GrabStatus, ImageFormat, InputFocus, MapState,
 };
 use x11rb::protocol::xtest::ConnectionExt as _;
 use x11rb::rust_connection::RustConnection;
-
-use scoria::glam::Vec3;
 
 use crate::cornell;
 use crate::glb::Doc;

@@ -177,6 +177,13 @@ impl Instance {
             }
         }
 
+        // Vulkan guarantees the other formats in use, but lets a device draw depth in 24 bits alone.
+        // SAFETY: `raw` belongs to this instance.
+        let depth = unsafe { self.raw.get_physical_device_format_properties(raw, vk::Format::D32_SFLOAT) };
+        if !depth.optimal_tiling_features.contains(vk::FormatFeatureFlags::DEPTH_STENCIL_ATTACHMENT) {
+            missing.push("VK_FORMAT_D32_SFLOAT as an attachment".into());
+        }
+
         let has_swapchain = extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(khr::swapchain::NAME));
         let presents = |family: u32| {
             surface.is_none_or(|surface| {

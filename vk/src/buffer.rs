@@ -9,9 +9,9 @@ use bytemuck::Pod;
 use gpu_allocator::MemoryLocation;
 
 use crate::device::Garbage;
+use crate::device::memory::Block;
 use crate::error::Context;
-use crate::graph::History;
-use crate::memory::Block;
+use crate::hazard::History;
 use crate::{Device, Result};
 
 /// Bytes after every buffer. Lavapipe may read the element past the one at which a shader's loop stops.

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use ash::vk;
 use gpu_allocator::MemoryLocation;
 
-use crate::bindless::Table;
 use crate::device::Garbage;
+use crate::device::bindless::Table;
+use crate::device::memory::Block;
 use crate::error::Context;
-use crate::graph::History;
-use crate::memory::Block;
+use crate::hazard::History;
 use crate::{Device, Error, Result, Usage};
 
 /// What an image has besides width and height.

@@ -4,9 +4,15 @@ use std::ffi::{CStr, c_char};
 use std::sync::{Arc, LazyLock};
 
 use ash::{ext, vk};
+use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use crate::error::Context;
-use crate::{Error, Result, ValidationLog, Window, validation};
+use crate::{Error, Result, ValidationLog, validation};
+
+/// Any window that gives out raw handles, such as winit's.
+pub trait Window: HasWindowHandle + HasDisplayHandle + Send + Sync {}
+
+impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> Window for T {}
 
 /// Loaded once and never unloaded: drivers leave thread-exit hooks behind.
 static ENTRY: LazyLock<std::result::Result<ash::Entry, ash::LoadingError>> =

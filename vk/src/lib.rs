@@ -4,36 +4,34 @@
 //! All GPU work goes through the [`Graph`], which derives every barrier.
 
 mod adapter;
-mod bindless;
 mod buffer;
 mod device;
 mod error;
 mod faults;
 mod graph;
+mod hazard;
 mod image;
 mod instance;
-mod memory;
-mod pipeline;
-mod pipeline_cache;
-mod sampler;
 mod surface;
 mod swapchain;
+mod usage;
 mod validation;
 
 pub use adapter::AdapterInfo;
 pub use ash::vk::{Filter, Format, SamplerAddressMode};
 pub use buffer::Buffer;
+pub use device::pipeline::{Code, Mode, Program, Recompiled, Variant};
+pub use device::sampler::SamplerDesc;
 pub use device::{Device, Inventory};
 pub use error::{Error, Result};
 pub use faults::Faults;
 pub use graph::{
     Binder, BufferHandle, Faces, Graph, ImageHandle, Indirect, Load, PassTime, Raster, Shader, Stages, Threads,
-    Transfer, Usage,
+    Transfer,
 };
 pub use image::{Depth, Image, ImageDesc};
-pub use instance::Instance;
-pub use pipeline::{Code, Mode, Program, Recompiled, Variant};
-pub use sampler::SamplerDesc;
-pub use surface::{Surface, Window};
+pub use instance::{Instance, Window};
+pub use surface::Surface;
 pub use swapchain::Swapchain;
+pub use usage::Usage;
 pub use validation::ValidationLog;

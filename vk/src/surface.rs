@@ -3,15 +3,10 @@
 use std::sync::Arc;
 
 use ash::{khr, vk};
-use raw_window_handle::{HandleError, HasDisplayHandle, HasWindowHandle};
+use raw_window_handle::HandleError;
 
 use crate::error::Context;
-use crate::{Error, Instance, Result};
-
-/// Any window that gives out raw handles, such as winit's.
-pub trait Window: HasWindowHandle + HasDisplayHandle + Send + Sync {}
-
-impl<T: HasWindowHandle + HasDisplayHandle + Send + Sync> Window for T {}
+use crate::{Error, Instance, Result, Window};
 
 /// Something to present to. It keeps its window alive.
 pub struct Surface {

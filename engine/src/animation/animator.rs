@@ -6,15 +6,23 @@ use std::sync::{Arc, Weak};
 use serde::{Deserialize, Serialize};
 
 use super::graph::missing;
-use super::rig::Rig;
 use super::root::Stride;
 use super::voice::Step;
 use super::{AnimationGraph, AnimationLayer, Play, Pose, RootMotion, mix};
+use crate::skeleton::Rig;
 use crate::{Error, Name, Result, Transform, With};
 
 /// Animates the [`Model`](crate::Model) on the same entity, from when that has loaded.
 ///
 /// It dereferences to its base [`AnimationLayer`], which has `play`, `cross_fade`, `seek` and the like.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let mut scene = Scene::new();
+/// let knight = scene.assets().model("knight.glb");
+/// let hero = scene.spawn((Transform::IDENTITY, Model::new(knight), Animator::playing("Idle")));
+/// scene.get_mut::<Animator>(hero).unwrap().cross_fade("Run", 0.2);
+/// ```
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Animator {

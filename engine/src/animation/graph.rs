@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::Play;
-use super::names::unknown;
+use crate::names::unknown;
 use crate::{Error, Name, Result};
 
 /// States that each play something, and the transitions between them. Clones share everything.

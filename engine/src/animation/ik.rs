@@ -3,7 +3,7 @@
 use glam::{Quat, Vec3};
 
 use super::Pose;
-use super::rig::local;
+use crate::skeleton::local;
 use crate::{Error, Result};
 
 impl Pose {

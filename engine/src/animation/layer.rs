@@ -8,7 +8,7 @@ use super::graph::{Edge, Graph, Parameter};
 use super::root::Stride;
 use super::voice::{self, Source, Step, Voice};
 use super::{AnimationEvent, AnimationGraph, Play};
-use crate::{Name, Result};
+use crate::{Clip, Name, Result};
 
 /// Plays one thing at a time, over the layers under it. Calls take effect in the scene's next update.
 #[derive(Clone, Serialize, Deserialize)]
@@ -118,7 +118,7 @@ impl AnimationLayer {
     }
 
     /// The clip that counts most in what is playing.
-    pub fn clip(&self) -> Option<&super::Clip> {
+    pub fn clip(&self) -> Option<&Clip> {
         self.voices.last()?.sources.as_ref()?.iter().max_by(|a, b| a.weight.total_cmp(&b.weight)).map(|it| &it.clip)
     }
 

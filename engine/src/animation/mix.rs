@@ -3,8 +3,8 @@
 use glam::{Quat, Vec4};
 use rayon::prelude::*;
 
-use super::clip::{Track, toward};
 use super::{AnimationLayer, Pose};
+use crate::skeleton::{Track, toward};
 
 /// Slots mixed at a time: whole rows.
 const CHUNK: usize = 3 * 32;

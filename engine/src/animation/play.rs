@@ -5,11 +5,10 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::Clip;
-use super::names::unknown;
-use super::rig::Rig;
 use super::stored::{StoredClip, StoredPlay};
-use crate::{Error, Handle, ModelData, Name, Result};
+use crate::names::unknown;
+use crate::skeleton::Rig;
+use crate::{Clip, Error, Handle, ModelData, Name, Result};
 
 /// A clip, from a name or an index among the character's own; or from `(&model, name)` or `(&model, index)`, one of
 /// another file, which is retargeted.

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
 
-use super::names::unknown;
-use super::rig::{Rig, local, to_slots};
+use crate::names::unknown;
+use crate::skeleton::{Rig, local, to_slots};
 use crate::{Result, Transform};
 
 /// How a [`Model`](crate::Model) stands. The scene adds it to the entity of each model that has joints, morph targets

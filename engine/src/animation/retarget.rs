@@ -8,10 +8,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A, Vec4};
 
-use super::clip::Track;
-use super::rig::{Recipe, Rig, local, to_slots};
-use super::{Bone, BoneMap, Clip, Finger, Side};
-use crate::{Error, Result, Transform};
+use crate::skeleton::{Recipe, Rig, Track, local, to_slots};
+use crate::{Bone, BoneMap, Clip, Error, Finger, Result, Side, Transform};
 
 /// The most keys of a baked clip, over all its tracks: ten minutes of 300 joints at 120 a second.
 const MOST_KEYS: usize = 1 << 26;

@@ -3,11 +3,10 @@
 use glam::{Affine3A, Quat, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-use super::clip::Track;
+use super::Repeat;
 use super::clock::{Clock, MOST_CYCLES};
-use super::rig::{Recipe, Rig, rotation, to_slots};
-use super::{Bone, Clip, Repeat};
-use crate::{Name, Result, Transform};
+use crate::skeleton::{Recipe, Rig, Track, rotation, to_slots};
+use crate::{Bone, Clip, Name, Result, Transform};
 
 /// The slot of the path, past those of any rig. It holds the root's place, with its heading in `w`.
 const PATH: usize = u32::MAX as usize;

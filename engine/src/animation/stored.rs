@@ -8,8 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::graph::Parameter;
 use super::play::{Key, Motion};
 use super::{AnimationGraph, AnimationLayer, ClipChoice, Play, Pose, Repeat};
-use crate::store::defaults;
-use crate::{Handle, ModelData, Name};
+use crate::{Handle, ModelData, Name, defaults};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct StoredClip {

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::clock::Clock;
 use super::graph::Parameter;
-use super::rig::Rig;
 use super::root::{self, RootMotion, Stride};
-use super::{AnimationEvent, Clip, ClipChoice, Play, Repeat, retarget};
-use crate::{Error, LoadState, Name, Result};
+use super::{AnimationEvent, ClipChoice, Play, Repeat, retarget};
+use crate::skeleton::Rig;
+use crate::{Clip, Error, LoadState, Name, Result};
 
 /// What a layer's voices need while they advance, and what they report.
 pub(super) struct Step<'a> {

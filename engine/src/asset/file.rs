@@ -25,7 +25,10 @@ impl<'a> Context<'a> {
     /// Reads a regular file: a device or a pipe could never end.
     pub(crate) fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
         self.files.lock().push(identity(path));
-        let metadata = std::fs::metadata(path).map_err(|why| why.to_string())?;
+        let metadata = std::fs::metadata(path).map_err(|why| match path.is_relative() {
+            true => format!("{why}, from the folder {}", identity(Path::new(".")).display()),
+            false => why.to_string(),
+        })?;
         if !metadata.is_file() {
             return Err("it is not a regular file".into());
         }

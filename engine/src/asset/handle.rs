@@ -7,9 +7,17 @@ use std::sync::{Arc, OnceLock, Weak};
 use parking_lot::{Condvar, Mutex, RecursiveRwLock};
 
 use super::Source;
-use crate::{Encoding, Error, Result};
+use crate::{Error, Result};
 
 /// A counted reference to an asset. Clones are equal. When the last one drops, the GPU's copy goes too.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let paint = Handle::new(Material::default());
+/// let ball = MeshInstance::new(Mesh::sphere(0.5), paint.clone());
+/// paint.edit(|it| it.metallic = 1.0);
+/// assert_eq!(ball.material.read().metallic, 1.0);
+/// ```
 pub struct Handle<T>(Arc<Shared<T>>);
 
 struct Shared<T> {
@@ -19,8 +27,8 @@ struct Shared<T> {
     watchers: Mutex<Vec<Weak<Inbox>>>,
     loading: Mutex<Loading>,
     loaded: Condvar,
-    /// Where it was loaded from, and how an image was read.
-    origin: OnceLock<(Source, Option<Encoding>)>,
+    /// Where it was loaded from, and the way in which it was read.
+    origin: OnceLock<(Source, u8)>,
     /// Whether it has been edited since it was loaded; and how often it has been either.
     edited: AtomicBool,
     revision: AtomicU64,
@@ -117,12 +125,12 @@ impl<T> Handle<T> {
         self.0.loading.lock().state = state;
     }
 
-    pub(crate) fn origin(&self) -> Option<(Source, Option<Encoding>)> {
+    pub(crate) fn origin(&self) -> Option<(Source, u8)> {
         self.0.origin.get().cloned()
     }
 
-    pub(crate) fn set_origin(&self, source: &Source, encoding: Option<Encoding>) {
-        _ = self.0.origin.set((Source { path: super::file::anchored(&source.path), ..source.clone() }, encoding));
+    pub(crate) fn set_origin(&self, source: &Source, way: u8) {
+        _ = self.0.origin.set((Source { path: super::file::anchored(&source.path), ..source.clone() }, way));
     }
 
     pub(crate) fn is_edited(&self) -> bool {

@@ -10,17 +10,16 @@ use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
-use bytes::Bytes;
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
-
 pub(crate) use allowance::Allowance;
+use bytes::Bytes;
 pub(crate) use file::{Context, anchored, identity, locate};
 pub use handle::{Handle, LoadState, Watcher, WeakHandle};
+use parking_lot::Mutex;
+use reload::Reloader;
+use rustc_hash::FxHashMap;
 pub use write::write_file;
 
-use crate::{Encoding, Error, HeightMap, ModelData, SceneData, Shader, SplatMap, Texture};
-use reload::Reloader;
+use crate::Error;
 
 /// Apart from the pool that runs systems, which a long load would otherwise hold up.
 static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| {
@@ -61,11 +60,21 @@ impl<P: AsRef<Path>> From<P> for Source {
 ///
 /// Each call returns a handle at once, to an empty asset that fills when the file is read. See [`Handle::state`] and
 /// [`Handle::wait`]. A file that is already loaded or loading gives the same handle.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let mut scene = Scene::new();
+/// let ship = scene.assets().model("ship.glb");
+/// scene.spawn((Transform::IDENTITY, Model::new(ship.clone()))); // It appears once it is read.
+/// if let Err(why) = ship.wait() {
+///     eprintln!("{why}");
+/// }
+/// ```
 #[derive(Clone, Default)]
 pub struct Assets(Arc<Mutex<Library>>);
 
-/// A file, and what it is read as.
-type Key = (PathBuf, Option<Encoding>, &'static str);
+/// A file, and what it is read as: a type, and a way of that type's own numbering.
+type Key = (PathBuf, u8, &'static str);
 
 #[derive(Default)]
 struct Library {
@@ -90,67 +99,6 @@ struct Entry {
 type Read<T> = dyn Fn(&Context<'_>, &Bytes, &Handle<T>) -> Result<T, String> + Send + Sync;
 
 impl Assets {
-    /// A `.gltf` or `.glb` file.
-    pub fn model(&self, source: impl Into<Source>) -> Handle<ModelData> {
-        self.load(
-            source.into(),
-            None,
-            ModelData::default(),
-            || None,
-            Arc::new(|context, bytes, _| crate::gltf::read(context, bytes)),
-        )
-    }
-
-    /// An image. See [`Texture::decode`]. Colours that cannot be read become a placeholder.
-    pub fn texture(&self, source: impl Into<Source>, encoding: Encoding) -> Handle<Texture> {
-        let read = move |_: &Context<'_>, bytes: &Bytes, _: &Handle<Texture>| {
-            Texture::decode(bytes, encoding).map_err(|why| why.to_string())
-        };
-        let stand_in: fn() -> Option<Texture> =
-            if encoding == Encoding::Srgb { || Some(Texture::placeholder()) } else { || None };
-        self.load(source.into(), Some(encoding), Texture::default(), stand_in, Arc::new(read))
-    }
-
-    /// Heights from 0 to 1, in a PNG of 16 or 8 bits or a little-endian `.r16` or `.raw`; or as they are, in an OpenEXR
-    /// file or an `.r32`. A raw file that is not square has its size in its name, as `hills_1025x513.r16` does.
-    pub fn height_map(&self, source: impl Into<Source>) -> Handle<HeightMap> {
-        let read = |context: &Context<'_>, bytes: &Bytes, _: &Handle<HeightMap>| {
-            crate::terrain::read_heights(context.path, bytes)
-        };
-        self.load(source.into(), None, HeightMap::default(), || None, Arc::new(read))
-    }
-
-    /// An image whose channels are the weights of the first four layers. A grey one goes from the first to the second.
-    pub fn splat_map(&self, source: impl Into<Source>) -> Handle<SplatMap> {
-        self.load(
-            source.into(),
-            None,
-            SplatMap::default(),
-            || None,
-            Arc::new(|_, bytes, _| crate::terrain::read_splat(bytes)),
-        )
-    }
-
-    /// A scene file, of either form. See [`Prefab`](crate::Prefab) and [`Scene::spawn_scene`](crate::Scene::spawn_scene).
-    pub fn scene(&self, source: impl Into<Source>) -> Handle<SceneData> {
-        let library = Arc::downgrade(&self.0);
-        let read = move |context: &Context<'_>, bytes: &Bytes, _: &Handle<SceneData>| {
-            SceneData::read(context, bytes, &library.upgrade().map(Self).unwrap_or_default())
-        };
-        self.load(source.into(), None, SceneData::default(), || None, Arc::new(read))
-    }
-
-    /// The GLSL of a user's material. `declared` gives all of the shader but its name and code, so each call makes a
-    /// new asset.
-    pub fn shader(&self, source: impl Into<Source>, declared: Shader) -> Handle<Shader> {
-        let read = |context: &Context<'_>, bytes: &Bytes, old: &Handle<Shader>| {
-            Ok(old.read().clone().with_code(&context.path.to_string_lossy(), &String::from_utf8_lossy(bytes)))
-        };
-        let (source, handle) = (source.into(), Handle::new(declared));
-        self.start((PathBuf::from(handle.id().to_string()), None, "shader"), source, &handle, || None, Arc::new(read));
-        handle
-    }
-
     /// Blocks until every file that was asked for has been read, or has failed.
     pub fn wait(&self) {
         let waits: Vec<_> = self.0.lock().entries.values().map(|entry| entry.wait.clone()).collect();
@@ -169,20 +117,46 @@ impl Assets {
         reloader.iter_mut().for_each(|reloader| entries.values().for_each(|entry| reloader.watch(&entry.files)));
     }
 
-    fn load<T: Send + Sync + 'static>(
+    /// Gives the library again later, without keeping it alive; or a new one, once it has gone.
+    pub(crate) fn later(&self) -> impl Fn() -> Self + use<> {
+        let library = Arc::downgrade(&self.0);
+        move || library.upgrade().map(Self).unwrap_or_default()
+    }
+
+    pub(crate) fn load<T: Default + Send + Sync + 'static>(
         &self,
         source: Source,
-        encoding: Option<Encoding>,
-        empty: T,
+        read: impl Fn(&Context<'_>, &Bytes) -> Result<T, String> + Send + Sync + 'static,
+    ) -> Handle<T> {
+        self.load_as(source, 0, || None, Arc::new(move |context, bytes, _| read(context, bytes)))
+    }
+
+    /// Into an asset that is never shared, and that `read` sees as it was.
+    pub(crate) fn load_into<T: Send + Sync + 'static>(
+        &self,
+        source: Source,
+        first: T,
+        read: Arc<Read<T>>,
+    ) -> Handle<T> {
+        let handle = Handle::new(first);
+        self.start((handle.id().to_string().into(), 0, ""), source, &handle, || None, read);
+        handle
+    }
+
+    /// `stand_in` is what the asset becomes if it cannot be read.
+    pub(crate) fn load_as<T: Default + Send + Sync + 'static>(
+        &self,
+        source: Source,
+        way: u8,
         stand_in: fn() -> Option<T>,
         read: Arc<Read<T>>,
     ) -> Handle<T> {
-        let handle = Handle::new(empty);
+        let handle = Handle::new(T::default());
         let name = match source.bytes {
             Some(_) => handle.id().to_string().into(),
             None => file::identity(&source.path),
         };
-        let key = (name, encoding, std::any::type_name::<T>());
+        let key = (name, way, std::any::type_name::<T>());
         let known = |entry: &Entry| entry.handle.downcast_ref::<WeakHandle<T>>()?.upgrade();
         // A file that failed is tried again.
         match self.0.lock().entries.get(&key).and_then(known) {
@@ -248,7 +222,7 @@ mod tests {
     #[test]
     fn a_panic_in_a_loader_is_the_error_of_its_asset_alone() {
         let assets = Assets::default();
-        let load = |read: Arc<Read<u8>>| assets.load(Source::bytes("odd.bin", [7]), None, 0, || None, read).wait();
+        let load = |read: Arc<Read<u8>>| assets.load_as(Source::bytes("odd.bin", [7]), 0, || None, read).wait();
         assert_eq!(load(Arc::new(|_, _, _| panic!())).unwrap_err().to_string(), "odd.bin: a decoder crashed on it");
         assert_eq!(*load(Arc::new(|_, bytes, _| Ok(bytes[0]))).unwrap().read(), 7);
     }

@@ -15,7 +15,7 @@ use super::node::Visit;
 use super::pointer::Properties;
 use super::rig::{self, Role};
 use super::{File, Result, Within};
-use crate::animation::{Interpolation, Rig, Track};
+use crate::skeleton::{Interpolation, Rig, Track};
 use crate::{Clip, Name};
 
 /// What a channel moves.

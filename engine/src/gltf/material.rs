@@ -8,8 +8,8 @@ use serde::de::DeserializeOwned;
 
 use super::texture::{Reference, Textures};
 use super::{File, Result, Within};
-use crate::animation::{Field, Setter};
 use crate::model::NamedMaterial;
+use crate::skeleton::{Field, Setter};
 use crate::{AlphaMode, Encoding, Extras, Handle, MapKind, Material, Texture, With};
 
 const GLOSSY: &str = "pbrSpecularGlossiness";

@@ -21,10 +21,11 @@ mod uri;
 use std::borrow::Cow;
 use std::sync::OnceLock;
 
-use crate::ModelData;
+use document::Document;
+
 use crate::asset::{Allowance, Context};
 use crate::model::Upload;
-use document::Document;
+use crate::{Assets, Handle, ModelData, Source};
 
 /// The error is the cause; the caller adds the file.
 type Result<T> = std::result::Result<T, String>;
@@ -68,7 +69,7 @@ struct File<'a> {
     allowance: Allowance,
 }
 
-pub(crate) fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
+fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
     let _span = tracing::info_span!("read glTF", path = %context.path.display()).entered();
     let (json, mut embedded) = container::split(bytes)?;
     let document: Document = serde_json::from_slice(json).map_err(|why| match why.is_eof() {
@@ -147,5 +148,12 @@ trait Within<T> {
 impl<T, E: std::fmt::Display> Within<T> for std::result::Result<T, E> {
     fn within(self, kind: &str, index: usize) -> Result<T> {
         self.map_err(|cause| format!("{kind} {index}: {cause}"))
+    }
+}
+
+impl Assets {
+    /// A `.gltf` or `.glb` file.
+    pub fn model(&self, source: impl Into<Source>) -> Handle<ModelData> {
+        self.load(source.into(), |context, bytes| read(context, bytes))
     }
 }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::document::find;
 use super::node::{is_hidden, read_camera, read_light};
 use super::{File, Result, material};
-use crate::animation::{Field, Property, Rig, Setter};
+use crate::skeleton::{Field, Property, Rig, Setter};
 use crate::{Camera, Light, LightKind, Projection};
 
 pub(super) struct Properties {

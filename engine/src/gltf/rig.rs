@@ -12,7 +12,7 @@ use super::document::{self, find};
 use super::node::{Visit, transform};
 use super::{File, Result, Within};
 use crate::Name;
-use crate::animation::{Rig, Row, Skin, to_slots};
+use crate::skeleton::{Rig, Row, Skin, to_slots};
 
 /// What a node of the file is to the rig.
 #[derive(Clone, Default)]

@@ -14,8 +14,8 @@ use super::mesh::Meshes;
 use super::node::{Order, is_hidden, read_camera, read_light, transform};
 use super::rig::{Role, is_bare};
 use super::{File, Result, Within};
-use crate::animation::{Field, Rig};
 use crate::model::{Content, Deformed, Node, Tree};
+use crate::skeleton::{Field, Rig};
 use crate::{Extras, Name, Socket, Transform};
 
 #[derive(Deserialize)]

@@ -6,14 +6,14 @@ mod sheet;
 mod unwrap;
 
 use glam::UVec2;
-use legion::IntoQuery;
+pub(crate) use seams::stitch;
 use serde::{Deserialize, Serialize};
-
 pub use sheet::Sheet;
 
+use crate::packed::Packed;
 use crate::still::Stamp;
-use crate::store::{Packed, Shared};
-use crate::{Handle, Light, Mesh, Scene, Tracing};
+use crate::store::Shared;
+use crate::{Handle, Mesh, Tracing};
 
 /// The baked light of the [`MeshInstance`](crate::MeshInstance) on its entity, in place of the sky's and the probes'.
 /// It is ignored, with a warning, if that has other triangles than were baked.
@@ -77,7 +77,7 @@ impl<'de> Deserialize<'de> for Texels {
 pub struct LightmapSettings {
     /// Texels to the metre. By default, such that about 200,000 cover the scene.
     pub density: Option<f32>,
-    /// Whether they hold all light. By default they lack what comes straight from a [`Light`], so that has sharp shadows.
+    /// Whether they hold all light. By default they lack what comes straight from a [`Light`](crate::Light), so that has sharp shadows.
     pub direct: bool,
     /// The UVs whose islands are used, of a mesh that has them. Others are unwrapped. The second set by default.
     pub uv_set: Option<usize>,
@@ -88,25 +88,5 @@ pub struct LightmapSettings {
 impl Default for LightmapSettings {
     fn default() -> Self {
         Self { density: None, direct: false, uv_set: Some(1), tracing: Tracing::default() }
-    }
-}
-
-/// Gives each sheet's entity its lightmap, and marks the lights that those hold.
-pub fn apply_lightmaps(scene: &mut Scene, mut sheets: Vec<Sheet>, settings: &LightmapSettings) {
-    seams::stitch(&mut sheets);
-    for sheet in sheets {
-        scene
-            .world
-            .entry(sheet.still.entity)
-            .into_iter()
-            .for_each(|mut it| it.add_component(sheet.finish(settings.direct)));
-    }
-    if settings.direct {
-        let mut lights = <(legion::Entity, &Light)>::query();
-        let shown: Vec<(legion::Entity, bool)> =
-            lights.iter(&scene.world).map(|it| (*it.0, scene.hierarchy().is_visible(*it.0))).collect();
-        for (entity, is_shown) in shown {
-            <&mut Light>::query().get_mut(&mut scene.world, entity).into_iter().for_each(|it| it.baked = is_shown);
-        }
     }
 }

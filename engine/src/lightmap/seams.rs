@@ -45,7 +45,7 @@ impl Edge {
     }
 }
 
-pub(super) fn stitch(sheets: &mut [Sheet]) {
+pub(crate) fn stitch(sheets: &mut [Sheet]) {
     let (origin, mut edges) = (sheets.first().map_or(Vec3::ZERO, |it| it.still.stamp.point), Vec::new());
     for (sheet, it) in sheets.iter().enumerate() {
         let mesh = it.still.instance.mesh.read();

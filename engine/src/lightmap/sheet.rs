@@ -10,8 +10,9 @@ use rustc_hash::FxHashMap;
 use super::charts::{blend, flat_area, nearest, points_near};
 use super::unwrap::{Patch, Unwrapped, unwrap};
 use super::{Lightmap, LightmapSettings, Texels};
+use crate::packed::Packed;
 use crate::still::Still;
-use crate::store::{Packed, Shared};
+use crate::store::Shared;
 use crate::{AlphaMode, Error, Mesh, Result, Stills, Topology};
 
 const USUAL_TEXELS: f32 = 200_000.0;
@@ -37,7 +38,7 @@ pub struct Sensor {
 
 /// The lightmap of one instance.
 pub struct Sheet {
-    pub(super) still: Still,
+    pub(crate) still: Still,
     pub(super) unwrapped: Arc<Unwrapped>,
     /// 2 if its back is drawn.
     pub(super) sides: u32,
@@ -264,7 +265,7 @@ impl Sheet {
         }
     }
 
-    pub(super) fn finish(&self, has_direct: bool) -> Lightmap {
+    pub(crate) fn finish(&self, has_direct: bool) -> Lightmap {
         let scale = self.light.iter().map(|it| it.max_element()).fold(1e-30, f32::max) / 60_000.0;
         let to_local = self.still.placed.matrix3.inverse();
         let pack = |texel: usize| {

@@ -6,15 +6,23 @@ mod shapes;
 mod stored;
 mod tangents;
 
+pub use deform::Deformable;
 use glam::{Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
-pub use deform::Deformable;
-
-use crate::store::defaults;
-use crate::{Aabb, Error, Handle, Material, Result};
+use crate::{Aabb, Error, Handle, Material, Result, defaults};
 
 /// Draws a mesh at its entity.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let mut scene = Scene::new();
+/// // Clones share the mesh and the material.
+/// let ball = MeshInstance::new(Mesh::sphere(0.5), Material::new([0.8, 0.1, 0.1]));
+/// for x in [-2.0, 0.0, 2.0] {
+///     scene.spawn((Transform::at(x, 0.0, 0.0), ball.clone()));
+/// }
+/// ```
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MeshInstance {

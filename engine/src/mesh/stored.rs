@@ -4,7 +4,7 @@ use glam::{Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::{Lod, Mesh, Topology};
-use crate::store::Packed;
+use crate::packed::Packed;
 use crate::{Error, Result};
 
 #[derive(Default, Serialize, Deserialize)]

@@ -10,11 +10,10 @@ use std::f32::consts::FRAC_PI_4;
 use std::ops::Range;
 use std::sync::Arc;
 
-use glam::{Quat, Vec3};
-use serde::{Deserialize, Serialize};
-
 pub use display::{Knot, Look, PathDisplay, PathStyle};
 pub use follower::PathFollower;
+use glam::{Quat, Vec3};
+use serde::{Deserialize, Serialize};
 
 use crate::Transform;
 

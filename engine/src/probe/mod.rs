@@ -5,13 +5,13 @@ mod sight;
 mod tetrahedra;
 
 use glam::{UVec3, Vec3, Vec4};
-use serde::{Deserialize, Serialize};
-
 pub use plan::ProbePlan;
+use serde::{Deserialize, Serialize};
 pub use sight::Sight;
 
+use crate::packed::Packed;
 use crate::still::Stamp;
-use crate::store::{Packed, Shared};
+use crate::store::Shared;
 use crate::{Aabb, Handle, Texture, Tracing};
 
 /// The directions in which a probe knows the nearest wall.

@@ -8,8 +8,9 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tetrahedra::{GHOSTS, Tetrahedra};
 use super::{MOST_PROBES, PROBE_WALLS, ProbeLayout, ProbeSettings, ProbeVolume, Probes, Sight};
+use crate::packed::Packed;
 use crate::still::Stamp;
-use crate::store::{Packed, Shared};
+use crate::store::Shared;
 use crate::{Aabb, Error, Result, Stills};
 
 const USUAL_COUNT: f32 = 2000.0;

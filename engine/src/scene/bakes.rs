@@ -4,12 +4,14 @@ use glam::Affine3A;
 use legion::{EntityStore, World};
 use rustc_hash::FxHashSet;
 
+use super::Scene;
 use super::hierarchy::NodeId;
 use super::rows::Rows;
 use super::tracked::Tracked;
-use super::{Layers, Scene, Static};
 use crate::still::{Shapes, Stamp, Still};
-use crate::{Aabb, Animator, Lightmap, LoadState, MeshInstance, ProbeVolume, ReflectionProbe, Stills, Watcher};
+use crate::{
+    Aabb, Animator, Layers, Lightmap, LoadState, MeshInstance, ProbeVolume, ReflectionProbe, Static, Stills, Watcher,
+};
 
 #[derive(Default)]
 pub(super) struct Bakes {

@@ -3,8 +3,8 @@
 use glam::{Affine3A, Quat, Vec3, Vec3Swizzles};
 use legion::Entity;
 
-use super::{Layers, Scene};
-use crate::{Handle, HeightMap, Transform};
+use super::Scene;
+use crate::{Handle, HeightMap, Layers, Transform};
 
 /// How deep grounded entities may be nested, and still all settle in one update.
 pub(super) const ROUNDS: usize = 8;

@@ -7,10 +7,10 @@ use legion::storage::{
 use legion::{Entity, World};
 use rustc_hash::FxHashSet;
 
-use super::{Parent, Scene, next_id};
+use super::{Scene, next_id};
 use crate::asset::Context;
 use crate::store::{Batch, Decoded, Ids};
-use crate::{Environment, Error, Handle, Registry, Result, SceneData, Source};
+use crate::{Environment, Error, Handle, Parent, Registry, Result, SceneData, Source};
 
 /// All that a saved scene would hold, taken from one scene to be given to another, as across threads.
 pub struct Contents {

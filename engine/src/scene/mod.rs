@@ -7,9 +7,9 @@
 mod access;
 mod bakes;
 mod changes;
-mod components;
 mod footing;
 mod hierarchy;
+mod kinds;
 mod load;
 mod nodes;
 mod placement;
@@ -20,44 +20,53 @@ mod routes;
 mod rows;
 mod save;
 mod shots;
+mod spatial;
 mod stream;
+mod subject;
 #[cfg(test)]
 mod tests;
 mod tracked;
 
 use std::ops::{Deref, DerefMut};
 
+pub use changes::{Changes, Cursor};
+use footing::Footing;
+pub use hierarchy::Hierarchy;
+use hierarchy::NodeId;
 use legion::storage::IntoComponentSource;
 use legion::world::Allocate;
 use legion::{Entity, EntityStore, IntoQuery, Resources, Schedule, World};
-use rustc_hash::FxHashMap;
-
-pub use changes::{Changes, Cursor};
-pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
-pub(crate) use footing::Footing;
-pub use hierarchy::Hierarchy;
 pub use load::Contents;
-pub(crate) use nodes::{ModelNode, RemovedNodes};
+use placement::Placements;
+use playback::Playback;
 pub use posture::{Posture, Postures};
 pub use prefab::Prefab;
+use routes::Routes;
+use rows::{Column, Rows};
+use rustc_hash::FxHashMap;
 pub use shots::Shot;
+pub use spatial::{Capsule, Spatial};
 pub use tracked::Feed;
+use tracked::Tracked;
 
 use crate::model::Deformed;
 use crate::store::Ids;
 use crate::{
-    Aabb, Assets, Camera, Cue, Decal, Emitter, Environment, Error, Gizmos, Grounded, Impostor, Light, MeshInstance,
-    Model, Outline, Pass, PathDisplay, Picker, Registry, Result, Scatter, Spatial, Sprite, Terrain, Time, Trail,
-    Transform, Upload, Water,
+    Aabb, Assets, Camera, Cue, Decal, Emitter, Environment, Error, Gizmos, Grounded, Impostor, Layers, Light,
+    MeshInstance, Model, Name, Outline, Parent, Pass, PathDisplay, Picker, Registry, Result, Scatter, Socket, Sprite,
+    Terrain, Time, Trail, Transform, Upload, Visibility, Water,
 };
-use hierarchy::NodeId;
-use placement::Placements;
-use playback::Playback;
-use routes::Routes;
-use rows::{Column, Rows};
-use tracked::Tracked;
 
 /// A legion world with its resources, and what the engine derives from them.
+///
+/// ```
+/// # use {glam::*, scoria_engine::*};
+/// let mut scene = Scene::new();
+/// let cart = scene.spawn((Transform::at(5.0, 0.0, 0.0),));
+/// let lamp = scene.spawn((Transform::at(0.0, 2.0, 0.0), Parent(cart), Light::point(10.0)));
+/// scene.update();
+/// assert_eq!(scene.world_transform(lamp).unwrap().translation, vec3a(5.0, 2.0, 0.0));
+/// ```
 pub struct Scene {
     /// The entities. Any legion operation on it is picked up by the next [`update`](Self::update).
     pub world: World,

@@ -3,24 +3,11 @@
 use legion::storage::Component;
 use legion::world::EntryRef;
 use legion::{Entity, EntityStore, World};
-use serde::{Deserialize, Serialize};
 
-use super::Parent;
-use super::placement::Placement;
+use super::placement::{ModelNode, Placement, RemovedNodes};
 use crate::model::{Content, Node};
 use crate::store::Kept;
-use crate::{ModelData, Registry, Visibility};
-
-/// On an entity that is saved, and is to become this node of a model. The node brings whatever the entity lacks.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(crate) struct ModelNode {
-    pub(super) of: Entity,
-    pub(super) index: usize,
-}
-
-/// On a model's entity: the nodes that are not to be placed.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct RemovedNodes(pub(super) Vec<usize>);
+use crate::{ModelData, Parent, Registry, Visibility};
 
 /// One of a model's entities.
 pub(super) struct Part {

@@ -6,15 +6,27 @@ use legion::storage::Component;
 use legion::world::{Allocate, Entry};
 use legion::{Entity, IntoQuery, World};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 use super::playback::Linked;
 use super::posture::Shown;
 use super::stream::{Progress, Stream};
 use super::tracked::Tracked;
-use super::{Hierarchy, ModelNode, Parent, RemovedNodes, Static, Visibility, next_id};
+use super::{Hierarchy, next_id};
 use crate::animation::SavedPose;
 use crate::model::{Content, Deformed, Node};
-use crate::{Handle, Material, Model, ModelData, Pose, Watcher};
+use crate::{Handle, Material, Model, ModelData, Parent, Pose, Static, Visibility, Watcher};
+
+/// On an entity that is saved, and is to become this node of a model. The node brings whatever the entity lacks.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub(crate) struct ModelNode {
+    pub(super) of: Entity,
+    pub(super) index: usize,
+}
+
+/// On a model's entity: the nodes that are not to be placed.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct RemovedNodes(pub(super) Vec<usize>);
 
 pub(super) struct Placement {
     pub(super) owner: Entity,

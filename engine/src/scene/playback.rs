@@ -3,10 +3,10 @@
 use legion::{Entity, IntoQuery, Query, World, component, maybe_changed};
 use rayon::prelude::*;
 
-use super::Visibility;
 use super::placement::{Placement, Placements};
-use crate::animation::{Field, Property, WORTH_A_THREAD, local};
-use crate::{Animator, Pose, Transform};
+use crate::animation::WORTH_A_THREAD;
+use crate::skeleton::{Field, Property, local};
+use crate::{Animator, Pose, Transform, Visibility};
 
 /// On the entities whose transform is a row of their model's pose. They are iterated, never looked up.
 #[derive(Clone, Copy)]

@@ -7,8 +7,8 @@ use glam::{Affine3A, Vec3, Vec4};
 use super::hierarchy::NodeId;
 use super::placement::Placements;
 use super::tracked::Tracked;
-use crate::animation::{Rig, Skin};
 use crate::model::Deformed;
+use crate::skeleton::{Rig, Skin};
 use crate::{Aabb, Mesh, MeshInstance, Pose, Socket};
 
 /// The scene's copy of a model's [`Pose`], as of the last update.

@@ -5,8 +5,8 @@ use legion::{Entity, IntoQuery, Query, World};
 use rustc_hash::FxHashMap;
 
 use super::tracked::Tracked;
-use super::{Hierarchy, Parent, next_id};
-use crate::{Look, MeshInstance, PathDisplay, PathFollower, Transform};
+use super::{Hierarchy, next_id};
+use crate::{Look, MeshInstance, Parent, PathDisplay, PathFollower, Transform};
 
 /// On a copy: its display's entity, its style, and its place among the copies of that.
 #[derive(Clone, Copy)]

@@ -10,8 +10,8 @@ use legion::storage::{Archetype, Component, ComponentStorage, ComponentTypeId};
 use legion::world::WorldId;
 use legion::{Entity, EntityStore, IntoQuery, Read, World, maybe_changed};
 
-use super::Name;
 use super::hierarchy::{Hierarchy, NodeId};
+use crate::Name;
 
 /// One component type, watched in every archetype.
 pub(super) struct Column<T> {

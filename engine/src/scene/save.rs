@@ -8,11 +8,11 @@ use legion::storage::Archetype;
 use legion::{Entity, EntityStore, IntoQuery, Read, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::Scene;
 use super::nodes::Part;
-use super::{Name, Parent, Scene};
 use crate::asset::anchored;
 use crate::store::{self, Column, Document, Entities, Ids, Kept, Kind, Links, Row, Table, store_assets, to_value};
-use crate::{Error, Registry, Result, write_file};
+use crate::{Error, Name, Parent, Registry, Result, write_file};
 
 /// Each name and version, and whether the registry has it.
 type Heading = Vec<(String, u32, bool)>;
@@ -221,8 +221,8 @@ fn table(world: &World, registry: &Registry, heading: Heading, mut rows: Vec<(u6
                 Some(kind) => (kinds[kind].encode)(world, run),
                 None => {
                     let kept = <&Kept>::query().get(world, archetype(&run[0]).entities()[run[0].1 as usize]).ok();
-                    rmp_serde::to_vec_named(&kept.and_then(|it| it.0.iter().find(|it| it.0 == name)).map(|it| &it.2))
-                        .map_err(|why| (0, why.to_string()))
+                    store::to_bytes(&kept.and_then(|it| it.0.iter().find(|it| it.0 == name)).map(|it| &it.2))
+                        .map_err(|why| (0, why))
                 }
             };
             let mut encoded = encoded.map_err(|(row, why)| format!("entity {}: {name}: {why}", ids[done + row]))?;

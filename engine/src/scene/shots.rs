@@ -3,8 +3,8 @@
 use glam::Affine3A;
 use legion::{Entity, EntityStore};
 
-use super::{Layers, Scene};
-use crate::{Camera, Effects, Pass, Viewport};
+use super::Scene;
+use crate::{Camera, Effects, Layers, Pass, Viewport};
 
 /// A camera that is drawn, with all that goes with it.
 pub struct Shot {

@@ -1,11 +1,10 @@
 use std::collections::HashMap;
 
-use glam::{Quat, Vec3};
+use glam::{Affine3A, Quat, Vec3};
 use legion::IntoQuery;
 
-use glam::Affine3A;
-
 use super::*;
+use crate::Static;
 
 fn get<T: Copy + legion::storage::Component>(world: &World, entity: Entity) -> Option<T> {
     world.entry_ref(entity).ok()?.get_component::<T>().ok().copied()

@@ -7,9 +7,9 @@ use glam::Affine3A;
 use legion::storage::Component;
 use legion::{Entity, World};
 
-use super::Layers;
 use super::hierarchy::{Hierarchy, NodeId};
 use super::rows::{Column, Rows};
+use crate::Layers;
 
 const NO_SLOT: u32 = u32::MAX;
 

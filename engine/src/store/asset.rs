@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::links::{Asset, Links, Place, current};
-use super::{Packed, Result, reader, to_value};
+use super::{Result, read, to_bytes, to_value};
+use crate::packed::Packed;
 use crate::{
     Encoding, GraphBuilder, Handle, HeightMap, ImpostorData, Material, Mesh, Shader, Source, SplatMap, Texture,
 };
@@ -74,8 +75,9 @@ fn store(asset: Asset, folder: &Path) -> Result<Stored> {
             None => Stored::SplatMap(it.settled().clone()),
         },
         Asset::Texture(it) => match unchanged_file(&it) {
-            Some((source, encoding)) => {
-                Stored::Image { path: relative(&source)?, encoding: encoding.unwrap_or(Encoding::Srgb) }
+            Some((source, way)) => {
+                let encoding = if way == Encoding::Linear as u8 { Encoding::Linear } else { Encoding::Srgb };
+                Stored::Image { path: relative(&source)?, encoding }
             }
             None => Stored::Texture(it.settled().clone()),
         },
@@ -88,21 +90,21 @@ fn store(asset: Asset, folder: &Path) -> Result<Stored> {
     })
 }
 
-fn unchanged_file<T>(asset: &Handle<T>) -> Option<(Source, Option<Encoding>)> {
+fn unchanged_file<T>(asset: &Handle<T>) -> Option<(Source, u8)> {
     asset.origin().filter(|origin| origin.0.bytes.is_none() && !asset.is_edited())
 }
 
 /// A hash of some data, and of the contents of the meshes, materials, textures and shaders that it uses.
 pub(crate) fn digest(data: &impl Serialize) -> Result<u128> {
     let (mut links, mut hash, mut next) = (Links::default(), Xxh3Default::new(), 0);
-    hash.update(&links.lend(|| rmp_serde::to_vec(data)).map_err(|why| why.to_string())?);
+    hash.update(&links.lend(|| to_bytes(data))?);
     while let Some(asset) = links.assets.get(next).cloned().flatten() {
         let whole = match asset {
             Asset::Texture(it) => Stored::Texture(it.settled().clone()),
             Asset::Shader(it) => Stored::Shader(it.settled().clone()),
             other => store(other, Path::new(""))?,
         };
-        hash.update(&links.lend(|| rmp_serde::to_vec(&whole)).map_err(|why| why.to_string())?);
+        hash.update(&links.lend(|| to_bytes(&whole))?);
         next += 1;
     }
     Ok(hash.digest128())
@@ -125,7 +127,7 @@ pub(super) fn load_assets(links: &mut Links, all: &[Value]) -> Result<()> {
     links.assets = vec![None; all.len()];
     for number in order {
         let asset = links.lend(|| {
-            let stored = reader::read(&all[number], &|_, _| {}).map_err(|why| why.to_string())?;
+            let stored = read(&all[number])?;
             current(|it| load(stored, it.place.as_ref().expect("a file is being read")))
         });
         links.assets[number] = Some(asset.map_err(|why| format!("asset {number}: {why}"))?);

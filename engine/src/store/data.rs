@@ -119,7 +119,7 @@ impl SceneData {
             log::warn!(
                 "{}: {}. It is kept as it is",
                 self.path.display(),
-                crate::animation::unknown("component", name, registry.names())
+                crate::names::unknown("component", name, registry.names())
             );
         }
     }
@@ -210,7 +210,15 @@ impl Includes<'_> {
             return Ok(known.clone());
         }
         let handle = Handle::new(self.read(path, &self.context.read(path)?.into())?);
-        handle.set_origin(&Source::from(path), None);
+        handle.set_origin(&Source::from(path), 0);
         Ok(self.known.entry(name).or_insert(handle).clone())
+    }
+}
+
+impl Assets {
+    /// A scene file, of either form. See [`Prefab`](crate::Prefab) and [`Scene::spawn_scene`](crate::Scene::spawn_scene).
+    pub fn scene(&self, source: impl Into<Source>) -> Handle<SceneData> {
+        let assets = self.later();
+        self.load(source.into(), move |context, bytes| SceneData::read(context, bytes, &assets()))
     }
 }

@@ -4,7 +4,7 @@ use bytes::Bytes;
 use rmpv::Value;
 use serde::{Deserialize, Serialize};
 
-use super::{Result, text};
+use super::{Result, append, text};
 
 /// Of the format. Components have versions of their own.
 pub(super) const VERSION: u32 = 1;
@@ -75,7 +75,7 @@ impl Document {
             self.tables.iter().flat_map(|table| table.columns.iter().map(|it| it.values.len() + 9 * table.ids.len()));
         let mut bytes = Vec::with_capacity(columns.sum::<usize>() + 4096);
         bytes.resize(HEADER, 0);
-        rmp_serde::encode::write_named(&mut bytes, self).map_err(|why| why.to_string())?;
+        append(&mut bytes, self)?;
         let (sum, length) = (crc32fast::hash(&bytes[HEADER..]), (bytes.len() - HEADER) as u64);
         bytes[..HEADER]
             .copy_from_slice(&[&MAGIC[..], &VERSION.to_le_bytes(), &sum.to_le_bytes(), &length.to_le_bytes()].concat());

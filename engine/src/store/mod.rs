@@ -9,14 +9,11 @@ mod asset;
 mod data;
 mod document;
 mod links;
-mod packed;
 mod reader;
 mod registry;
 mod shared;
 mod text;
 mod unknown;
-
-use serde::Serialize;
 
 pub(crate) use asset::{digest, store_assets};
 pub(crate) use data::{Batch, Decoded};
@@ -24,11 +21,11 @@ pub use data::{SceneData, SceneSummary};
 pub(crate) use document::{Column, Document, Table};
 pub use links::Links;
 pub(crate) use links::{Entities, Ids};
-pub(crate) use packed::Packed;
 pub use reader::Hint;
-pub(crate) use registry::{Components, Kind, Row};
+pub(crate) use registry::{Components, Kind, Row, read};
 pub use registry::{Fields, Registry};
 pub use rmpv::Value;
+use serde::Serialize;
 pub(crate) use shared::Shared;
 pub(crate) use unknown::Kept;
 pub use unknown::Unknown;
@@ -39,25 +36,20 @@ pub(crate) type Result<T> = std::result::Result<T, String>;
 /// In the steps that the MessagePack reader counts, which are two for each level.
 const DEEPEST: usize = 256;
 
+/// All is written through this one, as serde's code is compiled anew for each writer.
+pub(crate) fn append(bytes: &mut Vec<u8>, data: &impl Serialize) -> Result<()> {
+    rmp_serde::encode::write_named(bytes, data).map_err(|why| why.to_string())
+}
+
+pub(crate) fn to_bytes(data: &impl Serialize) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    append(&mut bytes, data).map(|()| bytes)
+}
+
 pub(crate) fn to_value(data: &impl Serialize) -> Result<Value> {
-    next_value(&mut rmp_serde::to_vec_named(data).map_err(|why| why.to_string())?.as_slice())
+    next_value(&mut to_bytes(data)?.as_slice())
 }
 
 pub(crate) fn next_value(bytes: &mut &[u8]) -> Result<Value> {
     rmpv::decode::read_value_with_max_depth(bytes, DEEPEST).map_err(|why| why.to_string())
-}
-
-/// For fields that a file leaves out.
-pub(crate) mod defaults {
-    pub(crate) fn one() -> f32 {
-        1.0
-    }
-
-    pub(crate) fn infinite() -> f32 {
-        f32::INFINITY
-    }
-
-    pub(crate) fn yes() -> bool {
-        true
-    }
 }

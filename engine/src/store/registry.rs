@@ -10,12 +10,9 @@ use rmpv::Value;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Column, Hint, Links, Result, next_value, reader, to_value};
-use crate::animation::SavedPose;
-use crate::scene::{ModelNode, RemovedNodes};
-use crate::*;
+use super::{Column, Hint, Links, Result, append, next_value, reader, to_value};
 
-/// A resource of the [`Scene`], which knows components by name. Scene files and the inspector have those that it does.
+/// A resource of the [`Scene`](crate::Scene), which knows components by name. Scene files and the inspector have those that it does.
 pub struct Registry(pub(crate) Vec<Kind>);
 
 /// An archetype and a place in it.
@@ -98,35 +95,12 @@ impl Fields {
     }
 }
 
-impl Default for Registry {
-    fn default() -> Self {
-        macro_rules! kinds {
-            ($($component:ident)*) => { [$(Kind::of::<$component>(stringify!($component))),*] };
-        }
-        let shown = kinds!(
-            Name Transform Parent Socket Visibility Layers Static Extras Model Prefab MeshInstance Light Camera Viewport
-            Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Terrain Grounded Water Scatter Impostor
-            ReflectionProbe
-        );
-        // A pose is read as what will be laid over it, once its model has loaded.
-        let poses = [
-            Kind::of::<SavedPose>("Pose"),
-            Kind { component: ComponentTypeId::of::<Pose>(), encode: encode::<Pose>, ..Kind::of::<SavedPose>("Pose") },
-        ];
-        let hidden = kinds!(Animator ModelNode RemovedNodes Lightmap ProbeVolume)
-            .into_iter()
-            .chain(poses)
-            .map(|it| Kind { get: None, ..it });
-        Self(shown.into_iter().chain(hidden).collect())
-    }
-}
-
 impl Registry {
-    /// Adds a game's own component, in place of any other of that name or type. Its [`Entity`] and [`Handle`] fields are
+    /// Adds a game's own component, in place of any other of that name or type. Its [`Entity`] and [`Handle`](crate::Handle) fields are
     /// saved as references.
     pub fn add<T: Component + Serialize + DeserializeOwned>(&mut self, name: &'static str) -> &mut Self {
         self.0.retain(|it| it.name != name && it.component != ComponentTypeId::of::<T>());
-        self.0.push(Kind::of::<T>(name));
+        self.0.push(Kind::plentiful::<T>(name));
         self
     }
 
@@ -163,16 +137,26 @@ impl Registry {
 }
 
 impl Kind {
-    fn of<T: Component + Serialize + DeserializeOwned>(name: &'static str) -> Self {
+    /// One that the inspector does not show. It is saved from a `T`, and loaded as a `Read`.
+    pub(crate) fn hidden<T: Component + Serialize, Read: Component + DeserializeOwned>(name: &'static str) -> Self {
         Self {
             name,
             component: ComponentTypeId::of::<T>(),
             migrations: Vec::new(),
-            get: Some(|entry| entry.get_component::<T>().ok().map(Fields::of)),
-            set: |entry, fields| fields.read::<T>().map(|it| entry.add_component(it)),
+            get: None,
+            set: |entry, fields| fields.read::<Read>().map(|it| entry.add_component(it)),
             encode: encode::<T>,
-            decode: decode::<T>,
+            decode: |migrations, column, count| Ok(Box::new(decode::<Read>(migrations, &mut &*column.values, count)?)),
         }
+    }
+
+    pub(crate) fn rare<T: Component + Serialize + DeserializeOwned>(name: &'static str) -> Self {
+        Self { get: Some(|entry| entry.get_component::<T>().ok().map(Fields::of)), ..Self::hidden::<T, T>(name) }
+    }
+
+    /// It loads several times as fast as a rare one, by a second reader that takes as long to compile as the first.
+    pub(crate) fn plentiful<T: Component + Serialize + DeserializeOwned>(name: &'static str) -> Self {
+        Self { decode: decode_quickly::<T>, ..Self::rare::<T>(name) }
     }
 
     pub(crate) fn version(&self) -> u32 {
@@ -187,7 +171,7 @@ impl Kind {
     }
 }
 
-pub(super) fn read<T: DeserializeOwned>(value: &Value) -> Result<T> {
+pub(crate) fn read<T: DeserializeOwned>(value: &Value) -> Result<T> {
     reader::read(value, &|_, _| {}).map_err(|why| why.to_string())
 }
 
@@ -198,7 +182,7 @@ fn encode<T: Component + Serialize>(world: &World, rows: &[Row]) -> Outcome<Vec<
     for run in rows.chunk_by(|a, b| a.0 == b.0) {
         let all = storage.get(access.archetypes()[run[0].0 as usize].index()).expect("the rows have it").into_slice();
         for row in run {
-            rmp_serde::encode::write_named(&mut bytes, &all[row.1 as usize]).map_err(|why| (index, why.to_string()))?;
+            append(&mut bytes, &all[row.1 as usize]).map_err(|why| (index, why))?;
             index += 1;
             if index == 16 {
                 bytes.reserve(bytes.len() / 15 * rows.len());
@@ -208,24 +192,32 @@ fn encode<T: Component + Serialize>(world: &World, rows: &[Row]) -> Outcome<Vec<
     Ok(bytes)
 }
 
-/// The strict reader takes the first value, and all that a person may have written or that is old.
-fn decode<T: Component + DeserializeOwned>(
-    migrations: &[Migration],
-    column: &Column,
-    count: usize,
-) -> Outcome<Box<dyn Components>> {
-    let (mut bytes, mut all) = (&*column.values, Vec::<T>::with_capacity(count.min(column.values.len())));
+fn decode<T: DeserializeOwned + 'static>(migrations: &[Migration], bytes: &mut &[u8], count: usize) -> Outcome<Vec<T>> {
+    let mut all = Vec::with_capacity(count.min(bytes.len()));
     let strictly = |value: Value| {
         let Some(first) = migrations.first() else { return read(&value) };
         let new = migrations.iter().try_fold((first.read)(&value)?, |old, step| (step.convert)(old));
         Ok(*new.and_then(|it| it.downcast().ok()).ok_or("its migrations do not lead from one to the next")?)
     };
-    for row in 0..if column.typed && migrations.is_empty() { count.min(1) } else { count } {
-        all.push(next_value(&mut bytes).and_then(strictly).map_err(|why| (row, why))?);
+    for row in 0..count {
+        all.push(next_value(bytes).and_then(strictly).map_err(|why| (row, why))?);
     }
+    Ok(all)
+}
+
+/// The strict reader still takes the first value, and all that a person may have written or that is old.
+fn decode_quickly<T: Component + DeserializeOwned>(
+    migrations: &[Migration],
+    column: &Column,
+    count: usize,
+) -> Outcome<Box<dyn Components>> {
+    let (mut bytes, checked) =
+        (&*column.values, if column.typed && migrations.is_empty() { count.min(1) } else { count });
+    let mut all = decode::<T>(migrations, &mut bytes, checked)?;
+    all.reserve((count - checked).min(bytes.len()));
     let mut rest = rmp_serde::Deserializer::from_read_ref(bytes);
     rest.set_max_depth(super::DEEPEST / 2);
-    for row in all.len()..count {
+    for row in checked..count {
         all.push(T::deserialize(&mut rest).map_err(|why| (row, why.to_string()))?);
     }
     Ok(Box::new(all))

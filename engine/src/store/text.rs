@@ -8,7 +8,7 @@ use rmpv::Value;
 use serde::Deserialize;
 
 use super::document::{VERSION, check_version};
-use super::{Column, Document, Result, Table, next_value, reader};
+use super::{Column, Document, Result, Table, next_value};
 
 #[derive(Deserialize)]
 struct Text {
@@ -36,9 +36,9 @@ pub(super) fn read(bytes: &[u8]) -> Result<Document> {
     if let Some(stray) =
         top.as_map().into_iter().flatten().filter_map(|it| it.0.as_str()).find(|it| !known.contains(it))
     {
-        return Err(crate::animation::unknown("field", stray, known).to_string());
+        return Err(crate::names::unknown("field", stray, known).to_string());
     }
-    let Text { time, environment, .. } = reader::read(&top, &|_, _| {}).map_err(|why| why.to_string())?;
+    let Text { time, environment, .. } = super::read(&top)?;
 
     let (entities, mut tables) = (entities?, BTreeMap::<Vec<&str>, Table<Vec<u8>>>::new());
     let mut last_id = entities.iter().filter_map(|it| it["id"].as_u64()).max().unwrap_or(0);

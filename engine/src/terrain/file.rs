@@ -7,8 +7,9 @@ use image::DynamicImage;
 use super::{HeightMap, SplatMap};
 use crate::asset::Allowance;
 use crate::texture::read_image;
+use crate::{Assets, Handle, Source};
 
-pub(crate) fn read_heights(path: &Path, bytes: &[u8]) -> Result<HeightMap, String> {
+fn read_heights(path: &Path, bytes: &[u8]) -> Result<HeightMap, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
     let unit = |code: u16| f32::from(code) / f32::from(u16::MAX);
     let (size, heights): ([u32; 2], Vec<f32>) = match extension.as_str() {
@@ -64,7 +65,7 @@ fn raw_size(path: &Path, bytes: &[u8], width: usize) -> Result<[u32; 2], String>
     })
 }
 
-pub(crate) fn read_splat(bytes: &[u8]) -> Result<SplatMap, String> {
+fn read_splat(bytes: &[u8]) -> Result<SplatMap, String> {
     let image = read_image(bytes, &Allowance::for_images(bytes.len()), |it| SplatMap::check_size(it).map(drop))?;
     let (color, image) = (image.color(), image.into_rgba8());
     // A picture that is opaque all over has no fourth layer, whether or not it was saved with alpha.
@@ -74,4 +75,17 @@ pub(crate) fn read_splat(bytes: &[u8]) -> Result<SplatMap, String> {
         (0..layers).zip(if color.has_color() { texel } else { [255.0 - texel[0], texel[0], 0.0, 0.0] })
     };
     SplatMap::from_fn(image.dimensions().into(), weights).map_err(|why| why.to_string())
+}
+
+impl Assets {
+    /// Heights from 0 to 1, in a PNG of 16 or 8 bits or a little-endian `.r16` or `.raw`; or as they are, in an OpenEXR
+    /// file or an `.r32`. A raw file that is not square has its size in its name, as `hills_1025x513.r16` does.
+    pub fn height_map(&self, source: impl Into<Source>) -> Handle<HeightMap> {
+        self.load(source.into(), |context, bytes| read_heights(context.path, bytes))
+    }
+
+    /// An image whose channels are the weights of the first four layers. A grey one goes from the first to the second.
+    pub fn splat_map(&self, source: impl Into<Source>) -> Handle<SplatMap> {
+        self.load(source.into(), |_, bytes| read_splat(bytes))
+    }
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::chunks::{self, CHUNK_CELLS, Tier};
 use super::{Area, Edits};
-use crate::store::Packed;
+use crate::packed::Packed;
 use crate::{Aabb, Error, Result};
 
 const HIGHEST: f32 = 1e9;

@@ -6,19 +6,16 @@ mod file;
 mod heights;
 mod splat;
 
-use glam::{Affine3A, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
-use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
-
 pub use chunks::CHUNK_CELLS;
 pub use edits::Area;
 use edits::Edits;
-pub(crate) use file::{read_heights, read_splat};
+use glam::{Affine3A, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 pub use heights::HeightMap;
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 pub use splat::SplatMap;
 
-use crate::store::defaults;
-use crate::{Handle, Map, Material};
+use crate::{Handle, Map, Material, defaults};
 
 /// The side of the splat map that painting makes of a blank one, at most.
 const PAINTED_SIDE: u32 = 2049;

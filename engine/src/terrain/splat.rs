@@ -4,7 +4,7 @@ use glam::{UVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
 use super::{Area, Edits, HeightMap};
-use crate::store::Packed;
+use crate::packed::Packed;
 use crate::{Error, Result};
 
 /// The numbers of four layers, and then their weights, which add up to about 255.

@@ -3,19 +3,24 @@
 mod blocks;
 mod cook;
 mod ktx;
+mod map;
 mod mips;
 mod plain;
 mod stored;
 
 use std::io::Cursor;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use glam::Vec4;
 use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
 use ktx2::Format;
+pub use map::{Filter, Map, Sampler, Wrap};
+use mips::Curve;
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Result};
-use mips::Curve;
+use crate::asset::Context;
+use crate::{Assets, Error, Handle, Result, Source};
 
 /// What the colour channels of an 8-bit texture hold. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -260,5 +265,17 @@ fn check_texels([width, height]: [u32; 2], values: usize, per_texel: usize) -> R
     match width as usize * height as usize * per_texel {
         needed if needed == values => Ok(()),
         needed => Err(Error::Asset(format!("a {width}x{height} texture needs {needed} values, not {values}"))),
+    }
+}
+
+impl Assets {
+    /// An image. See [`Texture::decode`]. Colours that cannot be read become a placeholder.
+    pub fn texture(&self, source: impl Into<Source>, encoding: Encoding) -> Handle<Texture> {
+        let read = move |_: &Context<'_>, bytes: &Bytes, _: &Handle<Texture>| {
+            Texture::decode(bytes, encoding).map_err(|why| why.to_string())
+        };
+        let stand_in: fn() -> Option<Texture> =
+            if encoding == Encoding::Srgb { || Some(Texture::placeholder()) } else { || None };
+        self.load_as(source.into(), encoding as u8, stand_in, Arc::new(read))
     }
 }

@@ -5,7 +5,7 @@ use ktx2::dfd::Basic;
 use serde::{Deserialize, Serialize};
 
 use super::{Shape, Texture, blocks, check_size, level_size};
-use crate::store::Packed;
+use crate::packed::Packed;
 use crate::{Error, Result};
 
 #[derive(Serialize, Deserialize)]

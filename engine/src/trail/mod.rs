@@ -3,9 +3,8 @@
 mod section;
 
 use glam::Vec3;
-use serde::{Deserialize, Serialize};
-
 pub use section::{Section, Template};
+use serde::{Deserialize, Serialize};
 
 use crate::{Curve, Handle, Material};
 

@@ -30,10 +30,9 @@ mod trees;
 
 use std::path::Path;
 
-use scoria::prelude::*;
-
 pub use intent::{Pilot, Recording};
 pub use round::{Outcome, Round};
+use scoria::prelude::*;
 
 /// With any error.
 pub type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;

@@ -60,7 +60,9 @@ pub(crate) fn show(
     #[resource] time: &Time,
     #[resource] gui: &Gui,
 ) {
-    if let Some((action, &button)) = menu.rebinding.zip(input.presses().first()) {
+    if menu.rebinding.is_some() && controls.pressed(input, Action::Pause) {
+        menu.rebinding = None;
+    } else if let Some((action, &button)) = menu.rebinding.zip(input.presses().first()) {
         controls.rebind(action, button);
         menu.rebinding = None;
         menu.tell(menu.make_folder().and_then(|()| controls::save(controls, &menu.folder)), "Bound", time.elapsed);
@@ -91,7 +93,7 @@ pub(crate) fn show(
             for (action, name, ..) in USUAL {
                 let buttons: Vec<String> = controls.buttons(action).map(|it| it.to_string()).collect();
                 let text = if menu.rebinding == Some(action) {
-                    "Press a key, or a button outside this menu".into()
+                    "Press a key, or a button outside this menu. Pause cancels".into()
                 } else {
                     buttons.join(", ")
                 };

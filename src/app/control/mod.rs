@@ -7,12 +7,11 @@ mod orbit;
 mod shake;
 mod top_down;
 
-use scoria_engine::{Registry, Scene};
-
 pub use fly::Fly;
 pub use follow::Follow;
 pub use mirror::Mirror;
 pub use orbit::Orbit;
+use scoria_engine::{Registry, Scene};
 pub use shake::Shake;
 pub use top_down::TopDown;
 

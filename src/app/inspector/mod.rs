@@ -10,8 +10,8 @@ use glam::{Affine3A, Vec2, Vec3};
 use scoria_engine::legion::{Entity, EntityStore, IntoQuery};
 use scoria_engine::{Model, Pen, Pick, Pose, Registry, Scene};
 
-use super::{Gui, Input, Key, MouseButton};
-use crate::{RenderSettings, Renderer};
+use super::{Input, Key, MouseButton};
+use crate::{Gui, RenderSettings, Renderer};
 
 /// A press that moves further, in pixels, is a drag.
 const CLICK_REACH: f32 = 4.0;

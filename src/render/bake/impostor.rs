@@ -8,7 +8,7 @@ use crate::render::cull::Culling;
 use crate::render::scene::GpuScene;
 use crate::render::shaders::ImpostorBake;
 use crate::render::stats::new_counters;
-use crate::render::view::Views;
+use crate::render::views::Views;
 use crate::render::{RenderSettings, visibility};
 
 pub(super) fn bake(

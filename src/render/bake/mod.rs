@@ -5,6 +5,7 @@ mod impostor;
 mod lightmap;
 mod probe;
 
+use baker::Baker;
 use glam::Vec3;
 use scoria_engine::{
     Handle, ImpostorData, ImpostorSettings, LightmapSettings, ProbeSettings, ProbeVolume, Scene, Subject, Texture,
@@ -13,7 +14,6 @@ use scoria_engine::{
 
 use super::Renderer;
 use crate::Result;
-use baker::Baker;
 
 /// Light is baked from all that is visible on the main camera's layers, but for trails and what animation moves. Each
 /// bake waits for the files that are loading, and calls `progress` with the share that is done.

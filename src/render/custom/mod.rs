@@ -1,7 +1,6 @@
 //! Users' materials. All their code goes into one set of programs, which pick by the material's number: so they
 //! need no passes of their own, and are sorted, culled and lit with everything else.
 
-pub(super) mod pass;
 #[cfg(feature = "shaders")]
 mod source;
 
@@ -123,7 +122,9 @@ impl Customs {
 }
 
 #[cfg(feature = "shaders")]
-use source::{compile, compile_pass};
+use source::compile;
+#[cfg(feature = "shaders")]
+pub(super) use source::compile_pass;
 
 #[cfg(not(feature = "shaders"))]
 fn compile(shaders: &[(usize, &Shader)], _: &str) -> Result<Vec<Vec<u8>>, String> {
@@ -131,6 +132,6 @@ fn compile(shaders: &[(usize, &Shader)], _: &str) -> Result<Vec<Vec<u8>>, String
 }
 
 #[cfg(not(feature = "shaders"))]
-fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
+pub(super) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
     compile(&[(0, shader)], "").map(|code| (code, false))
 }

@@ -43,7 +43,7 @@ pub(super) fn compile(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec
 }
 
 /// The SPIR-V of the program that runs one pass, and whether that is in the form of a compute shader.
-pub(super) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
+pub(in crate::render) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
     let (mut code, suffix) = (String::new(), suffix(0));
     let (names, load) = declare(0, shader, &mut code)?;
     let computes = names.contains("compute");

@@ -11,7 +11,7 @@ use crate::render::shaders::{
     BLENDED, Lighting, MULTISAMPLED, OCCLUDED, REFLECTING, SHOW_CASCADES, SHOW_LEVELS, SHOW_NORMALS, VERTEX_LIT,
 };
 use crate::render::stats::new_counters;
-use crate::render::view::Viewpoint;
+use crate::render::viewpoint::Viewpoint;
 use crate::render::visibility::{Buffers, Targets};
 use crate::render::{
     DebugView, debug, decal, gizmo, light, motion, occlusion, post, reflection, translucent, visibility, water,

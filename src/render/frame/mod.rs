@@ -1,7 +1,8 @@
 //! One frame, from top to bottom: what all cameras share, and then each target. See [`camera`] for each picture.
 
 mod camera;
-mod setting;
+mod start;
+mod target;
 
 use scoria_engine::{Blend, Stage};
 use scoria_vk::{BufferHandle, Format, Graph, ImageDesc, ImageHandle, Load};
@@ -11,12 +12,13 @@ use super::pick::{Asked, Picks};
 use super::post::{self, Film, Output};
 use super::scene::Textures;
 use super::session::{Job, Session};
+use super::setting::Setting;
 use super::shaders::Line;
 use super::shadow::ShadowHandles;
-use super::view::{Viewpoint, Views};
+use super::viewpoint::Viewpoint;
+use super::views::Views;
 use super::{RenderSettings, gizmo};
 use crate::Result;
-pub(super) use setting::Setting;
 
 /// What the views of a frame share.
 struct Frame<'a> {
@@ -34,7 +36,7 @@ struct Frame<'a> {
 
 impl Session {
     /// A frame that only traces. Returns the share that is done of the camera that is furthest behind.
-    pub(super) fn trace(&mut self, Job { scene, settings, .. }: &mut Job<'_>, size: [u32; 2]) -> Result<f32> {
+    fn trace(&mut self, Job { scene, settings, .. }: &mut Job<'_>, size: [u32; 2]) -> Result<f32> {
         self.graph.begin()?;
         let viewpoints = self.views.gather(self.graph.device(), scene, size, settings)?;
         let (setting, mut done) = (self.set(scene, &viewpoints, settings)?, 1f32);
@@ -46,7 +48,7 @@ impl Session {
         Ok(done)
     }
 
-    pub(super) fn frame(
+    fn frame(
         &mut self,
         Job { scene, settings, lines }: Job<'_>,
         target: &mut ImageHandle,

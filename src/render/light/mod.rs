@@ -3,15 +3,15 @@
 mod bins;
 pub(super) mod vertex;
 
+pub(super) use bins::Bins;
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Graph, ImageHandle, Threads};
 
 use super::scene::SceneHandles;
 use super::shaders::{Counters, LightCull, LightGather, ShadowedLight, VisibleLight};
 use super::sort::sort;
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use crate::Result;
-pub(super) use bins::Bins;
 
 pub(super) struct BinnedLights {
     /// For each slot, `NONE` if it was culled.

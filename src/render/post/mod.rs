@@ -3,18 +3,18 @@
 mod blur;
 pub(super) mod temporal;
 
+pub(super) use blur::{blur, copy, paint};
 use bytemuck::Zeroable;
 use scoria_engine::{Blend, ToneMap};
 use scoria_vk::{Buffer, BufferHandle, Graph, ImageHandle, Load, Mode, Threads, Variant};
+pub(super) use temporal::History;
 
 use super::shaders::{
     self, OUTPUT_BLOOM, OUTPUT_DITHER, OUTPUT_GAIN, OUTPUT_GRADING, OUTPUT_PREMULTIPLIED, OUTPUT_SRGB, OUTPUT_STRAIGHT,
     OUTPUT_TONE, PostMeter, PostOutput, SHAPE_FLAT, SHAPE_VOLUME,
 };
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use crate::Result;
-pub(super) use blur::{blur, copy, paint};
-pub(super) use temporal::History;
 
 /// What the target is.
 #[derive(Clone, Copy, PartialEq)]

@@ -4,7 +4,7 @@ use scoria_vk::{Format, Graph, Image, ImageDesc, ImageHandle, Threads, Usage, Va
 
 use crate::Result;
 use crate::render::shaders::{BLENDED, PostTemporal};
-use crate::render::view::Viewpoint;
+use crate::render::viewpoint::Viewpoint;
 use crate::render::visibility::Buffers;
 
 /// The picture and its notes, for the last frame and for the one before, which is overwritten next.

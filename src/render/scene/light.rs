@@ -38,7 +38,7 @@ impl Lights {
         let (count, touched) = lights.changed_or_moved();
         let records = touched.map(|slot| {
             let shown = lights.get(slot);
-            let (light, casts) = (record(shown), shown.is_some_and(|it| it.0.shadows));
+            let (light, casts) = (record(shown), shown.is_some_and(|it| it.0.casts_shadows));
             if casts && self.casting.len() <= slot {
                 self.casting.resize(slot + 1, Zeroable::zeroed());
             }

@@ -25,10 +25,25 @@ mod trail;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
+use clock::Clock;
+use cluster::{ClusterHandles, Clusters};
+use decal::{DecalHandles, Decals};
+use deform::{DeformHandles, Deformations};
+use fields::Fields;
 use glam::{Affine3A, Vec3A};
+use light::Lights;
+use lightmap::Lightmaps;
+use material::{MaterialHandles, Materials};
+use mesh::{MeshHandles, Meshes};
+use particle::{Particles, QuadHandles};
+use path::Paths;
 use scoria_engine::legion::Entity;
 use scoria_engine::{Changes, Cursor, Layers, Scene, Upload, Water};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
+use sweep::{Shared, SweepHandles, Sweeps};
+use table::Table;
+pub(super) use texture::Textures;
+use trail::Trails;
 
 use super::custom::Programs;
 use super::shaders::{
@@ -36,21 +51,6 @@ use super::shaders::{
     Tables, UNSHADOWED,
 };
 use crate::Result;
-use clock::Clock;
-use cluster::{ClusterHandles, Clusters};
-use decal::{DecalHandles, Decals};
-use deform::{DeformHandles, Deformations};
-use fields::Fields;
-use light::Lights;
-use lightmap::Lightmaps;
-use material::{MaterialHandles, Materials};
-use mesh::{MeshHandles, Meshes};
-use particle::{Particles, QuadHandles};
-use path::Paths;
-use sweep::{Shared, SweepHandles, Sweeps};
-use table::Table;
-pub(super) use texture::Textures;
-use trail::Trails;
 
 pub(super) struct GpuScene {
     cursor: Cursor,

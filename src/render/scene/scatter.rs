@@ -140,6 +140,10 @@ impl Bed {
             None => {
                 (self.sowing, self.written) = (Sowing::new(&self.scatter, terrain)?, None);
                 self.room = self.sowing.places.len();
+                let is_loaded = map.size() != [0; 2] && self.scatter.density_map.is_none();
+                if self.room == 0 && self.scatter.density > 0.0 && is_loaded {
+                    log::warn!("a `Scatter` places nothing. Check its `density`, `slopes` and `altitudes`");
+                }
             }
         }
         if self.sowing.places.len() > self.room {

@@ -7,7 +7,7 @@ use glam::{DVec3, I64Vec2, Mat3, Mat4, Vec3, Vec4};
 use scoria_engine::Projection;
 
 use crate::render::shaders::{CASCADES, Light, SHADOW_MARGIN, SHADOW_PAGES, ShadowMap};
-use crate::render::view::Viewpoint;
+use crate::render::viewpoint::Viewpoint;
 
 /// Each cascade ends this many times further away than the one before.
 const CASCADE_RATIO: f32 = 2.5;

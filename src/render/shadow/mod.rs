@@ -9,19 +9,19 @@ mod fit;
 
 use std::sync::Arc;
 
+use atlas::{Atlas, CELL, Wish, cells};
+use fit::Candidate;
 use glam::{UVec2, Vec4};
 use scoria_vk::{
-    Buffer, BufferHandle, Device, Format, Graph, Image, ImageDesc, SamplerAddressMode, SamplerDesc, Usage,
+    Buffer, BufferHandle, Device, Filter, Format, Graph, Image, ImageDesc, SamplerAddressMode, SamplerDesc, Usage,
 };
 
 use super::RenderSettings;
 use super::scene::SceneHandles;
 use super::scene::table::Table;
 use super::shaders::{Caster, Counters, Light, NONE, SHADOWS, ShadowMap, ShadowMaps, ShadowedLight};
-use super::view::Viewpoint;
+use super::viewpoint::Viewpoint;
 use crate::Result;
-use atlas::{Atlas, CELL, Wish, cells};
-use fit::Candidate;
 
 /// All maps together fit 8,192 texels squared. Past that, the largest are halved.
 const MOST_CELLS: u32 = 1 << 14;
@@ -118,7 +118,9 @@ impl Shadows {
             job.run(graph, self.memory.insert(memory), counters)?;
             scene.features |= SHADOWS;
         }
-        let filtering = graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?;
+        // Texels are gathered, and a device need not be able to filter depth.
+        let (magnify, minify, wrap) = (Filter::NEAREST, Filter::NEAREST, [SamplerAddressMode::CLAMP_TO_EDGE; 2]);
+        let filtering = graph.device().sampler(SamplerDesc { magnify, minify, mips: None, wrap })?;
         Ok(ShadowHandles { maps, lights: &self.lights, image: self.memory.as_ref().map(|it| &it.image), filtering })
     }
 

@@ -11,10 +11,13 @@ mod tree;
 
 use bytemuck::Zeroable;
 use glam::Vec3;
+use lights::Sources;
 use scoria_vk::{Buffer, BufferHandle, Graph, Shader, Threads};
+pub(super) use shifts::Shifts;
+use tree::Plan;
 
-use super::frame::Setting;
 use super::scene::SceneHandles;
+use super::setting::Setting;
 use super::shaders::{
     CUSTOM, LIGHTMAPPED, Light, LightNode, MULTISAMPLED, NONE, OCCLUDED, Object, PROBED, Piece, REFLECTING,
     REFLECTION_PROBED, SHADOWS, SHEET, SKY, SKY_COLUMNS, SKY_ROWS, SOURCE_SKY, Shift, SkySource, TRACE_THREADS,
@@ -23,9 +26,6 @@ use super::shaders::{
 use super::stats::new_counters;
 use super::{deform, trail};
 use crate::Result;
-use lights::Sources;
-pub(super) use shifts::Shifts;
-use tree::Plan;
 
 /// The scene as rays see it.
 #[derive(Default)]

@@ -7,9 +7,9 @@ use scoria_vk::{Buffer, Graph, ImageHandle, Threads};
 use super::denoise::denoise;
 use super::{Shifts, Traced, Tracer};
 use crate::Result;
-use crate::render::frame::Setting;
+use crate::render::setting::Setting;
 use crate::render::shaders::{Backdrop, Fog, PixelSums, TraceCamera, TraceDevelop, TraceSplit, View};
-use crate::render::view::Viewpoint;
+use crate::render::viewpoint::Viewpoint;
 use crate::render::visibility::color_image;
 
 const DENOISING_ROUNDS: u32 = 5;

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Graph;
 use super::plan::{Barrier, Plan};
-use super::usage::{Scope, Usage};
+use crate::usage::{Scope, Usage};
 
 #[derive(Serialize)]
 struct Frame {

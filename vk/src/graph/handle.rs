@@ -6,14 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 use bytemuck::Pod;
-use parking_lot::Mutex;
 
-use super::hazard::Cell;
+use super::Graph;
 use super::staging::Staged;
-use super::{Graph, Usage};
 use crate::buffer::RawBuffer;
+use crate::hazard::{Cell, History};
 use crate::image::RawImage;
-use crate::{Buffer, Image, ImageDesc, Result};
+use crate::{Buffer, Image, ImageDesc, Result, Usage};
 
 /// A buffer of `T` in the frame being built. Passes that write it take it by `&mut`.
 pub struct BufferHandle<T> {
@@ -73,36 +72,6 @@ struct Id {
 pub(super) fn next_serial() -> u64 {
     static NEXT: AtomicU64 = AtomicU64::new(1);
     NEXT.fetch_add(1, Ordering::Relaxed)
-}
-
-/// What a persistent resource carries from one frame to the next.
-pub(crate) struct History(Mutex<Past>);
-
-struct Past {
-    cells: Vec<Cell>,
-    last_frame: Option<u64>,
-    /// So that importing it twice in a frame gives the same resource.
-    imported_as: Option<Id>,
-}
-
-impl History {
-    pub(crate) fn new(cells: u32) -> Self {
-        Self(Mutex::new(Past { cells: vec![Cell::default(); cells as usize], last_frame: None, imported_as: None }))
-    }
-
-    pub(crate) fn last_frame(&self) -> Option<u64> {
-        self.0.lock().last_frame
-    }
-
-    pub(super) fn reset(&self, cell: Cell) {
-        self.0.lock().cells.fill(cell);
-    }
-
-    pub(super) fn remember(&self, frame: u64, cells: &[Cell]) {
-        let mut past = self.0.lock();
-        past.cells.copy_from_slice(cells);
-        past.last_frame = Some(frame);
-    }
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -208,10 +177,8 @@ impl Graph {
     }
 
     fn import_once(&mut self, name: &'static str, history: &History, backing: Backing) -> Id {
-        let mut past = history.0.lock();
-        let known = past.imported_as.filter(|id| id.serial == self.serial);
-        let id = known.unwrap_or_else(|| self.add(name, backing, true, past.cells.iter().copied()));
-        *past.imported_as.insert(id)
+        let serial = self.serial;
+        Id { serial, index: history.import(serial, |cells| self.add(name, backing, true, cells.iter().copied()).index) }
     }
 
     fn add(

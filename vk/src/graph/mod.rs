@@ -2,14 +2,13 @@
 //!
 //! A frame is a list of passes, in the order written. Each call that binds a resource to a pass also declares the
 //! access, so the two cannot disagree. On submission the graph drops passes whose results nothing uses
-//! ([`plan`]), lets transient resources share memory ([`alias`]), derives barriers and layouts ([`hazard`]), and
+//! ([`plan`]), lets transient resources share memory ([`alias`]), derives barriers and layouts ([`hazard`](crate::hazard)), and
 //! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing.
 
 mod alias;
 mod export;
 mod flight;
 mod handle;
-mod hazard;
 mod pass;
 mod plan;
 mod record;
@@ -19,28 +18,25 @@ mod staging;
 mod tests;
 mod transfer;
 mod transient;
-mod usage;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use flight::Flight;
 pub use flight::PassTime;
-pub(crate) use handle::History;
+use handle::Backing;
 pub use handle::{BufferHandle, ImageHandle};
 pub use pass::{Faces, Indirect, Load, Raster, Threads};
-pub use shader::{Binder, Shader, Stages};
-pub use transfer::Transfer;
-pub use usage::Usage;
-
-use crate::swapchain::Acquired;
-use crate::{Device, Result, Swapchain};
-use flight::Flight;
-use handle::Backing;
-use hazard::Cell;
 use plan::Plan;
 use record::Command;
 use shader::Params;
+pub use shader::{Binder, Shader, Stages};
+pub use transfer::Transfer;
 use transient::Transients;
+
+use crate::hazard::Cell;
+use crate::swapchain::Acquired;
+use crate::{Device, Result, Swapchain, Usage};
 
 const FRAMES_IN_FLIGHT: usize = 2;
 

@@ -5,9 +5,9 @@ use std::ops::Range;
 use ash::vk;
 
 use super::record::{Attachment, Command};
-use super::{BufferHandle, Graph, ImageHandle, Shader, Usage};
-use crate::pipeline::Targets;
-use crate::{Code, Mode};
+use super::{BufferHandle, Graph, ImageHandle, Shader};
+use crate::device::pipeline::Targets;
+use crate::{Code, Mode, Usage};
 
 /// The work groups along one axis that every device can dispatch.
 const MOST_GROUPS: u32 = 65_535;

@@ -4,8 +4,8 @@ use std::ops::{Range, RangeInclusive};
 
 use ash::vk::ImageLayout as Layout;
 
-use super::hazard::{Cell, Transition};
-use super::usage::{Scope, Usage};
+use crate::hazard::{Cell, Transition};
+use crate::usage::{Scope, Usage};
 use crate::{Error, Result};
 
 pub(super) struct Resource {

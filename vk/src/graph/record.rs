@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use super::handle::Backing;
 use super::plan::{Barrier, Plan};
 use super::shader::Block;
-use super::{Graph, Load, Usage};
-use crate::pipeline::Targets;
-use crate::{Code, Program, Result, Variant};
+use super::{Graph, Load};
+use crate::device::pipeline::Targets;
+use crate::{Code, Program, Result, Usage, Variant};
 
 /// A buffer's index among the frame's resources, and an offset in bytes.
 type Place = (usize, u64);

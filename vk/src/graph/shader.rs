@@ -7,9 +7,9 @@ use bytemuck::Pod;
 
 use super::handle::Backing;
 use super::record::Command;
-use super::{BufferHandle, Graph, ImageHandle, Usage};
-use crate::pipeline::Targets;
-use crate::{Program, Result, Variant};
+use super::{BufferHandle, Graph, ImageHandle};
+use crate::device::pipeline::Targets;
+use crate::{Program, Result, Usage, Variant};
 
 /// The most bytes in one parameter block.
 const BLOCK_LIMIT: usize = 1024;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bytemuck::Pod;
 
 use super::record::Command;
-use super::{BufferHandle, Graph, ImageHandle, Usage};
-use crate::{Buffer, Result};
+use super::{BufferHandle, Graph, ImageHandle};
+use crate::{Buffer, Result, Usage};
 
 /// A pass of copies. They run in no order, so none may touch what another writes.
 pub struct Transfer<'a>(&'a mut Graph);

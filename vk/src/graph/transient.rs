@@ -8,10 +8,10 @@ use gpu_allocator::MemoryLocation;
 use super::alias::{self, Tenant};
 use super::handle::{Backing, Shape};
 use super::plan::{Plan, Resource};
-use super::usage::Scope;
 use crate::buffer::RawBuffer;
+use crate::device::memory::Block;
 use crate::image::RawImage;
-use crate::memory::Block;
+use crate::usage::Scope;
 use crate::{Device, Result};
 
 /// Frames for which an unused transient is kept, so that a pass that comes and goes does not cause churn.

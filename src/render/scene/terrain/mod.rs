@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::Affine3A;
+use grids::Grids;
 use scoria_engine::legion::Entity;
 use scoria_engine::{Feed, Handle, MapKind, Material, Terrain, TerrainLayer};
 use scoria_vk::{BufferHandle, Graph, Threads};
@@ -16,7 +17,6 @@ use super::sweep::Shared;
 use super::{SceneHandles, placement, shadow_flags};
 use crate::render::shaders::{self, CHUNK_CELLS, Instance, Level, NONE, TerrainPlace};
 use crate::{Error, Result};
-use grids::Grids;
 
 const _: () = assert!(CHUNK_CELLS == scoria_engine::CHUNK_CELLS);
 const MOST_LAYERS: usize = 256;

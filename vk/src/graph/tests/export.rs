@@ -1,9 +1,9 @@
 use serde_json::{Value, json};
 
 use crate::graph::export;
-use crate::graph::hazard::Cell;
 use crate::graph::plan::Plan;
-use crate::graph::usage::Usage;
+use crate::hazard::Cell;
+use crate::usage::Usage;
 
 fn plan(name: &'static str) -> Plan {
     let mut plan = Plan::default();

@@ -5,9 +5,9 @@ use proptest::test_runner::RngSeed;
 
 use super::model::Model;
 use crate::graph::alias::{self, Tenant};
-use crate::graph::hazard::Cell;
 use crate::graph::plan::Plan;
-use crate::graph::usage::{Scope, Usage};
+use crate::hazard::Cell;
+use crate::usage::{Scope, Usage};
 
 const BUFFER_USES: [Usage; 9] = [
     Usage::COMPUTE_WRITE,

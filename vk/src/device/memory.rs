@@ -8,8 +8,8 @@ use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, 
 use gpu_allocator::{AllocationError, AllocationSizes, MemoryLocation};
 use parking_lot::Mutex;
 
+use super::{Garbage, Raw};
 use crate::adapter::Adapter;
-use crate::device::{Garbage, Raw};
 use crate::{Device, Error, Result};
 
 const MIB: u64 = 1 << 20;

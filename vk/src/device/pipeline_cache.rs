@@ -10,9 +10,9 @@ use std::sync::Arc;
 
 use ash::vk;
 
+use super::Raw;
 use crate::Result;
 use crate::adapter::Adapter;
-use crate::device::Raw;
 use crate::error::Context;
 
 pub(crate) struct PipelineCache {

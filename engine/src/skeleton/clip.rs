@@ -9,10 +9,10 @@ use crate::Name;
 /// An animation of a model's joints, nodes, morph weights, materials, lights and cameras.
 #[derive(Clone)]
 pub struct Clip {
-    pub(super) name: Name,
-    pub(super) duration: f32,
+    pub(crate) name: Name,
+    pub(crate) duration: f32,
     /// Sorted by slot, and one at most for each.
-    pub(super) tracks: Arc<[Track]>,
+    pub(crate) tracks: Arc<[Track]>,
 }
 
 impl Clip {
@@ -33,17 +33,17 @@ impl Clip {
         self.duration
     }
 
-    pub(super) fn track(&self, slot: usize) -> Option<&Track> {
+    pub(crate) fn track(&self, slot: usize) -> Option<&Track> {
         self.tracks_in(slot, 1).next()
     }
 
     /// Overwrites the slots that it moves.
-    pub(super) fn pose(&self, time: f32, values: &mut [Vec4]) {
+    pub(crate) fn pose(&self, time: f32, values: &mut [Vec4]) {
         self.sample(time, 0, values.len(), |track, value| values[track.slot as usize] = value);
     }
 
     /// Times from zero on, between which the tracks of the slots that are `wanted` run about straight.
-    pub(super) fn key_times(&self, wanted: impl Fn(usize) -> bool) -> Arc<[f32]> {
+    pub(crate) fn key_times(&self, wanted: impl Fn(usize) -> bool) -> Arc<[f32]> {
         let (mut times, mut seen) = (vec![0.0], rustc_hash::FxHashSet::default());
         let moving = self.tracks.iter().filter(|it| it.values.len() > 1 && wanted(it.slot as usize));
         for track in moving.filter(|it| seen.insert((it.times.as_ptr(), it.interpolation))) {
@@ -64,7 +64,7 @@ impl Clip {
 
     /// Calls `visit` with each track for the `count` slots from `first` on, and its value at `time`.
     #[inline]
-    pub(super) fn sample(&self, time: f32, first: usize, count: usize, mut visit: impl FnMut(&Track, Vec4)) {
+    pub(crate) fn sample(&self, time: f32, first: usize, count: usize, mut visit: impl FnMut(&Track, Vec4)) {
         // Neighbours mostly have the same key times, which then are one allocation.
         let (mut times, mut cursor) = (std::ptr::null(), Cursor::default());
         for track in self.tracks_in(first, count) {
@@ -140,7 +140,7 @@ impl Track {
         values.into()
     }
 
-    pub(super) fn linear(slot: usize, rotation: bool, times: &Arc<[f32]>, values: Vec<Vec4>) -> Self {
+    pub(crate) fn linear(slot: usize, rotation: bool, times: &Arc<[f32]>, values: Vec<Vec4>) -> Self {
         let (interpolation, times) = (Interpolation::Linear, times.clone());
         Self {
             slot: slot as u32,
@@ -151,11 +151,11 @@ impl Track {
         }
     }
 
-    pub(super) fn at(&self, time: f32) -> Vec4 {
+    pub(crate) fn at(&self, time: f32) -> Vec4 {
         if let [constant] = *self.values { constant } else { self.value(Cursor::new(&self.times, time)) }
     }
 
-    pub(super) fn first(&self) -> Vec4 {
+    pub(crate) fn first(&self) -> Vec4 {
         self.values[usize::from(self.interpolation == Interpolation::Cubic)]
     }
 
@@ -179,7 +179,7 @@ impl Track {
 
 /// Of a quaternion and its negative, which are one rotation, the nearer to `other`.
 #[inline]
-pub(super) fn toward(rotation: Vec4, other: Vec4) -> Vec4 {
+pub(crate) fn toward(rotation: Vec4, other: Vec4) -> Vec4 {
     if rotation.dot(other) < 0.0 { -rotation } else { rotation }
 }
 

@@ -1,11 +1,11 @@
-//! Cameras, in the form that passes need, and what each carries from frame to frame. See `shaders/common/view.glsl`.
+//! Gathers a frame's cameras, and keeps what each carries from frame to frame.
 
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat4, UVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use scoria_engine::legion::Entity;
-use scoria_engine::{AntiAliasing, Camera, Effects, Frustum, Layers, Plane, Projection, Scene, Shot, Viewport};
+use scoria_engine::{AntiAliasing, Camera, Effects, Frustum, Layers, Projection, Scene, Shot, Viewport};
 use scoria_vk::{Buffer, Device};
 
 use super::RenderSettings;
@@ -13,34 +13,8 @@ use super::cull::Verdicts;
 use super::post::History;
 use super::shaders::View;
 use super::trace::picture::Sitting;
+use super::viewpoint::Viewpoint;
 use crate::Result;
-
-pub(super) struct Viewpoint {
-    /// None for the stand-in that shows the background when no camera does.
-    pub(super) entity: Option<Entity>,
-    /// Never zero.
-    pub(super) id: u64,
-    pub(super) view: View,
-    /// The same without jitter, at the final size.
-    pub(super) steady: View,
-    /// That of the frame before; or this one, after a cut.
-    pub(super) earlier: View,
-    /// Since then. None after a cut.
-    pub(super) seconds: Option<f64>,
-    pub(super) camera: Camera,
-    pub(super) effects: Effects,
-    pub(super) viewport: Viewport,
-    /// Its place in its target.
-    pub(super) corner: [u32; 2],
-    pub(super) size: [u32; 2],
-    pub(super) forward: Vec3,
-    /// Relative to the eye.
-    pub(super) planes: [Plane; 6],
-    /// False for a camera that holds NaN or sees no volume. Only the background shows then.
-    pub(super) sees: bool,
-    /// Whether the statistics are its own.
-    pub(super) is_main: bool,
-}
 
 pub(super) struct Memory {
     id: u64,

@@ -7,8 +7,8 @@ use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use crate::bindless::Table;
-use crate::device::Raw;
+use super::Raw;
+use super::bindless::Table;
 use crate::error::Context;
 use crate::{Device, Result};
 

@@ -53,7 +53,7 @@ pub enum Finger {
 }
 
 impl Bone {
-    pub(super) fn parent(self) -> Option<Self> {
+    pub(crate) fn parent(self) -> Option<Self> {
         Some(match self {
             Self::Hips => return None,
             Self::Spine | Self::UpperLeg(_) => Self::Hips,
@@ -118,16 +118,16 @@ impl BoneMap {
         needed.all(|bone| self.0.contains_key(&bone))
     }
 
-    pub(super) fn row(&self, bone: Bone) -> Option<usize> {
+    pub(crate) fn row(&self, bone: Bone) -> Option<usize> {
         self.0.get(&bone).map(|it| it.0)
     }
 
-    pub(super) fn rows(&self) -> impl Iterator<Item = (Bone, usize)> {
+    pub(crate) fn rows(&self) -> impl Iterator<Item = (Bone, usize)> {
         self.0.iter().map(|(bone, it)| (*bone, it.0))
     }
 
     /// The joint loses any role that it had.
-    pub(super) fn insert(&mut self, bone: Bone, row: usize, rig: &Rig) {
+    pub(crate) fn insert(&mut self, bone: Bone, row: usize, rig: &Rig) {
         self.0.retain(|_, it| it.0 != row);
         self.0.insert(bone, (row, rig.rows[row].name.clone()));
     }

@@ -8,11 +8,11 @@ use ash::vk;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::bindless::Bindless;
+use super::pipeline_cache::PipelineCache;
+use super::{Garbage, Raw};
 use crate::adapter::Adapter;
-use crate::bindless::Bindless;
-use crate::device::{Garbage, Raw};
 use crate::error::Context;
-use crate::pipeline_cache::PipelineCache;
 use crate::{Device, Result};
 
 /// A compiled shader. Its address is its identity.

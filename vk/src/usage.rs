@@ -50,21 +50,21 @@ bitflags::bitflags! {
 
 /// One side of a barrier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Scope {
-    pub(super) stages: Stage,
-    pub(super) access: Access,
+pub(crate) struct Scope {
+    pub(crate) stages: Stage,
+    pub(crate) access: Access,
 }
 
 impl Scope {
-    pub(super) fn union(self, other: Scope) -> Scope {
+    pub(crate) fn union(self, other: Scope) -> Scope {
         Scope { stages: self.stages | other.stages, access: self.access | other.access }
     }
 
-    pub(super) fn without_access(self) -> Scope {
+    pub(crate) fn without_access(self) -> Scope {
         Scope { access: Access::NONE, ..self }
     }
 
-    pub(super) fn writes_only(self) -> Scope {
+    pub(crate) fn writes_only(self) -> Scope {
         let attachments = Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
         Scope { access: self.access & (attachments | Access::SHADER_STORAGE_WRITE | Access::TRANSFER_WRITE), ..self }
     }
@@ -73,21 +73,21 @@ impl Scope {
 impl Usage {
     const WRITES: Usage = Usage::COMPUTE_WRITE.union(Usage::COLOR).union(Usage::DEPTH).union(Usage::COPY_WRITE);
 
-    pub(super) fn writes(self) -> bool {
+    pub(crate) fn writes(self) -> bool {
         self.intersects(Usage::WRITES)
     }
 
     /// Whether the pass depends on what the resource held before.
-    pub(super) fn reads(self) -> bool {
+    pub(crate) fn reads(self) -> bool {
         !Usage::WRITES.contains(self)
     }
 
-    pub(super) fn scope(self) -> Scope {
+    pub(crate) fn scope(self) -> Scope {
         self.meanings().fold(Scope::default(), |scope, (stages, access, ..)| scope.union(Scope { stages, access }))
     }
 
     /// The layout that serves all these uses of an image, if one does.
-    pub(super) fn layout(self) -> Option<Layout> {
+    pub(crate) fn layout(self) -> Option<Layout> {
         let mut layouts = self.meanings().map(|(_, _, layout, _)| layout);
         layouts.next().filter(|&first| layouts.all(|layout| layout == first))
     }

@@ -15,7 +15,7 @@ use obvhs::aabb::Aabb as Bounds;
 use obvhs::bvh2::Bvh2;
 use rustc_hash::FxHashMap;
 
-use crate::scene::Footing;
+use super::footing::Footing;
 use crate::{Aabb, Feed, Handle, Hit, Layers, Mesh, MeshInstance, Postures, Topology, Watcher};
 
 /// The points within `radius` of a line between two ends. With equal ends it is a sphere.

@@ -6,15 +6,15 @@ use std::sync::Arc;
 use scoria_engine::{Error, Layers, Parameter, Pass, Scene, Shader, Stage};
 use scoria_vk::{Device, Format, Graph, ImageDesc, ImageHandle, Recompiled, Threads, Variant};
 
-use super::compile_pass;
+use super::custom::compile_pass;
+use super::post::copy;
+use super::resident::Resident;
+use super::scene::Textures;
+use super::shaders::{PassRun, PassValues, View};
+use super::visibility::Buffers;
 use crate::Result;
-use crate::render::post::copy;
-use crate::render::resident::Resident;
-use crate::render::scene::Textures;
-use crate::render::shaders::{PassRun, PassValues, View};
-use crate::render::visibility::Buffers;
 
-pub(in crate::render) struct Passes {
+pub(super) struct Passes {
     /// A shader's copy is its slot.
     resident: Resident<Shader, usize>,
     /// The last form of each that compiled.
@@ -29,24 +29,19 @@ struct Compiled {
 }
 
 /// A pass that can run in this frame.
-pub(in crate::render) struct Ready {
-    pub(in crate::render) pass: Pass,
+pub(super) struct Ready {
+    pub(super) pass: Pass,
     layers: Layers,
     compiled: Arc<Compiled>,
 }
 
 impl Passes {
-    pub(in crate::render) fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self { resident: Resident::new(), compiled: BTreeMap::new() }
     }
 
     /// Compiles what is new or edited, and requires the passes' textures. They come in order.
-    pub(in crate::render) fn gather(
-        &mut self,
-        device: &Arc<Device>,
-        scene: &Scene,
-        textures: &mut Textures,
-    ) -> Vec<Ready> {
+    pub(super) fn gather(&mut self, device: &Arc<Device>, scene: &Scene, textures: &mut Textures) -> Vec<Ready> {
         scene.passes().for_each(|(pass, _)| _ = self.resident.slot(pass.shader.shader()));
         let mut gone = Vec::new();
         let stale = self.resident.take_stale(|slot| gone.push(slot));
@@ -83,16 +78,16 @@ impl Passes {
 }
 
 impl Ready {
-    pub(in crate::render) fn applies(&self, stage: &Stage, view: &View) -> bool {
+    pub(super) fn applies(&self, stage: &Stage, view: &View) -> bool {
         self.pass.stage == *stage && self.layers.0 & view.layers != 0
     }
 
-    pub(in crate::render) fn reads(&self, function: &str) -> bool {
+    pub(super) fn reads(&self, function: &str) -> bool {
         self.compiled.shader.code().1.contains(function)
     }
 
     /// Returns the new colour. On a texture there are no `buffers`.
-    pub(in crate::render) fn run(
+    pub(super) fn run(
         &self,
         graph: &mut Graph,
         textures: &mut Textures,

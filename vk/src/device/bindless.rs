@@ -5,7 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
-use crate::device::Raw;
+use super::Raw;
 use crate::error::Context;
 use crate::{Error, Result};
 

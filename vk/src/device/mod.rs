@@ -1,20 +1,26 @@
 //! The logical device, its one queue, and the timeline that says when things may be destroyed.
 
+pub(crate) mod bindless;
+pub(crate) mod memory;
+pub(crate) mod pipeline;
+mod pipeline_cache;
+pub(crate) mod sampler;
+
 use std::collections::VecDeque;
 use std::ffi::CString;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::{ext, khr, vk};
+use bindless::{Bindless, Table};
 use gpu_allocator::vulkan::Allocation;
+use memory::Memory;
 use parking_lot::Mutex;
+use pipeline::Pipelines;
+use sampler::Samplers;
 
 use crate::adapter::{Adapter, Features};
-use crate::bindless::{Bindless, Table};
 use crate::error::Context;
-use crate::memory::Memory;
-use crate::pipeline::Pipelines;
-use crate::sampler::Samplers;
 use crate::{AdapterInfo, Faults, Instance, Result, Surface};
 
 /// The raw device. Each part of a [`Device`] holds it, so it is destroyed last.

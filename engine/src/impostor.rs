@@ -1,18 +1,11 @@
 //! Impostors: pictures of a model that stand in for it where it looks small. After Brucks, "Octahedral Impostors", 2018.
 
-mod bake;
-mod cache;
-mod texels;
-
 use std::path::PathBuf;
 
 use glam::{Mat3, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-pub use bake::bake_impostor;
-
-use crate::store::defaults;
-use crate::{Aabb, Error, Handle, Result, Shape, Texture};
+use crate::{Aabb, Error, Handle, Result, Shape, Texture, defaults};
 
 /// Stands in for all the meshes at and under its entity, as their last level of detail: once one of its texels is no
 /// larger than the error that levels may have. The two fade into each other just before that.
@@ -75,8 +68,8 @@ impl Default for ImpostorSettings {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(try_from = "Stored", into = "Stored")]
 pub struct ImpostorData {
-    layout: ImpostorLayout,
-    maps: Vec<Handle<Texture>>,
+    pub(crate) layout: ImpostorLayout,
+    pub(crate) maps: Vec<Handle<Texture>>,
 }
 
 /// How an impostor's maps lie in its model's space.
@@ -115,7 +108,7 @@ impl ImpostorLayout {
     }
 
     /// The right, the up and the direction to the eye of one picture. `shaders/impostor/records.glsl` has the same.
-    fn axes(&self, view: u32) -> Mat3 {
+    pub(crate) fn axes(&self, view: u32) -> Mat3 {
         let square =
             Vec2::new((view % self.views) as f32, (view / self.views) as f32) * 2.0 / (self.views - 1) as f32 - 1.0;
         let flat = match self.form {
@@ -130,7 +123,7 @@ impl ImpostorLayout {
     }
 
     /// The size and the shape of each map.
-    fn maps(&self) -> ([u32; 2], Shape) {
+    pub(crate) fn maps(&self) -> ([u32; 2], Shape) {
         match self.form {
             ImpostorForm::Voxels => ([self.side; 2], Shape::Volume(self.side)),
             _ => ([self.side * self.views; 2], Shape::Flat),
@@ -138,7 +131,7 @@ impl ImpostorLayout {
     }
 }
 
-fn check(form: ImpostorForm, views: u32, side: u32) -> Result<()> {
+pub(crate) fn check(form: ImpostorForm, views: u32, side: u32) -> Result<()> {
     let largest = if form == ImpostorForm::Voxels { 128 } else { 256 };
     if !(2..=32).contains(&views) {
         return Err(Error::Asset(format!("an impostor's views must be from 2 to 32, not {views}")));

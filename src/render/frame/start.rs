@@ -1,30 +1,14 @@
 //! The start of every frame, whether it draws, traces or bakes: brings the GPU up to date with the world.
 
-use bytemuck::Zeroable;
-use scoria_engine::{AntiAliasing, Blend, Environment, Scene};
-use scoria_vk::BufferHandle;
+use scoria_engine::{AntiAliasing, Scene};
 
 use crate::Result;
-use crate::render::custom::pass::Ready;
-use crate::render::probe::{self, ProbeHandles};
-use crate::render::scene::SceneHandles;
 use crate::render::session::Session;
-use crate::render::shaders::{Backdrop, Counters, FOG, Fog, Surroundings};
+use crate::render::setting::Setting;
+use crate::render::shaders::FOG;
 use crate::render::stats::new_counters;
-use crate::render::view::Viewpoint;
-use crate::render::{DebugView, RenderSettings, particle, sky, trail};
-
-/// The scene, as all views share it.
-pub(in crate::render) struct Setting {
-    pub(in crate::render) tables: SceneHandles,
-    /// Not exposed.
-    pub(in crate::render) sky: (Surroundings, Backdrop),
-    pub(super) probes: ProbeHandles,
-    pub(super) passes: Vec<Ready>,
-    pub(super) counters: BufferHandle<Counters>,
-    pub(super) time: f64,
-    environment: Environment,
-}
+use crate::render::viewpoint::Viewpoint;
+use crate::render::{DebugView, RenderSettings, particle, probe, sky, trail};
 
 impl Session {
     pub(in crate::render) fn set(
@@ -61,31 +45,5 @@ impl Session {
         trail::advance(graph, &tables);
         particle::simulate(graph, &tables, &mut counters);
         Ok(Setting { tables, sky, probes, passes, counters, time: scene.time().elapsed, environment })
-    }
-}
-
-impl Setting {
-    pub(in crate::render) fn exposed_sky(&self, exposure: f32) -> (Surroundings, Backdrop) {
-        let (mut surroundings, mut backdrop) = self.sky;
-        [&mut surroundings.ambient, &mut surroundings.scale, &mut backdrop.scale]
-            .into_iter()
-            .for_each(|it| *it *= exposure);
-        (surroundings, backdrop)
-    }
-
-    /// The environment as one view sees it.
-    pub(in crate::render) fn seen_by(
-        &self,
-        Viewpoint { view, viewport, .. }: &Viewpoint,
-    ) -> (Surroundings, Backdrop, Fog) {
-        let (surroundings, backdrop) = self.exposed_sky(view.exposure);
-        let fog = self.environment.fog.filter(|it| it.density > 0.0).map_or(Fog::zeroed(), |it| Fog {
-            color: it.color * view.exposure,
-            density: it.density,
-            altitude: view.eye.y - it.height,
-            falloff: it.falloff,
-            start: it.start,
-        });
-        (surroundings, if viewport.blend == Blend::Replace { backdrop } else { Backdrop::zeroed() }, fog)
     }
 }

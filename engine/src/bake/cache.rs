@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::ImpostorData;
+use crate::impostor::ImpostorData;
+use crate::store::{next_value, read, to_bytes};
 use crate::write_file;
 
 /// It goes up whenever the same input would be baked or stored otherwise.
@@ -26,11 +27,11 @@ impl Entry {
     pub(super) fn read(&self) -> Option<ImpostorData> {
         let bytes = std::fs::read(&self.path).ok()?;
         let (seal, contents) = bytes.split_first_chunk()?;
-        (*seal == self.seal(contents)).then(|| rmp_serde::from_slice(contents).ok())?
+        (*seal == self.seal(contents)).then(|| next_value(&mut &*contents).and_then(|it| read(&it)).ok())?
     }
 
     pub(super) fn write(&self, data: &ImpostorData) {
-        let contents = rmp_serde::to_vec_named(data).expect("it holds no handle, and memory takes any bytes");
+        let contents = to_bytes(data).expect("it holds no handle, and memory takes any bytes");
         _ = self.path.parent().map(std::fs::create_dir_all);
         _ = write_file(&self.path, &[&self.seal(&contents), contents.as_slice()].concat())
             .inspect_err(|why| log::debug!("{why}"));

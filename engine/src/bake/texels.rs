@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use glam::{IVec3, Mat4, UVec3, Vec3};
 use half::f16;
 
-use super::{ImpostorData, ImpostorForm, ImpostorLayout};
+use crate::impostor::{ImpostorData, ImpostorForm, ImpostorLayout};
 use crate::texture::encode_texel;
 use crate::{Encoding, Texture};
 

@@ -11,9 +11,9 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::clip::Track;
-use super::names::unknown;
 use super::property::Property;
 use super::{BoneMap, Clip};
+use crate::names::unknown;
 use crate::{Error, Name, Result, Transform};
 
 #[derive(Clone)]
@@ -50,7 +50,7 @@ pub(crate) struct Rig {
 #[derive(Default)]
 pub(crate) struct Derived {
     by_name: OnceLock<FxHashMap<Name, usize>>,
-    pub(super) bones: OnceLock<BoneMap>,
+    pub(crate) bones: OnceLock<BoneMap>,
     baked: Mutex<Vec<Baked>>,
     warnings: Mutex<FxHashSet<String>>,
 }
@@ -63,7 +63,7 @@ impl Clone for Derived {
 
 /// How a clip was changed for this rig.
 #[derive(Clone)]
-pub(super) enum Recipe {
+pub(crate) enum Recipe {
     Retargeted(Weak<Rig>),
     InPlace { row: usize, turning: bool },
 }
@@ -80,7 +80,7 @@ impl Rig {
     }
 
     /// The first row of this name.
-    pub(super) fn find(&self, name: &str) -> Option<usize> {
+    pub(crate) fn find(&self, name: &str) -> Option<usize> {
         let index = || self.rows.iter().enumerate().rev().map(|(row, it)| (it.name.clone(), row)).collect();
         self.derived.by_name.get_or_init(index).get(name).copied()
     }
@@ -94,12 +94,12 @@ impl Rig {
         self.find(name).filter(|&row| row < self.skeletal).ok_or_else(|| unknown("joint", name, joints))
     }
 
-    pub(super) fn parent(&self, row: usize) -> Option<usize> {
+    pub(crate) fn parent(&self, row: usize) -> Option<usize> {
         self.rows[row].parent.map(|parent| parent as usize)
     }
 
     /// A row and then its ancestors.
-    pub(super) fn ancestry(&self, row: usize) -> impl Iterator<Item = usize> {
+    pub(crate) fn ancestry(&self, row: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(Some(row), |&row| self.parent(row))
     }
 
@@ -113,13 +113,13 @@ impl Rig {
     }
 
     /// The same for one row. None is the model itself.
-    pub(super) fn global(&self, values: &[Vec4], row: Option<usize>) -> Affine3A {
+    pub(crate) fn global(&self, values: &[Vec4], row: Option<usize>) -> Affine3A {
         let chain = row.into_iter().flat_map(|row| self.ancestry(row));
         chain.fold(Affine3A::IDENTITY, |below, row| local(values, row).to_affine() * below)
     }
 
     /// Makes a changed clip once, for all who ask while its source lives.
-    pub(super) fn bake(&self, source: &Clip, recipe: Recipe, make: impl FnOnce() -> Result<Clip>) -> Result<Clip> {
+    pub(crate) fn bake(&self, source: &Clip, recipe: Recipe, make: impl FnOnce() -> Result<Clip>) -> Result<Clip> {
         let source = Arc::downgrade(&source.tracks);
         let same = |it: &&Baked| {
             it.source.ptr_eq(&source)
@@ -163,6 +163,6 @@ pub(crate) fn to_slots(transform: &Transform) -> [Vec4; 3] {
 }
 
 /// That of a matrix without shear. One that is squashed flat has none.
-pub(super) fn rotation(matrix: &Affine3A) -> Quat {
+pub(crate) fn rotation(matrix: &Affine3A) -> Quat {
     Quat::from_vec4(Vec4::from(matrix.to_scale_rotation_translation().1).normalize_or(Vec4::W))
 }

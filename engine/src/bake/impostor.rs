@@ -5,7 +5,7 @@ use legion::IntoQuery;
 
 use super::cache::Entry;
 use super::texels::{Atlas, Block, Texel};
-use super::{ImpostorData, ImpostorForm, ImpostorLayout, ImpostorSettings};
+use crate::impostor::{ImpostorData, ImpostorForm, ImpostorLayout, ImpostorSettings};
 use crate::store::digest;
 use crate::{Aabb, AlphaMode, Camera, Error, Handle, Layers, MeshInstance, Projection, Scene, Subject, Transform};
 
@@ -20,7 +20,7 @@ pub fn bake_impostor<E: From<Error>>(
     mut photograph: impl FnMut(&mut Scene, u32, f32) -> Result<Vec<[f32; 16]>, E>,
 ) -> Result<ImpostorData, E> {
     let ImpostorSettings { form, views, side, ref cache } = *settings;
-    super::check(form, views, side)?;
+    crate::impostor::check(form, views, side)?;
     if let Subject::Model(model) = subject {
         model.data.clone().wait()?;
     }

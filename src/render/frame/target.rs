@@ -1,0 +1,62 @@
+//! Where a frame goes: to the window, to an image that nothing reads, or back to the host.
+
+use bytemuck::Pod;
+use scoria_vk::{Buffer, Format, Image, ImageDesc, Usage};
+
+use crate::Result;
+use crate::render::Picture;
+use crate::render::post::Output;
+use crate::render::session::{Job, Session};
+
+impl Session {
+    pub(in crate::render) fn draw(&mut self, job: Job<'_>, size: [u32; 2]) -> Result<bool> {
+        self.graph.begin()?;
+        let Some(swapchain) = &mut self.swapchain else {
+            let desc = ImageDesc::new(Format::R8G8B8A8_UNORM, size);
+            let kept = self.offscreen.take().filter(|image| image.desc() == desc);
+            let image = kept.map_or_else(|| Image::new(self.graph.device(), "picture", desc, Usage::COLOR), Ok)?;
+            let mut target = self.graph.import_image(self.offscreen.insert(image));
+            self.frame(job, &mut target, Output::Codes)?;
+            self.graph.submit()?;
+            return Ok(true);
+        };
+        let Some(mut target) = self.graph.acquire(swapchain, size, job.settings.vsync)? else { return Ok(false) };
+        let output = Output::Window { encodes_srgb: swapchain.encodes_srgb() };
+        self.frame(job, &mut target, output)?;
+        self.graph.present(self.swapchain.as_mut().expect("it was just acquired from"), target)?;
+        Ok(true)
+    }
+
+    /// Until every camera that traces has all its samples.
+    pub(in crate::render) fn converge(
+        &mut self,
+        job: &mut Job<'_>,
+        size: [u32; 2],
+        report: &dyn Fn(f32),
+    ) -> Result<()> {
+        self.graph.device().check_image_size("picture", size)?;
+        let mut done = if job.scene.shots().any(|it| it.effects.tracing.is_some()) { 0.0 } else { 1.0 };
+        while done < 1.0 {
+            done = self.trace(job, size)?;
+            report(done);
+        }
+        Ok(())
+    }
+
+    pub(in crate::render) fn capture<T: Pod>(
+        &mut self,
+        mut job: Job<'_>,
+        desc: ImageDesc,
+        output: Output,
+    ) -> Result<Picture<T>> {
+        self.converge(&mut job, desc.size, &|_| {})?;
+        let pixels = Buffer::readback(self.graph.device(), "picture", desc.size[0] as usize * desc.size[1] as usize)?;
+        self.graph.begin()?;
+        let mut target = self.graph.image("picture", desc);
+        self.frame(job, &mut target, output)?;
+        self.graph.download_image(&target, &pixels);
+        self.graph.submit()?;
+        let picture = Picture::new(desc.size, pixels.read()?);
+        self.picks.poll(&self.scene).map(|()| picture)
+    }
+}
