@@ -77,7 +77,7 @@ fn subject(item: &Item) -> Option<String> {
         }
         // The macros that write public items.
         Item::Macro(it) if it.mac.path.is_ident("parameters") => return Some("Parameter".into()),
-        Item::Macro(it) if it.mac.path.is_ident("impl_with") => return Some("With".into()),
+        Item::Macro(it) if it.mac.path.segments.iter().any(|it| it.ident == "impl_with") => return Some("With".into()),
         _ => return None,
     };
     matches!(visibility, Visibility::Public(_)).then(|| name.to_string())

@@ -65,7 +65,7 @@ use crate::{
 /// let cart = scene.spawn((Transform::at(5.0, 0.0, 0.0),));
 /// let lamp = scene.spawn((Transform::at(0.0, 2.0, 0.0), Parent(cart), Light::point(10.0)));
 /// scene.update();
-/// assert_eq!(scene.world_transform(lamp).unwrap().translation, vec3a(5.0, 2.0, 0.0));
+/// assert_eq!(scene.hierarchy().world_transform(lamp).unwrap().translation, vec3a(5.0, 2.0, 0.0));
 /// ```
 pub struct Scene {
     /// The entities. Any legion operation on it is picked up by the next [`update`](Self::update).
