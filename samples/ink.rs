@@ -5,7 +5,7 @@ use scoria::prelude::*;
 fn main() -> scoria::Result {
     let mut app = App::new("Ink");
     let declared = Shader::default().with_parameter("ink", vec3(0.02, 0.01, 0.04))?;
-    let shader = app.assets().shader(concat!(env!("CARGO_MANIFEST_DIR"), "/samples/ink.glsl"), declared);
+    let shader = app.assets().shader(concat!(env!("CARGO_MANIFEST_DIR"), "/ink.glsl"), declared);
     app.spawn((Pass::new(Stage::Opaque, ShaderInstance::new(shader)),));
 
     for (x, mesh) in [(-2.2, Mesh::cuboid(Vec3::splat(1.3))), (0.0, Mesh::torus(0.8, 0.3)), (2.2, Mesh::cone(0.8, 1.7))]

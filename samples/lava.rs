@@ -5,7 +5,7 @@ use scoria::prelude::*;
 fn main() -> scoria::Result {
     let mut app = App::new("Lava");
     let declared = Shader::default().with_parameter("glow", vec3(6.0, 1.0, 0.1))?.with_parameter("cells", 3.0)?;
-    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/samples/lava.glsl");
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/lava.glsl");
     let hot = ShaderInstance::new(app.assets().shader(path, declared.with_displacement(0.1)));
     let mut cold = hot.clone();
     cold.set("glow", vec3(0.1, 1.6, 5.0))?;

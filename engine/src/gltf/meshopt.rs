@@ -81,10 +81,8 @@ fn decode_vertices(encoded: &[u8], count: usize, words: usize) -> meshopt::Resul
     }
 
     fn decode<const N: usize>(encoded: &[u8], count: usize) -> meshopt::Result<Vec<u32>> {
-        Ok(meshopt::decode_vertex_buffer::<Vertex<N>>(encoded, count)?
-            .into_iter()
-            .flat_map(|vertex| vertex.0)
-            .collect())
+        let vertices = meshopt::decode_vertex_buffer::<Vertex<N>>(encoded, count)?;
+        Ok(vertices.into_iter().map(|vertex| vertex.0).collect::<Vec<[u32; N]>>().into_flattened())
     }
 
     macro_rules! by_eights {

@@ -137,8 +137,8 @@ impl Meshes {
                 (layout.record.flags, layout.record.colors) = (flags, number);
             }
             self.written.push((2 * slot, layout.record));
-            self.uploads
-                .push((graph.upload("mesh", len, words(&mesh, &chain, layout.record.first_vertex))?, geometry.start));
+            let words = words(&mesh, &chain, layout.record.first_vertex, len);
+            self.uploads.push((graph.upload("mesh", len, words)?, geometry.start));
             self.features.add(layout.record.flags);
             *self.resident.copy(*slot) = Some(Holding { geometry, levels, layout });
         }
@@ -233,23 +233,26 @@ fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec
     )
 }
 
-fn words(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], first_vertex: u32) -> impl Iterator<Item = u32> {
+fn words(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], first_vertex: u32, len: usize) -> Vec<u32> {
     let tangent = |tangent: &Vec4| pack_direction(tangent.truncate()) & !1 | u32::from(tangent.w < 0.0);
     let color = |color: &Vec4| bytemuck::cast::<_, [u32; 2]>(color.to_array().map(f16::from_f32));
-    let levels = chain
-        .iter()
-        .flat_map(move |(lod, table)| lod.indices.iter().copied().chain(table.iter().map(move |it| first_vertex + it)));
-    (bytemuck::cast_slice(mesh.positions()).iter().copied().chain(levels))
-        .chain(mesh.normals().iter().map(|&normal| pack_direction(normal)))
-        .chain(mesh.tangents().iter().map(tangent))
-        .chain(mesh.uv_sets().flat_map(bytemuck::cast_slice::<Vec2, u32>).copied())
-        .chain(mesh.colors().iter().flat_map(color))
-        .chain(mesh.deformable().influences.iter().map(|&it| bytemuck::cast(it)))
-        .chain(morph_words(mesh))
+    let mut words = Vec::with_capacity(len);
+    words.extend_from_slice(bytemuck::cast_slice(mesh.positions()));
+    for (lod, table) in chain {
+        words.extend_from_slice(&lod.indices);
+        words.extend(table.iter().map(|it| first_vertex + it));
+    }
+    words.extend(mesh.normals().iter().map(|&normal| pack_direction(normal)));
+    words.extend(mesh.tangents().iter().map(tangent));
+    mesh.uv_sets().for_each(|it| words.extend_from_slice(bytemuck::cast_slice::<Vec2, u32>(it)));
+    mesh.colors().iter().for_each(|it| words.extend(color(it)));
+    words.extend(mesh.deformable().influences.iter().map(|&it| bytemuck::cast::<_, u32>(it)));
+    add_morphs(mesh, &mut words);
+    words
 }
 
 /// See `Deformation` in `shaders/deform/records.glsl`.
-fn morph_words(mesh: &Mesh) -> impl Iterator<Item = u32> {
+fn add_morphs(mesh: &Mesh, words: &mut Vec<u32>) {
     let (morphs, blocks) = (&mesh.deformable().morphs, mesh.positions().len().div_ceil(32));
     let mut table = vec![[0u32; 2]; morphs.len() * blocks];
     let changed = morphs.iter().enumerate().flat_map(|(target, morph)| morph.iter().map(move |it| (target, it.0)));
@@ -258,11 +261,11 @@ fn morph_words(mesh: &Mesh) -> impl Iterator<Item = u32> {
         let [mask, first] = &mut table[target * blocks + vertex as usize / 32];
         (*mask, *first) = (*mask | 1 << (vertex % 32), if *mask == 0 { at } else { *first });
     }
-    let offsets = |&(_, [position, normal, tangent]): &(u32, [Vec3; 3])| {
+    words.extend_from_slice(table.as_flattened());
+    for &(_, [position, normal, tangent]) in morphs.iter().flatten() {
         let directions = [normal, tangent].map(|it| it.to_array().map(f16::from_f32));
-        [bytemuck::cast::<_, [u32; 3]>(position), bytemuck::cast(directions)]
-    };
-    table.into_iter().flatten().chain(morphs.iter().flatten().flat_map(offsets).flatten())
+        words.extend_from_slice([bytemuck::cast::<_, [u32; 3]>(position), bytemuck::cast(directions)].as_flattened());
+    }
 }
 
 /// Projects onto an octahedron and folds its lower half out over a square. The inverse is in `scene/records.glsl`.
