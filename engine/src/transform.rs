@@ -66,6 +66,7 @@ impl Transform {
     }
 
     /// As a matrix.
+    #[inline]
     pub fn to_affine(&self) -> Affine3A {
         Affine3A::from_scale_rotation_translation(self.scale, self.rotation, self.translation)
     }

@@ -47,10 +47,13 @@ impl Marks {
         self.any = true;
     }
 
-    /// Neighbours are gathered in a register, as each write to a word would wait for the one before.
+    /// Passes over `NO_SLOT`. Neighbours are gathered in a register, as each write to a word would wait for the one before.
     fn extend(&mut self, slots: impl Iterator<Item = u32>) {
         let (mut index, mut word) = (0, 0);
         for slot in slots {
+            if slot == NO_SLOT {
+                continue;
+            }
             if slot / usize::BITS != index || word == 0 {
                 self.merge(index, std::mem::take(&mut word));
                 self.insert(slot);
@@ -126,8 +129,7 @@ impl<T: Component + Clone + PartialEq> Tracked<T> {
             touched.extend(hierarchy.moved.iter().filter_map(|&node| slot_of_node.get(node as usize)));
         }
         for (nodes, marks) in [(&hierarchy.moved, moved), (&hierarchy.toggled, changed)] {
-            let slots = nodes.iter().filter_map(|&node| slot_of_node.get(node as usize));
-            marks.extend(slots.copied().filter(|&slot| slot != NO_SLOT));
+            marks.extend(nodes.iter().map(|&node| slot_of_node.get(node as usize).map_or(NO_SLOT, |it| *it)));
         }
     }
 

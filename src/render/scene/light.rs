@@ -59,6 +59,7 @@ impl Lights {
 }
 
 /// A hidden light, or one whose numbers are not finite, gets a record that gives no light.
+#[inline]
 fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
     let Some((light, placed, layers)) = shown else { return shaders::Light::zeroed() };
     let direction = -Vec3::from(placed.z_axis).normalize_or(Vec3::Z);

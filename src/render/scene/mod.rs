@@ -330,6 +330,7 @@ fn shadow_flags(casts: bool, receives: bool) -> u32 {
 }
 
 /// A transform that is not finite collapses its instance to a point, which draws nothing.
+#[inline]
 pub(super) fn placement(world: &Affine3A) -> Placement {
     let zero = world.x_axis * 0.0 + world.y_axis * 0.0 + world.z_axis * 0.0 + world.translation * 0.0;
     match zero == Vec3A::ZERO {
