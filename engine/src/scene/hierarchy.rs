@@ -40,6 +40,16 @@ struct Node {
     warned: bool,
 }
 
+/// What a node takes from its parent.
+struct Heritage {
+    world: Option<Affine3A>,
+    depth: u32,
+    hidden: bool,
+    layers: Layers,
+    owner: NodeId,
+    stand_in: NodeId,
+}
+
 /// How entities are nested and where that puts them, as of the last [`Scene::update`](super::Scene::update).
 ///
 /// It knows every entity that has a transform, a parent, a visibility, layers or something to draw or draw with.
@@ -258,38 +268,53 @@ impl Hierarchy {
             let changed = self.ancestry(start).take_while(|&node| self.node(node).dirty);
             let Some(top) = changed.last() else { continue };
             let mut next = Some(top);
-            while let Some(node) = next {
-                self.place(node, &anchor);
+            while let Some(mut node) = next {
+                // Siblings without children follow one another, and inherit the same.
+                let above = self.heritage(self.node(node).parent);
+                loop {
+                    let stands_on = some(above.owner).and_then(|owner| Some(*self.world(owner) * anchor(node, owner)?));
+                    let Node { first_child, next, .. } =
+                        *self.place(node, &above, stands_on.as_ref().or(above.world.as_ref()));
+                    if first_child != NONE || next == NONE || node == top {
+                        break;
+                    }
+                    node = next;
+                }
                 next = self.after(node, top);
             }
         }
         self.dirty = dirty;
     }
 
-    fn place(&mut self, id: NodeId, anchor: impl Fn(NodeId, NodeId) -> Option<Affine3A>) {
-        let local = self.locals[id as usize].to_affine();
-        let (world, depth, hidden, layers, owner) = match some(self.node(id).parent).map(|it| (it, self.node(it))) {
-            Some((above, parent)) => {
-                let owner = if parent.has_model { above } else { parent.owner };
-                let world = match some(owner).and_then(|owner| anchor(id, owner)) {
-                    Some(anchor) => *self.world(owner) * anchor * local,
-                    None => *self.world(above) * local,
-                };
-                (world, parent.depth + 1, parent.hidden, parent.layers, owner)
-            }
-            None => (local, 0, false, Layers::DEFAULT, NONE),
+    fn heritage(&self, parent: NodeId) -> Heritage {
+        let Some(it) = some(parent).map(|it| self.node(it)) else {
+            return Heritage {
+                world: None,
+                depth: 0,
+                hidden: false,
+                layers: Layers::DEFAULT,
+                owner: NONE,
+                stand_in: NONE,
+            };
         };
-        let above = some(self.node(id).parent).map_or(NONE, |it| self.node(it).stand_in);
-        let stand_in = if self.node(id).has_impostor { id } else { above };
-        self.worlds[id as usize] = world;
+        let (world, owner) = (Some(*self.world(parent)), if it.has_model { parent } else { it.owner });
+        Heritage { world, depth: it.depth + 1, hidden: it.hidden, layers: it.layers, owner, stand_in: it.stand_in }
+    }
+
+    #[inline(always)]
+    fn place(&mut self, id: NodeId, above: &Heritage, space: Option<&Affine3A>) -> &Node {
+        let local = self.locals[id as usize].to_affine();
+        self.worlds[id as usize] = space.map_or(local, |it| *it * local);
         self.moved.push(id);
         let node = &mut self.nodes[id as usize];
-        let (hidden, layers) = (hidden || node.hides_itself, node.own_layers.unwrap_or(layers));
+        let (hidden, layers) = (above.hidden || node.hides_itself, node.own_layers.unwrap_or(above.layers));
+        let stand_in = if node.has_impostor { id } else { above.stand_in };
         if (node.hidden, node.layers, node.stand_in) != (hidden, layers, stand_in) {
-            node.stand_in = stand_in;
+            (node.hidden, node.layers, node.stand_in) = (hidden, layers, stand_in);
             self.toggled.push(id);
         }
-        (node.depth, node.hidden, node.layers, node.owner, node.dirty) = (depth, hidden, layers, owner, false);
+        (node.depth, node.owner, node.dirty) = (above.depth, above.owner, false);
+        node
     }
 
     /// False if that would close a cycle.
