@@ -23,7 +23,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Compiles every `*.comp.glsl` and `*.draw.glsl` under `root` into `out`, and writes `out/shaders.rs`.
 /// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`].
 ///
-/// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined.
+/// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined. A file with `#pragma optimize(off)` is
+/// left to the driver to optimise, which suits a large program that few games run.
 pub fn build(root: &Path, out: &Path) -> Result<()> {
     let compiler = shaderc::Compiler::new()?;
     let (mut bindings, mut sources) = (Bindings::default(), Vec::new());
@@ -32,6 +33,7 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
         let file = entry?.path().strip_prefix(root)?.to_string_lossy().replace('\\', "/");
         let Some(source) = read(&file).filter(|_| file.ends_with(".glsl")) else { continue };
         bindings.add_constants(&source);
+        let is_optimised = !source.contains("#pragma optimize(off)");
         sources.push((file.clone(), source));
         let Some((name, stages)) = Stage::of(&file) else { continue };
         let mut interfaces = Vec::new();
@@ -40,7 +42,8 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
             let (spirv, path) =
                 (compile::compile(&compiler, &read, &file, stage, Zero)?, out.join(rust::spirv_file(name, stage)));
             if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == spirv.as_binary_u8()) {
-                fs::write(&path, compile::compile(&compiler, &read, &file, stage, Performance)?.as_binary_u8())?;
+                let optimised = is_optimised.then(|| compile::compile(&compiler, &read, &file, stage, Performance));
+                fs::write(&path, optimised.transpose()?.as_ref().unwrap_or(&spirv).as_binary_u8())?;
                 fs::write(path.with_extension("plain"), spirv.as_binary_u8())?;
             }
             interfaces.push((stage, reflect::interface(spirv.as_binary()).map_err(|why| format!("{file}: {why}"))?));

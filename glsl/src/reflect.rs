@@ -2,8 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use rspirv::dr::{Instruction, Module, Operand};
-use rspirv::spirv::{Decoration, ExecutionMode, Op, StorageClass, Word};
+use spirv::{Decoration, ExecutionMode, Op, StorageClass, Word};
 
 use crate::Result;
 
@@ -39,96 +38,101 @@ pub(crate) struct Interface {
     pub(crate) group_size: [u32; 2],
 }
 
-pub(crate) fn interface(spirv: &[u32]) -> Result<Interface> {
-    let module = rspirv::dr::load_words(spirv)?;
-    let globals = module.types_global_values.iter().filter_map(|it| Some((it.result_id?, it))).collect();
-    let reader = Reader { module: &module, globals };
-
-    let is_params = |it: &&Instruction| {
-        it.class.opcode == Op::Variable && it.operands[0] == Operand::StorageClass(StorageClass::Uniform)
-    };
-    let variable = module.types_global_values.iter().find(is_params).ok_or("no PARAMS block")?;
-    let pointer = reader.globals[&variable.result_type.ok_or("a variable has no type")?];
-    let used = module
-        .all_inst_iter()
-        .filter(|it| it.class.opcode == Op::AccessChain && it.operands[0].id_ref_any() == variable.result_id)
-        .map(|it| reader.constant(&it.operands[1]))
-        .collect();
-    let local_size = Operand::ExecutionMode(ExecutionMode::LocalSize);
-    let size = module.execution_modes.iter().find(|it| it.operands[1] == local_size);
+/// `spirv` is the compiler's own output, so it is taken to be well formed.
+pub(crate) fn interface(spirv: &[Word]) -> Result<Interface> {
+    let module = Module::new(spirv);
+    // Its type, its id and its storage class.
+    let variable = module.all(Op::Variable).find(|it| it[2] == StorageClass::Uniform as Word);
+    let variable = variable.ok_or("no PARAMS block")?;
+    let size = module.all(Op::ExecutionMode).find(|it| it[1] == ExecutionMode::LocalSize as Word);
     Ok(Interface {
-        params: reader.members(pointer.operands[1].unwrap_id_ref())?,
-        used,
-        group_size: size.map_or([1; 2], |it| [2, 3].map(|i| it.operands[i].unwrap_literal_bit32())),
+        params: module.members(module.types[&variable[0]].1[1])?,
+        used: module.all(Op::AccessChain).filter(|it| it[2] == variable[1]).map(|it| module.constant(it[3])).collect(),
+        group_size: size.map_or([1; 2], |it| [it[2], it[3]]),
     })
 }
 
-struct Reader<'a> {
-    module: &'a Module,
-    globals: HashMap<Word, &'a Instruction>,
+/// Operands are in the order of the SPIR-V specification.
+struct Module<'a> {
+    instructions: HashMap<Op, Vec<&'a [Word]>>,
+    /// By id, with the operands after it.
+    types: HashMap<Word, (Op, &'a [Word])>,
 }
 
-impl Reader<'_> {
-    fn constant(&self, id: &Operand) -> u32 {
-        self.globals[&id.unwrap_id_ref()].operands[0].unwrap_literal_bit32()
+impl<'a> Module<'a> {
+    fn new(spirv: &'a [Word]) -> Self {
+        const HEADER: usize = 5;
+        let (mut module, mut rest) = (Self { instructions: HashMap::new(), types: HashMap::new() }, &spirv[HEADER..]);
+        while let Some(&first) = rest.first() {
+            let (words, after) = rest.split_at(first as usize >> 16);
+            rest = after;
+            let Some(op) = Op::from_u32(first & 0xffff) else { continue };
+            module.instructions.entry(op).or_default().push(&words[1..]);
+            if (Op::TypeVoid..=Op::TypeFunction).contains(&op) {
+                module.types.insert(words[1], (op, &words[2..]));
+            }
+        }
+        module
+    }
+
+    fn all(&self, op: Op) -> impl Iterator<Item = &'a [Word]> {
+        self.instructions.get(&op).into_iter().flatten().copied()
+    }
+
+    fn constant(&self, id: Word) -> u32 {
+        self.all(Op::Constant).find(|it| it[1] == id).expect("members and lengths are given by constants")[2]
     }
 
     /// The remaining operands of the name or decoration whose operands start with `key`.
-    fn note(&self, op: Op, key: &[Operand]) -> Option<&[Operand]> {
-        let notes = self.module.debug_names.iter().chain(&self.module.annotations);
-        notes.filter(|it| it.class.opcode == op).find_map(|it| it.operands.strip_prefix(key))
+    fn note(&self, op: Op, key: &[Word]) -> Option<&[Word]> {
+        self.all(op).find_map(|it| it.strip_prefix(key))
     }
 
-    fn decoration(&self, id: Word, member: u32, decoration: Decoration) -> Option<&[Operand]> {
-        let key = [Operand::IdRef(id), Operand::LiteralBit32(member), Operand::Decoration(decoration)];
-        self.note(Op::MemberDecorate, &key)
+    fn name(&self, op: Op, key: &[Word]) -> Option<String> {
+        let bytes = self.note(op, key)?.iter().flat_map(|it| it.to_le_bytes());
+        String::from_utf8(bytes.take_while(|&it| it != 0).collect()).ok()
+    }
+
+    fn decoration(&self, id: Word, member: u32, decoration: Decoration) -> Option<&[Word]> {
+        self.note(Op::MemberDecorate, &[id, member, decoration as Word])
     }
 
     fn members(&self, id: Word) -> Result<Vec<Member>> {
-        let member = |(index, ty): (u32, &Operand)| -> Result<Member> {
-            let name = self.note(Op::MemberName, &[Operand::IdRef(id), Operand::LiteralBit32(index)]);
-            let offset = self.decoration(id, index, Decoration::Offset);
+        let member = |(index, &ty): (u32, &Word)| -> Result<Member> {
             Ok(Member {
-                name: name.ok_or("a member has no name")?[0].unwrap_literal_string().to_owned(),
-                offset: offset.ok_or("a member has no offset")?[0].unwrap_literal_bit32(),
+                name: self.name(Op::MemberName, &[id, index]).ok_or("a member has no name")?,
+                offset: self.decoration(id, index, Decoration::Offset).ok_or("a member has no offset")?[0],
                 ty: self.ty(ty)?,
             })
         };
-        (0..).zip(&self.globals[&id].operands).map(member).collect()
+        (0..).zip(self.types[&id].1).map(member).collect()
     }
 
-    fn ty(&self, operand: &Operand) -> Result<Type> {
-        let id = operand.unwrap_id_ref();
-        let Instruction { class, operands, .. } = self.globals[&id];
-        let word = |index: usize| operands[index].unwrap_literal_bit32();
-        Ok(match class.opcode {
-            Op::TypeFloat if word(0) == 32 => Type::Scalar("f32"),
-            Op::TypeInt if word(0) == 32 => Type::Scalar(if word(1) == 0 { "u32" } else { "i32" }),
-            Op::TypeVector => match self.ty(&operands[0])? {
-                Type::Scalar(scalar) => Type::Vector(scalar, word(1)),
+    fn ty(&self, id: Word) -> Result<Type> {
+        Ok(match self.types[&id] {
+            (Op::TypeFloat, [32]) => Type::Scalar("f32"),
+            (Op::TypeInt, &[32, signed]) => Type::Scalar(if signed == 0 { "u32" } else { "i32" }),
+            (Op::TypeVector, &[scalar, count]) => match self.ty(scalar)? {
+                Type::Scalar(scalar) => Type::Vector(scalar, count),
                 _ => return Err("a vector does not hold scalars".into()),
             },
-            Op::TypeMatrix => Type::Array(self.ty(&operands[0])?.into(), word(1)),
-            Op::TypeArray => Type::Array(self.ty(&operands[0])?.into(), self.constant(&operands[1])),
-            Op::TypeStruct => {
-                let name = self.note(Op::Name, std::slice::from_ref(operand)).ok_or("a struct has no name")?;
-                match name[0].unwrap_literal_string() {
-                    "Texture" => Type::Texture,
-                    "Storage" => Type::Storage,
-                    name => Type::Struct(name.to_owned(), self.members(id)?),
-                }
-            }
-            Op::TypePointer => {
-                let block = operands[1].unwrap_id_ref();
-                let array = self.globals[&self.globals[&block].operands[0].unwrap_id_ref()];
+            (Op::TypeMatrix, &[column, count]) => Type::Array(self.ty(column)?.into(), count),
+            (Op::TypeArray, &[item, length]) => Type::Array(self.ty(item)?.into(), self.constant(length)),
+            (Op::TypeStruct, _) => match self.name(Op::Name, &[id]).ok_or("a struct has no name")?.as_str() {
+                "Texture" => Type::Texture,
+                "Storage" => Type::Storage,
+                name => Type::Struct(name.to_owned(), self.members(id)?),
+            },
+            (Op::TypePointer, &[_, block]) => {
+                let array = self.types[&self.types[&block].1[0]].1;
                 let access = match () {
                     () if self.decoration(block, 0, Decoration::NonWritable).is_some() => Access::Read,
                     () if self.decoration(block, 0, Decoration::NonReadable).is_some() => Access::Write,
                     () => Access::Modify,
                 };
-                Type::Buffer(self.ty(&array.operands[0])?.into(), access)
+                Type::Buffer(self.ty(array[0])?.into(), access)
             }
-            other => return Err(format!("{other:?} cannot be shared with Rust").into()),
+            (other, _) => return Err(format!("{other:?} cannot be shared with Rust").into()),
         })
     }
 }

@@ -1,6 +1,7 @@
 #version 460
 // Adds up the light at texels, but for what comes straight from punctual lights.
 
+#pragma optimize(off)
 #include "lightmap/sensor.glsl"
 #include "trace/sense.glsl"
 

@@ -1,6 +1,7 @@
 #version 460
 // Adds up the light at probes. Several threads share each.
 
+#pragma optimize(off)
 #include "probe/harmonics.glsl"
 #include "trace/lights.glsl"
 
