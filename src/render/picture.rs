@@ -3,7 +3,9 @@
 use std::io::Cursor;
 use std::path::Path;
 
-use image::{ExtendedColorType, ImageFormat};
+use image::codecs::openexr::OpenExrEncoder;
+use image::codecs::png::PngEncoder;
+use image::{ExtendedColorType, ImageEncoder};
 
 use crate::{Error, Result};
 
@@ -35,24 +37,26 @@ impl<T: bytemuck::Pod> Picture<T> {
         self.pixels[y as usize * width..][..width][x as usize]
     }
 
-    fn write(&self, path: &Path, color: ExtendedColorType, format: ImageFormat) -> Result<()> {
-        let (mut file, [width, height]) = (Cursor::new(Vec::new()), self.size);
-        image::write_buffer_with_format(&mut file, bytemuck::cast_slice(&self.pixels), width, height, color, format)
-            .map_err(|why| Error::Encoding(why.to_string()))?;
-        Ok(crate::write_file(path, file.get_ref())?)
+    fn encode(&self, encoder: impl ImageEncoder, color: ExtendedColorType) -> Result<()> {
+        let written = encoder.write_image(bytemuck::cast_slice(&self.pixels), self.size[0], self.size[1], color);
+        written.map_err(|why| Error::Encoding(why.to_string()))
     }
 }
 
 impl Picture<u8> {
     /// Writes a PNG file. If that fails, an earlier file stays as it was.
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.write(path.as_ref(), ExtendedColorType::Rgba8, ImageFormat::Png)
+        let mut file = Vec::new();
+        self.encode(PngEncoder::new(&mut file), ExtendedColorType::Rgba8)?;
+        Ok(crate::write_file(path.as_ref(), &file)?)
     }
 }
 
 impl Picture<f32> {
     /// Writes an OpenEXR file. If that fails, an earlier file stays as it was.
     pub fn save_exr(&self, path: impl AsRef<Path>) -> Result<()> {
-        self.write(path.as_ref(), ExtendedColorType::Rgba32F, ImageFormat::OpenExr)
+        let mut file = Vec::new();
+        self.encode(OpenExrEncoder::new(Cursor::new(&mut file)), ExtendedColorType::Rgba32F)?;
+        Ok(crate::write_file(path.as_ref(), &file)?)
     }
 }

@@ -2,11 +2,9 @@
 
 use std::path::Path;
 
-use image::DynamicImage;
-
 use super::{HeightMap, SplatMap};
 use crate::asset::Allowance;
-use crate::texture::read_image;
+use crate::texture::Pixels;
 use crate::{Assets, Handle, Source};
 
 fn read_heights(path: &Path, bytes: &[u8]) -> Result<HeightMap, String> {
@@ -19,14 +17,9 @@ fn read_heights(path: &Path, bytes: &[u8]) -> Result<HeightMap, String> {
         "r32" => (raw_size(path, bytes, 4)?, bytes.as_chunks().0.iter().map(|&it| f32::from_le_bytes(it)).collect()),
         _ if bytes.starts_with(b"\x76\x2f\x31\x01") => read_exr(bytes)?,
         _ => {
-            let image =
-                read_image(bytes, &Allowance::for_images(bytes.len()), |it| HeightMap::check_size(it).map(drop))?;
-            let size = [image.width(), image.height()];
-            match image {
-                DynamicImage::ImageLuma16(it) => (size, it.iter().copied().map(unit).collect()),
-                DynamicImage::ImageRgb32F(it) => (size, it.pixels().map(|it| it[0]).collect()),
-                other => (size, other.into_rgb16().pixels().map(|it| unit(it[0])).collect()),
-            }
+            let check = |size: [u32; 2]| HeightMap::check_size(size).map(drop);
+            let pixels = Pixels::read(bytes, &Allowance::for_images(bytes.len()), check)?;
+            (pixels.size, pixels.values().map(|it| it.x).collect())
         }
     };
     HeightMap::new(size, heights).map_err(|why| why.to_string())
@@ -66,15 +59,16 @@ fn raw_size(path: &Path, bytes: &[u8], width: usize) -> Result<[u32; 2], String>
 }
 
 fn read_splat(bytes: &[u8]) -> Result<SplatMap, String> {
-    let image = read_image(bytes, &Allowance::for_images(bytes.len()), |it| SplatMap::check_size(it).map(drop))?;
-    let (color, image) = (image.color(), image.into_rgba8());
+    let pixels = Pixels::read(bytes, &Allowance::for_images(bytes.len()), |it| SplatMap::check_size(it).map(drop))?;
+    let (size, has_color, rgba) = (pixels.size, pixels.has_color(), pixels.into_rgba8());
+    let texels = rgba.as_chunks::<4>().0;
     // A picture that is opaque all over has no fourth layer, whether or not it was saved with alpha.
-    let layers = if image.pixels().all(|it| it[3] == u8::MAX) { 3 } else { 4 };
+    let layers = if texels.iter().all(|it| it[3] == u8::MAX) { 3 } else { 4 };
     let weights = |at: glam::Vec2| {
-        let texel = image.get_pixel(at.x as u32, at.y as u32).0.map(f32::from);
-        (0..layers).zip(if color.has_color() { texel } else { [255.0 - texel[0], texel[0], 0.0, 0.0] })
+        let texel = texels[at.y as usize * size[0] as usize + at.x as usize].map(f32::from);
+        (0..layers).zip(if has_color { texel } else { [255.0 - texel[0], texel[0], 0.0, 0.0] })
     };
-    SplatMap::from_fn(image.dimensions().into(), weights).map_err(|why| why.to_string())
+    SplatMap::from_fn(size, weights).map_err(|why| why.to_string())
 }
 
 impl Assets {

@@ -5,18 +5,18 @@ mod cook;
 mod ktx;
 mod map;
 mod mips;
+mod pixels;
 mod plain;
 mod stored;
 
-use std::io::Cursor;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use glam::Vec4;
-use image::{ColorType, DynamicImage, ImageDecoder, ImageReader};
 use ktx2::Format;
 pub use map::{Filter, Map, Sampler, Wrap};
 use mips::Curve;
+pub(crate) use pixels::Pixels;
 use serde::{Deserialize, Serialize};
 
 use crate::asset::Context;
@@ -124,13 +124,10 @@ impl Texture {
         if bytes.starts_with(&ktx2::MAGIC) {
             return ktx::read(bytes, allowance);
         }
-        let image = read_image(bytes, allowance, check_size)?;
-        let size = [image.width(), image.height()];
-        Ok(match image.color() {
-            ColorType::Rgb32F | ColorType::Rgba32F => {
-                Self::of_floats(size, Shape::Flat, image.into_rgba32f().chunks(4).map(Vec4::from_slice))
-            }
-            _ => Self::of_bytes(size, Shape::Flat, encoding, image.into_rgba8().into_raw()),
+        let pixels = Pixels::read(bytes, allowance, check_size)?;
+        Ok(match pixels.is_float() {
+            true => Self::of_floats(pixels.size, Shape::Flat, pixels.values()),
+            false => Self::of_bytes(pixels.size, Shape::Flat, encoding, pixels.into_rgba8()),
         })
     }
 
@@ -220,21 +217,6 @@ impl Texture {
         let images = texels.flat_map(|texel| mips::to_halves((texel.truncate() / scale).extend(texel.w))).collect();
         Self { size, shape, format: Format::R16G16B16A16_SFLOAT, scale, levels: mips::of_halves(images, size) }
     }
-}
-
-/// `check` is asked about its size before any pixel is read.
-pub(crate) fn read_image(
-    bytes: &[u8],
-    allowance: &crate::asset::Allowance,
-    check: fn([u32; 2]) -> Result<()>,
-) -> std::result::Result<DynamicImage, String> {
-    let mut reader = ImageReader::new(Cursor::new(bytes)).with_guessed_format().map_err(|why| why.to_string())?;
-    reader.no_limits();
-    let decoder = reader.into_decoder().map_err(|why| why.to_string())?;
-    let size: [u32; 2] = decoder.dimensions().into();
-    check(size).map_err(|why| why.to_string())?;
-    allowance.spend(decoder.total_bytes().max(u64::from(size[0]) * u64::from(size[1]) * 4))?;
-    DynamicImage::from_decoder(decoder).map_err(|why| why.to_string())
 }
 
 pub(crate) fn encode_texel(linear: Vec4, encoding: Encoding) -> [u8; 4] {
