@@ -24,9 +24,17 @@ impl log::Log for Keeper {
 fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
     log::set_logger(&Keeper).unwrap();
     log::set_max_level(log::LevelFilter::Warn);
-    for mistake in
-        ["nothing", "no camera", "no light", "`ball` has no `Transform`", "Fox.glb", "`Follow`", "glow", "sky"]
-    {
+    for mistake in [
+        "nothing",
+        "no camera",
+        "no light",
+        "`ball` has no `Transform`",
+        "Fox.glb",
+        "`Follow`",
+        "`Scatter`",
+        "glow",
+        "sky",
+    ] {
         let mut app = App::new("");
         app.device.validate = true;
         let material = if mistake == "glow" { Material::glow(Vec3::ONE) } else { Material::default() };
@@ -38,6 +46,11 @@ fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
             "no camera" => assert!(app.despawn(camera)),
             "no light" | "glow" | "sky" => assert!(app.despawn(light)),
             "`Follow`" => _ = app.spawn((Follow::new(ball, Vec3::Z, Vec3::ZERO),)),
+            "`Scatter`" => {
+                let level = Terrain::new(HeightMap::from_fn([9, 9], |_| 0.0).unwrap(), 1.0, 1.0);
+                let ground = app.spawn((Transform::IDENTITY, level));
+                app.spawn((Scatter::new(ground, Vec::new(), 1.0).with(|it| it.altitudes = [5.0, 6.0]),));
+            }
             "Fox.glb" => {
                 let fox = app.assets().model("Fox.glb");
                 app.spawn((Model::new(fox),));
