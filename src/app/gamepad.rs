@@ -48,8 +48,6 @@ fn button(button: Button) -> Option<Pad> {
         Button::DPadRight => Pad::Right,
         Button::LeftTrigger => Pad::Shoulder(Side::Left),
         Button::RightTrigger => Pad::Shoulder(Side::Right),
-        Button::LeftTrigger2 => Pad::Trigger(Side::Left),
-        Button::RightTrigger2 => Pad::Trigger(Side::Right),
         Button::LeftThumb => Pad::Stick(Side::Left),
         Button::RightThumb => Pad::Stick(Side::Right),
         Button::Select => Pad::Select,
@@ -80,6 +78,10 @@ mod tests {
         assert!(input.pressed(Pad::South) && input.held((2, Pad::South)) && !input.held((0, Pad::South)));
         assert_eq!((input.stick(2, Side::Right).to_array(), input.trigger(2, Side::Left)), ([0.5, -0.25], 0.75));
         assert_eq!((input.stick(2, Side::Left).length(), input.stick(0, Side::Right).length()), (0.0, 0.0));
+        for (pull, is_held) in [(0.75, true), (0.45, true), (0.35, false), (0.45, false), (0.55, true)] {
+            apply(&mut input, 2, EventType::ButtonChanged(Button::LeftTrigger2, pull, code));
+            assert_eq!(input.held(Pad::Trigger(Side::Left)), is_held, "{pull}");
+        }
 
         apply(&mut input, 2, EventType::Disconnected);
         assert!(input.released(Pad::South) && !input.held(Pad::South) && input.stick(2, Side::Right).x == 0.0);

@@ -60,6 +60,7 @@ pub enum Pad {
     Left,
     Right,
     Shoulder(Side),
+    /// Pulling it past half way.
     Trigger(Side),
     /// Pressing it in. The next four are tilting it, past half way.
     Stick(Side),
@@ -220,12 +221,20 @@ impl Input {
     /// Moves a stick likewise.
     pub fn set_stick(&mut self, pad: usize, side: Side, to: Vec2) {
         self.pads.entry(pad).or_default()[side as usize] = to.extend(self.trigger(pad, side));
-        Pad::analogue(side, to.extend(0.0))[..4].iter().for_each(|&(tilt, far)| self.set((pad, tilt), far > 0.5));
+        self.press_analogue(pad, side);
     }
 
     /// Pulls a trigger likewise.
     pub fn set_trigger(&mut self, pad: usize, side: Side, to: f32) {
         self.pads.entry(pad).or_default()[side as usize].z = to;
+        self.press_analogue(pad, side);
+    }
+
+    /// They let go a little lower than they press, so that one held halfway does not chatter.
+    fn press_analogue(&mut self, pad: usize, side: Side) {
+        for (button, far) in Pad::analogue(side, self.pads[&pad][side as usize]) {
+            self.set((pad, button), far > if self.held((pad, button)) { 0.4 } else { 0.5 });
+        }
     }
 
     /// Presses or releases a button, as a test or a replay would.
