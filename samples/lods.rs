@@ -34,7 +34,7 @@ fn rock() -> scoria::Result<Mesh> {
     });
     let mesh = Mesh::new(directions.clone().map(surface).collect(), indices.collect())?;
     // Meshes from files get their levels unasked.
-    Ok(mesh.with_normals(directions.map(normal).collect())?.optimized(false))
+    Ok(mesh.with_normals(directions.map(normal).collect())?.optimized())
 }
 
 fn main() -> scoria::Result {

@@ -24,7 +24,7 @@ pub enum Error {
     Encoding(String),
     /// The scene is past one of the engine's limits.
     #[error("{0}")]
-    Limit(&'static str),
+    Limit(String),
 }
 
 impl Error {

@@ -36,6 +36,11 @@ impl VisitMut for Outside {
         visit_mut::visit_item_struct_mut(self, item);
     }
 
+    fn visit_item_enum_mut(&mut self, item: &mut syn::ItemEnum) {
+        item.variants = item.variants.iter().filter(|it| !is_hidden(&it.attrs)).cloned().collect();
+        visit_mut::visit_item_enum_mut(self, item);
+    }
+
     fn visit_item_impl_mut(&mut self, block: &mut syn::ItemImpl) {
         block.items.retain(|it| match it {
             ImplItem::Fn(it) => is_shown(&it.vis, &it.attrs),

@@ -24,8 +24,8 @@ pub enum Visibility {
 
 /// Marks an entity whose own [`Transform`](crate::Transform) is seldom written.
 ///
-/// legion notes writes for a whole archetype at once, so this keeps scenery out of the way of what moves. It is only
-/// a hint: moving a static entity gives the right picture.
+/// legion notes writes for a whole archetype at once, so this keeps scenery out of the way of what moves. Moving a
+/// static entity still gives the right picture. A bake takes in a static mesh even under an [`Animator`](crate::Animator).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Static;
 

@@ -36,7 +36,7 @@ pub struct Decal {
 
 impl Decal {
     /// The most that a scene may have.
-    pub const MOST: usize = 1 << 23;
+    pub const MAX_COUNT: usize = 1 << 23;
 
     /// Takes a material, or a handle to share one.
     pub fn new(material: impl Into<Handle<Material>>) -> Self {

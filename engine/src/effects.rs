@@ -117,7 +117,7 @@ impl Pass {
 pub enum Stage {
     /// On a texture, whose contents so far are the colour: after the cameras that draw into textures, before the others.
     Texture(Handle<Texture>),
-    /// Once opaque surfaces and the sky are shaded.
+    /// Once opaque surfaces, water and the sky are shaded.
     Opaque,
     /// After glass, blended surfaces and anti-aliasing; before bloom and the tone map.
     Radiance,

@@ -24,7 +24,7 @@ pub struct Light {
     /// The distance at which a point or spot has faded to nothing. Infinite by default, which makes every pixel pay
     /// for the light: give one wherever there are many.
     pub range: f32,
-    /// Whether it casts shadows, within the renderer's budget. Lights from files do.
+    /// Whether it casts shadows, within the renderer's budget. Lights from glTF files do.
     pub casts_shadows: bool,
     /// Set by a bake of all light. Surfaces whose [`Lightmap`](crate::Lightmap) has that take only its highlights.
     pub baked: bool,

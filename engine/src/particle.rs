@@ -14,7 +14,7 @@ pub struct Emitter {
     /// Lit or unlit, and as a rule blended or additive.
     pub material: Handle<Material>,
     /// A new particle takes the place of the one this many before it, so this should cover the longest lifetime.
-    /// Those that go early are counted in the statistics. At most [`Emitter::MOST_CAPACITY`]. A change starts afresh.
+    /// Those that go early are counted in the statistics. At most [`Emitter::MAX_CAPACITY`]. A change starts afresh.
     pub capacity: u32,
     /// Particles a second.
     pub rate: f32,
@@ -81,6 +81,7 @@ pub struct Burst {
     /// How many.
     pub count: u32,
     /// Seconds after the emitter is first drawn.
+    #[serde(default)]
     pub after: f32,
     /// Seconds until it comes again, if it does.
     pub every: Option<f32>,
@@ -113,7 +114,7 @@ impl Default for Emitter {
 
 impl Emitter {
     /// The most `capacity`.
-    pub const MOST_CAPACITY: u32 = 1 << 24;
+    pub const MAX_CAPACITY: u32 = 1 << 24;
 
     /// It gives off nothing until it has a rate or a burst. Then they rise at 1 m/s for a second, 10 cm wide.
     pub fn new(material: impl Into<Handle<Material>>, capacity: u32) -> Self {

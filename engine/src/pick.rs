@@ -16,7 +16,7 @@ pub struct Hit {
     pub point: Vec3,
     /// Of unit length, and on the side of what met it.
     pub normal: Vec3,
-    /// How far the ray or the shape went; for a pixel, from the eye.
+    /// How far the ray or the shape went; for a pixel, from the eye; for an overlap, how deep it is.
     pub distance: f32,
 }
 

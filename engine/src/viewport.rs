@@ -51,7 +51,6 @@ impl Viewport {
     }
 
     /// Its corner and its size in a target of this many pixels. It is cut to the target, and may be empty.
-    #[doc(hidden)]
     pub fn pixels(&self, target: [u32; 2]) -> [[u32; 2]; 2] {
         let size = Vec2::from(target.map(|it| it as f32));
         let [min, max] = [self.min, self.max].map(|it| (it * size).round().as_uvec2().min(target.into()));

@@ -28,7 +28,7 @@ pub struct Water {
     /// The metres between the crests of the longest wave. 14 by default.
     pub wave_length: f32,
     /// Where the waves run, in radians from the world's +X towards +Z.
-    pub wind: f32,
+    pub heading: f32,
     /// The depth in metres up to which there is foam. 0.5 by default.
     pub foam: f32,
     /// Of its surface, before ripples too small to see add theirs. 0.06 by default.
@@ -53,7 +53,7 @@ impl Default for Water {
             absorption: Vec3::new(0.4, 0.085, 0.07),
             wave_height: 0.4,
             wave_length: 14.0,
-            wind: 0.0,
+            heading: 0.0,
             foam: 0.5,
             roughness: 0.06,
         }
@@ -88,11 +88,12 @@ impl Water {
     #[doc(hidden)]
     pub fn waves(&self, at: Vec2, time: f64) -> impl Iterator<Item = Wave> + use<> {
         let tame = |value: f32| if value.is_finite() { value } else { 0.0 };
-        let (height, length, wind) = (tame(self.wave_height).abs(), tame(self.wave_length).max(0.01), tame(self.wind));
+        let (height, length, heading) =
+            (tame(self.wave_height).abs(), tame(self.wave_length).max(0.01), tame(self.heading));
         (0..).map(move |index: i32| {
-            // Shorter waves stray further from the wind, and the golden ratio keeps any two from lining up.
+            // Shorter waves stray further from the heading, and the golden ratio keeps any two from lining up.
             let stray = ((index as f32 * 0.618_034 + 0.5).fract() - 0.5) * (1.8 + 0.15 * index as f32);
-            let number = Vec2::from_angle(wind + stray) * (TAU as f32 / (length * 0.77f32.powi(index)));
+            let number = Vec2::from_angle(heading + stray) * (TAU as f32 / (length * 0.77f32.powi(index)));
             let speed = (GRAVITY * f64::from(number.length())).sqrt();
             let numbers = [number, number.rotate(Vec2::new(0.06, if index % 2 == 0 { 0.15 } else { -0.19 }))];
             let angle = |number: Vec2, speed: f64| {

@@ -39,7 +39,7 @@ fn shape(
 
 fn main() -> scoria::Result {
     let mut app = App::new("Island");
-    let (land, sea) = (land::terrain()?, Water::default().with(|it| (it.wave_height, it.wind) = (0.6, -1.9)));
+    let (land, sea) = (land::terrain()?, Water::default().with(|it| (it.wave_height, it.heading) = (0.6, -1.9)));
     let ground = app.spawn((land.clone(),));
     app.spawn((sea.clone(),));
 

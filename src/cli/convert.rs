@@ -10,7 +10,7 @@ use crate::Result;
 use crate::arguments::{Convert, has_extension};
 
 pub(crate) fn convert(Convert { input, output, linear }: &Convert) -> Result {
-    if ["json", "scene"].iter().any(|it| has_extension(output, it)) {
+    if crate::saved::is_scene(output) {
         return crate::saved::convert(input, output);
     }
     let encoding = if *linear { Encoding::Linear } else { Encoding::Srgb };

@@ -8,7 +8,7 @@ use crate::Result;
 use crate::arguments::has_extension;
 
 pub(crate) fn is_scene(path: &Path) -> bool {
-    has_extension(path, "scene") || (has_extension(path, "json") && has_extension(&path.with_extension(""), "scene"))
+    has_extension(path, "scene") || has_extension(path, "json")
 }
 
 /// Loads it with all its models, and plays it on for `seconds`. Returns its cameras: its own by priority, then its models'.

@@ -57,6 +57,7 @@ use scoria_vk::{AdapterInfo, Format, ImageDesc, Instance, Window};
 use session::{Job, Session};
 pub use settings::{DebugView, DeviceOptions, RenderSettings};
 pub use stats::{PassStats, Stats};
+use winit::raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 
 use crate::Result;
 
@@ -94,7 +95,10 @@ impl Renderer {
     }
 
     /// A renderer that [`draw`](Self::draw)s to a window, such as winit's.
-    pub fn for_window(options: &DeviceOptions, window: Arc<dyn Window>) -> Result<Self> {
+    pub fn for_window(
+        options: &DeviceOptions,
+        window: Arc<impl HasWindowHandle + HasDisplayHandle + Send + Sync + 'static>,
+    ) -> Result<Self> {
         Self::open(options, Some(window))
     }
 

@@ -35,7 +35,7 @@ impl Outlines {
             records.push(Outline { color: it.color, width, fill, hidden });
         }
         if records.len() > MOST {
-            return Err(Error::Limit("the outlines are past the limit of 131,071"));
+            return Err(Error::Limit("the outlines are past the limit of 131,071".into()));
         } else if members.is_empty() {
             return Ok(None);
         }

@@ -149,7 +149,7 @@ impl ProbeCache {
         };
         self.held = wanted.into_iter().map(|it| (it.clone(), it.probes().streams().map(&mut append))).collect();
         if words.len() >= 1 << 30 {
-            return Err(Error::Limit("the probes are past the limit of 4 GiB"));
+            return Err(Error::Limit("the probes are past the limit of 4 GiB".into()));
         }
         self.words = (!words.is_empty()).then(|| graph.keep("probes", &words)).transpose()?;
         Ok(())

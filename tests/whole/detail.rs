@@ -7,7 +7,7 @@ use crate::support::*;
 #[test]
 fn made_levels_save_triangles_and_stray_by_under_a_pixel() {
     let ((mut scene, _), mut renderer, mut rng) = (sunlit_stage(), renderer(), fastrand::Rng::with_seed(3));
-    let torus = MeshInstance::new(Mesh::torus(1.0, 0.4).optimized(false), glowing(Vec3::ONE));
+    let torus = MeshInstance::new(Mesh::torus(1.0, 0.4).optimized(), glowing(Vec3::ONE));
     for _ in 0..40 {
         let at = within(&mut rng, vec3(25.0, 15.0, 20.0)) - Vec3::Z * 50.0;
         scene.spawn((Transform::from_translation(at).looking_at(within(&mut rng, Vec3::splat(99.0))), torus.clone()));
@@ -30,7 +30,7 @@ fn a_mesh_that_is_shaded_flat_has_levels_too_which_keep_its_seams() {
     let normals: Vec<Vec3> = positions.chunks(3).flat_map(|it| [(it[0] + it[1] + it[2]).normalize(); 3]).collect();
     let halves = normals.iter().map(|it| Vec2::splat(1e-3 * it.y.signum())).collect();
     let mesh = Mesh::new(positions, (0..normals.len() as u32).collect()).unwrap();
-    let mesh = mesh.with_normals(normals).unwrap().with_uvs(halves).unwrap().optimized(false);
+    let mesh = mesh.with_normals(normals).unwrap().with_uvs(halves).unwrap().optimized();
     assert!(mesh.lods().last().unwrap().indices.len() * 8 < mesh.indices().len());
     let uvs = mesh.uv_sets().next().unwrap();
     let mut triangles = mesh.lods().iter().flat_map(|it| it.indices.chunks(3));
@@ -79,7 +79,7 @@ fn a_mesh_that_is_simplified_in_pieces_stays_closed() {
     let quad = |at: u32| {
         [(0, 0), (0, 1), (1, 0), (1, 0), (0, 1), (1, 1)].map(|(x, y)| (at + x) % SIDE + (at / SIDE + y) % SIDE * SIDE)
     };
-    let mesh = Mesh::new(positions.collect(), (0..SIDE * SIDE).flat_map(quad).collect()).unwrap().optimized(false);
+    let mesh = Mesh::new(positions.collect(), (0..SIDE * SIDE).flat_map(quad).collect()).unwrap().optimized();
     assert!(mesh.lods().len() > 7 && mesh.lods()[1].error < 0.01);
     for lod in mesh.lods() {
         let edges: std::collections::HashSet<_> =

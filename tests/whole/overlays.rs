@@ -30,7 +30,8 @@ fn assert_hugs(picture: &Picture<u8>, width: f32) {
 #[test]
 fn an_outline_hugs_the_level_the_pose_and_the_mesh_that_are_drawn() {
     let ((mut scene, _), mut renderer, green) = (stage(), renderer(), Handle::new(unlit(Vec3::Y)));
-    let ball = scene.spawn((MeshInstance::new(Mesh::sphere(1.5).optimized(true), &green), Outline::new(Vec3::X, 4.0)));
+    let ball =
+        scene.spawn((MeshInstance::new(Mesh::sphere(1.5).optimized_in_order(), &green), Outline::new(Vec3::X, 4.0)));
     let pictures = [0.0, 30.0].map(|error| {
         renderer.settings.lod_error = error;
         renderer.capture(&mut scene, SIZE).unwrap()
@@ -178,7 +179,7 @@ fn surfaces_show_their_normals_levels_and_cascades() {
     set(&mut scene, camera, Transform::at(0.0, 2.0, 5.0));
     scene.spawn((Transform::at(1.0, 2.0, 1.0).looking_at(Vec3::ZERO), Light::sun(1.0).with_shadows()));
     floor(&mut scene, 900.0);
-    let ball = MeshInstance::new(Mesh::sphere(1.0).optimized(true), matte());
+    let ball = MeshInstance::new(Mesh::sphere(1.0).optimized_in_order(), matte());
     [-1.5, 1.5]
         .into_iter()
         .zip([0.0, -40.0])

@@ -129,6 +129,7 @@ fn files_of_each_format_version_open_whole() {
         assert_holds(&serde_json::from_str(&text(&mut app)).unwrap(), &serde_json::from_slice(json).unwrap(), "");
         assert!(<&Light>::query().iter(&app.world).any(|it| *it == Light::point(3.0).with_range(20.0)));
         assert!(<&Camera>::query().iter(&app.world).any(|it| it.shadow_distance == 77.0));
+        assert_eq!(<&Interpolated>::query().iter(&app.world).count(), 1);
         app.settle();
         let picture = renderer().capture(&mut app, SIZE).unwrap();
         assert!(

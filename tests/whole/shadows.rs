@@ -65,7 +65,7 @@ fn a_curved_surface_has_no_acne() {
         let (mut scene, camera) = stage();
         edit(&mut scene, camera, |it: &mut Camera| it.shadow_distance = 20.0);
         scene.spawn((Transform::at(3.0, 2.0, 3.0).looking_at(Vec3::ZERO), light.with_shadows()));
-        scene.spawn((MeshInstance::new(Mesh::sphere(1.5).optimized(false), matte()),));
+        scene.spawn((MeshInstance::new(Mesh::sphere(1.5).optimized(), matte()),));
         let mut renderer = renderer();
         let shadowed = renderer.capture(&mut scene, [300, 300]).unwrap();
         renderer.settings.shadows = false;
@@ -187,7 +187,7 @@ impl Restless {
             Model::new(Figure::default().load().unwrap()),
             Animator::playing(Play::clip("Walk").with_repeat(Repeat::Once)),
         ));
-        let meshes = [Mesh::cuboid(Vec3::ONE), Mesh::torus(0.8, 0.2).optimized(false)].map(Handle::new);
+        let meshes = [Mesh::cuboid(Vec3::ONE), Mesh::torus(0.8, 0.2).optimized()].map(Handle::new);
         let materials = [matte(), holed()].map(Handle::new);
         let mut it =
             Self { scene, rng: fastrand::Rng::with_seed(5), camera, lights, things: Vec::new(), meshes, materials };

@@ -86,7 +86,7 @@ fn it_mirrors_what_is_on_screen_and_bends_what_is_under_it() {
 fn the_host_knows_the_height_of_the_drawn_waves_far_away_and_late() {
     let ((mut scene, camera), mut renderer) = (stage(), renderer());
     let (sea, middle) = (
-        still().with(|it| (it.wave_height, it.absorption, it.wind) = (1.5, Vec3::splat(0.1), 1.0)),
+        still().with(|it| (it.wave_height, it.absorption, it.heading) = (1.5, Vec3::splat(0.1), 1.0)),
         vec3(9000.0, 0.0, -7000.0),
     );
     scene.spawn((sea.clone(), Transform::from_translation(middle)));

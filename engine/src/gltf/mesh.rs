@@ -208,5 +208,5 @@ fn read(file: &File<'_>, geometry: &Geometry<'_>, mode: Mode) -> Result<Mesh> {
     if let Some(uv_set) = geometry.tangents.filter(|_| mesh.tangents().is_empty()) {
         mesh = mesh.with_generated_tangents(uv_set);
     }
-    Ok(mesh.optimized(geometry.blended))
+    Ok(mesh.optimize(geometry.blended))
 }

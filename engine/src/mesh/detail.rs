@@ -19,9 +19,16 @@ const UV_WEIGHT: f32 = 0.5;
 
 impl Mesh {
     /// With a chain of simpler levels, and everything ordered for the GPU's caches. Meshes from files already are.
-    ///
-    /// The order of the triangles at full detail is kept if `keep_order` is set, as blended surfaces need.
-    pub fn optimized(mut self, keep_order: bool) -> Self {
+    pub fn optimized(self) -> Self {
+        self.optimize(false)
+    }
+
+    /// The same, but the triangles at full detail keep their order, as blended surfaces need.
+    pub fn optimized_in_order(self) -> Self {
+        self.optimize(true)
+    }
+
+    pub(crate) fn optimize(mut self, keep_order: bool) -> Self {
         let vertices = self.positions.len();
         let usable = self.topology == Topology::Triangles
             && self.positions.iter().all(|it| it.abs().max_element() < 1e18 && it.is_finite());

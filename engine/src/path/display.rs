@@ -82,7 +82,7 @@ impl Default for PathStyle {
 
 impl PathStyle {
     /// The most dashes or copies of one style. Closer ones are spread to this many.
-    pub const MOST_REPEATS: u32 = 1 << 14;
+    pub const MAX_REPEATS: u32 = 1 << 14;
 
     /// Over the whole path.
     pub fn new(look: Look) -> Self {
@@ -167,7 +167,7 @@ impl PathStyle {
     fn repeats(&self, span: Range<f32>, period: f32, time: f64) -> impl Iterator<Item = f32> + use<> {
         let shift = self.shifted(time, period);
         let first = ((span.start - shift) / period).ceil();
-        (0..Self::MOST_REPEATS + 2)
+        (0..Self::MAX_REPEATS + 2)
             .map(move |it| shift + (first + it as f32) * period)
             .take_while(move |&it| it < span.end)
     }
@@ -175,7 +175,7 @@ impl PathStyle {
 
 /// On a closed path, a whole number of them fits.
 fn period(path: &Path, wanted: f32) -> f32 {
-    let wanted = wanted.max(path.length() / PathStyle::MOST_REPEATS as f32).min(f32::MAX);
+    let wanted = wanted.max(path.length() / PathStyle::MAX_REPEATS as f32).min(f32::MAX);
     if path.is_closed() { path.length() / (path.length() / wanted).round().max(1.0) } else { wanted }
 }
 

@@ -17,7 +17,7 @@ pub struct Trail {
     pub stroke: Stroke,
     /// In seconds. If it is infinite, the oldest point goes when there is no room for a new one.
     pub lifetime: f32,
-    /// How many points a lifetime has at most: 64 by default, and up to [`Trail::MOST_POINTS`]. A change clears it.
+    /// How many points a lifetime has at most: 64 by default, and up to [`Trail::MAX_POINTS`]. A change clears it.
     pub points: u32,
     /// The least distance between points, in metres. 2 cm by default.
     pub spacing: f32,
@@ -50,7 +50,7 @@ impl Default for Trail {
 
 impl Trail {
     /// The most `points`.
-    pub const MOST_POINTS: u32 = 1 << 14;
+    pub const MAX_POINTS: u32 = 1 << 14;
 
     /// Whose points live for these seconds.
     pub fn new(stroke: Stroke, lifetime: f32) -> Self {

@@ -31,7 +31,7 @@ pub(crate) fn build(scene: &mut Scene) -> scoria::Result {
     let ground =
         scene.spawn((Transform::from_translation(turn * -standing_at(middle).translation).with_rotation(turn), land));
     trees::plant(scene, ground, forest)?;
-    scene.spawn((Water::default().with(|it| (it.wave_height, it.wind) = (0.45, -1.6)),));
+    scene.spawn((Water::default().with(|it| (it.wave_height, it.heading) = (0.45, -1.6)),));
     add_beacon(scene);
 
     scene.spawn((Transform::IDENTITY, Light::sun(0.0).with_shadows(), Sun));

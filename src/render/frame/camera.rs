@@ -144,7 +144,7 @@ impl Frame<'_> {
     fn specialise(&mut self, effects: &Effects) -> Result<()> {
         let multisampled = effects.anti_aliasing == AntiAliasing::Msaa4;
         if multisampled && !Targets::can_multisample(self.graph.device()) {
-            return Err(Error::Limit("the device cannot multisample integers. Use temporal anti-aliasing"));
+            return Err(Error::Limit("the device cannot multisample integers. Use temporal anti-aliasing".into()));
         }
         let features = &mut self.setting.tables.features;
         let own = [

@@ -36,8 +36,8 @@ impl Decals {
         materials: &mut Materials,
     ) -> Result<DecalHandles> {
         let slots = decals.slots();
-        if slots > Decal::MOST {
-            return Err(Error::Limit("the decals are past the limit of 8,388,608"));
+        if slots > Decal::MAX_COUNT {
+            return Err(Error::Limit("the decals are past the limit of 8,388,608".into()));
         }
         // A flat box holds nothing.
         let usable = |slot: usize| decals.get(slot).filter(|it| it.1.is_finite() && it.1.inverse().is_finite());

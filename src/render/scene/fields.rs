@@ -71,7 +71,7 @@ impl Fields {
         let [terrains, scatters, end] = [1, 2, 3].map(|it| impostors + lengths[..it].iter().sum::<usize>());
         if end - impostors > MOST_SLOTS {
             return Err(Error::Limit(
-                "terrains and scatters are past the limit of 33 million chunks and copies of meshes",
+                "terrains and scatters are past the limit of 33 million chunks and copies of meshes".into(),
             ));
         }
         self.stale = used..if impostors == self.layout.impostors { self.used.max(used) } else { impostors };

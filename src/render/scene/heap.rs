@@ -30,7 +30,7 @@ impl Ranges {
         let range = self
             .free
             .allocate_range(len)
-            .map_err(|_| Error::Limit("the meshes or the materials in use are past the limit of 4 GiB"))?;
+            .map_err(|_| Error::Limit("the meshes or the materials in use are past the limit of 4 GiB".into()))?;
         self.end = self.end.map(|end| end.max(range.end));
         Ok(range)
     }

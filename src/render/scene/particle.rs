@@ -101,7 +101,7 @@ impl Particles {
         let (sprites, particle_slots) = (&changes.sprites, self.rings.end());
         if particle_slots + sprites.slots() > MOST_PARTICLES {
             return Err(Error::Limit(
-                "the emitters' capacities and the sprites are past the limit of 67,108,864 together",
+                "the emitters' capacities and the sprites are past the limit of 67,108,864 together".into(),
             ));
         }
         let (count, touched) = sprites.changed_or_moved();
@@ -152,7 +152,7 @@ impl Particles {
             let it = match &mut self.running[slot] {
                 Some(it) => it,
                 none => {
-                    let ring = self.rings.take(emitter.capacity.clamp(1, Emitter::MOST_CAPACITY) as usize)?;
+                    let ring = self.rings.take(emitter.capacity.clamp(1, Emitter::MAX_CAPACITY) as usize)?;
                     let record = shaders::Emitter {
                         first: ring.start as u32,
                         capacity: ring.len() as u32,

@@ -118,7 +118,7 @@ impl Textures {
                 () => Cow::Owned(texture.clone().decompressed()),
             };
             if !usable(&texture) {
-                return Err(Error::Limit("a texture is larger than the device allows. Use a smaller one"));
+                return Err(Error::Limit("a texture is larger than the device allows. Use a smaller one".into()));
             }
             let begun = parts.extract_if(.., |it| it.texture == *handle).next();
             let (image, sent) = match begun.filter(|it| !is_canvas && it.revision == handle.revision()) {

@@ -37,7 +37,7 @@ impl Trails {
 
         for slot in trails.changed().1 {
             let Some((entity, trail)) = trails.entity(slot).zip(trails.value(slot)) else { continue };
-            let (layers, points) = (trails.get(slot).map(|it| it.2), trail.points.clamp(2, Trail::MOST_POINTS));
+            let (layers, points) = (trails.get(slot).map(|it| it.2), trail.points.clamp(2, Trail::MAX_POINTS));
             let (old, owner) = (self.places[slot].map(|it| it.0), (entity, layers.unwrap_or(Layers(0))));
             let (cue, lifetime) = (changes.cues.get(&entity).copied().unwrap_or_default(), trail.lifetime.max(0.0));
             let (held, endless) =

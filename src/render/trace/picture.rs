@@ -65,7 +65,7 @@ impl Plate {
         let [pixels, threads] =
             [1, 8].map(|group| view.size.map(|it| it.next_multiple_of(group)).element_product() as usize);
         if pixels > u32::MAX as usize / size_of::<PixelSums>() {
-            return Err(crate::Error::Limit("a traced picture is past the limit of 82 million pixels"));
+            return Err(crate::Error::Limit("a traced picture is past the limit of 82 million pixels".into()));
         }
         Ok(Self {
             view,

@@ -71,7 +71,7 @@ pub(super) fn triangles(corners: &[[Vec3; 3]], placed: Affine3A, slot: u32) -> i
 
 fn too_many() -> Error {
     Error::Limit(
-        "the triangles to be traced are past the limit of 67 million, with those of a shared mesh counted once",
+        "the triangles to be traced are past the limit of 67 million, with those of a shared mesh counted once".into(),
     )
 }
 
@@ -157,7 +157,9 @@ impl Plan {
         }
         match depth <= DEEPEST_TREE {
             true => Ok(tree),
-            false => Err(Error::Limit("the scene cannot be traced, as too many of its triangles lie in one place")),
+            false => {
+                Err(Error::Limit("the scene cannot be traced, as too many of its triangles lie in one place".into()))
+            }
         }
     }
 }

@@ -147,7 +147,7 @@ impl Holding {
 
     fn change(&mut self, entity: Entity, terrain: &Terrain, layers: u32, shared: &mut Shared<'_>) -> Result<()> {
         if terrain.layers.len() > MOST_LAYERS {
-            return Err(Error::Limit("a terrain is past the limit of 256 layers"));
+            return Err(Error::Limit("a terrain is past the limit of 256 layers".into()));
         }
         let [overlay, plain] = &self.materials;
         overlay.edit(|it| {
