@@ -8,7 +8,7 @@ use crate::hero::FULL_HEALTH;
 use crate::round::{FULL_BEACON, LAST_STEP, Outcome, Round, STEPS_A_SECOND};
 
 #[system(for_each)]
-pub(crate) fn show(round: &Round, #[resource] field: &Field, #[resource] gui: &Gui) {
+pub(crate) fn show(round: &Round, #[resource] field: &Field, #[resource] time: &Time, #[resource] gui: &Gui) {
     let (painter, screen) = (gui.layer_painter(LayerId::background()), gui.content_rect());
     // In hundredths of the height, from the middle of the top.
     let unit = screen.height() / 100.0;
@@ -42,6 +42,7 @@ pub(crate) fn show(round: &Round, #[resource] field: &Field, #[resource] gui: &G
         Color32::WHITE,
     );
     let (title, line) = match round.outcome {
+        _ if time.paused => return,
         Some(Outcome::Won) => ("THE BEACON HOLDS", "The island is safe"),
         Some(Outcome::Lost) if round.beacon > 0 => ("YOU HAVE FALLEN", "Pause for a new round"),
         Some(Outcome::Lost) => ("THE LIGHT IS OUT", "Pause for a new round"),

@@ -67,6 +67,32 @@ fn an_idle_player_loses_and_a_pause_stops_the_round() {
 }
 
 #[test]
+fn the_menu_rebinds_and_resumes_without_a_mouse_and_the_binding_is_kept() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut app = game(Pilot::default(), folder.path()).unwrap();
+    play(&mut app, 2, 0.25);
+    // Up from the first entry is the last: the button for a new round.
+    let presses: [Button; 6] = [
+        Pad::Start.into(),
+        Key::ArrowUp.into(),
+        Pad::South.into(),
+        Pad::North.into(),
+        Pad::StickDown(Side::Left).into(),
+        Key::Enter.into(),
+    ];
+    for button in presses {
+        tap(&mut app, button);
+        assert_eq!(app.time().paused, button != Key::Enter.into(), "{button}");
+    }
+    let mut later = game(Pilot::default(), folder.path()).unwrap();
+    play(&mut later, 2, 0.25);
+    tap(&mut later, Pad::Select);
+    assert_eq!(round(&later).step, 15);
+    tap(&mut later, Pad::North);
+    assert_eq!(round(&later).step, 0);
+}
+
+#[test]
 fn the_program_draws_its_replay_anywhere_and_names_a_bad_one() {
     let folder = tempfile::tempdir().unwrap();
     let run = |replay: &str| {
