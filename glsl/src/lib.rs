@@ -41,10 +41,14 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
             // Reflection needs the names, which optimising strips. Without that, drivers take far longer to inline.
             let (spirv, path) =
                 (compile::compile(&compiler, &read, &file, stage, Zero)?, out.join(rust::spirv_file(name, stage)));
-            if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == spirv.as_binary_u8()) {
-                let optimised = is_optimised.then(|| compile::compile(&compiler, &read, &file, stage, Performance));
-                fs::write(&path, optimised.transpose()?.as_ref().unwrap_or(&spirv).as_binary_u8())?;
-                fs::write(path.with_extension("plain"), spirv.as_binary_u8())?;
+            let plain = path.with_extension("plain");
+            if !is_optimised {
+                fs::write(&path, spirv.as_binary_u8())?;
+                // The pragma leaves no trace in the SPIR-V, so nothing may pass for optimised once it is taken out.
+                fs::write(&plain, [])?;
+            } else if !fs::read(&plain).is_ok_and(|last| last == spirv.as_binary_u8()) {
+                fs::write(&path, compile::compile(&compiler, &read, &file, stage, Performance)?.as_binary_u8())?;
+                fs::write(&plain, spirv.as_binary_u8())?;
             }
             interfaces.push((stage, reflect::interface(spirv.as_binary()).map_err(|why| format!("{file}: {why}"))?));
         }
