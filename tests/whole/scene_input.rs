@@ -28,6 +28,20 @@ fn a_typed_scene_has_defaults_for_the_rest_however_it_was_saved() {
 }
 
 #[test]
+fn a_typed_burst_needs_only_its_count() {
+    assert_eq!(serde_json::from_str::<Burst>(r#"{"count": 5}"#).unwrap(), Burst::new(5));
+}
+
+#[test]
+fn the_command_line_reads_any_json_as_a_scene() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("level.JSON"), TYPED).unwrap();
+    assert!(scoria().args(["convert", "level.JSON", "out.scene"]).current_dir(&folder).status().unwrap().success());
+    let converted = std::fs::read(folder.path().join("out.scene")).unwrap();
+    assert_eq!(describe(&mut opened("out.scene", converted)), describe(&mut opened("level.json", TYPED)));
+}
+
+#[test]
 fn a_bad_scene_is_refused_by_cause_and_the_world_stays() {
     let (folder, mut app) = (tempfile::tempdir().unwrap(), opened(FORMS[0], TYPED));
     let (before, binary) = (text(&mut app), app.encode(FORMS[1], None).unwrap());

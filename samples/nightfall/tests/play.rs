@@ -96,14 +96,18 @@ fn the_menu_rebinds_and_resumes_without_a_mouse_and_the_binding_is_kept() {
 fn the_program_draws_its_replay_anywhere_and_names_a_bad_one() {
     let folder = tempfile::tempdir().unwrap();
     let run = |replay: &str| {
-        let flags =
-            ["--replay", replay, "--at", "0.1", "--width", "160", "--validate", "--folder", ".", "-o", "out.png"];
+        let flags = ["--replay", replay, "--at", "2", "--width", "160", "--validate", "--folder", ".", "-o", "out.png"];
         let output = Command::new(env!("CARGO_BIN_EXE_nightfall")).args(flags).current_dir(&folder).output().unwrap();
         (output.status.success(), String::from_utf8(output.stderr).unwrap())
     };
     assert_eq!(run(REPLAY), (true, String::new()));
-    let picture = image::open(folder.path().join("out.png")).unwrap().into_rgb8();
-    assert!(picture.pixels().collect::<std::collections::HashSet<_>>().len() > 1000);
+    let picture = image::open(folder.path().join("out.png")).unwrap();
+    assert!(picture.to_rgb8().pixels().collect::<std::collections::HashSet<_>>().len() > 1000);
+    // The gallery's sheet starts with the same moment.
+    let sheet = image::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/gallery/nightfall.jpg")).unwrap();
+    let [drawn, shown] = [picture, sheet.crop_imm(0, 0, 512, 288)].map(|it| it.thumbnail_exact(16, 9).into_rgb8());
+    let error: f32 = drawn.iter().zip(shown.iter()).map(|(a, b)| f32::from(a.abs_diff(*b))).sum();
+    assert!(error / (drawn.len() as f32) < 5.0, "{} codes from the gallery", error / drawn.len() as f32);
     std::fs::write(folder.path().join("bad.txt"), "\u{feff}3 0 0 0 0 0\r\n\r\n1 2 3\r\n").unwrap();
     assert!(matches!(run("bad.txt"), (false, why) if why.contains("bad.txt: line 3")));
 }
