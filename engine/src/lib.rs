@@ -15,6 +15,7 @@ mod plugins;
 mod reflect;
 mod serialize;
 mod spatial;
+mod spawn;
 mod vfx;
 
 pub use animation::{
@@ -48,10 +49,11 @@ pub use outdoors::{
     Area, CHUNK_CELLS, Grounded, HeightMap, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Scatter,
     ScatterPoints, SplatMap, Terrain, TerrainLayer, Water, bake_impostor,
 };
-pub use overlay::{Gizmos, Hit, Outline, Pen, Pick, PickRequest, Picker};
+pub use overlay::{Gizmos, Outline, Pen, Pick, PickRequest, Picker};
 pub use reflect::{FieldInfo, Hint, Links, ReflectedValue, Registry, Unknown};
-pub use serialize::{Contents, LoadStatus, Prefab, SceneData, SceneSummary};
-pub use spatial::{Capsule, Spatial, SpatialFilter};
+pub use serialize::{Contents, Prefab, SceneData, SceneSummary};
+pub use spatial::{Capsule, Hit, Spatial, SpatialFilter};
+pub use spawn::LoadStatus;
 pub use vfx::{
     Burst, Decal, Emitter, Knot, Look, Origin, Path, PathDisplay, PathFollower, PathStyle, Requesting, Section, Sprite,
     Stroke, Template, Trail, TrailCommand,

@@ -19,13 +19,11 @@ pub use events::{AnimationEvent, AnimatorEvent, Audience};
 pub use graph::{AnimationGraph, GraphBuilder, Transition};
 pub use play::{ClipChoice, Play, Repeat};
 pub use playback::AnimationLayer;
-pub(crate) use playback::Linked;
 use playback::Playback;
 pub use root_motion::RootMotion;
-pub(crate) use stored::{MaterialCopy, SavedPose};
 
 use crate::ecs::{Scene, UpdatePhase};
-use crate::model::Pose;
+use crate::model::{Linked, Pose, SavedPose};
 use crate::reflect::Trust;
 
 pub(crate) fn plugin(scene: &mut Scene) {

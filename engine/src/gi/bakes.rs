@@ -7,12 +7,12 @@ use rustc_hash::FxHashSet;
 use super::lightmap::Lightmap;
 use super::probe::{ProbeVolume, ReflectionProbe};
 use super::stale::Staleness;
-use super::static_geometry::{Shapes, StaticGeometry, StaticMesh};
+use super::static_geometry::{StaticGeometry, StaticMesh};
 use crate::animation::Animator;
 use crate::asset::Watcher;
 use crate::base::Aabb;
 use crate::ecs::{Layers, NodeId, Scene, SlotReader, Static, Tracked};
-use crate::graphics::MeshInstance;
+use crate::graphics::{MeshInstance, Shapes};
 
 #[derive(Default)]
 pub(crate) struct Bakes {

@@ -1,7 +1,7 @@
 //! Baked global illumination: lightmaps, light probes and reflection probes. The renderer traces their light.
 
 mod bakes;
-pub(crate) mod conditions;
+mod conditions;
 mod lightmap;
 mod probe;
 mod stale;
@@ -9,14 +9,13 @@ mod static_geometry;
 
 use bakes::Bakes;
 pub use bakes::Lightmaps;
-pub(crate) use conditions::Conditions;
 pub use lightmap::{InstanceLightmap, Lightmap, LightmapSettings, apply_lightmaps};
 pub use probe::{PROBE_WALLS, ProbeLayout, ProbePlan, ProbeSettings, ProbeVolume, ReflectionProbe, Sight};
 pub use static_geometry::StaticGeometry;
 
 use crate::ecs::{Scene, UpdatePhase};
 use crate::reflect::Trust;
-use crate::serialize::Reporters;
+use crate::spawn::Reporters;
 
 pub(crate) fn plugin(scene: &mut Scene) {
     scene

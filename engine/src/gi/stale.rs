@@ -6,16 +6,15 @@ use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashSet;
 
 use super::bakes::Bakes;
-use super::conditions::{Conditions, subject};
 use super::lightmap::Lightmap;
 use super::probe::{ProbeVolume, ReflectionProbe};
-use super::static_geometry::{Fingerprint, StaticMesh};
+use super::static_geometry::StaticMesh;
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::ecs::{Layers, Scene};
-use crate::graphics::{Environment, Light, MeshInstance};
+use crate::graphics::{Conditions, Environment, Fingerprint, Light, MeshInstance, hash_subject};
 use crate::model::Model;
 use crate::outdoors::Impostor;
-use crate::serialize::Spawners;
+use crate::spawn::Spawners;
 
 /// With more lights than this, those that change are looked at once in so many updates.
 const FEW_LIGHTS: usize = 64;
@@ -216,7 +215,8 @@ impl Scene {
                 model.data.revision(),
             ]) {
                 let meshes = self.hierarchy.subtree_except(*node, |it| self.hierarchy.shown(it).is_none());
-                count += usize::from(subject(meshes.filter_map(|it| self.feed.of::<MeshInstance>().get(it))) != baked);
+                count +=
+                    usize::from(hash_subject(meshes.filter_map(|it| self.feed.of::<MeshInstance>().get(it))) != baked);
             }
         }
         self.features

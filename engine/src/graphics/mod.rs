@@ -2,6 +2,7 @@
 
 mod camera;
 mod environment;
+mod fingerprint;
 mod light;
 mod material;
 mod mesh;
@@ -13,6 +14,7 @@ pub use camera::{
     ActiveCamera, Blend, Camera, Fly, Follow, Mirror, Orbit, Projection, Shake, ToneMap, TopDown, Viewport,
 };
 pub use environment::{Background, Environment, Fog, Sky};
+pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_numbers, hash_subject, texels};
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, MapKind, Material};
 pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};

@@ -7,15 +7,16 @@ use legion::storage::Component;
 use legion::{Entity, IntoQuery, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::pose::Pose;
+use super::Model;
+use super::data::{Content, Deformed, ModelData, Node};
+use super::pose::{Linked, Pose};
+use super::saved_pose::{MaterialCopy, SavedPose};
 use super::skin_pose::Shown;
 use super::stream::{Progress, Stream};
-use super::{Content, Deformed, Model, ModelData, Node};
-use crate::animation::{Linked, MaterialCopy, SavedPose};
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::ecs::{Parent, Scene, SlotReader, Static, Visibility};
 use crate::graphics::{Material, MeshInstance};
-use crate::serialize::{Group, LoadStatus, NodeKey, Outcome, Placer, Round, Spawner, Spawning, supply};
+use crate::spawn::{Group, LoadStatus, NodeKey, Outcome, Placer, Round, Spawner, Spawning, supply};
 
 pub(crate) struct ModelInstance {
     pub(crate) owner: Entity,

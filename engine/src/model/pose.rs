@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec4};
 
+use super::saved_pose::{MaterialCopy, SavedPose};
 use super::skeleton::{Rig, local, to_slots};
-use crate::animation::{MaterialCopy, SavedPose};
 use crate::base::{Result, unknown};
 use crate::ecs::Transform;
 
@@ -115,6 +115,30 @@ impl Pose {
         let names = || self.rig.morphs.iter().map(|it| it.as_str());
         let place = names().position(|name| name == target).ok_or_else(|| unknown("morph target", target, names()))?;
         Ok(self.rig.morph_slots().start + place)
+    }
+}
+
+/// On the entities whose transform is a row of their model's pose. They are iterated, never looked up.
+#[derive(Clone, Copy)]
+pub(crate) struct Linked {
+    pub(crate) placement: u32,
+    pub(crate) row: u32,
+    /// What both last agreed on.
+    pub(crate) last: Transform,
+}
+
+impl Linked {
+    /// What its entity's transform is without what the pose does. `placed` is what it started as.
+    pub(crate) fn own_transform(&self, shown: &Transform, pose: Option<&Pose>, placed: Option<Transform>) -> Transform {
+        let Some(pose) = pose.filter(|it| (self.row as usize) < it.rig.rows.len()) else { return *shown };
+        // The rows of a skeleton are saved with the pose.
+        let kept =
+            placed.filter(|_| (self.row as usize) < pose.rig.skeletal).unwrap_or(pose.at_rest(self.row as usize));
+        Transform {
+            translation: if shown.translation == self.last.translation { kept.translation } else { shown.translation },
+            rotation: if shown.rotation == self.last.rotation { kept.rotation } else { shown.rotation },
+            scale: if shown.scale == self.last.scale { kept.scale } else { shown.scale },
+        }
     }
 }
 

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Vec3, Vec4};
 
+use super::Model;
+use super::data::Deformed;
 use super::instance::ModelInstances;
 use super::pose::Pose;
 use super::skeleton::{Rig, Skin};
-use super::{Deformed, Model};
 use crate::base::Aabb;
 use crate::ecs::{NodeId, Scene, Socket, Tracked};
 use crate::graphics::{Mesh, MeshInstance};

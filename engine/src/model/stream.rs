@@ -1,6 +1,6 @@
 //! Hands a renderer the assets of new models, about so many bytes a frame.
 
-use super::Upload;
+use super::data::Upload;
 use super::instance::ModelInstances;
 use crate::ecs::{Scene, Update};
 

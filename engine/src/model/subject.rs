@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Model, ModelData};
+use super::Model;
+use super::data::ModelData;
 use crate::asset::Handle;
 use crate::graphics::MeshInstance;
 

@@ -6,7 +6,7 @@ mod pick;
 
 pub use gizmo::{Gizmos, Pen};
 pub use outline::Outline;
-pub use pick::{Hit, Pick, PickRequest, Picker};
+pub use pick::{Pick, PickRequest, Picker};
 
 use crate::ecs::Scene;
 

@@ -11,13 +11,15 @@ use rmpv::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Serialize;
 
-use super::assets::{Ledger, Listed, Place, Uses, edits};
+use super::assets::Place;
 use super::document::{Document, Table};
 use super::includes::Purpose;
-use super::overrides::{Members, OVERRIDE, Override};
+use super::prefab::Members;
 use crate::asset::{Assets, Context, Handle, Reading, Source, identity};
 use crate::graphics::Environment;
+use crate::model::{Ledger, Listed, Uses, edits};
 use crate::reflect::{AnyAsset, Components, Entities, Kept, Links, Raw, Registry, Result, Unknown, read, split_label};
+use crate::spawn::{OVERRIDE, Override};
 
 /// The contents of a scene file. See [`Assets::scene`].
 #[derive(Clone, Default)]
@@ -33,18 +35,18 @@ pub(crate) struct SceneFile {
     pub(crate) place: Option<Place>,
     pub(crate) includes: Vec<Handle<SceneData>>,
     /// By the ids of those, the handles that a world is given: those that the game has already, if it has.
-    pub(super) shared: FxHashMap<u64, Handle<SceneData>>,
+    pub(crate) shared: FxHashMap<u64, Handle<SceneData>>,
     /// The ids of the copies of models that the files which include it have made.
     pub(super) lent: Vec<u64>,
     /// Its entities, with those of all that it includes.
     pub(super) size: u64,
     /// Those that wait for it to replace a world.
-    pub(super) edits: Vec<Listed>,
+    pub(crate) edits: Vec<Listed>,
     pub(crate) ledger: Ledger,
     /// The ids of those of its assets that are parts of other files.
-    pub(super) borrowed: FxHashSet<u64>,
+    pub(crate) borrowed: FxHashSet<u64>,
     pub(crate) members: OnceLock<Members>,
-    pub(super) uses: OnceLock<Uses>,
+    pub(crate) uses: OnceLock<Uses>,
 }
 
 /// What a scene file holds.
@@ -120,7 +122,7 @@ impl SceneFile {
             }
             for value in table.column(OVERRIDE).into_iter().flat_map(|_| table.values(OVERRIDE)) {
                 let paths = value["changes"]["set"].as_map().into_iter().flatten().filter_map(|it| it.0.as_str());
-                let labels: FxHashSet<String> = paths.filter_map(|it| super::overrides::fields(it).next()).collect();
+                let labels: FxHashSet<String> = paths.filter_map(|it| crate::spawn::fields(it).next()).collect();
                 labels.iter().for_each(|it| *counts.entry(split_label(it).0.to_owned()).or_default() += 1);
             }
         }
@@ -185,7 +187,7 @@ impl SceneFile {
     }
 
     /// Every asset that it has listed or named.
-    pub(super) fn all_assets(&self) -> Vec<AnyAsset> {
+    pub(crate) fn all_assets(&self) -> Vec<AnyAsset> {
         let mut named: Vec<_> = self.place.iter().flat_map(|it| it.named.lock().clone()).collect();
         named.sort_by(|a, b| a.0.1.cmp(&b.0.1));
         self.assets.iter().cloned().chain(named.into_iter().map(|it| it.1)).collect()

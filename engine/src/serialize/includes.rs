@@ -7,13 +7,13 @@ use bytes::Bytes;
 use rmpv::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::assets::{File, Ledger, Listed, Place, Stored, edits, load_assets};
+use super::assets::{File, Place, Stored, load_assets};
 use super::data::{SceneData, SceneFile};
 use super::document::Document;
-use super::overrides::OVERRIDE;
 use crate::asset::{Assets, Context, Handle, Source, identity};
-use crate::model::ModelData;
+use crate::model::{Ledger, Listed, ModelData, edits};
 use crate::reflect::{ASSET, AnyAsset, AssetKind, Links, Result, read, split_label};
+use crate::spawn::OVERRIDE;
 
 pub(super) const DEEPEST_INCLUDE: usize = 64;
 /// With all that it includes.

@@ -12,15 +12,14 @@ use rustc_hash::FxHashSet;
 use super::data::{Batch, Decoded, Globals, SceneData, SceneFile};
 use super::includes::Purpose;
 use super::order::Orders;
-use super::overrides::{Override, Reports};
 use super::save::{History, KeptResources};
-use crate::animation::SavedPose;
 use crate::asset::{Context, Handle, Source, identity};
 use crate::base::{Error, Result};
 use crate::ecs::{Parent, Scene, UpdatePhase, Visibility, next_id};
 use crate::graphics::Environment;
-use crate::model::Pose;
+use crate::model::{Pose, SavedPose};
 use crate::reflect::{Components, Ids, Registry};
+use crate::spawn::{Override, Reports};
 
 /// All that a saved scene would hold, taken from one scene to be given to another, as across threads.
 pub struct Contents {

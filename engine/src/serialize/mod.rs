@@ -12,27 +12,22 @@ mod document;
 mod includes;
 mod load;
 mod order;
-mod overrides;
 pub(crate) mod prefab;
 mod save;
 mod status;
 
-pub(crate) use assets::{Ledger, Place, digest};
+pub(crate) use assets::{Place, Stored, digest, whole};
+pub(crate) use data::SceneFile;
 pub use data::{SceneData, SceneSummary};
 pub use load::Contents;
 use order::Orders;
-pub(crate) use overrides::{
-    Group, NodeIndex, NodeKey, Outcome, Patch, Placer, Round, Spawner, Spawners, Spawning, Traits, add_if_absent, hash,
-    hash_lengths, hash_text, plain, supply,
-};
-use overrides::{Idle, Inherited, Leftover, OVERRIDE, Override, Reports};
 pub use prefab::Prefab;
+pub(crate) use prefab::PrefabInstances;
 use save::{History, KeptResources};
-pub use status::LoadStatus;
-pub(crate) use status::Reporters;
 
 use crate::ecs::{Scene, UpdatePhase};
 use crate::reflect::{Kept, Trust};
+use crate::spawn::{Idle, Inherited, Leftover, OVERRIDE, Override, Reporters, Reports, Spawners};
 
 pub(crate) fn plugin(scene: &mut Scene) {
     scene.registry().add_hidden::<Override, Override>(OVERRIDE, Trust::Plain);

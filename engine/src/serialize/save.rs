@@ -10,7 +10,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assets::Shelf;
 use super::document::{Column, Document, Lineage, Table};
-use super::overrides::{Differences, NodeKey, OVERRIDE, Override, components_of};
 use crate::asset::{Assets, identity, write_file};
 use crate::base::{Error, Result, component_name};
 use crate::ecs::{Interpolated, Name, Parent, Scene, Visibility};
@@ -19,6 +18,7 @@ use crate::reflect::{
     self, ComponentInfo, Entities, Ids, Kept, Links, Raw, Registry, Row, Saving, Trust, Unknown, Writer, label,
     next_value, split_label, to_bytes, to_value,
 };
+use crate::spawn::{Differences, NodeKey, OVERRIDE, Override, components_of};
 
 /// Each name and version, and whether the registry has it.
 type Heading = Vec<(String, u32, bool)>;
@@ -35,7 +35,7 @@ pub(crate) struct History {
 
 /// The resources of the file that was loaded that are not in the registry, by their labels.
 #[derive(Default)]
-pub(super) struct KeptResources(pub(super) BTreeMap<String, Option<Unknown>>);
+pub(crate) struct KeptResources(pub(crate) BTreeMap<String, Option<Unknown>>);
 
 /// One save under way.
 struct Saver<'a> {

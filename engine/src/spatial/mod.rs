@@ -9,6 +9,7 @@ mod bounds;
 mod contact;
 mod copies;
 mod filter;
+mod hit;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use copies::Beds;
 use filter::Lineage;
 pub use filter::SpatialFilter;
 use glam::{Affine3A, Vec3, Vec3A};
+pub use hit::Hit;
 use legion::Entity;
 use obvhs::aabb::Aabb as Bounds;
 use obvhs::bvh2::Bvh2;
@@ -27,7 +29,6 @@ use crate::base::{Aabb, BoxCast, bvh};
 use crate::ecs::{Layers, NodeId, Scene, SlotReader, UpdatePhase};
 use crate::graphics::MeshInstance;
 use crate::outdoors::TerrainInstances;
-use crate::overlay::Hit;
 
 /// The points within `radius` of a line between two ends. With equal ends it is a sphere.
 #[derive(Clone, Copy, Debug, PartialEq)]

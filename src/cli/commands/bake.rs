@@ -1,116 +1,11 @@
 //! `scoria bake`.
 
-use std::path::{Path, PathBuf};
-
-use clap::{Args, Subcommand, ValueEnum};
 use scoria::Aabb;
 use scoria::prelude::*;
 
-use crate::args::{Sampling, Setup, path_ending, positive, vector};
+use crate::args::bake::{Bake, Form, ImpostorBake, LightBake, ProbeBake};
 use crate::setup::{self, exposure};
 use crate::{Result, progress};
-
-#[derive(Subcommand)]
-pub(crate) enum Bake {
-    /// Pictures of a model that stand in for it where it looks small
-    Impostor(ImpostorBake),
-    /// Bounced light at points of space, for all that comes near
-    Probes(ProbeBake),
-    /// Light on the surfaces that stand still
-    Lightmap(LightmapBake),
-}
-
-impl Bake {
-    pub(crate) fn output(&self) -> &Path {
-        match self {
-            Self::Impostor(it) => &it.output,
-            Self::Probes(it) => &it.light.output,
-            Self::Lightmap(it) => &it.light.output,
-        }
-    }
-}
-
-#[derive(Args)]
-#[command(mut_arg("file", |it| it.required(true).help("A .gltf, .glb, .scene or .scene.json file")))]
-struct LightBake {
-    /// The scene to write: what `render` would show with the same flags, and its light
-    #[arg(short, long, value_name = "OUT.scene|OUT.scene.json", value_parser = |text: &str| path_ending(text, &["scene", "json"]))]
-    output: PathBuf,
-    #[command(flatten)]
-    sampling: Sampling,
-    #[command(flatten)]
-    setup: Setup,
-}
-
-#[derive(Args)]
-pub(crate) struct ProbeBake {
-    /// A regular grid, in place of tetrahedra that are denser near surfaces
-    #[arg(long)]
-    grid: bool,
-    /// Between probes [default: such that a grid has about 2,000]
-    #[arg(long, value_name = "METRES", value_parser = positive)]
-    spacing: Option<f32>,
-    /// Also bake a reflection there, for the room around it. It may be given many times
-    #[arg(long, value_name = "X,Y,Z", allow_hyphen_values = true, value_parser = vector)]
-    reflection: Vec<Vec3>,
-    #[command(flatten)]
-    light: LightBake,
-}
-
-#[derive(Args)]
-pub(crate) struct LightmapBake {
-    /// Texels to the metre [default: such that about 200,000 cover the scene]
-    #[arg(long, value_name = "N", value_parser = positive)]
-    density: Option<f32>,
-    /// Bake what comes straight from lights too
-    #[arg(long)]
-    direct: bool,
-    /// Unwrap meshes that have a second set of UVs too
-    #[arg(long)]
-    unwrap: bool,
-    /// Keep the noise
-    #[arg(long)]
-    no_denoise: bool,
-    #[command(flatten)]
-    light: LightBake,
-}
-
-#[derive(Args)]
-pub(crate) struct ImpostorBake {
-    /// A .gltf or .glb file
-    file: PathBuf,
-    /// The scene to write: the model with its impostor
-    #[arg(short, long, value_name = "OUT.scene|OUT.scene.json", value_parser = |text: &str| path_ending(text, &["scene", "json"]))]
-    output: PathBuf,
-    /// What it is made of
-    #[arg(long, value_enum, default_value = "sphere", ignore_case = true)]
-    form: Form,
-    /// The model is seen from N×N directions, from 2 to 32
-    #[arg(long, value_name = "N", default_value_t = ImpostorSettings::default().views)]
-    views: u32,
-    /// The texels across the model, and so the pixels at which it takes over: a power of two from 8 to 256
-    #[arg(long, value_name = "N", default_value_t = ImpostorSettings::default().side)]
-    side: u32,
-    /// Neither read nor write the cache of bakes
-    #[arg(long)]
-    no_cache: bool,
-    /// A device's index, or part of its name
-    #[arg(long, value_name = "NAME|INDEX")]
-    device: Option<String>,
-    /// Fail on any message from the Vulkan validation layer
-    #[arg(long)]
-    validate: bool,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum Form {
-    /// Pictures from all round
-    Sphere,
-    /// Pictures from level and above
-    Hemisphere,
-    /// A volume
-    Voxels,
-}
 
 pub(crate) fn bake(what: &Bake) -> Result {
     match what {

@@ -16,31 +16,7 @@ use super::animator::Animator;
 use super::events::{AnimatorEvent, Audience};
 use crate::base::Events;
 use crate::ecs::{Scene, Time, Transform, Visibility};
-use crate::model::{Field, Model, ModelInstance, ModelInstances, Pose, Property, local};
-
-/// On the entities whose transform is a row of their model's pose. They are iterated, never looked up.
-#[derive(Clone, Copy)]
-pub(crate) struct Linked {
-    pub(crate) placement: u32,
-    pub(crate) row: u32,
-    /// What both last agreed on.
-    pub(crate) last: Transform,
-}
-
-impl Linked {
-    /// What its entity's transform is without what the pose does. `placed` is what it started as.
-    pub(crate) fn own_transform(&self, shown: &Transform, pose: Option<&Pose>, placed: Option<Transform>) -> Transform {
-        let Some(pose) = pose.filter(|it| (self.row as usize) < it.rig.rows.len()) else { return *shown };
-        // The rows of a skeleton are saved with the pose.
-        let kept =
-            placed.filter(|_| (self.row as usize) < pose.rig.skeletal).unwrap_or(pose.at_rest(self.row as usize));
-        Transform {
-            translation: if shown.translation == self.last.translation { kept.translation } else { shown.translation },
-            rotation: if shown.rotation == self.last.rotation { kept.rotation } else { shown.rotation },
-            scale: if shown.scale == self.last.scale { kept.scale } else { shown.scale },
-        }
-    }
-}
+use crate::model::{Field, Linked, Model, ModelInstance, ModelInstances, Pose, Property, local};
 
 /// Queries are kept, since each remembers the archetypes that it matches.
 pub(crate) struct Playback {

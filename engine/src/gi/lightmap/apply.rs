@@ -6,8 +6,7 @@ use super::LightmapSettings;
 use super::instance::InstanceLightmap;
 use super::seams::stitch;
 use crate::ecs::Scene;
-use crate::gi::static_geometry::Shapes;
-use crate::graphics::Light;
+use crate::graphics::{Light, Shapes};
 
 /// Gives each sheet's entity its lightmap, and marks the lights that those hold.
 pub fn apply_lightmaps(scene: &mut Scene, mut sheets: Vec<InstanceLightmap>, settings: &LightmapSettings) {

@@ -11,11 +11,9 @@ use glam::UVec2;
 pub use instance::InstanceLightmap;
 use serde::{Deserialize, Serialize};
 
-use super::conditions::Conditions;
-use super::static_geometry::Fingerprint;
 use crate::asset::Handle;
 use crate::base::Packed;
-use crate::graphics::{Mesh, Tracing};
+use crate::graphics::{Conditions, Fingerprint, Mesh, Tracing};
 use crate::reflect::Shared;
 
 /// The baked light of the [`MeshInstance`](crate::MeshInstance) on its entity, in place of the sky's and the probes'.

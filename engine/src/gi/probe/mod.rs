@@ -9,11 +9,9 @@ pub use plan::ProbePlan;
 use serde::{Deserialize, Serialize};
 pub use sight::Sight;
 
-use super::conditions::Conditions;
-use super::static_geometry::Fingerprint;
 use crate::asset::Handle;
 use crate::base::{Aabb, Packed};
-use crate::graphics::{Texture, Tracing};
+use crate::graphics::{Conditions, Fingerprint, Texture, Tracing};
 use crate::reflect::Shared;
 
 /// The directions in which a probe knows the nearest wall.

@@ -11,8 +11,8 @@ use super::tetrahedra::{GHOSTS, Tetrahedra};
 use super::{MOST_PROBES, PROBE_WALLS, ProbeLayout, ProbeSettings, ProbeVolume, Probes};
 use crate::asset::Handle;
 use crate::base::{Aabb, Error, Packed, Result};
-use crate::gi::conditions::Conditions;
 use crate::gi::static_geometry::StaticGeometry;
+use crate::graphics::Conditions;
 use crate::reflect::Shared;
 
 const USUAL_COUNT: f32 = 2000.0;

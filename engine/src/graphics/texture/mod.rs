@@ -17,9 +17,9 @@ pub use map::{Filter, Map, Sampler, Wrap};
 use mips::Curve;
 use serde::{Deserialize, Serialize};
 
+use super::fingerprint::Conditions;
 use crate::asset::{Assets, Context, DecodeBudget, Handle, Source};
 use crate::base::{Error, Result};
-use crate::gi::Conditions;
 
 /// What the colour channels of an 8-bit texture hold. Alpha is always linear.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

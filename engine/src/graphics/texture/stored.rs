@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::decode::blocks;
 use super::{Shape, Texture, check_size, level_size};
 use crate::base::{Error, Packed, Result};
-use crate::gi::Conditions;
+use crate::graphics::fingerprint::Conditions;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stored {

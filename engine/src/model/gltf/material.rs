@@ -15,7 +15,7 @@ use crate::asset::Handle;
 use crate::base::With;
 use crate::ecs::Extras;
 use crate::graphics::{AlphaMode, Encoding, MapKind, Material, Texture};
-use crate::model::NamedMaterial;
+use crate::model::data::NamedMaterial;
 use crate::model::skeleton::{Field, Setter};
 
 const GLOSSY: &str = "pbrSpecularGlossiness";

@@ -19,7 +19,7 @@ use super::node::Order;
 use super::{File, Result, Within};
 use crate::asset::Handle;
 use crate::graphics::{AlphaMode, MapKind, Mesh, Topology};
-use crate::model::Primitive;
+use crate::model::data::Primitive;
 
 pub(super) struct Meshes {
     pub(super) primitives: Vec<Primitive>,

@@ -22,7 +22,7 @@ use std::sync::{Arc, OnceLock};
 use file::{Document, buffer, container};
 use parking_lot::Mutex;
 
-use super::{ModelData, Part, Tree, Upload};
+use super::data::{ModelData, Part, Tree, Upload};
 use crate::asset::{Assets, Context, DecodeBudget, Handle, Reading, Source};
 use crate::base::Error;
 

@@ -9,7 +9,7 @@ use super::file::{Document, Scene, find, from_value, known, nth};
 use super::{File, Result, Within};
 use crate::ecs::Transform;
 use crate::graphics::{Camera, Light, LightKind, Projection};
-use crate::model::Node;
+use crate::model::data::Node;
 
 #[derive(Clone)]
 pub(super) struct Visit {

@@ -15,8 +15,8 @@ use super::node::{Order, is_hidden, read_camera, read_light, transform};
 use super::rig::{Role, is_bare};
 use super::{File, Result, Within};
 use crate::ecs::{Extras, Name, Socket, Transform};
+use crate::model::data::{Content, Deformed, Node, Tree};
 use crate::model::skeleton::{Field, Rig};
-use crate::model::{Content, Deformed, Node, Tree};
 
 #[derive(Deserialize)]
 struct Instancing {

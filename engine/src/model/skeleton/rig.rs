@@ -15,7 +15,7 @@ use super::clip::{Clip, Track};
 use super::property::Property;
 use crate::base::{Error, Result, unknown};
 use crate::ecs::{Name, Transform};
-use crate::serialize::{NodeIndex, Traits};
+use crate::spawn::{NodeIndex, Traits};
 
 #[derive(Clone)]
 pub(crate) struct Row {

@@ -9,8 +9,7 @@ use super::{ImpostorData, ImpostorForm, ImpostorLayout, ImpostorSettings};
 use crate::asset::Handle;
 use crate::base::{Aabb, Error};
 use crate::ecs::{Layers, Scene, Transform};
-use crate::gi::conditions;
-use crate::graphics::{AlphaMode, Camera, MeshInstance, Projection};
+use crate::graphics::{AlphaMode, Camera, MeshInstance, Projection, hash_subject};
 use crate::model::Subject;
 use crate::serialize::digest;
 
@@ -32,7 +31,7 @@ pub fn bake_impostor<E: From<Error>>(
     let mut scene = subject.staged();
     scene.update();
     scene.shown_meshes().for_each(|it| it.0.material.read().maps.values().for_each(|it| it.texture.settle()));
-    let subject = Some(conditions::subject(scene.shown_meshes().map(|it| it.0)));
+    let subject = Some(hash_subject(scene.shown_meshes().map(|it| it.0)));
     <&mut MeshInstance>::query().for_each_mut(&mut scene.world, make_solid);
     scene.update();
 

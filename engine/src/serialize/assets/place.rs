@@ -6,10 +6,9 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::edits::has_replaced_parts;
 use crate::asset::{Assets, Handle, Source, anchored, identity, locate, normalised};
 use crate::graphics::Encoding;
-use crate::model::ModelData;
+use crate::model::{ModelData, has_replaced_parts};
 use crate::reflect::{AnyAsset, AssetKind, CustomAsset, Result};
 use crate::serialize::document::Document;
 

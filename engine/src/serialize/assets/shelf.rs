@@ -6,12 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::edits::{Listed, Survey};
-use super::parts::Step;
 use super::stored::{File, Stored, whole};
 use crate::asset::{Source, anchored, identity};
 use crate::base::Packed;
 use crate::graphics::Encoding;
+use crate::model::{Listed, Step, Survey};
 use crate::reflect::{AnyAsset, AssetKind, Links, Raw, Reader, Result, next_value, to_bytes, to_value};
 
 pub(crate) struct Shelf {

@@ -4,14 +4,12 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::edits::{Ledger, follow};
-use super::parts::{Container, Step};
 use super::place::Place;
 use crate::animation::GraphBuilder;
 use crate::asset::{Handle, Source};
 use crate::base::Packed;
-use crate::gi::Conditions;
-use crate::graphics::{Encoding, Material, Mesh, Shader, Texture};
+use crate::graphics::{Conditions, Encoding, Material, Mesh, Shader, Texture};
+use crate::model::{Container, Ledger, Step, follow};
 use crate::outdoors::{HeightMap, ImpostorData, SplatMap};
 use crate::reflect::{AnyAsset, AssetKind, Links, Raw, Result, read, to_bytes};
 use crate::serialize::data::SceneData;

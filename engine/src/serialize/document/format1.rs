@@ -7,7 +7,7 @@ use rmpv::Value;
 
 use super::{Column, Document, Table};
 use crate::reflect::{Result, label};
-use crate::serialize::overrides::{OVERRIDE, escape};
+use crate::spawn::{OVERRIDE, escape};
 
 pub(crate) fn upgrade(mut document: Document) -> Result<Document> {
     document.tables.sort_by_cached_key(|it| it.ids.iter().min().copied());

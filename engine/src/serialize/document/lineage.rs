@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::{Document, Table};
-use crate::serialize::overrides::OVERRIDE;
+use crate::spawn::OVERRIDE;
 
 /// A file keeps it while it is loaded, edited and saved under its own name. One that is written anew has another.
 #[derive(Clone, Copy, Serialize, Deserialize)]

@@ -13,7 +13,7 @@ use super::lineage::Lineage;
 use super::order::{Item, ROWS, Sequence};
 use super::{Column, Document, Table, VERSION, check_version};
 use crate::reflect::{BYTES, MAP, Raw, Result, TEXT, as_mark, label, next_value, split_label, to_value};
-use crate::serialize::overrides::OVERRIDE;
+use crate::spawn::OVERRIDE;
 
 /// The levels to which a line may nest. serde_json reads 128, and a line lies a few deep itself.
 const DEEPEST: usize = 120;

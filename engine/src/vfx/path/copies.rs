@@ -7,7 +7,7 @@ use super::display::{Look, PathDisplay};
 use super::follower::PathFollower;
 use crate::ecs::{Parent, Scene, Transform, next_id};
 use crate::graphics::MeshInstance;
-use crate::serialize::{Group, NodeKey, Outcome, Placer, Round, Spawner, Spawning, supply};
+use crate::spawn::{Group, NodeKey, Outcome, Placer, Round, Spawner, Spawning, supply};
 
 /// On a copy: its display's entity, its style, and its place among the copies of that.
 #[derive(Clone, Copy)]

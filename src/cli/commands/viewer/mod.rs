@@ -11,11 +11,6 @@ use crate::Result;
 use crate::args::{Reports, View};
 use crate::setup::{self, effects, framing};
 
-pub(crate) const KEYS: &str = "\
-Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model, a scene or a sky on the window.
-F1 inspector (with the feature gui), H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
-T path tracing, N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
-
 /// Where the showcase goes when there is no display.
 const SHOWCASE_PICTURE: &str = "showcase.png";
 

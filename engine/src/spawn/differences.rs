@@ -7,9 +7,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::apply::Round;
 use super::spawner::Group;
 use super::{Leftover, Override, components_of};
-use crate::animation::{Linked, SavedPose};
 use crate::ecs::{Parent, Scene, Transform};
-use crate::model::Pose;
+use crate::model::{Linked, Pose, SavedPose};
 use crate::reflect::{self, ComponentInfo, Links, Registry, Writer, next_value, to_value};
 
 #[derive(Default)]

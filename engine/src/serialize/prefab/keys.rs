@@ -7,11 +7,10 @@ use std::collections::BTreeMap;
 use rmpv::Value;
 use rustc_hash::FxHashMap;
 
-use super::OVERRIDE;
-use super::node_keys::{NodeIndex, Traits, hash, hash_text};
 use crate::ecs::{Name, Transform};
 use crate::reflect::{ENTITY, read};
 use crate::serialize::data::SceneFile;
+use crate::spawn::{NodeIndex, OVERRIDE, Traits, hash, hash_text};
 
 /// Its nodes are the file's rows, table by table, that are not overrides.
 #[derive(Default)]
@@ -43,7 +42,7 @@ impl Members {
         for table in stubs {
             for (&stub, value) in table.ids.iter().zip(table.values(OVERRIDE)) {
                 let key = value["node"].as_map().and_then(|it| it.first()).and_then(|it| it.1.as_str());
-                steps.insert(stub, (id(&value["of"]), super::node_keys::plain(key.unwrap_or_default())));
+                steps.insert(stub, (id(&value["of"]), crate::spawn::plain(key.unwrap_or_default())));
             }
         }
         let anchor = |stub: u64| {

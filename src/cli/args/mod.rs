@@ -1,10 +1,17 @@
 //! The command line.
 
+pub(crate) mod bake;
+
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use scoria::glam::Vec3;
 use scoria::{DebugView, Size, Tracing, With};
+
+const KEYS: &str = "\
+Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model, a scene or a sky on the window.
+F1 inspector (with the feature gui), H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
+T path tracing, N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
 /// Views, renders and measures glTF files and scenes. With no command it is `view`.
 #[derive(Parser)]
@@ -23,7 +30,7 @@ pub(crate) struct Arguments {
 #[derive(Subcommand)]
 pub(crate) enum Command {
     /// Open a window
-    #[command(after_help = crate::commands::viewer::KEYS)]
+    #[command(after_help = KEYS)]
     View(View),
     /// Render to a file, without a window
     Render(Render),
@@ -43,7 +50,7 @@ pub(crate) enum Command {
     Convert(Convert),
     /// Work out something ahead of time, and write a scene that has it
     #[command(subcommand)]
-    Bake(crate::commands::bake::Bake),
+    Bake(bake::Bake),
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
     /// List the Vulkan devices, and say which would be used

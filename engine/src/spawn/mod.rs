@@ -6,8 +6,8 @@ mod lost;
 mod members;
 mod node_keys;
 mod patch;
-mod prefab_keys;
 mod spawner;
+mod status;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -18,11 +18,12 @@ use legion::{Entity, EntityStore, World};
 pub(crate) use lost::Reports;
 pub(crate) use node_keys::{NodeIndex, Traits, hash, hash_lengths, hash_text, plain};
 pub(crate) use patch::{Patch, escape, fields};
-pub(crate) use prefab_keys::Members;
 use rmpv::Value;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 pub(crate) use spawner::{Group, Outcome, Spawner, Spawners, Spawning};
+pub use status::LoadStatus;
+pub(crate) use status::Reporters;
 
 use crate::reflect::{
     ComponentInfo, Kept, Links, Registry, Result, Trust, Unknown, Writer, as_mark, label, next_value, split_label,

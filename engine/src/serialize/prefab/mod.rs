@@ -1,7 +1,10 @@
 //! Scenes within scenes.
 
+mod keys;
+
 use std::sync::{Arc, Weak};
 
+pub(crate) use keys::Members;
 use legion::{Entity, IntoQuery};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -9,12 +12,11 @@ use serde::{Deserialize, Serialize};
 
 use super::data::{SceneData, SceneFile};
 use super::load::add_batches;
-use super::overrides::{Group, Inherited, NodeKey, Outcome, Placer, Round, Spawner, Spawning};
-use super::status::LoadStatus;
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::base::Error;
 use crate::ecs::{Scene, SlotReader, next_id};
 use crate::reflect::Trust;
+use crate::spawn::{Group, Inherited, LoadStatus, NodeKey, Outcome, Placer, Round, Spawner, Spawning};
 
 /// Places a scene file's entities under its own, once the file has loaded and again when it changes.
 ///
@@ -27,7 +29,7 @@ pub(crate) struct PrefabInstance {
     pub(crate) owner: Entity,
     pub(crate) handle: Handle<SceneData>,
     /// As it was when the entities were placed. None until they are.
-    pub(super) file: Option<Arc<SceneFile>>,
+    pub(crate) file: Option<Arc<SceneFile>>,
     pub(crate) entities: Vec<Entity>,
     /// Those that its file's overrides were given.
     pub(crate) overrides: Vec<Entity>,

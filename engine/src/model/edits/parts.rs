@@ -8,13 +8,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::edits::Ledger;
+use super::Ledger;
 use crate::asset::Handle;
 use crate::graphics::Material;
-use crate::model::{Content, ModelData};
+use crate::model::data::{Content, ModelData};
 use crate::reflect::{ASSET, AnyAsset, AssetKind, Links, as_mark, to_value, value_bytes};
-use crate::serialize::data::SceneFile;
-use crate::serialize::overrides::{escape, plain};
+use crate::serialize::SceneFile;
+use crate::spawn::{escape, plain};
 
 /// From a file or a material to an asset that it holds.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -75,7 +75,7 @@ impl Container {
     }
 
     /// The same, once it has loaded or failed.
-    pub(super) fn settled(asset: &AnyAsset) -> Option<Self> {
+    pub(crate) fn settled(asset: &AnyAsset) -> Option<Self> {
         asset.settle();
         Self::of(asset)
     }

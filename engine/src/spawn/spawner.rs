@@ -4,9 +4,9 @@ use legion::Entity;
 
 use super::NodeKey;
 use super::apply::{Placer, Round};
+use super::status::LoadStatus;
 use crate::base::TypeMap;
 use crate::ecs::{ChangeFeed, Hierarchy, Scene, Update};
-use crate::serialize::status::LoadStatus;
 
 /// The members that one thing has placed.
 pub(crate) trait Group {
@@ -84,7 +84,7 @@ type Access = (fn(&TypeMap) -> &dyn Spawner, fn(&mut TypeMap) -> &mut dyn Spawne
 
 #[derive(Default)]
 pub(crate) struct Spawners {
-    pub(super) all: Vec<Access>,
+    pub(crate) all: Vec<Access>,
     /// By the last round.
     pub(super) placed: Vec<Entity>,
     /// The rounds so far that have placed anything, and that have reloaded anything.

@@ -16,7 +16,7 @@ use super::{Leftover, NodeKey, Override, redirect};
 use crate::ecs::{Parent, Visibility, next_id};
 use crate::model::Model;
 use crate::reflect::Registry;
-use crate::serialize::prefab::Prefab;
+use crate::serialize::Prefab;
 
 /// What on an entity places members.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -54,7 +54,7 @@ pub(crate) struct Idle;
 macro_rules! supply {
     ($world:expr, $entity:expr, $($component:expr),*) => {
         match $world.entry($entity) {
-            Some(mut entry) => { $($crate::serialize::add_if_absent(&mut entry, $component);)* }
+            Some(mut entry) => { $($crate::spawn::add_if_absent(&mut entry, $component);)* }
             None => $world.push_with_id($entity, ($($component,)*)),
         }
     };

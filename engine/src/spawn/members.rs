@@ -7,9 +7,8 @@ use super::Override;
 use super::apply::{Idle, Inherited, Round, park};
 use super::lost::Reports;
 use super::spawner::{Group, Outcome, Spawner, Spawners, Spawning};
-use crate::animation::SavedPose;
 use crate::ecs::{Parent, Scene};
-use crate::model::Pose;
+use crate::model::{Pose, SavedPose};
 use crate::reflect::{self, Registry};
 
 impl Scene {

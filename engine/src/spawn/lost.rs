@@ -10,7 +10,7 @@ use super::{Leftover, OVERRIDE, Override, components_of};
 use crate::ecs::{Name, Scene};
 use crate::model::{Model, ModelInstances, Pose};
 use crate::reflect::{Links, Registry, Trust, Writer};
-use crate::serialize::prefab::{Prefab, PrefabInstances};
+use crate::serialize::{Prefab, PrefabInstances};
 
 #[derive(Default)]
 pub(crate) struct Reports {
@@ -47,7 +47,7 @@ impl Scene {
     }
 
     /// The ledgers of the files that have been placed, each once.
-    fn files(&self) -> impl Iterator<Item = &crate::serialize::assets::Ledger> {
+    fn files(&self) -> impl Iterator<Item = &crate::model::Ledger> {
         let models = self.features.get::<ModelInstances>().all.iter().flatten().map(|it| &*it.data.ledger);
         let prefabs = self
             .features

@@ -3,21 +3,24 @@
 //! A world edits the parts themselves, which all users of the file share. A prefab edits a copy of the file, and its
 //! edits are *inherited*: they are part of what later edits are compared with.
 
+mod parts;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
+pub(crate) use parts::{Container, Step, Uses};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
-use super::parts::{Container, Step};
-use super::stored::{Stored, whole};
+use super::data::ModelData;
+use super::skeleton::{Bone, Rig};
 use crate::asset::{Handle, identity};
 use crate::graphics::Material;
-use crate::model::{Bone, ModelData, Rig};
 use crate::reflect::{AnyAsset, Links, Result, Unknown, read, to_value};
-use crate::serialize::overrides::Patch;
+use crate::serialize::{Stored, whole};
+use crate::spawn::Patch;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) enum Change {
@@ -48,7 +51,7 @@ pub(crate) struct Listed {
 }
 
 impl Listed {
-    pub(super) fn sharing(of: &AnyAsset, part: Vec<Step>, shared: AnyAsset) -> Self {
+    pub(crate) fn sharing(of: &AnyAsset, part: Vec<Step>, shared: AnyAsset) -> Self {
         Self { of: of.clone(), part, change: Change::Shares(shared) }
     }
 }
@@ -83,7 +86,7 @@ struct Pages {
 }
 
 impl Ledger {
-    pub(super) fn note_original(&self, material: &Handle<Material>) {
+    pub(crate) fn note_original(&self, material: &Handle<Material>) {
         self.0.lock().originals.insert(material.id(), material.read().clone());
     }
 
@@ -101,18 +104,18 @@ impl Ledger {
         (pages.unapplied, pages.faults) = Default::default();
     }
 
-    pub(super) fn report(&self, file: &AnyAsset, part: &[Step], consequence: &str) {
+    pub(crate) fn report(&self, file: &AnyAsset, part: &[Step], consequence: &str) {
         let path = file.origin().map(|it| it.0.path).unwrap_or_default();
         let part: Vec<String> = part.iter().map(Step::to_string).collect();
         let part = if part.is_empty() { "a joint".into() } else { part.join(", ") };
         self.0.lock().faults.push(format!("{}: {part} is gone or has changed. {consequence}", path.display()));
     }
 
-    pub(super) fn stand_in(&self, asset: &AnyAsset, part: Vec<Step>) {
+    pub(crate) fn stand_in(&self, asset: &AnyAsset, part: Vec<Step>) {
         self.0.lock().former.insert(asset.identity(), (asset.revision(), part));
     }
 
-    pub(super) fn former(&self) -> FxHashMap<u64, (u64, Vec<Step>)> {
+    pub(crate) fn former(&self) -> FxHashMap<u64, (u64, Vec<Step>)> {
         self.0.lock().former.clone()
     }
 }
@@ -127,7 +130,7 @@ impl ModelData {
 }
 
 /// Follows steps as far as they lead. It gives the innermost file, the steps within that, and the part if there is one.
-pub(super) fn follow<'a>(file: &AnyAsset, steps: &'a [Step]) -> (Option<Container>, &'a [Step], Option<AnyAsset>) {
+pub(crate) fn follow<'a>(file: &AnyAsset, steps: &'a [Step]) -> (Option<Container>, &'a [Step], Option<AnyAsset>) {
     let (mut file, mut steps) = (file.clone(), steps);
     loop {
         let container = Container::settled(&file);
@@ -237,7 +240,7 @@ pub(crate) struct Survey {
     /// Those that its own reading does not make. One that a prefab further out made has that maker.
     edits: Vec<(Option<Maker>, Edit)>,
     pub(crate) parts: Vec<(Vec<Step>, AnyAsset)>,
-    pub(super) former: Vec<(u64, (u64, Vec<Step>))>,
+    pub(crate) former: Vec<(u64, (u64, Vec<Step>))>,
     /// The models and scenes that it shares with other files. They have surveys of their own.
     pub(crate) shared: Vec<(Vec<Step>, AnyAsset)>,
     seen: FxHashSet<u64>,
@@ -287,11 +290,11 @@ impl Survey {
     }
 
     /// None unless the asset of this id is among its parts.
-    pub(super) fn path_of(&self, id: &u64) -> Option<PathBuf> {
+    pub(crate) fn path_of(&self, id: &u64) -> Option<PathBuf> {
         Some(self.parts.iter().find(|it| it.1.identity() == *id)?.1.origin()?.0.path)
     }
 
-    pub(super) fn has_edits(&self) -> bool {
+    pub(crate) fn has_edits(&self) -> bool {
         !self.edits.is_empty()
     }
 
@@ -315,7 +318,7 @@ pub(crate) fn carry<T: Clone>(old: &Handle<T>, new: T, as_asset: fn(Handle<T>) -
 }
 
 /// Whether a model has edits that cannot be taken back without reading it again.
-pub(super) fn has_replaced_parts(model: &AnyAsset) -> bool {
+pub(crate) fn has_replaced_parts(model: &AnyAsset) -> bool {
     Survey::of(model).is_ok_and(|it| it.edits.iter().any(|it| matches!(it.1.change, Change::Whole(_))))
 }
 
