@@ -2,17 +2,17 @@
 
 use crate::ecs::{self, Scene};
 use crate::reflect::Registry;
-use crate::{animation, gi, graphics, model, outdoors, overlay, serialize, spatial, vfx};
+use crate::{animation, gi, graphics, model, outdoors, overlay, serialize, spatial, spawn, vfx};
 
 impl Default for Scene {
     fn default() -> Self {
         let mut scene = Self::bare();
         scene
             .add_plugin(ecs::plugin)
+            .add_plugin(spawn::plugin)
             .add_plugin(graphics::plugin)
-            .add_plugin(serialize::plugin)
             .add_plugin(model::plugin)
-            .add_plugin(serialize::prefab::plugin)
+            .add_plugin(serialize::plugin)
             .add_plugin(animation::plugin)
             .add_plugin(vfx::plugin)
             .add_plugin(outdoors::plugin)

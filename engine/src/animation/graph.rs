@@ -214,11 +214,6 @@ impl AnimationGraph {
             transitions: self.0.transitions.clone(),
         }
     }
-
-    /// Clones have the same.
-    pub(crate) fn address(&self) -> u64 {
-        Arc::as_ptr(&self.0).addr() as u64
-    }
 }
 
 impl Graph {

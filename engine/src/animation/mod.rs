@@ -23,16 +23,10 @@ use playback::Playback;
 pub use root_motion::RootMotion;
 
 use crate::ecs::{Scene, UpdatePhase};
-use crate::model::{Linked, Pose, SavedPose};
 use crate::reflect::Trust;
 
 pub(crate) fn plugin(scene: &mut Scene) {
-    scene.registry().add_hidden::<Animator, Animator>("Animator", Trust::Validated).derived::<Linked>();
-    // A pose is read as what will be laid over it, once its model has loaded.
-    scene
-        .registry()
-        .add_hidden::<SavedPose, SavedPose>("Pose", Trust::Plain)
-        .add_hidden::<Pose, SavedPose>("Pose", Trust::Plain);
+    scene.registry().add_hidden::<Animator, Animator>("Animator", Trust::Validated);
     scene.events::<AnimatorEvent>();
     scene.features.init::<Playback>();
     scene.add_update_step(UpdatePhase::Animation, playback::play);

@@ -5,13 +5,16 @@ use std::sync::Arc;
 use glam::Vec2;
 use serde::{Deserialize, Serialize};
 
-use super::graph::{AnimationGraph, Parameter};
+use super::graph::{AnimationGraph, GraphBuilder, Parameter};
 use super::play::{ClipChoice, Key, Motion, Play, Repeat};
 use super::playback::AnimationLayer;
 use crate::asset::Handle;
 use crate::base::defaults;
 use crate::ecs::Name;
 use crate::model::ModelData;
+use crate::reflect::{
+    AnyAsset, AssetKind, AssetReference, PART_RANK, WholeForm, read_entry, saved_asset, typed, write_entry,
+};
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct StoredClip {
@@ -94,3 +97,21 @@ impl<'de> Deserialize<'de> for AnimationLayer {
         Ok(layer)
     }
 }
+
+impl AssetReference for AnimationGraph {
+    /// Handles count theirs up from zero.
+    fn identity(&self) -> u64 {
+        !(Arc::as_ptr(&self.0).addr() as u64)
+    }
+}
+
+saved_asset!(
+    AnimationGraph,
+    AssetKind { whole: Some(GRAPH_FORM), ..AssetKind::named("Graph").with_rank(PART_RANK + 1) }
+);
+
+const GRAPH_FORM: WholeForm = WholeForm {
+    write: |asset| write_entry(asset.kind.name, &typed::<AnimationGraph>(asset).definition()),
+    read: |entry| read_entry::<GraphBuilder>(entry)?.build().map(AnyAsset::new).map_err(|why| why.to_string()),
+    replace: None,
+};

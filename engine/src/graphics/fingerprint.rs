@@ -11,6 +11,7 @@ use super::mesh::{Mesh, MeshInstance};
 use super::texture::Texture;
 use crate::asset::Handle;
 use crate::base::Packed;
+use crate::reflect::{AssetKind, saved_asset};
 use crate::spawn::hash;
 
 /// The bytes of a texture that are looked at.
@@ -129,3 +130,5 @@ impl Looks {
         })
     }
 }
+
+saved_asset!(Handle<Conditions>, AssetKind::part::<Conditions>("Conditions"));

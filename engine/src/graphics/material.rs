@@ -7,7 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::shader::ShaderInstance;
 use super::texture::Map;
+use crate::asset::Handle;
 use crate::base::With;
+use crate::reflect::{AssetKind, Links, PART_RANK, saved_asset};
 
 /// How a surface answers light. Each map multiplies its factor. The fields mean what they do in glTF.
 ///
@@ -229,3 +231,13 @@ fn opaque() -> AlphaMode {
 }
 
 crate::impl_with!(Material);
+
+// Its shader may have textures.
+saved_asset!(Handle<Material>, AssetKind::part::<Material>("Material").with_rank(PART_RANK + 2));
+
+impl Links {
+    /// The material that a number stands for.
+    pub fn material(&self, number: usize) -> Option<&Handle<Material>> {
+        self.assets.get(number)?.as_ref()?.get()
+    }
+}

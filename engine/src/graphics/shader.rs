@@ -10,6 +10,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use super::texture::Map;
 use crate::asset::{Assets, Context, Handle, Source};
 use crate::base::{Error, Result};
+use crate::reflect::{AssetKind, FileEntry, FindFile, PART_RANK, saved_asset};
 
 /// The code of a user's material or [`Pass`](crate::Pass). The manual says what the GLSL holds.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -200,5 +201,26 @@ impl Assets {
             Ok(old.read().clone().with_code(&context.path.to_string_lossy(), &String::from_utf8_lossy(bytes)))
         };
         self.load_into(source.into(), declared, Arc::new(read))
+    }
+}
+
+saved_asset!(Handle<Shader>, AssetKind::part::<Shader>("Shader").with_file::<ShaderEntry>().with_rank(PART_RANK + 1));
+
+#[derive(Serialize, Deserialize)]
+struct ShaderEntry {
+    path: String,
+    declared: Shader,
+}
+
+impl FileEntry for ShaderEntry {
+    const NAME: &str = "ShaderFile";
+    type Asset = Handle<Shader>;
+
+    fn new(path: String, asset: &Self::Asset) -> Self {
+        Self { path, declared: asset.read().clone().with_code("", "") }
+    }
+
+    fn open(self, assets: &Assets, find: FindFile<'_>) -> std::result::Result<Self::Asset, String> {
+        Ok(assets.shader(find(&self.path)?, self.declared))
     }
 }

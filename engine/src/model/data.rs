@@ -10,6 +10,7 @@ use crate::asset::Handle;
 use crate::base::{Error, Result};
 use crate::ecs::{Extras, Name, Socket, Transform};
 use crate::graphics::{Camera, Light, Material, Mesh, Texture};
+use crate::reflect::{AssetKind, saved_asset};
 use crate::spawn::{NodeIndex, Traits, hash, hash_lengths, hash_text};
 
 /// The contents of a glTF file. See [`Assets::model`](crate::Assets::model).
@@ -288,3 +289,5 @@ pub(crate) struct NamedMaterial {
 }
 
 crate::impl_debug!(ModelData);
+
+saved_asset!(Handle<ModelData>, AssetKind::container::<ModelData>("Model"));

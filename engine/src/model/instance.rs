@@ -4,19 +4,22 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use legion::storage::Component;
-use legion::{Entity, IntoQuery, World};
+use legion::world::EntryRef;
+use legion::{Entity, EntityStore, IntoQuery, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Model;
 use super::data::{Content, Deformed, ModelData, Node};
+use super::edits::Ledger;
 use super::pose::{Linked, Pose};
 use super::saved_pose::{MaterialCopy, SavedPose};
 use super::skin_pose::Shown;
 use super::stream::{Progress, Stream};
 use crate::asset::{Handle, LoadState, Watcher};
-use crate::ecs::{Parent, Scene, SlotReader, Static, Visibility};
+use crate::ecs::{Parent, Scene, SlotReader, Static, Transform, Visibility};
 use crate::graphics::{Material, MeshInstance};
-use crate::spawn::{Group, LoadStatus, NodeKey, Outcome, Placer, Round, Spawner, Spawning, supply};
+use crate::reflect::AnyAsset;
+use crate::spawn::{Group, LoadStatus, NodeKey, Outcome, PlacedFile, Placer, Round, Spawner, Spawning, supply};
 
 pub(crate) struct ModelInstance {
     pub(crate) owner: Entity,
@@ -59,6 +62,10 @@ impl ModelInstances {
         self.all[*self.by_owner.get(&owner)?].as_ref()
     }
 
+    fn ledgers(&self) -> impl Iterator<Item = &Ledger> {
+        Ledger::distinct(self.all.iter().flatten().map(|it| &*it.data.ledger))
+    }
+
     fn enter(&mut self, slot: usize, owner: Entity, model: Model) {
         self.watcher.watch(&model.data);
         self.by_owner.insert(owner, slot);
@@ -91,6 +98,10 @@ impl ModelInstances {
 }
 
 impl Spawner for ModelInstances {
+    fn file(&self) -> Option<PlacedFile> {
+        Some((Placer::Model, |entry| Some(AnyAsset::new(entry.get_component::<Model>().ok()?.data.clone()))))
+    }
+
     fn owners(&self, _: &Scene) -> Vec<Entity> {
         self.all.iter().flatten().map(|it| it.owner).collect()
     }
@@ -137,7 +148,13 @@ impl Spawner for ModelInstances {
         });
     }
 
-    fn release(&mut self, owner: Entity, keeps_model: bool) {
+    fn release(&mut self, world: &mut World, owner: Entity, keeps_model: bool) {
+        if let Some(mut entry) = world.entry(owner)
+            && let Ok(saved) = entry.get_component::<Pose>().map(SavedPose::of)
+        {
+            entry.remove_component::<Pose>();
+            (!saved.is_empty()).then(|| entry.add_component(saved));
+        }
         let Some(slot) = self.by_owner.remove(&owner) else { return };
         if let Some(old) = self.all[slot].take().filter(|_| keeps_model) {
             self.enter(slot, owner, old.model);
@@ -160,6 +177,20 @@ impl Spawner for ModelInstances {
             seen.insert(it.model.data.id()).then(|| status.missing_textures.extend_from_slice(&it.data.missing_images));
         }
     }
+
+    fn lost_edits(&self, scene: &Scene, all: &mut BTreeSet<String>) {
+        all.extend(self.ledgers().flat_map(Ledger::faults));
+        for (&owner, pose) in <(Entity, &Pose)>::query().iter(&scene.world).filter(|it| !it.1.lost.is_empty()) {
+            let (file, names) =
+                (scene.source_of(owner, Placer::Model), pose.lost.names().collect::<BTreeSet<String>>());
+            all.insert(format!("{file}: {names:?} of a pose are gone. What was done to them is kept, and not applied"));
+        }
+    }
+
+    fn discard_lost_edits(&self, world: &mut World) {
+        <&mut Pose>::query().for_each_mut(world, |it| it.lost = SavedPose::default());
+        self.ledgers().for_each(Ledger::discard_unapplied);
+    }
 }
 
 impl Group for ModelInstance {
@@ -181,6 +212,12 @@ impl Group for ModelInstance {
 
     fn rebuild(&self, round: &mut Round<'_>) {
         self.build(round, self.entities.iter().copied().map(Some).collect(), self.copy_materials());
+    }
+
+    fn own_transform(&self, world: &World, member: &EntryRef<'_>, placed: &EntryRef<'_>) -> Option<Transform> {
+        let (link, shown) = (member.get_component::<Linked>().ok()?, member.get_component().ok()?);
+        let pose = world.entry_ref(self.owner).ok().and_then(|it| it.into_component().ok());
+        Some(link.own_transform(shown, pose, placed.get_component().ok().copied()))
     }
 
     fn material_slot(&self, member: usize) -> Option<String> {

@@ -14,7 +14,9 @@ mod subject;
 
 use data::{Deformed, Part};
 pub use data::{ModelData, Summary, Upload};
-pub(crate) use edits::{Container, Ledger, Listed, Step, Survey, Uses, follow, has_replaced_parts};
+pub(crate) use edits::{
+    Container, ContainerKind, Ledger, Listed, Step, Survey, container, each_asset, follow, has_replaced_parts,
+};
 pub(crate) use instance::{ModelInstance, ModelInstances};
 pub(crate) use pose::Linked;
 pub use pose::Pose;
@@ -111,7 +113,14 @@ crate::impl_with!(Model);
 crate::impl_bundle!(Model);
 
 pub(crate) fn plugin(scene: &mut Scene) {
-    scene.registry().add_own::<Model>("Model", Trust::Plain).derived::<Deformed>();
+    scene.registry().add_own::<Model>("Model", Trust::Plain).derived::<Deformed>().derived::<Linked>();
+    // A pose is read as what will be laid over it, once its model has loaded.
+    scene
+        .registry()
+        .add_hidden::<SavedPose, SavedPose>("Pose", Trust::Plain)
+        .blank_if(|it| it.get_component().is_ok_and(SavedPose::is_empty))
+        .add_hidden::<Pose, SavedPose>("Pose", Trust::Plain)
+        .blank_if(|it| it.get_component().is_ok_and(|it| SavedPose::of(it).is_empty()));
     scene.feed.track::<Model>();
     scene.feed.track::<Socket>();
     scene.feed.track::<Deformed>();

@@ -29,6 +29,8 @@ pub(crate) struct ComponentInfo {
     /// None if the inspector does not show it.
     pub(crate) fields: Option<Inspect>,
     pub(super) described: Vec<FieldInfo>,
+    /// Whether an entity's is as good as none. See [`Registry::blank_if`](crate::Registry::blank_if).
+    pub(crate) is_blank: Option<fn(&EntryRef<'_>) -> bool>,
     pub(crate) remove: fn(&mut Entry<'_>),
     write: fn(&EntryRef<'_>, &mut Writer) -> Result<()>,
     encode: fn(&World, &[Row], &mut Writer, Option<Rewrite>) -> AtRow<()>,
@@ -134,6 +136,7 @@ impl ComponentInfo {
             migrations: Vec::new(),
             fields: None,
             described: Vec::new(),
+            is_blank: None,
             remove: |entry| entry.remove_component::<T>(),
             write: |entry, writer| entry.get_component::<T>().map_or(Ok(()), |it| writer.write(it)),
             encode: encode::<T>,

@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Result;
-use super::links::{AnyAsset, Key, Target, current};
+use super::any_asset::AssetReference;
+use super::asset_kind::{AssetKind, saved_asset};
+use super::links::{Key, Target, current};
 use super::value::ASSET;
 use crate::asset::{Asset, Assets, Handle, Source};
 
@@ -19,20 +21,22 @@ struct Entry {
     kind: String,
     /// None if it was made in code.
     source: Option<Source>,
-    handle: OnceLock<Box<dyn Loaded>>,
+    handle: OnceLock<Box<dyn AssetReference>>,
     /// What loads it, and whether for a new world, which an edit made in the old one must not reach.
     loader: Option<(Assets, bool)>,
 }
 
-trait Loaded: Any + Send + Sync {
-    fn is_edited(&self) -> bool;
-}
+impl AssetReference for CustomAsset {
+    fn identity(&self) -> u64 {
+        self.0.id
+    }
 
-impl<T: Asset> Loaded for Handle<T> {
     fn is_edited(&self) -> bool {
-        self.is_edited()
+        self.0.handle.get().is_some_and(|it| it.is_edited())
     }
 }
+
+saved_asset!(CustomAsset, AssetKind::named("Custom"));
 
 impl CustomAsset {
     /// As a file lists it.
@@ -48,16 +52,8 @@ impl CustomAsset {
     }
 
     fn of<T: Asset>(handle: &Handle<T>) -> Self {
-        let (source, loaded) = (handle.origin().map(|it| it.0), Box::new(handle.clone()) as Box<dyn Loaded>);
+        let (source, loaded) = (handle.origin().map(|it| it.0), Box::new(handle.clone()) as Box<dyn AssetReference>);
         Self(Arc::new(Entry { id: handle.id(), kind: T::NAME.into(), source, handle: loaded.into(), loader: None }))
-    }
-
-    pub(super) fn id(&self) -> u64 {
-        self.0.id
-    }
-
-    pub(super) fn is_edited(&self) -> bool {
-        self.0.handle.get().is_some_and(|it| it.is_edited())
     }
 
     /// Its kind and its file. It fails if that would not load back as it is now.
@@ -83,7 +79,7 @@ impl CustomAsset {
 
 impl<T: Asset> Serialize for Handle<T> {
     fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-        AnyAsset::Custom(CustomAsset::of(self)).serialize(to)
+        CustomAsset::of(self).serialize(to)
     }
 }
 
@@ -94,7 +90,7 @@ impl<'de, T: Asset> Deserialize<'de> for Handle<T> {
             (Target::Path(path), Some(place)) => place.named_custom(T::NAME, &path),
             (target, _) => links.asset(links.number_in(target, T::NAME)?).cloned(),
         });
-        let handle = if let AnyAsset::Custom(it) = found.map_err(de::Error::custom)? { it.typed() } else { None };
+        let handle = found.map_err(de::Error::custom)?.get().and_then(CustomAsset::typed);
         handle.ok_or_else(|| de::Error::custom(format!("that asset is no {}", T::NAME)))
     }
 }

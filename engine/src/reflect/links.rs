@@ -13,14 +13,9 @@ use serde::de::{self, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::Result;
-use super::custom_asset::CustomAsset;
+use super::any_asset::AnyAsset;
+use super::asset_kind::{AssetKind, SavedAsset, typed};
 use super::value::{ASSET, ENTITY, MARK};
-use crate::animation::AnimationGraph;
-use crate::asset::{Handle, Source};
-use crate::graphics::{Conditions, Material, Mesh, Shader, Texture};
-use crate::model::ModelData;
-use crate::outdoors::{HeightMap, ImpostorData, SplatMap};
-use crate::serialize::{Place, SceneData};
 
 /// What the numbers stand for.
 #[derive(Default)]
@@ -32,7 +27,16 @@ pub struct Links {
     others: FxHashMap<i64, Entity>,
     other_numbers: FxHashMap<Entity, i64>,
     /// While a file is read.
-    pub(crate) place: Option<Place>,
+    pub(crate) place: Option<Box<dyn Locator>>,
+}
+
+/// Loads what the components of a file name by path.
+pub(crate) trait Locator: Send + Sync {
+    /// None for a kind that has no files of its own.
+    fn named(&self, kind: &'static AssetKind, path: &str) -> Result<Option<AnyAsset>>;
+
+    /// One of a game's own kind.
+    fn named_custom(&self, kind: &str, path: &str) -> Result<AnyAsset>;
 }
 
 #[derive(Default)]
@@ -134,11 +138,6 @@ pub(super) fn current<T>(work: impl FnOnce(&mut Links) -> Result<T>) -> Result<T
 }
 
 impl Links {
-    /// The material that a number stands for.
-    pub fn material(&self, number: usize) -> Option<&Handle<Material>> {
-        if let Some(AnyAsset::Material(it)) = self.assets.get(number)? { Some(it) } else { None }
-    }
-
     /// Runs serde with these links.
     pub(crate) fn lend<R>(&mut self, run: impl FnOnce() -> R) -> R {
         /// Takes them back, even if a game's code panics.
@@ -153,9 +152,9 @@ impl Links {
         set_entity_serializer(&Numbering, run)
     }
 
-    pub(super) fn number_asset(&mut self, asset: AnyAsset) -> u64 {
-        *self.numbers.entry(asset.identity()).or_insert_with(|| {
-            self.assets.push(Some(asset));
+    pub(super) fn number_asset(&mut self, identity: u64, asset: impl FnOnce() -> AnyAsset) -> u64 {
+        *self.numbers.entry(identity).or_insert_with(|| {
+            self.assets.push(Some(asset()));
             self.assets.len() - 1
         }) as u64
     }
@@ -252,160 +251,49 @@ impl<'de> Visitor<'de> for Key {
 
 impl Links {
     /// The number in a link that is no path.
-    pub(super) fn number_in(&self, target: Target, kind: impl fmt::Debug) -> Result<u64> {
+    pub(super) fn number_in(&self, target: Target, kind: &str) -> Result<u64> {
         match (target, &self.place) {
             (Target::Marked(Some(number)), _) => Ok(number.cast_unsigned()),
             (Target::Number(number), Some(_)) => Ok(number),
-            _ => Err(format!("expected the number of a {kind:?} among the assets")),
+            _ => Err(format!("expected the number of a {kind} among the assets")),
         }
     }
 
-    fn find_asset(&self, target: Target, kind: AssetKind) -> Result<AnyAsset> {
+    fn find_asset<A: SavedAsset>(&self, target: Target) -> Result<A> {
+        let kind = A::kind();
         if let (Target::Path(path), Some(place)) = (&target, &self.place)
             && let Some(asset) = place.named(kind, path)?
         {
-            return Ok(asset);
+            return Ok(typed::<A>(&asset).clone());
         }
-        let number = self.number_in(target, kind)?;
-        let asset = Some(self.asset(number)?).filter(|it| it.kind() == kind);
-        asset.cloned().ok_or_else(|| format!("the asset {number} is no {kind:?}"))
+        let number = self.number_in(target, kind.name)?;
+        self.asset(number)?.get().cloned().ok_or_else(|| format!("the asset {number} is no {}", kind.name))
+    }
+
+    /// Writes a link to an asset, with the links that are lent.
+    pub(crate) fn write<S: Serializer>(asset: &impl SavedAsset, to: S) -> std::result::Result<S::Ok, S::Error> {
+        write_link(asset.identity(), || AnyAsset::new(asset.clone()), to)
+    }
+
+    /// Likewise reads one.
+    pub(crate) fn read<'de, A: SavedAsset, D: Deserializer<'de>>(from: D) -> std::result::Result<A, D::Error> {
+        let target = from.deserialize_any(Key(ASSET))?;
+        current(|it| it.find_asset(target)).map_err(de::Error::custom)
     }
 }
 
-macro_rules! assets {
-    ($($variant:ident($ty:ty))*) => {
-        #[derive(Clone)]
-        pub(crate) enum AnyAsset {
-            $($variant($ty),)*
-            /// A game's own.
-            Custom(CustomAsset),
-        }
-
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-        pub(crate) enum AssetKind {
-            $($variant,)*
-            Custom,
-        }
-
-        impl AnyAsset {
-            pub(crate) fn kind(&self) -> AssetKind {
-                match self {
-                    $(Self::$variant(_) => AssetKind::$variant,)*
-                    Self::Custom(_) => AssetKind::Custom,
-                }
-            }
-        }
-
-        $(impl Serialize for $ty {
-            fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-                AnyAsset::$variant(self.clone()).serialize(to)
-            }
-        }
-
-        impl<'de> Deserialize<'de> for $ty {
-            fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
-                let target = from.deserialize_any(Key(ASSET))?;
-                match current(|it| it.find_asset(target, AssetKind::$variant)).map_err(de::Error::custom)? {
-                    AnyAsset::$variant(it) => Ok(it),
-                    _ => unreachable!("its kind was checked"),
-                }
-            }
-        })*
-    };
-}
-
-assets! {
-    Mesh(Handle<Mesh>)
-    Material(Handle<Material>)
-    Texture(Handle<Texture>)
-    Shader(Handle<Shader>)
-    Model(Handle<ModelData>)
-    Scene(Handle<SceneData>)
-    Graph(AnimationGraph)
-    HeightMap(Handle<HeightMap>)
-    SplatMap(Handle<SplatMap>)
-    Impostor(Handle<ImpostorData>)
-    Conditions(Handle<Conditions>)
-}
-
-/// Evaluates one expression on whichever handle an asset is, and another if it is a graph or a game's own.
-macro_rules! on_handle {
-    ($asset:expr, $it:ident => $handle:expr, $otherwise:expr) => {
-        match $asset {
-            AnyAsset::Mesh($it) => $handle,
-            AnyAsset::Material($it) => $handle,
-            AnyAsset::Texture($it) => $handle,
-            AnyAsset::Shader($it) => $handle,
-            AnyAsset::Model($it) => $handle,
-            AnyAsset::Scene($it) => $handle,
-            AnyAsset::HeightMap($it) => $handle,
-            AnyAsset::SplatMap($it) => $handle,
-            AnyAsset::Impostor($it) => $handle,
-            AnyAsset::Conditions($it) => $handle,
-            AnyAsset::Graph(_) | AnyAsset::Custom(_) => $otherwise,
-        }
-    };
-}
-
-impl AnyAsset {
-    pub(crate) fn identity(&self) -> u64 {
-        match self {
-            Self::Graph(it) => !it.address(),
-            Self::Custom(it) => it.id(),
-            _ => on_handle!(self, it => it.id(), unreachable!("those were matched")),
-        }
-    }
-
-    pub(crate) fn revision(&self) -> u64 {
-        on_handle!(self, it => it.revision(), 0)
-    }
-
-    /// Waits until its file has been read, or has failed.
-    pub(crate) fn settle(&self) {
-        on_handle!(self, it => it.settle(), ());
-    }
-
-    pub(crate) fn is_edited(&self) -> bool {
-        on_handle!(self, it => it.is_edited(), matches!(self, Self::Custom(it) if it.is_edited()))
-    }
-
-    pub(crate) fn mark_unedited(&self) {
-        on_handle!(self, it => it.mark_unedited(), ());
-    }
-
-    /// Where it was loaded from, and the way in which it was read.
-    pub(crate) fn origin(&self) -> Option<(Source, u8)> {
-        on_handle!(self, it => it.origin(), None)
-    }
-
-    /// Whether all who load its file get this one.
-    pub(crate) fn is_shared(&self) -> bool {
-        on_handle!(self, it => it.is_shared(), false)
-    }
-
-    /// What stands in for one that is missing.
-    pub(crate) fn empty(kind: AssetKind) -> Result<Self> {
-        Ok(match kind {
-            AssetKind::Mesh => Self::Mesh(Mesh::default().into()),
-            AssetKind::Material => Self::Material(Material::default().into()),
-            AssetKind::Texture => Self::Texture(Texture::default().into()),
-            AssetKind::Shader => Self::Shader(Shader::default().into()),
-            AssetKind::Model => Self::Model(ModelData::default().into()),
-            AssetKind::Scene => Self::Scene(SceneData::default().into()),
-            AssetKind::HeightMap => Self::HeightMap(HeightMap::default().into()),
-            AssetKind::SplatMap => Self::SplatMap(SplatMap::default().into()),
-            AssetKind::Conditions => Self::Conditions(Conditions::default().into()),
-            AssetKind::Impostor | AssetKind::Graph | AssetKind::Custom => {
-                return Err(format!("a {kind:?} is never part of a file"));
-            }
-        })
-    }
+fn write_link<S: Serializer>(
+    identity: u64,
+    asset: impl FnOnce() -> AnyAsset,
+    to: S,
+) -> std::result::Result<S::Ok, S::Error> {
+    let number = current(|it| Ok(it.number_asset(identity, asset))).map_err(ser::Error::custom)?;
+    to.serialize_newtype_variant(MARK, 0, ASSET, &number)
 }
 
 impl Serialize for AnyAsset {
     fn serialize<S: Serializer>(&self, to: S) -> std::result::Result<S::Ok, S::Error> {
-        let number = current(|it| Ok(it.number_asset(self.clone()))).map_err(ser::Error::custom)?;
-        to.serialize_newtype_variant(MARK, 0, ASSET, &number)
+        write_link(self.identity(), || self.clone(), to)
     }
 }
 

@@ -1,5 +1,7 @@
 //! Reflection: components as data, for scene files and the inspector.
 
+mod any_asset;
+mod asset_kind;
 mod component_info;
 mod custom_asset;
 mod links;
@@ -9,10 +11,15 @@ mod shared;
 mod unknown;
 mod value;
 
+pub(crate) use any_asset::{AnyAsset, AssetReference, digest};
+pub(crate) use asset_kind::{
+    AssetKind, FileEntry, FileForm, FindFile, PART_RANK, SavedAsset, WholeForm, form_of, read_entry, saved_asset,
+    typed, write_entry,
+};
 pub(crate) use component_info::{ComponentInfo, Components, Row, Trust};
 pub(crate) use custom_asset::CustomAsset;
 pub use links::Links;
-pub(crate) use links::{AnyAsset, AssetKind, Entities, Ids, Saving};
+pub(crate) use links::{Entities, Ids, Locator, Saving};
 pub use reflected_value::{FieldInfo, ReflectedValue};
 pub use registry::Registry;
 pub(crate) use registry::{label, split_label};

@@ -4,7 +4,7 @@ use std::any::Any;
 use std::ops::RangeInclusive;
 
 use legion::storage::{Component, ComponentTypeId, EntityLayout};
-use legion::world::Entry;
+use legion::world::{Entry, EntryRef};
 use legion::{Entity, EntityStore, Resources, World};
 use rustc_hash::FxHashSet;
 use serde::Serialize;
@@ -57,6 +57,12 @@ impl Registry {
         trust: Trust,
     ) -> &mut Self {
         self.kinds.push(ComponentInfo::hidden::<T, Read>(name, trust));
+        self
+    }
+
+    /// Says when the component that was added last counts as absent, so that its coming and going is no override.
+    pub(crate) fn blank_if(&mut self, is_blank: fn(&EntryRef<'_>) -> bool) -> &mut Self {
+        self.kinds.last_mut().expect("one was added").is_blank = Some(is_blank);
         self
     }
 

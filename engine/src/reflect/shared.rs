@@ -24,6 +24,6 @@ impl<T> PartialEq for Shared<T> {
 /// A hash of it.
 impl<T: Serialize> fmt::Debug for Shared<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:032x}", crate::serialize::digest(self).unwrap_or_default())
+        write!(f, "{:032x}", super::any_asset::digest(self).unwrap_or_default())
     }
 }

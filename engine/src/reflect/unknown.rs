@@ -7,7 +7,8 @@ use serde::de::{self, DeserializeOwned};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 
 use super::Result;
-use super::links::{AnyAsset, current};
+use super::any_asset::AnyAsset;
+use super::links::current;
 use super::value::{ASSET, ENTITY, Raw, Reader, value_bytes};
 
 /// A part of a file that this program has no type for.
@@ -80,7 +81,7 @@ impl Serialize for Unknown {
         let renumbered = current(|known| {
             let mut outcome = Ok(());
             each_link(&mut value, &mut |_, number| match links.next().flatten() {
-                Some(Link::Asset(it)) => *number = known.number_asset(it).into(),
+                Some(Link::Asset(it)) => *number = known.number_asset(it.identity(), || it).into(),
                 Some(Link::Entity(it)) => match known.number_entity(it) {
                     Ok(id) => *number = id.into(),
                     Err(why) => outcome = Err(why),

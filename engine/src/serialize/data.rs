@@ -14,11 +14,14 @@ use serde::Serialize;
 use super::assets::Place;
 use super::document::{Document, Table};
 use super::includes::Purpose;
-use super::prefab::Members;
+use super::prefab::{Members, Uses};
 use crate::asset::{Assets, Context, Handle, Reading, Source, identity};
 use crate::graphics::Environment;
-use crate::model::{Ledger, Listed, Uses, edits};
-use crate::reflect::{AnyAsset, Components, Entities, Kept, Links, Raw, Registry, Result, Unknown, read, split_label};
+use crate::model::{Container, Ledger, Listed, edits};
+use crate::reflect::{
+    AnyAsset, AssetKind, Components, Entities, Kept, Links, Raw, Registry, Result, Unknown, read, saved_asset,
+    split_label,
+};
 use crate::spawn::{OVERRIDE, Override};
 
 /// The contents of a scene file. See [`Assets::scene`].
@@ -141,7 +144,7 @@ impl SceneFile {
         }
         let mut links = Links::default();
         links.assets = self.assets.iter().cloned().map(Some).collect();
-        (links.entities, links.place) = (Entities::Loading(ids), self.place.clone());
+        (links.entities, links.place) = (Entities::Loading(ids), self.place.clone().map(|it| Box::new(it) as _));
         let batches = tables.iter().zip(entities).map(|(table, entities)| Ok((entities, columns(table, registry)?)));
         let batches = links.lend(|| batches.collect::<Result<Vec<Batch>>>())?;
         let Entities::Loading(ids) = std::mem::take(&mut links.entities) else { unreachable!("it was only lent") };
@@ -186,13 +189,6 @@ impl SceneFile {
         }
     }
 
-    /// Every asset that it has listed or named.
-    pub(crate) fn all_assets(&self) -> Vec<AnyAsset> {
-        let mut named: Vec<_> = self.place.iter().flat_map(|it| it.named.lock().clone()).collect();
-        named.sort_by(|a, b| a.0.1.cmp(&b.0.1));
-        self.assets.iter().cloned().chain(named.into_iter().map(|it| it.1)).collect()
-    }
-
     /// As it replaces a world: its models lose that one's edits and get its own, and its prefabs follow their files.
     pub(crate) fn take_over(&self, assets: &Assets) {
         if self.document.format > 1 {
@@ -200,7 +196,7 @@ impl SceneFile {
                 let known = self.shared.get(&included.id()).filter(|it| *it != included);
                 known.into_iter().for_each(|it| it.reload_as(included.read().clone()));
             }
-            edits::revert(self.all_assets());
+            edits::revert(self.assets());
         }
         self.edits.iter().cloned().for_each(|it| edits::apply(it, &self.ledger));
         let mut seen = FxHashSet::default();
@@ -254,10 +250,12 @@ impl Assets {
         let assets = self.later();
         let read = move |context: &Context<'_>, bytes: &Bytes, old: &Handle<SceneData>| {
             let new = SceneData(Arc::new(SceneFile::read(context, bytes, &assets(), Purpose::Prefab)?));
-            Ok(edits::carry(old, new, AnyAsset::Scene))
+            Ok(edits::carry(old, new))
         };
         Reading { may_wait: true, keeps_edits: true, ..Reading::new(Arc::new(read)) }
     }
 }
 
 crate::impl_debug!(SceneData);
+
+saved_asset!(Handle<SceneData>, AssetKind::container::<SceneData>("Scene"));

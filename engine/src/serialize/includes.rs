@@ -12,7 +12,7 @@ use super::data::{SceneData, SceneFile};
 use super::document::Document;
 use crate::asset::{Assets, Context, Handle, Source, identity};
 use crate::model::{Ledger, Listed, ModelData, edits};
-use crate::reflect::{ASSET, AnyAsset, AssetKind, Links, Result, read, split_label};
+use crate::reflect::{ASSET, AnyAsset, Links, Result, read, split_label};
 use crate::spawn::OVERRIDE;
 
 pub(super) const DEEPEST_INCLUDE: usize = 64;
@@ -105,14 +105,14 @@ impl Includes<'_> {
         self.chain.push(identity(path));
         for (link, is_placed) in placed.chain(needed.iter().map(|&it| (it.into(), false))) {
             let known = match (link.as_str(), number(&link)) {
-                (Some(name), _) => place.named.lock().get(&(AssetKind::Scene, name.to_owned())).cloned(),
-                (_, number) => number.and_then(|it| listed.get(&it)).cloned().map(AnyAsset::Scene),
+                (Some(name), _) => place.named.lock().get(&("Scene", name.to_owned())).and_then(AnyAsset::get).cloned(),
+                (_, number) => number.and_then(|it| listed.get(&it)).cloned(),
             };
             let included = match (known, link.as_str(), number(&link)) {
-                (Some(AnyAsset::Scene(known)), ..) => known,
+                (Some(known), ..) => known,
                 (_, Some(name), _) => {
                     let included = self.include(&place, File { path: name.into(), ..File::default() }, scope)?;
-                    place.named.lock().insert((AssetKind::Scene, name.to_owned()), AnyAsset::Scene(included.clone()));
+                    place.named.lock().insert(("Scene", name.to_owned()), AnyAsset::new(included.clone()));
                     includes.push_mut(included).clone()
                 }
                 (.., Some(number)) if let Some(file) = file(number, "Scene") => {
@@ -130,8 +130,8 @@ impl Includes<'_> {
         self.chain.pop();
 
         let (mut links, ledger) = (Links::default(), Ledger::default());
-        links.place = Some(place.clone());
-        load_assets(&mut links, &document.assets, listed, &ledger)?;
+        links.place = Some(Box::new(place.clone()));
+        load_assets(&mut links, &place, &document.assets, listed, &ledger)?;
         let edits = document.edits.iter().enumerate();
         let edits = edits.map(|(number, it)| read(&it.0).map_err(|why| format!("edit {number}: {why}")));
         let mut edits: Vec<Listed> = links.lend(|| edits.collect::<Result<_>>())?;
@@ -145,7 +145,7 @@ impl Includes<'_> {
             let known = |it: &Handle<SceneData>| (it.id(), self.assets.namesake(it).unwrap_or_else(|| it.clone()));
             shared.extend(scope.scenes.values().map(known));
             for asset in assets.iter_mut().chain(place.named.lock().values_mut()) {
-                shared.get(&asset.identity()).into_iter().for_each(|it| *asset = AnyAsset::Scene(it.clone()));
+                shared.get(&asset.identity()).into_iter().for_each(|it| *asset = AnyAsset::new(it.clone()));
             }
         }
         let borrowed = assets.iter().zip(&document.assets).filter(|it| !it.1.0["Part"].is_nil());

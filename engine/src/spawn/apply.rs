@@ -12,11 +12,10 @@ use legion::{Entity, EntityStore, IntoQuery, World};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::spawner::PlacedFile;
 use super::{Leftover, NodeKey, Override, redirect};
 use crate::ecs::{Parent, Visibility, next_id};
-use crate::model::Model;
 use crate::reflect::Registry;
-use crate::serialize::Prefab;
 
 /// What on an entity places members.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -86,6 +85,7 @@ pub(crate) struct Round<'a> {
     pub(crate) world: &'a mut World,
     pub(crate) registry: &'a Registry,
     pub(crate) ids: &'a mut Allocate,
+    files: &'a [PlacedFile],
     /// They are sought when they are first needed.
     waiting: Option<Waiting>,
     /// The entities of overrides that were merged into others, and where references to them may be.
@@ -102,9 +102,14 @@ pub(crate) struct Round<'a> {
 }
 
 impl<'a> Round<'a> {
-    pub(crate) fn new(world: &'a mut World, registry: &'a Registry, ids: &'a mut Allocate) -> Self {
+    pub(crate) fn new(
+        world: &'a mut World,
+        registry: &'a Registry,
+        ids: &'a mut Allocate,
+        files: &'a [PlacedFile],
+    ) -> Self {
         let (waiting, aliases, families, applied, swapped, doomed, placed) = Default::default();
-        Self { world, registry, ids, waiting, aliases, families, applied, swapped, doomed, placed }
+        Self { world, registry, ids, files, waiting, aliases, families, applied, swapped, doomed, placed }
     }
 
     fn take_waiting(&mut self, owner: Entity, placer: Placer) -> Vec<(u64, Entity)> {
@@ -162,12 +167,13 @@ impl<'a> Round<'a> {
         members
     }
 
-    /// The ids of an entity's model and prefab.
-    fn files_on(&self, entity: Entity) -> [(Placer, Option<u64>); 2] {
+    /// The id of the file that an entity has each spawner place.
+    fn files_on(&self, entity: Entity) -> Vec<(Placer, Option<u64>)> {
         let entry = self.world.entry_ref(entity).ok();
-        let model = entry.as_ref().and_then(|it| Some(it.get_component::<Model>().ok()?.data.id()));
-        let prefab = entry.as_ref().and_then(|it| Some(it.get_component::<Prefab>().ok()?.0.id()));
-        [(Placer::Model, model), (Placer::Prefab, prefab)]
+        self.files
+            .iter()
+            .map(|(placer, file)| (*placer, entry.as_ref().and_then(file).map(|it| it.identity())))
+            .collect()
     }
 
     /// Outermost first. A layer has at most one entity for each node.

@@ -5,10 +5,9 @@ use legion::{Entity, EntityStore, World};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::apply::Round;
-use super::spawner::Group;
+use super::spawner::{Group, Spawners};
 use super::{Leftover, Override, components_of};
-use crate::ecs::{Parent, Scene, Transform};
-use crate::model::{Linked, Pose, SavedPose};
+use crate::ecs::{Parent, Scene};
 use crate::reflect::{self, ComponentInfo, Links, Registry, Writer, next_value, to_value};
 
 #[derive(Default)]
@@ -60,10 +59,10 @@ impl Side<'_> {
         let entry = self.world.entry_ref(entity).map_err(|why| why.to_string())?;
         let archetype = entry.archetype();
         let kinds = self.kinds.entry(archetype.index().0).or_insert_with(|| self.registry.within(archetype.layout()));
-        let pose = entry.get_component::<Pose>().map(SavedPose::of);
-        match pose.as_ref().or(entry.get_component::<SavedPose>()).is_ok_and(SavedPose::is_empty) {
+        let is_blank = |kind: &ComponentInfo| kind.is_blank.is_some_and(|it| it(&entry));
+        match kinds.iter().any(|it| is_blank(it)) {
             true => {
-                let kinds: Vec<&ComponentInfo> = kinds.iter().copied().filter(|it| it.name != "Pose").collect();
+                let kinds: Vec<&ComponentInfo> = kinds.iter().copied().filter(|it| !is_blank(it)).collect();
                 components_of(self.world, entity, &kinds, &mut self.writer)
             }
             false => components_of(self.world, entity, kinds, &mut self.writer),
@@ -84,7 +83,7 @@ impl Scene {
         let (mut owners, mut doomed) = (roots.to_vec(), FxHashSet::default());
         let is_there = |entity: Entity| wanted(entity) && self.is_placed_member(entity);
         while !owners.is_empty() {
-            let mut round = Round::new(&mut source, &registry, &mut ids);
+            let mut round = Round::new(&mut source, &registry, &mut ids, &self.features.get::<Spawners>().files);
             for group in owners.into_iter().flat_map(|it| self.groups(it)) {
                 group.rebuild(&mut round);
                 all.members.extend(group.members().iter().enumerate().map(|(index, &it)| (it, (group, index))));
@@ -145,15 +144,13 @@ impl Scene {
         let entry = self.world.entry_ref(entity).map_err(|why| why.to_string())?;
         let leftovers = entry.get_component::<Leftover>().map_or(&[][..], |it| &it.0);
         let (mut before, mut after) = (source.write(entity)?, live.write(entity)?);
-        let link = entry.get_component::<Linked>().ok().zip(entry.get_component::<Transform>().ok());
-        if before == after && leftovers.is_empty() && link.is_none() {
+        let placed = source_world.entry_ref(entity).map_err(|why| why.to_string())?;
+        let own = group.own_transform(&self.world, &entry, &placed);
+        if before == after && leftovers.is_empty() && own.is_none() {
             return Ok(None);
         }
         let (before, mut after) = (next_value(&mut before)?, next_value(&mut after)?);
-        if let (Some((link, shown)), rmpv::Value::Map(entries)) = (link, &mut after) {
-            let owner = self.world.entry_ref(group.owner()).map_err(|why| why.to_string())?;
-            let placed = source_world.entry_ref(entity).ok().and_then(|it| it.get_component().ok().copied());
-            let own = link.own_transform(shown, owner.get_component().ok(), placed);
+        if let (Some(own), rmpv::Value::Map(entries)) = (own, &mut after) {
             let transform = to_value(&own)?;
             entries.iter_mut().filter(|it| it.0.as_str() == Some("Transform")).for_each(|it| it.1 = transform.clone());
         }

@@ -2,15 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use legion::world::EntryRef;
 use legion::{Entity, EntityStore, IntoQuery, component};
 use rustc_hash::FxHashSet;
 
 use super::apply::{Idle, Inherited, Placer};
+use super::spawner::Spawners;
 use super::{Leftover, OVERRIDE, Override, components_of};
 use crate::ecs::{Name, Scene};
-use crate::model::{Model, ModelInstances, Pose};
-use crate::reflect::{Links, Registry, Trust, Writer};
-use crate::serialize::{Prefab, PrefabInstances};
+use crate::reflect::{AnyAsset, Links, Registry, Trust, Writer};
 
 #[derive(Default)]
 pub(crate) struct Reports {
@@ -29,52 +29,40 @@ impl Scene {
         let lost: Vec<Entity> = own.iter(&self.world).filter(|it| self.is_lost(it.1)).map(|it| *it.0).collect();
         lost.into_iter().for_each(|it| _ = self.world.remove(it));
         <&mut Leftover>::query().for_each_mut(&mut self.world, |it| it.0.retain(|it| !it.1));
-        <&mut Pose>::query().for_each_mut(&mut self.world, |it| it.lost = Default::default());
-        self.files().for_each(|it| it.discard_unapplied());
+        self.features
+            .get::<Spawners>()
+            .all
+            .iter()
+            .for_each(|it| it.0(&self.features).discard_lost_edits(&mut self.world));
         self.features.get_mut::<Reports>().of_file.clear();
     }
 
     /// Whether its owner has placed all that it will. If that waits itself, it is the one to report.
     fn is_lost(&self, edit: &Override) -> bool {
         let Ok(owner) = self.world.entry_ref(edit.of) else { return false };
-        let is_placed = |placer: Placer| self.groups(edit.of).iter().any(|it| it.placer() == placer);
-        let has_come = match Placer::of(&edit.node) {
-            Placer::Model => owner.get_component::<Model>().is_err() || is_placed(Placer::Model),
-            Placer::Prefab => owner.get_component::<Prefab>().is_err() || is_placed(Placer::Prefab),
-            Placer::Path(_) => self.hierarchy.node_of(edit.of).is_some(),
+        let placer = Placer::of(&edit.node);
+        let has_come = match self.file_of(placer) {
+            Some(file) => file(&owner).is_none() || self.groups(edit.of).iter().any(|it| it.placer() == placer),
+            None => self.hierarchy.node_of(edit.of).is_some(),
         };
         has_come && owner.get_component::<Override>().is_err()
     }
 
-    /// The ledgers of the files that have been placed, each once.
-    fn files(&self) -> impl Iterator<Item = &crate::model::Ledger> {
-        let models = self.features.get::<ModelInstances>().all.iter().flatten().map(|it| &*it.data.ledger);
-        let prefabs = self
-            .features
-            .get::<PrefabInstances>()
-            .all
-            .iter()
-            .flatten()
-            .filter_map(|it| Some(&it.file.as_ref()?.ledger));
-        let mut seen = FxHashSet::default();
-        models.chain(prefabs).filter(move |it| seen.insert(std::ptr::from_ref(*it)))
+    fn file_of(&self, placer: Placer) -> Option<fn(&EntryRef<'_>) -> Option<AnyAsset>> {
+        self.features.get::<Spawners>().files.iter().find(|it| it.0 == placer).map(|it| it.1)
     }
 
     /// The file that an owner places, or else its name.
-    fn source_of(&self, owner: Entity, placer: Placer) -> String {
+    pub(crate) fn source_of(&self, owner: Entity, placer: Placer) -> String {
         let Ok(entry) = self.world.entry_ref(owner) else { return "an entity".into() };
-        let origin = match placer {
-            Placer::Model => entry.get_component::<Model>().ok().and_then(|it| it.data.origin()),
-            Placer::Prefab => entry.get_component::<Prefab>().ok().and_then(|it| it.0.origin()),
-            Placer::Path(_) => None,
-        };
+        let origin = self.file_of(placer).and_then(|file| file(&entry)?.origin());
         let name = || entry.get_component::<Name>().map_or("an entity".into(), |it| format!("{:?}", it.as_str()));
         origin.map_or_else(name, |it| it.0.path.display().to_string())
     }
 
     pub(crate) fn lost_edits(&self) -> BTreeSet<String> {
         let mut all: BTreeSet<String> = self.features.get::<Reports>().of_file.iter().cloned().collect();
-        all.extend(self.files().flat_map(|it| it.faults()));
+        self.spawners().for_each(|it| it.lost_edits(self, &mut all));
         let place = |edit: &Override| format!("{}: {}", self.source_of(edit.of, Placer::of(&edit.node)), edit.node);
         for edit in <&Override>::query().filter(!component::<Idle>()).iter(&self.world).filter(|it| self.is_lost(it)) {
             all.insert(format!("{} is gone. What was done to it is kept, and not applied", place(edit)));
@@ -85,10 +73,6 @@ impl Scene {
                 "{} no longer fits the changes to {paths:?}. They are kept, and not applied",
                 place(edit)
             ));
-        }
-        for (&owner, pose) in <(Entity, &Pose)>::query().iter(&self.world).filter(|it| !it.1.lost.is_empty()) {
-            let (file, names) = (self.source_of(owner, Placer::Model), pose.lost.names().collect::<BTreeSet<String>>());
-            all.insert(format!("{file}: {names:?} of a pose are gone. What was done to them is kept, and not applied"));
         }
         all
     }

@@ -8,13 +8,13 @@ use super::apply::{Idle, Inherited, Round, park};
 use super::lost::Reports;
 use super::spawner::{Group, Outcome, Spawner, Spawners, Spawning};
 use crate::ecs::{Parent, Scene};
-use crate::model::{Pose, SavedPose};
 use crate::reflect::{self, Registry};
 
 impl Scene {
     /// Has a feature's state place members from now on, after those that were added before it.
     pub(crate) fn add_spawner<S: Spawner + Default>(&mut self) {
-        self.features.init::<S>();
+        let file = self.features.init::<S>().file();
+        self.features.get_mut::<Spawners>().files.extend(file);
         self.features.get_mut::<Spawners>().all.push((|it| it.get::<S>(), |it| it.get_mut::<S>()));
     }
 
@@ -55,7 +55,7 @@ impl Scene {
         let mut spawners = self.features.take::<Spawners>();
         spawners.placed.iter().for_each(|&it| self.hierarchy.move_last(it));
         let (registry, mut outcome) = (self.resources.get_or_default::<Registry>(), Outcome::default());
-        let mut round = Round::new(&mut self.world, &registry, &mut self.ids);
+        let mut round = Round::new(&mut self.world, &registry, &mut self.ids, &spawners.files);
         let spawning = Spawning { feed: &self.feed, hierarchy: &self.hierarchy, update: &self.update };
         spawners.all.iter().for_each(|it| outcome.has_changed |= it.1(&mut self.features).follow(spawning, &mut round));
         spawners.all.iter().for_each(|it| it.1(&mut self.features).place(spawning, &mut round, &mut outcome));
@@ -114,13 +114,7 @@ impl Scene {
         }
         let spawners = self.features.get::<Spawners>().all.clone();
         for (owner, is_root) in members.into_iter().map(|it| (it, false)).chain(roots.iter().map(|&it| (it, true))) {
-            spawners.iter().for_each(|it| it.1(&mut self.features).release(owner, is_root));
-            if let Some(mut entry) = self.world.entry(owner)
-                && let Ok(saved) = entry.get_component::<Pose>().map(SavedPose::of)
-            {
-                entry.remove_component::<Pose>();
-                (!saved.is_empty()).then(|| entry.add_component(saved));
-            }
+            spawners.iter().for_each(|it| it.1(&mut self.features).release(&mut self.world, owner, is_root));
         }
         Ok(())
     }

@@ -1,4 +1,7 @@
-//! What was done to one entity of a placed model or prefab.
+//! Entities that bring others, as models, prefabs and path displays do, and what was done to those *members*.
+//!
+//! A feature that places members is a [`Spawner`]. A game's changes to one are found as [`differences`] from a fresh
+//! placement, and kept as an [`Override`], which a load or a reload [applies](apply) again.
 
 mod apply;
 mod differences;
@@ -12,7 +15,8 @@ mod status;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-pub(crate) use apply::{Idle, Inherited, Placer, Round, add_if_absent, supply};
+use apply::Idle;
+pub(crate) use apply::{Inherited, Placer, Round, add_if_absent, supply};
 pub(crate) use differences::Differences;
 use legion::{Entity, EntityStore, World};
 pub(crate) use lost::Reports;
@@ -21,10 +25,11 @@ pub(crate) use patch::{Patch, escape, fields};
 use rmpv::Value;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-pub(crate) use spawner::{Group, Outcome, Spawner, Spawners, Spawning};
+pub(crate) use spawner::{Group, Outcome, PlacedFile, Spawner, Spawners, Spawning};
 pub use status::LoadStatus;
 pub(crate) use status::Reporters;
 
+use crate::ecs::{Scene, UpdatePhase};
 use crate::reflect::{
     ComponentInfo, Kept, Links, Registry, Result, Trust, Unknown, Writer, as_mark, label, next_value, split_label,
     to_value,
@@ -49,7 +54,7 @@ pub(crate) struct Override {
     /// Its paths start with the labels of components.
     #[serde(default, skip_serializing_if = "Patch::is_empty")]
     pub(crate) changes: Patch,
-    /// If it changes how a primitive is drawn, see [`ModelData::slot`](crate::ModelData::slot).
+    /// If it changes how a primitive is drawn, that one's [material slot](Group::material_slot).
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) slot: Option<String>,
     /// Each of a game's components that has changed fields, as its source had it. A migration needs a whole value.
@@ -133,11 +138,14 @@ impl Override {
     /// Takes the differences between two results of [`components_of`]. Their links must be lent.
     pub(crate) fn record(&mut self, source: &Value, now: &Value, registry: &Registry) -> Result<()> {
         self.changes = Patch::between(source, now)?;
-        // A pose that nothing has changed is there only once its model is, so it has no fields that a path could find.
-        if self.changes.paths().any(|it| it.starts_with("Pose/")) {
-            self.changes.set.retain(|path, _| !path.starts_with("Pose/"));
-            self.changes.removed.retain(|path| !path.starts_with("Pose/"));
-            self.changes.set.insert("Pose".into(), Unknown::keep(now["Pose"].clone())?);
+        // A blank component may be absent, and then has no fields that a path could find.
+        for name in registry.kinds.iter().filter(|it| it.is_blank.is_some()).map(|it| it.name) {
+            let is_field = |path: &str| path.strip_prefix(name).is_some_and(|it| it.starts_with('/'));
+            if self.changes.paths().any(is_field) {
+                self.changes.set.retain(|path, _| !is_field(path));
+                self.changes.removed.retain(|path| !is_field(path));
+                self.changes.set.insert(name.into(), Unknown::keep(now[name].clone())?);
+            }
         }
         for (label, patch) in self.changes.split() {
             if registry.find(split_label(&label).0).is_none_or(|it| it.trust == Trust::Game)
@@ -275,4 +283,15 @@ fn shorten(value: &mut Value, other: &Value) {
         }
         _ => {}
     }
+}
+
+pub(crate) fn plugin(scene: &mut Scene) {
+    scene.registry().add_hidden::<Override, Override>(OVERRIDE, Trust::Plain);
+    // What these hold is saved in other ways, or is made anew.
+    scene.registry().derived::<Kept>().derived::<Leftover>().transient::<Inherited>().transient::<Idle>();
+    scene.features.init::<Spawners>();
+    scene.features.init::<Reporters>();
+    scene.features.init::<Reports>();
+    scene.add_update_step(UpdatePhase::Spawn, Scene::place_members);
+    scene.add_update_step(UpdatePhase::Spawned, Scene::report_lost);
 }

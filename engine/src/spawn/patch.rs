@@ -6,10 +6,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use rmpv::Value;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::asset::Handle;
-use crate::graphics::Material;
 use crate::reflect::{Links, Result, Unknown, as_mark, read, to_value, value_bytes};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -101,12 +101,12 @@ impl Patch {
         Ok(leftover)
     }
 
-    /// Likewise a material.
-    pub(crate) fn change(&self, material: &Handle<Material>) -> Result<Self> {
+    /// Likewise an asset.
+    pub(crate) fn change<T: Serialize + DeserializeOwned>(&self, asset: &Handle<T>) -> Result<Self> {
         Links::default().lend(|| {
-            let mut value = to_value(&*material.read())?;
+            let mut value = to_value(&*asset.read())?;
             let (leftover, new) = (self.apply(&mut value)?, read(&value)?);
-            material.set(new);
+            asset.set(new);
             Ok(leftover)
         })
     }

@@ -1,12 +1,16 @@
 //! What a feature that places members has to provide, as models, prefabs and path displays do.
 
-use legion::Entity;
+use std::collections::BTreeSet;
+
+use legion::world::EntryRef;
+use legion::{Entity, World};
 
 use super::NodeKey;
 use super::apply::{Placer, Round};
 use super::status::LoadStatus;
 use crate::base::TypeMap;
-use crate::ecs::{ChangeFeed, Hierarchy, Scene, Update};
+use crate::ecs::{ChangeFeed, Hierarchy, Scene, Transform, Update};
+use crate::reflect::AnyAsset;
 
 /// The members that one thing has placed.
 pub(crate) trait Group {
@@ -27,6 +31,12 @@ pub(crate) trait Group {
         &[]
     }
 
+    /// Whether something else writes a member's transform, as a pose does. If so, it gives the transform without that.
+    /// `placed` is the same member as it was placed.
+    fn own_transform(&self, _world: &World, _member: &EntryRef<'_>, _placed: &EntryRef<'_>) -> Option<Transform> {
+        None
+    }
+
     /// The name of a member's material slot, if it is a primitive.
     fn material_slot(&self, _member: usize) -> Option<String> {
         None
@@ -35,6 +45,11 @@ pub(crate) trait Group {
 
 /// The state of a feature that places groups.
 pub(crate) trait Spawner: 'static {
+    /// What its groups are known by, and the file that an entity has it place. None if it places no files.
+    fn file(&self) -> Option<PlacedFile> {
+        None
+    }
+
     /// Each entity that has its component, in the order of their slots.
     fn owners(&self, scene: &Scene) -> Vec<Entity>;
 
@@ -50,7 +65,7 @@ pub(crate) trait Spawner: 'static {
     fn place(&mut self, spawning: Spawning<'_>, round: &mut Round<'_>, outcome: &mut Outcome);
 
     /// Lets go of an owner's members without despawning them. If it keeps its component, that is placed again.
-    fn release(&mut self, owner: Entity, keeps_component: bool);
+    fn release(&mut self, world: &mut World, owner: Entity, keeps_component: bool);
 
     /// How many of its components are still to be placed.
     fn unplaced(&self, _: &Scene) -> usize {
@@ -59,7 +74,16 @@ pub(crate) trait Spawner: 'static {
 
     /// Adds what has failed.
     fn report(&self, _: &mut LoadStatus) {}
+
+    /// Adds a line for each edit that it keeps and cannot apply, other than overrides.
+    fn lost_edits(&self, _: &Scene, _: &mut BTreeSet<String>) {}
+
+    /// Drops those.
+    fn discard_lost_edits(&self, _: &mut World) {}
 }
+
+/// See [`Spawner::file`].
+pub(crate) type PlacedFile = (Placer, fn(&EntryRef<'_>) -> Option<AnyAsset>);
 
 /// What a spawner may read.
 #[derive(Clone, Copy)]
@@ -85,6 +109,7 @@ type Access = (fn(&TypeMap) -> &dyn Spawner, fn(&mut TypeMap) -> &mut dyn Spawne
 #[derive(Default)]
 pub(crate) struct Spawners {
     pub(crate) all: Vec<Access>,
+    pub(super) files: Vec<PlacedFile>,
     /// By the last round.
     pub(super) placed: Vec<Entity>,
     /// The rounds so far that have placed anything, and that have reloaded anything.

@@ -4,7 +4,9 @@ use glam::{Vec2, Vec3, Vec4};
 use serde::{Deserialize, Serialize};
 
 use super::{Lod, Mesh, Topology};
+use crate::asset::Handle;
 use crate::base::{Error, Packed, Result};
+use crate::reflect::{AssetKind, saved_asset};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -100,3 +102,5 @@ impl TryFrom<Stored> for Mesh {
         Ok(mesh)
     }
 }
+
+saved_asset!(Handle<Mesh>, AssetKind::part::<Mesh>("Mesh"));

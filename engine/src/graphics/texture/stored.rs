@@ -7,9 +7,11 @@ use ktx2::dfd::Basic;
 use serde::{Deserialize, Serialize};
 
 use super::decode::blocks;
-use super::{Shape, Texture, check_size, level_size};
+use super::{Encoding, Shape, Texture, check_size, level_size};
+use crate::asset::{Assets, Handle};
 use crate::base::{Error, Packed, Result};
 use crate::graphics::fingerprint::Conditions;
+use crate::reflect::{AssetKind, FileEntry, FindFile, saved_asset};
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stored {
@@ -67,4 +69,31 @@ impl TryFrom<Stored> for Texture {
             false => Err(Error::Asset("its levels do not fit its size and shape".into())),
         }
     }
+}
+
+saved_asset!(Handle<Texture>, AssetKind::part::<Texture>("Texture").with_file::<ImageEntry>());
+
+#[derive(Serialize, Deserialize)]
+struct ImageEntry {
+    path: String,
+    #[serde(default = "srgb")]
+    encoding: Encoding,
+}
+
+impl FileEntry for ImageEntry {
+    const NAME: &str = "Image";
+    type Asset = Handle<Texture>;
+
+    fn new(path: String, asset: &Self::Asset) -> Self {
+        let is_linear = asset.origin().is_some_and(|it| it.1 == Encoding::Linear as u8);
+        Self { path, encoding: if is_linear { Encoding::Linear } else { Encoding::Srgb } }
+    }
+
+    fn open(self, assets: &Assets, find: FindFile<'_>) -> std::result::Result<Self::Asset, String> {
+        Ok(assets.texture(find(&self.path)?, self.encoding))
+    }
+}
+
+fn srgb() -> Encoding {
+    Encoding::Srgb
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use parking_lot::Mutex;
-pub(crate) use parts::{Container, Step, Uses};
+pub(crate) use parts::{Container, ContainerKind, Step, container, each_asset};
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
@@ -18,8 +18,9 @@ use super::data::ModelData;
 use super::skeleton::{Bone, Rig};
 use crate::asset::{Handle, identity};
 use crate::graphics::Material;
-use crate::reflect::{AnyAsset, Links, Result, Unknown, read, to_value};
-use crate::serialize::{Stored, whole};
+use crate::reflect::{
+    AnyAsset, CustomAsset, Links, Result, SavedAsset, Unknown, form_of, next_value, to_bytes, to_value,
+};
 use crate::spawn::Patch;
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -94,6 +95,12 @@ impl Ledger {
         self.0.lock().originals.get(&material.id()).cloned().unwrap_or_else(|| material.read().clone())
     }
 
+    /// Each of some once.
+    pub(crate) fn distinct<'a>(all: impl Iterator<Item = &'a Self>) -> impl Iterator<Item = &'a Self> {
+        let mut seen = FxHashSet::default();
+        all.filter(move |it| seen.insert(it.1.0))
+    }
+
     /// What it names or edits, and could not find.
     pub(crate) fn faults(&self) -> Vec<String> {
         self.0.lock().faults.clone()
@@ -125,17 +132,21 @@ impl ModelData {
     pub(crate) fn succeed(self, old: &Handle<Self>) -> Self {
         self.materials.iter().for_each(|it| self.ledger.note_original(&it.handle));
         self.ledger.0.lock().rig = Some(self.rig.clone());
-        carry(old, self, AnyAsset::Model)
+        carry(old, self)
     }
 }
 
 /// Follows steps as far as they lead. It gives the innermost file, the steps within that, and the part if there is one.
-pub(crate) fn follow<'a>(file: &AnyAsset, steps: &'a [Step]) -> (Option<Container>, &'a [Step], Option<AnyAsset>) {
+pub(crate) fn follow<'a>(
+    file: &AnyAsset,
+    steps: &'a [Step],
+) -> (Option<Arc<dyn Container>>, &'a [Step], Option<AnyAsset>) {
     let (mut file, mut steps) = (file.clone(), steps);
     loop {
-        let container = Container::settled(&file);
+        file.settle();
+        let container = container(&file);
         match container.as_ref().and_then(|it| it.part(steps)) {
-            Some((inner @ (AnyAsset::Model(_) | AnyAsset::Scene(_)), rest)) => (file, steps) = (inner, rest),
+            Some((inner, rest)) if inner.kind.has_parts => (file, steps) = (inner, rest),
             Some((part, [])) => return (container, steps, Some(part)),
             _ => return (container, steps, steps.is_empty().then_some(file)),
         }
@@ -171,16 +182,15 @@ fn make(file: &AnyAsset, named: &AnyAsset, edit: &Edit, maker: Option<Maker>, re
     if leftover.is_some() {
         reader.report(named, &edit.part, "Its edit is kept, and not applied");
     }
-    let Some(ledger) = container.as_ref().map(Container::ledger) else { return };
+    let Some(ledger) = container.as_ref().map(|it| it.ledger()) else { return };
     let Some(maker) = maker else {
         return ledger.0.lock().unapplied.extend(leftover.map(|change| Edit { part: steps.to_vec(), change }));
     };
-    match &part {
-        Some(AnyAsset::Material(it)) => ledger.note_original(it),
-        Some(AnyAsset::Model(it)) => ledger.0.lock().rig = Some(it.read().rig.clone()),
-        _ => {}
+    part.iter().filter_map(AnyAsset::get).for_each(|material| ledger.note_original(material));
+    if let Some(model) = part.as_ref().and_then(AnyAsset::handle::<ModelData>) {
+        ledger.0.lock().rig = Some(model.read().rig.clone());
     }
-    part.iter().filter(|it| !it.is_shared()).for_each(AnyAsset::mark_unedited);
+    part.iter().filter(|it| !it.is_shared()).for_each(|it| it.mark_unedited());
     ledger.0.lock().inherited.push((maker, Edit { part: steps.to_vec(), change: edit.change.clone() }));
 }
 
@@ -188,26 +198,20 @@ impl Change {
     /// Returns what found no place.
     fn make(&self, part: &AnyAsset) -> Result<Option<Self>> {
         part.settle();
-        Links::default().lend(|| match (self, part) {
-            (Self::Fields(patch), AnyAsset::Material(material)) => {
+        Links::default().lend(|| match self {
+            Self::Fields(patch) if let Some(material) = part.handle::<Material>() => {
                 Ok(Some(patch.change(material)?).filter(|it| !it.is_empty()).map(Self::Fields))
             }
-            (Self::Bones(roles), AnyAsset::Model(model)) => {
+            Self::Bones(roles) if let Some(model) = part.handle::<ModelData>() => {
                 let mut missing = roles.clone();
                 model.edit(|it| missing.retain(|(bone, joint)| it.set_bone(*bone, joint.as_deref()).is_err()));
                 Ok((!missing.is_empty()).then_some(Self::Bones(missing)))
             }
-            (Self::Whole(entry), _) => {
-                match (read(&to_value(entry)?)?, part) {
-                    (Stored::Mesh(new), AnyAsset::Mesh(it)) => it.set(new),
-                    (Stored::Texture(new), AnyAsset::Texture(it)) => it.set(new),
-                    (Stored::Shader(new), AnyAsset::Shader(it)) => it.set(new),
-                    (Stored::HeightMap(new), AnyAsset::HeightMap(it)) => it.set(new),
-                    (Stored::SplatMap(new), AnyAsset::SplatMap(it)) => it.set(new),
-                    (Stored::Impostor(new), AnyAsset::Impostor(it)) => it.set(new),
-                    _ => return Ok(Some(self.clone())),
-                }
-                Ok(None)
+            Self::Whole(entry)
+                if form_of(&entry.value) == Some(part.kind.name)
+                    && let Some(replace) = part.kind.whole.as_ref().and_then(|it| it.replace) =>
+            {
+                replace(part, &to_bytes(entry)?).map(|()| None)
             }
             _ => Ok(Some(self.clone())),
         })
@@ -217,11 +221,11 @@ impl Change {
     fn of(part: &AnyAsset, ledger: &Ledger) -> Result<Option<Self>> {
         Links::default().lend(|| match part {
             _ if !part.is_edited() => Ok(None),
-            AnyAsset::Material(it) => {
+            _ if let Some(it) = part.get() => {
                 let patch = Patch::between(&to_value(&ledger.original(it))?, &to_value(&*it.read())?)?;
                 Ok((!patch.is_empty()).then_some(Self::Fields(patch)))
             }
-            _ => Unknown::keep(to_value(&whole(part)?)?).map(|it| Some(Self::Whole(it))),
+            _ => Unknown::keep(next_value(&mut &*part.write_whole()?)?).map(|it| Some(Self::Whole(it))),
         })
     }
 
@@ -255,7 +259,7 @@ impl Survey {
     }
 
     fn add(&mut self, file: &AnyAsset, way: &[Step]) -> Result<()> {
-        let Some(container) = Container::of(file) else { return Ok(()) };
+        let Some(container) = container(file) else { return Ok(()) };
         let (ledger, under) = (container.ledger(), |steps: &[Step]| [way, steps].concat());
         let moved = |edit: &Edit| Edit { part: under(&edit.part), change: edit.change.clone() };
         self.within.push(ledger.1);
@@ -266,18 +270,17 @@ impl Survey {
             self.edits.extend(pages.unapplied.iter().map(|it| (None, moved(it))));
         }
         self.former.extend(ledger.former().into_iter().map(|(id, (revision, steps))| (id, (revision, under(&steps)))));
-        if let Container::Model(data) = &container {
-            self.edits.extend(Change::of_bones(data).map(|change| (None, Edit { part: way.to_vec(), change })));
+        if let Some(model) = file.handle::<ModelData>() {
+            self.edits
+                .extend(Change::of_bones(&model.read()).map(|change| (None, Edit { part: way.to_vec(), change })));
         }
         for (steps, part) in container.parts() {
             match part {
                 _ if !self.seen.insert(part.identity()) => continue,
-                AnyAsset::Model(_) | AnyAsset::Scene(_) if part.is_shared() => {
-                    self.shared.push((under(&steps), part.clone()))
-                }
-                AnyAsset::Model(_) | AnyAsset::Scene(_) => self.add(&part, &under(&steps))?,
+                _ if part.kind.has_parts && part.is_shared() => self.shared.push((under(&steps), part.clone())),
+                _ if part.kind.has_parts => self.add(&part, &under(&steps))?,
                 // It follows its own file, and a save refuses one that was edited.
-                AnyAsset::Custom(_) => {}
+                _ if part.get::<CustomAsset>().is_some() => {}
                 _ if container.has_borrowed(&part) => continue,
                 _ => self
                     .edits
@@ -304,10 +307,13 @@ impl Survey {
 }
 
 /// Gives a file that was read again the edits of what it replaces.
-pub(crate) fn carry<T: Clone>(old: &Handle<T>, new: T, as_asset: fn(Handle<T>) -> AnyAsset) -> T {
-    let (old, handle) = (as_asset(old.clone()), Handle::new(new));
-    let (survey, new) = (Survey::of(&old).unwrap_or_default(), as_asset(handle.clone()));
-    if let Some(container) = Container::of(&new) {
+pub(crate) fn carry<T: Clone>(old: &Handle<T>, new: T) -> T
+where
+    Handle<T>: SavedAsset,
+{
+    let (old, handle) = (AnyAsset::new(old.clone()), Handle::new(new));
+    let (survey, new) = (Survey::of(&old).unwrap_or_default(), AnyAsset::new(handle.clone()));
+    if let Some(container) = container(&new) {
         let shares = survey.shared.into_iter().map(|(part, it)| (None, Edit { part, change: Change::Shares(it) }));
         let edits = survey.edits.into_iter().chain(shares);
         edits.for_each(|(maker, edit)| make(&new, &old, &edit, maker, container.ledger()));
@@ -326,18 +332,16 @@ pub(crate) fn has_replaced_parts(model: &AnyAsset) -> bool {
 pub(crate) fn revert(mut open: Vec<AnyAsset>) {
     let mut seen = FxHashSet::default();
     while let Some(asset) = open.pop() {
-        match (&asset, Container::of(&asset).filter(|_| seen.insert(asset.identity()))) {
-            (_, Some(Container::Scene(file))) => open.extend(file.all_assets()),
-            (AnyAsset::Model(handle), Some(Container::Model(data))) if asset.is_shared() => {
-                for material in data.materials.iter().map(|it| &it.handle).filter(|it| it.is_edited()) {
-                    let original = data.ledger.original(material);
-                    material.set(original);
-                }
-                data.ledger.discard_unapplied();
-                let rig = data.ledger.0.lock().rig.clone().filter(|it| !Arc::ptr_eq(it, &data.rig));
-                rig.into_iter().for_each(|rig| handle.edit(|it| it.rig = rig));
+        let Some(container) = container(&asset).filter(|_| seen.insert(asset.identity())) else { continue };
+        open.extend(container.assets());
+        if let Some(handle) = asset.handle::<ModelData>().filter(|it| it.is_shared()) {
+            let data = handle.read().clone();
+            for material in data.materials.iter().map(|it| &it.handle).filter(|it| it.is_edited()) {
+                material.set(data.ledger.original(material));
             }
-            _ => {}
+            data.ledger.discard_unapplied();
+            let rig = data.ledger.0.lock().rig.clone().filter(|it| !Arc::ptr_eq(it, &data.rig));
+            rig.into_iter().for_each(|rig| handle.edit(|it| it.rig = rig));
         }
     }
 }

@@ -6,14 +6,12 @@ use std::sync::Arc;
 use rmpv::Value;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64;
 
 use super::Ledger;
 use crate::asset::Handle;
 use crate::graphics::Material;
 use crate::model::data::{Content, ModelData};
-use crate::reflect::{ASSET, AnyAsset, AssetKind, Links, as_mark, to_value, value_bytes};
-use crate::serialize::SceneFile;
+use crate::reflect::{ASSET, AnyAsset, Links, as_mark, to_value};
 use crate::spawn::{escape, plain};
 
 /// From a file or a material to an asset that it holds.
@@ -29,8 +27,8 @@ pub(crate) enum Step {
     Entity(String, String, String),
     /// One of a prefab's assets that no field is seen to use, by a hash of its entry.
     Entry(String),
-    /// What a prefab names by this path.
-    Path(AssetKind, String),
+    /// What a prefab names by a path: the name of its kind, and that.
+    Path(String, String),
 }
 
 /// A node of a model.
@@ -59,77 +57,79 @@ impl fmt::Display for Step {
     }
 }
 
-/// A model or a scene, as it is now.
-pub(crate) enum Container {
-    Model(ModelData),
-    Scene(Arc<SceneFile>),
+/// A model or a scene file, as it is now.
+pub(crate) trait Container {
+    fn ledger(&self) -> &Ledger;
+
+    /// The parts that its nodes use. One may come twice.
+    fn used(&self) -> Vec<(Step, AnyAsset)>;
+
+    /// Those that no node is seen to use.
+    fn unused(&self) -> Vec<(Step, AnyAsset)> {
+        Vec::new()
+    }
+
+    fn find(&self, step: &Step) -> Option<AnyAsset>;
+
+    /// Whether one of its assets is a part of another file.
+    fn has_borrowed(&self, _: &AnyAsset) -> bool {
+        false
+    }
+
+    /// Every asset that it has listed or named, if those may be other files.
+    fn assets(&self) -> Vec<AnyAsset> {
+        Vec::new()
+    }
 }
 
-impl Container {
-    pub(crate) fn of(asset: &AnyAsset) -> Option<Self> {
-        match asset {
-            AnyAsset::Model(it) => Some(Self::Model(it.read().clone())),
-            AnyAsset::Scene(it) => Some(Self::Scene(it.read().0.clone())),
-            _ => None,
-        }
+/// Opens the assets of one kind that has parts.
+pub(crate) struct ContainerKind(pub(crate) fn(&AnyAsset) -> Option<Arc<dyn Container>>);
+
+inventory::collect!(ContainerKind);
+inventory::submit!(ContainerKind(|asset| Some(Arc::new(asset.handle::<ModelData>()?.read().clone()))));
+
+pub(crate) fn container(asset: &AnyAsset) -> Option<Arc<dyn Container>> {
+    inventory::iter::<ContainerKind>.into_iter().find_map(|it| it.0(asset))
+}
+
+impl Container for ModelData {
+    fn ledger(&self) -> &Ledger {
+        &self.ledger
     }
 
-    /// The same, once it has loaded or failed.
-    pub(crate) fn settled(asset: &AnyAsset) -> Option<Self> {
-        asset.settle();
-        Self::of(asset)
+    fn used(&self) -> Vec<(Step, AnyAsset)> {
+        model_parts(self)
     }
 
-    pub(crate) fn ledger(&self) -> &Ledger {
-        match self {
-            Self::Model(it) => &it.ledger,
-            Self::Scene(it) => &it.ledger,
-        }
+    fn find(&self, step: &Step) -> Option<AnyAsset> {
+        model_part(self, step)
     }
+}
 
+impl dyn Container {
     /// Each once, with the steps to it. Files within it are among them, but not their parts.
     pub(crate) fn parts(&self) -> Vec<(Vec<Step>, AnyAsset)> {
-        let (direct, unused) = match self {
-            Self::Model(it) => (model_parts(it), Vec::new()),
-            Self::Scene(it) => (it.used().to_vec(), other_parts(it)),
-        };
         let mut seen = FxHashSet::default();
-        let direct = direct.into_iter().filter(|it| seen.insert(it.1.identity()));
+        let direct = self.used().into_iter().filter(|it| seen.insert(it.1.identity()));
         let mut all: Vec<(Vec<Step>, AnyAsset)> = direct.map(|(step, asset)| (vec![step], asset)).collect();
         for index in 0..all.len() {
-            let (AnyAsset::Material(material), false) = (&all[index].1, self.has_borrowed(&all[index].1)) else {
+            let Some(material) = all[index].1.get().filter(|_| !self.has_borrowed(&all[index].1)) else {
                 continue;
             };
             for (path, asset) in self.fields(material).into_iter().filter(|it| seen.insert(it.1.identity())) {
                 all.push(([&all[index].0[..], &[Step::Field(path)]].concat(), asset));
             }
         }
-        all.extend(unused.into_iter().filter(|it| seen.insert(it.1.identity())).map(|it| (vec![it.0], it.1)));
+        all.extend(self.unused().into_iter().filter(|it| seen.insert(it.1.identity())).map(|it| (vec![it.0], it.1)));
         all
-    }
-
-    /// Whether one of its assets is a part of another file.
-    pub(super) fn has_borrowed(&self, asset: &AnyAsset) -> bool {
-        matches!(self, Self::Scene(it) if it.borrowed.contains(&asset.identity()))
     }
 
     /// Follows steps to a part, and returns those that are left: they lead on inside that.
     pub(crate) fn part<'a>(&self, steps: &'a [Step]) -> Option<(AnyAsset, &'a [Step])> {
         let (first, rest) = steps.split_first()?;
-        let asset = match (self, first) {
-            (Self::Model(it), _) => model_part(it, first)?,
-            (Self::Scene(it), Step::Entity(key, path, entry)) => {
-                let used = it.members().find(key).and_then(|node| it.uses().get(&(node, path.clone())).copied());
-                let alike = || {
-                    let mut all = it.document.assets.iter().enumerate().filter(|it| hash_entry(&it.1.0) == *entry);
-                    Some(all.next()?.0).filter(|_| all.next().is_none())
-                };
-                it.assets[used.or_else(alike)?].clone()
-            }
-            (Self::Scene(it), _) => other_parts(it).into_iter().find(|it| it.0 == *first)?.1,
-        };
-        match (&asset, rest) {
-            (AnyAsset::Material(material), [Step::Field(path), rest @ ..]) => {
+        let asset = self.find(first)?;
+        match (asset.get(), rest) {
+            (Some(material), [Step::Field(path), rest @ ..]) => {
                 Some((self.fields(material).into_iter().find(|it| it.0 == *path)?.1, rest))
             }
             _ => Some((asset, rest)),
@@ -147,12 +147,8 @@ impl Container {
     }
 }
 
-fn hash_entry(entry: &Value) -> String {
-    format!("{:x}", xxh3_64(&value_bytes(entry)) >> 16)
-}
-
 /// With the path of each link.
-fn each_asset(value: &Value, path: &mut String, visit: &mut impl FnMut(&str, u64)) {
+pub(crate) fn each_asset(value: &Value, path: &mut String, visit: &mut impl FnMut(&str, u64)) {
     if let Some((ASSET, number)) = as_mark(value) {
         return number.as_u64().into_iter().for_each(|it| visit(path.trim_start_matches('/'), it));
     }
@@ -173,7 +169,7 @@ fn model_parts(data: &ModelData) -> Vec<(Step, AnyAsset)> {
     data.materials.iter().for_each(|it| *counts.entry(&it.name).or_default() += 1);
     let named = data.materials.iter().filter(|it| !it.name.is_empty() && counts[it.name.as_str()] == 1);
     let mut all: Vec<(Step, AnyAsset)> =
-        named.map(|it| (Step::Material(it.name.clone()), AnyAsset::Material(it.handle.clone()))).collect();
+        named.map(|it| (Step::Material(it.name.clone()), AnyAsset::new(it.handle.clone()))).collect();
     let mut seen: FxHashSet<u64> = all.iter().map(|it| it.1.identity()).collect();
     for scene in [None].into_iter().chain((0..data.scenes.len()).filter(|&it| it != data.default_scene).map(Some)) {
         for (index, node) in data.tree(scene).into_iter().flat_map(|it| &it.nodes).enumerate() {
@@ -186,14 +182,13 @@ fn model_parts(data: &ModelData) -> Vec<(Step, AnyAsset)> {
                 slot: data.slot(scene, index),
             };
             if seen.insert(primitive.mesh.id()) {
-                all.push((Step::MeshOf(at(None)), AnyAsset::Mesh(primitive.mesh.clone())));
+                all.push((Step::MeshOf(at(None)), AnyAsset::new(primitive.mesh.clone())));
             }
             let variants = primitive.variants.iter().map(|it| (data.variants.get(it.0), it.1));
             for (variant, material) in [(None, primitive.material)].into_iter().chain(variants) {
                 let handle = &data.materials[material].handle;
                 all.extend(
-                    seen.insert(handle.id())
-                        .then(|| (Step::MaterialOf(at(variant)), AnyAsset::Material(handle.clone()))),
+                    seen.insert(handle.id()).then(|| (Step::MaterialOf(at(variant)), AnyAsset::new(handle.clone()))),
                 );
             }
         }
@@ -210,7 +205,7 @@ fn model_part(data: &ModelData, step: &Step) -> Option<AnyAsset> {
         _ => None,
     };
     let material = match step {
-        Step::MeshOf(at) => return Some(AnyAsset::Mesh(primitive(at)?.mesh.clone())),
+        Step::MeshOf(at) => return Some(AnyAsset::new(primitive(at)?.mesh.clone())),
         Step::MaterialOf(at @ At { variant: None, .. }) => &data.materials[primitive(at)?.material],
         Step::MaterialOf(at) => {
             let chosen = primitive(at)?.variants.iter().find(|it| data.variants.get(it.0) == at.variant.as_ref())?;
@@ -222,61 +217,5 @@ fn model_part(data: &ModelData, step: &Step) -> Option<AnyAsset> {
         }
         _ => return None,
     };
-    Some(AnyAsset::Material(material.handle.clone()))
-}
-
-fn other_parts(file: &SceneFile) -> Vec<(Step, AnyAsset)> {
-    let listed = file.uses.get_or_init(|| Uses::new(file)).unused.iter().cloned();
-    let mut named: Vec<_> = file.place.iter().flat_map(|it| it.named.lock().clone()).collect();
-    named.sort_by(|a, b| a.0.1.cmp(&b.0.1));
-    listed.chain(named.into_iter().map(|((kind, path), asset)| (Step::Path(kind, path), asset))).collect()
-}
-
-/// Which fields of a prefab's entities use which of its assets.
-#[derive(Default)]
-pub(crate) struct Uses {
-    /// The number of the asset at each node and path.
-    all: FxHashMap<(usize, String), usize>,
-    /// The first use of each.
-    first: Vec<(Step, AnyAsset)>,
-    unused: Vec<(Step, AnyAsset)>,
-}
-
-impl SceneFile {
-    fn uses(&self) -> &FxHashMap<(usize, String), usize> {
-        &self.uses.get_or_init(|| Uses::new(self)).all
-    }
-
-    fn used(&self) -> &[(Step, AnyAsset)] {
-        &self.uses.get_or_init(|| Uses::new(self)).first
-    }
-}
-
-impl Uses {
-    fn new(file: &SceneFile) -> Self {
-        let (mut uses, mut seen) = (Self::default(), FxHashSet::default());
-        for table in file.document.tables.iter().filter(|_| !file.assets.is_empty()) {
-            for column in table.columns.iter().filter(|it| it.values.windows(3).any(|it| it == b"\x81\xa1@")) {
-                for (&id, value) in table.ids.iter().zip(column.values().map_while(|it| it.ok())) {
-                    let Some((node, way)) = file.members().anchor(id) else { continue };
-                    each_asset(&value, &mut format!("{way}{}", column.name), &mut |path, number| {
-                        let Some(asset) = file.assets.get(number as usize) else { return };
-                        // Two overrides may share a way, if their nodes share a name.
-                        let known = *uses.all.entry((node, path.to_owned())).or_insert(number as usize);
-                        if known == number as usize && seen.insert(number) {
-                            let step = Step::Entity(
-                                file.members().key(node),
-                                path.to_owned(),
-                                hash_entry(&file.document.assets[number as usize].0),
-                            );
-                            uses.first.push((step, asset.clone()));
-                        }
-                    });
-                }
-            }
-        }
-        let entries = file.document.assets.iter().zip(&file.assets).zip(0..).filter(|it| !seen.contains(&it.1));
-        uses.unused = entries.map(|((entry, asset), _)| (Step::Entry(hash_entry(&entry.0)), asset.clone())).collect();
-        uses
-    }
+    Some(AnyAsset::new(material.handle.clone()))
 }

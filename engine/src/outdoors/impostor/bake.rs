@@ -11,7 +11,7 @@ use crate::base::{Aabb, Error};
 use crate::ecs::{Layers, Scene, Transform};
 use crate::graphics::{AlphaMode, Camera, MeshInstance, Projection, hash_subject};
 use crate::model::Subject;
-use crate::serialize::digest;
+use crate::reflect::digest;
 
 /// Along a texel's side.
 const SAMPLES: u32 = 3;

@@ -14,7 +14,7 @@ use crate::asset::Handle;
 use crate::base::{Aabb, Error, Result, defaults};
 use crate::ecs::{Scene, UpdatePhase};
 use crate::graphics::{Shape, Texture};
-use crate::reflect::Trust;
+use crate::reflect::{AssetKind, Trust, saved_asset};
 
 /// Stands in for all the meshes at and under its entity, as their last level of detail: once one of its texels is no
 /// larger than the error that levels may have. The two fade into each other just before that.
@@ -196,3 +196,5 @@ pub(crate) fn plugin(scene: &mut Scene) {
         feed.preview::<Impostor>(world, |node, value, _| hierarchy.set_stand_in(node, value.is_some()));
     });
 }
+
+saved_asset!(Handle<ImpostorData>, AssetKind::whole::<ImpostorData>("Impostor"));

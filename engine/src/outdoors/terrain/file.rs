@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use serde::{Deserialize, Serialize};
+
 use super::heights::HeightMap;
 use super::splat::SplatMap;
 use crate::asset::{Assets, Handle, Source};
 use crate::graphics::{Pixels, Purpose};
+use crate::reflect::{AssetKind, FileEntry, FindFile, saved_asset};
 
 fn read_heights(path: &Path, bytes: &[u8]) -> Result<HeightMap, String> {
     let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -63,5 +66,44 @@ impl Assets {
     /// An image whose channels are the weights of the first four layers. A grey one goes from the first to the second.
     pub fn splat_map(&self, source: impl Into<Source>) -> Handle<SplatMap> {
         self.load_by(source.into(), |_, bytes| read_splat(bytes))
+    }
+}
+
+saved_asset!(Handle<HeightMap>, AssetKind::part::<HeightMap>("HeightMap").with_file::<HeightEntry>());
+saved_asset!(Handle<SplatMap>, AssetKind::part::<SplatMap>("SplatMap").with_file::<SplatEntry>());
+
+#[derive(Serialize, Deserialize)]
+struct HeightEntry {
+    path: String,
+}
+
+impl FileEntry for HeightEntry {
+    const NAME: &str = "HeightFile";
+    type Asset = Handle<HeightMap>;
+
+    fn new(path: String, _: &Self::Asset) -> Self {
+        Self { path }
+    }
+
+    fn open(self, assets: &Assets, find: FindFile<'_>) -> std::result::Result<Self::Asset, String> {
+        Ok(assets.height_map(find(&self.path)?))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct SplatEntry {
+    path: String,
+}
+
+impl FileEntry for SplatEntry {
+    const NAME: &str = "SplatFile";
+    type Asset = Handle<SplatMap>;
+
+    fn new(path: String, _: &Self::Asset) -> Self {
+        Self { path }
+    }
+
+    fn open(self, assets: &Assets, find: FindFile<'_>) -> std::result::Result<Self::Asset, String> {
+        Ok(assets.splat_map(find(&self.path)?))
     }
 }

@@ -1,4 +1,4 @@
-//! How a scene file lists its assets, and what was done to those.
+//! How a scene file lists its assets.
 
 mod place;
 mod shelf;
@@ -6,4 +6,4 @@ mod stored;
 
 pub(crate) use place::Place;
 pub(crate) use shelf::Shelf;
-pub(crate) use stored::{File, Stored, digest, load_assets, whole};
+pub(crate) use stored::{File, Stored, load_assets};

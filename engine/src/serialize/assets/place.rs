@@ -1,5 +1,6 @@
 //! Where the files that a scene names lie, and what loads them.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
@@ -7,9 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use crate::asset::{Assets, Handle, Source, anchored, identity, locate, normalised};
-use crate::graphics::Encoding;
 use crate::model::{ModelData, has_replaced_parts};
-use crate::reflect::{AnyAsset, AssetKind, CustomAsset, Result};
+use crate::reflect::{AnyAsset, AssetKind, CustomAsset, FileForm, Locator, Result, write_entry};
 use crate::serialize::document::Document;
 
 #[derive(Clone)]
@@ -23,8 +23,8 @@ pub(crate) struct Place {
     pub(crate) is_fresh: bool,
     /// The models that this file, or one that includes it, has edited copies of.
     pub(crate) copies: FxHashMap<PathBuf, Handle<ModelData>>,
-    /// What its components name by path.
-    pub(crate) named: Arc<Mutex<FxHashMap<(AssetKind, String), AnyAsset>>>,
+    /// What its components name by path, with the name of its kind.
+    pub(crate) named: Arc<Mutex<FxHashMap<(&'static str, String), AnyAsset>>>,
 }
 
 impl Place {
@@ -54,47 +54,51 @@ impl Place {
         Ok(whole)
     }
 
-    pub(crate) fn custom(&self, kind: String, source: Source) -> CustomAsset {
-        CustomAsset::listed(kind, source, self.assets.clone(), self.is_fresh)
+    pub(crate) fn custom(&self, kind: String, source: Source) -> AnyAsset {
+        AnyAsset::new(CustomAsset::listed(kind, source, self.assets.clone(), self.is_fresh))
     }
 
-    /// One of a game's own kind that a component names by its path.
-    pub(crate) fn named_custom(&self, kind: &str, path: &str) -> Result<AnyAsset> {
-        let (key, found) = ((AssetKind::Custom, format!("{path} as {kind}")), self.find(path)?);
-        let new = || AnyAsset::Custom(self.custom(kind.into(), found.into()));
-        Ok(self.named.lock().entry(key).or_insert_with(new).clone())
+    pub(crate) fn model(&self, path: &str) -> Result<AnyAsset> {
+        let path = self.find(path)?;
+        let load = || self.copies.get(&identity(&path)).cloned().unwrap_or_else(|| self.assets.model(&path));
+        self.unspoilt(|| Ok(AnyAsset::new(load())))
     }
 
-    /// None for a kind that has no files of its own.
-    pub(crate) fn named(&self, kind: AssetKind, path: &str) -> Result<Option<AnyAsset>> {
-        let key = (kind, path.to_owned());
+    pub(crate) fn open(&self, form: &FileForm, entry: &[u8]) -> Result<AnyAsset> {
+        self.unspoilt(|| (form.open)(entry, &self.assets, &|path| self.find(path)))
+    }
+
+    /// For a new world, it reads a file again that the old one has edited past taking back.
+    fn unspoilt(&self, load: impl Fn() -> Result<AnyAsset>) -> Result<AnyAsset> {
+        let asset = load()?;
+        let is_spoilt =
+            || if asset.handle::<ModelData>().is_some() { has_replaced_parts(&asset) } else { asset.is_edited() };
+        if self.is_fresh && is_spoilt() {
+            self.assets.forget(asset.identity());
+            return load();
+        }
+        Ok(asset)
+    }
+}
+
+impl Locator for Place {
+    fn named(&self, kind: &'static AssetKind, path: &str) -> Result<Option<AnyAsset>> {
+        let key = (kind.name, path.to_owned());
         if let Some(known) = self.named.lock().get(&key) {
             return Ok(Some(known.clone()));
         }
-        let asset = self.load(kind, &self.find(path)?, Encoding::Srgb);
-        self.named.lock().extend(asset.clone().map(|it| (key, it)));
-        Ok(asset)
+        let asset = match (kind.name, &kind.file) {
+            ("Model", _) => self.model(path)?,
+            ("Scene", _) => self.unspoilt(|| Ok(AnyAsset::new(self.assets.scene(self.find(path)?))))?,
+            (_, Some(form)) => self.open(form, &write_entry(form.name, &BTreeMap::from([("path", path)]))?)?,
+            _ => return Ok(None),
+        };
+        self.named.lock().insert(key, asset.clone());
+        Ok(Some(asset))
     }
 
-    /// Likewise. Only an image has an encoding.
-    pub(crate) fn load(&self, kind: AssetKind, path: &Path, encoding: Encoding) -> Option<AnyAsset> {
-        let assets = &self.assets;
-        let load = || match kind {
-            AssetKind::Texture => Some(AnyAsset::Texture(assets.texture(path, encoding))),
-            AssetKind::HeightMap => Some(AnyAsset::HeightMap(assets.height_map(path))),
-            AssetKind::SplatMap => Some(AnyAsset::SplatMap(assets.splat_map(path))),
-            AssetKind::Scene => Some(AnyAsset::Scene(assets.scene(path))),
-            AssetKind::Model => {
-                Some(AnyAsset::Model(self.copies.get(&identity(path)).cloned().unwrap_or_else(|| assets.model(path))))
-            }
-            _ => None,
-        };
-        let asset = load()?;
-        let is_spoilt = || if kind == AssetKind::Model { has_replaced_parts(&asset) } else { asset.is_edited() };
-        if self.is_fresh && is_spoilt() {
-            assets.forget(asset.identity());
-            return load();
-        }
-        Some(asset)
+    fn named_custom(&self, kind: &str, path: &str) -> Result<AnyAsset> {
+        let (key, found) = (("Custom", format!("{path} as {kind}")), self.find(path)?);
+        Ok(self.named.lock().entry(key).or_insert_with(|| self.custom(kind.into(), found.into())).clone())
     }
 }

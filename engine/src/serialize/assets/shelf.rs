@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::stored::{File, Stored, whole};
+use super::stored::{File, Stored};
 use crate::asset::{Source, anchored, identity};
 use crate::base::Packed;
-use crate::graphics::Encoding;
 use crate::model::{Listed, Step, Survey};
-use crate::reflect::{AnyAsset, AssetKind, Links, Raw, Reader, Result, next_value, to_bytes, to_value};
+use crate::reflect::{AnyAsset, AssetKind, CustomAsset, Links, Raw, Reader, Result, next_value, to_bytes, to_value};
+use crate::serialize::data::SceneData;
 
 pub(crate) struct Shelf {
     pub(crate) assets: Vec<Raw>,
@@ -47,11 +47,9 @@ impl Shelf {
         };
         while entries.len() < links.assets.len() {
             let batch: Vec<AnyAsset> = links.assets[entries.len()..].iter().flatten().cloned().collect();
-            batch.iter().filter(|it| is_file(it)).try_for_each(|it| files.add(it, links).map(drop))?;
+            batch.iter().filter(|it| it.kind.has_parts).try_for_each(|it| files.add(it, links).map(drop))?;
             for asset in batch {
-                let blame = |why: String| format!("a {:?} that it uses: {why}", asset.kind());
-                let stored = if is_file(&asset) { None } else { Some(files.store(&asset, &mut relative)?) };
-                entries.push(stored.map(|it| links.lend(|| checked(&it)).map_err(blame)).transpose()?);
+                entries.push((!asset.kind.has_parts).then(|| files.store(&asset, links, &mut relative)).transpose()?);
             }
         }
         let target = identity(target);
@@ -61,12 +59,12 @@ impl Shelf {
         let own = files.apart();
         let entry = |(entry, asset): (Option<Raw>, &AnyAsset)| {
             let (None, Some((Source { path, bytes }, _))) = (&entry, asset.origin()) else {
-                return entry.map_or_else(|| whole(asset).and_then(|it| to_value(&it)).map(Raw), Ok);
+                return entry.ok_or_else(|| "a model or a scene that was not loaded cannot be saved".into());
             };
             let (bytes, own) = (bytes.map(|it| Packed(it.to_vec())), own.contains(&asset.identity()));
             let copies = files.copies.get(&asset.identity()).into_iter().flatten().map(|it| relative(it));
             let file = File { copies: copies.collect::<Result<_>>()?, path: relative(&path)?, bytes, own };
-            to_value(&if asset.kind() == AssetKind::Model { Stored::Model(file) } else { Stored::Scene(file) }).map(Raw)
+            to_value(&if is_scene(asset) { Stored::Scene(file) } else { Stored::Model(file) }).map(Raw)
         };
         let entries = entries.into_iter().zip(links.assets.iter().flatten()).map(entry).collect::<Result<_>>()?;
         let root = roots.find(|root| paths.iter().any(|it| it.starts_with(root)));
@@ -75,8 +73,8 @@ impl Shelf {
     }
 }
 
-fn is_file(asset: &AnyAsset) -> bool {
-    matches!(asset, AnyAsset::Model(_) | AnyAsset::Scene(_))
+fn is_scene(asset: &AnyAsset) -> bool {
+    asset.handle::<SceneData>().is_some()
 }
 
 fn disk_path(asset: &AnyAsset) -> Option<PathBuf> {
@@ -89,11 +87,19 @@ fn path_from(folder: &Path, path: &Path) -> Result<String> {
     Ok(text.replace(std::path::MAIN_SEPARATOR, "/"))
 }
 
-/// Fails on an entry that would not load.
-fn checked(stored: &Stored) -> Result<Raw> {
-    let bytes = to_bytes(stored)?;
-    Reader::new(&bytes).read::<Stored>().map_err(|why| format!("it would not load back: {why}"))?;
-    next_value(&mut bytes.as_slice()).map(Raw)
+/// Writes an asset's entry, and fails if that would not load.
+fn checked<T>(
+    asset: &AnyAsset,
+    links: &mut Links,
+    write: impl FnOnce() -> Result<Vec<u8>>,
+    read: impl FnOnce(&[u8]) -> Result<T>,
+) -> Result<Raw> {
+    let entry = links.lend(|| {
+        let bytes = write()?;
+        read(&bytes).map_err(|why| format!("it would not load back: {why}"))?;
+        next_value(&mut bytes.as_slice())
+    });
+    entry.map(Raw).map_err(|why| format!("a {} that it uses: {why}", asset.kind.name))
 }
 
 impl Files {
@@ -103,21 +109,21 @@ impl Files {
             return Ok(known);
         }
         // What a scene includes is known only then.
-        (file.kind() == AssetKind::Scene).then(|| file.settle());
+        is_scene(file).then(|| file.settle());
         let survey = Survey::of(file)?;
         let (mut edits, has_edits): (Vec<Listed>, _) = (survey.listed(file).collect(), survey.has_edits());
         self.surveyed.insert(file.identity(), has_edits);
         self.outermost.push((file.clone(), has_edits));
         self.all.insert(file.identity(), file.clone());
-        if let (AnyAsset::Scene(scene), true) = (file, has_edits) {
+        if let Some(scene) = file.handle::<SceneData>().filter(|_| has_edits) {
             self.copies
                 .insert(file.identity(), scene.read().0.lent.iter().filter_map(|it| survey.path_of(it)).collect());
         }
         for (steps, part) in survey.parts {
-            if let AnyAsset::Custom(it) = &part {
+            if let Some(it) = part.get::<CustomAsset>() {
                 it.file()?;
             }
-            self.all.extend(is_file(&part).then(|| (part.identity(), part.clone())));
+            self.all.extend(part.kind.has_parts.then(|| (part.identity(), part.clone())));
             self.parts.entry(part.identity()).or_insert((file.clone(), steps, None));
         }
         for (id, (revision, steps)) in survey.former {
@@ -130,33 +136,44 @@ impl Files {
         Ok(has_edits)
     }
 
-    fn store(&self, asset: &AnyAsset, relative: &mut impl FnMut(&Path) -> Result<String>) -> Result<Stored> {
+    fn store(
+        &self,
+        asset: &AnyAsset,
+        links: &mut Links,
+        relative: &mut impl FnMut(&Path) -> Result<String>,
+    ) -> Result<Raw> {
+        let AssetKind { name, whole, file, stand_in, .. } = asset.kind;
         let unchanged = asset.origin().filter(|it| it.0.bytes.is_none() && !asset.is_edited());
         let part = self.parts.get(&asset.identity()).filter(|it| it.2.is_none_or(|it| it == asset.revision()));
-        Ok(match (asset, unchanged, part) {
-            (AnyAsset::Custom(it), ..) => {
-                let (kind, Source { path, bytes }) = it.file()?;
-                let (path, bytes) = (relative(path)?, bytes.as_ref().map(|it| Packed(it.to_vec())));
-                Stored::Custom { kind: kind.into(), file: File { path, bytes, ..File::default() } }
-            }
-            (AnyAsset::HeightMap(_), Some((source, _)), _) => Stored::HeightFile { path: relative(&source.path)? },
-            (AnyAsset::SplatMap(_), Some((source, _)), _) => Stored::SplatFile { path: relative(&source.path)? },
-            (AnyAsset::Texture(_), Some((source, way)), _) => {
-                let encoding = if way == Encoding::Linear as u8 { Encoding::Linear } else { Encoding::Srgb };
-                Stored::Image { path: relative(&source.path)?, encoding }
-            }
-            (AnyAsset::Shader(it), Some((source, _)), _) => {
-                Stored::ShaderFile { path: relative(&source.path)?, declared: it.read().clone().with_code("", "") }
-            }
-            (AnyAsset::Graph(_) | AnyAsset::Impostor(_), ..) | (.., None) => whole(asset)?,
-            (.., Some((of, steps, _))) => Stored::Part { of: of.clone(), kind: asset.kind(), part: steps.clone() },
-        })
+        let stored = if let Some(custom) = asset.get::<CustomAsset>() {
+            let (kind, Source { path, bytes }) = custom.file()?;
+            let (path, bytes) = (relative(path)?, bytes.as_ref().map(|it| Packed(it.to_vec())));
+            Stored::Custom { kind: kind.into(), file: File { path, bytes, ..File::default() } }
+        } else if let Some((form, (source, _))) = file.as_ref().zip(unchanged) {
+            let path = relative(&source.path)?;
+            return checked(asset, links, || (form.write)(asset, path), form.check);
+        } else if let Some((of, steps, _)) = part.filter(|_| stand_in.is_some()) {
+            Stored::Part { of: of.clone(), kind: (*name).into(), part: steps.clone() }
+        } else {
+            return checked(
+                asset,
+                links,
+                || asset.write_whole(),
+                whole.as_ref().expect("every other kind has one").read,
+            );
+        };
+        checked(
+            asset,
+            links,
+            || to_bytes(&stored),
+            |it| Reader::new(it).read::<Stored>().map_err(|why| why.to_string()),
+        )
     }
 
     /// Those that must not become one with another load of their file, as their edits would then be that one's too.
     fn apart(&self) -> FxHashSet<u64> {
         let (mut own, mut models) = (FxHashSet::default(), FxHashMap::<PathBuf, Vec<&(AnyAsset, bool)>>::default());
-        let (scenes, others): (Vec<_>, Vec<_>) = self.outermost.iter().partition(|it| it.0.kind() == AssetKind::Scene);
+        let (scenes, others): (Vec<_>, Vec<_>) = self.outermost.iter().partition(|it| is_scene(&it.0));
         for model in others {
             disk_path(&model.0).into_iter().for_each(|path| models.entry(path).or_default().push(model));
         }
@@ -166,7 +183,7 @@ impl Files {
         }
         let (mut paths, mut contents) = (FxHashSet::default(), FxHashSet::default());
         let is_another =
-            |it: &&AnyAsset| matches!(it, AnyAsset::Scene(it) if contents.insert(Arc::as_ptr(&it.read().0)));
+            |it: &&AnyAsset| it.handle::<SceneData>().is_some_and(|it| contents.insert(Arc::as_ptr(&it.read().0)));
         let mut loads = self.all.values().filter(is_another).filter_map(disk_path);
         if scenes.iter().any(|it| it.1) && !loads.all(|it| paths.insert(it)) {
             own.extend(scenes.iter().map(|it| it.0.identity()));

@@ -1,12 +1,15 @@
 //! Scenes within scenes.
 
 mod keys;
+mod parts;
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
 pub(crate) use keys::Members;
-use legion::{Entity, IntoQuery};
+use legion::{Entity, IntoQuery, World};
 use parking_lot::Mutex;
+pub(crate) use parts::Uses;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +18,9 @@ use super::load::add_batches;
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::base::Error;
 use crate::ecs::{Scene, SlotReader, next_id};
-use crate::reflect::Trust;
-use crate::spawn::{Group, Inherited, LoadStatus, NodeKey, Outcome, Placer, Round, Spawner, Spawning};
+use crate::model::Ledger;
+use crate::reflect::{AnyAsset, Trust};
+use crate::spawn::{Group, Inherited, LoadStatus, NodeKey, Outcome, PlacedFile, Placer, Round, Spawner, Spawning};
 
 /// Places a scene file's entities under its own, once the file has loaded and again when it changes.
 ///
@@ -57,6 +61,10 @@ impl PrefabInstances {
         self.all[*self.by_owner.get(&owner)?].as_ref()
     }
 
+    fn ledgers(&self) -> impl Iterator<Item = &Ledger> {
+        Ledger::distinct(self.all.iter().flatten().filter_map(|it| Some(&it.file.as_ref()?.ledger)))
+    }
+
     fn enter(&mut self, slot: usize, owner: Entity, handle: Handle<SceneData>) {
         self.watcher.watch(&handle);
         self.by_owner.insert(owner, slot);
@@ -68,6 +76,10 @@ impl PrefabInstances {
 }
 
 impl Spawner for PrefabInstances {
+    fn file(&self) -> Option<PlacedFile> {
+        Some((Placer::Prefab, |entry| Some(AnyAsset::new(entry.get_component::<Prefab>().ok()?.0.clone()))))
+    }
+
     fn owners(&self, _: &Scene) -> Vec<Entity> {
         self.all.iter().flatten().map(|it| it.owner).collect()
     }
@@ -102,7 +114,7 @@ impl Spawner for PrefabInstances {
         any
     }
 
-    fn release(&mut self, owner: Entity, keeps_prefab: bool) {
+    fn release(&mut self, _: &mut World, owner: Entity, keeps_prefab: bool) {
         let Some(slot) = self.by_owner.remove(&owner) else { return };
         if let Some(old) = self.all[slot].take().filter(|_| keeps_prefab) {
             self.enter(slot, owner, old.handle);
@@ -152,6 +164,14 @@ impl Spawner for PrefabInstances {
             status.note(it.handle.state());
             status.failures.extend(it.failure.clone());
         }
+    }
+
+    fn lost_edits(&self, _: &Scene, all: &mut BTreeSet<String>) {
+        all.extend(self.ledgers().flat_map(Ledger::faults));
+    }
+
+    fn discard_lost_edits(&self, _: &mut World) {
+        self.ledgers().for_each(Ledger::discard_unapplied);
     }
 }
 

@@ -87,7 +87,7 @@ impl Spawner for Routes {
         all.extend(rows.filter(|it| !it.entities.is_empty()).map(|it| it as &dyn Group));
     }
 
-    fn release(&mut self, owner: Entity, _: bool) {
+    fn release(&mut self, _: &mut World, owner: Entity, _: bool) {
         self.displays.remove(&owner);
     }
 
