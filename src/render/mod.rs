@@ -1,7 +1,6 @@
 //! The renderer: mirrors a [`Scene`] on the GPU, and draws it. [`frame`] reads from top to bottom.
 
 mod common;
-mod features;
 mod frame;
 mod geometry;
 mod gi;

@@ -1,18 +1,18 @@
 //! One frame, from top to bottom: what all cameras share, and then each target. See [`camera`] for each picture.
 
 mod data;
+pub(crate) mod features;
 mod session;
 mod start;
 mod target;
 mod view;
-mod views;
 
 pub(crate) use data::FrameData;
 use scoria_engine::{Blend, Stage};
 use scoria_vk::{BufferHandle, Format, Graph, ImageDesc, ImageHandle, Load};
 pub(crate) use session::{Job, Session};
-pub(crate) use views::Views;
 
+pub(crate) use super::common::view::gather::Views;
 use super::common::{RenderSettings, RenderView, paint};
 use super::gpu_scene::Textures;
 use super::lighting::ShadowHandles;

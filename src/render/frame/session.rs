@@ -6,8 +6,8 @@ use glam::Vec3;
 use scoria_engine::{Pen, Scene};
 use scoria_vk::{Buffer, Device, Graph, Image, Instance, Surface, Swapchain, Window};
 
-use super::views::Views;
 use crate::error::Result;
+use crate::render::common::view::gather::Views;
 use crate::render::common::{DeviceOptions, PassStats, RenderSettings, Stats};
 use crate::render::gi::ProbeCache;
 use crate::render::gpu_scene::GpuScene;

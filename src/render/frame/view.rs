@@ -21,7 +21,7 @@ use crate::render::vfx::decal::cull;
 
 impl Frame<'_> {
     /// The graph drops whichever passes the picture does not need.
-    pub(super) fn view(&mut self, render_view: &RenderView, is_tone_mapped: bool) -> Result<PostChain> {
+    pub(crate) fn view(&mut self, render_view: &RenderView, is_tone_mapped: bool) -> Result<PostChain> {
         let (view, effects, sampler_index) = (&render_view.view, &render_view.effects, self.sampler_index);
         self.specialise(effects)?;
         let Self { graph, settings, frame_data, textures, .. } = self;

@@ -1,4 +1,4 @@
-//! What a feature that has tables on the GPU provides. [`features`](crate::render::features) lists them.
+//! What a feature that has tables on the GPU provides. [`features`](crate::render::frame::features) lists them.
 
 use std::any::Any;
 use std::sync::Arc;

@@ -6,7 +6,7 @@ mod instance_group;
 mod light;
 mod material;
 mod mesh;
-mod procedural;
+mod regions;
 pub(crate) mod skinning;
 mod texture;
 
@@ -24,7 +24,7 @@ use material::MaterialHandles;
 pub(crate) use material::Materials;
 use mesh::MeshHandles;
 pub(crate) use mesh::{Meshes, pack_direction};
-use procedural::ProceduralInstances;
+use regions::ProceduralInstances;
 use scoria_engine::legion::Entity;
 use scoria_engine::{Impostor, Light, MeshInstance, Scene, SceneReader, Upload};
 use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
@@ -32,7 +32,7 @@ use skinning::{DeformHandles, Deformations};
 pub(crate) use texture::Textures;
 
 use super::common::{Clock, Table, table};
-use super::features;
+use super::frame::features;
 use super::gi::Lightmaps;
 use super::shaders::{
     self, DEFORMED, GpuSceneBuffers, Instance, InstanceTransform, LIGHTMAPPED, MeshLod, NONE, SHADOWLESS, TERRAIN,

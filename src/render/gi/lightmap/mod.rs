@@ -1,6 +1,6 @@
 //! Lightmaps on the GPU. Their texels lie in the geometry buffer. See `shaders/gi/lightmap/lookup.glsl`.
 
-pub(crate) mod bake;
+mod bake;
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -5,7 +5,7 @@
 
 mod accumulate;
 mod batches;
-mod denoise;
+pub(crate) mod denoise;
 mod lights;
 
 pub(crate) use accumulate::{Accumulator, PathTracerState};

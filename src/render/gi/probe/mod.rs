@@ -1,6 +1,6 @@
 //! Probes on the GPU: volumes of them, and those for reflections, which are binned as lights are. See `shaders/gi/probe`.
 
-pub(crate) mod bake;
+mod bake;
 
 use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;

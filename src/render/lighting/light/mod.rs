@@ -1,7 +1,7 @@
 //! Light culling and light binning, for tiled shading.
 
 mod bins;
-pub(crate) mod vertex;
+mod vertex;
 
 pub(crate) use bins::Bins;
 use glam::UVec2;

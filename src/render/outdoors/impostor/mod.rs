@@ -1,6 +1,6 @@
 //! Impostors on the GPU: their bakes, and an instance for each entity that has one. See `shaders/outdoors/impostor`.
 
-pub(crate) mod bake;
+mod bake;
 
 use bytemuck::Zeroable;
 use scoria_engine::legion::Entity;

@@ -1,5 +1,7 @@
 //! A camera, in the form that passes need. See `shaders/common/view.glsl`.
 
+pub(crate) mod gather;
+
 use glam::Vec3;
 use scoria_engine::legion::Entity;
 use scoria_engine::{Camera, Effects, Plane, Viewport};

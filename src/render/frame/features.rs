@@ -5,10 +5,10 @@ use std::sync::Arc;
 use scoria_engine::SceneReader;
 use scoria_vk::Device;
 
-use super::gpu_scene::{RenderFeature, RenderFeatures};
-use super::outdoors::Waters;
-use super::vfx::{Decals, Particles, Strokes};
 use crate::error::Result;
+use crate::render::gpu_scene::{RenderFeature, RenderFeatures};
+use crate::render::outdoors::Waters;
+use crate::render::vfx::{Decals, Particles, Strokes};
 
 pub(crate) fn all(device: &Arc<Device>, reader: &mut SceneReader) -> Result<RenderFeatures> {
     Ok(RenderFeatures::new([

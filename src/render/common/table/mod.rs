@@ -1,5 +1,8 @@
 //! A lasting buffer of records that grows and shrinks, and takes its changes by scatter.
 
+pub(crate) mod heap;
+pub(crate) mod resident;
+
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};

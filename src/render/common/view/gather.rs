@@ -23,7 +23,7 @@ pub(crate) struct ViewHistory {
     pub(crate) exposure_scale: Option<Buffer<u32>>,
     /// What it culls by, while that is frozen.
     pub(crate) frozen: Option<View>,
-    pub(super) path_tracer: Option<PathTracerState>,
+    pub(crate) path_tracer: Option<PathTracerState>,
     last: Option<Last>,
 }
 

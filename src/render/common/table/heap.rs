@@ -7,7 +7,7 @@ use bytemuck::Pod;
 use range_alloc::RangeAllocator;
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::table::Table;
+use super::Table;
 use crate::error::{Error, Result};
 
 /// Hands out ranges of a table.
