@@ -8,6 +8,7 @@
 
 mod compile;
 mod dynamic;
+mod number;
 mod reflect;
 mod rust;
 
@@ -26,7 +27,8 @@ use shaderc::OptimizationLevel::{Performance, Zero};
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Compiles every `*.comp.glsl` and `*.draw.glsl` under `root` into `out`, and writes `out/shaders.rs`.
-/// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`].
+/// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`]; and lists as
+/// `CUSTOMISABLE` the programs that call a function whose name starts with `custom_`.
 ///
 /// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined.
 pub fn build(root: &Path, out: &Path) -> Result<()> {
@@ -38,6 +40,7 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
             sources.push((file, fs::read_to_string(&path)?));
         }
     }
+    let numbered = number::number(&mut sources)?;
     sources.iter().for_each(|it| bindings.add_constants(&it.1));
     let read = |file: &str| sources.iter().find(|it| it.0 == file).map(|it| it.1.clone());
     let programs: Vec<_> = sources.iter().filter_map(|(file, _)| Some((file, Stage::of(file)?))).collect();
@@ -52,7 +55,7 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
         bindings.add_shader(name, &interfaces?).map_err(|why| format!("{file}: {why}"))?;
     }
     fs::write(out.join("sources.rs"), format!("{sources:?}"))?;
-    Ok(fs::write(out.join("shaders.rs"), bindings.finish())?)
+    Ok(fs::write(out.join("shaders.rs"), bindings.finish() + &numbered)?)
 }
 
 /// Writes the optimised SPIR-V to `path`, unless the unoptimised is what it was at the last build.

@@ -53,6 +53,8 @@ pub(crate) struct Interface {
     /// Indices of the parameters that this stage touches.
     pub(crate) used: HashSet<u32>,
     pub(crate) group_size: [u32; 3],
+    /// The names of the functions that it calls.
+    pub(crate) functions: Vec<String>,
 }
 
 /// `spirv` is the compiler's own output, so it is taken to be well formed.
@@ -70,6 +72,7 @@ pub(crate) fn interface(spirv: &[Word]) -> Result<Interface> {
             .map(|it| module.constant(it[3]))
             .collect::<Result<_>>()?,
         group_size: size.map_or([1; 3], |it| [it[2], it[3], it[4]]),
+        functions: module.all(Op::Function).filter_map(|it| module.name(Op::Name, &[it[1]])).collect(),
     })
 }
 

@@ -10,6 +10,7 @@ use crate::reflect::{Access, Interface, Member, Type};
 pub(crate) struct Bindings {
     structs: BTreeMap<String, String>,
     items: String,
+    customisable: Vec<String>,
 }
 
 pub(crate) fn spirv_file(shader: &str, stage: Stage) -> String {
@@ -28,6 +29,9 @@ impl Bindings {
     pub(crate) fn add_shader(&mut self, shader: &str, stages: &[(Stage, Interface)]) -> Result<()> {
         let name: String = shader.split(['/', '_']).map(|word| word[..1].to_uppercase() + &word[1..]).collect();
         let Interface { params, group_size, .. } = &stages[0].1;
+        if stages.iter().flat_map(|it| &it.1.functions).any(|it| it.starts_with("custom_")) {
+            self.customisable.push(shader.to_owned());
+        }
         let mut body = String::new();
         for (index, member) in (0..).zip(params) {
             let users = stages.iter().filter(|(_, interface)| interface.used.contains(&index));
@@ -55,7 +59,8 @@ impl Bindings {
     }
 
     pub(crate) fn finish(self) -> String {
-        self.structs.into_values().collect::<String>() + &self.items
+        let customisable = format!("pub(crate) const CUSTOMISABLE: &[&str] = &{:?};\n", self.customisable);
+        self.structs.into_values().collect::<String>() + &self.items + &customisable
     }
 
     /// Declares a struct once, and returns its type. One without resources is a record, with GLSL's scalar layout:

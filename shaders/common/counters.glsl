@@ -1,16 +1,8 @@
-// What the frame counts for the statistics.
+// What the frame counts for the statistics. A feature declares its own beside its shaders, with `COUNTER(NAME);`, and adds
+// to `counters.at[NAME]`.
 
 #include "common/bindings.glsl"
 
-struct Counters {
-    uint instances;
-    uint triangles_low;
-    uint triangles_high;
-    uint lights;
-    uint decals;
-    uint vertices_deformed;
-    uint shadows_redrawn;
-    uint particles;
-    uint particles_lost;
-};
-BUFFERS(Counters);
+COUNTER(INSTANCES_DRAWN);
+COUNTER(TRIANGLES_LOW);
+COUNTER(TRIANGLES_HIGH);

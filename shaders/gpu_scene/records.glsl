@@ -133,7 +133,7 @@ float greatest_scale(InstanceTransform transform) {
 
 // TERRAIN, IMPOSTOR or zero.
 uint kind_of(GpuSceneBuffers scene, Instance instance) {
-    return SCENE_USES(TERRAIN | IMPOSTOR) ? scene.meshes.at[instance.mesh].flags & FEATURES & (TERRAIN | IMPOSTOR) : 0;
+    return SCENE_USES(TERRAIN | IMPOSTOR) ? scene.meshes.at[instance.mesh].flags & FLAGS_IN_USE & (TERRAIN | IMPOSTOR) : 0;
 }
 
 bool is_mirrored(InstanceTransform transform) {

@@ -2,6 +2,8 @@
 
 #include "common/flags.glsl"
 
+SWITCH(HAS_FOG);
+
 struct Fog {
     // Exposed.
     vec3 color;
@@ -14,7 +16,7 @@ struct Fog {
 
 // The share of light that gets from a point to the eye.
 float fog_transmittance(Fog fog, vec3 position, vec3 to_eye) {
-    if (!SCENE_USES(FOG)) return 1.0;
+    if (!HAS_FOG) return 1.0;
     float depth = -dot(position, to_eye), span = max(depth - fog.start, 0.0);
     float far = (fog.altitude + position.y) * fog.falloff, rise = to_eye.y * span * fog.falloff;
     float mean = abs(rise) > 1e-3 ? (1.0 - exp(-abs(rise))) / abs(rise) : 1.0;

@@ -35,12 +35,12 @@ Surface surface_of_factors(GpuSceneBuffers scene, Hit hit, out uvec2 maps) {
         maps = SCENE_USES(MAPPED) ? uvec2(FACTOR(map_mask), FACTOR(maps)) : uvec2(0);
     )
     it.face = hit.face;
-    it.bulge = SCENE_USES(SHADOWS) ? hit_bulge(hit) : 0.0;
+    it.bulge = HAS_SHADOWS ? hit_bulge(hit) : 0.0;
     it.normal = it.clearcoat_normal = hit_normal(hit);
     vec4 color = hit_color(scene, hit);
     it.base_color *= color.rgb;
     it.alpha *= color.a;
-    if (SCENE_USES(SHADOWS)) it.flags |= hit.instance.flags;
+    if (HAS_SHADOWS) it.flags |= hit.instance.flags;
     if (SCENE_USES(THIN | RIBBON)) it.flags |= hit.mesh.flags & (UNLIT | RIBBON);
 
     if (USES(it.flags, SPECULAR)) {
@@ -143,7 +143,7 @@ Surface material_surface(GpuSceneBuffers scene, View view, Hit hit, mat2x3 footp
         custom_surface(scene, material, it, at);
         it.normal = safe_normalize(it.normal);
     }
-    if (SCENE_USES(LIGHTMAPPED) && hit.instance.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
+    if (HAS_LIGHTMAPS && hit.instance.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
     it.alpha = USES(it.flags, MASKED) ? step(FACTOR(cutoff), it.alpha) : USES(it.flags, BLENDED) ? clamp(it.alpha, FACTOR(cutoff), 1.0) : 1.0;
     return it;
 }

@@ -52,23 +52,23 @@ vec3 gather_stretched(Ibl ibl, Brdf brdf) {
 
 // What a lobe gathers, given the sky's part. Where light is baked, the sky is dimmed to fit within that, and the rest of it
 // is taken to be even: `bounced` has that rest, and the sky's share.
-vec3 gather_near(Surface surface, Lighting lighting, uvec2 tile, Lobe lobe, vec3 sky, vec4 bounced) {
-    if (SCENE_USES(PROBED | LIGHTMAPPED)) sky = sky * bounced.a + bounced.rgb;
-    if (!SCENE_USES(REFLECTION_PROBED)) return sky;
+vec3 gather_near(Surface surface, Lighting lighting, Tile tile, Lobe lobe, vec3 sky, vec4 bounced) {
+    if (HAS_LIGHT_PROBES || HAS_LIGHTMAPS) sky = sky * bounced.a + bounced.rgb;
+    if (!HAS_REFLECTION_PROBES) return sky;
     vec3 direction = dominant_direction(lobe.normal, surface.to_eye, lobe.roughness);
     vec4 near = baked_reflection(lighting.probes, tile, surface.position, surface.layers, direction, lobe.roughness, lighting.ibl.sampler_index);
     return near.rgb * lighting.exposure + sky * (1.0 - near.a);
 }
 
 // `behind` is the exposed radiance that reaches the surface from its far side.
-vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, uvec2 tile, vec3 behind, out Mirrored mirrored) {
+vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, Tile tile, vec3 behind, out Mirrored mirrored) {
     Ibl ibl = lighting.ibl;
     vec3 open = ibl_diffuse(ibl, surface.normal), around = open;
     vec4 baked = surface.baked, bounced = vec4(0.0, 0.0, 0.0, 1.0);
-    if (SCENE_USES(PROBED) && baked.a == 0.0 && !USES(surface.flags, VERTEX_LIT)) {
+    if (HAS_LIGHT_PROBES && baked.a == 0.0 && !USES(surface.flags, VERTEX_LIT)) {
         baked = baked_light(lighting.probes, surface.position, surface.normal, faceforward(surface.face, -surface.to_eye, surface.face), surface.layers);
     }
-    if (SCENE_USES(PROBED | LIGHTMAPPED)) {
+    if (HAS_LIGHT_PROBES || HAS_LIGHTMAPS) {
         around = open * (1.0 - baked.a) + baked.rgb * lighting.exposure;
         vec3 indirect = around * (1.0 - surface.baked_direct);
         bounced.a = min(-max_component(-(indirect + 1e-20) / (open + 1e-20)), 1.0);
@@ -111,7 +111,7 @@ bool may_reach(VisibleLight light, Surface surface) {
 // The share of its intensity that arrives from a light that may reach a surface.
 float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
     float fraction = falloff(light, surface.position, to_light);
-    if (SCENE_USES(SHADOWS) && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
+    if (HAS_SHADOWS && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
         if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
         fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light);
@@ -122,16 +122,16 @@ float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3
 vec3 direct_light(Surface surface, Brdf brdf, ShadowMaps shadows, VisibleLight light) {
     vec3 to_light;
     float fraction = arriving(surface, shadows, light, to_light);
-    if (SCENE_USES(SHADOWS) && fraction <= 0.0) return vec3(0.0);
-    if (SCENE_USES(LIGHTMAPPED) && surface.baked_direct > 0.0 && light.is_baked != 0) brdf.diffuse = brdf.sheen = vec3(0.0);
+    if (HAS_SHADOWS && fraction <= 0.0) return vec3(0.0);
+    if (HAS_LIGHTMAPS && surface.baked_direct > 0.0 && light.is_baked != 0) brdf.diffuse = brdf.sheen = vec3(0.0);
     vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(brdf, surface.spread, to_light) : evaluate(brdf, surface.clearcoat, to_light);
     return reflected * (light.intensity * fraction);
 }
 
 // The exposed radiance that reaches the eye from a surface in this tile, which is left with its decals applied.
 // `given` is light that was worked out elsewhere: what comes through glass, or what a vertex-lit surface receives.
-vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out Mirrored mirrored) {
-    if (SCENE_USES(DECALS)) apply_decals(lighting.decals, tile, surface);
+vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out Mirrored mirrored) {
+    if (HAS_DECALS) apply_decals(lighting.decals, tile, surface);
     vec3 radiance = surface.emissive * lighting.exposure;
     mirrored = Mirrored(vec3(0.0), vec3(0.0));
     if (USES(surface.flags, UNLIT)) {
@@ -143,8 +143,8 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
             brdf.base.roughness = surface.roughness = sqrt(sqrt(spread_alpha_squared(brdf.base.alpha_squared, surface.spread)));
         }
         radiance *= 1.0 - brdf.coat_albedo;
-        bool has_ibl = SCENE_USES(SKY | PROBED | LIGHTMAPPED | REFLECTION_PROBED | TRANSMISSION) || lighting.ibl.ambient != vec3(0.0);
-        if (has_ibl || ((FEATURES | surface.flags) & SSR) != 0) {
+        bool has_ibl = HAS_SKY || HAS_LIGHT_PROBES || HAS_LIGHTMAPS || HAS_REFLECTION_PROBES || SCENE_USES(TRANSMISSION) || lighting.ibl.ambient != vec3(0.0);
+        if (has_ibl || HAS_SSR || (surface.flags & MIRRORS_SCREEN) != 0) {
             radiance += indirect_light(surface, brdf, lighting, tile, given, mirrored);
         }
         LightWalk walk = walk_lights(lighting.bins, tile);
@@ -162,10 +162,10 @@ vec3 shade(inout Surface surface, Lighting lighting, uvec2 tile, vec3 given, out
     }
     float clear = fog_transmittance(lighting.fog, surface.position, surface.to_eye);
     mirrored = Mirrored(mirrored.fraction * clear, mirrored.light * clear);
-    return SCENE_USES(FOG) ? mix(USES(surface.flags, ADDITIVE) ? vec3(0.0) : lighting.fog.color, storable(radiance), clear) : storable(radiance);
+    return HAS_FOG ? mix(USES(surface.flags, ADDITIVE) ? vec3(0.0) : lighting.fog.color, storable(radiance), clear) : storable(radiance);
 }
 
-vec3 shade(Surface surface, Lighting lighting, uvec2 tile, vec3 given) {
+vec3 shade(Surface surface, Lighting lighting, Tile tile, vec3 given) {
     Mirrored mirrored;
     return shade(surface, lighting, tile, given, mirrored);
 }

@@ -93,7 +93,7 @@ impl Renderer {
     pub fn draw(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<bool> {
         let uploads = scene.update_within(self.settings.upload_budget.max(1));
         self.attempt(scene, |session, job| {
-            session.scene.preload(&uploads);
+            session.gpu_scene.preload(&uploads);
             session.draw(job, size)
         })
     }

@@ -33,7 +33,7 @@ bool is_outside(ClipBox box) {
 
 // The rasteriser snaps vertices to a grid, which Vulkan allows to be as coarse as this many pixels.
 // Samples lie up to 3/8 of a pixel from its centre.
-#define SNAP (SCENE_USES(MULTISAMPLED) ? 7.0 / 16.0 : 1.0 / 16.0)
+#define SNAP (HAS_MSAA ? 7.0 / 16.0 : 1.0 / 16.0)
 
 // A box that crosses the near plane has no bounded picture. Nor has NaN.
 bool is_before_eye(ClipBox box) {

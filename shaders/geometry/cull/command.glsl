@@ -17,9 +17,9 @@ DrawCommand draw_command(MeshLod level, uint first_instance, uint instances) {
     return DrawCommand(level.index_count, instances, level.indices, level.vertices, first_instance);
 }
 
-void count_triangles(INOUT(Counters) counters, MeshLod level, uint instances) {
+void count_triangles(INOUT(uint) counters, MeshLod level, uint instances) {
     uint high, low, carry;
     umulExtended(level.index_count / 3, instances, high, low);
-    uaddCarry(atomicAdd(counters.at[0].triangles_low, low), low, carry);
-    if (high + carry > 0) atomicAdd(counters.at[0].triangles_high, high + carry);
+    uaddCarry(atomicAdd(counters.at[TRIANGLES_LOW], low), low, carry);
+    if (high + carry > 0) atomicAdd(counters.at[TRIANGLES_HIGH], high + carry);
 }

@@ -18,7 +18,7 @@ PARAMS {
     // `lod_slots` for each state.
     OUT(DrawCommand) commands;
     OUT(uint) command_counts;
-    INOUT(Counters) counters;
+    INOUT(uint) counters;
     uint lod_slots;
 } params;
 
@@ -55,7 +55,7 @@ void list_soft_raster_cards(uint begin) {
     MeshLod card = MeshLod(0, 6, 0, 4, 0.0);
     params.commands.at[STATE_SOFT_RASTER_CARD * params.lod_slots] = draw_command(card, begin, count);
     params.command_counts.at[STATE_SOFT_RASTER_CARD] = uint(count > 0 || seek(0, params.lod_slots) > 0);
-    atomicAdd(params.counters.at[0].instances, count);
+    atomicAdd(params.counters.at[INSTANCES_DRAWN], count);
     count_triangles(params.counters, card, count);
 }
 
@@ -78,7 +78,7 @@ void main() {
     for (uint thread = 0; thread < self; thread++) command += runs[thread];
     if (self == COMMAND_THREADS - 1) {
         params.command_counts.at[state] = command + own;
-        atomicAdd(params.counters.at[0].instances, end - begin);
+        atomicAdd(params.counters.at[INSTANCES_DRAWN], end - begin);
     }
 
     for (uint index = start, next; index < fraction.y; index = next) {

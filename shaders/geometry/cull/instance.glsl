@@ -31,7 +31,7 @@ uint choose_level(GpuSceneBuffers scene, uint slot, Instance instance, float all
     uint level = scene.meshes.at[instance.mesh].lods, last = level + scene.meshes.at[instance.mesh].lod_count - 1;
     if (level == last) return level;
     allowed /= greatest_scale(load_transform(scene.transforms, slot));
-    if (SCENE_USES(DEFORMED)) allowed /= scene.meshes.at[instance.mesh].scale;
+    if (HAS_DEFORMED) allowed /= scene.meshes.at[instance.mesh].scale;
     while (level < last && scene.lods.at[level + 1].error < allowed) level++;
     return level;
 }
@@ -95,7 +95,7 @@ SelectedLod select_lod(GpuSceneBuffers scene, CullParams cull_params, uint slot,
     box = clip_box(scene, cull_params.view, slot, instance);
     if (cull_params.test_frustum != 0 && is_outside(box)) return SelectedLod(NONE, 0);
     float allowed = cull_params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / cull_params.view.focal_length;
-    return SelectedLod(choose_level(scene, slot, instance, allowed), SCENE_USES(DEFORMED) ? pose_shift(scene, instance) : 0);
+    return SelectedLod(choose_level(scene, slot, instance, allowed), HAS_DEFORMED ? pose_shift(scene, instance) : 0);
 }
 
 // An instance's history, once the phases are done.

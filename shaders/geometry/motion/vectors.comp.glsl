@@ -18,7 +18,7 @@ PARAMS {
     Texture visibility;
     Texture depth;
     // The same before water was drawn, which is taken to stand still.
-    Texture dry_depth;
+    Texture mesh_depth;
     Storage motion;
 } params;
 
@@ -33,7 +33,7 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.selected_lods.at[slot].level, triangle, position);
     vec3 local = hit.local_position;
     uint mesh = hit.instance.mesh;
-    if (SCENE_USES(DEFORMED) && mesh % 2 == 1 && params.deformations.at[mesh / 2].frame == params.frame) {
+    if (HAS_DEFORMED && mesh % 2 == 1 && params.deformations.at[mesh / 2].frame == params.frame) {
         uvec3 words = params.deformations.at[mesh / 2].earlier_positions + 3 * hit.corners.vertices;
         [[unroll]] for (uint corner = 0; corner < 3; corner++) {
             local += (load_position(scene.geometry, words[corner]) - hit.corners.positions[corner]) * hit.weights[corner];
@@ -54,7 +54,7 @@ void main() {
     vec4 point = vec4(line_of_sight(view, centre), 0.0);
     float depth = fetch(params.depth, pixel, 0).x;
     if (depth > 0.0 || visible.x != 0 || view.parallel != vec3(0.0)) point = vec4(unproject(view, centre, depth), 1.0);
-    if (visible.x != 0 && depth == fetch(params.dry_depth, pixel, 0).x) point.xyz = earlier_position(visible.x - 1, visible.y, point.xyz);
+    if (visible.x != 0 && depth == fetch(params.mesh_depth, pixel, 0).x) point.xyz = earlier_position(visible.x - 1, visible.y, point.xyz);
     else point.xyz += (view.eye - params.earlier_view.eye) * point.w;
     vec4 clip = params.earlier_view.clip_from_relative * point;
     vec2 motion = centre - (clip.xy / max(clip.w, 1e-20) * 0.5 + 0.5) * vec2(view.size) - view.jitter + params.earlier_view.jitter;

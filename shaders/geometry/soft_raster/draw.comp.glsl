@@ -89,7 +89,7 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot) {
     mat4 to_pixels = mat4(middle.x, 0.0, 0.0, 0.0, 0.0, middle.y, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, middle, 0.0, 1.0) * params.view.clip_from_relative;
     Speck speck = Speck(to_pixels * mat4(mat4x3(transform.x, transform.y, transform.z, transform.origin - params.view.eye)),
         LOADS_AND_USES(scene.materials.at[instance.material].flags, DOUBLE_SIDED) ? 0 : is_mirrored(transform) ? -1 : 1, 0);
-    uint shift = SCENE_USES(DEFORMED) ? pose_shift(scene, instance) : 0, id = slot + 1 << params.list.triangle_bits;
+    uint shift = HAS_DEFORMED ? pose_shift(scene, instance) : 0, id = slot + 1 << params.list.triangle_bits;
     Pixels pixels = Pixels(uint64_t(params.pixels));
     do {
         uvec2 key = uvec2(level, triangle);
@@ -97,10 +97,10 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot) {
         mat3 corners;
         SCALARIZE(uvec2, key, same,
             words = corners_of(scene.geometry, scene.lods.at[same.x], same.y);
-            if (!SCENE_USES(DEFORMED)) corners = positions_at(scene.geometry, words);
+            if (!HAS_DEFORMED) corners = positions_at(scene.geometry, words);
         )
         speck.id = id | triangle;
-        draw(speck, SCENE_USES(DEFORMED) ? positions_at(scene.geometry, words + shift) : corners, pixels, size);
+        draw(speck, HAS_DEFORMED ? positions_at(scene.geometry, words + shift) : corners, pixels, size);
     } while (++triangle < end);
 }
 

@@ -19,7 +19,7 @@ void main() {
     uint slot = params.sorted.at[gl_InstanceIndex].y;
     // Zero is the background.
     ids = uvec2(slot + 1, gl_VertexIndex);
-    uint shift = SCENE_USES(DEFORMED) ? params.selected_lods.at[slot].shift : 0;
+    uint shift = HAS_DEFORMED ? params.selected_lods.at[slot].shift : 0;
     vec3 position = load_position(params.geometry, params.geometry.at[gl_VertexIndex] * 3 + shift);
     gl_Position = params.clip_from_relative * vec4(to_relative(load_transform(params.transforms, slot), params.eye, position), 1.0);
 }

@@ -28,19 +28,18 @@ vec4 shade_coverage(uvec2 pixel, Coverage it, inout mat2x4 mirrored) {
     if (it.visible.x == 0) {
         vec3 direction = line_of_sight(view, vec2(pixel) + 0.5);
         vec4 sky = background(params.backdrop, direction, view.parallel == vec3(0.0) ? 1.0 / view.focal_length : 1e-3);
-        return SCENE_USES(FOG) ? vec4(mix(params.lighting.fog.color * sky.a, sky.rgb, fog_transmittance(params.lighting.fog, direction * 1e5, -direction)), sky.a) : sky;
+        return HAS_FOG ? vec4(mix(params.lighting.fog.color * sky.a, sky.rgb, fog_transmittance(params.lighting.fog, direction * 1e5, -direction)), sky.a) : sky;
     }
     Surface surface = surface_at(params.drawn, it.visible.x - 1, it.visible.y, vec2(pixel) + it.centre, it.depth, ALL_MAPS);
-    if (SCENE_USES(SSAO)) surface.occlusion *= fetch(params.occlusion, pixel, 0).x;
+    if (HAS_SSAO) surface.occlusion *= fetch(params.occlusion, pixel, 0).x;
     // Vertex light is known for one triangle in a pixel.
-    if (SCENE_USES(MULTISAMPLED) && it.samples != 15) surface.flags &= ~VERTEX_LIT;
+    if (HAS_MSAA && it.samples != 15) surface.flags &= ~VERTEX_LIT;
     vec4 given = USES(surface.flags, VERTEX_LIT) ? fetch(params.vertex_light, pixel, 0) : vec4(0.0);
-    if (SCENE_USES(PROBED)) surface.baked.a += given.a;
+    if (HAS_LIGHT_PROBES) surface.baked.a += given.a;
     // A tile's bins hold only for the centres of its pixels.
-    Lighting lighting = params.lighting;
-    if (SCENE_USES(MULTISAMPLED) && it.samples != 15) lighting.bins.loose = lighting.decals.bins.loose = lighting.probes.bins.loose = 1;
+    Tile tile = Tile(gl_WorkGroupID.xy, HAS_MSAA && it.samples != 15);
     Mirrored own;
-    vec3 radiance = shade(surface, lighting, gl_WorkGroupID.xy, given.rgb, own);
+    vec3 radiance = shade(surface, params.lighting, tile, given.rgb, own);
     mirrored += mat2x4(own.fraction, surface.roughness, own.light, 0.0) * (float(bitCount(it.samples)) / 4.0);
     return vec4(radiance, 1.0);
 }
@@ -50,7 +49,7 @@ void main() {
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
     vec4 color = vec4(0.0);
     mat2x4 mirrored = mat2x4(0.0);
-    if (SCENE_USES(MULTISAMPLED)) {
+    if (HAS_MSAA) {
         uint left = 15;
         do {
             Coverage it = coverage(params.visibility, params.depth, pixel, findLSB(left));
@@ -62,7 +61,7 @@ void main() {
         color = shade_coverage(pixel, Coverage(visible, 15, vec2(0.5), visible.x == 0 ? 0.0 : fetch(params.depth, pixel, 0).x), mirrored);
     }
     store(params.color, pixel, color);
-    if (SCENE_USES(SSR)) {
+    if (HAS_SSR) {
         store(params.mirrored, pixel, mirrored[0]);
         store(params.reflected, pixel, vec4(storable(mirrored[1].rgb), 0.0));
     }

@@ -27,7 +27,7 @@ float emitter_pdf(World world, uint slot, float distance, float cosine) {
 }
 
 vec3 sky_light(World world, vec3 direction) {
-    return world.ibl.ambient + (SCENE_USES(SKY) ? world.ibl.scale * storable(sky_radiance(world.sky, direction, 0.0)) : vec3(0.0));
+    return world.ibl.ambient + (HAS_SKY ? world.ibl.scale * storable(sky_radiance(world.sky, direction, 0.0)) : vec3(0.0));
 }
 
 // The sum before an entry of a row, and the sum with it.
@@ -40,7 +40,7 @@ float cell_pdf(World world, vec2 span) {
 }
 
 float sky_pdf(World world, vec3 direction) {
-    if (!SCENE_USES(SKY)) return 0.0;
+    if (!HAS_SKY) return 0.0;
     vec2 randoms = vec2(direction.xz == vec2(0.0) ? 0.0 : fract(atan(direction.z, direction.x) / (2.0 * PI)), 0.5 * direction.y + 0.5);
     uvec2 cell = min(uvec2(max(randoms, 0.0) * vec2(SKY_COLUMNS, SKY_ROWS)), uvec2(SKY_COLUMNS, SKY_ROWS) - 1);
     return cell_pdf(world, sky_span(world, cell.y * SKY_COLUMNS, cell.x));
@@ -87,7 +87,7 @@ float importance(World world, uint source, uint index, Site site, vec3 normal) {
 
 LightSample sample_light(World world, uint source, Site site, vec3 normal, Random random, uint pair) {
     vec2 randoms = draw(random, pair);
-    if (SCENE_USES(SKY) && source == SOURCE_SKY) return sample_sky(world, randoms);
+    if (HAS_SKY && source == SOURCE_SKY) return sample_sky(world, randoms);
 
     uint child = world.light_nodes.at[world.light_roots[source]].child;
     float chance = 1.0, left = 1.0;

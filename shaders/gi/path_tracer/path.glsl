@@ -61,7 +61,7 @@ bool arrive(World world, Backdrop backdrop, Fog fog, inout Path path, out Surfac
         float passed = ray_hit.distance;
         ray_hit = cast_ray(world, path.start, path.direction, ray_hit, FAR, false);
         if (SCENE_USES(TRANSMISSION) && ray_hit.slot != NONE) path.weight *= exp(-path.absorption * (ray_hit.distance - passed));
-        if (SCENE_USES(FOG) && path.bounces == 0) {
+        if (HAS_FOG && path.bounces == 0) {
             float before = fog_transmittance(fog, path.direction * passed, -path.direction), clear = fog_transmittance(fog, path.direction * min(ray_hit.distance, 1e5), -path.direction) / max(before, 1e-20);
             path.light += path.weight * fog.color * ((1.0 - clear) * (ray_hit.slot == NONE && backdrop.scale == vec3(0.0) ? backdrop.color.a : 1.0));
             path.weight *= clear;

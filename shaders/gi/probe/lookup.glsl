@@ -8,6 +8,9 @@
 #include "gpu_scene/records.glsl"
 #include "lighting/sky/ibl.glsl"
 
+SWITCH(HAS_LIGHT_PROBES);
+SWITCH(HAS_REFLECTION_PROBES);
+
 // A box that fades out.
 struct Zone {
     vec3 origin;
@@ -160,7 +163,7 @@ vec4 baked_light(Probes probes, vec3 position, vec3 normal, vec3 face, uint laye
 
 // The radiance from one way, as far as reflection probes have it; and how far that is. The way is followed to the box:
 // Lagarde and Zanuttini, "Local Image-based Lighting with Parallax-corrected Cubemaps", 2012.
-vec4 baked_reflection(Probes probes, uvec2 tile, vec3 position, uint layers, vec3 direction, float roughness, uint sampler_index) {
+vec4 baked_reflection(Probes probes, Tile tile, vec3 position, uint layers, vec3 direction, float roughness, uint sampler_index) {
     vec4 sum = vec4(0.0);
     LightWalk walk = walk_lights(probes.bins, tile);
     for (uint step = 0; step < walk.steps; step++) {

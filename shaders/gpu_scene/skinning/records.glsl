@@ -40,7 +40,7 @@ BUFFERS(Deformation);
 
 // Has an instance posed for one level before it is drawn.
 void want_posed(GpuSceneBuffers scene, INOUT(Deformation) deformations, Instance instance, uint level) {
-    if (SCENE_USES(DEFORMED) && instance.mesh % 2 == 1) atomicMax(deformations.at[instance.mesh / 2].wanted, scene.lods.at[level].vertex_count);
+    if (HAS_DEFORMED && instance.mesh % 2 == 1) atomicMax(deformations.at[instance.mesh / 2].wanted, scene.lods.at[level].vertex_count);
 }
 
 EXPORT uint DEFORM_THREADS = 64u;

@@ -28,8 +28,13 @@ struct LightBins {
     // A word's number and its bits.
     IN(uvec2) pool;
     LightGrid grid;
-    // Set for surfaces that are not in the depth buffer, for which only blocks hold.
-    uint loose;
+};
+
+// Where a surface looks for its lights.
+struct Tile {
+    uvec2 place;
+    // Set for one that is not in the depth buffer, for which only blocks hold.
+    bool is_loose;
 };
 
 const uint FROM_TILE = 0, FROM_BLOCK = 1, FROM_ALL = 2;
@@ -44,11 +49,11 @@ uint block_start(LightGrid grid, uvec2 block) {
     return (block.y * grid.blocks.x + block.x) * grid.block_words;
 }
 
-LightWalk walk_lights(LightBins bins, uvec2 tile) {
+LightWalk walk_lights(LightBins bins, Tile tile) {
     uint words = divide_up(bins.count.at[0], 32);
     if (bins.grid.tiles.x == 0) return LightWalk(FROM_ALL, 0, words);
-    uvec2 list = bins.tiles.at[tile.y * bins.grid.tiles.x + tile.x];
-    if (list.x == NONE || bins.loose != 0) return LightWalk(FROM_BLOCK, block_start(bins.grid, tile >> bins.grid.block_shift), words);
+    uvec2 list = bins.tiles.at[tile.place.y * bins.grid.tiles.x + tile.place.x];
+    if (list.x == NONE || tile.is_loose) return LightWalk(FROM_BLOCK, block_start(bins.grid, tile.place >> bins.grid.block_shift), words);
     return LightWalk(FROM_TILE, list.x, list.y);
 }
 

@@ -4,6 +4,8 @@
 #include "common/counters.glsl"
 #include "lighting/light/records.glsl"
 
+COUNTER(LIGHTS_VISIBLE);
+
 layout(local_size_x = 64) in;
 
 PARAMS {
@@ -12,7 +14,7 @@ PARAMS {
     IN(uint) count;
     OUT(VisibleLight) visible;
     OUT(vec4) spheres;
-    OUT(Counters) counters;
+    OUT(uint) counters;
     vec3 eye;
     float exposure;
     // In the order of their slots.
@@ -34,7 +36,7 @@ ShadowedLight find_shadow(uint slot) {
 void main() {
     uint index = thread_index();
     if (index >= params.count.at[0]) return;
-    if (index == 0) params.counters.at[0].lights = params.count.at[0];
+    if (index == 0) params.counters.at[LIGHTS_VISIBLE] = params.count.at[0];
     Light light = params.lights.at[params.kept.at[index].y];
     ShadowedLight shadowed = find_shadow(params.kept.at[index].y);
     params.spheres.at[index] = bounding_sphere(light, params.eye);

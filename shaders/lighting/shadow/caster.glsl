@@ -3,6 +3,8 @@
 #include "common/counters.glsl"
 #include "lighting/shadow/map.glsl"
 
+COUNTER(SHADOWS_REDRAWN);
+
 // A caster counts as still again after this many frames without a change.
 const uint SETTLING = 8;
 
@@ -45,6 +47,6 @@ uvec2 pages_under(ShadowMap map, Caster caster) {
     return uvec2(~0u) << span.xy & uvec2(~0u) >> 31 - span.zw;
 }
 
-void count_redrawn(INOUT(Damage) damage, uint map, INOUT(Counters) counters) {
-    if (damage.at[map].is_counted == 0 && atomicExchange(damage.at[map].is_counted, 1) == 0) atomicAdd(counters.at[0].shadows_redrawn, 1);
+void count_redrawn(INOUT(Damage) damage, uint map, INOUT(uint) counters) {
+    if (damage.at[map].is_counted == 0 && atomicExchange(damage.at[map].is_counted, 1) == 0) atomicAdd(counters.at[SHADOWS_REDRAWN], 1);
 }

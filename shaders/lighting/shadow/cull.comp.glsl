@@ -21,7 +21,7 @@ PARAMS {
     // A value is the map, counted from `first_map`, times `slots`, plus the slot.
     OUT(uvec2) pairs;
     INOUT(uint) pair_count;
-    INOUT(Counters) counters;
+    INOUT(uint) counters;
     uint first_map;
     uint end_map;
     uint first_slot;

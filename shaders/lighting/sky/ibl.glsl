@@ -3,6 +3,8 @@
 #include "common/flags.glsl"
 #include "lighting/sky/source.glsl"
 
+SWITCH(HAS_SKY);
+
 // Level l of the blurred cube has the roughness (l / (SKY_LEVELS - 1)) ^ (SKY_CURVE_TENTHS / 10).
 EXPORT uint SKY_LEVELS = 6u;
 EXPORT uint SKY_CURVE_TENTHS = 14u;
@@ -32,17 +34,17 @@ float blur_level(float roughness) {
 }
 
 vec3 ibl_specular(Ibl it, vec3 direction, float roughness) {
-    return SCENE_USES(SKY) ? it.ambient + it.scale * sample_cube(it.blurred, it.sampler_index, direction, blur_level(roughness)) : it.ambient;
+    return HAS_SKY ? it.ambient + it.scale * sample_cube(it.blurred, it.sampler_index, direction, blur_level(roughness)) : it.ambient;
 }
 
 // Irradiance over pi.
 vec3 ibl_diffuse(Ibl it, vec3 normal) {
-    return SCENE_USES(SKY) ? it.ambient + it.scale * sample_cube(it.mean, it.sampler_index, normal, 0.0) : it.ambient;
+    return HAS_SKY ? it.ambient + it.scale * sample_cube(it.mean, it.sampler_index, normal, 0.0) : it.ambient;
 }
 
 // What shows in a pixel that is `radians` wide.
 vec4 background(Backdrop it, vec3 direction, float radians) {
-    if (!SCENE_USES(SKY) || it.scale == vec3(0.0)) return it.color;
+    if (!HAS_SKY || it.scale == vec3(0.0)) return it.color;
     vec3 radiance = sky_radiance(it.sky, direction, radians);
     if (it.sky.kind == SKY_DAYLIGHT) {
         const float RADIUS = 0.0047;

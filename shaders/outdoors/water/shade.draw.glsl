@@ -123,9 +123,9 @@ void main() {
     it.emissive = vec3(0.0);
     it.ior = is_under ? 1.0 : 1.333;
     it.specular = is_under ? 0.0 : 1.0;
-    it.flags |= SSR;
+    it.flags |= MIRRORS_SCREEN;
     Mirrored mirrored;
-    vec3 radiance = shade(it, params.lighting, pixel / TILE_SIZE, vec3(0.0), mirrored);
+    vec3 radiance = shade(it, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0), mirrored);
     radiance += seen * through * max(fog_transmittance(params.lighting.fog, it.position, it.to_eye) - mirrored.fraction, 0.0) * (1.0 - foam);
     if (!is_under) {
         // A calmer facet, since a ray that grazed the water would meet the next wave first.

@@ -14,7 +14,7 @@ PARAMS {
     IN(uint) run_count;
     IN(SelectedLod) selected_lods;
     OUT(DrawCommand) commands;
-    INOUT(Counters) counters;
+    INOUT(uint) counters;
     // In the geometry buffer.
     uint quad_indices;
 } params;
@@ -31,5 +31,5 @@ void main() {
     MeshLod level = params.lods.at[params.selected_lods.at[slot].level];
     params.commands.at[run] = start == first ? draw_command(level, first, count) : draw_command(level, start + first, 2 * count);
     count_triangles(params.counters, level, count);
-    atomicAdd(params.counters.at[0].instances, count);
+    atomicAdd(params.counters.at[INSTANCES_DRAWN], count);
 }

@@ -34,7 +34,7 @@ layout(location = 1) flat out Quad quad;
 void main() {
     GpuSceneBuffers scene = params.drawn.scene;
     uint instance = gl_InstanceIndex;
-    if (SCENE_USES(QUADS) && instance == QUAD) {
+    if (HAS_QUADS && instance == QUAD) {
         ids = uvec3(params.sorted.at[gl_VertexIndex / 4].y, BOTH, 0);
         Quad it = quad_at(params.quads, params.drawn.view, ids.x - QUAD);
         vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1 & 1) - 0.5;
@@ -77,7 +77,7 @@ void main() {
 
     View view = params.drawn.view;
     vec3 position = unproject(view, gl_FragCoord.xy, gl_FragCoord.z);
-    bool is_quad = SCENE_USES(QUADS) && ids.x >= QUAD;
+    bool is_quad = HAS_QUADS && ids.x >= QUAD;
     Hit hit = is_quad ? quad_hit(view, position) : find_hit(params.drawn.scene, view, ids.x, params.drawn.selected_lods.at[ids.x].level, ids.z, position);
     Surface surface = material_surface(params.drawn.scene, view, hit, footprint_at(view, hit, gl_FragCoord.xy, gl_FragCoord.z), ALL_MAPS);
     if (is_quad) {
@@ -86,7 +86,7 @@ void main() {
         if (quad.softness > 0.0 && depth > 0.0) surface.alpha *= min(distance(unproject(view, gl_FragCoord.xy, depth), position) / quad.softness, 1.0);
     }
     if (surface.alpha > 0.0) {
-        result = vec4(shade(surface, params.lighting, pixel / TILE_SIZE, vec3(0.0)), USES(surface.flags, ADDITIVE) ? 0.0 : 1.0) * surface.alpha;
+        result = vec4(shade(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0)), USES(surface.flags, ADDITIVE) ? 0.0 : 1.0) * surface.alpha;
     }
 }
 #endif

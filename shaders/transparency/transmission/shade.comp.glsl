@@ -63,7 +63,7 @@ void main() {
             vec3 seen = refracted(surface, max(ior + spread * float(channel - 1), 1.0), pixel, depth);
             behind = mix(behind, seen, greaterThanEqual(ivec3(0, 1, 2), ivec3(channel)));
         }
-        color = mix(color, vec4(shade(surface, params.lighting, gl_WorkGroupID.xy, behind), 1.0), surface.alpha);
+        color = mix(color, vec4(shade(surface, params.lighting, Tile(gl_WorkGroupID.xy, true), behind), 1.0), surface.alpha);
     }
     store(params.color, pixel, color);
 }

@@ -4,6 +4,8 @@
 #include "shading/surface.glsl"
 #include "shading/map.glsl"
 
+SWITCH(HAS_DECALS);
+
 struct Decal {
     vec3 origin;
     // The rows of the matrix from the world's axes to its box, which reaches a half each way.
@@ -78,7 +80,7 @@ void apply_decal(Decals decals, Decal decal, vec3 facing, inout Surface it) {
 
 #undef FACTOR
 
-void apply_decals(Decals decals, uvec2 tile, inout Surface surface) {
+void apply_decals(Decals decals, Tile tile, inout Surface surface) {
     vec3 facing = surface.normal;
     LightWalk walk = walk_lights(decals.bins, tile);
     for (uint step = 0; step < walk.steps; step++) {

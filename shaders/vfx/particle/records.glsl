@@ -1,7 +1,11 @@
 // Particles and sprites. Both become quads, which are numbered together: all the particles' slots, and then the sprites'.
 
+#include "common/flags.glsl"
 #include "common/curve.glsl"
 #include "gpu_scene/records.glsl"
+
+// There are particles or sprites.
+SWITCH(HAS_QUADS);
 
 EXPORT uint ORIGIN_BOX = 0u;
 EXPORT uint ORIGIN_BALL = 1u;

@@ -5,12 +5,15 @@
 #include "common/counters.glsl"
 #include "vfx/particle/records.glsl"
 
+COUNTER(PARTICLES_ALIVE);
+COUNTER(PARTICLES_LOST);
+
 layout(local_size_x = 64) in;
 
 PARAMS {
     IN(Emitter) emitters;
     INOUT(Particle) particles;
-    INOUT(Counters) counters;
+    INOUT(uint) counters;
     uint emitter_count;
     uint slots;
     float seconds;
@@ -100,6 +103,6 @@ void main() {
     barrier();
     if (thread_index() < params.slots) simulate(thread_index());
     barrier();
-    if (gl_LocalInvocationIndex == 0 && alive > 0) atomicAdd(params.counters.at[0].particles, alive);
-    if (gl_LocalInvocationIndex == 0 && lost > 0) atomicAdd(params.counters.at[0].particles_lost, lost);
+    if (gl_LocalInvocationIndex == 0 && alive > 0) atomicAdd(params.counters.at[PARTICLES_ALIVE], alive);
+    if (gl_LocalInvocationIndex == 0 && lost > 0) atomicAdd(params.counters.at[PARTICLES_LOST], lost);
 }

@@ -1,10 +1,10 @@
-//! Which features the scene uses. See `shaders/common/flags.glsl`.
+//! Which flags the scene uses. See `shaders/common/flags.glsl`.
 
 /// How many records have each flag.
 #[derive(Default)]
-pub(crate) struct Features([u32; 32]);
+pub(crate) struct FlagCounts([u32; 32]);
 
-impl Features {
+impl FlagCounts {
     pub(crate) fn add(&mut self, flags: u32) {
         (0..).zip(&mut self.0).for_each(|(bit, count)| *count += flags >> bit & 1);
     }

@@ -6,6 +6,7 @@ use std::path::Path;
 use image::codecs::openexr::OpenExrEncoder;
 use image::codecs::png::PngEncoder;
 use image::{ExtendedColorType, ImageEncoder};
+use scoria_engine::write_file;
 
 use crate::error::{Error, Result};
 
@@ -48,7 +49,7 @@ impl Picture<u8> {
     pub fn save_png(&self, path: impl AsRef<Path>) -> Result<()> {
         let mut file = Vec::new();
         self.encode(PngEncoder::new(&mut file), ExtendedColorType::Rgba8)?;
-        Ok(crate::write_file(path.as_ref(), &file)?)
+        Ok(write_file(path.as_ref(), &file)?)
     }
 }
 
@@ -57,6 +58,6 @@ impl Picture<f32> {
     pub fn save_exr(&self, path: impl AsRef<Path>) -> Result<()> {
         let mut file = Vec::new();
         self.encode(OpenExrEncoder::new(Cursor::new(&mut file)), ExtendedColorType::Rgba32F)?;
-        Ok(crate::write_file(path.as_ref(), &file)?)
+        Ok(write_file(path.as_ref(), &file)?)
     }
 }

@@ -3,7 +3,7 @@
 use scoria_vk::{BufferHandle, Graph};
 use serde::Serialize;
 
-use crate::render::shaders::Counters;
+use crate::render::shaders::COUNTERS;
 
 /// The figures of one frame, as the GPU counted them. What was culled or drawn is counted for the main camera.
 #[derive(Clone, Debug, Default, Serialize)]
@@ -58,8 +58,8 @@ pub struct PassStats {
 }
 
 /// Zeroed.
-pub(crate) fn new_counters(graph: &mut Graph) -> BufferHandle<Counters> {
-    let mut counters = graph.buffer("counters", 1);
-    graph.transfer("reset counters").clear(&mut counters, 0..1);
+pub(crate) fn new_counters(graph: &mut Graph) -> BufferHandle<u32> {
+    let mut counters = graph.buffer("counters", COUNTERS);
+    graph.transfer("reset counters").clear(&mut counters, 0..COUNTERS);
     counters
 }

@@ -1,20 +1,29 @@
-//! The renderer's features that have tables in the GPU scene.
+//! The renderer's features, in the order in which they take each step.
 
-use std::sync::Arc;
+#[cfg(feature = "shaders")]
+use crate::render::gpu_pass;
+use crate::render::gpu_scene::{NewFeature, listed};
+use crate::render::{gi, lighting, outdoors, overlay, post, vfx};
 
-use scoria_engine::SceneReader;
-use scoria_vk::Device;
-
-use crate::error::Result;
-use crate::render::gpu_scene::{RenderFeature, RenderFeatures};
-use crate::render::outdoors::Waters;
-use crate::render::vfx::{Decals, Particles, Strokes};
-
-pub(crate) fn all(device: &Arc<Device>, reader: &mut SceneReader) -> Result<RenderFeatures> {
-    Ok(RenderFeatures::new([
-        Box::new(Strokes::new(device, reader)?),
-        Box::new(Particles::new(device, reader)?),
-        Box::new(Decals::new(device, reader)?),
-        Box::new(Waters::new(device, reader)?),
-    ]))
-}
+pub(super) const FEATURES: &[NewFeature] = &[
+    listed::<post::custom_pass::CustomPasses>(),
+    listed::<lighting::sky::SkyLight>(),
+    listed::<lighting::fog::HeightFog>(),
+    listed::<lighting::shadow::Shadows>(),
+    listed::<vfx::trail::Strokes>(),
+    listed::<vfx::particle::Particles>(),
+    listed::<vfx::decal::Decals>(),
+    listed::<outdoors::water::Waters>(),
+    listed::<outdoors::terrain::Terrains>(),
+    listed::<outdoors::impostor::Impostors>(),
+    listed::<outdoors::scatter::Scatters>(),
+    listed::<gi::lightmap::Lightmaps>(),
+    listed::<gi::probe::ProbeCache>(),
+    listed::<overlay::outline::Outlines>(),
+    listed::<overlay::gizmo::GizmoBuffer>(),
+    listed::<overlay::pick::Picks>(),
+    #[cfg(feature = "gui")]
+    listed::<overlay::gui::GuiTextures>(),
+    #[cfg(feature = "shaders")]
+    listed::<gpu_pass::RunningPasses>(),
+];

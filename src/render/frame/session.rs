@@ -6,29 +6,18 @@ use glam::Vec3;
 use scoria_engine::{Pen, Scene};
 use scoria_vk::{Buffer, Device, Graph, Image, Instance, Surface, Swapchain, Window};
 
+use super::features::FEATURES;
 use crate::error::Result;
-use crate::render::common::view::gather::Views;
-use crate::render::common::{DeviceOptions, PassStats, RenderSettings, Stats};
-use crate::render::gi::ProbeCache;
+use crate::render::common::{DeviceOptions, PassStats, RenderSettings, Stats, Views};
 use crate::render::gpu_scene::GpuScene;
-use crate::render::lighting::{Shadows, SkyCache};
-use crate::render::overlay::Picks;
-use crate::render::post::Passes;
-use crate::render::shaders::Counters;
+use crate::render::shaders::{COUNTERS, INSTANCES_DRAWN, LIGHTS_VISIBLE, TRIANGLES_HIGH, TRIANGLES_LOW};
 
 pub(crate) struct Session {
     pub(crate) graph: Graph,
-    pub(crate) scene: GpuScene,
-    pub(crate) sky: SkyCache,
-    pub(crate) probes: ProbeCache,
-    pub(crate) shadows: Shadows,
-    pub(crate) views: Views,
-    pub(crate) passes: Passes,
-    pub(crate) picks: Picks,
-    #[cfg(feature = "shaders")]
-    pub(super) gpu_passes: crate::render::gpu_pass::RunningPasses,
+    pub(crate) gpu_scene: GpuScene,
+    pub(super) views: Views,
     /// Of the last frame, and of the one before.
-    pub(crate) counters: [Buffer<Counters>; 2],
+    pub(crate) counters: [Buffer<u32>; 2],
     pub(super) swapchain: Option<Swapchain>,
     pub(super) offscreen: Option<Image>,
     instance: Arc<Instance>,
@@ -48,16 +37,12 @@ impl Session {
         let device = Device::new(&instance, options.device.as_deref(), surface.as_ref(), &options.faults)?;
         Ok(Self {
             graph: Graph::new(&device)?,
-            scene: GpuScene::new(&device)?,
-            sky: SkyCache::default(),
-            probes: ProbeCache::default(),
-            shadows: Shadows::new(),
+            gpu_scene: GpuScene::new(&device, FEATURES)?,
             views: Views::default(),
-            passes: Passes::new(),
-            picks: Picks::default(),
-            #[cfg(feature = "shaders")]
-            gpu_passes: Default::default(),
-            counters: [Buffer::readback(&device, "statistics", 1)?, Buffer::readback(&device, "statistics", 1)?],
+            counters: [
+                Buffer::readback(&device, "statistics", COUNTERS)?,
+                Buffer::readback(&device, "statistics", COUNTERS)?,
+            ],
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
             offscreen: None,
             instance,
@@ -65,20 +50,13 @@ impl Session {
     }
 
     pub(crate) fn stats(&self, before_last: bool) -> Result<Stats> {
-        let (counters, inventory) =
-            (self.counters[usize::from(before_last)].read()?[0], self.graph.device().inventory());
+        let (counters, inventory) = (self.counters[usize::from(before_last)].read()?, self.graph.device().inventory());
         let passes =
             self.graph.pass_times(before_last)?.into_iter().map(|it| PassStats { name: it.name, gpu_ms: it.gpu_ms });
         let mut stats = Stats {
-            instances_total: self.scene.instance_count,
-            instances_drawn: counters.instances as usize,
-            triangles_drawn: u64::from(counters.triangles_high) << 32 | u64::from(counters.triangles_low),
-            vertices_deformed: counters.vertices_deformed as usize,
-            lights_total: self.scene.lights.count,
-            lights_visible: counters.lights as usize,
-            lights_shadowed: self.shadows.shadowed,
-            lights_past_budget: self.shadows.left_out,
-            shadows_redrawn: counters.shadows_redrawn as usize,
+            instances_drawn: counters[INSTANCES_DRAWN] as usize,
+            triangles_drawn: u64::from(counters[TRIANGLES_HIGH]) << 32 | u64::from(counters[TRIANGLES_LOW]),
+            lights_visible: counters[LIGHTS_VISIBLE] as usize,
             draw_calls: self.graph.draw_calls(),
             uploaded_bytes: self.graph.uploaded_bytes(),
             gpu_memory_bytes: inventory.bytes,
@@ -87,7 +65,7 @@ impl Session {
             passes: passes.collect(),
             ..Stats::default()
         };
-        self.scene.features().for_each(|it| it.report(&counters, &mut stats));
+        self.gpu_scene.report(&counters, &mut stats);
         Ok(stats)
     }
 

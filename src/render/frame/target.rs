@@ -6,6 +6,7 @@ use scoria_vk::{Buffer, Format, Image, ImageDesc, Usage};
 use super::session::{Job, Session};
 use crate::error::Result;
 use crate::render::common::Picture;
+use crate::render::overlay::Picks;
 use crate::render::post::Output;
 
 impl Session {
@@ -57,6 +58,6 @@ impl Session {
         self.graph.download_image(&target, &pixels);
         self.graph.submit()?;
         let picture = Picture::new(desc.size, pixels.read()?);
-        self.picks.poll(&self.scene).map(|()| picture)
+        self.gpu_scene.features.get_mut::<Picks>().poll(&self.gpu_scene.owners).map(|()| picture)
     }
 }

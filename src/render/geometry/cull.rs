@@ -4,21 +4,17 @@
 //! of detail. Sorting the keys makes the instance list, and each run of equal keys becomes a command. The host's work does
 //! not depend on the scene.
 
-use std::sync::Arc;
-
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect, Variant};
 
 use crate::error::Result;
-use crate::render::common::{RenderSettings, RenderView, Sorted, Table, sort, sort_counted, sort_sparse};
-use crate::render::gpu_scene::GpuSceneHandles;
+use crate::render::common::{RenderSettings, Sorted, Table, sort_sparse};
+use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::shaders::{
-    BlendCommands, BlendRuns, COMMAND_THREADS, Counters, CullCommands, CullEarly, CullEarlyGroups, CullLate,
-    CullLateGroups, CullParams, CullTransparent, DEPTH_KEY_BITS, DISPLACED, DrawCommand, Drawn, IMPOSTOR,
-    INSTANCE_GROUP_SLOTS, MASKED, MULTISAMPLED, ParticleCull, QUADS_AT_ONCE, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN,
+    COMMAND_THREADS, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups, CullParams, DISPLACED,
+    DrawCommand, Drawn, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN,
     STATE_FRONTS, STATE_IMPOSTOR, STATE_SOFT_RASTER_CARD, STATE_SPECIAL, SelectedLod, TERRAIN, THIN, View,
 };
-use crate::render::vfx::Particles;
 
 /// A thread draws an eighth of a speck's triangles, so they have to be few.
 const MOST_TRIANGLE_BITS: u32 = 12;
@@ -42,7 +38,7 @@ impl DrawList {
         scene: &GpuSceneHandles,
         sorted: Sorted,
         states: u32,
-        counters: &mut BufferHandle<Counters>,
+        counters: &mut BufferHandle<u32>,
     ) -> Self {
         let lod_slots = scene.lod_slots();
         let mut commands = graph.buffer("draw commands", (states * lod_slots) as usize);
@@ -80,29 +76,24 @@ impl DrawList {
 }
 
 /// What a view's culling remembers for the next frame.
-pub(crate) struct VisibilityHistory {
-    instance_groups: Table<u32>,
-    instances: Table<u32>,
-}
-
-impl VisibilityHistory {
-    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
-        Ok(Self {
-            instance_groups: Table::new(device, "instance group history")?,
-            instances: Table::new(device, "cull history")?,
-        })
-    }
+#[derive(Default)]
+struct VisibilityHistory {
+    /// Of instance groups and of instances. They are only a guess, so a stale value does no harm.
+    tables: Option<[Table<u32>; 2]>,
+    frozen: Option<View>,
 }
 
 /// What the phases of one view hand on.
 pub(crate) struct Culling<'a> {
     pub(crate) scene: &'a GpuSceneHandles,
+    pub(crate) features: &'a RenderFeatures,
     pub(crate) settings: &'a RenderSettings,
     pub(crate) view: View,
     pub(crate) sees: bool,
-    /// Zero if the view sees nothing, like the next.
+    /// What it culls by, while that is frozen.
+    pub(super) frozen: Option<View>,
+    /// Zero if the view sees nothing.
     pub(crate) slots: u32,
-    quads: u32,
     /// See [`soft_raster_bits`].
     pub(super) soft_raster_bits: Option<u32>,
     group_history: BufferHandle<u32>,
@@ -113,29 +104,29 @@ pub(crate) struct Culling<'a> {
 }
 
 impl<'a> Culling<'a> {
-    pub(crate) fn new(
-        graph: &mut Graph,
-        scene: &'a GpuSceneHandles,
-        (render_view, settings): (&RenderView, &'a RenderSettings),
-        visibility_history: &mut VisibilityHistory,
-    ) -> Result<Self> {
-        let (slots, quads) = if render_view.sees {
-            (scene.instance_slots, scene.feature::<Particles>().handles().count)
-        } else {
-            (0, 0)
+    pub(super) fn new(cx: &mut ViewContext<'a>) -> Result<Self> {
+        let ViewContext { ref mut graph, gpu_scene: scene, features, settings, camera, .. } = *cx;
+        let (kept, device) = (cx.history.get::<VisibilityHistory>(), graph.device());
+        let frozen = kept.frozen.filter(|it| it.size == camera.view.size).unwrap_or(camera.view);
+        kept.frozen = (settings.freeze_culling && camera.is_main).then_some(frozen);
+        let [group_history, history] = match &mut kept.tables {
+            Some(tables) => tables,
+            none => none.insert([Table::new(device, "instance group history")?, Table::new(device, "cull history")?]),
         };
+        let slots = if camera.sees { scene.instance_slots } else { 0 };
         let instance_groups = scene.instance_slots.div_ceil(INSTANCE_GROUP_SLOTS) as usize;
         Ok(Self {
             scene,
+            features,
             settings,
-            view: render_view.view,
-            sees: render_view.sees,
+            view: camera.view,
+            sees: camera.sees,
+            frozen: kept.frozen,
             slots,
-            quads,
-            soft_raster_bits: soft_raster_bits(graph.device(), scene, &render_view.view, settings),
-            group_history: visibility_history.instance_groups.fit(graph, instance_groups)?,
+            soft_raster_bits: soft_raster_bits(device, scene, &camera.view, settings),
+            group_history: group_history.fit(graph, instance_groups)?,
             visits: graph.buffer("instance group visits", instance_groups),
-            history: visibility_history.instances.fit(graph, scene.instance_slots as usize)?,
+            history: history.fit(graph, scene.instance_slots as usize)?,
             selected_lods: graph.buffer("selected LODs", slots as usize),
         })
     }
@@ -154,7 +145,7 @@ impl<'a> Culling<'a> {
         }
     }
 
-    pub(super) fn early(&mut self, graph: &mut Graph, counters: &mut BufferHandle<Counters>) -> Result<DrawList> {
+    pub(super) fn early(&mut self, graph: &mut Graph, counters: &mut BufferHandle<u32>) -> Result<DrawList> {
         let (cull_params, (mut keys, mut keyed)) = (self.cull_params(), self.new_keys(graph));
         let Self { scene, settings, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
         let (count, test_occlusion) = (keyed.capacity() as u32, settings.culls_occluded().into());
@@ -189,7 +180,7 @@ impl<'a> Culling<'a> {
         &mut self,
         graph: &mut Graph,
         hiz: &ImageHandle,
-        counters: &mut BufferHandle<Counters>,
+        counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
         let (cull_params, (mut keys, mut keyed)) = (self.cull_params(), self.new_keys(graph));
         let Self { scene, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
@@ -203,7 +194,7 @@ impl<'a> Culling<'a> {
             hiz,
             count,
         };
-        let variant = Variant { constant: scene.flags & MULTISAMPLED, code: None };
+        let variant = Variant { constant: scene.flags & HAS_MSAA, code: None };
         graph.compute("cull instance groups", Dispatch::Row(count), (shader, variant));
         let shader = CullLate {
             scene: scene.buffers(),
@@ -228,45 +219,12 @@ impl<'a> Culling<'a> {
         (graph.buffer("draw keys", self.slots as usize), graph.buffer("keyed instance groups", self.visits.capacity()))
     }
 
-    /// The keys of glass, for [`by_state`](Self::by_state), and of all that is blended, for [`by_depth`](Self::by_depth).
-    /// For picking, blended instances count as glass.
-    pub(crate) fn transparent(&self, graph: &mut Graph, for_picking: bool) -> [BufferHandle<UVec2>; 2] {
-        let Self { scene, view, slots, quads, ref visits, ref history, ref selected_lods, .. } = *self;
-        let [mut glass, mut blended] =
-            [("glass keys", slots), ("blend keys", slots + quads)].map(|it| graph.buffer(it.0, it.1 as usize));
-        let lod_slots = scene.lod_slots();
-        let shader = CullTransparent {
-            scene: scene.buffers(),
-            visits,
-            history,
-            selected_lods,
-            glass: &mut glass,
-            blended: &mut blended,
-            for_picking: for_picking.into(),
-            view,
-            slots,
-            lod_slots,
-        };
-        graph.compute("cull transparent", Dispatch::Row(slots), scene.specialise(shader));
-        if quads > 0 {
-            let shader = ParticleCull {
-                quads: scene.feature::<Particles>().handles().get(),
-                view,
-                keys: &mut blended,
-                first_key: slots,
-                count: quads,
-            };
-            graph.compute("cull quads", Dispatch::Row(quads), shader);
-        }
-        [glass, blended]
-    }
-
     /// The keys may come with the instance groups that have any.
     pub(crate) fn by_state(
         &self,
         graph: &mut Graph,
         keys: (BufferHandle<UVec2>, Option<BufferHandle<u32>>),
-        counters: &mut BufferHandle<Counters>,
+        counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
         let states = match () {
             () if self.scene.uses(IMPOSTOR) => STATE_SOFT_RASTER_CARD + 1,
@@ -277,49 +235,11 @@ impl<'a> Culling<'a> {
         let sorted = sort_sparse(graph, keys, states * self.scene.lod_slots() + cards)?;
         Ok(DrawList::of(graph, self.scene, sorted, states, counters))
     }
-
-    /// The list has one state.
-    pub(crate) fn by_depth(
-        &self,
-        graph: &mut Graph,
-        keys: BufferHandle<UVec2>,
-        counters: &mut BufferHandle<Counters>,
-    ) -> Result<DrawList> {
-        let sorted = sort(graph, keys, 1 << DEPTH_KEY_BITS)?;
-        let (Self { scene, selected_lods, .. }, len) = (self, sorted.items.capacity());
-        let mut starts = Sorted { items: graph.buffer("blend runs", len), count: sorted.count.alias() };
-        let shader = BlendRuns {
-            scene: scene.buffers(),
-            sorted: &sorted.items,
-            count: &sorted.count,
-            selected_lods,
-            starts: &mut starts.items,
-        };
-        graph.compute("find blend runs", Dispatch::Row(len as u32), scene.specialise(shader));
-        let starts = sort_counted(graph, starts, 1);
-
-        // Each instance may start a run and end one.
-        let most = (2 * self.slots + len as u32 / QUADS_AT_ONCE + 1).min(len as u32);
-        let mut commands = graph.buffer("blend commands", most as usize);
-        let shader = BlendCommands {
-            lods: scene.lods(),
-            sorted: &sorted.items,
-            count: &sorted.count,
-            starts: &starts.items,
-            run_count: &starts.count,
-            selected_lods,
-            commands: &mut commands,
-            counters,
-            quad_indices: scene.feature::<Particles>().handles().indices,
-        };
-        graph.compute("write blend commands", Dispatch::Row(most), shader);
-        Ok(DrawList { sorted: sorted.items, commands, counts: starts.count })
-    }
 }
 
 /// The bits of a speck's pixel that name the triangle, unless the view has no specks.
 fn soft_raster_bits(device: &Device, scene: &GpuSceneHandles, view: &View, settings: &RenderSettings) -> Option<u32> {
     let is_wanted = settings.specks.unwrap_or(device.is_software()) && device.has_wide_atomics();
-    let fits = scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !scene.uses(MULTISAMPLED);
+    let fits = scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !scene.uses(HAS_MSAA);
     (is_wanted && fits).then(|| scene.instance_slots.leading_zeros().min(MOST_TRIANGLE_BITS))
 }

@@ -6,5 +6,5 @@ pub(crate) mod motion;
 mod soft_raster;
 pub(crate) mod visibility;
 
-pub(crate) use cull::{Culling, DrawList, VisibilityHistory};
-pub(crate) use visibility::{GBuffer, Shaded, Targets, color_image, rasterise};
+pub(crate) use cull::{Culling, DrawList};
+pub(crate) use visibility::{GBuffer, Shaded, Targets, Visible, color_image, rasterise};

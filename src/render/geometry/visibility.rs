@@ -2,16 +2,17 @@
 //! pixel once in compute.
 
 use scoria_vk::{
-    BlendDepthState, BufferHandle, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Variant,
+    BlendDepthState, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Variant,
 };
 
 use super::cull::{Culling, DrawList};
 use super::hiz;
 use super::soft_raster::SoftRaster;
 use crate::error::Result;
+use crate::render::gpu_scene::ViewContext;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::shaders::{
-    Backdrop, Counters, DEFORMED, ImpostorRaster, Lighting, MULTISAMPLED, SSR, STATE_BOTH_SIDES, STATE_FRONTS,
+    Backdrop, HAS_DEFORMED, HAS_MSAA, HAS_SSR, ImpostorRaster, Lighting, STATE_BOTH_SIDES, STATE_FRONTS,
     STATE_IMPOSTOR, STATE_MIRRORED, STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster,
     VisibilityResolve, VisibilityShade, VisibilitySpecial,
 };
@@ -24,8 +25,31 @@ pub(crate) struct Targets {
 /// What passes may read of a view's opaque surfaces, one sample to a pixel. What none reads is never worked out.
 pub(crate) struct GBuffer {
     pub(crate) depth: ImageHandle,
+    /// That of the visibility buffer's surfaces alone. A pass that draws others into `depth` first makes this a copy.
+    pub(crate) mesh_depth: ImageHandle,
     pub(crate) normals: ImageHandle,
+    /// See [`motion::vectors`](crate::render::geometry::motion::vectors).
     pub(crate) motion: ImageHandle,
+}
+
+/// What a view has drawn.
+pub(crate) struct Visible<'a> {
+    pub(crate) culling: Culling<'a>,
+    /// With MSAA they have four samples to a pixel.
+    samples: Targets,
+    /// The nearest triangle of each pixel.
+    pub(crate) targets: Targets,
+    pub(crate) hiz: ImageHandle,
+}
+
+impl GBuffer {
+    pub(crate) fn new(cx: &mut ViewContext<'_>, Visible { culling, targets, .. }: &Visible<'_>) -> Self {
+        let (Targets { visibility, depth }, mut normals) = (targets, color_image(cx.graph, &culling.view));
+        let shader = VisibilityNormals { drawn: culling.drawn(), visibility, depth, normals: &mut normals };
+        cx.graph.compute("normals", Dispatch::Grid(culling.view.size.into()), culling.scene.specialise(shader));
+        let motion = cx.graph.image("motion", ImageDesc::new(Format::R16G16B16A16_SFLOAT, culling.view.size));
+        Self { depth: depth.level(0), mesh_depth: depth.level(0), normals, motion }
+    }
 }
 
 pub(crate) struct Shaded {
@@ -56,7 +80,7 @@ impl Targets {
 
     /// The farthest of each pixel's samples.
     fn farthest(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
-        if !culling.scene.uses(MULTISAMPLED) {
+        if !culling.scene.uses(HAS_MSAA) {
             return self.depth.level(0);
         }
         let size = culling.view.size;
@@ -69,10 +93,9 @@ impl Targets {
         farthest
     }
 
-    /// The nearest triangle of each pixel.
-    pub(crate) fn resolved(&self, graph: &mut Graph, culling: &Culling<'_>) -> Self {
+    fn resolved(&self, graph: &mut Graph, culling: &Culling<'_>) -> Self {
         let Self { visibility, depth } = self;
-        if !culling.scene.uses(MULTISAMPLED) {
+        if !culling.scene.uses(HAS_MSAA) {
             return Self { visibility: visibility.level(0), depth: depth.level(0) };
         }
         let mut it = Self::new(graph, &culling.view, false);
@@ -85,13 +108,6 @@ impl Targets {
         drop(pass);
         it
     }
-
-    pub(crate) fn normals(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
-        let (Self { visibility, depth }, mut normals) = (self, color_image(graph, &culling.view));
-        let shader = VisibilityNormals { drawn: culling.drawn(), visibility, depth, normals: &mut normals };
-        graph.compute("normals", Dispatch::Grid(culling.view.size.into()), culling.scene.specialise(shader));
-        normals
-    }
 }
 
 /// An image for exposed radiance.
@@ -99,36 +115,34 @@ pub(crate) fn color_image(graph: &mut Graph, view: &View) -> ImageHandle {
     graph.image("color", ImageDesc::new(Format::R16G16B16A16_SFLOAT, view.size))
 }
 
-/// Draws what was visible a frame ago, then whatever that does not hide. Also returns the HiZ pyramid.
+/// Draws what was visible a frame ago, then whatever that does not hide.
 ///
-/// With a `frozen` view, that culls, and what it keeps is drawn again for the view itself.
-pub(crate) fn draw(
-    graph: &mut Graph,
-    culling: &mut Culling<'_>,
-    frozen: Option<View>,
-    counters: &mut BufferHandle<Counters>,
-) -> Result<(Targets, ImageHandle)> {
-    let (scene, view) = (culling.scene, culling.view);
+/// With a frozen view, that culls, and what it keeps is drawn again for the view itself.
+pub(crate) fn draw<'a>(cx: &mut ViewContext<'a>) -> Result<Visible<'a>> {
+    let mut culling = Culling::new(cx)?;
+    let (graph, counters) = (&mut *cx.graph, &mut cx.counters);
+    let Culling { scene, view, frozen, .. } = culling;
     culling.view = frozen.unwrap_or(view);
     // What is small from there may not be from here.
     culling.soft_raster_bits.take_if(|_| frozen.is_some());
     let mut soft_raster = culling.soft_raster_bits.map(|bits| SoftRaster::new(graph, &view, bits)).transpose()?;
-    let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, scene.uses(MULTISAMPLED)));
+    let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, scene.uses(HAS_MSAA)));
     pose::pose(graph, scene, counters);
-    scene.after_cull(graph, view, Some(&culling.history));
-    rasterise(graph, "draw early", culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
-    let farthest = samples.farthest(graph, culling);
+    culling.features.after_cull(graph, scene, view, Some(&culling.history));
+    rasterise(graph, "draw early", &culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
+    let farthest = samples.farthest(graph, &culling);
     let hiz = hiz::build(graph, &farthest);
     let late = culling.settings.culls_occluded().then(|| culling.late(graph, &hiz, counters)).transpose()?;
     culling.view = view;
     if frozen.is_some() {
-        rasterise(graph, "draw early", culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
+        rasterise(graph, "draw early", &culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
     }
     if let Some(late) = late {
         pose::pose(graph, scene, counters);
-        rasterise(graph, "draw late", culling, (&late, soft_raster.as_mut()), &mut samples, Load::Keep);
+        rasterise(graph, "draw late", &culling, (&late, soft_raster.as_mut()), &mut samples, Load::Keep);
     }
-    Ok((samples, hiz))
+    let targets = samples.resolved(graph, &culling);
+    Ok(Visible { culling, samples, targets, hiz })
 }
 
 pub(crate) fn rasterise(
@@ -150,7 +164,7 @@ pub(crate) fn rasterise(
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
     };
-    pass.shader((shader, Variant { constant: scene.flags & DEFORMED, code: None }));
+    pass.shader((shader, Variant { constant: scene.flags & HAS_DEFORMED, code: None }));
     for first in [0, STATE_SPECIAL].into_iter().filter(|it| it + STATE_FRONTS < counts.capacity() as u32) {
         if first == STATE_SPECIAL {
             pass.shader(scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
@@ -172,16 +186,17 @@ pub(crate) fn rasterise(
 
 /// The occlusion and the vertex light count if the view has their features.
 pub(crate) fn shade(
-    graph: &mut Graph,
-    culling: &Culling<'_>,
-    Targets { visibility, depth }: &Targets,
-    (lighting, backdrop): (Lighting<'_>, Backdrop),
+    cx: &mut ViewContext<'_>,
+    Visible { culling, samples: Targets { visibility, depth }, .. }: &Visible<'_>,
+    lighting: Lighting<'_>,
+    backdrop: Backdrop,
     given: [Option<ImageHandle>; 2],
 ) -> Shaded {
+    let graph = &mut *cx.graph;
     let (mut color, [occlusion, vertex_light]) =
         (color_image(graph, &culling.view), given.each_ref().map(|it| it.as_ref().unwrap_or(depth)));
     let [mut mirrored, mut reflected] =
-        [(); 2].map(|()| if culling.scene.uses(SSR) { color_image(graph, &culling.view) } else { color.level(0) });
+        [(); 2].map(|()| if culling.scene.uses(HAS_SSR) { color_image(graph, &culling.view) } else { color.level(0) });
     let shader = VisibilityShade {
         drawn: culling.drawn(),
         lighting,

@@ -10,7 +10,7 @@ use scoria_vk::{Buffer, BufferHandle, Graph};
 use super::path_tracer::{BatchScheduler, Traced, Tracer};
 use crate::error::Result;
 use crate::render::common::RenderSettings;
-use crate::render::frame::Session;
+use crate::render::gpu_scene::{FrameContext, GpuScene, Region};
 use crate::render::shaders::{TraceBatch, View};
 
 pub(crate) struct Baker<'a> {
@@ -19,7 +19,8 @@ pub(crate) struct Baker<'a> {
     /// What traced positions are relative to.
     pub(super) origin: Vec3,
     pub(crate) report: &'a dyn Fn(f32),
-    session: &'a mut Session,
+    graph: &'a mut Graph,
+    gpu_scene: &'a mut GpuScene,
     scene: &'a mut Scene,
     tracer: Tracer,
 }
@@ -34,19 +35,20 @@ pub(crate) struct Task {
 
 impl<'a> Baker<'a> {
     pub(crate) fn new(
-        session: &'a mut Session,
+        graph: &'a mut Graph,
+        gpu_scene: &'a mut GpuScene,
         scene: &'a mut Scene,
         tracing: Tracing,
         report: &'a dyn Fn(f32),
     ) -> Self {
         let (static_geometry, tracing) = (scene.static_geometry(), tracing.with(|it| it.samples = it.samples.max(1)));
         let origin = static_geometry.bounds.map_or(Vec3::ZERO, |it| it.centre());
-        Self { static_geometry, tracing, origin, report, session, scene, tracer: Tracer::default() }
+        Self { static_geometry, tracing, origin, report, graph, gpu_scene, scene, tracer: Tracer::default() }
     }
 
     /// One frame that does not read the scene.
     pub(super) fn plain_frame<T>(&mut self, passes: impl FnOnce(&mut Graph) -> Result<T>) -> Result<T> {
-        let graph = &mut self.session.graph;
+        let graph = &mut *self.graph;
         graph.begin()?;
         let result = passes(graph)?;
         graph.submit()?;
@@ -67,15 +69,16 @@ impl<'a> Baker<'a> {
             time,
             ..View::zeroed()
         };
+        let settings = RenderSettings::default();
         loop {
-            self.session.graph.begin()?;
-            let frame_data = self.session.set(self.scene, &[], &RenderSettings::default())?;
-            let (graph, first_field) =
-                (&mut self.session.graph, frame_data.gpu_scene.buffers().first_impostor as usize);
+            self.graph.begin()?;
+            let FrameContext { graph, gpu_scene, features, .. } =
+                self.gpu_scene.begin_frame(self.graph, self.scene, &[], &settings)?;
+            let first_stand_in = gpu_scene.first(Region::StandIns) as usize;
             let keeps = |slot: usize| {
-                slot >= first_field || self.static_geometry.meshes.binary_search_by_key(&slot, |it| it.slot).is_ok()
+                slot >= first_stand_in || self.static_geometry.meshes.binary_search_by_key(&slot, |it| it.slot).is_ok()
             };
-            let traced = self.tracer.advance(graph, &frame_data, &view, keeps)?;
+            let traced = self.tracer.advance(graph, &gpu_scene, features, &view, keeps)?;
             let result = traced.map(|it| passes(graph, &it)).transpose()?.flatten();
             graph.submit()?;
             if let Some(result) = result {
@@ -92,7 +95,7 @@ impl<'a> Baker<'a> {
         pass: impl Fn(&mut Graph, &Traced<'_>, TraceBatch, &BufferHandle<I>, &mut BufferHandle<T>),
     ) -> Result<Vec<T>> {
         let inputs = self.plain_frame(|graph| Ok(graph.keep("sensors", inputs)?))?;
-        let sums = Buffer::new(self.session.graph.device(), "sums", threads)?;
+        let sums = Buffer::new(self.graph.device(), "sums", threads)?;
         let (mut batches, report) = (BatchScheduler::new(threads, self.tracing.seed), self.report);
         let result = self.until(|graph, traced| {
             let (inputs, mut sums) = (graph.import(&inputs), graph.import(&sums));

@@ -8,11 +8,13 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 pub use buffer::{Argument, GpuBuffer};
 use bytemuck::bytes_of;
+use parking_lot::Mutex;
 use program::GamePrograms;
-use scoria_engine::{Blend, Handle, Layers, Scene, Shader};
-use scoria_vk::{BlendDepthState, Dispatch, Graph, ImageHandle, Load, MOST_GROUPS};
+use scoria_engine::{Blend, Handle, Layers, Scene, SceneReader, Shader};
+use scoria_vk::{BlendDepthState, Device, Dispatch, Graph, ImageHandle, Load, MOST_GROUPS};
 
 use super::common::RenderView;
+use super::gpu_scene::{FrameContext, RenderFeature, ViewContext};
 use super::post::blend_state;
 use crate::error::{Error, Result};
 
@@ -146,46 +148,50 @@ impl GpuView<'_> {
     }
 }
 
-/// Those that one renderer has made.
+/// Those that one renderer has made. Views share the features, and these change as they draw.
+pub(crate) struct RunningPasses(Mutex<Running>);
+
 #[derive(Default)]
-pub(crate) struct RunningPasses {
+struct Running {
     all: Vec<(u64, Box<dyn GpuPass>)>,
     programs: GamePrograms,
+}
+
+impl RenderFeature for RunningPasses {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self(Mutex::default()))
+    }
 }
 
 impl RunningPasses {
     /// Makes those that are new to the scene's list, and drops those that have left it.
     pub(crate) fn follow(&mut self, scene: &mut Scene) {
+        let all = &mut self.0.get_mut().all;
         let listed = scene.resources.get::<GpuPasses>();
         let wanted = listed.as_ref().map_or(&[][..], |it| &it.0);
-        self.all.retain(|own| wanted.iter().any(|it| it.0 == own.0));
-        let new: Vec<(u64, Make)> =
-            wanted.iter().filter(|it| self.all.iter().all(|own| own.0 != it.0)).cloned().collect();
+        all.retain(|own| wanted.iter().any(|it| it.0 == own.0));
+        let new: Vec<(u64, Make)> = wanted.iter().filter(|it| all.iter().all(|own| own.0 != it.0)).cloned().collect();
         drop(listed);
         if !new.is_empty() {
-            self.all.extend(new.into_iter().map(|(id, make)| (id, make(scene))));
+            all.extend(new.into_iter().map(|(id, make)| (id, make(scene))));
             // They may have begun to track a component.
             scene.refresh();
         }
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.all.is_empty()
+    pub(crate) fn compute(&mut self, FrameContext { graph, scene, gpu_scene, .. }: &mut FrameContext<'_>) -> Result {
+        let Running { all, programs } = self.0.get_mut();
+        programs.sweep();
+        gpu_scene.is_drawn_over |= !all.is_empty();
+        all.iter_mut().try_for_each(|it| it.1.compute(&mut GpuFrame { scene, graph, programs }))
     }
+}
 
-    pub(crate) fn compute(&mut self, graph: &mut Graph, scene: &Scene) -> Result {
-        self.programs.sweep();
-        self.all
-            .iter_mut()
-            .try_for_each(|it| it.1.compute(&mut GpuFrame { scene, graph, programs: &mut self.programs }))
-    }
-
-    /// Into colour and depth.
-    pub(crate) fn draw(&mut self, graph: &mut Graph, view: &RenderView, targets: [&mut ImageHandle; 2]) -> Result {
-        let mut target =
-            GpuView { layers: Layers(view.view.layers), graph, programs: &mut self.programs, view, targets };
-        self.all.iter_mut().filter(|_| view.sees).try_for_each(|it| it.1.draw(&mut target))
-    }
+pub(crate) fn draw(cx: &mut ViewContext<'_>, color: &mut ImageHandle, depth: &mut ImageHandle) -> Result {
+    let (Running { all, programs }, view) = (&mut *cx.features.get::<RunningPasses>().0.lock(), cx.camera);
+    let mut target =
+        GpuView { layers: Layers(view.view.layers), graph: cx.graph, programs, view, targets: [color, depth] };
+    all.iter_mut().filter(|_| view.sees).try_for_each(|it| it.1.draw(&mut target))
 }
 
 scoria_engine::impl_debug!(GpuPasses GpuFrame<'_> GpuView<'_>);

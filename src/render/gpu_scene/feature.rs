@@ -1,4 +1,4 @@
-//! What a feature that has tables on the GPU provides. [`features`](crate::render::frame::features) lists them.
+//! What a feature of the renderer provides. `frame/features.rs` lists them.
 
 use std::any::Any;
 use std::sync::Arc;
@@ -7,14 +7,15 @@ use scoria_engine::legion::Entity;
 use scoria_engine::{SceneChanges, SceneReader};
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::GpuSceneHandles;
-use super::material::Materials;
-use super::mesh::Meshes;
+use super::context::{FrameContext, UploadContext, WriteContext};
+use super::handles::GpuSceneHandles;
+use super::regions::Region;
 use crate::error::Result;
-use crate::render::common::{Clock, Stats};
-use crate::render::shaders::{Counters, View};
+use crate::render::common::Stats;
+use crate::render::shaders::View;
 
-/// It owns its tables and its counters. The frame calls its passes by name, but for those of the steps here.
+/// It owns its tables, caches and counters. These steps run in every frame, also in one that only traces or bakes.
+/// The passes that make a picture are called by name, in `frame/mod.rs` and `frame/view.rs`.
 pub(crate) trait RenderFeature: Any + Send + Sync {
     /// It has `reader` watch the components that it mirrors.
     fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self>
@@ -22,57 +23,82 @@ pub(crate) trait RenderFeature: Any + Send + Sync {
         Self: Sized;
 
     /// Takes what changed, and keeps its tables' handles for the frame. The assets that it names are uploaded next.
-    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, shared: &mut Shared<'_>) -> Result<()>;
+    fn upload(&mut self, _: &mut Graph, _: SceneChanges<'_>, _: &mut UploadContext<'_>) -> Result {
+        Ok(())
+    }
+
+    /// Writes the instances that it has [reserved](UploadContext::reserve), now that the tables have room.
+    fn write(&mut self, _: &mut Graph, _: SceneChanges<'_>, _: &mut WriteContext<'_>) -> Result {
+        Ok(())
+    }
 
     /// Adds the passes that run once a frame, before any view.
-    fn simulate(&self, _: &mut Graph, _: &GpuSceneHandles, _: &mut BufferHandle<Counters>) {}
+    fn prepare(&mut self, _: &mut FrameContext<'_>) -> Result {
+        Ok(())
+    }
 
     /// Adds those that run between a cull and its draws. A camera gives each instance's visibility, and a shadow map none.
     fn after_cull(&self, _: &mut Graph, _: &GpuSceneHandles, _: View, _: Option<&BufferHandle<u32>>) {}
 
-    /// Adds the entity of each instance that it has [reserved](Shared::reserve).
-    fn owners(&self, _: &mut Vec<Option<Entity>>) {}
+    /// Adds each run of the instances that it has reserved, in order, with its length and its entity.
+    fn owners(&self, _: &mut Vec<(Region, usize, Option<Entity>)>) {}
 
-    /// Fills in its statistics.
-    fn report(&self, _: &Counters, _: &mut Stats) {}
+    /// Fills in its statistics, from the frame's counters.
+    fn report(&self, _counters: &[u32], _: &mut Stats) {}
 }
 
-/// The parts of the GPU scene that features add to.
-pub(crate) struct Shared<'a> {
-    pub(crate) meshes: &'a mut Meshes,
-    pub(crate) materials: &'a mut Materials,
-    pub(crate) clock: Clock,
-    /// The shader flags that they need in this frame.
-    pub(crate) flags: u32,
-    pub(super) reserved: usize,
+/// One of each, in the order of their steps. One is missing while it is lent out, to take a step.
+pub(crate) struct RenderFeatures {
+    all: Vec<Option<Box<dyn RenderFeature>>>,
 }
 
-impl Shared<'_> {
-    /// Makes room for instances, each with a mesh record, that the feature's own passes write. It returns the first's
-    /// distance from [`GpuSceneHandles::first_reserved`].
-    pub(crate) fn reserve(&mut self, count: usize) -> u32 {
-        self.reserved += count;
-        (self.reserved - count) as u32
-    }
-}
+/// Makes a feature. See [`listed`].
+pub(crate) type NewFeature = fn(&Arc<Device>, &mut SceneReader) -> Result<Box<dyn RenderFeature>>;
 
-/// One of each, in the order of their steps.
-pub(crate) struct RenderFeatures(Box<[Box<dyn RenderFeature>]>);
+pub(crate) const fn listed<F: RenderFeature>() -> NewFeature {
+    |device, reader| Ok(Box::new(F::new(device, reader)?))
+}
 
 impl RenderFeatures {
-    pub(crate) fn new<const N: usize>(all: [Box<dyn RenderFeature>; N]) -> Self {
-        Self(all.into())
+    pub(super) fn new(device: &Arc<Device>, reader: &mut SceneReader, all: &[NewFeature]) -> Result<Self> {
+        Ok(Self { all: all.iter().map(|new| new(device, reader).map(Some)).collect::<Result<_>>()? })
     }
 
     pub(crate) fn get<F: RenderFeature>(&self) -> &F {
         self.iter().find_map(|it| (it as &dyn Any).downcast_ref()).expect("the feature is in the list")
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn RenderFeature> {
-        self.0.iter().map(|it| &**it)
+    pub(crate) fn get_mut<F: RenderFeature>(&mut self) -> &mut F {
+        let mut all = self.all.iter_mut().flatten();
+        all.find_map(|it| (&mut **it as &mut dyn Any).downcast_mut()).expect("the feature is in the list")
     }
 
-    pub(super) fn iter_mut(&mut self) -> impl Iterator<Item = &mut Box<dyn RenderFeature>> {
-        self.0.iter_mut()
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn RenderFeature> {
+        self.all.iter().flatten().map(|it| &**it)
+    }
+
+    /// See [`RenderFeature::after_cull`].
+    pub(crate) fn after_cull(
+        &self,
+        graph: &mut Graph,
+        gpu_scene: &GpuSceneHandles,
+        view: View,
+        visibility: Option<&BufferHandle<u32>>,
+    ) {
+        self.iter().for_each(|it| it.after_cull(graph, gpu_scene, view, visibility));
+    }
+
+    /// Has each take a step with a context, in which it finds the others.
+    pub(super) fn lend_each<C>(
+        cx: &mut C,
+        features: fn(&mut C) -> &mut Self,
+        mut step: impl FnMut(&mut dyn RenderFeature, &mut C) -> Result,
+    ) -> Result {
+        (0..features(cx).all.len()).try_for_each(|index| {
+            let Some(mut it) = features(cx).all[index].take() else { return Ok(()) };
+            let outcome = step(&mut *it, cx);
+            features(cx).all[index] = Some(it);
+            outcome
+        })
     }
 }

@@ -7,7 +7,7 @@ use glam::UVec2;
 use scoria_engine::{MeshInstance, SlotChanges};
 use scoria_vk::{BufferHandle, Device, Dispatch, Graph};
 
-use super::GpuSceneHandles;
+use super::handles::GpuSceneHandles;
 use crate::error::Result;
 use crate::render::common::Table;
 use crate::render::shaders::{self, CullBound, INSTANCE_GROUP_SLOTS, InstanceGroup};

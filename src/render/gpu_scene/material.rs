@@ -12,7 +12,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 use super::custom::{Binding, Customs};
 use super::texture::Textures;
 use crate::error::Result;
-use crate::render::common::{Features, Heap, Resident, Table};
+use crate::render::common::{FlagCounts, Heap, Resident, Table};
 use crate::render::shaders::{self, SHAPE_FLAT};
 
 pub(crate) struct Materials {
@@ -21,7 +21,7 @@ pub(crate) struct Materials {
     maps: Heap<shaders::Map>,
     parameters: Heap<u32>,
     pub(super) customs: Customs,
-    pub(super) features: Features,
+    pub(super) flags: FlagCounts,
     stamps: u32,
 }
 
@@ -51,7 +51,7 @@ impl Materials {
             maps: Heap::new(device, "maps")?,
             parameters: Heap::new(device, "parameters")?,
             customs: Customs::new(),
-            features: Features::default(),
+            flags: FlagCounts::default(),
             stamps: 0,
         })
     }
@@ -103,7 +103,7 @@ impl Materials {
     fn release(&mut self, old: GpuMaterial) -> Material {
         self.maps.ranges.free(old.maps);
         self.parameters.ranges.free(old.parameters);
-        self.features.remove(old.flags);
+        self.flags.remove(old.flags);
         old.material
     }
 
@@ -144,7 +144,7 @@ impl Materials {
             if images(&material, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
         // No pipeline is specialised for these.
         let flags = record.flags & !(shaders::INCOMPLETE | shaders::LIVE);
-        self.features.add(flags);
+        self.flags.add(flags);
         let needs = images(&material, &binding)
             .map(|map| map.texture.id())
             .chain(material.custom.iter().map(|it| it.shader().id()))

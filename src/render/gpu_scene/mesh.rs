@@ -10,7 +10,7 @@ use scoria_engine::{Deformable, Handle, Lod, Mesh, Topology};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::Result;
-use crate::render::common::{Features, Heap, Ranges, Resident, Room, Table};
+use crate::render::common::{FlagCounts, Heap, Ranges, Resident, Room, Table};
 use crate::render::shaders::{self, MORPH_WORDS, MeshLod, NONE, THIN, UNLIT};
 
 pub(crate) struct Meshes {
@@ -22,7 +22,7 @@ pub(crate) struct Meshes {
     /// The records and the streams that the next update writes.
     pub(crate) written: Vec<(usize, shaders::Mesh)>,
     uploads: Vec<(BufferHandle<u32>, usize)>,
-    pub(super) features: Features,
+    pub(super) flags: FlagCounts,
     stamps: u32,
     /// Flags and numbers for meshes that are yet to be loaded.
     marks: Vec<(u32, u32, u32)>,
@@ -54,7 +54,7 @@ pub(crate) struct Layout {
 pub(crate) struct MeshHandles {
     pub(crate) records: BufferHandle<shaders::Mesh>,
     pub(crate) lods: BufferHandle<MeshLod>,
-    pub(super) first_reserved: u32,
+    pub(crate) first_extrusion: u32,
     pub(crate) first_chunk: u32,
     pub(super) lod_slots: usize,
     pub(crate) geometry: BufferHandle<u32>,
@@ -70,7 +70,7 @@ impl Meshes {
             ranges: Ranges::of::<u32>(),
             written: Vec::new(),
             uploads: Vec::new(),
-            features: Features::default(),
+            flags: FlagCounts::default(),
             stamps: 0,
             marks: Vec::new(),
             room: Room::default(),
@@ -114,7 +114,7 @@ impl Meshes {
         let stale = self.resident.take_stale(|old| {
             self.ranges.free(old.geometry);
             self.lods.ranges.free(old.lods);
-            self.features.remove(old.layout.record.flags);
+            self.flags.remove(old.layout.record.flags);
         });
 
         for (slot, mesh) in &stale {
@@ -136,7 +136,7 @@ impl Meshes {
             self.written.push((2 * slot, layout.record));
             let words = words(&mesh, &chain, layout.record.first_vertex, len);
             self.uploads.push((graph.upload("mesh", len, words)?, geometry.start));
-            self.features.add(layout.record.flags);
+            self.flags.add(layout.record.flags);
             *self.resident.copy(*slot) = Some(GpuMesh { geometry, lods, layout });
         }
         Ok(stale.iter().map(|it| 2 * it.0 as u32).collect())
@@ -162,17 +162,17 @@ impl Meshes {
                 .drain(..)
                 .for_each(|(words, at)| _ = pass.copy(&words, 0..words.capacity(), &mut geometry, at));
         }
-        let first_reserved = 2 * self.resident.slots().max(deformed);
+        let first_extrusion = 2 * self.resident.slots().max(deformed);
         let first_chunk = if chunks == 0 {
-            first_reserved + 2 * extrusions
+            first_extrusion + 2 * extrusions
         } else {
-            2 * self.room.fit(first_reserved / 2 + extrusions)
+            2 * self.room.fit(first_extrusion / 2 + extrusions)
         };
         let records =
             self.records.update(graph, first_chunk + 2 * chunks, self.written.len(), self.written.drain(..))?;
         Ok(MeshHandles {
             records,
-            first_reserved: first_reserved as u32,
+            first_extrusion: first_extrusion as u32,
             first_chunk: first_chunk as u32,
             lods: self.lods.update(graph)?,
             lod_slots: self.lods.ranges.end(),

@@ -1,7 +1,9 @@
 //! The GPU scene: tables that mirror the world, updated with only what changed. See `shaders/gpu_scene/records.glsl`.
 
+mod context;
 mod custom;
 mod feature;
+mod handles;
 mod instance_group;
 mod light;
 mod material;
@@ -13,190 +15,68 @@ mod texture;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use custom::Programs;
+pub(crate) use context::{FrameContext, UploadContext, ViewContext, WriteContext};
 pub(crate) use custom::compile_pass;
-pub(crate) use feature::{RenderFeature, RenderFeatures, Shared};
+pub(crate) use feature::{NewFeature, RenderFeature, RenderFeatures, listed};
 use glam::{Affine3A, Vec3A};
-use instance_group::InstanceGroupHandles;
+pub(crate) use handles::GpuSceneHandles;
 pub(crate) use instance_group::InstanceGroups;
 use light::Lights;
-use material::MaterialHandles;
 pub(crate) use material::Materials;
-use mesh::MeshHandles;
 pub(crate) use mesh::{Meshes, pack_direction};
-use regions::ProceduralInstances;
-use scoria_engine::legion::Entity;
-use scoria_engine::{Impostor, Light, MeshInstance, Scene, SceneReader, Upload};
-use scoria_vk::{BufferHandle, Device, Graph, Shader, Variant};
-use skinning::{DeformHandles, Deformations};
+use regions::Regions;
+pub(crate) use regions::{Owners, Region};
+use scoria_engine::{AntiAliasing, Impostor, Light, MeshInstance, Scene, SceneReader, Upload};
+use scoria_vk::{Device, Graph, SamplerAddressMode, SamplerDesc};
+use skinning::Deformations;
 pub(crate) use texture::Textures;
 
-use super::common::{Clock, Table, table};
-use super::frame::features;
-use super::gi::Lightmaps;
-use super::shaders::{
-    self, DEFORMED, GpuSceneBuffers, Instance, InstanceTransform, LIGHTMAPPED, MeshLod, NONE, SHADOWLESS, TERRAIN,
-    UNSHADOWED,
-};
+use super::common::{Clock, DebugView, RenderSettings, RenderView, Stats, Table, new_counters, scatter};
+use super::shaders::{HAS_DEFORMED, Instance, InstanceTransform, NONE, SHADOWLESS, UNSHADOWED, VERTICES_DEFORMED};
 use crate::error::Result;
 
-pub(super) struct GpuScene {
+pub(crate) struct GpuScene {
     reader: SceneReader,
-    /// The handles share it during a frame.
-    features: Arc<RenderFeatures>,
+    pub(crate) features: RenderFeatures,
     instances: Table<Instance>,
     transforms: Table<InstanceTransform>,
     instance_groups: InstanceGroups,
-    pub(super) lights: Lights,
+    regions: Regions,
+    pub(crate) owners: Owners,
+    lights: Lights,
     meshes: Meshes,
     deformations: Deformations,
     materials: Materials,
+    textures: Textures,
     clock: Clock,
-    procedural: ProceduralInstances,
-    lightmaps: Lightmaps,
-    /// By the slots of instances.
-    owners: Vec<Option<Entity>>,
-    /// The slots that the last update gave another owner, with the one before.
-    pub(super) handed_over: Vec<(usize, Option<Entity>)>,
-    pub(super) textures: Textures,
-    pub(super) instance_count: usize,
-}
-
-/// The tables, in the frame being built.
-pub(super) struct GpuSceneHandles {
-    /// Whether any has changed since the frame before.
-    pub(super) is_changed: bool,
-    pub(super) instances: BufferHandle<Instance>,
-    pub(super) transforms: BufferHandle<InstanceTransform>,
-    /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
-    pub(super) previous_transforms: BufferHandle<InstanceTransform>,
-    pub(super) motion: bool,
-    pub(super) instance_groups: InstanceGroupHandles,
-    pub(super) deformations: DeformHandles,
-    pub(crate) meshes: MeshHandles,
-    materials: MaterialHandles,
-    pub(super) lights: BufferHandle<shaders::Light>,
-    /// See [`procedural`] for their order.
-    pub(super) instance_slots: u32,
-    first_reserved: u32,
-    pub(crate) first_impostor: u32,
-    /// From here on, there are no earlier transforms.
-    pub(super) first_still: u32,
-    terrains: BufferHandle<shaders::Terrain>,
-    impostors: BufferHandle<shaders::Impostor>,
-    pub(super) light_slots: u32,
-    /// All that the scene uses.
-    pub(crate) flags: u32,
-    features: Arc<RenderFeatures>,
-    programs: Programs,
-    /// The brightest.
-    pub(super) sun: Option<shaders::Light>,
-    pub(super) clock: Clock,
-}
-
-impl GpuSceneHandles {
-    pub(super) fn buffers(&self) -> GpuSceneBuffers<'_> {
-        let Self { instances, transforms, meshes: MeshHandles { records: meshes, lods, geometry, .. }, .. } = self;
-        let MaterialHandles { records: materials, maps, parameters, .. } = &self.materials;
-        let (terrains, impostors, first_impostor) = (&self.terrains, &self.impostors, self.first_impostor);
-        GpuSceneBuffers {
-            instances,
-            transforms,
-            meshes,
-            lods,
-            materials,
-            maps,
-            parameters,
-            geometry,
-            terrains,
-            impostors,
-            first_impostor,
-        }
-    }
-
-    pub(super) fn geometry(&self) -> &BufferHandle<u32> {
-        &self.meshes.geometry
-    }
-
-    pub(crate) fn feature<F: RenderFeature>(&self) -> &F {
-        self.features.get()
-    }
-
-    pub(crate) fn features(&self) -> impl Iterator<Item = &dyn RenderFeature> {
-        self.features.iter()
-    }
-
-    /// See [`RenderFeature::after_cull`].
-    pub(crate) fn after_cull(&self, graph: &mut Graph, view: shaders::View, visibility: Option<&BufferHandle<u32>>) {
-        self.features().for_each(|it| it.after_cull(graph, self, view, visibility));
-    }
-
-    /// The first instance and the first mesh record of those that features have reserved.
-    pub(crate) fn first_reserved(&self) -> [u32; 2] {
-        [self.first_reserved, self.meshes.first_reserved]
-    }
-
-    pub(super) fn lods(&self) -> &BufferHandle<MeshLod> {
-        &self.meshes.lods
-    }
-
-    pub(super) fn lod_slots(&self) -> u32 {
-        self.meshes.lod_slots as u32
-    }
-
-    pub(super) fn uses(&self, any: u32) -> bool {
-        self.flags & any != 0
-    }
-
-    /// A shader, with only the features that the scene uses and with its users' materials.
-    pub(super) fn specialise<S: Shader>(&self, shader: S) -> (S, Variant) {
-        (shader, Variant { constant: self.flags, code: self.programs.get(S::program().name).cloned() })
-    }
+    instance_count: usize,
 }
 
 impl GpuScene {
-    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>, features: &[NewFeature]) -> Result<Self> {
         let mut reader = SceneReader::default();
         reader.watch::<MeshInstance>();
         reader.watch::<Light>();
         Ok(Self {
-            features: Arc::new(features::all(device, &mut reader)?),
+            features: RenderFeatures::new(device, &mut reader, features)?,
             instances: Table::new(device, "instances")?,
             transforms: Table::new(device, "transforms")?,
             instance_groups: InstanceGroups::new(device)?,
+            regions: Regions::default(),
+            owners: Owners::default(),
             lights: Lights::new(device)?,
             meshes: Meshes::new(device)?,
             deformations: Deformations::new(device)?,
             materials: Materials::new(device)?,
-            clock: Clock::default(),
-            procedural: ProceduralInstances::new(&mut reader),
-            lightmaps: Lightmaps::default(),
-            owners: Vec::new(),
-            handed_over: Vec::new(),
             textures: Textures::new(),
+            clock: Clock::default(),
             instance_count: 0,
             reader,
         })
     }
 
-    pub(crate) fn features(&self) -> impl Iterator<Item = &dyn RenderFeature> {
-        self.features.iter()
-    }
-
-    /// Whose an instance is, as of the last update.
-    pub(super) fn owner(&self, slot: usize) -> Option<Entity> {
-        *self.owners.get(slot)?
-    }
-
-    /// For the slots past those: the first of each run that one entity has, in order.
-    pub(super) fn later_owners(&self) -> Vec<(usize, Option<Entity>)> {
-        let mut reserved = Vec::new();
-        self.features().for_each(|it| it.owners(&mut reserved));
-        (self.owners.len()..).zip(reserved).chain(self.procedural.owners()).collect()
-    }
-
-    /// Has the next update upload assets that nothing uses yet.
-    pub(super) fn preload(&mut self, uploads: &[Upload]) {
+    /// Has the next frame upload assets that nothing uses yet.
+    pub(crate) fn preload(&mut self, uploads: &[Upload]) {
         for upload in uploads {
             match upload {
                 Upload::Mesh(mesh) => _ = self.meshes.slot(mesh),
@@ -207,115 +87,149 @@ impl GpuScene {
         }
     }
 
+    /// The start of every frame, whether it draws, traces or bakes: brings the GPU up to date with the world.
+    pub(crate) fn begin_frame<'a>(
+        &'a mut self,
+        graph: &'a mut Graph,
+        scene: &'a mut Scene,
+        cameras: &'a [RenderView],
+        settings: &'a RenderSettings,
+    ) -> Result<FrameContext<'a>> {
+        if settings.time_passes {
+            graph.time_passes();
+        }
+        cameras.iter().filter_map(|it| it.effects.grading.as_ref()).for_each(|it| self.textures.require(it));
+        cameras.iter().filter_map(|it| it.viewport.target.as_ref()).for_each(|it| self.textures.require_canvas(it));
+        let wants_motion = settings.debug_view == DebugView::Motion
+            || cameras.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal);
+        let gpu_scene = self.update(graph, scene, wants_motion)?;
+        let mut frame = FrameContext {
+            counters: new_counters(graph),
+            sampler_index: graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?,
+            graph,
+            scene,
+            settings,
+            cameras,
+            gpu_scene,
+            textures: &mut self.textures,
+            features: &mut self.features,
+            owners: &self.owners,
+            casting_lights: &self.lights.casting,
+        };
+        RenderFeatures::lend_each(&mut frame, |it| it.features, |it, frame| it.prepare(frame)).map(|()| frame)
+    }
+
+    pub(crate) fn report(&self, counters: &[u32], stats: &mut Stats) {
+        (stats.instances_total, stats.lights_total) = (self.instance_count, self.lights.count);
+        stats.vertices_deformed = counters[VERTICES_DEFORMED] as usize;
+        self.features.iter().for_each(|it| it.report(counters, stats));
+    }
+
     /// Adds the passes that bring the tables up to date, and the textures that were required.
-    pub(super) fn update(&mut self, graph: &mut Graph, scene: &mut Scene, motion: bool) -> Result<GpuSceneHandles> {
+    fn update(&mut self, graph: &mut Graph, scene: &mut Scene, wants_motion: bool) -> Result<GpuSceneHandles> {
         let _span = tracing::info_span!("upload changes").entered();
         self.clock.advance(scene.time().elapsed);
+        self.regions.begin_frame();
+        let environment = scene.environment().clone();
         let changes = self.reader.read(scene);
-        let shared = &mut Shared {
+        let mut cx = UploadContext {
             meshes: &mut self.meshes,
             materials: &mut self.materials,
+            textures: &mut self.textures,
+            features: &mut self.features,
+            environment: &environment,
             clock: self.clock,
             flags: 0,
-            reserved: 0,
+            wants_motion,
+            has_moved: false,
+            substitutes: Vec::new(),
+            regions: &mut self.regions,
         };
-        let features = Arc::get_mut(&mut self.features).expect("the last frame's handles are gone");
-        features.iter_mut().try_for_each(|it| it.upload(graph, changes, shared))?;
-        let Shared { flags, reserved, .. } = *shared;
+        RenderFeatures::lend_each(&mut cx, |it| it.features, |it, cx| it.upload(graph, changes, cx))?;
+        let UploadContext { flags, wants_motion: motion, has_moved, substitutes, .. } = cx;
 
         let (instances, impostors) = (&changes.of::<MeshInstance>(), &changes.of::<Impostor>());
-        let skin_poses = changes.scene.skin_poses();
-        let layout = self.procedural.gather(changes, shared, &mut self.textures, instances.slots() + reserved)?;
-        self.instance_count = instances.count() + self.procedural.count(changes);
-        let (slots, chunks) = (layout.end, self.procedural.terrains.chunks());
-        self.handed_over.clear();
-        self.handed_over
-            .extend((instances.slots()..).zip(self.owners.drain(instances.slots().min(self.owners.len())..)));
-        self.owners.resize(instances.slots(), None);
-
-        self.lightmaps.update(graph, changes, &mut self.meshes)?;
-
+        let (regions @ [.., first_still, first_copy, slots], stale) = self.regions.lay_out(instances.slots())?;
+        let [first_still, first_copy, slots] = [first_still, first_copy, slots].map(|it| it as usize);
+        let (skin_poses, mut substitutes) = (changes.scene.skin_poses(), substitutes.iter().peekable());
+        self.instance_count = instances.count();
+        self.owners.begin_frame(instances.slots());
         // What names assets comes before those.
         let (count, changed) = instances.changed();
         let records = changed.map(|slot| {
             self.deformations.remove(slot, &mut self.meshes);
-            let earlier = std::mem::replace(&mut self.owners[slot], instances.entity(slot));
-            self.handed_over.extend(earlier.map(|_| (slot, earlier)));
-            let Some((it, _, layers)) = instances.get(slot) else {
-                return (slot, Instance { mesh: NONE, ..Instance::zeroed() });
-            };
-            let (mesh, lightmap) = self.lightmaps.get(slot).unwrap_or((&it.mesh, 0));
+            self.owners.set(slot, instances.entity(slot));
+            let substitute = substitutes.next_if(|it| it.0 == slot);
+            let Some((it, _, layers)) = instances.get(slot) else { return (slot, no_instance()) };
+            let (mesh, lightmap) = substitute.map_or((&it.mesh, 0), |it| (&it.1, it.2));
             let (asset, material) = (self.meshes.slot(mesh), self.materials.slot(&it.material));
-            let mesh = skin_poses.get(slot).map_or(asset, |_| self.deformations.add(slot, asset));
-            let (flags, stand_in) = (
-                shadow_flags(it.casts_shadows, it.receives_shadows),
-                instances.stand_in(slot, impostors).unwrap_or(NONE),
-            );
-            (
-                slot,
-                Instance {
-                    mesh,
-                    material,
-                    layers: layers.0,
-                    draw_distance: it.draw_distance,
-                    flags,
-                    stand_in,
-                    lightmap,
-                },
-            )
+            let record = Instance {
+                mesh: skin_poses.get(slot).map_or(asset, |_| self.deformations.add(slot, asset)),
+                material,
+                layers: layers.0,
+                draw_distance: it.draw_distance,
+                flags: shadow_flags(it.casts_shadows, it.receives_shadows),
+                stand_in: instances.stand_in(slot, impostors).unwrap_or(NONE),
+                lightmap,
+            };
+            (slot, record)
         });
         let instance_table = self.instances.update(graph, slots, count, records)?;
+        scatter(graph, &instance_table, stale.len(), stale.map(|it| (it, no_instance())))?;
         let loaded = self.meshes.load(graph)?;
         let deformations = self.deformations.update(graph, (instances, skin_poses), &mut self.meshes, &loaded)?;
-        let meshes = self.meshes.update(graph, [deformations.slots as usize, reserved, chunks])?;
+        let [extrusions, chunks] = [Region::Extrusions, Region::Chunks].map(|it| self.regions.len(it));
+        let meshes = self.meshes.update(graph, [deformations.slots as usize, extrusions, chunks])?;
         let materials = self.materials.update(graph, &mut self.textures)?;
 
         let placed = |slot: usize| (slot, instance_transform(instances.transform(slot)));
         let ((count, moved), mut previous_transforms) = (instances.moved(), self.transforms.fit(graph, slots)?);
-        if motion && (count > 0 || reserved > 0 || impostors.moved().0 > 0) {
+        if motion && (count > 0 || has_moved) {
             let (count, changed) = instances.changed();
-            let old = std::mem::replace(&mut previous_transforms, graph.buffer("previous transforms", layout.terrains));
-            graph.transfer("keep transforms").copy(&old, 0..layout.terrains, &mut previous_transforms, 0);
-            table::scatter(graph, &previous_transforms, count, changed.map(placed))?;
+            let old = std::mem::replace(&mut previous_transforms, graph.buffer("previous transforms", first_still));
+            graph.transfer("keep transforms").copy(&old, 0..first_still, &mut previous_transforms, 0);
+            scatter(graph, &previous_transforms, count, changed.map(placed))?;
         }
-        let transforms = self.transforms.update(graph, slots, count, moved.map(placed))?;
-
-        let instance_groups = self.instance_groups.fit(graph, instances.slots(), layout.scatters..layout.end)?;
         let reshaped = !loaded.is_empty() || materials.displace_anew;
-
         let mut handles = GpuSceneHandles {
             is_changed: false,
-            instance_groups,
+            transforms: self.transforms.update(graph, slots, count, moved.map(placed))?,
+            instance_groups: self.instance_groups.fit(graph, instances.slots(), first_copy..slots)?,
             instances: instance_table,
-            transforms,
             previous_transforms,
             motion,
+            terrains: meshes.geometry.cast(),
+            impostors: meshes.geometry.cast(),
             meshes,
             materials,
             lights: self.lights.update(graph, changes)?,
             instance_slots: slots as u32,
-            first_reserved: instances.slots() as u32,
-            first_impostor: layout.impostors as u32,
-            first_still: layout.terrains as u32,
-            terrains: self.procedural.terrains.records(graph)?,
-            impostors: self.procedural.impostors.records(graph, &mut self.textures)?,
+            regions,
             light_slots: changes.of::<Light>().slots() as u32,
-            features: self.features.clone(),
-            flags: self.meshes.features.in_use()
-                | self.materials.features.in_use()
-                | if deformations.slots > 0 { DEFORMED } else { 0 }
-                | if chunks > 0 { TERRAIN } else { 0 }
-                | if self.lightmaps.is_empty() { 0 } else { LIGHTMAPPED }
+            flags: u64::from(self.meshes.flags.in_use() | self.materials.flags.in_use())
+                | if deformations.slots > 0 { HAS_DEFORMED } else { 0 }
                 | flags,
+            is_drawn_over: false,
             clock: self.clock,
             deformations,
             programs: self.materials.customs.programs.clone(),
             sun: self.lights.brightest_sun(),
         };
-        self.procedural.write(graph, changes, &handles, &mut self.instance_groups)?;
+        let mut cx = WriteContext {
+            gpu_scene: &mut handles,
+            textures: &mut self.textures,
+            instance_groups: &mut self.instance_groups,
+            features: &mut self.features,
+        };
+        RenderFeatures::lend_each(&mut cx, |it| it.features, |it, cx| it.write(graph, changes, cx))?;
         handles.is_changed = graph.has_lasting_writes();
         self.instance_groups.update(graph, instances, reshaped, &handles).map(|()| handles)
     }
+}
+
+/// The record of a slot that shows nothing.
+pub(crate) fn no_instance() -> Instance {
+    Instance { mesh: NONE, ..Instance::zeroed() }
 }
 
 pub(crate) fn shadow_flags(casts: bool, receives: bool) -> u32 {
@@ -324,7 +238,7 @@ pub(crate) fn shadow_flags(casts: bool, receives: bool) -> u32 {
 
 /// A transform that is not finite collapses its instance to a point, which draws nothing.
 #[inline]
-pub(super) fn instance_transform(world: &Affine3A) -> InstanceTransform {
+pub(crate) fn instance_transform(world: &Affine3A) -> InstanceTransform {
     let zero = world.x_axis * 0.0 + world.y_axis * 0.0 + world.z_axis * 0.0 + world.translation * 0.0;
     match zero == Vec3A::ZERO {
         true => InstanceTransform {

@@ -1,111 +1,97 @@
-//! The instances that no `MeshInstance` stands for: impostors, the chunks of terrains, and scattered copies.
+//! The slots of instances that no `MeshInstance` stands for, which features reserve anew in each frame.
 //!
-//! Their slots come after those of entities and reserved instances, and a gap, so that they seldom have to move:
+//! They come after those of entities. A gap spares the large regions from moving whenever an entity comes or goes:
 //!
 //! ```text
-//! entities | reserved | gap | impostors | each terrain's chunks | each scatter's copies, part by part
+//! entities | extrusions | gap | stand-ins | chunks | copies
 //! ```
 
 use std::ops::Range;
 
-use bytemuck::Zeroable;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Impostor, Scatter, SceneChanges, SceneReader, Terrain};
-use scoria_vk::Graph;
 
-use super::GpuSceneHandles;
-use super::feature::Shared;
-use super::instance_group::InstanceGroups;
-use super::texture::Textures;
 use crate::error::{Error, Result};
-use crate::render::common::{Room, scatter};
-use crate::render::outdoors::{Impostors, Scatters, Terrains};
-use crate::render::shaders::{Instance, NONE};
+use crate::render::common::Room;
 
 const MOST_SLOTS: usize = 1 << 25;
 
-pub(crate) struct ProceduralInstances {
-    pub(crate) impostors: Impostors,
-    pub(crate) terrains: Terrains,
-    scatters: Scatters,
-    /// For entities and reserved instances, and how many slots those had a frame ago.
-    before: Room,
+/// In the order of their slots.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Region {
+    /// Each has a mesh record, and is written in every frame: trails.
+    Extrusions,
+    /// What takes over from meshes at a distance: impostors.
+    StandIns,
+    /// Each has a mesh record. From here on, nothing has an earlier transform.
+    Chunks,
+    /// Scattered copies, which are culled in groups.
+    Copies,
+}
+
+/// Where each region starts, and where the last ends.
+pub(crate) type RegionStarts = [u32; 5];
+
+#[derive(Default)]
+pub(crate) struct Regions {
+    lengths: [usize; 4],
+    /// For all before the gap, and how many slots that had a frame ago.
+    before_gap: Room,
     used: usize,
-    layout: Layout,
-    /// Slots of the gap that may hold an instance.
-    stale: Range<usize>,
+    gap_end: usize,
 }
 
-/// Where each kind starts, and where all end.
-#[derive(Clone, Copy, Default, PartialEq)]
-pub(crate) struct Layout {
-    pub(crate) impostors: usize,
-    /// From here on, nothing has an earlier transform.
-    pub(crate) terrains: usize,
-    pub(crate) scatters: usize,
-    pub(crate) end: usize,
-}
-
-impl ProceduralInstances {
-    pub(crate) fn new(reader: &mut SceneReader) -> Self {
-        reader.watch::<Impostor>();
-        reader.watch::<Terrain>();
-        reader.watch::<Scatter>();
-        let (terrains, scatters, before, used, layout, stale) = Default::default();
-        Self { impostors: Impostors::new(), terrains, scatters, before, used, layout, stale }
+impl Regions {
+    pub(super) fn begin_frame(&mut self) {
+        self.lengths = [0; 4];
     }
 
-    /// Takes what changed, and asks for the assets. Entities and reserved instances have `used` slots.
-    pub(crate) fn gather(
-        &mut self,
-        changes: SceneChanges<'_>,
-        shared: &mut Shared<'_>,
-        textures: &mut Textures,
-        used: usize,
-    ) -> Result<Layout> {
-        self.terrains.gather(&changes.of::<Terrain>(), shared)?;
-        self.scatters.gather(changes, &mut self.impostors)?;
-        self.impostors.gather(&changes.of::<Impostor>(), shared, textures)?;
-        self.scatters.name_assets(&mut self.impostors, shared);
+    pub(super) fn reserve(&mut self, region: Region, count: usize) -> u32 {
+        self.lengths[region as usize] += count;
+        (self.lengths[region as usize] - count) as u32
+    }
 
-        let lengths = [self.impostors.room(), self.terrains.chunks(), self.scatters.slots()];
-        let impostors = if lengths == [0; 3] { used } else { self.before.fit(used) };
-        let [terrains, scatters, end] = [1, 2, 3].map(|it| impostors + lengths[..it].iter().sum::<usize>());
-        if end - impostors > MOST_SLOTS {
+    pub(super) fn len(&self, region: Region) -> usize {
+        self.lengths[region as usize]
+    }
+
+    /// Also returns the slots of the gap that may still hold an instance.
+    pub(super) fn lay_out(&mut self, entities: usize) -> Result<(RegionStarts, Range<usize>)> {
+        let [extrusions, stand_ins, chunks, copies] = self.lengths;
+        let (used, after_gap) = (entities + extrusions, stand_ins + chunks + copies);
+        if after_gap > MOST_SLOTS {
             return Err(Error::Limit(
                 "terrains and scatters are past the limit of 33 million chunks and copies of meshes".into(),
             ));
         }
-        self.stale = used..if impostors == self.layout.impostors { self.used.max(used) } else { impostors };
-        self.stale.end = self.stale.end.min(impostors);
-        (self.used, self.layout) = (used, Layout { impostors, terrains, scatters, end });
-        Ok(self.layout)
+        let gap_end = if after_gap == 0 { used } else { self.before_gap.fit(used) };
+        let stale = used..if gap_end == self.gap_end { self.used.clamp(used, gap_end) } else { gap_end };
+        (self.used, self.gap_end) = (used, gap_end);
+        let starts = [entities, gap_end, gap_end + stand_ins, gap_end + stand_ins + chunks, gap_end + after_gap];
+        Ok((starts.map(|it| it as u32), stale))
+    }
+}
+
+/// Whose the slots before the regions are, as of the last update.
+#[derive(Default)]
+pub(crate) struct Owners {
+    by_slot: Vec<Option<Entity>>,
+    /// The slots that the last update gave another owner, with the one before.
+    pub(crate) handed_over: Vec<(usize, Option<Entity>)>,
+}
+
+impl Owners {
+    pub(crate) fn get(&self, slot: usize) -> Option<Entity> {
+        *self.by_slot.get(slot)?
     }
 
-    /// Writes the records that are not as they should be.
-    pub(crate) fn write(
-        &mut self,
-        graph: &mut Graph,
-        changes: SceneChanges<'_>,
-        scene: &GpuSceneHandles,
-        instance_groups: &mut InstanceGroups,
-    ) -> Result<()> {
-        let empty = Instance { mesh: NONE, ..Instance::zeroed() };
-        scatter(graph, &scene.instances, self.stale.len(), self.stale.clone().map(|it| (it, empty)))?;
-        self.impostors.write(graph, &changes.of::<Impostor>(), scene)?;
-        self.terrains.write(graph, scene, self.layout.terrains)?;
-        self.scatters.write(graph, scene, self.layout.scatters, instance_groups)
+    pub(super) fn begin_frame(&mut self, slots: usize) {
+        self.handed_over.clear();
+        self.handed_over.extend((slots..).zip(self.by_slot.drain(slots.min(self.by_slot.len())..)));
+        self.by_slot.resize(slots, None);
     }
 
-    /// How many show something, at most.
-    pub(crate) fn count(&self, changes: SceneChanges<'_>) -> usize {
-        changes.of::<Impostor>().count() + self.terrains.chunks() + self.scatters.count()
-    }
-
-    /// The first slot of each run that one entity has, in order.
-    pub(crate) fn owners(&self) -> impl Iterator<Item = (usize, Option<Entity>)> {
-        let impostors = self.impostors.owners.iter().map(|&it| (1, it));
-        let runs = impostors.chain(self.terrains.owners()).chain(self.scatters.owners());
-        runs.scan(self.layout.impostors, |next, (len, owner)| Some((std::mem::replace(next, *next + len), owner)))
+    pub(super) fn set(&mut self, slot: usize, owner: Option<Entity>) {
+        let earlier = std::mem::replace(&mut self.by_slot[slot], owner);
+        self.handed_over.extend(earlier.map(|_| (slot, earlier)));
     }
 }

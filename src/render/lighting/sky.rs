@@ -2,19 +2,19 @@
 //! This is the split sum of Karis, "Real Shading in Unreal Engine 4", 2013. See `shaders/lighting/sky`.
 
 use std::f32::consts::PI;
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::Vec3;
-use scoria_engine::{Background, Environment, Handle, Map, Sky, Texture, Wrap};
-use scoria_vk::{
-    Depth, Dispatch, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
-};
+use scoria_engine::{Background, Blend, Environment, Handle, Map, SceneChanges, SceneReader, Sky, Texture, Wrap};
+use scoria_vk::{Depth, Device, Dispatch, Format, Graph, Image, ImageDesc, ImageHandle, Usage};
 
 use crate::error::Result;
-use crate::render::gpu_scene::GpuSceneHandles;
+use crate::render::common::RenderView;
+use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, RenderFeature, UploadContext};
 use crate::render::shaders::{
     self, Backdrop, Ibl, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyPrefilterSampled, SkyPrefilterSummed, SkyReduce,
-    SkySource,
+    SkySource, View,
 };
 
 /// Texels along a face of the sharpest level, and of the irradiance.
@@ -24,8 +24,13 @@ const MEAN_SIZE: u32 = 16;
 const SAMPLES: [u32; 4] = [1, 144, 256, 512];
 const SUMMED_SIZE: u32 = 32;
 
-#[derive(Default)]
-pub(crate) struct SkyCache(Option<Cubes>);
+pub(crate) struct SkyLight {
+    environment: Environment,
+    cubes: Option<Cubes>,
+    /// Not exposed.
+    ibl: Ibl,
+    pub(crate) backdrop: Backdrop,
+}
 
 pub(crate) struct Cubes {
     of: SkySource,
@@ -34,7 +39,7 @@ pub(crate) struct Cubes {
 }
 
 /// The texture that the sky needs on the GPU.
-pub(crate) fn image(environment: &Environment) -> Option<Map> {
+fn image(environment: &Environment) -> Option<Map> {
     if let Sky::Image(texture) = &environment.sky { Some(map(texture)) } else { None }
 }
 
@@ -45,34 +50,55 @@ pub(crate) fn map(texture: &Handle<Texture>) -> Map {
     map
 }
 
-impl SkyCache {
-    /// Adds the sky to the scene's features if there is one. Nothing is exposed yet.
-    pub(crate) fn update(
-        &mut self,
-        graph: &mut Graph,
-        scene: &mut GpuSceneHandles,
-        environment: &Environment,
-        image: Option<shaders::Map>,
-    ) -> Result<(Ibl, Backdrop)> {
-        let sampler_index = graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?;
-        let mut ibl = Ibl { ambient: environment.ambient, sampler_index, ..Zeroable::zeroed() };
+impl RenderFeature for SkyLight {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self {
+            environment: Environment::default(),
+            cubes: None,
+            ibl: Zeroable::zeroed(),
+            backdrop: Zeroable::zeroed(),
+        })
+    }
+
+    fn upload(&mut self, _: &mut Graph, _: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
+        self.environment.clone_from(cx.environment);
+        image(cx.environment).iter().for_each(|it| cx.textures.require(&it.texture));
+        Ok(())
+    }
+
+    fn prepare(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        let (environment, sampler_index) = (&self.environment, frame.sampler_index);
         let color = match environment.background {
             Background::Color(color) => color.extend(1.0).into(),
             Background::Transparent => [0.0; 4],
             _ => [0.0, 0.0, 0.0, 1.0],
         };
-        let kept = self.0.take();
-        let Some((sky, unit)) = source(&environment.sky, scene, image) else {
-            return Ok((ibl, Backdrop { color, ..Zeroable::zeroed() }));
-        };
+        self.ibl = Ibl { ambient: environment.ambient, sampler_index, ..Zeroable::zeroed() };
+        self.backdrop = Backdrop { color, ..Zeroable::zeroed() };
+        let image = image(environment).map(|it| frame.textures.record(frame.graph.device(), &it)).transpose()?;
+        let kept = self.cubes.take();
+        let Some((sky, unit)) = source(&environment.sky, &frame.gpu_scene, image.flatten()) else { return Ok(()) };
+        let cubes = self.cubes.insert(Cubes::of(frame.graph, sky, kept, SIZE, sampler_index)?);
+        (self.ibl.blurred, self.ibl.mean) = (cubes.blurred.texture_index(), cubes.mean.texture_index());
+        self.ibl.scale = unit * environment.intensity;
+        let scale = if environment.background == Background::Sky { self.ibl.scale } else { Vec3::ZERO };
+        self.backdrop = Backdrop { color, scale, sky };
+        frame.gpu_scene.set_switch(shaders::HAS_SKY, true);
+        Ok(())
+    }
+}
 
-        let cubes = Cubes::of(graph, sky, kept, SIZE, sampler_index)?;
-        (ibl.blurred, ibl.mean) = (cubes.blurred.texture_index(), cubes.mean.texture_index());
-        ibl.scale = unit * environment.intensity;
-        self.0 = Some(cubes);
-        scene.flags |= shaders::SKY;
-        let scale = if environment.background == Background::Sky { ibl.scale } else { Vec3::ZERO };
-        Ok((ibl, Backdrop { color, scale, sky }))
+impl SkyLight {
+    pub(crate) fn ibl(&self, view: &View) -> Ibl {
+        Ibl { ambient: self.ibl.ambient * view.exposure, scale: self.ibl.scale * view.exposure, ..self.ibl }
+    }
+
+    /// What shows where no surface does. A camera that is blended over others has nothing there.
+    pub(crate) fn backdrop(&self, RenderView { view, viewport, .. }: &RenderView) -> Backdrop {
+        match viewport.blend {
+            Blend::Replace => Backdrop { scale: self.backdrop.scale * view.exposure, ..self.backdrop },
+            _ => Backdrop::zeroed(),
+        }
     }
 }
 

@@ -1,19 +1,18 @@
 //! SSAO, as GTAO: Jimenez and others, "Practical Real-Time Strategies for Accurate Indirect Occlusion", 2016.
 //! See `shaders/lighting/ssao/search.comp.glsl`.
 
-use scoria_vk::{Dispatch, Format, Graph, ImageDesc, ImageHandle};
+use scoria_vk::{Dispatch, Format, ImageDesc, ImageHandle};
 
-use crate::render::geometry::color_image;
-use crate::render::shaders::{SsaoDenoise, SsaoSearch, View};
+use crate::render::geometry::{GBuffer, color_image};
+use crate::render::gpu_scene::ViewContext;
+use crate::render::shaders::{HAS_SSAO, SsaoDenoise, SsaoSearch};
 
-/// The share of indirect light that reaches each pixel.
-pub(crate) fn ambient(
-    graph: &mut Graph,
-    &view: &View,
-    depth: &ImageHandle,
-    normals: &ImageHandle,
-    radius: f32,
-) -> ImageHandle {
+/// The share of indirect light that reaches each pixel, if the camera has SSAO.
+pub(crate) fn ambient(cx: &mut ViewContext<'_>, GBuffer { depth, normals, .. }: &GBuffer) -> Option<ImageHandle> {
+    if !cx.gpu_scene.uses(HAS_SSAO) {
+        return None;
+    }
+    let (graph, view, radius) = (&mut *cx.graph, cx.camera.view, cx.camera.effects.occlusion_radius);
     let (mut sums, threads) = (color_image(graph, &view), Dispatch::Grid(view.size.into()));
     graph.compute("SSAO: search", threads, SsaoSearch { view, depth, normals, sums: &mut sums, radius });
     let mut occlusion = graph.image("occlusion", ImageDesc::new(Format::R32_SFLOAT, view.size));
@@ -22,5 +21,5 @@ pub(crate) fn ambient(
         threads,
         SsaoDenoise { view, depth, normals, sums: &sums, occlusion: &mut occlusion },
     );
-    occlusion
+    Some(occlusion)
 }

@@ -1,18 +1,22 @@
 //! Scattered copies on the GPU. The host finds their places, and a pass makes their instances: see `shaders/outdoors/scatter`.
 
+use std::sync::Arc;
+
 use glam::Affine3A;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, Terrain};
-use scoria_vk::{Dispatch, Graph};
+use scoria_engine::{Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain};
+use scoria_vk::{Device, Dispatch, Graph};
 
-use super::impostor::Impostors;
+use super::impostor;
 use crate::error::Result;
-use crate::render::common::Room;
-use crate::render::gpu_scene::{GpuSceneHandles, InstanceGroups, Shared, instance_transform, shadow_flags};
+use crate::render::common::{Room, Stats};
+use crate::render::gpu_scene::{
+    GpuSceneHandles, InstanceGroups, Region, RenderFeature, UploadContext, WriteContext, instance_transform,
+    shadow_flags,
+};
 use crate::render::shaders::{Copy, Instance, InstanceTransform, NONE, Part, ScatterPlace};
 
 /// By the slots of the components.
-#[derive(Default)]
 pub(crate) struct Scatters(Vec<Option<Bed>>);
 
 struct Bed {
@@ -22,7 +26,7 @@ struct Bed {
     /// state of that height map.
     ground: [u64; 4],
     state: u64,
-    sowing: ScatterPoints,
+    points: ScatterPoints,
     /// The slots for each part.
     room: usize,
     /// The subject's, as of its revision.
@@ -35,8 +39,13 @@ struct Bed {
     written: Option<(usize, u32, InstanceTransform, Vec<Part>)>,
 }
 
-impl Scatters {
-    pub(crate) fn gather(&mut self, changes: SceneChanges<'_>, impostors: &mut Impostors) -> Result<()> {
+impl RenderFeature for Scatters {
+    fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
+        reader.watch::<Scatter>();
+        Ok(Self(Vec::new()))
+    }
+
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
         let (scatters, terrains) = (changes.of::<Scatter>(), changes.of::<Terrain>());
         self.0.resize_with(scatters.slots(), || None);
         scatters.changed().1.for_each(|slot| _ = self.0[slot].take_if(|it| Some(&it.scatter) != scatters.value(slot)));
@@ -53,73 +62,69 @@ impl Scatters {
             bed.follow(terrains.value(under).expect("it has an entity"))?;
             (bed.entity, bed.placed) = (entity, instance_transform(terrains.transform(under)));
             bed.layers = scatters.get(slot).filter(|_| terrains.get(under).is_some()).map_or(0, |it| it.2.0);
-            scatter.impostor.iter().for_each(|it| impostors.require(it));
+            bed.make_parts(cx)?;
+            cx.reserve(Region::Copies, bed.slots());
         }
         Ok(())
     }
 
-    /// Makes the parts. The impostor is the first, and each part's slots are counted from the bed's own.
-    pub(crate) fn name_assets(&mut self, impostors: &mut Impostors, shared: &mut Shared<'_>) {
-        for Bed { scatter, meshes, parts, room, layers, .. } in self.0.iter_mut().flatten() {
-            let (draw_distance, stand_in) = (scatter.draw_distance, if scatter.impostor.is_some() { 0 } else { NONE });
-            let own = |mesh: u32, material: u32, flags: u32| Instance {
-                mesh,
-                material,
-                layers: *layers,
-                draw_distance,
-                flags,
-                stand_in,
-                lightmap: 0,
-            };
-            let card = scatter.impostor.iter().map(|it| impostors.instance(it));
-            let card = card
-                .map(|it| (own(it.mesh, it.material, shadow_flags(scatter.casts_shadows, true)), Affine3A::IDENTITY));
-            let meshes = meshes.1.iter().map(|(it, placed)| {
-                let flags = shadow_flags(scatter.casts_shadows && it.casts_shadows, it.receives_shadows);
-                (own(shared.meshes.slot(&it.mesh), shared.materials.slot(&it.material), flags), *placed)
-            });
-            parts.clear();
-            parts.extend((0..).zip(card.chain(meshes)).map(|(index, (instance, placed))| Part {
-                instance,
-                transform: instance_transform(&placed),
-                first_slot: (index * *room) as u32,
-            }));
-        }
-    }
-
-    pub(crate) fn slots(&self) -> usize {
-        self.owners().map(|it| it.0).sum()
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.0.iter().flatten().map(|it| it.sowing.places.len() * it.parts.len()).sum()
-    }
-
-    /// How many slots each has.
-    pub(crate) fn owners(&self) -> impl Iterator<Item = (usize, Option<Entity>)> {
-        self.0.iter().flatten().map(|it| (it.room * it.parts.len(), Some(it.entity)))
-    }
-
-    pub(crate) fn write(
-        &mut self,
-        graph: &mut Graph,
-        scene: &GpuSceneHandles,
-        mut first: usize,
-        instance_groups: &mut InstanceGroups,
-    ) -> Result<()> {
+    fn write(&mut self, graph: &mut Graph, _: SceneChanges<'_>, cx: &mut WriteContext<'_>) -> Result {
+        let mut first = cx.gpu_scene.first(Region::Copies) as usize;
         for bed in self.0.iter_mut().flatten() {
-            bed.write(graph, scene, first, instance_groups)?;
-            first += bed.room * bed.parts.len();
+            bed.write(graph, cx.gpu_scene, first, cx.instance_groups)?;
+            first += bed.slots();
         }
         Ok(())
+    }
+
+    fn owners(&self, runs: &mut Vec<(Region, usize, Option<Entity>)>) {
+        runs.extend(self.0.iter().flatten().map(|it| (Region::Copies, it.slots(), Some(it.entity))));
+    }
+
+    fn report(&self, _: &[u32], stats: &mut Stats) {
+        stats.instances_total +=
+            self.0.iter().flatten().map(|it| it.points.places.len() * it.parts.len()).sum::<usize>();
     }
 }
 
 impl Bed {
     fn new(entity: Entity, scatter: Scatter) -> Self {
-        let (ground, state, sowing, room, meshes, layers, parts, changed, written) = Default::default();
+        let (ground, state, points, room, meshes, layers, parts, changed, written) = Default::default();
         let placed = instance_transform(&Affine3A::IDENTITY);
-        Self { entity, scatter, ground, state, sowing, room, meshes, layers, placed, parts, changed, written }
+        Self { entity, scatter, ground, state, points, room, meshes, layers, placed, parts, changed, written }
+    }
+
+    fn slots(&self) -> usize {
+        self.room * self.parts.len()
+    }
+
+    /// The impostor is the first, and each part's slots are counted from the bed's own.
+    fn make_parts(&mut self, cx: &mut UploadContext<'_>) -> Result {
+        let Self { scatter, meshes, parts, room, layers, .. } = self;
+        let (draw_distance, stand_in) = (scatter.draw_distance, if scatter.impostor.is_some() { 0 } else { NONE });
+        let own = |mesh: u32, material: u32, flags: u32| Instance {
+            mesh,
+            material,
+            layers: *layers,
+            draw_distance,
+            flags,
+            stand_in,
+            lightmap: 0,
+        };
+        let card = scatter.impostor.as_ref().map(|it| impostor::instance(it, cx)).transpose()?;
+        let card =
+            card.map(|it| (own(it.mesh, it.material, shadow_flags(scatter.casts_shadows, true)), Affine3A::IDENTITY));
+        let meshes = meshes.1.iter().map(|(it, placed)| {
+            let flags = shadow_flags(scatter.casts_shadows && it.casts_shadows, it.receives_shadows);
+            (own(cx.meshes.slot(&it.mesh), cx.materials.slot(&it.material), flags), *placed)
+        });
+        parts.clear();
+        parts.extend((0..).zip(card.into_iter().chain(meshes)).map(|(index, (instance, placed))| Part {
+            instance,
+            transform: instance_transform(&placed),
+            first_slot: (index * *room) as u32,
+        }));
+        Ok(())
     }
 
     fn follow(&mut self, terrain: &Terrain) -> Result<()> {
@@ -131,18 +136,18 @@ impl Bed {
         let ground =
             [terrain.heights.id(), spacing, height, self.scatter.density_map.as_ref().map_or(0, Handle::revision)];
         match map.edits().since(self.state).filter(|_| ground == self.ground) {
-            Some(edits) => edits.for_each(|it| self.sowing.follow(&self.scatter, terrain, it, &mut self.changed)),
+            Some(edits) => edits.for_each(|it| self.points.follow(&self.scatter, terrain, it, &mut self.changed)),
             None => {
-                (self.sowing, self.written) = (ScatterPoints::new(&self.scatter, terrain)?, None);
-                self.room = self.sowing.places.len();
+                (self.points, self.written) = (ScatterPoints::new(&self.scatter, terrain)?, None);
+                self.room = self.points.places.len();
                 let is_loaded = map.size() != [0; 2] && self.scatter.density_map.is_none();
                 if self.room == 0 && self.scatter.density > 0.0 && is_loaded {
                     log::warn!("a `Scatter` places nothing. Check its `density`, `slopes` and `altitudes`");
                 }
             }
         }
-        if self.sowing.places.len() > self.room {
-            (self.room, self.written) = (Room::default().fit(self.sowing.places.len()), None);
+        if self.points.places.len() > self.room {
+            (self.room, self.written) = (Room::default().fit(self.points.places.len()), None);
         }
         (self.ground, self.state) = (ground, map.edits().state());
         Ok(())
@@ -156,14 +161,14 @@ impl Bed {
         instance_groups: &mut InstanceGroups,
     ) -> Result<()> {
         let is_known = self.written.as_ref().is_some_and(|(at, first_impostor, placed, parts)| {
-            (*at, *first_impostor) == (first, scene.first_impostor)
+            (*at, *first_impostor) == (first, scene.first(Region::StandIns))
                 && bytemuck::bytes_of(placed) == bytemuck::bytes_of(&self.placed)
                 && bytemuck::cast_slice::<Part, u8>(parts) == bytemuck::cast_slice::<Part, u8>(&self.parts)
         });
         let mut numbers = std::mem::take(&mut self.changed);
         if !is_known {
             numbers = (0..self.room).collect();
-            self.written = Some((first, scene.first_impostor, self.placed, self.parts.clone()));
+            self.written = Some((first, scene.first(Region::StandIns), self.placed, self.parts.clone()));
         }
         numbers.sort_unstable();
         numbers.dedup();
@@ -175,13 +180,14 @@ impl Bed {
             self.parts.iter().flat_map(|part| numbers.iter().map(move |it| first + part.first_slot as usize + it)),
         );
         let copies = numbers.iter().map(|&number| {
-            let place = self.sowing.places.get(number).filter(|it| it.scale.is_finite());
+            let place = self.points.places.get(number).filter(|it| it.scale.is_finite());
             let (translation, rotation, scale) =
                 place.map(|it| (it.translation, it.rotation.to_array(), it.scale.x)).unwrap_or_default();
             Copy { number: number as u32, translation, rotation, scale }
         });
         let parts = self.parts.iter().map(|it| {
-            let stand_in = if it.instance.stand_in == NONE { NONE } else { first as u32 - scene.first_impostor };
+            let stand_in =
+                if it.instance.stand_in == NONE { NONE } else { first as u32 - scene.first(Region::StandIns) };
             Part { instance: Instance { stand_in, ..it.instance }, first_slot: it.first_slot + first as u32, ..*it }
         });
         let shader = ScatterPlace {

@@ -8,8 +8,8 @@ use scoria_vk::{Device, Format, Graph, ImageDesc, ImageHandle, Load};
 
 use crate::error::Result;
 use crate::render::common::{blur, copy};
-use crate::render::geometry::{Culling, color_image};
-use crate::render::gpu_scene::{RenderFeature, Shared};
+use crate::render::geometry::{GBuffer, color_image};
+use crate::render::gpu_scene::{RenderFeature, UploadContext, ViewContext};
 use crate::render::shaders::{self, Lighting, SPECULAR, SWELLS, Screen, WAVES, WaterShade, Wave};
 
 const _: () = assert!(SWELLS as usize == Water::SWELLS);
@@ -23,7 +23,7 @@ impl RenderFeature for Waters {
         Ok(Self(Vec::new()))
     }
 
-    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, _: &mut Shared<'_>) -> Result<()> {
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, _: &mut UploadContext<'_>) -> Result<()> {
         let waters = changes.of::<Water>();
         self.0.clear();
         self.0.extend((0..waters.slots()).filter_map(|it| waters.get(it)).map(|it| (it.0.clone(), *it.1, it.2)));
@@ -31,19 +31,19 @@ impl RenderFeature for Waters {
     }
 }
 
-/// Lays the waters that a view sees over `color` and into `depth`. Returns the depth as it was.
+/// Lays the waters that a view sees over `color` and into the depth.
 pub(crate) fn draw(
-    graph: &mut Graph,
-    (culling, time): (&Culling<'_>, f64),
-    mut lighting: Lighting<'_>,
+    cx: &mut ViewContext<'_>,
+    lighting: Lighting<'_>,
     color: &mut ImageHandle,
-    depth: &mut ImageHandle,
-) -> Result<ImageHandle> {
-    let (view, sampler_index) = (culling.view, lighting.ibl.sampler_index);
-    let seen = || culling.scene.feature::<Waters>().0.iter().filter(|it| it.2.0 & view.layers != 0 && culling.sees);
+    gbuffer: &mut GBuffer,
+) -> Result {
+    let ViewContext { ref mut graph, gpu_scene, features, camera, sampler_index, .. } = *cx;
+    let (view, time, depth) = (camera.view, gpu_scene.clock.time, &mut gbuffer.depth);
+    let seen = || features.get::<Waters>().0.iter().filter(|it| it.2.0 & view.layers != 0 && camera.sees);
     let count = seen().count();
     if count == 0 {
-        return Ok(depth.level(0));
+        return Ok(());
     }
     let waters =
         graph.upload("waters", count, seen().map(|(it, placed, layers)| record(it, placed, layers.0, view.eye)))?;
@@ -64,15 +64,15 @@ pub(crate) fn draw(
     copy(graph, &under, color);
     copy(graph, depth, &mut dry);
     let blurred = blur(graph, &under, sampler_index);
-    lighting.loosen();
     let screen = Screen { depth: &dry, normals: &dry, has_normals: 0, under: &under, blurred: &blurred, sampler_index };
     let (shader, mut variant) =
-        culling.scene.specialise(WaterShade { waters: &waters, waves: &waves, view, lighting, screen });
-    variant.constant |= SPECULAR;
+        gpu_scene.specialise(WaterShade { waters: &waters, waves: &waves, view, lighting, screen });
+    variant.constant |= u64::from(SPECULAR);
     let mut pass = graph.raster("water", Some((color, Load::Keep)), Some((depth, Load::Keep)));
     pass.shader((shader, variant)).triangles(0..6 * count as u32);
     drop(pass);
-    Ok(dry)
+    gbuffer.mesh_depth = dry;
+    Ok(())
 }
 
 fn record(water: &Water, placed: &Affine3A, layers: u32, eye: Vec3) -> shaders::Water {

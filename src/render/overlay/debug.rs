@@ -1,52 +1,46 @@
 //! Pictures of what goes on inside the frame.
 
-use scoria_vk::{Dispatch, Graph, ImageHandle};
+use scoria_vk::{Dispatch, ImageHandle};
 
-use crate::render::geometry::{Culling, Targets, color_image};
-use crate::render::lighting::BinnedLights;
-use crate::render::shaders::{DebugHeat, DebugHiz, DebugMotion, DebugSurface, ShadowMaps, View};
+use crate::render::common::DebugView;
+use crate::render::geometry::{GBuffer, Targets, Visible, color_image};
+use crate::render::gpu_scene::ViewContext;
+use crate::render::lighting::{BinnedLights, Shadows};
+use crate::render::shaders::{
+    DebugHeat, DebugHiz, DebugMotion, DebugSurface, SHOW_CASCADES, SHOW_LEVELS, SHOW_NORMALS,
+};
 
-pub(crate) fn light_heat(graph: &mut Graph, view: &View, lights: &BinnedLights) -> ImageHandle {
-    let (mut color, size) = (color_image(graph, view), view.size);
-    graph.compute(
-        "light heat map",
-        Dispatch::Grid(size.into()),
-        DebugHeat { bins: lights.bins.get(), color: &mut color, size },
-    );
-    color
-}
-
-pub(crate) fn hiz(graph: &mut Graph, view: &View, hiz: &ImageHandle, level: u32) -> ImageHandle {
-    let (mut color, size, level) = (color_image(graph, view), view.size, level.min(hiz.levels() - 1));
-    graph.compute("show depth pyramid", Dispatch::Grid(size.into()), DebugHiz { hiz, color: &mut color, size, level });
-    color
-}
-
-pub(crate) fn motion(graph: &mut Graph, view: &View, motion: &ImageHandle) -> ImageHandle {
-    let (mut color, size) = (color_image(graph, view), view.size);
-    graph.compute("show motion", Dispatch::Grid(size.into()), DebugMotion { motion, color: &mut color, size });
-    color
-}
-
-/// `shown` is one of the shader's constants. With the shadow maps comes the first of a sun's.
-pub(crate) fn surface(
-    graph: &mut Graph,
-    culling: &Culling<'_>,
-    (Targets { visibility, depth }, normals): (&Targets, &ImageHandle),
-    (shadows, cascades): (ShadowMaps<'_>, u32),
-    shown: u32,
-) -> ImageHandle {
-    let mut color = color_image(graph, &culling.view);
-    let shader = DebugSurface {
-        drawn: culling.drawn(),
-        visibility,
-        depth,
-        normals,
-        shadows,
-        cascades,
-        shown,
-        color: &mut color,
+/// What the settings ask to see in place of the scene, if anything.
+pub(crate) fn show(
+    cx: &mut ViewContext<'_>,
+    Visible { culling, targets: Targets { visibility, depth }, hiz, .. }: &Visible<'_>,
+    GBuffer { normals, motion, .. }: &GBuffer,
+    lights: &BinnedLights,
+) -> Option<ImageHandle> {
+    let ViewContext { ref mut graph, features, camera, settings, .. } = *cx;
+    let shown = match settings.debug_view {
+        DebugView::Off | DebugView::Probes => return None,
+        DebugView::Lods => SHOW_LEVELS,
+        DebugView::Cascades => SHOW_CASCADES,
+        _ => SHOW_NORMALS,
     };
-    graph.compute("show surfaces", Dispatch::Grid(culling.view.size.into()), shader);
-    color
+    let (mut result, size) = (color_image(graph, &camera.view), camera.view.size);
+    let (color, threads) = (&mut result, Dispatch::Grid(size.into()));
+    match settings.debug_view {
+        DebugView::LightHeat => {
+            graph.compute("light heat map", threads, DebugHeat { bins: lights.bins.get(), color, size })
+        }
+        DebugView::DepthPyramid(level) => {
+            graph.compute("show HiZ", threads, DebugHiz { hiz, color, size, level: level.min(hiz.levels() - 1) });
+        }
+        DebugView::Motion => graph.compute("show motion", threads, DebugMotion { motion, color, size }),
+        _ => {
+            let shadows = features.get::<Shadows>();
+            let (shadows, cascades) = (shadows.maps(camera), shadows.cascades(camera));
+            let shader =
+                DebugSurface { drawn: culling.drawn(), visibility, depth, normals, shadows, cascades, shown, color };
+            graph.compute("show surfaces", threads, shader);
+        }
+    }
+    Some(result)
 }

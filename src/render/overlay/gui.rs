@@ -1,26 +1,33 @@
 //! Draws what egui has painted, over the whole picture. See `shaders/overlay/gui/paint.draw.glsl`.
 
+use std::sync::Arc;
+
 use glam::{UVec2, Vec2};
-use scoria_engine::Scene;
-use scoria_vk::{BlendDepthState, Graph, ImageHandle, Load};
+use scoria_engine::{SceneChanges, SceneReader};
+use scoria_vk::{BlendDepthState, Device, Graph, ImageHandle, Load};
 
 use crate::error::Result;
 use crate::gui::Gui;
-use crate::render::gpu_scene::Textures;
+use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext};
 use crate::render::post::Output;
 use crate::render::shaders::{GuiPaint, GuiVertex, SHAPE_FLAT};
 
-pub(crate) fn require(scene: &Scene, textures: &mut Textures) {
-    scene.resources.get::<Gui>().iter().flat_map(|it| &it.painted).for_each(|it| textures.require(&it.map.texture));
+pub(crate) struct GuiTextures;
+
+impl RenderFeature for GuiTextures {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self)
+    }
+
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
+        let gui = changes.scene.resources.get::<Gui>();
+        gui.iter().flat_map(|it| &it.painted).for_each(|it| cx.textures.require(&it.map.texture));
+        Ok(())
+    }
 }
 
-pub(crate) fn draw(
-    graph: &mut Graph,
-    scene: &Scene,
-    textures: &mut Textures,
-    target: &mut ImageHandle,
-    output: Output,
-) -> Result<()> {
+pub(crate) fn draw(frame: &mut FrameContext<'_>, target: &mut ImageHandle, output: Output) -> Result {
+    let FrameContext { graph, scene, textures, .. } = frame;
     let Some(gui) = scene.resources.get::<Gui>().filter(|it| !it.painted.is_empty() && output != Output::Radiance)
     else {
         return Ok(());

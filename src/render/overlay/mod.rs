@@ -4,8 +4,9 @@ pub(crate) mod debug;
 pub(crate) mod gizmo;
 #[cfg(feature = "gui")]
 pub(crate) mod gui;
-mod outline;
-mod pick;
+pub(crate) mod outline;
+pub(crate) mod pick;
 
+pub(crate) use gizmo::GizmoBuffer;
 pub(crate) use outline::Outlines;
-pub(crate) use pick::{Asked, Picks};
+pub(crate) use pick::Picks;

@@ -1,24 +1,27 @@
 //! Outlines. See `shaders/overlay/outline/records.glsl`.
 
+use std::sync::Arc;
+
 use glam::UVec2;
-use scoria_engine::Scene;
-use scoria_vk::{
-    BlendDepthState, BufferHandle, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load,
-};
+use scoria_engine::SceneReader;
+use scoria_vk::{BlendDepthState, BufferHandle, Device, Dispatch, Faces, Format, ImageDesc, Indirect, Load};
 
 use crate::error::{Error, Result};
-use crate::render::common::RenderView;
-use crate::render::geometry::{Culling, Targets};
+use crate::render::geometry::{Targets, Visible};
 use crate::render::gpu_scene::skinning::pose;
+use crate::render::gpu_scene::{FrameContext, RenderFeature, ViewContext};
+use crate::render::post::PostChain;
 use crate::render::shaders::{
-    Counters, Drawn, Outline, OutlineAcross, OutlineCommands, OutlineMask, OutlinePaint, WIDEST_OUTLINE,
+    Drawn, Outline, OutlineAcross, OutlineCommands, OutlineMask, OutlinePaint, WIDEST_OUTLINE,
 };
 
 /// A mark and a distance share a float.
 const MOST: usize = (1 << 17) - 1;
 
-/// Those of one frame.
-pub(crate) struct Outlines {
+/// Those of the frame being built, if it has any.
+pub(crate) struct Outlines(Option<OutlineHandles>);
+
+struct OutlineHandles {
     records: BufferHandle<Outline>,
     /// The slot of an instance, and its outline.
     members: BufferHandle<UVec2>,
@@ -26,8 +29,15 @@ pub(crate) struct Outlines {
     reach: u32,
 }
 
+impl RenderFeature for Outlines {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self(None))
+    }
+}
+
 impl Outlines {
-    pub(crate) fn gather(graph: &mut Graph, scene: &Scene) -> Result<Option<Self>> {
+    pub(crate) fn gather(&mut self, FrameContext { graph, scene, .. }: &mut FrameContext<'_>) -> Result {
+        self.0 = None;
         let (mut records, mut members) = (Vec::new(), Vec::new());
         for (it, slots) in scene.outlines() {
             members.extend(slots.map(|slot| UVec2::new(slot as u32, records.len() as u32)));
@@ -38,76 +48,76 @@ impl Outlines {
         if records.len() > MOST {
             return Err(Error::Limit("the outlines are past the limit of 131,071".into()));
         } else if members.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
         let reach = records.iter().map(|it| it.width.ceil() as u32).max().unwrap_or(0);
-        Ok(Some(Self {
+        self.0 = Some(OutlineHandles {
             records: graph.upload("outlines", records.len(), records)?,
             members: graph.upload("outlined", members.len(), members)?,
             reach,
-        }))
-    }
-
-    pub(crate) fn draw(
-        &self,
-        graph: &mut Graph,
-        (culling, render_view): (&Culling<'_>, &RenderView),
-        opaque: &Targets,
-        sheet: &mut ImageHandle,
-        counters: &mut BufferHandle<Counters>,
-    ) -> Result<()> {
-        let (Self { records: outlines, members, reach }, scene, size) = (self, culling.scene, render_view.size);
-        let (count, mut commands) = (members.capacity() as u32, graph.buffer("outline commands", members.capacity()));
-        let shader = OutlineCommands {
-            scene: scene.buffers(),
-            deformations: &mut scene.deformations.records.alias(),
-            visits: &culling.visits,
-            history: &culling.history,
-            selected_lods: &mut culling.selected_lods.alias(),
-            cull_params: culling.cull_params(),
-            members,
-            commands: &mut commands,
-            count,
-        };
-        graph.compute("outlines: commands", Dispatch::Row(count), scene.specialise(shader));
-        pose::pose(graph, scene, counters);
-
-        let [mut mask, mut mask_depth, mut nearest] =
-            [Format::R32_UINT, Format::D32_SFLOAT, Format::R32G32B32A32_SFLOAT]
-                .map(|it| graph.image("outline mask", ImageDesc::new(it, size)));
-        let (counts, drawn) =
-            (graph.upload("outlined count", 1, [count])?, Drawn { view: render_view.steady, ..culling.drawn() });
-        let (Targets { visibility, depth }, view) = (opaque, &render_view.view);
-        graph
-            .raster("outlines: mask", Some((&mut mask, Load::Clear)), Some((&mut mask_depth, Load::Clear)))
-            .shader(scene.specialise(OutlineMask {
-                drawn,
-                members,
-                visibility,
-                depth,
-                drawn_size: view.size,
-                jitter: view.jitter,
-            }))
-            .indirect(Indirect {
-                indices: scene.geometry(),
-                commands: &commands,
-                range: 0..count,
-                counts: &counts,
-                count_index: 0,
-                faces: Faces::Both,
-            });
-        let (mask, mask_depth, reach) = (&mask, &mask_depth, *reach);
-        graph.compute(
-            "outlines: across",
-            Dispatch::Grid(size),
-            OutlineAcross { outlines, mask, mask_depth, nearest: &mut nearest, size: size.into(), reach },
-        );
-        let shader = OutlinePaint { outlines, mask, mask_depth, nearest: &nearest, height: size[1], reach };
-        graph
-            .raster("outlines: paint", Some((sheet, Load::Keep)), None)
-            .mode(BlendDepthState::Over)
-            .shader(shader)
-            .fullscreen();
+        });
         Ok(())
     }
+}
+
+pub(crate) fn draw(
+    cx: &mut ViewContext<'_>,
+    Visible { culling, targets: opaque, .. }: &Visible<'_>,
+    chain: &mut PostChain,
+) -> Result {
+    let handles = cx.features.get::<Outlines>().0.as_ref().filter(|_| cx.camera.sees);
+    let Some(OutlineHandles { records: outlines, members, reach }) = handles else { return Ok(()) };
+    let (color, size) = (chain.flatten(cx)?, cx.camera.size);
+    let ViewContext { ref mut graph, gpu_scene: scene, camera: render_view, ref mut counters, .. } = *cx;
+    let (count, mut commands) = (members.capacity() as u32, graph.buffer("outline commands", members.capacity()));
+    let shader = OutlineCommands {
+        scene: scene.buffers(),
+        deformations: &mut scene.deformations.records.alias(),
+        visits: &culling.visits,
+        history: &culling.history,
+        selected_lods: &mut culling.selected_lods.alias(),
+        cull_params: culling.cull_params(),
+        members,
+        commands: &mut commands,
+        count,
+    };
+    graph.compute("outlines: commands", Dispatch::Row(count), scene.specialise(shader));
+    pose::pose(graph, scene, counters);
+
+    let [mut mask, mut mask_depth, mut nearest] = [Format::R32_UINT, Format::D32_SFLOAT, Format::R32G32B32A32_SFLOAT]
+        .map(|it| graph.image("outline mask", ImageDesc::new(it, size)));
+    let (counts, drawn) =
+        (graph.upload("outlined count", 1, [count])?, Drawn { view: render_view.steady, ..culling.drawn() });
+    let (Targets { visibility, depth }, view) = (opaque, &render_view.view);
+    graph
+        .raster("outlines: mask", Some((&mut mask, Load::Clear)), Some((&mut mask_depth, Load::Clear)))
+        .shader(scene.specialise(OutlineMask {
+            drawn,
+            members,
+            visibility,
+            depth,
+            drawn_size: view.size,
+            jitter: view.jitter,
+        }))
+        .indirect(Indirect {
+            indices: scene.geometry(),
+            commands: &commands,
+            range: 0..count,
+            counts: &counts,
+            count_index: 0,
+            faces: Faces::Both,
+        });
+    let (mask, mask_depth, reach) = (&mask, &mask_depth, *reach);
+    graph.compute(
+        "outlines: across",
+        Dispatch::Grid(size),
+        OutlineAcross { outlines, mask, mask_depth, nearest: &mut nearest, size: size.into(), reach },
+    );
+    let shader = OutlinePaint { outlines, mask, mask_depth, nearest: &nearest, height: size[1], reach };
+    graph
+        .raster("outlines: paint", Some((color, Load::Keep)), None)
+        .mode(BlendDepthState::Over)
+        .shader(shader)
+        .fullscreen();
+    Ok(())
 }

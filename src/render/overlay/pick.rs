@@ -1,20 +1,26 @@
 //! Answers what pixels show, from the visibility buffer. The answers are read once their frame is done anyway.
 
+use std::sync::Arc;
+
 use glam::Vec2;
 use rustc_hash::FxHashMap;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Blend, Hit, PickRequest, Scene};
-use scoria_vk::{Buffer, BufferHandle, Dispatch, Graph, Load};
+use scoria_engine::{Blend, Hit, PickRequest, SceneReader};
+use scoria_vk::{Buffer, BufferHandle, Device, Dispatch, Load};
 
 use crate::error::Result;
-use crate::render::common::{RenderView, new_counters};
-use crate::render::geometry::{Culling, Targets, rasterise};
-use crate::render::gpu_scene::GpuScene;
+use crate::render::common::new_counters;
+use crate::render::geometry::{Targets, Visible, rasterise};
+use crate::render::gpu_scene::{FrameContext, Owners, RenderFeature, ViewContext};
 use crate::render::shaders::{Answer, PickRead};
+use crate::render::transparency::order;
 
-/// The questions of frames that are under way.
 #[derive(Default)]
-pub(crate) struct Picks(Vec<Pending>);
+pub(crate) struct Picks {
+    /// The questions of frames that are under way.
+    pending: Vec<Pending>,
+    asked: Option<Asked>,
+}
 
 struct Pending {
     requests: Vec<PickRequest>,
@@ -25,48 +31,57 @@ struct Pending {
 }
 
 /// Those of the frame being built.
-pub(crate) struct Asked {
+struct Asked {
     requests: Vec<PickRequest>,
     pixels: BufferHandle<Vec2>,
     answers: BufferHandle<Answer>,
 }
 
-impl Picks {
-    /// Call it after each update of the GPU scene.
-    pub(crate) fn follow(&mut self, mirror: &GpuScene) {
-        for pending in &mut self.0 {
-            mirror.handed_over.iter().for_each(|&(slot, owner)| _ = pending.owners.entry(slot).or_insert(owner));
-        }
+impl RenderFeature for Picks {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self::default())
     }
 
+    fn prepare(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        for pending in &mut self.pending {
+            frame.owners.handed_over.iter().for_each(|&(slot, owner)| _ = pending.owners.entry(slot).or_insert(owner));
+        }
+        self.poll(frame.owners)
+    }
+}
+
+impl Picks {
     /// Takes the scene's questions.
-    pub(crate) fn gather(graph: &mut Graph, scene: &mut Scene) -> Result<Option<Asked>> {
+    pub(crate) fn gather(&mut self, FrameContext { graph, scene, .. }: &mut FrameContext<'_>) -> Result {
         let requests = scene.picker().take();
         if requests.is_empty() {
-            return Ok(None);
+            return Ok(());
         }
         let (pixels, mut answers) = (
             graph.upload("picked pixels", requests.len(), requests.iter().map(|it| it.pixel))?,
             graph.buffer("picks", requests.len()),
         );
         graph.transfer("reset picks").clear(&mut answers, 0..requests.len());
-        Ok(Some(Asked { requests, pixels, answers }))
+        self.asked = Some(Asked { requests, pixels, answers });
+        Ok(())
     }
 
-    pub(crate) fn download(&mut self, graph: &mut Graph, asked: Asked, mirror: &GpuScene) -> Result<()> {
-        let requests = asked.requests;
-        let answers = graph.fetch(&asked.answers, requests.len())?;
-        self.0.push(Pending { requests, answers, owners: FxHashMap::default(), later_owners: mirror.later_owners() });
+    /// After the last view.
+    pub(crate) fn download(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        if let Some(Asked { requests, answers, .. }) = self.asked.take() {
+            let (answers, later_owners) = (frame.graph.fetch(&answers, requests.len())?, frame.reserved_owners());
+            self.pending.push(Pending { requests, answers, owners: FxHashMap::default(), later_owners });
+        }
         Ok(())
     }
 
     /// Answers those whose frame is done.
-    pub(crate) fn poll(&mut self, mirror: &GpuScene) -> Result<()> {
-        while self.0.first().map_or(Ok(false), |it| it.answers.is_ready())? {
-            let Pending { requests, answers, owners, later_owners } = self.0.remove(0);
+    pub(crate) fn poll(&mut self, current: &Owners) -> Result<()> {
+        while self.pending.first().map_or(Ok(false), |it| it.answers.is_ready())? {
+            let Pending { requests, answers, owners, later_owners } = self.pending.remove(0);
             let owner = |slot: usize| match later_owners[..later_owners.partition_point(|it| it.0 <= slot)].last() {
                 Some(run) => run.1,
-                None => owners.get(&slot).copied().unwrap_or_else(|| mirror.owner(slot)),
+                None => owners.get(&slot).copied().unwrap_or_else(|| current.get(slot)),
             };
             for (request, it) in requests.iter().zip(answers.read()?) {
                 let entity = (it.slot as usize).checked_sub(1).and_then(owner);
@@ -77,33 +92,30 @@ impl Picks {
     }
 }
 
-impl Asked {
-    /// A later view answers over an earlier one.
-    pub(crate) fn read(
-        &mut self,
-        graph: &mut Graph,
-        (culling, render_view): (&Culling<'_>, &RenderView),
-        opaque: &Targets,
-    ) -> Result<()> {
-        let ([keys, _], mut uncounted) = (culling.transparent(graph, true), new_counters(graph));
-        let (list, mut clear) =
-            (culling.by_state(graph, (keys, None), &mut uncounted)?, Targets::new(graph, &culling.view, false));
-        rasterise(graph, "pick: draw translucent", culling, (&list, None), &mut clear, Load::Clear);
-        let count = self.requests.len() as u32;
-        let shader = PickRead {
-            drawn: culling.drawn(),
-            pixels: &self.pixels,
-            answers: &mut self.answers,
-            visibility: &opaque.visibility,
-            depth: &opaque.depth,
-            clear_visibility: &clear.visibility,
-            clear_depth: &clear.depth,
-            corner: render_view.corner.into(),
-            size: render_view.size.into(),
-            covers: (render_view.viewport.blend == Blend::Replace).into(),
-            count,
-        };
-        graph.compute("pick", Dispatch::Row(count), culling.scene.specialise(shader));
-        Ok(())
-    }
+/// A later view answers over an earlier one.
+pub(crate) fn read(cx: &mut ViewContext<'_>, Visible { culling, targets: opaque, .. }: &Visible<'_>) -> Result {
+    let ViewContext { ref mut graph, features, camera: render_view, .. } = *cx;
+    let Some(asked) = features.get::<Picks>().asked.as_ref().filter(|_| render_view.viewport.target.is_none()) else {
+        return Ok(());
+    };
+    let ([keys, _], mut uncounted) = (order::cull(graph, culling, true), new_counters(graph));
+    let (list, mut clear) =
+        (culling.by_state(graph, (keys, None), &mut uncounted)?, Targets::new(graph, &culling.view, false));
+    rasterise(graph, "pick: draw transparent", culling, (&list, None), &mut clear, Load::Clear);
+    let count = asked.requests.len() as u32;
+    let shader = PickRead {
+        drawn: culling.drawn(),
+        pixels: &asked.pixels,
+        answers: &mut asked.answers.alias(),
+        visibility: &opaque.visibility,
+        depth: &opaque.depth,
+        clear_visibility: &clear.visibility,
+        clear_depth: &clear.depth,
+        corner: render_view.corner.into(),
+        size: render_view.size.into(),
+        covers: (render_view.viewport.blend == Blend::Replace).into(),
+        count,
+    };
+    graph.compute("pick", Dispatch::Row(count), culling.scene.specialise(shader));
+    Ok(())
 }

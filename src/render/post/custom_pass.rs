@@ -3,20 +3,23 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use scoria_engine::{Error, Layers, Parameter, Pass, Scene, Shader, Stage};
+use scoria_engine::{Error, Layers, Parameter, Pass, SceneChanges, SceneReader, Shader, Stage};
 use scoria_vk::{Device, Dispatch, Format, Graph, ImageDesc, ImageHandle, Recompiled, Variant};
 
+use super::PostChain;
 use crate::error::Result;
-use crate::render::common::{Resident, copy};
+use crate::render::common::{Resident, copy, paint};
 use crate::render::geometry::GBuffer;
-use crate::render::gpu_scene::{Textures, compile_pass};
+use crate::render::gpu_scene::{FrameContext, RenderFeature, Textures, UploadContext, ViewContext, compile_pass};
 use crate::render::shaders::{CustomPassRun, PassValues, View};
 
-pub(crate) struct Passes {
+pub(crate) struct CustomPasses {
     /// A shader's copy is its slot.
     resident: Resident<Shader, usize>,
     /// The last form of each that compiled.
     compiled: BTreeMap<usize, Arc<Compiled>>,
+    /// In order.
+    ready: Vec<Ready>,
 }
 
 struct Compiled {
@@ -27,19 +30,21 @@ struct Compiled {
 }
 
 /// A pass that can run in this frame.
-pub(crate) struct Ready {
-    pub(crate) pass: Pass,
+struct Ready {
+    pass: Pass,
     layers: Layers,
     compiled: Arc<Compiled>,
 }
 
-impl Passes {
-    pub(crate) fn new() -> Self {
-        Self { resident: Resident::new(), compiled: BTreeMap::new() }
+impl RenderFeature for CustomPasses {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self { resident: Resident::new(), compiled: BTreeMap::new(), ready: Vec::new() })
     }
 
-    /// Compiles what is new or edited, and requires the passes' textures. They come in order.
-    pub(crate) fn gather(&mut self, device: &Arc<Device>, scene: &Scene, textures: &mut Textures) -> Vec<Ready> {
+    /// Compiles what is new or edited, and requires the passes' textures.
+    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
+        let (device, scene, textures) = (graph.device(), changes.scene, &mut *cx.textures);
+        self.ready.clear();
         scene.passes().for_each(|(pass, _)| _ = self.resident.slot(pass.shader.shader()));
         let mut gone = Vec::new();
         let stale = self.resident.take_stale(|slot| gone.push(slot));
@@ -73,21 +78,55 @@ impl Passes {
                 }
             }
         }
-        all
+        cx.wants_motion |= all.iter().any(|it| it.reads("motion_at"));
+        self.ready = all;
+        Ok(())
     }
 }
 
+/// Runs a camera's passes of one stage.
+pub(crate) fn run(cx: &mut ViewContext<'_>, stage: &Stage, color: &mut ImageHandle, gbuffer: &GBuffer) -> Result {
+    let view = cx.camera.view;
+    for it in cx.features.get::<CustomPasses>().ready.iter().filter(|it| it.applies(stage, &view)) {
+        *color = it.run(cx.graph, cx.textures, color, (view, Some(gbuffer)), cx.sampler_index)?;
+    }
+    Ok(())
+}
+
+/// Likewise those that come after the tone map.
+pub(crate) fn run_on_display(cx: &mut ViewContext<'_>, chain: &mut PostChain, gbuffer: &GBuffer) -> Result {
+    if !cx.features.get::<CustomPasses>().ready.iter().any(|it| it.applies(&Stage::Display, &cx.camera.view)) {
+        return Ok(());
+    }
+    let color = chain.flatten(cx)?;
+    run(cx, &Stage::Display, color, gbuffer)
+}
+
+/// Runs those that work on a render target. Only the clock of `view` counts.
+pub(crate) fn run_on_canvases(frame: &mut FrameContext<'_>, view: View) -> Result {
+    let FrameContext { ref mut graph, ref mut textures, ref features, sampler_index, .. } = *frame;
+    for it in &features.get::<CustomPasses>().ready {
+        if let Stage::Texture(texture) = &it.pass.stage
+            && let Some(canvas) = textures.canvas(graph, texture)
+        {
+            let result = it.run(graph, textures, &canvas.level(0), (view, None), sampler_index)?;
+            paint(graph, &result, &canvas, sampler_index);
+        }
+    }
+    Ok(())
+}
+
 impl Ready {
-    pub(crate) fn applies(&self, stage: &Stage, view: &View) -> bool {
+    fn applies(&self, stage: &Stage, view: &View) -> bool {
         self.pass.stage == *stage && self.layers.0 & view.layers != 0
     }
 
-    pub(crate) fn reads(&self, function: &str) -> bool {
+    fn reads(&self, function: &str) -> bool {
         self.compiled.shader.code().1.contains(function)
     }
 
     /// Returns the new colour. On a texture there are no `gbuffer`.
-    pub(crate) fn run(
+    fn run(
         &self,
         graph: &mut Graph,
         textures: &mut Textures,

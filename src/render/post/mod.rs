@@ -1,15 +1,16 @@
 //! Post-processing, from exposed radiance to the render target: bloom, auto exposure, tone mapping and colour grading.
 
-mod custom_pass;
+pub(crate) mod custom_pass;
 pub(crate) mod taa;
 
 use bytemuck::Zeroable;
-pub(crate) use custom_pass::{Passes, Ready};
-use scoria_engine::{Blend, ToneMap};
-use scoria_vk::{BlendDepthState, Buffer, BufferHandle, Dispatch, Graph, ImageHandle, Load, Variant};
-pub(crate) use taa::TaaHistory;
+use scoria_engine::{Blend, Map, ToneMap};
+use scoria_vk::{
+    BlendDepthState, Buffer, BufferHandle, Dispatch, Format, Graph, ImageDesc, ImageHandle, Load, Variant,
+};
 
-use super::common::{RenderView, bloom};
+use super::common::{DebugView, RenderView, bloom};
+use super::gpu_scene::ViewContext;
 use super::shaders::{
     self, OUTPUT_BLOOM, OUTPUT_DITHER, OUTPUT_EXPOSURE, OUTPUT_GRADING, OUTPUT_PREMULTIPLIED, OUTPUT_SRGB,
     OUTPUT_STRAIGHT, OUTPUT_TONE, PostAutoExposure, PostOutput, SHAPE_FLAT, SHAPE_VOLUME,
@@ -38,25 +39,30 @@ pub(super) struct PostChain {
     tone: Option<u32>,
     grading: Option<shaders::Map>,
     pub(super) dithers: bool,
+    /// Whether `color` is a composite already.
+    is_flat: bool,
 }
+
+/// What auto exposure has come to.
+#[derive(Default)]
+struct ExposureHistory(Option<Buffer<u32>>);
 
 impl PostChain {
     /// With nothing but encoding.
     pub(super) fn finished(color: ImageHandle, dithers: bool) -> Self {
-        Self { color, bloom: None, exposure_scale: None, tone: None, grading: None, dithers }
+        Self { color, bloom: None, exposure_scale: None, tone: None, grading: None, dithers, is_flat: false }
     }
 
     /// With a camera's bloom and automatic exposure.
-    pub(super) fn exposed(
-        graph: &mut Graph,
-        color: ImageHandle,
-        render_view: &RenderView,
-        exposure_scale: &mut Option<Buffer<u32>>,
-        sampler_index: u32,
-    ) -> Result<Self> {
-        let (effects, kept) = (&render_view.effects, exposure_scale.take());
+    pub(super) fn exposed(cx: &mut ViewContext<'_>, color: ImageHandle) -> Result<Self> {
+        let ViewContext { ref mut graph, camera: render_view @ RenderView { effects, .. }, sampler_index, .. } = *cx;
         let bloom = (effects.bloom > 0.0).then(|| (bloom(graph, &color, sampler_index), effects.bloom.min(1.0)));
-        let Some(lag) = effects.auto_exposure else { return Ok(Self { bloom, ..Self::finished(color, false) }) };
+        let Some(lag) = effects.auto_exposure else {
+            cx.history.forget::<ExposureHistory>();
+            return Ok(Self { bloom, ..Self::finished(color, false) });
+        };
+        let exposure_scale = &mut cx.history.get::<ExposureHistory>().0;
+        let kept = exposure_scale.take();
         let fraction = render_view
             .seconds
             .filter(|_| kept.is_some() && lag > 0.0)
@@ -77,9 +83,12 @@ impl PostChain {
         Ok(Self { bloom, exposure_scale: Some(exposure_scale), ..Self::finished(color, false) })
     }
 
-    /// With a tone map and then a lookup table. A table of another shape is ignored.
-    pub(super) fn with_tone_map(self, tone_map: ToneMap, grading: Option<shaders::Map>) -> Self {
-        let tone = match tone_map {
+    /// With a camera's tone map and then its lookup table. A table of another shape is ignored.
+    pub(super) fn with_tone_map(self, cx: &mut ViewContext<'_>) -> Result<Self> {
+        let grading = cx.camera.effects.grading.as_ref();
+        let grading = grading.map(|it| cx.textures.record(cx.graph.device(), &Map::new(it))).transpose()?;
+        let tone = match cx.camera.camera.tone_map {
+            _ if !matches!(cx.settings.debug_view, DebugView::Off | DebugView::Probes) => shaders::TONE_NONE,
             ToneMap::Neutral => shaders::TONE_NEUTRAL,
             ToneMap::Agx => shaders::TONE_AGX,
             ToneMap::Aces => shaders::TONE_ACES,
@@ -89,7 +98,30 @@ impl PostChain {
             it.size.y > 1.0
                 && (it.shape == SHAPE_VOLUME || (it.shape == SHAPE_FLAT && it.size.x == it.size.y * it.size.y))
         };
-        Self { tone: Some(tone), grading: grading.filter(fits), dithers: tone != shaders::TONE_NONE, ..self }
+        Ok(Self {
+            tone: Some(tone),
+            grading: grading.flatten().filter(fits),
+            dithers: tone != shaders::TONE_NONE,
+            ..self
+        })
+    }
+
+    /// Does all that is still to be done, and gives the picture for a pass to draw over.
+    pub(super) fn flatten(&mut self, cx: &mut ViewContext<'_>) -> Result<&mut ImageHandle> {
+        if !self.is_flat {
+            *self = Self {
+                is_flat: true,
+                ..Self::finished(self.composite(cx.graph, cx.camera.size, cx.sampler_index)?, self.dithers)
+            };
+        }
+        Ok(&mut self.color)
+    }
+
+    /// Likewise, as a new image.
+    pub(super) fn composite(&self, graph: &mut Graph, size: [u32; 2], sampler_index: u32) -> Result<ImageHandle> {
+        let mut composite = composite_target(graph, size);
+        self.resolve(graph, (&mut composite, Load::Discard), [0; 2], Blend::Replace, Output::Composite, sampler_index)?;
+        Ok(composite)
     }
 
     /// Draws it at `corner` of a target.
@@ -102,7 +134,7 @@ impl PostChain {
         output: Output,
         sampler_index: u32,
     ) -> Result<()> {
-        let Self { color, bloom, exposure_scale, tone, grading, dithers } = self;
+        let Self { color, bloom, exposure_scale, tone, grading, dithers, .. } = self;
         let encodes = matches!(output, Output::Codes | Output::Window { encodes_srgb: false });
         let steps = [
             (OUTPUT_BLOOM, bloom.is_some()),
@@ -115,8 +147,8 @@ impl PostChain {
             (OUTPUT_SRGB, encodes),
             (OUTPUT_DITHER, encodes && *dithers),
         ];
-        let constant = steps.into_iter().map(|(flag, taken)| if taken { flag } else { 0 }).sum();
-        let (size, no_exposure) = (color.size(), graph.upload("no gain", 0, [])?);
+        let constant = steps.into_iter().map(|(flag, taken)| if taken { u64::from(flag) } else { 0 }).sum();
+        let (size, no_exposure) = (color.size(), graph.upload("no exposure", 0, [])?);
         let (bloom, bloom_share) = bloom.as_ref().map_or((color, 0.0), |it| (&it.0, it.1));
         let shader = PostOutput {
             color,
@@ -134,6 +166,10 @@ impl PostChain {
         pass.mode(mode).scissor(corner, size).shader((shader, Variant { constant, code: None })).fullscreen();
         Ok(())
     }
+}
+
+pub(crate) fn composite_target(graph: &mut Graph, size: [u32; 2]) -> ImageHandle {
+    graph.image("composite", ImageDesc::new(Format::R16G16B16A16_SFLOAT, size))
 }
 
 /// None for one that replaces what is there.

@@ -1,26 +1,42 @@
 //! TAA: temporal anti-aliasing and upsampling, after Karis, "High Quality Temporal Supersampling", 2014.
 //! See `shaders/post/taa.comp.glsl`.
 
-use scoria_vk::{Dispatch, Format, Graph, HistoryHandles, HistoryImage, ImageDesc, ImageHandle, Variant};
+use scoria_engine::AntiAliasing;
+use scoria_vk::{Dispatch, Format, HistoryHandles, HistoryImage, ImageDesc, ImageHandle, Variant};
 
 use crate::error::Result;
-use crate::render::common::RenderView;
-use crate::render::geometry::GBuffer;
+use crate::render::common::copy;
+use crate::render::geometry::{GBuffer, color_image};
+use crate::render::gpu_scene::ViewContext;
 use crate::render::shaders::{BLENDED, PostTaa};
 
 /// The picture and its notes.
 #[derive(Default)]
-pub(crate) struct TaaHistory([HistoryImage; 2]);
+struct TaaHistory([HistoryImage; 2]);
 
-/// Returns the picture at its full size. `opaque` is the same before blended things were drawn, if there are any.
+/// A copy of the picture before anything is blended over it, if that is to happen. [`resolve`] tells from it what was.
+pub(crate) fn keep_opaque(cx: &mut ViewContext<'_>, color: &ImageHandle) -> Option<ImageHandle> {
+    let is_drawn_over = cx.gpu_scene.uses(BLENDED) || cx.gpu_scene.is_drawn_over;
+    (is_drawn_over && cx.camera.effects.anti_aliasing == AntiAliasing::Temporal).then(|| {
+        let mut kept = color_image(cx.graph, &cx.camera.view);
+        copy(cx.graph, color, &mut kept);
+        kept
+    })
+}
+
+/// Returns the picture at its full size; or as it is, if the camera has no TAA.
 pub(crate) fn resolve(
-    graph: &mut Graph,
-    render_view: &RenderView,
-    TaaHistory([picture, notes]): &mut TaaHistory,
-    (color, opaque): (&ImageHandle, Option<&ImageHandle>),
+    cx: &mut ViewContext<'_>,
+    color: ImageHandle,
+    opaque: Option<&ImageHandle>,
     GBuffer { depth, motion, .. }: &GBuffer,
-    sampler_index: u32,
 ) -> Result<ImageHandle> {
+    let ViewContext { ref mut graph, camera: render_view, sampler_index, .. } = *cx;
+    if render_view.effects.anti_aliasing != AntiAliasing::Temporal {
+        cx.history.forget::<TaaHistory>();
+        return Ok(color);
+    }
+    let (TaaHistory([picture, notes]), color) = (cx.history.get(), &color);
     let (desc, view) = (ImageDesc::new(Format::R16G16B16A16_SFLOAT, render_view.size), &render_view.view);
     let HistoryHandles { previous: history, current: mut result } = graph.history("TAA history", picture, desc)?;
     let HistoryHandles { previous: earlier_notes, current: mut notes } = graph.history("TAA notes", notes, desc)?;
@@ -42,7 +58,7 @@ pub(crate) fn resolve(
         sampler_index,
         remembers: remembers.into(),
     };
-    let variant = Variant { constant: opaque.map_or(0, |_| BLENDED), code: None };
+    let variant = Variant { constant: opaque.map_or(0, |_| BLENDED.into()), code: None };
     graph.compute("TAA", Dispatch::Grid(render_view.size), (shader, variant));
     Ok(result)
 }

@@ -1,11 +1,13 @@
 //! A lasting buffer of records that grows and shrinks, and takes its changes by scatter.
 
-pub(crate) mod heap;
-pub(crate) mod resident;
+mod heap;
+mod resident;
 
 use std::sync::Arc;
 
 use bytemuck::{Pod, Zeroable};
+pub(crate) use heap::{Heap, Ranges};
+pub(crate) use resident::Resident;
 use scoria_vk::{Buffer, BufferHandle, Device, Dispatch, Graph};
 
 use crate::error::Result;

@@ -1,29 +1,19 @@
 //! Gathers a frame's cameras, and keeps what each carries from frame to frame.
 
-use std::sync::Arc;
-
 use glam::{Affine3A, Mat4, UVec2, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use scoria_engine::legion::Entity;
 use scoria_engine::{ActiveCamera, AntiAliasing, Camera, Effects, Frustum, Layers, Projection, Scene, Viewport};
-use scoria_vk::{Buffer, Device};
 
-use crate::error::Result;
-use crate::render::common::{RenderSettings, RenderView};
-use crate::render::geometry::VisibilityHistory;
-use crate::render::gi::PathTracerState;
-use crate::render::post::TaaHistory;
+use super::RenderView;
+use super::history::ViewHistory;
+use crate::render::common::settings::RenderSettings;
 use crate::render::shaders::View;
 
-pub(crate) struct ViewHistory {
+/// What is kept of a camera.
+struct Known {
     id: u64,
-    /// What culling found for each instance. It is only a guess for the next frame, so a stale value does no harm.
-    pub(crate) visibility_history: VisibilityHistory,
-    pub(crate) taa: Option<TaaHistory>,
-    pub(crate) exposure_scale: Option<Buffer<u32>>,
-    /// What it culls by, while that is frozen.
-    pub(crate) frozen: Option<View>,
-    pub(crate) path_tracer: Option<PathTracerState>,
+    history: ViewHistory,
     last: Option<Last>,
 }
 
@@ -37,81 +27,47 @@ struct Last {
 
 #[derive(Default)]
 pub(crate) struct Views {
-    histories: FxHashMap<Option<Entity>, ViewHistory>,
+    histories: FxHashMap<Option<Entity>, Known>,
     ids: u64,
 }
 
 impl Views {
     pub(crate) fn history(&mut self, render_view: &RenderView) -> &mut ViewHistory {
-        self.histories.get_mut(&render_view.entity).expect("it was gathered in this frame")
+        &mut self.histories.get_mut(&render_view.entity).expect("it was gathered in this frame").history
     }
 
     /// In the order of drawing: those of each texture together, and those of the picture last.
-    pub(crate) fn gather(
-        &mut self,
-        device: &Arc<Device>,
-        scene: &mut Scene,
-        size: [u32; 2],
-        settings: &RenderSettings,
-    ) -> Result<Vec<RenderView>> {
+    pub(crate) fn gather(&mut self, scene: &mut Scene, size: [u32; 2], settings: &RenderSettings) -> Vec<RenderView> {
         let (shared, mut all) = ((scene.time().elapsed, settings.lod_error.max(0.0)), Vec::new());
         for ActiveCamera { entity, camera, placed, layers, viewport, effects } in scene.active_cameras() {
             let viewport = viewport.unwrap_or_default();
             let area = viewport.pixels(viewport.target.as_ref().map_or(size, |it| it.read().size()));
             if !area[1].contains(&0) {
-                all.push(self.render_view(
-                    device,
-                    Some(entity),
-                    (camera, placed, layers),
-                    (viewport, effects),
-                    area,
-                    shared,
-                )?);
+                all.push(self.render_view(Some(entity), (camera, placed, layers), (viewport, effects), area, shared));
             }
         }
         if all.iter().all(|it| it.viewport.target.is_some()) {
             let nowhere = (Camera::default(), Affine3A::NAN, Layers::DEFAULT);
-            all.push(self.render_view(
-                device,
-                None,
-                nowhere,
-                (Viewport::default(), Effects::NONE),
-                [[0; 2], size],
-                shared,
-            )?);
+            all.push(self.render_view(None, nowhere, (Viewport::default(), Effects::NONE), [[0; 2], size], shared));
         }
         all.iter_mut().find(|it| it.viewport.target.is_none()).into_iter().for_each(|it| it.is_main = true);
         all.sort_by_key(|it| (it.viewport.target.as_ref().map_or(u64::MAX, |it| it.id()), it.viewport.order));
         self.histories.retain(|entity, _| all.iter().any(|it| it.entity == *entity));
-        Ok(all)
+        all
     }
 
     fn render_view(
         &mut self,
-        device: &Arc<Device>,
         entity: Option<Entity>,
         (camera, placed, layers): (Camera, Affine3A, Layers),
         (viewport, mut effects): (Viewport, Effects),
         [corner, size]: [[u32; 2]; 2],
         (time, lod_error): (f64, f32),
-    ) -> Result<RenderView> {
-        if !self.histories.contains_key(&entity) {
+    ) -> RenderView {
+        let known = self.histories.entry(entity).or_insert_with(|| {
             self.ids += 1;
-            let visibility_history = VisibilityHistory::new(device)?;
-            self.histories.insert(
-                entity,
-                ViewHistory {
-                    id: self.ids,
-                    visibility_history,
-                    taa: None,
-                    exposure_scale: None,
-                    frozen: None,
-                    path_tracer: None,
-                    last: None,
-                },
-            );
-        }
-        let history = self.histories.get_mut(&entity).expect("it was just made");
+            Known { id: self.ids, history: ViewHistory::default(), last: None }
+        });
         if effects.tracing.is_some() {
             effects.anti_aliasing = AntiAliasing::None;
         }
@@ -119,7 +75,7 @@ impl Views {
         let scale = if taa && effects.render_scale < 1.0 { effects.render_scale.max(0.25) } else { 1.0 };
         let drawn = (shown * scale).ceil();
         let take = (camera.shot, size, drawn.as_uvec2(), effects.anti_aliasing);
-        let last = history.last.take().filter(|it| it.take == take);
+        let last = known.last.take().filter(|it| it.take == take);
         let frames = last.as_ref().map_or(0, |it| it.frames.wrapping_add(1));
         let jitter = if taa { jitter(frames % (16.0 / (scale * scale)) as u32) } else { Vec2::ZERO };
 
@@ -155,12 +111,12 @@ impl Views {
             }
         };
         let view = view_of(drawn, jitter, scale);
-        history.last = Some(Last { view, take, time, frames });
+        known.last = Some(Last { view, take, time, frames });
         let Frustum { left, right, bottom, top, near, far } =
             Frustum::of(Mat4::from_cols_array_2d(&view.clip_from_relative));
-        Ok(RenderView {
+        RenderView {
             entity,
-            id: history.id,
+            id: known.id,
             view,
             steady: view_of(shown, Vec2::ZERO, 1.0),
             earlier: last.as_ref().map_or(view, |it| it.view),
@@ -174,7 +130,7 @@ impl Views {
             planes: [left, right, bottom, top, near, far],
             sees,
             is_main: false,
-        })
+        }
     }
 }
 

@@ -1,8 +1,11 @@
 //! A camera, in the form that passes need. See `shaders/common/view.glsl`.
 
-pub(crate) mod gather;
+mod gather;
+mod history;
 
+pub(crate) use gather::Views;
 use glam::Vec3;
+pub(crate) use history::ViewHistory;
 use scoria_engine::legion::Entity;
 use scoria_engine::{Camera, Effects, Plane, Viewport};
 

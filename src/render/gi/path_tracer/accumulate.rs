@@ -8,19 +8,20 @@ use super::batches::BatchScheduler;
 use super::denoise::denoise;
 use super::{Traced, Tracer};
 use crate::error::Result;
-use crate::render::common::RenderView;
-use crate::render::frame::FrameData;
+use crate::render::common::{DebugView, RenderView};
 use crate::render::geometry::color_image;
+use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
+use crate::render::lighting::{HeightFog, SkyLight};
 use crate::render::shaders::{Backdrop, Fog, PathTracerCamera, PathTracerResolve, PathTracerSplit, PixelSums, View};
 
 const DENOISING_ROUNDS: u32 = 5;
 
 /// What a camera that traces carries from frame to frame.
 #[derive(Default)]
-pub(crate) struct PathTracerState {
+struct PathTracerState {
     tracer: Tracer,
     /// With the bytes of all that it depends on, besides the trees.
-    pub(crate) accumulator: Option<(Accumulator, Vec<u8>)>,
+    accumulator: Option<(Accumulator, Vec<u8>)>,
 }
 
 /// The sums of a picture's pixels.
@@ -31,17 +32,37 @@ pub(crate) struct Accumulator {
     batches: BatchScheduler,
 }
 
+/// For a camera that traces, in a frame that shows nothing: does one frame's work, and returns the share that is done.
+pub(crate) fn trace_unseen(cx: &mut ViewContext<'_>, tracing: Tracing) -> Result<f32> {
+    let ViewContext { ref mut graph, gpu_scene, features, camera, .. } = *cx;
+    cx.history.get::<PathTracerState>().advance(graph, (gpu_scene, features), (camera, tracing), false)
+}
+
+/// Likewise in a frame that shows the picture so far, which it returns once each pixel has a sample.
+pub(crate) fn trace(cx: &mut ViewContext<'_>) -> Result<Option<ImageHandle>> {
+    let ViewContext { ref mut graph, gpu_scene, features, camera, .. } = *cx;
+    let Some(tracing) = camera.effects.tracing else {
+        cx.history.forget::<PathTracerState>();
+        return Ok(None);
+    };
+    let state = cx.history.get::<PathTracerState>();
+    state.advance(graph, (gpu_scene, features), (camera, tracing), true)?;
+    let shown = state.accumulator.as_ref().filter(|_| cx.settings.debug_view == DebugView::Off);
+    Ok(shown.and_then(|it| it.0.resolve(graph, tracing.denoise)))
+}
+
 impl PathTracerState {
-    /// Does one frame's work, and returns the share that is done.
-    pub(crate) fn advance(
+    fn advance(
         &mut self,
         graph: &mut Graph,
-        frame_data: &FrameData,
+        (gpu_scene, features): (&GpuSceneHandles, &RenderFeatures),
         (render_view, tracing): (&RenderView, Tracing),
         is_watched: bool,
     ) -> Result<f32> {
-        let (view, (ibl, backdrop, fog)) = (render_view.view, frame_data.seen_by(render_view));
-        let Some(traced) = self.tracer.advance(graph, frame_data, &view, |_| true)? else {
+        let (view, sky) = (render_view.view, features.get::<SkyLight>());
+        let (ibl, backdrop, fog) =
+            (sky.ibl(&view), sky.backdrop(render_view), features.get::<HeightFog>().seen_by(&view));
+        let Some(traced) = self.tracer.advance(graph, gpu_scene, features, &view, |_| true)? else {
             self.accumulator.iter_mut().for_each(|it| it.0.batches.rewind());
             return Ok(0.0);
         };

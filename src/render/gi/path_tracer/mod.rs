@@ -3,12 +3,12 @@
 //! Its trees are built on the host, from what the GPU scene holds, so that poses, trails, scattered copies and users'
 //! displacements are exactly those that the rasteriser draws. That takes three frames, as each waits for the one before.
 
-mod accumulate;
+pub(crate) mod accumulate;
 mod batches;
-pub(crate) mod denoise;
+mod denoise;
 mod lights;
 
-pub(crate) use accumulate::{Accumulator, PathTracerState};
+pub(crate) use accumulate::Accumulator;
 pub(crate) use batches::BatchScheduler;
 use bytemuck::Zeroable;
 pub(crate) use denoise::denoise;
@@ -19,13 +19,13 @@ use scoria_vk::{Buffer, BufferHandle, Dispatch, Graph, Shader};
 use super::bvh::Plan;
 use crate::error::Result;
 use crate::render::common::new_counters;
-use crate::render::frame::FrameData;
-use crate::render::gpu_scene::GpuSceneHandles;
 use crate::render::gpu_scene::skinning::pose;
+use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
+use crate::render::lighting::SkyLight;
 use crate::render::shaders::{
-    CUSTOM, LIGHTMAPPED, Light, LightNode, MULTISAMPLED, NONE, Object, PROBED, PathTracerCorners, PathTracerSky,
-    PathTracerSurvey, Piece, REFLECTION_PROBED, RIBBON, SHADOWS, SKY, SKY_COLUMNS, SKY_ROWS, SOURCE_SKY, SSAO, SSR,
-    SkySource, TRACE_THREADS, TraceBatch, Triangle, View, WideNode, World,
+    CUSTOM, HAS_LIGHT_PROBES, HAS_LIGHTMAPS, HAS_MSAA, HAS_REFLECTION_PROBES, HAS_SHADOWS, HAS_SKY, HAS_SSAO, HAS_SSR,
+    Light, LightNode, NONE, Object, PathTracerCorners, PathTracerSky, PathTracerSurvey, Piece, RIBBON, SKY_COLUMNS,
+    SKY_ROWS, SOURCE_SKY, SkySource, TRACE_THREADS, TraceBatch, Triangle, View, WideNode, World,
 };
 
 /// The scene as rays see it.
@@ -57,7 +57,8 @@ struct Trees {
 
 /// All that, in the frame being built.
 pub(crate) struct Traced<'a> {
-    frame_data: &'a FrameData,
+    scene: &'a GpuSceneHandles,
+    sky: &'a SkyLight,
     view: View,
     nodes: BufferHandle<WideNode>,
     triangles: BufferHandle<Triangle>,
@@ -73,20 +74,21 @@ impl Tracer {
     pub(crate) fn advance<'a>(
         &mut self,
         graph: &mut Graph,
-        frame_data: &'a FrameData,
+        scene: &'a GpuSceneHandles,
+        features: &'a RenderFeatures,
         view: &View,
         keeps: impl Fn(usize) -> bool,
     ) -> Result<Option<Traced<'a>>> {
-        let scene = &frame_data.gpu_scene;
+        let sky = features.get::<SkyLight>();
         let holds = |old: &View| {
             let is_restless =
                 scene.uses(CUSTOM | RIBBON) && old.time != view.time || scene.uses(RIBBON) && old.eye != view.eye;
-            !frame_data.gpu_scene.is_changed && !is_restless && old.layers == view.layers
+            !scene.is_changed && !is_restless && old.layers == view.layers
         };
         let kept = self.made_for.filter(holds);
         let own = *self.made_for.insert(kept.unwrap_or(*view));
         self.progress = match kept.map(|_| std::mem::take(&mut self.progress)).unwrap_or_default() {
-            Progress::None => survey(graph, scene, &own)?,
+            Progress::None => survey(graph, scene, features, &own)?,
             Progress::Surveyed(pieces, lights) => {
                 let mut pieces = pieces.read()?;
                 (0..).zip(&mut pieces).filter(|it| !keeps(it.0)).for_each(|it| it.1.mesh = NONE);
@@ -123,7 +125,8 @@ impl Tracer {
         };
         let Progress::Built(trees) = &self.progress else { return Ok(None) };
         Ok(Some(Traced {
-            frame_data,
+            scene,
+            sky,
             view: View { eye: own.eye, time: own.time, ..*view },
             nodes: graph.import(&trees.nodes),
             triangles: graph.import(&trees.triangles),
@@ -131,15 +134,15 @@ impl Tracer {
             light_nodes: graph.import(&trees.light_nodes),
             emitters: graph.import(&trees.emitters),
             sources: trees.sources,
-            sky_sums: sky_sums(graph, &mut self.sky, scene.uses(SKY).then_some(frame_data.sky.1.sky))?,
+            sky_sums: sky_sums(graph, &mut self.sky, scene.uses(HAS_SKY).then_some(sky.backdrop.sky))?,
         }))
     }
 }
 
-fn survey(graph: &mut Graph, scene: &GpuSceneHandles, view: &View) -> Result<Progress> {
+fn survey(graph: &mut Graph, scene: &GpuSceneHandles, features: &RenderFeatures, view: &View) -> Result<Progress> {
     let slots = scene.instance_slots;
     let (mut pieces, mut visibility_history) =
-        (graph.buffer("pieces", slots as usize), graph.buffer("verdicts", slots as usize));
+        (graph.buffer("pieces", slots as usize), graph.buffer("visibility", slots as usize));
     let shader = PathTracerSurvey {
         scene: scene.buffers(),
         deformations: &mut scene.deformations.records.alias(),
@@ -151,7 +154,7 @@ fn survey(graph: &mut Graph, scene: &GpuSceneHandles, view: &View) -> Result<Pro
     graph.compute("trace: survey", Dispatch::Row(slots), scene.specialise(shader));
     let mut uncounted = new_counters(graph);
     pose::pose(graph, scene, &mut uncounted);
-    scene.after_cull(graph, *view, Some(&visibility_history));
+    features.after_cull(graph, scene, *view, Some(&visibility_history));
     Ok(Progress::Surveyed(
         graph.fetch(&pieces, slots as usize)?,
         graph.fetch(&scene.lights, scene.light_slots as usize)?,
@@ -184,8 +187,7 @@ fn sky_sums(
 
 impl Traced<'_> {
     pub(crate) fn world(&self) -> World<'_> {
-        let Self { frame_data, view, nodes, triangles, objects, light_nodes, emitters, sources, sky_sums } = self;
-        let (scene, (ibl, backdrop)) = (&frame_data.gpu_scene, frame_data.exposed_sky(view.exposure));
+        let Self { scene, sky, view, nodes, triangles, objects, light_nodes, emitters, sources, sky_sums } = self;
         World {
             scene: scene.buffers(),
             view: *view,
@@ -197,20 +199,20 @@ impl Traced<'_> {
             light_nodes,
             emitters,
             light_roots: sources.roots,
-            sources: sources.present | u32::from(scene.uses(SKY)) << SOURCE_SKY,
+            sources: sources.present | u32::from(scene.uses(HAS_SKY)) << SOURCE_SKY,
             emitter_power: sources.emitter_power,
             first_unsampled: sources.first_unsampled,
-            ibl,
-            sky: if scene.uses(SKY) { backdrop.sky } else { SkySource::zeroed() },
+            ibl: sky.ibl(view),
+            sky: if scene.uses(HAS_SKY) { sky.backdrop.sky } else { SkySource::zeroed() },
             sky_sums,
         }
     }
 
     /// Adds the pass of one batch.
     pub(crate) fn run(&self, graph: &mut Graph, batch: TraceBatch, shader: impl Shader) {
-        let (shader, mut variant) = self.frame_data.gpu_scene.specialise(shader);
-        let unused = MULTISAMPLED | SSAO | SSR | PROBED | REFLECTION_PROBED | LIGHTMAPPED;
-        variant.constant = variant.constant & !unused | SHADOWS;
+        let (shader, mut variant) = self.scene.specialise(shader);
+        let unused = HAS_MSAA | HAS_SSAO | HAS_SSR | HAS_LIGHT_PROBES | HAS_REFLECTION_PROBES | HAS_LIGHTMAPS;
+        variant.constant = variant.constant & !unused | HAS_SHADOWS;
         graph.compute(batches::PASS, Dispatch::Row(batch.group_count * TRACE_THREADS), (shader, variant));
     }
 }

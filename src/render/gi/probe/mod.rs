@@ -1,17 +1,21 @@
 //! Probes on the GPU: volumes of them, and those for reflections, which are binned as lights are. See `shaders/gi/probe`.
 
-mod bake;
+pub(crate) mod bake;
+
+use std::sync::Arc;
 
 use glam::{Affine3A, Vec3};
 use rustc_hash::FxHashMap;
-use scoria_engine::{Aabb, Layers, ProbeVolume, Scene};
-use scoria_vk::{Buffer, BufferHandle, Graph, ImageHandle, Load};
+use scoria_engine::{Aabb, Layers, ProbeVolume, Scene, SceneChanges, SceneReader};
+use scoria_vk::{Buffer, BufferHandle, Device, Graph, ImageHandle, Load};
 
 use crate::error::{Error, Result};
-use crate::render::common::RenderView;
-use crate::render::gpu_scene::{GpuSceneHandles, Textures};
+use crate::render::common::DebugView;
+use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, ViewContext};
 use crate::render::lighting::{Bins, Cubes, sky};
-use crate::render::shaders::{NONE, PROBED, ProbeBalls, Probes, REFLECTION_PROBED, Reflection, View, Volume, Zone};
+use crate::render::shaders::{
+    HAS_LIGHT_PROBES, HAS_REFLECTION_PROBES, NONE, ProbeBalls, Probes, Reflection, Volume, Zone,
+};
 
 /// The texels along a face of a reflection.
 pub(super) const REFLECTION_SIZE: u32 = 128;
@@ -23,10 +27,11 @@ pub(crate) struct ProbeCache {
     words: Option<Buffer<u32>>,
     /// By the ids of their textures.
     cubes: FxHashMap<u64, Cubes>,
+    handles: Option<ProbeHandles>,
 }
 
 /// What the views of a frame share.
-pub(crate) struct ProbeHandles {
+struct ProbeHandles {
     volumes: BufferHandle<Volume>,
     /// The probes of each.
     counts: Vec<u32>,
@@ -40,11 +45,6 @@ pub(crate) struct BinnedProbes<'a> {
     reflections: BufferHandle<Reflection>,
     bins: Bins,
     eye: Vec3,
-}
-
-/// Asks for the textures that they need.
-pub(crate) fn require(scene: &Scene, textures: &mut Textures) {
-    scene.reflection_probes().for_each(|it| textures.require(&it.0.image));
 }
 
 /// None if it is flattened.
@@ -66,16 +66,18 @@ fn zone(bounds: Aabb, fade: f32, placed: &Affine3A, layers: Layers) -> Option<Zo
     (placed.is_finite() && rows.is_finite() && slack.is_finite()).then_some(zone)
 }
 
-impl ProbeCache {
-    /// Adds their features to the scene's.
-    pub(crate) fn update(
-        &mut self,
-        graph: &mut Graph,
-        scene: &Scene,
-        gpu_scene: &mut GpuSceneHandles,
-        textures: &mut Textures,
-        sampler_index: u32,
-    ) -> Result<ProbeHandles> {
+impl RenderFeature for ProbeCache {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        Ok(Self::default())
+    }
+
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
+        changes.scene.reflection_probes().for_each(|it| cx.textures.require(&it.0.image));
+        Ok(())
+    }
+
+    fn prepare(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        let FrameContext { ref mut graph, ref scene, ref mut gpu_scene, ref mut textures, sampler_index, .. } = *frame;
         self.hold(graph, scene)?;
         let volume = |(it, placed, layers): (&ProbeVolume, &Affine3A, Layers)| {
             let (own, streams) = (it.probes(), it.probes().streams());
@@ -124,16 +126,19 @@ impl ProbeCache {
         }
         reflections.sort_by(|a, b| a.2.total_cmp(&b.2));
 
-        gpu_scene.flags |=
-            if volumes.is_empty() { 0 } else { PROBED } | if reflections.is_empty() { 0 } else { REFLECTION_PROBED };
-        Ok(ProbeHandles {
+        gpu_scene.set_switch(HAS_LIGHT_PROBES, !volumes.is_empty());
+        gpu_scene.set_switch(HAS_REFLECTION_PROBES, !reflections.is_empty());
+        self.handles = Some(ProbeHandles {
             volumes: graph.upload("probe volumes", volumes.len(), volumes.iter().map(|it| it.0))?,
             counts: volumes.iter().map(|it| it.1).collect(),
             words: self.words.as_ref().map_or_else(|| gpu_scene.geometry().alias(), |it| graph.import(it)),
             reflections,
-        })
+        });
+        Ok(())
     }
+}
 
+impl ProbeCache {
     /// Uploads all bakes anew, if any has come or gone.
     fn hold(&mut self, graph: &mut Graph, scene: &Scene) -> Result<()> {
         let mut wanted: Vec<&ProbeVolume> = scene.probe_volumes().map(|it| it.0).collect();
@@ -157,31 +162,22 @@ impl ProbeCache {
     }
 }
 
-impl ProbeHandles {
-    /// Without a depth, nothing is culled or binned.
-    pub(crate) fn bin(
-        &self,
-        graph: &mut Graph,
-        render_view: &RenderView,
-        depth: Option<&ImageHandle>,
-    ) -> Result<BinnedProbes<'_>> {
-        let eye = render_view.view.eye;
-        let is_in_view = |it: &&(Reflection, Vec3, f32)| {
-            render_view.planes.iter().all(|plane| plane.normal.dot(it.1 - eye) + plane.offset > -it.2)
-        };
-        let seen = self.reflections.iter().filter(|it| depth.is_none() || is_in_view(it));
-        let len = seen.clone().count();
-        let spheres =
-            graph.upload("reflection spheres", len, seen.clone().map(|it| (it.1 - eye).extend(it.2).to_array()))?;
-        let (reflections, count) =
-            (graph.upload("SSR", len, seen.map(|it| it.0))?, graph.upload("reflection count", 1, [len as u32])?);
-        Ok(BinnedProbes {
-            shared: self,
-            reflections,
-            bins: Bins::new(graph, &render_view.view, &spheres, count, depth)?,
-            eye,
-        })
-    }
+pub(crate) fn bin<'a>(cx: &mut ViewContext<'a>, depth: &ImageHandle) -> Result<BinnedProbes<'a>> {
+    let shared = cx.features.get::<ProbeCache>().handles.as_ref().expect("a frame starts by preparing them");
+    let (depth, render_view, graph) = (cx.binning_depth(depth), cx.camera, &mut *cx.graph);
+    let eye = render_view.view.eye;
+    let is_in_view = |it: &&(Reflection, Vec3, f32)| {
+        render_view.planes.iter().all(|plane| plane.normal.dot(it.1 - eye) + plane.offset > -it.2)
+    };
+    let seen = shared.reflections.iter().filter(|it| depth.is_none() || is_in_view(it));
+    let len = seen.clone().count();
+    let spheres =
+        graph.upload("reflection spheres", len, seen.clone().map(|it| (it.1 - eye).extend(it.2).to_array()))?;
+    let (reflections, count) = (
+        graph.upload("reflection probes", len, seen.map(|it| it.0))?,
+        graph.upload("reflection count", 1, [len as u32])?,
+    );
+    Ok(BinnedProbes { shared, reflections, bins: Bins::new(graph, &render_view.view, &spheres, count, depth)?, eye })
 }
 
 impl BinnedProbes<'_> {
@@ -190,19 +186,13 @@ impl BinnedProbes<'_> {
         Probes { volumes, volume_count: volumes.capacity() as u32, words, bins: bins.get(), reflections, eye: *eye }
     }
 
-    /// Draws a ball at each probe.
-    pub(crate) fn show(
-        &self,
-        graph: &mut Graph,
-        view: &View,
-        mut color: ImageHandle,
-        depth: &mut ImageHandle,
-    ) -> ImageHandle {
-        let mut pass = graph.raster("show probes", Some((&mut color, Load::Keep)), Some((depth, Load::Keep)));
-        for (volume, count) in (0..).zip(&self.shared.counts) {
-            pass.shader(ProbeBalls { probes: self.get(), volume, view: *view }).triangles(0..6 * count);
+    /// Draws a ball at each probe, if that debug view is on.
+    pub(crate) fn show(&self, cx: &mut ViewContext<'_>, color: &mut ImageHandle, depth: &mut ImageHandle) {
+        if cx.settings.debug_view == DebugView::Probes {
+            let mut pass = cx.graph.raster("show probes", Some((color, Load::Keep)), Some((depth, Load::Keep)));
+            for (volume, count) in (0..).zip(&self.shared.counts) {
+                pass.shader(ProbeBalls { probes: self.get(), volume, view: cx.camera.view }).triangles(0..6 * count);
+            }
         }
-        drop(pass);
-        color
     }
 }

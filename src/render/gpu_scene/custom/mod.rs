@@ -15,26 +15,10 @@ use source::compile;
 pub(crate) use source::compile_pass;
 
 use crate::render::common::Resident;
+use crate::render::shaders::CUSTOMISABLE;
 
-/// Those that include `shading/custom/users.glsl`.
-const PROGRAMS: [&str; 16] = [
-    "impostor/bake",
-    "visibility/shade",
-    "visibility/normals",
-    "motion/vectors",
-    "vertex_light/sum",
-    "shadow/special",
-    "visibility/special",
-    "transmission/shade",
-    "blend/forward",
-    "outline/mask",
-    "pick/read",
-    "path_tracer/corners",
-    "path_tracer/camera",
-    "probe/gather",
-    "lightmap/gather",
-    "lightmap/direct",
-];
+/// A small program that calls both of a shader's functions.
+const TRIAL: &str = "impostor/bake";
 
 /// By name.
 pub(crate) type Programs = BTreeMap<&'static str, Arc<Recompiled>>;
@@ -89,7 +73,7 @@ impl Customs {
         let mut changed = false;
         for (slot, handle, shader) in loaded {
             // On its own first, so that one fault does not hold up the others.
-            let verdict = compile(&[(slot, &shader)], PROGRAMS[0]).map(drop);
+            let verdict = compile(&[(slot, &shader)], TRIAL).map(drop);
             let accepted = self.accepted.entry(slot).or_default();
             if verdict.is_ok() {
                 (*accepted, changed) = (Some(shader), true);
@@ -118,7 +102,7 @@ impl Customs {
     fn link(&mut self, device: &Arc<Device>) {
         let all: Vec<(usize, &Shader)> =
             self.accepted.iter().filter_map(|(&slot, it)| Some((slot, it.as_ref()?))).collect();
-        let linked = PROGRAMS.into_iter().map(|name| Ok((name, Recompiled::new(device, compile(&all, name)?, None))));
+        let linked = CUSTOMISABLE.iter().map(|&name| Ok((name, Recompiled::new(device, compile(&all, name)?, None))));
         // The old programs would read the new records wrongly.
         self.programs =
             linked.collect::<Result<_, String>>().inspect_err(|why| log::error!("{why}")).unwrap_or_default();

@@ -4,13 +4,13 @@
 
 use scoria_vk::{BufferHandle, Dispatch, Graph};
 
-use crate::render::gpu_scene::GpuSceneHandles;
-use crate::render::shaders::{Counters, DEFORM_THREADS, NONE, SkinningPlan, SkinningPose};
+use crate::render::gpu_scene::handles::GpuSceneHandles;
+use crate::render::shaders::{DEFORM_THREADS, NONE, SkinningPlan, SkinningPose};
 
 /// The GPU alone knows how many batches there are, so a fixed number of groups shares them.
 const MOST_GROUPS: u32 = 2048;
 
-pub(crate) fn pose(graph: &mut Graph, scene: &GpuSceneHandles, counters: &mut BufferHandle<Counters>) {
+pub(crate) fn pose(graph: &mut Graph, scene: &GpuSceneHandles, counters: &mut BufferHandle<u32>) {
     let own = &scene.deformations;
     if own.batches == 0 {
         return;

@@ -26,7 +26,7 @@ pub(crate) struct Bins {
 impl Bins {
     pub(crate) fn get(&self) -> LightBins<'_> {
         let Self { count, blocks, tiles, pool, grid } = self;
-        LightBins { count, blocks, tiles, pool, grid: *grid, loose: 0 }
+        LightBins { count, blocks, tiles, pool, grid: *grid }
     }
 
     /// Bins the first `count` of `spheres`. Without a depth, every pixel visits them all.

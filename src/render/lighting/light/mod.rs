@@ -1,16 +1,17 @@
 //! Light culling and light binning, for tiled shading.
 
 mod bins;
-mod vertex;
+pub(crate) mod vertex;
 
 pub(crate) use bins::Bins;
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Dispatch, Graph, ImageHandle};
+use scoria_vk::{BufferHandle, Dispatch, ImageHandle};
 
+use super::shadow::Shadows;
 use crate::error::Result;
 use crate::render::common::{RenderView, sort};
-use crate::render::gpu_scene::GpuSceneHandles;
-use crate::render::shaders::{Counters, LightCull, LightGather, ShadowedLight, VisibleLight};
+use crate::render::gpu_scene::ViewContext;
+use crate::render::shaders::{LightCull, LightGather, VisibleLight};
 
 pub(crate) struct BinnedLights {
     /// For each slot, `NONE` if it was culled.
@@ -19,15 +20,9 @@ pub(crate) struct BinnedLights {
     pub(crate) bins: Bins,
 }
 
-/// Without a depth, nothing is culled or binned.
-pub(crate) fn bin(
-    graph: &mut Graph,
-    scene: &GpuSceneHandles,
-    render_view: &RenderView,
-    depth: Option<&ImageHandle>,
-    shadowed: &BufferHandle<ShadowedLight>,
-    counters: &mut BufferHandle<Counters>,
-) -> Result<BinnedLights> {
+pub(crate) fn bin(cx: &mut ViewContext<'_>, depth: &ImageHandle) -> Result<BinnedLights> {
+    let (depth, shadowed) = (cx.binning_depth(depth), &cx.features.get::<Shadows>().lights(cx.graph, cx.camera)?);
+    let ViewContext { ref mut graph, gpu_scene: scene, camera: render_view, ref mut counters, .. } = *cx;
     let (view, lights, slots) = (&render_view.view, &scene.lights, scene.light_slots);
     let (mut keys, planes) = (graph.buffer("light keys", slots as usize), planes(render_view, depth.is_some()));
     graph.compute(

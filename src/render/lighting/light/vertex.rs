@@ -1,20 +1,25 @@
 //! Lighting at vertices. The instances that ask for it are drawn once more, and shading reads the result.
 
-use scoria_vk::{Dispatch, Faces, Graph, ImageHandle, Load};
+use scoria_vk::{Dispatch, Faces, ImageHandle, Load};
 
 use super::BinnedLights;
 use crate::error::Result;
 use crate::render::common::{new_counters, sort};
-use crate::render::geometry::{Culling, DrawList, color_image};
-use crate::render::shaders::{Lighting, VertexLightCull, VertexLightSum};
+use crate::render::geometry::{Culling, DrawList, Targets, Visible, color_image};
+use crate::render::gpu_scene::ViewContext;
+use crate::render::shaders::{Lighting, VERTEX_LIT, VertexLightCull, VertexLightSum};
 
+/// None if no material asks for it.
 pub(crate) fn sum(
-    graph: &mut Graph,
-    culling: &Culling<'_>,
-    visibility: &ImageHandle,
+    cx: &mut ViewContext<'_>,
+    Visible { culling, targets: Targets { visibility, .. }, .. }: &Visible<'_>,
     lights: &BinnedLights,
     lighting: Lighting<'_>,
-) -> Result<ImageHandle> {
+) -> Result<Option<ImageHandle>> {
+    if !cx.gpu_scene.uses(VERTEX_LIT) {
+        return Ok(None);
+    }
+    let graph = &mut *cx.graph;
     let Culling { scene, slots, ref visits, ref history, ref selected_lods, .. } = *culling;
     let (mut keys, mut uncounted) = (graph.buffer("vertex light keys", slots as usize), new_counters(graph));
     let shader = VertexLightCull { scene: scene.buffers(), visits, history, selected_lods, keys: &mut keys, slots };
@@ -34,5 +39,5 @@ pub(crate) fn sum(
         .raster("light vertices", Some((&mut sums, Load::Clear)), None)
         .shader(scene.specialise(shader))
         .indirect(list.state(scene, 0, Faces::Both));
-    Ok(sums)
+    Ok(Some(sums))
 }

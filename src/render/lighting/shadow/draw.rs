@@ -10,10 +10,10 @@ use super::Memory;
 use crate::error::Result;
 use crate::render::common::{Sorted, new_counters, sort_counted};
 use crate::render::geometry::DrawList;
-use crate::render::gpu_scene::GpuSceneHandles;
 use crate::render::gpu_scene::skinning::pose;
+use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::shaders::{
-    BLENDED, Caster, Counters, DEFORMED, DISPLACED, Damage, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR,
+    BLENDED, Caster, DISPLACED, Damage, HAS_DEFORMED, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR,
     SHADOW_PAGES, SHADOW_PLAIN, SHADOW_SPECIAL, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate,
     ShadowMap, ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, TERRAIN, View,
 };
@@ -30,6 +30,7 @@ pub(super) fn pages(size: u32) -> u32 {
 
 pub(super) struct Job<'a> {
     pub(super) scene: &'a GpuSceneHandles,
+    pub(super) features: &'a RenderFeatures,
     pub(super) maps: &'a BufferHandle<ShadowMap>,
     /// Of all maps.
     pub(super) pages: u32,
@@ -44,18 +45,13 @@ struct Work<'a> {
     casters: BufferHandle<Caster>,
     damage: BufferHandle<Damage>,
     damaged_pages: BufferHandle<u32>,
-    counters: &'a mut BufferHandle<Counters>,
+    counters: &'a mut BufferHandle<u32>,
     /// Stands in for those where casters are not to be counted.
-    uncounted: BufferHandle<Counters>,
+    uncounted: BufferHandle<u32>,
 }
 
 impl Job<'_> {
-    pub(super) fn run(
-        &self,
-        graph: &mut Graph,
-        memory: &mut Memory,
-        counters: &mut BufferHandle<Counters>,
-    ) -> Result<()> {
+    pub(super) fn run(&self, graph: &mut Graph, memory: &mut Memory, counters: &mut BufferHandle<u32>) -> Result<()> {
         let (Self { scene, maps, view, .. }, map_count) = (self, self.maps.capacity() as u32);
         let (slots, earlier_slots) = (scene.instance_slots, std::mem::replace(&mut memory.slots, scene.instance_slots));
         let mut work = Work {
@@ -111,7 +107,7 @@ impl Job<'_> {
             .shader(shader)
             .indirect(quads);
 
-        scene.after_cull(graph, *view, None);
+        self.features.after_cull(graph, scene, *view, None);
         // A software device keeps all of a pass's triangles in memory. The most are drawn into a new atlas, and again
         // in the next frame, when it shows which casters move.
         memory.frames = memory.frames.saturating_add(1);
@@ -185,7 +181,7 @@ impl Job<'_> {
             let mut pass = graph.raster(name, None, Some((&mut work.atlas, Load::Keep)));
             let plain = (
                 ShadowPlain { pairs, scene: scene.buffers() },
-                Variant { constant: scene.flags & DEFORMED, code: None },
+                Variant { constant: scene.flags & HAS_DEFORMED, code: None },
             );
             pass.mode(BlendDepthState::Clamped).shader(plain).indirect(list.state(scene, SHADOW_PLAIN, Faces::Both));
             if is_special {

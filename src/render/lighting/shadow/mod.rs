@@ -12,14 +12,15 @@ use std::sync::Arc;
 use atlas::{Atlas, AtlasRequest, CELL, cells};
 use fit::Candidate;
 use glam::{UVec2, Vec4};
+use scoria_engine::SceneReader;
 use scoria_vk::{
     Buffer, BufferHandle, Device, Filter, Format, Graph, Image, ImageDesc, SamplerAddressMode, SamplerDesc, Usage,
 };
 
 use crate::error::Result;
-use crate::render::common::{RenderSettings, RenderView, Table};
-use crate::render::gpu_scene::GpuSceneHandles;
-use crate::render::shaders::{Caster, Counters, Light, NONE, SHADOWS, ShadowMap, ShadowMaps, ShadowedLight};
+use crate::render::common::{RenderSettings, RenderView, Stats, Table};
+use crate::render::gpu_scene::{FrameContext, RenderFeature};
+use crate::render::shaders::{Caster, HAS_SHADOWS, Light, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight};
 
 /// All maps together fit 8,192 texels squared. Past that, the largest are halved.
 const MOST_CELLS: u32 = 1 << 14;
@@ -38,8 +39,10 @@ pub(crate) struct Shadows {
     requests: Vec<AtlasRequest>,
     /// Each light that has maps; for a sun, with the camera that they serve.
     lights: Vec<(Option<u64>, ShadowedLight)>,
-    pub(crate) shadowed: usize,
-    pub(crate) left_out: usize,
+    shadowed: usize,
+    left_out: usize,
+    /// In the frame being built, with the index of their sampler.
+    maps: Option<(BufferHandle<ShadowMap>, u32)>,
 }
 
 struct Memory {
@@ -51,25 +54,25 @@ struct Memory {
     frames: u8,
 }
 
-/// What shading needs, in the frame being built.
-pub(crate) struct ShadowHandles<'a> {
-    maps: BufferHandle<ShadowMap>,
-    lights: &'a [(Option<u64>, ShadowedLight)],
-    image: Option<&'a Image>,
-    sampler_index: u32,
+impl RenderFeature for Shadows {
+    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
+        let (memory, chosen, requests, lights, shadowed, left_out, maps) = Default::default();
+        Ok(Self { atlas: Atlas::new(), lod_error: 0.0, memory, chosen, requests, lights, shadowed, left_out, maps })
+    }
+
+    fn report(&self, counters: &[u32], stats: &mut Stats) {
+        (stats.lights_shadowed, stats.lights_past_budget) = (self.shadowed, self.left_out);
+        stats.shadows_redrawn = counters[SHADOWS_REDRAWN] as usize;
+    }
 }
 
-impl ShadowHandles<'_> {
+impl Shadows {
     pub(crate) fn maps(&self, render_view: &RenderView) -> ShadowMaps<'_> {
-        let (atlas, size) = self.image.map_or((0, [1; 2]), |it| (it.texture_index(), it.desc().size));
+        let (atlas, size) =
+            self.memory.as_ref().map_or((0, [1; 2]), |it| (it.image.texture_index(), it.image.desc().size));
+        let (maps, sampler_index) = self.maps.as_ref().expect("they are drawn before any view");
         let atlas_texel = UVec2::from(size).as_vec2().recip();
-        ShadowMaps {
-            maps: &self.maps,
-            atlas,
-            sampler_index: self.sampler_index,
-            atlas_texel,
-            eye: render_view.view.eye,
-        }
+        ShadowMaps { maps, atlas, sampler_index: *sampler_index, atlas_texel, eye: render_view.view.eye }
     }
 
     /// The first map of the first sun that has any for a camera.
@@ -82,23 +85,11 @@ impl ShadowHandles<'_> {
         let own = || self.lights.iter().filter(|it| it.0.is_none_or(|camera| camera == render_view.id)).map(|it| it.1);
         Ok(graph.upload("shadowed lights", own().count(), own())?)
     }
-}
 
-impl Shadows {
-    pub(crate) fn new() -> Self {
-        let (memory, chosen, requests, lights, shadowed, left_out) = Default::default();
-        Self { atlas: Atlas::new(), lod_error: 0.0, memory, chosen, requests, lights, shadowed, left_out }
-    }
-
-    /// Adds shadows to the scene's features if there are any. `casting` is by the slots of lights.
-    pub(crate) fn update(
-        &mut self,
-        graph: &mut Graph,
-        (scene, casting): (&mut GpuSceneHandles, &[Light]),
-        render_views: &[RenderView],
-        settings: &RenderSettings,
-        counters: &mut BufferHandle<Counters>,
-    ) -> Result<ShadowHandles<'_>> {
+    /// Brings the maps of all the frame's cameras up to date.
+    pub(crate) fn draw(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        let FrameContext { settings, cameras: render_views, casting_lights: casting, .. } = *frame;
+        let FrameContext { graph, gpu_scene: scene, features, counters, .. } = frame;
         self.request(if settings.shadows && scene.instance_slots > 0 { casting } else { &[] }, render_views, settings);
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
         if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
@@ -114,18 +105,20 @@ impl Shadows {
             let pages = self.requests.iter().map(|it| draw::pages(it.size)).sum();
             let job = draw::Job {
                 scene,
+                features,
                 maps: &maps,
                 pages,
                 view: render_views.iter().find(|it| it.is_main).expect("one is").view,
                 lod_error,
             };
             job.run(graph, self.memory.insert(memory), counters)?;
-            scene.flags |= SHADOWS;
+            scene.set_switch(HAS_SHADOWS, true);
         }
         // Texels are gathered, and a device need not be able to filter depth.
         let (magnify, minify, wrap) = (Filter::NEAREST, Filter::NEAREST, [SamplerAddressMode::CLAMP_TO_EDGE; 2]);
         let sampler_index = graph.device().sampler(SamplerDesc { magnify, minify, mips: None, wrap })?;
-        Ok(ShadowHandles { maps, lights: &self.lights, image: self.memory.as_ref().map(|it| &it.image), sampler_index })
+        self.maps = Some((maps, sampler_index));
+        Ok(())
     }
 
     fn request(&mut self, lights: &[Light], render_views: &[RenderView], settings: &RenderSettings) {

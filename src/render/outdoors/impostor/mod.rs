@@ -1,24 +1,32 @@
 //! Impostors on the GPU: their bakes, and an instance for each entity that has one. See `shaders/outdoors/impostor`.
 
-mod bake;
+pub(crate) mod bake;
+
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Handle, Impostor, ImpostorData, ImpostorForm, Map, Material, Mesh, SlotChanges, Wrap};
-use scoria_vk::{BufferHandle, Graph};
+use scoria_engine::{
+    Handle, Impostor, ImpostorData, ImpostorForm, Map, Material, Mesh, SceneChanges, SceneReader, Wrap,
+};
+use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::Result;
-use crate::render::common::{Resident, Room, scatter};
-use crate::render::gpu_scene::{GpuSceneHandles, Shared, Textures, instance_transform, shadow_flags};
-use crate::render::shaders::{self, FORM_HEMISPHERE, FORM_SPHERE, FORM_VOXELS, IMPOSTOR, Instance, NONE};
+use crate::render::common::{Resident, Room, Stats, scatter};
+use crate::render::gpu_scene::{
+    Materials, Meshes, Region, RenderFeature, Textures, UploadContext, WriteContext, instance_transform, no_instance,
+    shadow_flags,
+};
+use crate::render::shaders::{self, FORM_HEMISPHERE, FORM_SPHERE, FORM_VOXELS, IMPOSTOR, Instance};
 
 pub(crate) struct Impostors {
     resident: Resident<ImpostorData, GpuImpostor>,
     room: Room,
     /// For each slot of that room.
-    pub(crate) owners: Vec<Option<Entity>>,
+    owners: Vec<Option<Entity>>,
     /// Where those were written, unless all have to be again.
     written_at: Option<u32>,
+    count: usize,
 }
 
 struct GpuImpostor {
@@ -28,60 +36,99 @@ struct GpuImpostor {
     instance: Instance,
 }
 
+impl RenderFeature for Impostors {
+    fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
+        reader.watch::<Impostor>();
+        Ok(Self { resident: Resident::new(), room: Room::default(), owners: Vec::new(), written_at: None, count: 0 })
+    }
+
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
+        let feed = changes.of::<Impostor>();
+        feed.changed().1.filter_map(|it| feed.value(it)).for_each(|it| _ = self.resident.slot(&it.data));
+        self.load(cx.meshes, cx.materials, cx.textures)?;
+        let room = if feed.slots() == 0 { 0 } else { self.room.fit(feed.slots()) };
+        self.written_at.take_if(|_| room != self.owners.len());
+        self.owners.resize(room, None);
+        cx.reserve(Region::StandIns, room);
+        cx.has_moved |= feed.moved().0 > 0;
+        self.count = feed.count();
+        Ok(())
+    }
+
+    fn write(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut WriteContext<'_>) -> Result {
+        cx.gpu_scene.impostors = self.records(graph, cx.textures)?;
+        let (feed, scene, first) = (changes.of::<Impostor>(), &*cx.gpu_scene, cx.gpu_scene.first(Region::StandIns));
+        let is_new = self.written_at.replace(first) != Some(first);
+        let (first, slots) = (first as usize, feed.slots());
+        let emptied = (slots..self.owners.len()).filter(|&it| self.owners[it].is_some());
+        let changed: Vec<usize> =
+            if is_new { (0..self.owners.len()).collect() } else { feed.changed().1.chain(emptied).collect() };
+        let records = changed.iter().map(|&slot| {
+            self.owners[slot] = (slot < slots).then(|| feed.entity(slot)).flatten();
+            let instance = (slot < slots).then(|| feed.get(slot)).flatten().map(|(it, _, layers)| Instance {
+                layers: layers.0,
+                draw_distance: it.draw_distance,
+                flags: shadow_flags(it.casts_shadows, true),
+                stand_in: slot as u32,
+                ..self.loaded(&it.data)
+            });
+            (first + slot, instance.unwrap_or(no_instance()))
+        });
+        scatter(graph, &scene.instances, changed.len(), records)?;
+
+        let placed = |slot: usize| (first + slot, instance_transform(feed.transform(slot)));
+        let changed = &changed[..changed.partition_point(|&it| it < slots)];
+        scatter(graph, &scene.previous_transforms, changed.len(), changed.iter().copied().map(placed))?;
+        let (count, moved) = feed.moved();
+        match is_new {
+            true => scatter(graph, &scene.transforms, slots, (0..slots).map(placed)),
+            false => scatter(graph, &scene.transforms, count, moved.map(placed)),
+        }
+    }
+
+    fn owners(&self, runs: &mut Vec<(Region, usize, Option<Entity>)>) {
+        runs.extend(self.owners.iter().map(|&it| (Region::StandIns, 1, it)));
+    }
+
+    fn report(&self, _: &[u32], stats: &mut Stats) {
+        stats.instances_total += self.count;
+    }
+}
+
+/// An instance with the mesh and the material of a bake, for a feature that comes after this one.
+pub(super) fn instance(data: &Handle<ImpostorData>, cx: &mut UploadContext<'_>) -> Result<Instance> {
+    let UploadContext { features, meshes, materials, textures, .. } = cx;
+    let impostors = features.get_mut::<Impostors>();
+    impostors.resident.slot(data);
+    impostors.load(meshes, materials, textures).map(|()| impostors.loaded(data))
+}
+
 impl Impostors {
-    pub(crate) fn new() -> Self {
-        Self { resident: Resident::new(), room: Room::default(), owners: Vec::new(), written_at: None }
-    }
-
-    pub(crate) fn require(&mut self, data: &Handle<ImpostorData>) {
-        self.resident.slot(data);
-    }
-
-    /// With its mesh and its material. It was required before the last gathering.
-    pub(crate) fn instance(&mut self, data: &Handle<ImpostorData>) -> Instance {
+    fn loaded(&mut self, data: &Handle<ImpostorData>) -> Instance {
         let slot = self.resident.slot(data);
-        self.resident.copy(slot).as_ref().expect("it has been gathered").instance
+        self.resident.copy(slot).as_ref().expect("it has been loaded").instance
     }
 
-    pub(crate) fn room(&self) -> usize {
-        self.owners.len()
-    }
-
-    pub(crate) fn gather(
-        &mut self,
-        feed: &SlotChanges<'_, Impostor>,
-        shared: &mut Shared<'_>,
-        textures: &mut Textures,
-    ) -> Result<()> {
-        feed.changed().1.filter_map(|it| feed.value(it)).for_each(|it| self.require(&it.data));
+    /// Takes on the bakes that are new or edited.
+    fn load(&mut self, meshes: &mut Meshes, materials: &mut Materials, textures: &mut Textures) -> Result {
         for (slot, data) in self.resident.take_stale(drop) {
             let data = data.read().clone();
             let bounds = data.layout().bounds();
             let card =
                 Handle::new(Mesh::new(vec![bounds.min, bounds.max, bounds.min, bounds.max], vec![0, 1, 2, 2, 1, 3])?);
             let material = Handle::new(Material::default());
-            let instance = Instance {
-                mesh: shared.meshes.slot(&card),
-                material: shared.materials.slot(&material),
-                ..Instance::zeroed()
-            };
-            shared.meshes.mark(instance.mesh, IMPOSTOR, slot as u32);
+            let instance =
+                Instance { mesh: meshes.slot(&card), material: materials.slot(&material), ..Instance::zeroed() };
+            meshes.mark(instance.mesh, IMPOSTOR, slot as u32);
             data.maps().iter().for_each(|it| textures.require(it));
             *self.resident.copy(slot) = Some(GpuImpostor { data, _assets: (card, material), instance });
             self.written_at = None;
         }
-        let room = if feed.slots() == 0 { 0 } else { self.room.fit(feed.slots()) };
-        self.written_at.take_if(|_| room != self.owners.len());
-        self.owners.resize(room, None);
         Ok(())
     }
 
     /// Their textures have been uploaded.
-    pub(crate) fn records(
-        &mut self,
-        graph: &mut Graph,
-        textures: &mut Textures,
-    ) -> Result<BufferHandle<shaders::Impostor>> {
+    fn records(&mut self, graph: &mut Graph, textures: &mut Textures) -> Result<BufferHandle<shaders::Impostor>> {
         let mut records = vec![shaders::Impostor::zeroed(); self.resident.slots()];
         for (slot, GpuImpostor { data, .. }) in self.resident.copies() {
             let (layout, mut images, mut sampler_index) = (data.layout(), [0; 4], 0);
@@ -112,39 +159,5 @@ impl Impostors {
             };
         }
         Ok(graph.upload("impostors", records.len(), records)?)
-    }
-
-    pub(crate) fn write(
-        &mut self,
-        graph: &mut Graph,
-        feed: &SlotChanges<'_, Impostor>,
-        scene: &GpuSceneHandles,
-    ) -> Result<()> {
-        let (first, slots) = (scene.first_impostor as usize, feed.slots());
-        let is_new = self.written_at.replace(scene.first_impostor) != Some(scene.first_impostor);
-        let emptied = (slots..self.owners.len()).filter(|&it| self.owners[it].is_some());
-        let changed: Vec<usize> =
-            if is_new { (0..self.owners.len()).collect() } else { feed.changed().1.chain(emptied).collect() };
-        let records = changed.iter().map(|&slot| {
-            self.owners[slot] = (slot < slots).then(|| feed.entity(slot)).flatten();
-            let instance = (slot < slots).then(|| feed.get(slot)).flatten().map(|(it, _, layers)| Instance {
-                layers: layers.0,
-                draw_distance: it.draw_distance,
-                flags: shadow_flags(it.casts_shadows, true),
-                stand_in: slot as u32,
-                ..self.instance(&it.data)
-            });
-            (first + slot, instance.unwrap_or(Instance { mesh: NONE, ..Instance::zeroed() }))
-        });
-        scatter(graph, &scene.instances, changed.len(), records)?;
-
-        let placed = |slot: usize| (first + slot, instance_transform(feed.transform(slot)));
-        let changed = &changed[..changed.partition_point(|&it| it < slots)];
-        scatter(graph, &scene.previous_transforms, changed.len(), changed.iter().copied().map(placed))?;
-        let (count, moved) = feed.moved();
-        match is_new {
-            true => scatter(graph, &scene.transforms, slots, (0..slots).map(placed)),
-            false => scatter(graph, &scene.transforms, count, moved.map(placed)),
-        }
     }
 }

@@ -4,23 +4,26 @@
 mod grids;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::Affine3A;
 use grids::Grids;
 use scoria_engine::legion::Entity;
-use scoria_engine::{AlphaMode, Handle, MapKind, Material, SlotChanges, Terrain, TerrainLayer, With};
-use scoria_vk::{BufferHandle, Dispatch, Graph};
+use scoria_engine::{AlphaMode, Handle, MapKind, Material, SceneChanges, SceneReader, Terrain, TerrainLayer, With};
+use scoria_vk::{Device, Dispatch, Graph};
 
 use crate::error::{Error, Result};
-use crate::render::gpu_scene::{GpuSceneHandles, Meshes, Shared, instance_transform, shadow_flags};
-use crate::render::shaders::{self, CHUNK_CELLS, Instance, MeshLod, NONE, TerrainPlace};
+use crate::render::common::Stats;
+use crate::render::gpu_scene::{
+    Meshes, Region, RenderFeature, UploadContext, WriteContext, instance_transform, shadow_flags,
+};
+use crate::render::shaders::{self, CHUNK_CELLS, Instance, MeshLod, NONE, TERRAIN, TerrainPlace};
 
 const _: () = assert!(CHUNK_CELLS == scoria_engine::CHUNK_CELLS);
 const MOST_LAYERS: usize = 256;
 
-/// By the slots of the components. One with a blank height map has no holding.
-#[derive(Default)]
+/// By the slots of the components. One with a blank height map has none.
 pub(crate) struct Terrains(Vec<Option<GpuTerrain>>);
 
 struct GpuTerrain {
@@ -40,9 +43,15 @@ struct GpuTerrain {
     written_at: Option<(usize, u32)>,
 }
 
-impl Terrains {
-    pub(crate) fn gather(&mut self, feed: &SlotChanges<'_, Terrain>, shared: &mut Shared<'_>) -> Result<()> {
-        self.0.drain(feed.slots().min(self.0.len())..).flatten().for_each(|it| it.free(shared.meshes));
+impl RenderFeature for Terrains {
+    fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
+        reader.watch::<Terrain>();
+        Ok(Self(Vec::new()))
+    }
+
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
+        let feed = changes.of::<Terrain>();
+        self.0.drain(feed.slots().min(self.0.len())..).flatten().for_each(|it| it.free(cx.meshes));
         self.0.resize_with(feed.slots(), || None);
         let mut changed = feed.changed().1.peekable();
         for (slot, held) in self.0.iter_mut().enumerate() {
@@ -50,39 +59,30 @@ impl Terrains {
             let Some((terrain, entity)) =
                 feed.value(slot).zip(feed.entity(slot)).filter(|it| it.0.heights.read().size() != [0; 2])
             else {
-                held.take().into_iter().for_each(|it| it.free(shared.meshes));
+                held.take().into_iter().for_each(|it| it.free(cx.meshes));
                 continue;
             };
             let it = match held {
                 Some(it) => it,
-                None => held.insert(GpuTerrain::new(entity, terrain, shared.meshes)?),
+                None => held.insert(GpuTerrain::new(entity, terrain, cx.meshes)?),
             };
             if is_changed {
-                it.change(entity, terrain, feed.get(slot).map_or(0, |it| it.2.0), shared)?;
+                it.change(entity, terrain, feed.get(slot).map_or(0, |it| it.2.0), cx)?;
             }
-            let has_edits = it.grids.follow(terrain, shared.meshes)?;
+            let has_edits = it.grids.follow(terrain, cx.meshes)?;
             it.written_at.take_if(|_| is_changed || has_edits || it.world != *feed.transform(slot));
             it.world = *feed.transform(slot);
         }
+        cx.reserve(Region::Chunks, self.chunks());
+        cx.switch_on(TERRAIN, self.chunks() > 0);
         Ok(())
     }
 
-    pub(crate) fn chunks(&self) -> usize {
-        self.owners().map(|it| it.0).sum()
-    }
-
-    /// How many slots each has.
-    pub(crate) fn owners(&self) -> impl Iterator<Item = (usize, Option<Entity>)> {
-        self.0.iter().flatten().map(|it| (it.grids.chunks(), Some(it.entity)))
-    }
-
-    pub(crate) fn records(&self, graph: &mut Graph) -> Result<BufferHandle<shaders::Terrain>> {
+    fn write(&mut self, graph: &mut Graph, _: SceneChanges<'_>, cx: &mut WriteContext<'_>) -> Result {
         let records = self.0.iter().map(|it| it.as_ref().map_or(Zeroable::zeroed(), GpuTerrain::record));
-        Ok(graph.upload("terrains", self.0.len(), records)?)
-    }
-
-    pub(crate) fn write(&mut self, graph: &mut Graph, scene: &GpuSceneHandles, mut first_slot: usize) -> Result<()> {
-        let (gpu_scene, mut first_mesh) = (scene.buffers(), scene.meshes.first_chunk);
+        cx.gpu_scene.terrains = graph.upload("terrains", self.0.len(), records)?;
+        let (scene, buffers) = (&*cx.gpu_scene, cx.gpu_scene.buffers());
+        let (mut first_slot, mut first_mesh) = (scene.first(Region::Chunks) as usize, scene.meshes.first_chunk);
         for (number, it) in (0..).zip(&mut self.0).filter_map(|(number, it)| Some((number, it.as_mut()?))) {
             if let Some(layers) = it.layers.take() {
                 let words: Vec<u32> = triangles().chain(0..VERTICES).chain(layers).collect();
@@ -92,11 +92,11 @@ impl Terrains {
             let count = it.grids.chunks() as u32;
             if it.written_at.replace((first_slot, first_mesh)) != Some((first_slot, first_mesh)) {
                 let shader = TerrainPlace {
-                    terrains: gpu_scene.terrains,
-                    geometry: gpu_scene.geometry,
-                    instances: &mut gpu_scene.instances.alias(),
-                    transforms: &mut gpu_scene.transforms.alias(),
-                    meshes: &mut gpu_scene.meshes.alias(),
+                    terrains: buffers.terrains,
+                    geometry: buffers.geometry,
+                    instances: &mut buffers.instances.alias(),
+                    transforms: &mut buffers.transforms.alias(),
+                    meshes: &mut buffers.meshes.alias(),
                     terrain: number,
                     count,
                     first_slot: first_slot as u32,
@@ -109,6 +109,20 @@ impl Terrains {
             (first_slot, first_mesh) = (first_slot + count as usize, first_mesh + 2 * count);
         }
         Ok(())
+    }
+
+    fn owners(&self, runs: &mut Vec<(Region, usize, Option<Entity>)>) {
+        runs.extend(self.0.iter().flatten().map(|it| (Region::Chunks, it.grids.chunks(), Some(it.entity))));
+    }
+
+    fn report(&self, _: &[u32], stats: &mut Stats) {
+        stats.instances_total += self.chunks();
+    }
+}
+
+impl Terrains {
+    fn chunks(&self) -> usize {
+        self.0.iter().flatten().map(|it| it.grids.chunks()).sum()
     }
 }
 
@@ -145,7 +159,7 @@ impl GpuTerrain {
         })
     }
 
-    fn change(&mut self, entity: Entity, terrain: &Terrain, layers: u32, shared: &mut Shared<'_>) -> Result<()> {
+    fn change(&mut self, entity: Entity, terrain: &Terrain, layers: u32, cx: &mut UploadContext<'_>) -> Result<()> {
         if terrain.layers.len() > MOST_LAYERS {
             return Err(Error::Limit("a terrain is past the limit of 256 layers".into()));
         }
@@ -155,9 +169,9 @@ impl GpuTerrain {
             it.maps = terrain.overlay.iter().map(|map| (MapKind::BaseColor, map.clone())).collect();
         });
         let plain = terrain.layers.is_empty().then(|| TerrainLayer::new(plain, 1.0));
-        let entry = |it: &TerrainLayer| [shared.materials.slot(&it.material), it.tile.max(1e-6).recip().to_bits()];
+        let entry = |it: &TerrainLayer| [cx.materials.slot(&it.material), it.tile.max(1e-6).recip().to_bits()];
         self.layers = Some(terrain.layers.iter().chain(&plain).flat_map(entry).collect());
-        let (material, flags) = (shared.materials.slot(overlay), shadow_flags(terrain.casts_shadows, true));
+        let (material, flags) = (cx.materials.slot(overlay), shadow_flags(terrain.casts_shadows, true));
         self.instance =
             Instance { mesh: NONE, material, layers, draw_distance: f32::INFINITY, flags, stand_in: NONE, lightmap: 0 };
         (self.entity, self.terrain) = (entity, terrain.clone());

@@ -1,48 +1,37 @@
 //! Culls decals, orders them, and bins them as lights are.
 
-use glam::UVec2;
-use scoria_vk::{BufferHandle, Dispatch, Graph, ImageHandle};
+use glam::{UVec2, Vec3};
+use scoria_vk::{BufferHandle, Dispatch, ImageHandle};
 
 use super::split;
 use crate::error::Result;
-use crate::render::common::{RenderView, Sorted, sort_counted};
-use crate::render::gpu_scene::GpuSceneHandles;
+use crate::render::common::{Sorted, sort_counted};
+use crate::render::gpu_scene::{GpuSceneHandles, ViewContext};
 use crate::render::lighting::{Bins, planes};
-use crate::render::shaders::{Counters, DecalCull, DecalGather, Decals};
+use crate::render::shaders::{Decal, DecalCull, DecalGather, Decals, GpuSceneBuffers};
 
 const GATHERING_THREADS: u32 = 1 << 14;
 
-pub(crate) struct BinnedDecals {
+pub(crate) struct BinnedDecals<'a> {
     visible: BufferHandle<UVec2>,
     bins: Bins,
+    records: &'a BufferHandle<Decal>,
+    scene: &'a GpuSceneHandles,
+    eye: Vec3,
 }
 
-impl BinnedDecals {
-    pub(crate) fn get<'a>(&'a self, scene: &'a GpuSceneHandles, render_view: &RenderView, time: f64) -> Decals<'a> {
-        let (gpu_scene, records, eye) =
-            (scene.buffers(), &scene.feature::<super::Decals>().handles().records, render_view.view.eye);
-        Decals {
-            bins: self.bins.get(),
-            visible: &self.visible,
-            records,
-            materials: gpu_scene.materials,
-            maps: gpu_scene.maps,
-            eye,
-            time: split(time),
-        }
+impl BinnedDecals<'_> {
+    pub(crate) fn get(&self) -> Decals<'_> {
+        let Self { ref visible, ref bins, records, scene, eye } = *self;
+        let GpuSceneBuffers { materials, maps, .. } = scene.buffers();
+        Decals { bins: bins.get(), visible, records, materials, maps, eye, time: split(scene.clock.time) }
     }
 }
 
-/// Without a depth, nothing is culled or binned.
-pub(crate) fn bin(
-    graph: &mut Graph,
-    scene: &GpuSceneHandles,
-    render_view: &RenderView,
-    depth: Option<&ImageHandle>,
-    counters: &mut BufferHandle<Counters>,
-) -> Result<BinnedDecals> {
-    let (&super::DecalHandles { ref spheres, ref records, slots }, eye) =
-        (scene.feature::<super::Decals>().handles(), render_view.view.eye);
+pub(crate) fn bin<'a>(cx: &mut ViewContext<'a>, depth: &ImageHandle) -> Result<BinnedDecals<'a>> {
+    let (depth, eye) = (cx.binning_depth(depth), cx.camera.view.eye);
+    let ViewContext { ref mut graph, gpu_scene: scene, features, camera: render_view, ref mut counters, .. } = *cx;
+    let &super::DecalHandles { ref spheres, ref records, slots } = features.get::<super::Decals>().handles();
     let mut packed_spheres = graph.buffer("decal spheres", slots as usize);
     let mut found = Sorted { items: graph.upload("no decals", 0, [])?, count: graph.upload("no decals", 1, [0])? };
     if slots > 0 {
@@ -64,6 +53,9 @@ pub(crate) fn bin(
         graph.compute("gather decals", Dispatch::Row(slots.min(GATHERING_THREADS)), shader);
     }
     Ok(BinnedDecals {
+        records,
+        scene,
+        eye,
         visible: found.items,
         bins: Bins::new(graph, &render_view.view, &packed_spheres, found.count, depth)?,
     })

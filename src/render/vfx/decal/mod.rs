@@ -11,7 +11,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::{Error, Result};
 use crate::render::common::{Stats, Table};
-use crate::render::gpu_scene::{Materials, RenderFeature, Shared};
+use crate::render::gpu_scene::{Materials, RenderFeature, UploadContext};
 use crate::render::shaders;
 
 pub(crate) struct Decals {
@@ -44,8 +44,8 @@ impl RenderFeature for Decals {
         })
     }
 
-    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, shared: &mut Shared<'_>) -> Result<()> {
-        let (decals, materials) = (changes.of::<Decal>(), &mut *shared.materials);
+    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
+        let (decals, materials) = (changes.of::<Decal>(), &mut *cx.materials);
         let slots = decals.slots();
         if slots > Decal::MAX_COUNT {
             return Err(Error::Limit("the decals are past the limit of 8,388,608".into()));
@@ -61,12 +61,12 @@ impl RenderFeature for Decals {
             spheres: self.spheres.update(graph, slots, count, spheres)?,
             slots: slots as u32,
         });
-        shared.flags |= if slots > 0 { shaders::DECALS } else { 0 };
+        cx.switch_on(shaders::HAS_DECALS, slots > 0);
         Ok(())
     }
 
-    fn report(&self, counters: &shaders::Counters, stats: &mut Stats) {
-        stats.decals_visible = counters.decals as usize;
+    fn report(&self, counters: &[u32], stats: &mut Stats) {
+        stats.decals_visible = counters[shaders::DECALS_VISIBLE] as usize;
     }
 }
 

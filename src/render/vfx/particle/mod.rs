@@ -15,7 +15,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::{Error, Result};
 use crate::render::common::{Heap, Ranges, Stats, Table, curve};
-use crate::render::gpu_scene::{GpuSceneHandles, Materials, RenderFeature, Shared, instance_transform};
+use crate::render::gpu_scene::{FrameContext, Materials, RenderFeature, UploadContext, instance_transform};
 use crate::render::shaders::{self, Key, ORIGIN_BALL, ORIGIN_BOX, ORIGIN_DISC, Particle, QUADS_AT_ONCE, Quads};
 
 /// Of all emitters together.
@@ -82,10 +82,10 @@ impl RenderFeature for Particles {
         Ok(Self { running, lingering, rings: Ranges::of::<u8>(), particles, sprites, keys, geometry, handles })
     }
 
-    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, shared: &mut Shared<'_>) -> Result<()> {
+    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
         let mut bursts = changes.scene.requests::<Emitter>();
-        self.follow(changes, shared)?;
-        let (emitters, seconds) = (&changes.of::<Emitter>(), shared.clock.seconds);
+        self.follow(changes, cx)?;
+        let (emitters, seconds) = (&changes.of::<Emitter>(), cx.clock.seconds);
         let mut records: Vec<shaders::Emitter> =
             self.lingering.iter_mut().map(|it| it.0.step(None, 0, seconds)).collect();
         for (slot, it) in self.running.iter_mut().enumerate().filter_map(|(slot, it)| Some((slot, it.as_mut()?))) {
@@ -104,20 +104,19 @@ impl RenderFeature for Particles {
         }
         let (count, touched) = sprites.changed_or_moved();
         let written =
-            touched.map(|slot| (slot, sprites.get(slot).map_or(Zeroable::zeroed(), |it| sprite(it, shared.materials))));
+            touched.map(|slot| (slot, sprites.get(slot).map_or(Zeroable::zeroed(), |it| sprite(it, cx.materials))));
         let (sprite_table, count) =
             (self.sprites.update(graph, sprites.slots(), count, written)?, particle_slots + sprites.slots());
-        self.geometry.take_if(|_| count == 0).into_iter().for_each(|it| shared.meshes.ranges.free(it.0));
+        self.geometry.take_if(|_| count == 0).into_iter().for_each(|it| cx.meshes.ranges.free(it.0));
         if count > 0 && self.geometry.is_none() {
             let indices: Vec<u32> =
                 (0..QUADS_AT_ONCE).flat_map(|quad| [0, 1, 2, 2, 1, 3].map(|corner| 4 * quad + corner)).collect();
             let triangle =
                 Mesh::new(vec![Vec3::ZERO; 3], vec![0, 1, 2])?.with_uvs(vec![Vec2::ZERO, Vec2::X, Vec2::Y])?;
-            self.geometry = Some((shared.meshes.insert(graph, indices)?, triangle.into()));
+            self.geometry = Some((cx.meshes.insert(graph, indices)?, triangle.into()));
         }
-        let (indices, mesh) =
-            self.geometry.as_ref().map_or((0, 0), |it| (it.0.start as u32, shared.meshes.slot(&it.1)));
-        shared.flags |= if count > 0 { shaders::BLENDED | shaders::QUADS } else { 0 };
+        let (indices, mesh) = self.geometry.as_ref().map_or((0, 0), |it| (it.0.start as u32, cx.meshes.slot(&it.1)));
+        cx.switch_on(u64::from(shaders::BLENDED) | shaders::HAS_QUADS, count > 0);
         self.handles = Some(QuadHandles {
             emitters: graph.upload("emitters", records.len(), records)?,
             particles: self.particles.fit(graph, particle_slots)?,
@@ -131,12 +130,14 @@ impl RenderFeature for Particles {
         Ok(())
     }
 
-    fn simulate(&self, graph: &mut Graph, scene: &GpuSceneHandles, counters: &mut BufferHandle<shaders::Counters>) {
-        simulate::simulate(graph, self.handles(), scene.clock, counters);
+    fn prepare(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        simulate::simulate(frame.graph, self.handles(), frame.gpu_scene.clock, &mut frame.counters);
+        Ok(())
     }
 
-    fn report(&self, counters: &shaders::Counters, stats: &mut Stats) {
-        (stats.particles, stats.particles_lost) = (counters.particles as usize, counters.particles_lost as usize);
+    fn report(&self, counters: &[u32], stats: &mut Stats) {
+        stats.particles = counters[shaders::PARTICLES_ALIVE] as usize;
+        stats.particles_lost = counters[shaders::PARTICLES_LOST] as usize;
     }
 }
 
@@ -146,8 +147,8 @@ impl Particles {
         self.handles.as_ref().expect("a frame starts with an upload")
     }
 
-    fn follow(&mut self, changes: SceneChanges<'_>, shared: &mut Shared<'_>) -> Result<()> {
-        let (emitters, clock, known) = (&changes.of::<Emitter>(), shared.clock, self.running.len());
+    fn follow(&mut self, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
+        let (emitters, clock, known) = (&changes.of::<Emitter>(), cx.clock, self.running.len());
         for slot in emitters.changed().1.filter(|&it| it < known).chain(emitters.slots()..known) {
             let now = (slot < emitters.slots()).then(|| emitters.entity(slot).zip(emitters.value(slot))).flatten();
             let goes_on =
@@ -188,7 +189,7 @@ impl Particles {
             (it.emitter, it.keys) =
                 (emitter.clone(), self.keys.insert(curve::keys(&emitter.size, &emitter.color, &emitter.opacity))?);
             it.record = shaders::Emitter {
-                material: shared.materials.slot(&emitter.material),
+                material: cx.materials.slot(&emitter.material),
                 keys: curve::ends(&it.keys),
                 ..describe(emitter, it.record)
             };

@@ -4,12 +4,12 @@ use scoria_vk::{BufferHandle, Dispatch, Graph};
 
 use super::QuadHandles;
 use crate::render::common::Clock;
-use crate::render::shaders::{Counters, ParticleSimulate};
+use crate::render::shaders::ParticleSimulate;
 
 /// The eddies repeat after this many seconds.
 const EDDY_PERIOD: f64 = 20.0;
 
-pub(super) fn simulate(graph: &mut Graph, quads: &QuadHandles, clock: Clock, counters: &mut BufferHandle<Counters>) {
+pub(super) fn simulate(graph: &mut Graph, quads: &QuadHandles, clock: Clock, counters: &mut BufferHandle<u32>) {
     if quads.particle_slots == 0 {
         return;
     }

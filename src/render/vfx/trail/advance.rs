@@ -3,11 +3,12 @@
 use scoria_vk::{BufferHandle, Dispatch, Graph};
 
 use super::extrusion::ExtrusionHandles;
-use crate::render::gpu_scene::GpuSceneHandles;
+use crate::render::gpu_scene::{GpuSceneHandles, Region};
 use crate::render::shaders::{EXTRUSION_THREADS, TrailAdvance, TrailBuild, View};
 
 pub(crate) fn advance(graph: &mut Graph, scene: &GpuSceneHandles, extrusions: &ExtrusionHandles) {
-    let [first_instance, first_mesh] = scene.first_reserved().map(|it| it + extrusions.first);
+    let [first_instance, first_mesh] =
+        [scene.first(Region::Extrusions), scene.meshes.first_extrusion].map(|it| it + extrusions.first);
     let shader = TrailAdvance {
         extrusions: &extrusions.records,
         entities: &extrusions.transforms,
@@ -48,7 +49,7 @@ pub(super) fn build(
         for_shadows: visibility_history.is_none().into(),
         view,
         count: extrusions.count,
-        first_instance: scene.first_reserved()[0] + extrusions.first,
+        first_instance: scene.first(Region::Extrusions) + extrusions.first,
         now: scene.clock.ticks(),
     };
     graph.compute("build extrusions", Dispatch::Row(extrusions.count * EXTRUSION_THREADS), shader);

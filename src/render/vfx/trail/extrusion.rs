@@ -13,7 +13,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::Result;
 use crate::render::common::{Heap, Table, curve};
-use crate::render::gpu_scene::{Meshes, Shared, instance_transform};
+use crate::render::gpu_scene::{Meshes, Region, UploadContext, instance_transform};
 use crate::render::shaders::{
     Extrusion, Instance, InstanceTransform, Key, Knot, NONE, SECTION_FACING, SECTION_FIXED, SECTION_TUBE, SHADOWLESS,
     Spine,
@@ -64,7 +64,7 @@ pub(crate) struct ExtrusionHandles {
     pub(crate) knots: BufferHandle<Knot>,
     pub(crate) keys: BufferHandle<Key>,
     pub(crate) count: u32,
-    /// Among the reserved instances.
+    /// In their region.
     pub(crate) first: u32,
 }
 
@@ -108,17 +108,17 @@ impl Extrusions {
         (entity, layers): (Entity, Layers),
         stroke: &Stroke,
         capacity: u32,
-        shared: &mut Shared<'_>,
+        cx: &mut UploadContext<'_>,
     ) -> Result<Option<usize>> {
         let Some(shape) = self.shape(&stroke.section, capacity) else {
-            old.into_iter().for_each(|it| self.release(it, shared.meshes));
+            old.into_iter().for_each(|it| self.release(it, cx.meshes));
             return Ok(None);
         };
         let place = old.or_else(|| self.free.pop_first()).unwrap_or(self.all.len());
         self.all.resize_with(self.all.len().max(place + 1), || None);
-        let (mut record, mut knots) = (Extrusion { cleared: shared.clock.frame, ..Zeroable::zeroed() }, None);
+        let (mut record, mut knots) = (Extrusion { cleared: cx.clock.frame, ..Zeroable::zeroed() }, None);
         if let Some(old) = self.all[place].take() {
-            shared.meshes.ranges.free(old.geometry);
+            cx.meshes.ranges.free(old.geometry);
             self.keys.ranges.free(old.keys);
             match (old.record.capacity, old.record.cap_rings) == (capacity, shape.cap_rings) {
                 true => (record, knots) = (old.record, Some(old.knots)),
@@ -126,7 +126,7 @@ impl Extrusions {
             }
         }
         let knots = knots.map_or_else(|| self.knots.ranges.take(capacity as usize), Ok)?;
-        let geometry = shared.meshes.ranges.take((VERTEX_WORDS * shape.vertices).next_multiple_of(3))?;
+        let geometry = cx.meshes.ranges.take((VERTEX_WORDS * shape.vertices).next_multiple_of(3))?;
         let keys = curve::keys(&stroke.width, &stroke.color, &stroke.opacity);
         let (reach, keys) = (shape.reach * keys.iter().map(|it| it.size).fold(0.0, f32::max), self.keys.insert(keys)?);
         let (section, axis) = match stroke.section {
@@ -137,8 +137,8 @@ impl Extrusions {
         let instance = Instance {
             stand_in: NONE,
             lightmap: 0,
-            mesh: shared.meshes.slot(&shape.mesh),
-            material: shared.materials.slot(&stroke.material),
+            mesh: cx.meshes.slot(&shape.mesh),
+            material: cx.materials.slot(&stroke.material),
             layers: layers.0,
             draw_distance: f32::INFINITY,
             flags: if stroke.casts_shadows && section != SECTION_FACING { 0 } else { SHADOWLESS },
@@ -156,7 +156,7 @@ impl Extrusions {
             knots: knots.start as u32,
             keys: curve::ends(&keys),
             tile: stroke.tile.filter(|it| it.is_normal()).map_or(0.0, f32::abs),
-            changed: shared.clock.frame,
+            changed: cx.clock.frame,
             ..record
         };
         self.all[place] =
@@ -175,7 +175,7 @@ impl Extrusions {
         self.outdated.push(place);
     }
 
-    pub(crate) fn upload(&mut self, graph: &mut Graph, shared: &mut Shared<'_>) -> Result<ExtrusionHandles> {
+    pub(crate) fn upload(&mut self, graph: &mut Graph, cx: &mut UploadContext<'_>) -> Result<ExtrusionHandles> {
         while self.all.pop_if(|last| last.is_none()).is_some() {
             self.free.pop_last();
         }
@@ -194,7 +194,7 @@ impl Extrusions {
             knots: self.knots.update(graph)?,
             keys: self.keys.update(graph)?,
             count: count as u32,
-            first: shared.reserve(count),
+            first: cx.reserve(Region::Extrusions, count),
         })
     }
 

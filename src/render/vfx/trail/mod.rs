@@ -15,8 +15,8 @@ use scoria_vk::{BufferHandle, Device, Graph};
 use trails::Trails;
 
 use crate::error::Result;
-use crate::render::gpu_scene::{GpuSceneHandles, RenderFeature, Shared};
-use crate::render::shaders::{Counters, DEFORMED, RIBBON, View};
+use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, UploadContext};
+use crate::render::shaders::{HAS_DEFORMED, RIBBON, View};
 
 /// The extrusions, and the two kinds of component that have them.
 pub(crate) struct Strokes {
@@ -38,16 +38,18 @@ impl RenderFeature for Strokes {
         })
     }
 
-    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, shared: &mut Shared<'_>) -> Result<()> {
-        self.trails.update(changes, &mut self.extrusions, shared)?;
-        self.paths.update(&changes.of(), &mut self.extrusions, shared)?;
-        self.handles = Some(self.extrusions.upload(graph, shared)?).filter(|it| it.count > 0);
-        shared.flags |= if self.handles.is_some() { DEFORMED | RIBBON } else { 0 };
+    fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
+        self.trails.update(changes, &mut self.extrusions, cx)?;
+        self.paths.update(&changes.of(), &mut self.extrusions, cx)?;
+        self.handles = Some(self.extrusions.upload(graph, cx)?).filter(|it| it.count > 0);
+        cx.switch_on(HAS_DEFORMED | u64::from(RIBBON), self.handles.is_some());
+        cx.has_moved |= self.handles.is_some();
         Ok(())
     }
 
-    fn simulate(&self, graph: &mut Graph, scene: &GpuSceneHandles, _: &mut BufferHandle<Counters>) {
-        self.handles.iter().for_each(|it| advance::advance(graph, scene, it));
+    fn prepare(&mut self, frame: &mut FrameContext<'_>) -> Result {
+        self.handles.iter().for_each(|it| advance::advance(frame.graph, &frame.gpu_scene, it));
+        Ok(())
     }
 
     fn after_cull(
@@ -60,7 +62,7 @@ impl RenderFeature for Strokes {
         self.handles.iter().for_each(|it| advance::build(graph, scene, it, view, visibility));
     }
 
-    fn owners(&self, all: &mut Vec<Option<Entity>>) {
-        all.extend(self.extrusions.entities());
+    fn owners(&self, runs: &mut Vec<(Region, usize, Option<Entity>)>) {
+        runs.extend(self.extrusions.entities().map(|it| (Region::Extrusions, 1, it)));
     }
 }

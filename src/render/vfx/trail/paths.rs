@@ -7,7 +7,7 @@ use scoria_engine::{PathDisplay, Section, SlotChanges, Stroke};
 
 use super::extrusion::Extrusions;
 use crate::error::Result;
-use crate::render::gpu_scene::{Shared, pack_direction};
+use crate::render::gpu_scene::{UploadContext, pack_direction};
 use crate::render::shaders::{EXTRUSION_PATH, Knot};
 
 /// A longer stroke is several extrusions, so that no one thread of the GPU has to bound it all.
@@ -26,10 +26,10 @@ impl Paths {
         &mut self,
         paths: &SlotChanges<'_, PathDisplay>,
         extrusions: &mut Extrusions,
-        shared: &mut Shared<'_>,
+        cx: &mut UploadContext<'_>,
     ) -> Result<()> {
         self.places.resize(self.places.len().max(paths.slots()), Vec::new());
-        self.places.drain(paths.slots()..).flatten().for_each(|it| extrusions.release(it, shared.meshes));
+        self.places.drain(paths.slots()..).flatten().for_each(|it| extrusions.release(it, cx.meshes));
         self.flowing.split_off(&paths.slots());
         let outdated: BTreeSet<usize> = paths.changed().1.chain(std::mem::take(&mut self.flowing)).collect();
         for &slot in &outdated {
@@ -38,7 +38,7 @@ impl Paths {
             if let Some(((PathDisplay { path, styles, .. }, _, layers), entity)) = shown {
                 for (style, stroke) in styles.iter().filter_map(|it| Some((it, it.stroke()?))) {
                     self.flowing.extend((style.speed != 0.0).then_some(slot));
-                    let knots = lay_out(stroke, &style.knots(path, shared.clock.time), !style.is_ring(path));
+                    let knots = lay_out(stroke, &style.knots(path, cx.clock.time), !style.is_ring(path));
                     // Neighbours share a knot.
                     for first in (0..knots.len().max(1) - 1).step_by(MOST_KNOTS - 1) {
                         let (knots, old) = (&knots[first..knots.len().min(first + MOST_KNOTS)], old.next());
@@ -47,8 +47,7 @@ impl Paths {
                             .map(|it| extrusions.capacity(it) as usize)
                             .filter(fits)
                             .unwrap_or(knots.len().next_power_of_two());
-                        let Some(place) = extrusions.hold(old, (entity, layers), stroke, capacity as u32, shared)?
-                        else {
+                        let Some(place) = extrusions.hold(old, (entity, layers), stroke, capacity as u32, cx)? else {
                             continue;
                         };
                         let record = extrusions.record(place);
@@ -59,7 +58,7 @@ impl Paths {
                     }
                 }
             }
-            old.for_each(|it| extrusions.release(it, shared.meshes));
+            old.for_each(|it| extrusions.release(it, cx.meshes));
         }
         for slot in paths.moved().1.filter(|it| !outdated.contains(it)).chain(outdated.iter().copied()) {
             self.places[slot].iter().for_each(|&it| extrusions.place(it, paths.transform(slot)));

@@ -5,7 +5,7 @@ use scoria_engine::{Layers, SceneChanges, Trail};
 
 use super::extrusion::Extrusions;
 use crate::error::Result;
-use crate::render::gpu_scene::Shared;
+use crate::render::gpu_scene::UploadContext;
 use crate::render::shaders::{EXTRUSION_IDLE, EXTRUSION_LAYING, Extrusion};
 
 /// For the head, the tail and a turn.
@@ -26,9 +26,9 @@ impl Trails {
         &mut self,
         changes: SceneChanges<'_>,
         extrusions: &mut Extrusions,
-        shared: &mut Shared<'_>,
+        cx: &mut UploadContext<'_>,
     ) -> Result<()> {
-        let (trails, clock) = (&changes.of::<Trail>(), shared.clock);
+        let (trails, clock) = (&changes.of::<Trail>(), cx.clock);
         let mut commands = changes.scene.requests::<Trail>();
         let known = self.places.len();
         for slot in trails.changed().1.filter(|&it| it < known).chain(trails.slots()..known) {
@@ -39,7 +39,7 @@ impl Trails {
             }
         }
         let over = |it: &mut (usize, f64)| it.1 <= clock.elapsed || trails.is_reset();
-        self.lingering.extract_if(.., over).for_each(|it| extrusions.release(it.0, shared.meshes));
+        self.lingering.extract_if(.., over).for_each(|it| extrusions.release(it.0, cx.meshes));
         self.places.resize(trails.slots(), None);
 
         for slot in trails.changed().1 {
@@ -48,7 +48,7 @@ impl Trails {
             let (old, owner) = (self.places[slot].map(|it| it.0), (entity, layers.unwrap_or(Layers(0))));
             let (command, lifetime) = (commands.get(&entity).copied().unwrap_or_default(), trail.lifetime.max(0.0));
             let (held, endless) =
-                (extrusions.hold(old, owner, &trail.stroke, points + SPARE_KNOTS, shared)?, lifetime > LONGEST_LIFE);
+                (extrusions.hold(old, owner, &trail.stroke, points + SPARE_KNOTS, cx)?, lifetime > LONGEST_LIFE);
             self.places[slot] = held.map(|it| (it, if trail.lingers && !endless { lifetime } else { 0.0 }));
             let Some(record) = held.map(|it| extrusions.record(it)) else { continue };
             *record = Extrusion {

@@ -45,8 +45,8 @@ pub enum Code {
 /// One form of a [`Program`].
 #[derive(Clone, Default)]
 pub struct Variant {
-    /// The value of specialisation constant 0.
-    pub constant: u32,
+    /// Its low half is the value of specialisation constant 0, and its high half that of constant 2.
+    pub constant: u64,
     /// Code to run in place of the program's own.
     pub code: Option<Arc<Recompiled>>,
 }
@@ -114,7 +114,7 @@ pub(crate) struct Pipelines {
     is_software: bool,
     pub(crate) params_layout: vk::DescriptorSetLayout,
     pub(crate) layout: vk::PipelineLayout,
-    made: Mutex<FxHashMap<(usize, u32, Targets), vk::Pipeline>>,
+    made: Mutex<FxHashMap<(usize, u64, Targets), vk::Pipeline>>,
 }
 
 impl Pipelines {
@@ -150,8 +150,8 @@ impl Pipelines {
             Entry::Vacant(entry) => entry,
         };
         let _span = tracing::info_span!("compile pipeline", program.name).entered();
-        let entries = [0, 1].map(|id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
-        let values = [variant.constant, self.is_software.into()];
+        let entries = [0, 1, 2].map(|id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
+        let values = [variant.constant as u32, self.is_software.into(), (variant.constant >> 32) as u32];
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
         let module = |stage: usize, own: &[u8]| {
             self.module(variant.code.as_ref().map_or(own, |it| &it.stages[stage]), &constants)

@@ -3,38 +3,38 @@
 //! Glass has a visibility buffer of its own, and refracts the picture so far. All that is blended is drawn furthest
 //! first: what lies behind glass before it, so that it shows through, and the rest after.
 
-use scoria_vk::{
-    BlendDepthState, BufferHandle, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load,
-};
+pub(crate) mod order;
+
+use scoria_vk::{BlendDepthState, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load};
 
 use super::common::{blur, copy};
-use super::geometry::{Culling, DrawList, Targets, color_image, rasterise};
+use super::geometry::{DrawList, GBuffer, Targets, Visible, color_image, rasterise};
+use super::gpu_scene::ViewContext;
 use super::shaders::{
-    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, Counters, Lighting, QUADS, TRANSMISSION,
+    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, HAS_QUADS, Lighting, TRANSMISSION,
     TransmissionShade,
 };
 use super::vfx::Particles;
 use crate::error::Result;
 
-/// Returns `color` with them laid over it. `depth` is that of the opaque surfaces.
-pub(super) fn draw(
-    graph: &mut Graph,
-    culling: &Culling<'_>,
-    mut lighting: Lighting<'_>,
+/// Returns `color` with them laid over it.
+pub(crate) fn draw(
+    cx: &mut ViewContext<'_>,
+    Visible { culling, .. }: &Visible<'_>,
+    lighting: Lighting<'_>,
     mut color: ImageHandle,
-    depth: &mut ImageHandle,
-    counters: &mut BufferHandle<Counters>,
+    GBuffer { depth, .. }: &mut GBuffer,
 ) -> Result<ImageHandle> {
-    let scene = culling.scene;
+    let ViewContext { ref mut graph, gpu_scene: scene, ref mut counters, sampler_index, .. } = *cx;
     if !scene.uses(TRANSMISSION | BLENDED) {
         return Ok(color);
     }
-    lighting.loosen();
-    let [glass_keys, blend_keys] = culling.transparent(graph, false);
-    let blended = scene.uses(BLENDED).then(|| culling.by_depth(graph, blend_keys, counters)).transpose()?;
+    let particles = culling.features.get::<Particles>().handles();
+    let [glass_keys, blend_keys] = order::cull(graph, culling, false);
+    let blended = scene.uses(BLENDED).then(|| order::by_depth(graph, culling, blend_keys, counters)).transpose()?;
     let mut glass = Targets::new(graph, &culling.view, false);
     // The depth itself is a target meanwhile.
-    let opaque_depth = scene.uses(QUADS).then(|| {
+    let opaque_depth = scene.uses(HAS_QUADS).then(|| {
         let mut kept = graph.image("opaque depth", ImageDesc::new(Format::R32_SFLOAT, depth.size()));
         copy(graph, depth, &mut kept);
         kept
@@ -46,8 +46,8 @@ pub(super) fn draw(
             pass.mode(BlendDepthState::Over).shader(scene.specialise(BlendForward {
                 drawn: culling.drawn(),
                 sorted,
-                quads: scene.feature::<Particles>().handles().get(),
-                quad_mesh: scene.feature::<Particles>().handles().mesh,
+                quads: particles.get(),
+                quad_mesh: particles.mesh,
                 lighting,
                 glass_depth,
                 opaque_depth: opaque_depth.as_ref().unwrap_or(glass_depth),
@@ -73,7 +73,6 @@ pub(super) fn draw(
     let list = culling.by_state(graph, (glass_keys, None), counters)?;
     rasterise(graph, "draw transmission", culling, (&list, None), &mut glass, Load::Clear);
     blend(graph, &mut color, depth, &glass.depth, BLEND_UNDER_GLASS);
-    let sampler_index = lighting.ibl.sampler_index;
     let (blurred, mut result) = (blur(graph, &color, sampler_index), color_image(graph, &culling.view));
     let shader = TransmissionShade {
         drawn: culling.drawn(),

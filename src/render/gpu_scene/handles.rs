@@ -1,0 +1,93 @@
+//! The GPU scene's tables, in the frame being built.
+
+use scoria_vk::{BufferHandle, Shader, Variant};
+
+use super::custom::Programs;
+use super::instance_group::InstanceGroupHandles;
+use super::material::MaterialHandles;
+use super::mesh::MeshHandles;
+use super::regions::{Region, RegionStarts};
+use super::skinning::DeformHandles;
+use crate::render::common::Clock;
+use crate::render::shaders::{self, GpuSceneBuffers, Instance, InstanceTransform, MeshLod};
+
+pub(crate) struct GpuSceneHandles {
+    /// Whether any has changed since the frame before.
+    pub(crate) is_changed: bool,
+    pub(crate) instances: BufferHandle<Instance>,
+    pub(crate) transforms: BufferHandle<InstanceTransform>,
+    /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
+    pub(crate) previous_transforms: BufferHandle<InstanceTransform>,
+    pub(crate) motion: bool,
+    pub(crate) instance_groups: InstanceGroupHandles,
+    pub(crate) deformations: DeformHandles,
+    pub(crate) meshes: MeshHandles,
+    pub(super) materials: MaterialHandles,
+    pub(crate) lights: BufferHandle<shaders::Light>,
+    pub(crate) instance_slots: u32,
+    pub(super) regions: RegionStarts,
+    /// The records of the two kinds of mesh that have no vertices. Their features write them.
+    pub(crate) terrains: BufferHandle<shaders::Terrain>,
+    pub(crate) impostors: BufferHandle<shaders::Impostor>,
+    pub(crate) light_slots: u32,
+    /// The shader flags that are in use, and the switches that are on.
+    pub(crate) flags: u64,
+    /// Whether anything besides blended materials is drawn over the opaque surfaces.
+    pub(crate) is_drawn_over: bool,
+    pub(super) programs: Programs,
+    /// The brightest.
+    pub(crate) sun: Option<shaders::Light>,
+    pub(crate) clock: Clock,
+}
+
+impl GpuSceneHandles {
+    pub(crate) fn buffers(&self) -> GpuSceneBuffers<'_> {
+        let Self { instances, transforms, meshes: MeshHandles { records: meshes, lods, geometry, .. }, .. } = self;
+        let MaterialHandles { records: materials, maps, parameters, .. } = &self.materials;
+        let (terrains, impostors, first_impostor) = (&self.terrains, &self.impostors, self.first(Region::StandIns));
+        GpuSceneBuffers {
+            instances,
+            transforms,
+            meshes,
+            lods,
+            materials,
+            maps,
+            parameters,
+            geometry,
+            terrains,
+            impostors,
+            first_impostor,
+        }
+    }
+
+    pub(crate) fn geometry(&self) -> &BufferHandle<u32> {
+        &self.meshes.geometry
+    }
+
+    /// The slot at which a region starts.
+    pub(crate) fn first(&self, region: Region) -> u32 {
+        self.regions[region as usize]
+    }
+
+    pub(crate) fn lods(&self) -> &BufferHandle<MeshLod> {
+        &self.meshes.lods
+    }
+
+    pub(crate) fn lod_slots(&self) -> u32 {
+        self.meshes.lod_slots as u32
+    }
+
+    /// Any of some flags, or of some switches.
+    pub(crate) fn uses(&self, any: impl Into<u64>) -> bool {
+        self.flags & any.into() != 0
+    }
+
+    pub(crate) fn set_switch(&mut self, switch: u64, is_on: bool) {
+        self.flags = self.flags & !switch | if is_on { switch } else { 0 };
+    }
+
+    /// A shader, with only the features that the scene uses and with its users' materials.
+    pub(crate) fn specialise<S: Shader>(&self, shader: S) -> (S, Variant) {
+        (shader, Variant { constant: self.flags, code: self.programs.get(S::program().name).cloned() })
+    }
+}
