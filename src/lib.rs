@@ -55,8 +55,8 @@ pub use scoria_engine::{
     impl_bundle, legion,
 };
 pub use scoria_engine::{
-    AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events,
-    IntoSystemConfig, LoadError, State, StateScoped, SystemConfig, SystemStage, UpdatePhase,
+    AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events, FieldInfo,
+    IntoSystemConfig, LoadError, ReflectedValue, State, StateScoped, SystemConfig, SystemStage, UpdatePhase,
 };
 pub use scoria_engine::{Fly, Follow, Interpolated, LoadStatus, Mirror, Orbit, Shake, TopDown, save_folder};
 #[doc(hidden)]

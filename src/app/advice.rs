@@ -7,7 +7,7 @@ use scoria_engine::{
     Transform,
 };
 
-use crate::Follow;
+use scoria_engine::Follow;
 
 #[derive(Default)]
 pub(crate) struct Advice {

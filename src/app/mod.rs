@@ -21,8 +21,6 @@ use scoria_engine::{Audience, IntoSystemConfig, Scene, SystemStage};
 use stages::Stage;
 pub use window::{Cursor, Window, WindowEvent};
 
-#[cfg(feature = "gui")]
-use crate::editor;
 use crate::error::{Error, Result};
 #[cfg(feature = "gui")]
 use crate::gui::Gui;
@@ -61,7 +59,17 @@ pub struct App {
     steps: Option<fixed::Steps>,
     advice: advice::Advice,
     #[cfg(feature = "gui")]
-    inspector: Option<editor::Inspector>,
+    pub(crate) tool: Option<Box<dyn Tool>>,
+}
+
+/// What shows the scene and its frames in the gui, as the inspector does.
+#[cfg(feature = "gui")]
+pub(crate) trait Tool {
+    /// After the late systems, and before the camera controllers.
+    fn show(&mut self, scene: &mut Scene);
+
+    /// Just before a frame is drawn, which reports any failure.
+    fn observe(&mut self, renderer: &mut Renderer);
 }
 
 type Exclusive = dyn FnMut(&mut Scene);
@@ -100,7 +108,7 @@ impl App {
             steps,
             advice,
             #[cfg(feature = "gui")]
-            inspector: None,
+            tool: None,
         }
     }
 
@@ -144,14 +152,6 @@ impl App {
     /// By default it ends with the error.
     pub fn on_render_error(&mut self, handle: impl FnMut(&mut Scene, Error) -> Result<()> + 'static) -> &mut Self {
         self.on_error = Box::new(handle);
-        self
-    }
-
-    /// Adds the inspector, which F1 opens and closes. It offers to save the scene to `file`.
-    #[cfg(feature = "gui")]
-    pub fn add_inspector(&mut self, open: bool, file: &str) -> &mut Self {
-        self.scene.resources.get_or_default::<Gui>();
-        self.inspector = Some(editor::Inspector::new(open, file.to_owned()));
         self
     }
 
@@ -216,7 +216,7 @@ impl App {
         late.run(&mut self.scene, SystemStage::Late)?;
         #[cfg(feature = "gui")]
         if has_gui {
-            self.inspector.iter_mut().for_each(|it| it.show(&mut self.scene));
+            self.tool.iter_mut().for_each(|it| it.show(&mut self.scene));
         }
         controllers::steer(&mut self.scene);
         self.run_stage(SystemStage::Last)?;
@@ -272,7 +272,7 @@ impl App {
     /// False if nothing was drawn.
     fn draw(&mut self, renderer: &mut Renderer, size: [u32; 2]) -> Result<bool> {
         #[cfg(feature = "gui")]
-        self.inspector.iter_mut().for_each(|it| it.observe(renderer));
+        self.tool.iter_mut().for_each(|it| it.observe(renderer));
         let drawn = renderer.draw(&mut self.scene, size);
         self.advice.give(&mut self.scene);
         drawn.or_else(|why| (self.on_error)(&mut self.scene, why).map(|()| false))

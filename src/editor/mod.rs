@@ -10,7 +10,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use scoria_engine::legion::{Entity, EntityStore, IntoQuery};
 use scoria_engine::{Model, Pen, Pick, Pose, Registry, Scene};
 
-use crate::app::{Input, Key, MouseButton};
+use crate::app::{App, Input, Key, MouseButton, Tool};
 use crate::gui::Gui;
 use crate::render::{RenderSettings, Renderer};
 
@@ -18,7 +18,7 @@ use crate::render::{RenderSettings, Renderer};
 const CLICK_REACH: f32 = 4.0;
 
 #[derive(Default)]
-pub(super) struct Inspector {
+struct Inspector {
     open: bool,
     tab: Tab,
     chosen: Option<Entity>,
@@ -42,18 +42,22 @@ enum Tab {
     File,
 }
 
-impl Inspector {
-    pub(super) fn new(open: bool, file: String) -> Self {
-        Self { open, file, ..Self::default() }
+impl App {
+    /// Adds the inspector, which F1 opens and closes. It offers to save the scene to `file`.
+    pub fn add_inspector(&mut self, open: bool, file: &str) -> &mut Self {
+        self.scene.resources.get_or_default::<Gui>();
+        self.tool = Some(Box::new(Inspector { open, file: file.to_owned(), ..Inspector::default() }));
+        self
     }
+}
 
-    /// Just before a frame is drawn, which reports any failure.
-    pub(super) fn observe(&mut self, renderer: &mut Renderer) {
+impl Tool for Inspector {
+    fn observe(&mut self, renderer: &mut Renderer) {
         renderer.settings.time_passes |= self.open;
         self.history.add(self.open.then(|| renderer.recent_stats().ok()).flatten());
     }
 
-    pub(super) fn show(&mut self, scene: &mut Scene) {
+    fn show(&mut self, scene: &mut Scene) {
         let input = scene.resources.get_or_default::<Input>().clone();
         let context = (**scene.resources.get_or_default::<Gui>()).clone();
         self.open ^= input.pressed(Key::F1);
@@ -72,7 +76,9 @@ impl Inspector {
             }
         });
     }
+}
 
+impl Inspector {
     /// A click on a model chooses the model, and another the node.
     fn follow_clicks(&mut self, scene: &mut Scene, input: &Input) {
         if input.pressed(MouseButton::Left) {
@@ -123,11 +129,12 @@ impl Inspector {
     fn entity(&mut self, ui: &mut Ui, scene: &mut Scene, entity: Entity) {
         ui.heading(tree::label(scene, entity));
         let registry = scene.resources.get_or_default::<Registry>();
-        for (name, fields) in registry.fields(&scene.world, entity) {
-            match fields {
+        for name in registry.components(&scene.world, entity) {
+            match registry.get(&scene.world, entity, name) {
                 Ok(mut fields) => {
                     if properties::component(ui, name, &mut fields) {
-                        self.refusal = registry.set(&mut scene.world, entity, name, &mut fields).err();
+                        self.refusal =
+                            registry.set(&mut scene.world, entity, name, &mut fields).err().map(|it| it.to_string());
                     }
                 }
                 Err(why) => _ = ui.label(format!("{name}: {why}")),

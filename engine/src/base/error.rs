@@ -21,10 +21,13 @@ pub enum Error {
     /// The parts of a mesh or a texture do not fit together.
     #[error("{0}")]
     Asset(String),
+    /// A [`ReflectedValue`](crate::ReflectedValue) or one of its fields does not fit a type.
+    #[error("{0}")]
+    Value(String),
     /// A user's shader does not compile. The message gives the file and the line.
     #[error("{0}")]
     Shader(String),
-    /// There is no clip, joint, morph target, state or parameter of this name.
+    /// There is no clip, joint, morph target, state, parameter, component or field of this name.
     #[error("there is no {kind} {name:?}; {}", list(nearest))]
     #[non_exhaustive]
     Unknown {

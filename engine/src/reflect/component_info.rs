@@ -51,7 +51,7 @@ pub(crate) enum Trust {
 
 /// Reads a value and writes it again.
 type Rewrite = fn(&[u8], &mut Writer) -> Result<()>;
-type Inspect = fn(&EntryRef<'_>) -> Option<Result<ReflectedValue>>;
+type Inspect = fn(&EntryRef<'_>) -> Option<crate::base::Result<ReflectedValue>>;
 type Decode = fn(&[Migration], &[u8], usize) -> AtRow<Box<dyn Components>>;
 type Anything = Box<dyn Any>;
 

@@ -1,32 +1,51 @@
 //! Data as an editor sees it.
 
+use std::ops::RangeInclusive;
+
 use rmpv::Value;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::Result;
 use super::links::Links;
 use super::value::{Hint, hints, read, to_value};
+use crate::base::{Error, Result, unknown};
 
-/// A copy of a component or an asset, as a tree of values that an editor may change.
+/// A copy of a component or an asset, whose fields can be read and changed by name. They are those of a scene file.
+///
+/// ```
+/// # use scoria_engine::*;
+/// let mut scene = Scene::new();
+/// let lamp = scene.spawn(Light::point(10.0));
+/// let registry = scene.resources.get::<Registry>().unwrap();
+/// let mut light = registry.get(&scene.world, lamp, "Light")?;
+/// assert_eq!(light.get::<f32>("intensity")?, 10.0);
+/// light.set("intensity", &25.0)?;
+/// registry.set(&mut scene.world, lamp, "Light", &mut light)?;
+/// # Result::Ok(())
+/// ```
+#[doc(alias("Reflect", "reflection", "property"))]
 pub struct ReflectedValue {
     /// It is boxed, as hints go by address.
+    #[doc(hidden)]
     pub value: Box<Value>,
     /// What its numbers stand for.
+    #[doc(hidden)]
     pub links: Links,
     /// What parts of it are read as, by their addresses.
+    #[doc(hidden)]
     pub hints: Vec<(usize, Hint)>,
-    /// What is known of its own fields.
+    /// What [`Registry::describe`](crate::Registry::describe) has said of its fields.
     pub described: Vec<FieldInfo>,
 }
 
 /// See [`Registry::describe`](crate::Registry::describe).
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
 pub struct FieldInfo {
     /// The field's.
     pub name: &'static str,
     /// Of each number in it.
-    pub range: std::ops::RangeInclusive<f64>,
+    pub range: RangeInclusive<f64>,
     /// Empty if it has none.
     pub unit: &'static str,
 }
@@ -35,13 +54,40 @@ impl ReflectedValue {
     /// Of any data.
     pub fn of<T: Serialize + DeserializeOwned>(data: &T) -> Result<Self> {
         let mut links = Links::default();
-        let value = Box::new(links.lend(|| to_value(data))?);
-        let hints = links.lend(|| hints::<T>(&value)).map_err(|why| why.to_string())?;
+        let value = Box::new(links.lend(|| to_value(data)).map_err(Error::Value)?);
+        let hints = links.lend(|| hints::<T>(&value)).map_err(|why| Error::Value(why.to_string()))?;
         Ok(Self { value, links, hints, described: Vec::new() })
     }
 
     /// The data as it is now.
     pub fn read<T: DeserializeOwned>(&mut self) -> Result<T> {
-        self.links.lend(|| read(&self.value))
+        self.links.lend(|| read(&self.value)).map_err(Error::Value)
+    }
+
+    /// The names of its fields, if it is a struct that has named ones.
+    pub fn fields(&self) -> impl Iterator<Item = &str> {
+        self.value.as_map().into_iter().flatten().filter_map(|it| it.0.as_str())
+    }
+
+    /// One of those. A type that takes anything, such as `serde_json::Value`, reads any.
+    pub fn get<T: DeserializeOwned>(&mut self, field: &str) -> Result<T> {
+        let value = field_of(&mut self.value, field)?;
+        self.links.lend(|| read(value)).map_err(|why| Error::Value(format!("{field}: {why}")))
+    }
+
+    /// Changes one. Whether it fits is found when the whole is read or [set](crate::Registry::set).
+    pub fn set(&mut self, field: &str, new: &impl Serialize) -> Result<()> {
+        *field_of(&mut self.value, field)? = self.links.lend(|| to_value(new)).map_err(Error::Value)?;
+        Ok(())
     }
 }
+
+fn field_of<'a>(value: &'a mut Value, field: &str) -> Result<&'a mut Value> {
+    let entries: &mut [(Value, Value)] = if let Value::Map(entries) = value { entries } else { &mut [] };
+    match entries.iter().position(|it| it.0.as_str() == Some(field)) {
+        Some(place) => Ok(&mut entries[place].1),
+        None => Err(unknown("field", field, entries.iter().filter_map(|it| it.0.as_str()))),
+    }
+}
+
+crate::impl_debug!(ReflectedValue);

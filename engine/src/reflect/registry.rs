@@ -14,6 +14,7 @@ use super::Result;
 use super::component_info::{ComponentInfo, Components, Migration, Trust};
 use super::reflected_value::{FieldInfo, ReflectedValue};
 use super::value::Writer;
+use crate::base::{self, Error, unknown};
 
 /// A resource of the [`Scene`](crate::Scene), which knows components by name. Scene files and the inspector have those that it does.
 pub struct Registry {
@@ -164,26 +165,26 @@ impl Registry {
         self.kinds.iter().map(|it| it.name).filter(|it| !it.starts_with('$'))
     }
 
-    /// Each component of an entity that can be edited, by name.
-    #[doc(hidden)]
-    pub fn fields(&self, world: &World, entity: Entity) -> Vec<(&'static str, Result<ReflectedValue>)> {
-        let Ok(entry) = world.entry_ref(entity) else { return Vec::new() };
-        self.kinds
-            .iter()
-            .filter_map(|it| {
-                Some((
-                    it.name,
-                    (it.fields?)(&entry)?.map(|value| ReflectedValue { described: it.described.clone(), ..value }),
-                ))
-            })
-            .collect()
+    /// The names of an entity's components that can be read and edited as data.
+    pub fn components(&self, world: &World, entity: Entity) -> Vec<&'static str> {
+        let kinds = world.entry_ref(entity).map(|it| self.within(it.archetype().layout())).unwrap_or_default();
+        kinds.into_iter().filter(|it| it.fields.is_some()).map(|it| it.name).collect()
     }
 
-    /// Overwrites one.
-    #[doc(hidden)]
-    pub fn set(&self, world: &mut World, entity: Entity, name: &str, fields: &mut ReflectedValue) -> Result<()> {
-        let Some((kind, mut entry)) = self.find(name).zip(world.entry(entity)) else { return Ok(()) };
-        fields.links.lend(|| kind.decode_one(kind.version(), &fields.value)).map(|mut it| it.put(&mut entry))
+    /// A copy of one of those.
+    pub fn get(&self, world: &World, entity: Entity, name: &str) -> base::Result<ReflectedValue> {
+        let entry = world.entry_ref(entity).map_err(|_| Error::NoEntity)?;
+        let found = self.find(name).and_then(|kind| Some((kind, (kind.fields?)(&entry)?)));
+        let (kind, value) = found.ok_or_else(|| unknown("component", name, self.components(world, entity)))?;
+        value.map(|it| ReflectedValue { described: kind.described.clone(), ..it })
+    }
+
+    /// Gives an entity a component, in place of its own. If the value does not fit the type, nothing has changed.
+    pub fn set(&self, world: &mut World, entity: Entity, name: &str, value: &mut ReflectedValue) -> base::Result<()> {
+        let kind = self.find(name).ok_or_else(|| unknown("component", name, self.names()))?;
+        let mut entry = world.entry(entity).ok_or(Error::NoEntity)?;
+        let component = value.links.lend(|| kind.decode_one(kind.version(), &value.value));
+        component.map(|mut it| it.put(&mut entry)).map_err(Error::Value)
     }
 
     /// Those that an archetype has.

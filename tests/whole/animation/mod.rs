@@ -353,19 +353,21 @@ fn pointers_move_materials_lights_cameras_and_nodes_of_each_model_apart() {
 fn characters_animate_while_another_loads_and_one_that_is_loading_may_be_despawned() {
     let (mut scene, ready) = (Scene::new(), sliders().load().unwrap());
     let assets = scene.assets();
-    // A load cannot end while its handle is borrowed.
     for late in std::iter::repeat_with(|| assets.model(Source::bytes("late.glb", sliders().glb()))) {
-        let held = late.read();
-        if !matches!(late.state(), LoadState::Loading(_)) {
-            continue;
-        }
-        let all = [&ready, &ready, &late, &late].map(|data| scene.spawn((Model::new(data), Animator::playing("x"))));
-        scene.update();
-        pass(&mut scene, 0.25);
-        all[..2].iter().for_each(|&it| assert_near(joint_place(&mut scene, it, "a"), Vec3::X * 0.25, 1e-6));
-        assert!(scene.model_node(all[2], 0).is_none() && scene.despawn(all[3]));
-        scene.update();
-        drop(held);
+        // A load cannot end while its asset is being edited.
+        let spawned = late.edit(|_| {
+            matches!(late.state(), LoadState::Loading(_)).then(|| {
+                let all =
+                    [&ready, &ready, &late, &late].map(|data| scene.spawn((Model::new(data), Animator::playing("x"))));
+                scene.update();
+                pass(&mut scene, 0.25);
+                all[..2].iter().for_each(|&it| assert_near(joint_place(&mut scene, it, "a"), Vec3::X * 0.25, 1e-6));
+                assert!(scene.model_node(all[2], 0).is_none() && scene.despawn(all[3]));
+                scene.update();
+                all
+            })
+        });
+        let Some(all) = spawned else { continue };
         assets.wait();
         scene.update();
         pass(&mut scene, 0.5);

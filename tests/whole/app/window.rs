@@ -434,3 +434,24 @@ fn the_game_pauses_saves_rebinds_and_resumes() {
         (desktop.title() == "Nightfall").then_some(())
     });
 }
+
+#[test]
+fn a_game_hears_once_of_focus_resizing_and_closing() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("heard");
+    let mut desktop = Desktop::open(Command::new(sample("window_events")).arg(&file));
+    let count = |event: &str| std::fs::read_to_string(&file).unwrap_or_default().matches(event).count();
+    desktop.resize(333, 222);
+    eventually("the new size", || (count("Resized([333, 222])") > 0 && count("Focused(true)") > 0).then_some(()));
+
+    let atom = |name: &str| desktop.x.intern_atom(false, name.as_bytes()).unwrap().reply().unwrap().atom;
+    let close = xproto::ClientMessageEvent::new(
+        32,
+        desktop.window,
+        atom("WM_PROTOCOLS"),
+        [atom("WM_DELETE_WINDOW"), 0, 0, 0, 0],
+    );
+    desktop.x.send_event(false, desktop.window, xproto::EventMask::NO_EVENT, close).unwrap().check().unwrap();
+    assert!(eventually("the end", || desktop.program.0.try_wait().unwrap()).success());
+    assert_eq!(["Resized([333, 222])", "Closing"].map(count), [1, 1]);
+}

@@ -11,4 +11,5 @@ mod gpu_passes;
 mod loaders;
 #[cfg(feature = "shaders")]
 mod plugin;
+mod reflection;
 mod schedule;

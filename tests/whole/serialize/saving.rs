@@ -108,7 +108,7 @@ fn every_public_type_is_saved_or_known_to_be_no_component() {
         Topology Transition Unknown Vec2 Vec3 Vec4 Window Wrap \
         HeightMap ImpostorData ImpostorForm ImpostorSettings SplatMap Subject TerrainLayer \
         LightmapSettings ProbeLayout ProbeSettings Tracing With Bundle Needs SpatialFilter LoadStatus \
-        AnimatorEvent Argument Asset AssetEvent AssetFile Change ChangeFeed ChangeReader EventReader Events GpuBuffer GpuFrame \
+        FieldInfo ReflectedValue AnimatorEvent Argument Asset AssetEvent AssetFile Change ChangeFeed ChangeReader EventReader Events GpuBuffer GpuFrame \
         GpuPass GpuPasses GpuView IntoSystemConfig LoadError State StateScoped SystemConfig SystemStage UpdatePhase WindowEvent";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
