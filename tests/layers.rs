@@ -92,7 +92,11 @@ fn imports_run_one_way() {
             let mut named = Named::default();
             named.visit_file_mut(&mut syn::parse_file(&std::fs::read_to_string(&file).unwrap()).unwrap());
             for path in named.0.iter().filter_map(|it| absolute(&module, it)) {
-                let is_above = path.get(depth).is_some_and(|it| rank(it) > Some(own));
+                let is_above = path.get(depth).is_some_and(|it| match rank(it) {
+                    Some(rank) => rank > own,
+                    // What the root exports could come from any of them.
+                    None => !it.starts_with("impl_") && it != "Result",
+                });
                 if is_above && (depth == 0 || path[0] == within) {
                     faults.push(format!("{} names {}", file.display(), path.join("::")));
                 }

@@ -3,11 +3,9 @@
 use glam::Vec3;
 use scoria_engine::legion::{Entity, IntoQuery, component};
 use scoria_engine::{
-    Light, Lightmap, LoadState, MeshInstance, Model, Name, Parent, PathFollower, Prefab, ProbeVolume, Scene, Sky,
-    Transform,
+    Follow, Light, Lightmap, LoadState, MeshInstance, Model, Name, Parent, PathFollower, Prefab, ProbeVolume, Scene,
+    Sky, Transform,
 };
-
-use scoria_engine::Follow;
 
 #[derive(Default)]
 pub(crate) struct Advice {

@@ -1,4 +1,4 @@
-//! Ray casts, sweeps and overlaps on the host.
+//! Ray casts, sweeps and overlaps on the CPU.
 //!
 //! One tree holds the boxes of all instances, and is edited as they move. Terrains and scatters have trees of their own.
 //! Every query is a capsule that travels: a ray has no size, and an overlap goes nowhere. Boxes are tested in the mesh's

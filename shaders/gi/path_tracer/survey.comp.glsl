@@ -1,5 +1,5 @@
 #version 460
-// Tells the host of each instance that rays may meet, and asks for all its vertices to be posed.
+// Tells the CPU of each instance that rays may meet, and asks for all its vertices to be posed.
 
 #include "geometry/cull/instance.glsl"
 

@@ -50,7 +50,7 @@ Gauge gauge_of(GpuSceneBuffers scene, uint terrain, InstanceTransform transform,
 }
 
 // The error that a chunk of this level may have, so many points from the eye. Large chunks count as nearer. With the
-// growth of errors that the host ensures, that holds a drawn chunk's corners still, so it stays within its bounds.
+// growth of errors that the CPU ensures, that holds a drawn chunk's corners still, so it stays within its bounds.
 float allowed_error(Gauge gauge, uint level, vec2 away) {
     precise float metres = length(vec3(away * gauge.cell, gauge.clearance)) - 0.08 * float(CHUNK_CELLS << level) * length(gauge.cell);
     precise float allowed = gauge.tolerance.x + gauge.tolerance.y * max(metres, 0.0);

@@ -12,7 +12,7 @@ const uint EXTRUSION_FREE = 0;
 EXPORT uint EXTRUSION_LAYING = 1u;
 // A trail that is paused, hidden or left behind.
 EXPORT uint EXTRUSION_IDLE = 2u;
-// The host writes its knots.
+// The CPU writes its knots.
 EXPORT uint EXTRUSION_PATH = 3u;
 
 EXPORT uint SECTION_FACING = 0u;

@@ -35,7 +35,7 @@ pub struct Stats {
     pub particles_lost: usize,
     /// Of all passes. One may draw any number of meshes.
     pub draw_calls: usize,
-    /// Bytes that the host wrote for the GPU: changed records, new assets and shader parameters.
+    /// Bytes that the CPU wrote for the GPU: changed records, new assets and shader parameters.
     pub uploaded_bytes: u64,
     /// Bytes of GPU memory in use.
     pub gpu_memory_bytes: u64,

@@ -60,8 +60,8 @@ impl Renderer {
         settings: &LightmapSettings,
         progress: impl Fn(f32),
     ) -> Result<()> {
-        let sheets = self.bake(scene, settings.tracing, &progress, |baker| lightmap::bake::bake(baker, settings))?;
-        scoria_engine::apply_lightmaps(scene, sheets, settings);
+        let all_baked = self.bake(scene, settings.tracing, &progress, |baker| lightmap::bake::bake(baker, settings))?;
+        scoria_engine::apply_lightmaps(scene, all_baked, settings);
         Ok(())
     }
 

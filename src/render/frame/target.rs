@@ -1,4 +1,4 @@
-//! Where a frame goes: to the window, to an image that nothing reads, or back to the host.
+//! Where a frame goes: to the window, to an image that nothing reads, or back to the CPU.
 
 use bytemuck::Pod;
 use scoria_vk::{Buffer, Format, Image, ImageDesc, Usage};

@@ -1,7 +1,7 @@
 //! Two-phase culling into indirect draws, after Haar and Aaltonen, "GPU-Driven Rendering Pipelines", 2015.
 //!
 //! Each phase picks the instance groups to visit, and gives every instance that it keeps a key, of its raster state and its level
-//! of detail. Sorting the keys makes the instance list, and each run of equal keys becomes a command. The host's work does
+//! of detail. Sorting the keys makes the instance list, and each run of equal keys becomes a command. The CPU's work does
 //! not depend on the scene.
 
 use glam::UVec2;
@@ -35,18 +35,18 @@ impl DrawList {
     /// The keys are a state below `states`, times the scene's slots for levels, plus a level.
     pub(crate) fn of(
         graph: &mut Graph,
-        scene: &GpuSceneHandles,
+        gpu_scene: &GpuSceneHandles,
         sorted: Sorted,
         states: u32,
         counters: &mut BufferHandle<u32>,
     ) -> Self {
-        let lod_slots = scene.lod_slots();
+        let lod_slots = gpu_scene.lod_slots();
         let mut commands = graph.buffer("draw commands", (states * lod_slots) as usize);
         let mut counts = graph.buffer("draw counts", states as usize);
         let shader = CullCommands {
             sorted: &sorted.items,
             count: &sorted.count,
-            lods: scene.lods(),
+            lods: gpu_scene.lods(),
             commands: &mut commands,
             command_counts: &mut counts,
             counters,
@@ -59,13 +59,13 @@ impl DrawList {
     /// The draws of one state.
     pub(crate) fn state<'a>(
         &'a self,
-        scene: &'a GpuSceneHandles,
+        gpu_scene: &'a GpuSceneHandles,
         state: u32,
         faces: Faces,
     ) -> Indirect<'a, DrawCommand> {
-        let (Self { commands, counts, .. }, room) = (self, scene.lod_slots());
+        let (Self { commands, counts, .. }, room) = (self, gpu_scene.lod_slots());
         Indirect {
-            indices: scene.geometry(),
+            indices: gpu_scene.geometry(),
             commands,
             range: state * room..(state + 1) * room,
             counts,
@@ -85,7 +85,7 @@ struct VisibilityHistory {
 
 /// What the phases of one view hand on.
 pub(crate) struct Culling<'a> {
-    pub(crate) scene: &'a GpuSceneHandles,
+    pub(crate) gpu_scene: &'a GpuSceneHandles,
     pub(crate) features: &'a RenderFeatures,
     pub(crate) settings: &'a RenderSettings,
     pub(crate) view: View,
@@ -105,7 +105,7 @@ pub(crate) struct Culling<'a> {
 
 impl<'a> Culling<'a> {
     pub(super) fn new(cx: &mut ViewContext<'a>) -> Result<Self> {
-        let ViewContext { ref mut graph, gpu_scene: scene, features, settings, camera, .. } = *cx;
+        let ViewContext { ref mut graph, gpu_scene, features, settings, camera, .. } = *cx;
         let (kept, device) = (cx.history.get::<VisibilityHistory>(), graph.device());
         let frozen = kept.frozen.filter(|it| it.size == camera.view.size).unwrap_or(camera.view);
         kept.frozen = (settings.freeze_culling && camera.is_main).then_some(frozen);
@@ -113,27 +113,27 @@ impl<'a> Culling<'a> {
             Some(tables) => tables,
             none => none.insert([Table::new(device, "instance group history")?, Table::new(device, "cull history")?]),
         };
-        let slots = if camera.sees { scene.instance_slots } else { 0 };
-        let instance_groups = scene.instance_slots.div_ceil(INSTANCE_GROUP_SLOTS) as usize;
+        let slots = if camera.sees { gpu_scene.instance_slots } else { 0 };
+        let instance_groups = gpu_scene.instance_slots.div_ceil(INSTANCE_GROUP_SLOTS) as usize;
         Ok(Self {
-            scene,
+            gpu_scene,
             features,
             settings,
             view: camera.view,
             sees: camera.sees,
             frozen: kept.frozen,
             slots,
-            soft_raster_bits: soft_raster_bits(device, scene, &camera.view, settings),
+            soft_raster_bits: soft_raster_bits(device, gpu_scene, &camera.view, settings),
             group_history: group_history.fit(graph, instance_groups)?,
             visits: graph.buffer("instance group visits", instance_groups),
-            history: history.fit(graph, scene.instance_slots as usize)?,
+            history: history.fit(graph, gpu_scene.instance_slots as usize)?,
             selected_lods: graph.buffer("selected LODs", slots as usize),
         })
     }
 
     /// What a shader needs to find the surface at a pixel.
     pub(crate) fn drawn(&self) -> Drawn<'_> {
-        Drawn { scene: self.scene.buffers(), selected_lods: &self.selected_lods, view: self.view }
+        Drawn { scene: self.gpu_scene.buffers(), selected_lods: &self.selected_lods, view: self.view }
     }
 
     pub(crate) fn cull_params(&self) -> CullParams {
@@ -147,10 +147,11 @@ impl<'a> Culling<'a> {
 
     pub(super) fn early(&mut self, graph: &mut Graph, counters: &mut BufferHandle<u32>) -> Result<DrawList> {
         let (cull_params, (mut keys, mut keyed)) = (self.cull_params(), self.new_keys(graph));
-        let Self { scene, settings, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
+        let Self { gpu_scene, settings, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } =
+            *self;
         let (count, test_occlusion) = (keyed.capacity() as u32, settings.culls_occluded().into());
         let shader = CullEarlyGroups {
-            instance_groups: scene.instance_groups.bind(settings.culling),
+            instance_groups: gpu_scene.instance_groups.bind(settings.culling),
             history: &mut self.group_history,
             visits,
             keyed: &mut keyed,
@@ -160,8 +161,8 @@ impl<'a> Culling<'a> {
         };
         graph.compute("cull instance groups", Dispatch::Row(count), shader);
         let shader = CullEarly {
-            scene: scene.buffers(),
-            deformations: &mut scene.deformations.records.alias(),
+            scene: gpu_scene.buffers(),
+            deformations: &mut gpu_scene.deformations.records.alias(),
             visits,
             history,
             keys: &mut keys,
@@ -169,10 +170,10 @@ impl<'a> Culling<'a> {
             selected_lods,
             cull_params,
             slots,
-            lod_slots: scene.lod_slots(),
+            lod_slots: gpu_scene.lod_slots(),
             test_occlusion,
         };
-        graph.compute("cull early", Dispatch::Row(slots), scene.specialise(shader));
+        graph.compute("cull early", Dispatch::Row(slots), gpu_scene.specialise(shader));
         self.by_state(graph, (keys, Some(keyed)), counters)
     }
 
@@ -183,10 +184,10 @@ impl<'a> Culling<'a> {
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
         let (cull_params, (mut keys, mut keyed)) = (self.cull_params(), self.new_keys(graph));
-        let Self { scene, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
+        let Self { gpu_scene, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
         let count = keyed.capacity() as u32;
         let shader = CullLateGroups {
-            instance_groups: scene.instance_groups.bind(true),
+            instance_groups: gpu_scene.instance_groups.bind(true),
             history: &mut self.group_history,
             visits,
             keyed: &mut keyed,
@@ -194,11 +195,11 @@ impl<'a> Culling<'a> {
             hiz,
             count,
         };
-        let variant = Variant { constant: scene.flags & HAS_MSAA, code: None };
+        let variant = Variant { constant: gpu_scene.flags & HAS_MSAA, code: None };
         graph.compute("cull instance groups", Dispatch::Row(count), (shader, variant));
         let shader = CullLate {
-            scene: scene.buffers(),
-            deformations: &mut scene.deformations.records.alias(),
+            scene: gpu_scene.buffers(),
+            deformations: &mut gpu_scene.deformations.records.alias(),
             visits,
             history,
             keys: &mut keys,
@@ -207,9 +208,9 @@ impl<'a> Culling<'a> {
             cull_params,
             hiz,
             slots,
-            lod_slots: scene.lod_slots(),
+            lod_slots: gpu_scene.lod_slots(),
         };
-        graph.compute("cull late", Dispatch::Row(slots), scene.specialise(shader));
+        graph.compute("cull late", Dispatch::Row(slots), gpu_scene.specialise(shader));
         self.by_state(graph, (keys, Some(keyed)), counters)
     }
 
@@ -227,19 +228,24 @@ impl<'a> Culling<'a> {
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
         let states = match () {
-            () if self.scene.uses(IMPOSTOR) => STATE_SOFT_RASTER_CARD + 1,
-            () if self.scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => STATE_IMPOSTOR,
+            () if self.gpu_scene.uses(IMPOSTOR) => STATE_SOFT_RASTER_CARD + 1,
+            () if self.gpu_scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => STATE_IMPOSTOR,
             () => STATE_FRONTS + STATE_SPECIAL,
         };
         let cards = if states > STATE_SOFT_RASTER_CARD { SOFT_RASTER_CARD_KEYS } else { 0 };
-        let sorted = sort_sparse(graph, keys, states * self.scene.lod_slots() + cards)?;
-        Ok(DrawList::of(graph, self.scene, sorted, states, counters))
+        let sorted = sort_sparse(graph, keys, states * self.gpu_scene.lod_slots() + cards)?;
+        Ok(DrawList::of(graph, self.gpu_scene, sorted, states, counters))
     }
 }
 
 /// The bits of a speck's pixel that name the triangle, unless the view has no specks.
-fn soft_raster_bits(device: &Device, scene: &GpuSceneHandles, view: &View, settings: &RenderSettings) -> Option<u32> {
+fn soft_raster_bits(
+    device: &Device,
+    gpu_scene: &GpuSceneHandles,
+    view: &View,
+    settings: &RenderSettings,
+) -> Option<u32> {
     let is_wanted = settings.specks.unwrap_or(device.is_software()) && device.has_wide_atomics();
-    let fits = scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !scene.uses(HAS_MSAA);
-    (is_wanted && fits).then(|| scene.instance_slots.leading_zeros().min(MOST_TRIANGLE_BITS))
+    let fits = gpu_scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !gpu_scene.uses(HAS_MSAA);
+    (is_wanted && fits).then(|| gpu_scene.instance_slots.leading_zeros().min(MOST_TRIANGLE_BITS))
 }

@@ -8,18 +8,18 @@ use crate::render::shaders::MotionVectors;
 
 /// In pixels, to the right and down.
 pub(crate) fn vectors(cx: &mut ViewContext<'_>, Visible { culling, targets, .. }: &Visible<'_>, gbuffer: &mut GBuffer) {
-    let scene = cx.gpu_scene;
+    let gpu_scene = cx.gpu_scene;
     let shader = MotionVectors {
         drawn: culling.drawn(),
-        deformations: &scene.deformations.records,
-        previous_transforms: &scene.previous_transforms,
+        deformations: &gpu_scene.deformations.records,
+        previous_transforms: &gpu_scene.previous_transforms,
         earlier_view: cx.camera.earlier,
-        frame: scene.deformations.frame,
-        first_still: scene.first(Region::Chunks),
+        frame: gpu_scene.deformations.frame,
+        first_still: gpu_scene.first(Region::Chunks),
         mesh_depth: &gbuffer.mesh_depth,
         visibility: &targets.visibility,
         depth: &targets.depth,
         motion: &mut gbuffer.motion,
     };
-    cx.graph.compute("motion vectors", Dispatch::Grid(culling.view.size.into()), scene.specialise(shader));
+    cx.graph.compute("motion vectors", Dispatch::Grid(culling.view.size.into()), gpu_scene.specialise(shader));
 }

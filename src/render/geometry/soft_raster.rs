@@ -35,41 +35,41 @@ impl SoftRaster {
 
     /// Adds those of a list to what is there.
     pub(crate) fn draw(&mut self, graph: &mut Graph, culling: &Culling<'_>, list: &DrawList) {
-        let (scene, view, threads) = (culling.scene, culling.view, culling.slots.min(MOST_THREADS));
+        let (gpu_scene, view, threads) = (culling.gpu_scene, culling.view, culling.slots.min(MOST_THREADS));
         let DrawList { sorted, commands, counts: command_counts } = list;
         let list = SoftRasterList { sorted, commands, command_counts, triangle_bits: self.triangle_bits };
-        let shader = SoftRasterDraw { scene: scene.buffers(), list, pixels: &mut self.pixels, view };
+        let shader = SoftRasterDraw { scene: gpu_scene.buffers(), list, pixels: &mut self.pixels, view };
         graph.compute(
             "soft raster: triangles",
             Dispatch::Grid([threads, SOFT_RASTER_THREADS]),
-            scene.specialise(shader),
+            gpu_scene.specialise(shader),
         );
-        if scene.uses(IMPOSTOR) {
-            let (mut taken, command) = (graph.buffer("cards taken", 1), STATE_SOFT_RASTER_CARD * scene.lod_slots());
+        if gpu_scene.uses(IMPOSTOR) {
+            let (mut taken, command) = (graph.buffer("cards taken", 1), STATE_SOFT_RASTER_CARD * gpu_scene.lod_slots());
             graph.transfer("soft raster: reset").clear(&mut taken, 0..1);
             let shader = SoftRasterCards {
-                scene: scene.buffers(),
+                scene: gpu_scene.buffers(),
                 list,
                 taken: &mut taken,
                 pixels: &mut self.pixels,
                 view,
                 command,
             };
-            graph.compute("soft raster: cards", Dispatch::Grid([threads, 1]), scene.specialise(shader));
+            graph.compute("soft raster: cards", Dispatch::Grid([threads, 1]), gpu_scene.specialise(shader));
         }
     }
 
     /// Unless the list had none.
     pub(super) fn merge(&self, pass: &mut Raster<'_>, culling: &Culling<'_>, list: &DrawList) {
         let Self { ref pixels, triangle_bits, ref indices, command: ref commands } = *self;
-        let (selected_lods, lods, size) = (&culling.selected_lods, culling.scene.lods(), culling.view.size);
+        let (selected_lods, lods, size) = (&culling.selected_lods, culling.gpu_scene.lods(), culling.view.size);
         pass.shader(SoftRasterMerge { pixels, selected_lods, lods, size, triangle_bits });
         pass.indirect(Indirect {
             indices,
             commands,
             range: 0..1,
             counts: &list.counts,
-            count_index: if culling.scene.uses(IMPOSTOR) { STATE_SOFT_RASTER_CARD } else { STATE_SOFT_RASTER },
+            count_index: if culling.gpu_scene.uses(IMPOSTOR) { STATE_SOFT_RASTER_CARD } else { STATE_SOFT_RASTER },
             faces: Faces::Both,
         });
     }

@@ -46,7 +46,7 @@ impl GBuffer {
     pub(crate) fn new(cx: &mut ViewContext<'_>, Visible { culling, targets, .. }: &Visible<'_>) -> Self {
         let (Targets { visibility, depth }, mut normals) = (targets, color_image(cx.graph, &culling.view));
         let shader = VisibilityNormals { drawn: culling.drawn(), visibility, depth, normals: &mut normals };
-        cx.graph.compute("normals", Dispatch::Grid(culling.view.size.into()), culling.scene.specialise(shader));
+        cx.graph.compute("normals", Dispatch::Grid(culling.view.size.into()), culling.gpu_scene.specialise(shader));
         let motion = cx.graph.image("motion", ImageDesc::new(Format::R16G16B16A16_SFLOAT, culling.view.size));
         Self { depth: depth.level(0), mesh_depth: depth.level(0), normals, motion }
     }
@@ -80,7 +80,7 @@ impl Targets {
 
     /// The farthest of each pixel's samples.
     fn farthest(&self, graph: &mut Graph, culling: &Culling<'_>) -> ImageHandle {
-        if !culling.scene.uses(HAS_MSAA) {
+        if !culling.gpu_scene.uses(HAS_MSAA) {
             return self.depth.level(0);
         }
         let size = culling.view.size;
@@ -95,7 +95,7 @@ impl Targets {
 
     fn resolved(&self, graph: &mut Graph, culling: &Culling<'_>) -> Self {
         let Self { visibility, depth } = self;
-        if !culling.scene.uses(HAS_MSAA) {
+        if !culling.gpu_scene.uses(HAS_MSAA) {
             return Self { visibility: visibility.level(0), depth: depth.level(0) };
         }
         let mut it = Self::new(graph, &culling.view, false);
@@ -121,14 +121,14 @@ pub(crate) fn color_image(graph: &mut Graph, view: &View) -> ImageHandle {
 pub(crate) fn draw<'a>(cx: &mut ViewContext<'a>) -> Result<Visible<'a>> {
     let mut culling = Culling::new(cx)?;
     let (graph, counters) = (&mut *cx.graph, &mut cx.counters);
-    let Culling { scene, view, frozen, .. } = culling;
+    let Culling { gpu_scene, view, frozen, .. } = culling;
     culling.view = frozen.unwrap_or(view);
     // What is small from there may not be from here.
     culling.soft_raster_bits.take_if(|_| frozen.is_some());
     let mut soft_raster = culling.soft_raster_bits.map(|bits| SoftRaster::new(graph, &view, bits)).transpose()?;
-    let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, scene.uses(HAS_MSAA)));
-    pose::pose(graph, scene, counters);
-    culling.features.after_cull(graph, scene, view, Some(&culling.history));
+    let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, gpu_scene.uses(HAS_MSAA)));
+    pose::pose(graph, gpu_scene, counters);
+    culling.features.after_cull(graph, gpu_scene, view, Some(&culling.history));
     rasterise(graph, "draw early", &culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
     let farthest = samples.farthest(graph, &culling);
     let hiz = hiz::build(graph, &farthest);
@@ -138,7 +138,7 @@ pub(crate) fn draw<'a>(cx: &mut ViewContext<'a>) -> Result<Visible<'a>> {
         rasterise(graph, "draw early", &culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
     }
     if let Some(late) = late {
-        pose::pose(graph, scene, counters);
+        pose::pose(graph, gpu_scene, counters);
         rasterise(graph, "draw late", &culling, (&late, soft_raster.as_mut()), &mut samples, Load::Keep);
     }
     let targets = samples.resolved(graph, &culling);
@@ -153,33 +153,33 @@ pub(crate) fn rasterise(
     targets: &mut Targets,
     load: Load,
 ) {
-    let (Culling { scene, view, .. }, DrawList { sorted, counts, .. }) = (culling, list);
+    let (Culling { gpu_scene, view, .. }, DrawList { sorted, counts, .. }) = (culling, list);
     soft_raster.iter_mut().for_each(|it| it.draw(graph, culling, list));
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
     let shader = VisibilityRaster {
         sorted,
-        transforms: &scene.transforms,
+        transforms: &gpu_scene.transforms,
         selected_lods: &culling.selected_lods,
-        geometry: scene.geometry(),
+        geometry: gpu_scene.geometry(),
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
     };
-    pass.shader((shader, Variant { constant: scene.flags & HAS_DEFORMED, code: None }));
+    pass.shader((shader, Variant { constant: gpu_scene.flags & HAS_DEFORMED, code: None }));
     for first in [0, STATE_SPECIAL].into_iter().filter(|it| it + STATE_FRONTS < counts.capacity() as u32) {
         if first == STATE_SPECIAL {
-            pass.shader(scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
+            pass.shader(gpu_scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
         }
         for (state, faces) in [
             (STATE_FRONTS, Faces::CounterClockwise),
             (STATE_MIRRORED, Faces::Clockwise),
             (STATE_BOTH_SIDES, Faces::Both),
         ] {
-            pass.indirect(list.state(scene, first + state, faces));
+            pass.indirect(list.state(gpu_scene, first + state, faces));
         }
     }
     if counts.capacity() as u32 > STATE_IMPOSTOR {
-        pass.shader(scene.specialise(ImpostorRaster { scene: scene.buffers(), view: *view, sorted }));
-        pass.indirect(list.state(scene, STATE_IMPOSTOR, Faces::Both));
+        pass.shader(gpu_scene.specialise(ImpostorRaster { scene: gpu_scene.buffers(), view: *view, sorted }));
+        pass.indirect(list.state(gpu_scene, STATE_IMPOSTOR, Faces::Both));
     }
     soft_raster.iter().for_each(|it| it.merge(&mut pass, culling, list));
 }
@@ -195,8 +195,8 @@ pub(crate) fn shade(
     let graph = &mut *cx.graph;
     let (mut color, [occlusion, vertex_light]) =
         (color_image(graph, &culling.view), given.each_ref().map(|it| it.as_ref().unwrap_or(depth)));
-    let [mut mirrored, mut reflected] =
-        [(); 2].map(|()| if culling.scene.uses(HAS_SSR) { color_image(graph, &culling.view) } else { color.level(0) });
+    let [mut mirrored, mut reflected] = [(); 2]
+        .map(|()| if culling.gpu_scene.uses(HAS_SSR) { color_image(graph, &culling.view) } else { color.level(0) });
     let shader = VisibilityShade {
         drawn: culling.drawn(),
         lighting,
@@ -209,6 +209,6 @@ pub(crate) fn shade(
         color: &mut color,
         backdrop,
     };
-    graph.compute("shade", Dispatch::Grid(culling.view.size.into()), culling.scene.specialise(shader));
+    graph.compute("shade", Dispatch::Grid(culling.view.size.into()), culling.gpu_scene.specialise(shader));
     Shaded { color, mirrored, reflected }
 }

@@ -24,7 +24,7 @@ const MOST_TRIANGLES: u64 = 1 << 26;
 /// Products of three lengths have to stay finite.
 const FARTHEST: f32 = 1e12;
 
-/// Which triangles the host needs.
+/// Which triangles the CPU needs.
 pub(super) struct Plan {
     /// By slot.
     pieces: Vec<Piece>,

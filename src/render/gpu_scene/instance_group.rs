@@ -73,9 +73,9 @@ impl InstanceGroups {
         graph: &mut Graph,
         instances: &SlotChanges<'_, MeshInstance>,
         reshaped: bool,
-        scene: &GpuSceneHandles,
+        gpu_scene: &GpuSceneHandles,
     ) -> Result<()> {
-        let ([now, before], instance_groups) = (&mut self.stirred, &scene.instance_groups);
+        let ([now, before], instance_groups) = (&mut self.stirred, &gpu_scene.instance_groups);
         match reshaped {
             true => drop(now.splice(.., (0..instance_groups.entities).chain(instance_groups.copies.clone()))),
             false => {
@@ -92,10 +92,10 @@ impl InstanceGroups {
                 .map(|(these, others)| these.iter().filter(|it| others.binary_search(it).is_err()));
             stirred.map(|&it| UVec2::new(it, 0)).chain(resting.map(|&it| UVec2::new(it, 1)))
         };
-        let changes = graph.upload("cluster changes", changes().count(), changes())?;
+        let changes = graph.upload("instance group changes", changes().count(), changes())?;
         let count = changes.capacity() as u32;
         let shader = CullBound {
-            scene: scene.buffers(),
+            scene: gpu_scene.buffers(),
             changes: &changes,
             instance_groups: &mut instance_groups.boxes.alias(),
             count,

@@ -103,12 +103,12 @@ impl SkyLight {
 }
 
 /// With the radiance of its unit. A texture that has changed has another index, so equal sources are equal skies.
-fn source(sky: &Sky, scene: &GpuSceneHandles, image: Option<shaders::Map>) -> Option<(SkySource, Vec3)> {
+fn source(sky: &Sky, gpu_scene: &GpuSceneHandles, image: Option<shaders::Map>) -> Option<(SkySource, Vec3)> {
     let of_kind = |kind: u32| SkySource { kind, ..Zeroable::zeroed() };
     match sky {
         Sky::Studio => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
         // Rounded to a quarter of the sun's own width, so that a slow sun seldom needs a new cube.
-        Sky::Daylight => scene.sun.map(|it| {
+        Sky::Daylight => gpu_scene.sun.map(|it| {
             (
                 SkySource { sun: (it.position * 512.0).round().normalize(), ..of_kind(shaders::SKY_DAYLIGHT) },
                 it.intensity,

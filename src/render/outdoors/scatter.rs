@@ -1,4 +1,4 @@
-//! Scattered copies on the GPU. The host finds their places, and a pass makes their instances: see `shaders/outdoors/scatter`.
+//! Scattered copies on the GPU. The CPU finds their places, and a pass makes their instances: see `shaders/outdoors/scatter`.
 
 use std::sync::Arc;
 
@@ -156,19 +156,19 @@ impl Bed {
     fn write(
         &mut self,
         graph: &mut Graph,
-        scene: &GpuSceneHandles,
+        gpu_scene: &GpuSceneHandles,
         first: usize,
         instance_groups: &mut InstanceGroups,
     ) -> Result<()> {
         let is_known = self.written.as_ref().is_some_and(|(at, first_impostor, placed, parts)| {
-            (*at, *first_impostor) == (first, scene.first(Region::StandIns))
+            (*at, *first_impostor) == (first, gpu_scene.first(Region::StandIns))
                 && bytemuck::bytes_of(placed) == bytemuck::bytes_of(&self.placed)
                 && bytemuck::cast_slice::<Part, u8>(parts) == bytemuck::cast_slice::<Part, u8>(&self.parts)
         });
         let mut numbers = std::mem::take(&mut self.changed);
         if !is_known {
             numbers = (0..self.room).collect();
-            self.written = Some((first, scene.first(Region::StandIns), self.placed, self.parts.clone()));
+            self.written = Some((first, gpu_scene.first(Region::StandIns), self.placed, self.parts.clone()));
         }
         numbers.sort_unstable();
         numbers.dedup();
@@ -187,14 +187,14 @@ impl Bed {
         });
         let parts = self.parts.iter().map(|it| {
             let stand_in =
-                if it.instance.stand_in == NONE { NONE } else { first as u32 - scene.first(Region::StandIns) };
+                if it.instance.stand_in == NONE { NONE } else { first as u32 - gpu_scene.first(Region::StandIns) };
             Part { instance: Instance { stand_in, ..it.instance }, first_slot: it.first_slot + first as u32, ..*it }
         });
         let shader = ScatterPlace {
             copies: &graph.upload("copies", numbers.len(), copies)?,
             parts: &graph.upload("parts", self.parts.len(), parts)?,
-            instances: &mut scene.instances.alias(),
-            transforms: &mut scene.transforms.alias(),
+            instances: &mut gpu_scene.instances.alias(),
+            transforms: &mut gpu_scene.transforms.alias(),
             terrain: self.placed,
             copy_count,
             part_count,

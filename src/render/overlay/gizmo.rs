@@ -38,10 +38,10 @@ impl GizmoBuffer {
 }
 
 pub(crate) fn draw(cx: &mut ViewContext<'_>, GBuffer { depth, .. }: &GBuffer, chain: &mut PostChain) -> Result {
-    let render_view = cx.camera;
-    let Some(lines) = cx.features.get::<GizmoBuffer>().0.as_ref().filter(|_| render_view.sees) else { return Ok(()) };
+    let camera = cx.camera;
+    let Some(lines) = cx.features.get::<GizmoBuffer>().0.as_ref().filter(|_| camera.sees) else { return Ok(()) };
     let color = chain.flatten(cx)?;
-    let shader = GizmoLines { lines, view: render_view.steady, depth, drawn_size: render_view.view.size };
+    let shader = GizmoLines { lines, view: camera.steady, depth, drawn_size: camera.view.size };
     cx.graph
         .raster("gizmos", Some((color, Load::Keep)), None)
         .mode(BlendDepthState::Over)

@@ -68,11 +68,11 @@ pub(crate) fn draw(
     let handles = cx.features.get::<Outlines>().0.as_ref().filter(|_| cx.camera.sees);
     let Some(OutlineHandles { records: outlines, members, reach }) = handles else { return Ok(()) };
     let (color, size) = (chain.flatten(cx)?, cx.camera.size);
-    let ViewContext { ref mut graph, gpu_scene: scene, camera: render_view, ref mut counters, .. } = *cx;
+    let ViewContext { ref mut graph, gpu_scene, camera, ref mut counters, .. } = *cx;
     let (count, mut commands) = (members.capacity() as u32, graph.buffer("outline commands", members.capacity()));
     let shader = OutlineCommands {
-        scene: scene.buffers(),
-        deformations: &mut scene.deformations.records.alias(),
+        scene: gpu_scene.buffers(),
+        deformations: &mut gpu_scene.deformations.records.alias(),
         visits: &culling.visits,
         history: &culling.history,
         selected_lods: &mut culling.selected_lods.alias(),
@@ -81,17 +81,17 @@ pub(crate) fn draw(
         commands: &mut commands,
         count,
     };
-    graph.compute("outlines: commands", Dispatch::Row(count), scene.specialise(shader));
-    pose::pose(graph, scene, counters);
+    graph.compute("outlines: commands", Dispatch::Row(count), gpu_scene.specialise(shader));
+    pose::pose(graph, gpu_scene, counters);
 
     let [mut mask, mut mask_depth, mut nearest] = [Format::R32_UINT, Format::D32_SFLOAT, Format::R32G32B32A32_SFLOAT]
         .map(|it| graph.image("outline mask", ImageDesc::new(it, size)));
     let (counts, drawn) =
-        (graph.upload("outlined count", 1, [count])?, Drawn { view: render_view.steady, ..culling.drawn() });
-    let (Targets { visibility, depth }, view) = (opaque, &render_view.view);
+        (graph.upload("outlined count", 1, [count])?, Drawn { view: camera.steady, ..culling.drawn() });
+    let (Targets { visibility, depth }, view) = (opaque, &camera.view);
     graph
         .raster("outlines: mask", Some((&mut mask, Load::Clear)), Some((&mut mask_depth, Load::Clear)))
-        .shader(scene.specialise(OutlineMask {
+        .shader(gpu_scene.specialise(OutlineMask {
             drawn,
             members,
             visibility,
@@ -100,7 +100,7 @@ pub(crate) fn draw(
             jitter: view.jitter,
         }))
         .indirect(Indirect {
-            indices: scene.geometry(),
+            indices: gpu_scene.geometry(),
             commands: &commands,
             range: 0..count,
             counts: &counts,

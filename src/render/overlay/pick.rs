@@ -94,8 +94,8 @@ impl Picks {
 
 /// A later view answers over an earlier one.
 pub(crate) fn read(cx: &mut ViewContext<'_>, Visible { culling, targets: opaque, .. }: &Visible<'_>) -> Result {
-    let ViewContext { ref mut graph, features, camera: render_view, .. } = *cx;
-    let Some(asked) = features.get::<Picks>().asked.as_ref().filter(|_| render_view.viewport.target.is_none()) else {
+    let ViewContext { ref mut graph, features, camera, .. } = *cx;
+    let Some(asked) = features.get::<Picks>().asked.as_ref().filter(|_| camera.viewport.target.is_none()) else {
         return Ok(());
     };
     let ([keys, _], mut uncounted) = (order::cull(graph, culling, true), new_counters(graph));
@@ -111,11 +111,11 @@ pub(crate) fn read(cx: &mut ViewContext<'_>, Visible { culling, targets: opaque,
         depth: &opaque.depth,
         clear_visibility: &clear.visibility,
         clear_depth: &clear.depth,
-        corner: render_view.corner.into(),
-        size: render_view.size.into(),
-        covers: (render_view.viewport.blend == Blend::Replace).into(),
+        corner: camera.corner.into(),
+        size: camera.size.into(),
+        covers: (camera.viewport.blend == Blend::Replace).into(),
         count,
     };
-    graph.compute("pick", Dispatch::Row(count), culling.scene.specialise(shader));
+    graph.compute("pick", Dispatch::Row(count), culling.gpu_scene.specialise(shader));
     Ok(())
 }

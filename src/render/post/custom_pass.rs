@@ -53,13 +53,13 @@ impl RenderFeature for CustomPasses {
             *self.resident.copy(slot) = Some(slot);
             let shader = handle.read().clone();
             if shader.code() != ("", "") {
-                let verdict = compile_pass(&shader).map(|(stages, computes)| {
+                let outcome = compile_pass(&shader).map(|(stages, computes)| {
                     self.compiled.insert(
                         slot,
                         Arc::new(Compiled { shader, code: Recompiled::new(device, stages, None), computes }),
                     );
                 });
-                handle.judge(verdict.map_err(Error::Shader));
+                handle.judge(outcome.map_err(Error::Shader));
             }
         }
         let ready = |(pass, layers): (&Pass, Layers)| {

@@ -9,7 +9,7 @@ use scoria_vk::{
     BlendDepthState, Buffer, BufferHandle, Dispatch, Format, Graph, ImageDesc, ImageHandle, Load, Variant,
 };
 
-use super::common::{DebugView, RenderView, bloom};
+use super::common::{DebugView, bloom};
 use super::gpu_scene::ViewContext;
 use super::shaders::{
     self, OUTPUT_BLOOM, OUTPUT_DITHER, OUTPUT_EXPOSURE, OUTPUT_GRADING, OUTPUT_PREMULTIPLIED, OUTPUT_SRGB,
@@ -55,7 +55,8 @@ impl PostChain {
 
     /// With a camera's bloom and automatic exposure.
     pub(super) fn exposed(cx: &mut ViewContext<'_>, color: ImageHandle) -> Result<Self> {
-        let ViewContext { ref mut graph, camera: render_view @ RenderView { effects, .. }, sampler_index, .. } = *cx;
+        let ViewContext { ref mut graph, camera, sampler_index, .. } = *cx;
+        let effects = &camera.effects;
         let bloom = (effects.bloom > 0.0).then(|| (bloom(graph, &color, sampler_index), effects.bloom.min(1.0)));
         let Some(lag) = effects.auto_exposure else {
             cx.history.forget::<ExposureHistory>();
@@ -63,10 +64,8 @@ impl PostChain {
         };
         let exposure_scale = &mut cx.history.get::<ExposureHistory>().0;
         let kept = exposure_scale.take();
-        let fraction = render_view
-            .seconds
-            .filter(|_| kept.is_some() && lag > 0.0)
-            .map_or(1.0, |it| 1.0 - (-it as f32 / lag).exp());
+        let fraction =
+            camera.seconds.filter(|_| kept.is_some() && lag > 0.0).map_or(1.0, |it| 1.0 - (-it as f32 / lag).exp());
         let mut exposure_scale =
             graph.import(exposure_scale.insert(kept.map_or_else(|| Buffer::new(graph.device(), "exposure", 1), Ok)?));
         graph.compute(

@@ -31,17 +31,17 @@ pub(crate) fn resolve(
     opaque: Option<&ImageHandle>,
     GBuffer { depth, motion, .. }: &GBuffer,
 ) -> Result<ImageHandle> {
-    let ViewContext { ref mut graph, camera: render_view, sampler_index, .. } = *cx;
-    if render_view.effects.anti_aliasing != AntiAliasing::Temporal {
+    let ViewContext { ref mut graph, camera, sampler_index, .. } = *cx;
+    if camera.effects.anti_aliasing != AntiAliasing::Temporal {
         cx.history.forget::<TaaHistory>();
         return Ok(color);
     }
     let (TaaHistory([picture, notes]), color) = (cx.history.get(), &color);
-    let (desc, view) = (ImageDesc::new(Format::R16G16B16A16_SFLOAT, render_view.size), &render_view.view);
+    let (desc, view) = (ImageDesc::new(Format::R16G16B16A16_SFLOAT, camera.size), &camera.view);
     let HistoryHandles { previous: history, current: mut result } = graph.history("TAA history", picture, desc)?;
     let HistoryHandles { previous: earlier_notes, current: mut notes } = graph.history("TAA notes", notes, desc)?;
     // A cut forgets them.
-    let earlier = history.as_ref().zip(earlier_notes.as_ref()).filter(|_| render_view.seconds.is_some());
+    let earlier = history.as_ref().zip(earlier_notes.as_ref()).filter(|_| camera.seconds.is_some());
     let (remembers, (history, earlier_notes)) = (earlier.is_some(), earlier.unwrap_or((color, color)));
     let shader = PostTaa {
         color,
@@ -53,12 +53,12 @@ pub(crate) fn resolve(
         result: &mut result,
         notes: &mut notes,
         drawn_size: view.size,
-        size: render_view.size.into(),
+        size: camera.size.into(),
         jitter: view.jitter,
         sampler_index,
         remembers: remembers.into(),
     };
     let variant = Variant { constant: opaque.map_or(0, |_| BLENDED.into()), code: None };
-    graph.compute("TAA", Dispatch::Grid(render_view.size), (shader, variant));
+    graph.compute("TAA", Dispatch::Grid(camera.size), (shader, variant));
     Ok(result)
 }

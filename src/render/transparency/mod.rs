@@ -25,16 +25,16 @@ pub(crate) fn draw(
     mut color: ImageHandle,
     GBuffer { depth, .. }: &mut GBuffer,
 ) -> Result<ImageHandle> {
-    let ViewContext { ref mut graph, gpu_scene: scene, ref mut counters, sampler_index, .. } = *cx;
-    if !scene.uses(TRANSMISSION | BLENDED) {
+    let ViewContext { ref mut graph, gpu_scene, ref mut counters, sampler_index, .. } = *cx;
+    if !gpu_scene.uses(TRANSMISSION | BLENDED) {
         return Ok(color);
     }
     let particles = culling.features.get::<Particles>().handles();
     let [glass_keys, blend_keys] = order::cull(graph, culling, false);
-    let blended = scene.uses(BLENDED).then(|| order::by_depth(graph, culling, blend_keys, counters)).transpose()?;
+    let blended = gpu_scene.uses(BLENDED).then(|| order::by_depth(graph, culling, blend_keys, counters)).transpose()?;
     let mut glass = Targets::new(graph, &culling.view, false);
     // The depth itself is a target meanwhile.
-    let opaque_depth = scene.uses(HAS_QUADS).then(|| {
+    let opaque_depth = gpu_scene.uses(HAS_QUADS).then(|| {
         let mut kept = graph.image("opaque depth", ImageDesc::new(Format::R32_SFLOAT, depth.size()));
         copy(graph, depth, &mut kept);
         kept
@@ -43,7 +43,7 @@ pub(crate) fn draw(
         |graph: &mut Graph, color: &mut ImageHandle, depth: &mut ImageHandle, glass_depth: &ImageHandle, part: u32| {
             let Some(DrawList { sorted, commands, counts }) = &blended else { return };
             let mut pass = graph.raster("blend", Some((color, Load::Keep)), Some((depth, Load::Keep)));
-            pass.mode(BlendDepthState::Over).shader(scene.specialise(BlendForward {
+            pass.mode(BlendDepthState::Over).shader(gpu_scene.specialise(BlendForward {
                 drawn: culling.drawn(),
                 sorted,
                 quads: particles.get(),
@@ -55,7 +55,7 @@ pub(crate) fn draw(
             }));
             let range = 0..commands.capacity() as u32;
             pass.indirect(Indirect {
-                indices: scene.geometry(),
+                indices: gpu_scene.geometry(),
                 commands,
                 range,
                 counts,
@@ -63,7 +63,7 @@ pub(crate) fn draw(
                 faces: Faces::Both,
             });
         };
-    if !scene.uses(TRANSMISSION) {
+    if !gpu_scene.uses(TRANSMISSION) {
         let mut none = graph.image("no glass", ImageDesc::new(Format::D32_SFLOAT, [1, 1]));
         graph.raster("no glass", None, Some((&mut none, Load::Clear)));
         blend(graph, &mut color, depth, &none, BLEND_ALL);
@@ -85,7 +85,7 @@ pub(crate) fn draw(
         color: &mut result,
         sampler_index,
     };
-    graph.compute("shade transmission", Dispatch::Grid(culling.view.size.into()), scene.specialise(shader));
+    graph.compute("shade transmission", Dispatch::Grid(culling.view.size.into()), gpu_scene.specialise(shader));
     blend(graph, &mut result, depth, &glass.depth, BLEND_OVER_GLASS);
     Ok(result)
 }

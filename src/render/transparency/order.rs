@@ -12,14 +12,14 @@ use crate::render::vfx::Particles;
 /// The keys of glass, for [`Culling::by_state`], and of all that is blended, for [`by_depth`].
 /// For picking, blended instances count as glass.
 pub(crate) fn cull(graph: &mut Graph, culling: &Culling<'_>, for_picking: bool) -> [BufferHandle<UVec2>; 2] {
-    let Culling { scene, view, slots, ref visits, ref history, ref selected_lods, .. } = *culling;
+    let Culling { gpu_scene, view, slots, ref visits, ref history, ref selected_lods, .. } = *culling;
     let particles = culling.features.get::<Particles>().handles();
     let quads = if culling.sees { particles.count } else { 0 };
     let [mut glass, mut blended] =
         [("glass keys", slots), ("blend keys", slots + quads)].map(|it| graph.buffer(it.0, it.1 as usize));
-    let lod_slots = scene.lod_slots();
+    let lod_slots = gpu_scene.lod_slots();
     let shader = CullTransparent {
-        scene: scene.buffers(),
+        scene: gpu_scene.buffers(),
         visits,
         history,
         selected_lods,
@@ -30,7 +30,7 @@ pub(crate) fn cull(graph: &mut Graph, culling: &Culling<'_>, for_picking: bool) 
         slots,
         lod_slots,
     };
-    graph.compute("cull transparent", Dispatch::Row(slots), scene.specialise(shader));
+    graph.compute("cull transparent", Dispatch::Row(slots), gpu_scene.specialise(shader));
     if quads > 0 {
         let shader = ParticleCull { quads: particles.get(), view, keys: &mut blended, first_key: slots, count: quads };
         graph.compute("cull quads", Dispatch::Row(quads), shader);
@@ -46,23 +46,23 @@ pub(super) fn by_depth(
     counters: &mut BufferHandle<u32>,
 ) -> Result<DrawList> {
     let sorted = sort(graph, keys, 1 << DEPTH_KEY_BITS)?;
-    let (Culling { scene, selected_lods, .. }, len) = (culling, sorted.items.capacity());
+    let (Culling { gpu_scene, selected_lods, .. }, len) = (culling, sorted.items.capacity());
     let mut starts = Sorted { items: graph.buffer("blend runs", len), count: sorted.count.alias() };
     let shader = BlendRuns {
-        scene: scene.buffers(),
+        scene: gpu_scene.buffers(),
         sorted: &sorted.items,
         count: &sorted.count,
         selected_lods,
         starts: &mut starts.items,
     };
-    graph.compute("find blend runs", Dispatch::Row(len as u32), scene.specialise(shader));
+    graph.compute("find blend runs", Dispatch::Row(len as u32), gpu_scene.specialise(shader));
     let starts = sort_counted(graph, starts, 1);
 
     // Each instance may start a run and end one.
     let most = (2 * culling.slots + len as u32 / QUADS_AT_ONCE + 1).min(len as u32);
     let mut commands = graph.buffer("blend commands", most as usize);
     let shader = BlendCommands {
-        lods: scene.lods(),
+        lods: gpu_scene.lods(),
         sorted: &sorted.items,
         count: &sorted.count,
         starts: &starts.items,

@@ -8,17 +8,17 @@ use super::seams::stitch;
 use crate::ecs::Scene;
 use crate::graphics::{Light, Shapes};
 
-/// Gives each sheet's entity its lightmap, and marks the lights that those hold.
-pub fn apply_lightmaps(scene: &mut Scene, mut sheets: Vec<InstanceLightmap>, settings: &LightmapSettings) {
-    stitch(&mut sheets);
+/// Gives each entity its lightmap, and marks the lights that those hold.
+pub fn apply_lightmaps(scene: &mut Scene, mut all_baked: Vec<InstanceLightmap>, settings: &LightmapSettings) {
+    stitch(&mut all_baked);
     let (conditions, mut shapes) = (scene.static_geometry().conditions, Shapes::default());
-    for sheet in sheets {
-        let mut lightmap = sheet.finish(settings.direct);
+    for baked in all_baked {
+        let mut lightmap = baked.finish(settings.direct);
         (lightmap.attributes, lightmap.conditions) =
-            (Some(shapes.attributes(&sheet.still.instance.mesh)), Some(conditions.clone()));
+            (Some(shapes.attributes(&baked.static_mesh.instance.mesh)), Some(conditions.clone()));
         scene
             .world
-            .entry(sheet.still.entity)
+            .entry(baked.static_mesh.entity)
             .into_iter()
             .zip([lightmap])
             .for_each(|(mut it, lightmap)| it.add_component(lightmap));

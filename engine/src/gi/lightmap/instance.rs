@@ -38,7 +38,7 @@ pub struct TexelSample {
 
 /// The lightmap of one instance.
 pub struct InstanceLightmap {
-    pub(crate) still: StaticMesh,
+    pub(crate) static_mesh: StaticMesh,
     pub(super) unwrapped: Arc<Unwrapped>,
     /// 2 if its back is drawn.
     pub(super) sides: u32,
@@ -118,15 +118,15 @@ impl InstanceLightmap {
         } else if !(density > 0.0 && density.is_finite()) {
             return refuse(format!("a density of {density} makes no sense"));
         }
-        let (mut known, mut sheets, mut texels) = (FxHashMap::default(), Vec::new(), 0.0);
-        for (still, sides) in all {
-            let (mesh, axes) = (still.instance.mesh.read(), still.placed.matrix3);
+        let (mut known, mut all_baked, mut texels) = (FxHashMap::default(), Vec::new(), 0.0);
+        for (static_mesh, sides) in all {
+            let (mesh, axes) = (static_mesh.instance.mesh.read(), static_mesh.placed.matrix3);
             // Instances whose sizes differ by a few per cent share their UVs.
             let steps =
                 Vec3::from([axes.x_axis, axes.y_axis, axes.z_axis].map(|it| (it.length().log2() * 16.0).round()));
             let (scale, is_blended) = (
                 (steps / 16.0).exp2() * density,
-                still.instance.material.read().effective_alpha_mode() == AlphaMode::Blend,
+                static_mesh.instance.material.read().effective_alpha_mode() == AlphaMode::Blend,
             );
             // Sparse meshes cost more than their area, to unwrap too.
             if area * density * density > MOST_TEXELS
@@ -134,7 +134,7 @@ impl InstanceLightmap {
             {
                 return too_many();
             }
-            let unwrapped = known.entry((still.instance.mesh.id(), steps.as_ivec3(), is_blended));
+            let unwrapped = known.entry((static_mesh.instance.mesh.id(), steps.as_ivec3(), is_blended));
             let Some(unwrapped) =
                 unwrapped.or_insert_with(|| unwrap(&mesh, scale, settings.uv_set, is_blended).map(Arc::new))
             else {
@@ -144,12 +144,12 @@ impl InstanceLightmap {
             if texels > MOST_TEXELS {
                 return too_many();
             }
-            sheets.push(Self::new(still, &mesh, unwrapped.clone(), sides, origin));
+            all_baked.push(Self::new(static_mesh, &mesh, unwrapped.clone(), sides, origin));
         }
-        Ok(sheets)
+        Ok(all_baked)
     }
 
-    fn new(still: &StaticMesh, mesh: &Mesh, unwrapped: Arc<Unwrapped>, sides: u32, origin: Vec3) -> Self {
+    fn new(static_mesh: &StaticMesh, mesh: &Mesh, unwrapped: Arc<Unwrapped>, sides: u32, origin: Vec3) -> Self {
         let (size, len) = (unwrapped.size, unwrapped.size.element_product() as usize);
         let mut best: Vec<Option<(f32, &Patch, Vec3)>> = vec![None; len];
         for patch in unwrapped.patches.iter().filter(|it| flat_area(it.flat) != 0.0) {
@@ -173,7 +173,7 @@ impl InstanceLightmap {
         for (side, (texel, (_, patch, weights))) in
             (0..sides).flat_map(|side| (0..).zip(&best).filter_map(move |it| Some((side, (it.0, (*it.1)?)))))
         {
-            let (Placed { corners, normals, face }, [a, b, c]) = (still.place(mesh, patch, origin), patch.flat);
+            let (Placed { corners, normals, face }, [a, b, c]) = (static_mesh.place(mesh, patch, origin), patch.flat);
             let (position, sign, to_weights) =
                 (blend(corners, weights), 1.0 - 2.0 * side as f32, Mat2::from_cols(b - a, c - a).inverse());
             let normal = blend(normals, weights).normalize_or(face);
@@ -185,13 +185,13 @@ impl InstanceLightmap {
                     .map(|it| (corners[1] - corners[0]) * it.x + (corners[2] - corners[0]) * it.y),
                 offset: blend(patch.flat, weights) - UVec2::new(texel % size.x, texel / size.x).as_vec2(),
                 bulge: blend([0, 1, 2].map(|it| ((corners[it] - position).dot(normals[it]) * sign).max(0.0)), weights),
-                layers: still.layers.0,
+                layers: static_mesh.layers.0,
             });
             homes.push(texel + side * len as u32);
         }
         let len = len * sides as usize;
         let (light, slopes, direct, walls) = (vec![Vec3::ZERO; len], vec![Vec3::ZERO; len], vec![0.0; len], Vec::new());
-        Self { still: still.clone(), unwrapped, sides, sensors, homes, light, slopes, direct, walls }
+        Self { static_mesh: static_mesh.clone(), unwrapped, sides, sensors, homes, light, slopes, direct, walls }
     }
 
     /// The texels across and down, with the back's below the front's.
@@ -270,7 +270,7 @@ impl InstanceLightmap {
 
     pub(crate) fn finish(&self, has_direct: bool) -> Lightmap {
         let scale = self.light.iter().map(|it| it.max_element()).fold(1e-30, f32::max) / 60_000.0;
-        let to_local = self.still.placed.matrix3.inverse();
+        let to_local = self.static_mesh.placed.matrix3.inverse();
         let pack = |texel: usize| {
             let (light, whole) = (self.light[texel].max(Vec3::ZERO), luminance(self.light[texel]).max(1e-30));
             let slope = (to_local * self.slopes[texel]).normalize_or_zero()
@@ -294,7 +294,7 @@ impl InstanceLightmap {
         let texels = Shared(Arc::new(Texels { size: self.unwrapped.size, scale, words }));
         Lightmap {
             mesh: self.unwrapped.mesh.clone(),
-            stamp: self.still.stamp,
+            stamp: self.static_mesh.stamp,
             texels,
             attributes: None,
             conditions: None,

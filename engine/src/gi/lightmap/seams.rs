@@ -16,7 +16,7 @@ const MOST_NEAR: usize = 32;
 
 /// On the border of a chart.
 struct Edge {
-    sheet: usize,
+    baked: usize,
     ends: [Vec3; 2],
     normals: [Vec3; 2],
     flat: [Vec2; 2],
@@ -32,28 +32,28 @@ impl Edge {
     }
 
     /// None near a wall, which may stand on the seam.
-    fn tap(&self, sheets: &[InstanceLightmap], side: u32, share: f32) -> Option<Tap> {
-        let (sheet, at) = (&sheets[self.sheet], self.flat[0].lerp(self.flat[1], share));
-        let size = sheet.unwrapped.size;
+    fn tap(&self, all_baked: &[InstanceLightmap], side: u32, share: f32) -> Option<Tap> {
+        let (baked, at) = (&all_baked[self.baked], self.flat[0].lerp(self.flat[1], share));
+        let size = baked.unwrapped.size;
         let first = at.as_uvec2().min(size - 2);
         let corners = [[0, 0], [1, 0], [0, 1], [1, 1]].map(|step| {
             let texel = first + glam::UVec2::from(step);
             (((side * size.y + texel.y) * size.x + texel.x) as usize, at - texel.as_vec2())
         });
-        let is_clear = corners.iter().all(|it| sheet.clearance(it.0, it.1) > 0.1);
-        is_clear.then(|| (self.sheet, corners.map(|it| (it.0, (1.0 - it.1.abs()).element_product()))))
+        let is_clear = corners.iter().all(|it| baked.clearance(it.0, it.1) > 0.1);
+        is_clear.then(|| (self.baked, corners.map(|it| (it.0, (1.0 - it.1.abs()).element_product()))))
     }
 }
 
-pub(crate) fn stitch(sheets: &mut [InstanceLightmap]) {
-    let (origin, mut edges) = (sheets.first().map_or(Vec3::ZERO, |it| it.still.stamp.point), Vec::new());
-    for (sheet, it) in sheets.iter().enumerate() {
-        let mesh = it.still.instance.mesh.read();
+pub(crate) fn stitch(all_baked: &mut [InstanceLightmap]) {
+    let (origin, mut edges) = (all_baked.first().map_or(Vec3::ZERO, |it| it.static_mesh.stamp.point), Vec::new());
+    for (baked, it) in all_baked.iter().enumerate() {
+        let mesh = it.static_mesh.instance.mesh.read();
         for patch in it.unwrapped.patches.iter().filter(|it| it.borders.contains(&true)) {
-            let placed = it.still.place(&mesh, patch, origin);
+            let placed = it.static_mesh.place(&mesh, patch, origin);
             for ends in (0..3).filter(|&it| patch.borders[it]).map(|it| [it, (it + 1) % 3]) {
                 let (normals, flat) = (ends.map(|it| placed.normals[it]), ends.map(|it| patch.flat[it]));
-                edges.push(Edge { sheet, ends: ends.map(|it| placed.corners[it]), normals, flat });
+                edges.push(Edge { baked, ends: ends.map(|it| placed.corners[it]), normals, flat });
             }
         }
     }
@@ -83,21 +83,21 @@ pub(crate) fn stitch(sheets: &mut [InstanceLightmap]) {
                 .clamp(0.0, 1.0);
                 let meets = other.ends[0].lerp(other.ends[1], along).distance(point) < GAP * texel;
                 if meets && other.normals[0].lerp(other.normals[1], along).normalize().dot(normal) > CREASE {
-                    let sides = 0..sheets[edge.sheet].sides.min(sheets[other.sheet].sides);
-                    pairs
-                        .extend(sides.filter_map(|side| {
-                            Some([edge.tap(sheets, side, share)?, other.tap(sheets, side, along)?])
-                        }));
+                    let sides = 0..all_baked[edge.baked].sides.min(all_baked[other.baked].sides);
+                    pairs.extend(sides.filter_map(|side| {
+                        Some([edge.tap(all_baked, side, share)?, other.tap(all_baked, side, along)?])
+                    }));
                 }
             }
         }
     }
     for pair in (0..ROUNDS).flat_map(|_| &pairs) {
-        let [a, b] = pair.map(|(sheet, taps)| taps.iter().map(|it| sheets[sheet].light[it.0] * it.1).sum::<Vec3>());
+        let [a, b] = pair.map(|(baked, taps)| taps.iter().map(|it| all_baked[baked].light[it.0] * it.1).sum::<Vec3>());
         let step = 0.5 * (b - a) / pair.iter().flat_map(|it| it.1).map(|it| it.1 * it.1).sum::<f32>();
-        for (&(sheet, taps), step) in pair.iter().zip([step, -step]) {
-            taps.iter()
-                .for_each(|it| sheets[sheet].light[it.0] = (sheets[sheet].light[it.0] + step * it.1).max(Vec3::ZERO));
+        for (&(baked, taps), step) in pair.iter().zip([step, -step]) {
+            taps.iter().for_each(|it| {
+                all_baked[baked].light[it.0] = (all_baked[baked].light[it.0] + step * it.1).max(Vec3::ZERO)
+            });
         }
     }
 }

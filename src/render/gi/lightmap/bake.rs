@@ -14,8 +14,8 @@ const MOST_DIRECT_SAMPLES: u32 = 64;
 const ROUNDS: u32 = 4;
 
 pub(crate) fn bake(baker: &mut Baker<'_>, settings: &LightmapSettings) -> Result<Vec<InstanceLightmap>> {
-    let mut sheets = InstanceLightmap::lay_out(&baker.static_geometry, settings, baker.origin)?;
-    let sensors: Vec<TexelSample> = sheets.iter().flat_map(|it| &it.sensors).map(|&it| bytemuck::cast(it)).collect();
+    let mut all_baked = InstanceLightmap::lay_out(&baker.static_geometry, settings, baker.origin)?;
+    let sensors: Vec<TexelSample> = all_baked.iter().flat_map(|it| &it.sensors).map(|&it| bytemuck::cast(it)).collect();
     let (threads, count, samples) = (sensors.len(), sensors.len() as u32, baker.tracing.samples);
     let walls = baker.sum(
         &sensors,
@@ -39,25 +39,25 @@ pub(crate) fn bake(baker: &mut Baker<'_>, settings: &LightmapSettings) -> Result
     });
     let (direct, mut first) = (direct.transpose()?, 0);
 
-    for sheet in &mut sheets {
-        let own = first..first + sheet.sensors.len();
+    for baked in &mut all_baked {
+        let own = first..first + baked.sensors.len();
         first = own.end;
-        let regions = sheet.fence(&walls[own.clone()]);
+        let regions = baked.fence(&walls[own.clone()]);
         let guide = |(it, &region): (&TexelSample, &u32)| Guide { position: it.position, normal: it.normal, region };
-        let guides = sheet
+        let guides = baked
             .spread(Guide { region: NONE, ..Guide::zeroed() }, sensors[own.clone()].iter().zip(&regions).map(guide));
         for (sums, is_direct) in [(&indirect, false)].into_iter().chain(direct.iter().map(|it| (it, true))) {
             let means = sums[own.clone()].iter().map(mean);
-            let mut light = sheet.spread(Vec4::ZERO, means.clone().map(|it| it.0));
-            let mut slopes = sheet.spread(Vec4::ZERO, means.map(|it| it.1));
+            let mut light = baked.spread(Vec4::ZERO, means.clone().map(|it| it.0));
+            let mut slopes = baked.spread(Vec4::ZERO, means.map(|it| it.1));
             if baker.tracing.denoise {
-                light = smooth(baker, &light, &guides, sheet.grid(), if is_direct { 1 } else { ROUNDS })?;
-                slopes = smooth(baker, &slopes, &guides, sheet.grid(), if is_direct { 0 } else { ROUNDS })?;
+                light = smooth(baker, &light, &guides, baked.grid(), if is_direct { 1 } else { ROUNDS })?;
+                slopes = smooth(baker, &slopes, &guides, baked.grid(), if is_direct { 0 } else { ROUNDS })?;
             }
-            sheet.add(&light, &slopes, is_direct);
+            baked.add(&light, &slopes, is_direct);
         }
     }
-    Ok(sheets)
+    Ok(all_baked)
 }
 
 /// The light and its slope, each with the variance that steers the denoiser.

@@ -56,12 +56,11 @@ impl PathTracerState {
         &mut self,
         graph: &mut Graph,
         (gpu_scene, features): (&GpuSceneHandles, &RenderFeatures),
-        (render_view, tracing): (&RenderView, Tracing),
+        (camera, tracing): (&RenderView, Tracing),
         is_watched: bool,
     ) -> Result<f32> {
-        let (view, sky) = (render_view.view, features.get::<SkyLight>());
-        let (ibl, backdrop, fog) =
-            (sky.ibl(&view), sky.backdrop(render_view), features.get::<HeightFog>().seen_by(&view));
+        let (view, sky) = (camera.view, features.get::<SkyLight>());
+        let (ibl, backdrop, fog) = (sky.ibl(&view), sky.backdrop(camera), features.get::<HeightFog>().seen_by(&view));
         let Some(traced) = self.tracer.advance(graph, gpu_scene, features, &view, |_| true)? else {
             self.accumulator.iter_mut().for_each(|it| it.0.batches.rewind());
             return Ok(0.0);

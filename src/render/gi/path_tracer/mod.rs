@@ -1,6 +1,6 @@
 //! The path tracer. See `shaders/gi/path_tracer`.
 //!
-//! Its trees are built on the host, from what the GPU scene holds, so that poses, trails, scattered copies and users'
+//! Its BVH is built on the CPU, from what the GPU scene holds, so that poses, trails, scattered copies and users'
 //! displacements are exactly those that the rasteriser draws. That takes three frames, as each waits for the one before.
 
 pub(crate) mod accumulate;
@@ -31,7 +31,7 @@ use crate::render::shaders::{
 /// The scene as rays see it.
 #[derive(Default)]
 pub(crate) struct Tracer {
-    /// The view that the trees are for. Its eye is their origin.
+    /// The view that the BVH is for. Its eye is the origin.
     made_for: Option<View>,
     progress: Progress,
     sky: Option<(SkySource, Buffer<u32>)>,
@@ -43,10 +43,10 @@ enum Progress {
     None,
     Surveyed(Buffer<Piece>, Buffer<Light>),
     Gathered(Plan, Buffer<u32>, Buffer<Light>),
-    Built(Trees),
+    Built(SceneBvh),
 }
 
-struct Trees {
+struct SceneBvh {
     nodes: Buffer<WideNode>,
     triangles: Buffer<Triangle>,
     objects: Buffer<Object>,
@@ -57,7 +57,7 @@ struct Trees {
 
 /// All that, in the frame being built.
 pub(crate) struct Traced<'a> {
-    scene: &'a GpuSceneHandles,
+    gpu_scene: &'a GpuSceneHandles,
     sky: &'a SkyLight,
     view: View,
     nodes: BufferHandle<WideNode>,
@@ -70,25 +70,25 @@ pub(crate) struct Traced<'a> {
 }
 
 impl Tracer {
-    /// Takes the next step towards trees of the instances that `view` has a layer of, and whose slots pass `keeps`.
+    /// Takes the next step towards a BVH of the instances that `view` has a layer of, and whose slots pass `keeps`.
     pub(crate) fn advance<'a>(
         &mut self,
         graph: &mut Graph,
-        scene: &'a GpuSceneHandles,
+        gpu_scene: &'a GpuSceneHandles,
         features: &'a RenderFeatures,
         view: &View,
         keeps: impl Fn(usize) -> bool,
     ) -> Result<Option<Traced<'a>>> {
         let sky = features.get::<SkyLight>();
         let holds = |old: &View| {
-            let is_restless =
-                scene.uses(CUSTOM | RIBBON) && old.time != view.time || scene.uses(RIBBON) && old.eye != view.eye;
-            !scene.is_changed && !is_restless && old.layers == view.layers
+            let is_restless = gpu_scene.uses(CUSTOM | RIBBON) && old.time != view.time
+                || gpu_scene.uses(RIBBON) && old.eye != view.eye;
+            !gpu_scene.is_changed && !is_restless && old.layers == view.layers
         };
         let kept = self.made_for.filter(holds);
         let own = *self.made_for.insert(kept.unwrap_or(*view));
         self.progress = match kept.map(|_| std::mem::take(&mut self.progress)).unwrap_or_default() {
-            Progress::None => survey(graph, scene, features, &own)?,
+            Progress::None => survey(graph, gpu_scene, features, &own)?,
             Progress::Surveyed(pieces, lights) => {
                 let mut pieces = pieces.read()?;
                 (0..).zip(&mut pieces).filter(|it| !keeps(it.0)).for_each(|it| it.1.mesh = NONE);
@@ -97,14 +97,14 @@ impl Tracer {
                     (graph.upload("shapes", plan.runs.len(), plan.runs.iter().copied())?, plan.triangles);
                 let (mut corners, run_count) = (graph.buffer("corners", 9 * count as usize), plan.runs.len() as u32);
                 let shader = PathTracerCorners {
-                    scene: scene.buffers(),
+                    scene: gpu_scene.buffers(),
                     view: own,
                     runs: &runs,
                     run_count,
                     count,
                     corners: &mut corners,
                 };
-                graph.compute("trace: gather triangles", Dispatch::Row(count), scene.specialise(shader));
+                graph.compute("trace: gather triangles", Dispatch::Row(count), gpu_scene.specialise(shader));
                 Progress::Gathered(plan, graph.fetch(&corners, corners.capacity())?, lights)
             }
             Progress::Gathered(plan, corners, lights) => {
@@ -112,8 +112,8 @@ impl Tracer {
                 let corners: &[[Vec3; 3]] = bytemuck::cast_slice(&corners);
                 let bvh = plan.build(corners, own.eye)?;
                 let (light_nodes, emitters, sources) = lights::build(&lights.read()?, &plan, corners, own.eye);
-                Progress::Built(Trees {
-                    nodes: graph.keep("tree", &bvh.nodes)?,
+                Progress::Built(SceneBvh {
+                    nodes: graph.keep("BVH", &bvh.nodes)?,
                     triangles: graph.keep("triangles", &bvh.triangles)?,
                     objects: graph.keep("objects", &bvh.objects)?,
                     light_nodes: graph.keep("light tree", &light_nodes)?,
@@ -123,41 +123,41 @@ impl Tracer {
             }
             built => built,
         };
-        let Progress::Built(trees) = &self.progress else { return Ok(None) };
+        let Progress::Built(bvh) = &self.progress else { return Ok(None) };
         Ok(Some(Traced {
-            scene,
+            gpu_scene,
             sky,
             view: View { eye: own.eye, time: own.time, ..*view },
-            nodes: graph.import(&trees.nodes),
-            triangles: graph.import(&trees.triangles),
-            objects: graph.import(&trees.objects),
-            light_nodes: graph.import(&trees.light_nodes),
-            emitters: graph.import(&trees.emitters),
-            sources: trees.sources,
-            sky_sums: sky_sums(graph, &mut self.sky, scene.uses(HAS_SKY).then_some(sky.backdrop.sky))?,
+            nodes: graph.import(&bvh.nodes),
+            triangles: graph.import(&bvh.triangles),
+            objects: graph.import(&bvh.objects),
+            light_nodes: graph.import(&bvh.light_nodes),
+            emitters: graph.import(&bvh.emitters),
+            sources: bvh.sources,
+            sky_sums: sky_sums(graph, &mut self.sky, gpu_scene.uses(HAS_SKY).then_some(sky.backdrop.sky))?,
         }))
     }
 }
 
-fn survey(graph: &mut Graph, scene: &GpuSceneHandles, features: &RenderFeatures, view: &View) -> Result<Progress> {
-    let slots = scene.instance_slots;
+fn survey(graph: &mut Graph, gpu_scene: &GpuSceneHandles, features: &RenderFeatures, view: &View) -> Result<Progress> {
+    let slots = gpu_scene.instance_slots;
     let (mut pieces, mut visibility_history) =
         (graph.buffer("pieces", slots as usize), graph.buffer("visibility", slots as usize));
     let shader = PathTracerSurvey {
-        scene: scene.buffers(),
-        deformations: &mut scene.deformations.records.alias(),
+        scene: gpu_scene.buffers(),
+        deformations: &mut gpu_scene.deformations.records.alias(),
         pieces: &mut pieces,
         visibility_history: &mut visibility_history,
         slots,
         layers: view.layers,
     };
-    graph.compute("trace: survey", Dispatch::Row(slots), scene.specialise(shader));
+    graph.compute("trace: survey", Dispatch::Row(slots), gpu_scene.specialise(shader));
     let mut uncounted = new_counters(graph);
-    pose::pose(graph, scene, &mut uncounted);
-    features.after_cull(graph, scene, *view, Some(&visibility_history));
+    pose::pose(graph, gpu_scene, &mut uncounted);
+    features.after_cull(graph, gpu_scene, *view, Some(&visibility_history));
     Ok(Progress::Surveyed(
         graph.fetch(&pieces, slots as usize)?,
-        graph.fetch(&scene.lights, scene.light_slots as usize)?,
+        graph.fetch(&gpu_scene.lights, gpu_scene.light_slots as usize)?,
     ))
 }
 
@@ -187,30 +187,30 @@ fn sky_sums(
 
 impl Traced<'_> {
     pub(crate) fn world(&self) -> World<'_> {
-        let Self { scene, sky, view, nodes, triangles, objects, light_nodes, emitters, sources, sky_sums } = self;
+        let Self { gpu_scene, sky, view, nodes, triangles, objects, light_nodes, emitters, sources, sky_sums } = self;
         World {
-            scene: scene.buffers(),
+            scene: gpu_scene.buffers(),
             view: *view,
             nodes,
             triangles,
             objects,
             object_count: objects.capacity() as u32,
-            lights: &scene.lights,
+            lights: &gpu_scene.lights,
             light_nodes,
             emitters,
             light_roots: sources.roots,
-            sources: sources.present | u32::from(scene.uses(HAS_SKY)) << SOURCE_SKY,
+            sources: sources.present | u32::from(gpu_scene.uses(HAS_SKY)) << SOURCE_SKY,
             emitter_power: sources.emitter_power,
             first_unsampled: sources.first_unsampled,
             ibl: sky.ibl(view),
-            sky: if scene.uses(HAS_SKY) { sky.backdrop.sky } else { SkySource::zeroed() },
+            sky: if gpu_scene.uses(HAS_SKY) { sky.backdrop.sky } else { SkySource::zeroed() },
             sky_sums,
         }
     }
 
     /// Adds the pass of one batch.
     pub(crate) fn run(&self, graph: &mut Graph, batch: TraceBatch, shader: impl Shader) {
-        let (shader, mut variant) = self.scene.specialise(shader);
+        let (shader, mut variant) = self.gpu_scene.specialise(shader);
         let unused = HAS_MSAA | HAS_SSAO | HAS_SSR | HAS_LIGHT_PROBES | HAS_REFLECTION_PROBES | HAS_LIGHTMAPS;
         variant.constant = variant.constant & !unused | HAS_SHADOWS;
         graph.compute(batches::PASS, Dispatch::Row(batch.group_count * TRACE_THREADS), (shader, variant));

@@ -164,10 +164,10 @@ impl ProbeCache {
 
 pub(crate) fn bin<'a>(cx: &mut ViewContext<'a>, depth: &ImageHandle) -> Result<BinnedProbes<'a>> {
     let shared = cx.features.get::<ProbeCache>().handles.as_ref().expect("a frame starts by preparing them");
-    let (depth, render_view, graph) = (cx.binning_depth(depth), cx.camera, &mut *cx.graph);
-    let eye = render_view.view.eye;
+    let (depth, camera, graph) = (cx.binning_depth(depth), cx.camera, &mut *cx.graph);
+    let eye = camera.view.eye;
     let is_in_view = |it: &&(Reflection, Vec3, f32)| {
-        render_view.planes.iter().all(|plane| plane.normal.dot(it.1 - eye) + plane.offset > -it.2)
+        camera.planes.iter().all(|plane| plane.normal.dot(it.1 - eye) + plane.offset > -it.2)
     };
     let seen = shared.reflections.iter().filter(|it| depth.is_none() || is_in_view(it));
     let len = seen.clone().count();
@@ -177,7 +177,7 @@ pub(crate) fn bin<'a>(cx: &mut ViewContext<'a>, depth: &ImageHandle) -> Result<B
         graph.upload("reflection probes", len, seen.map(|it| it.0))?,
         graph.upload("reflection count", 1, [len as u32])?,
     );
-    Ok(BinnedProbes { shared, reflections, bins: Bins::new(graph, &render_view.view, &spheres, count, depth)?, eye })
+    Ok(BinnedProbes { shared, reflections, bins: Bins::new(graph, &camera.view, &spheres, count, depth)?, eye })
 }
 
 impl BinnedProbes<'_> {

@@ -73,12 +73,12 @@ impl Customs {
         let mut changed = false;
         for (slot, handle, shader) in loaded {
             // On its own first, so that one fault does not hold up the others.
-            let verdict = compile(&[(slot, &shader)], TRIAL).map(drop);
+            let outcome = compile(&[(slot, &shader)], TRIAL).map(drop);
             let accepted = self.accepted.entry(slot).or_default();
-            if verdict.is_ok() {
+            if outcome.is_ok() {
                 (*accepted, changed) = (Some(shader), true);
             }
-            handle.judge(verdict.map_err(Error::Shader));
+            handle.judge(outcome.map_err(Error::Shader));
         }
         if changed {
             self.link(device);

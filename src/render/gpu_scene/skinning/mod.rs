@@ -141,11 +141,11 @@ impl Deformations {
         skin_pose: &SkinPose<'_>,
         meshes: &mut Meshes,
     ) -> Result<Option<Deformation>> {
-        let Some(holding) = &mut self.all[place] else { return Ok(None) };
-        let Some(&layout) = meshes.layout(holding.source) else { return Ok(None) };
+        let Some(skin) = &mut self.all[place] else { return Ok(None) };
+        let Some(&layout) = meshes.layout(skin.source) else { return Ok(None) };
         let (source, vertices) = (layout.record, layout.record.vertex_count);
         let [normals, tangents] = [source.normals, source.tangents].map(|it| if it == NONE { 0 } else { vertices });
-        let room = match &mut holding.room {
+        let room = match &mut skin.room {
             Some(room) => room,
             none => {
                 let batches = vertices.div_ceil(DEFORM_THREADS) as usize;
@@ -191,7 +191,7 @@ impl Deformations {
         };
         meshes.written.push((2 * place + 1, record));
         Ok(Some(Deformation {
-            source: holding.source,
+            source: skin.source,
             influences: layout.influences,
             width: layout.width,
             morphs: layout.morphs,

@@ -10,8 +10,8 @@ use crate::render::shaders::{DEFORM_THREADS, NONE, SkinningPlan, SkinningPose};
 /// The GPU alone knows how many batches there are, so a fixed number of groups shares them.
 const MOST_GROUPS: u32 = 2048;
 
-pub(crate) fn pose(graph: &mut Graph, scene: &GpuSceneHandles, counters: &mut BufferHandle<u32>) {
-    let own = &scene.deformations;
+pub(crate) fn pose(graph: &mut Graph, gpu_scene: &GpuSceneHandles, counters: &mut BufferHandle<u32>) {
+    let own = &gpu_scene.deformations;
     if own.batches == 0 {
         return;
     }
@@ -30,11 +30,11 @@ pub(crate) fn pose(graph: &mut Graph, scene: &GpuSceneHandles, counters: &mut Bu
         batches: &batches,
         batch_count: &batch_count,
         deformations: &own.records,
-        meshes: scene.buffers().meshes,
+        meshes: gpu_scene.buffers().meshes,
         joints: &own.joints,
         weights: &own.weights,
-        geometry: &mut scene.geometry().alias(),
-        motion_frame: if scene.motion { own.frame } else { NONE },
+        geometry: &mut gpu_scene.geometry().alias(),
+        motion_frame: if gpu_scene.motion { own.frame } else { NONE },
     };
     graph.compute("pose vertices", Dispatch::Row(own.batches.min(MOST_GROUPS) * DEFORM_THREADS), shader);
 }

@@ -22,9 +22,9 @@ pub(crate) struct BinnedLights {
 
 pub(crate) fn bin(cx: &mut ViewContext<'_>, depth: &ImageHandle) -> Result<BinnedLights> {
     let (depth, shadowed) = (cx.binning_depth(depth), &cx.features.get::<Shadows>().lights(cx.graph, cx.camera)?);
-    let ViewContext { ref mut graph, gpu_scene: scene, camera: render_view, ref mut counters, .. } = *cx;
-    let (view, lights, slots) = (&render_view.view, &scene.lights, scene.light_slots);
-    let (mut keys, planes) = (graph.buffer("light keys", slots as usize), planes(render_view, depth.is_some()));
+    let ViewContext { ref mut graph, gpu_scene, camera, ref mut counters, .. } = *cx;
+    let (view, lights, slots) = (&camera.view, &gpu_scene.lights, gpu_scene.light_slots);
+    let (mut keys, planes) = (graph.buffer("light keys", slots as usize), planes(camera, depth.is_some()));
     graph.compute(
         "cull lights",
         Dispatch::Row(slots),
@@ -51,6 +51,6 @@ pub(crate) fn bin(cx: &mut ViewContext<'_>, depth: &ImageHandle) -> Result<Binne
 }
 
 /// Planes of zeros keep everything.
-pub(crate) fn planes(render_view: &RenderView, culls: bool) -> [[f32; 4]; 6] {
-    render_view.planes.map(|it| if culls { it.normal.extend(it.offset).into() } else { [0.0; 4] })
+pub(crate) fn planes(camera: &RenderView, culls: bool) -> [[f32; 4]; 6] {
+    camera.planes.map(|it| if culls { it.normal.extend(it.offset).into() } else { [0.0; 4] })
 }

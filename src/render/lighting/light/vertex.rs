@@ -20,24 +20,25 @@ pub(crate) fn sum(
         return Ok(None);
     }
     let graph = &mut *cx.graph;
-    let Culling { scene, slots, ref visits, ref history, ref selected_lods, .. } = *culling;
+    let Culling { gpu_scene, slots, ref visits, ref history, ref selected_lods, .. } = *culling;
     let (mut keys, mut uncounted) = (graph.buffer("vertex light keys", slots as usize), new_counters(graph));
-    let shader = VertexLightCull { scene: scene.buffers(), visits, history, selected_lods, keys: &mut keys, slots };
+    let shader = VertexLightCull { scene: gpu_scene.buffers(), visits, history, selected_lods, keys: &mut keys, slots };
     graph.compute("cull vertex-lit", Dispatch::Row(slots), shader);
-    let sorted = sort(graph, keys, scene.lod_slots())?;
-    let (list, mut sums) = (DrawList::of(graph, scene, sorted, 1, &mut uncounted), color_image(graph, &culling.view));
+    let sorted = sort(graph, keys, gpu_scene.lod_slots())?;
+    let (list, mut sums) =
+        (DrawList::of(graph, gpu_scene, sorted, 1, &mut uncounted), color_image(graph, &culling.view));
     let shader = VertexLightSum {
         drawn: culling.drawn(),
         sorted: &list.sorted,
         lighting,
-        lights: &scene.lights,
+        lights: &gpu_scene.lights,
         light_keys: &lights.keys,
-        light_slots: scene.light_slots,
+        light_slots: gpu_scene.light_slots,
         visibility,
     };
     graph
         .raster("light vertices", Some((&mut sums, Load::Clear)), None)
-        .shader(scene.specialise(shader))
-        .indirect(list.state(scene, 0, Faces::Both));
+        .shader(gpu_scene.specialise(shader))
+        .indirect(list.state(gpu_scene, 0, Faces::Both));
     Ok(Some(sums))
 }

@@ -6,7 +6,7 @@ use std::ops::Range;
 use glam::UVec2;
 use scoria_vk::{BlendDepthState, BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Load, Variant};
 
-use super::Memory;
+use super::ShadowCache;
 use crate::error::Result;
 use crate::render::common::{Sorted, new_counters, sort_counted};
 use crate::render::geometry::DrawList;
@@ -28,8 +28,8 @@ pub(super) fn pages(size: u32) -> u32 {
     (size / LEAST_PAGE_SIZE).min(SHADOW_PAGES).pow(2)
 }
 
-pub(super) struct Job<'a> {
-    pub(super) scene: &'a GpuSceneHandles,
+pub(super) struct ShadowUpdate<'a> {
+    pub(super) gpu_scene: &'a GpuSceneHandles,
     pub(super) features: &'a RenderFeatures,
     pub(super) maps: &'a BufferHandle<ShadowMap>,
     /// Of all maps.
@@ -50,19 +50,25 @@ struct Work<'a> {
     uncounted: BufferHandle<u32>,
 }
 
-impl Job<'_> {
-    pub(super) fn run(&self, graph: &mut Graph, memory: &mut Memory, counters: &mut BufferHandle<u32>) -> Result<()> {
-        let (Self { scene, maps, view, .. }, map_count) = (self, self.maps.capacity() as u32);
-        let (slots, earlier_slots) = (scene.instance_slots, std::mem::replace(&mut memory.slots, scene.instance_slots));
+impl ShadowUpdate<'_> {
+    pub(super) fn run(
+        &self,
+        graph: &mut Graph,
+        cache: &mut ShadowCache,
+        counters: &mut BufferHandle<u32>,
+    ) -> Result<()> {
+        let (Self { gpu_scene, maps, view, .. }, map_count) = (self, self.maps.capacity() as u32);
+        let (slots, earlier_slots) =
+            (gpu_scene.instance_slots, std::mem::replace(&mut cache.slots, gpu_scene.instance_slots));
         let mut work = Work {
-            atlas: graph.import_image(&memory.image),
-            casters: memory.casters.fit(graph, slots.max(earlier_slots) as usize)?,
+            atlas: graph.import_image(&cache.image),
+            casters: cache.casters.fit(graph, slots.max(earlier_slots) as usize)?,
             damage: graph.buffer("shadow damage", map_count.next_power_of_two() as usize),
             damaged_pages: graph.buffer("damaged pages", 1),
             counters,
             uncounted: new_counters(graph),
         };
-        let (mut store, mut command) = (graph.import(&memory.store), graph.buffer("page command", 1));
+        let (mut store, mut command) = (graph.import(&cache.store), graph.buffer("page command", 1));
         let mut pages = graph.buffer("pages", self.pages.next_power_of_two() as usize);
         let Work { atlas, casters, damage, damaged_pages, counters, .. } = &mut work;
         graph
@@ -72,7 +78,7 @@ impl Job<'_> {
             .clear(&mut command, 0..1);
 
         let shader = ShadowInvalidate {
-            scene: scene.buffers(),
+            scene: gpu_scene.buffers(),
             casters,
             maps,
             damage,
@@ -81,10 +87,10 @@ impl Job<'_> {
             earlier_slots,
             eye: view.eye,
             time: view.time,
-            frame: scene.deformations.frame,
+            frame: gpu_scene.deformations.frame,
             lod_error: self.lod_error,
         };
-        graph.compute("shadows: invalidate", Dispatch::Row(slots.max(earlier_slots)), scene.specialise(shader));
+        graph.compute("shadows: invalidate", Dispatch::Row(slots.max(earlier_slots)), gpu_scene.specialise(shader));
         let shader =
             ShadowPlan { maps, damage, pages: &mut pages, command: &mut command, damaged_pages, counters, map_count };
         graph.compute("shadows: plan", Dispatch::Row(map_count * SHADOW_PAGES), shader);
@@ -107,11 +113,11 @@ impl Job<'_> {
             .shader(shader)
             .indirect(quads);
 
-        self.features.after_cull(graph, scene, *view, None);
+        self.features.after_cull(graph, gpu_scene, *view, None);
         // A software device keeps all of a pass's triangles in memory. The most are drawn into a new atlas, and again
         // in the next frame, when it shows which casters move.
-        memory.frames = memory.frames.saturating_add(1);
-        let parts = if memory.frames <= 2 && graph.device().is_software() { FIRST_PARTS } else { 1 };
+        cache.frames = cache.frames.saturating_add(1);
+        let parts = if cache.frames <= 2 && graph.device().is_software() { FIRST_PARTS } else { 1 };
         let part = slots.div_ceil(parts).max(LEAST_PART);
         for first in (0..slots).step_by(part as usize) {
             self.draw(graph, &mut work, true, first..slots.min(first + part));
@@ -125,11 +131,11 @@ impl Job<'_> {
     }
 
     fn draw(&self, graph: &mut Graph, work: &mut Work<'_>, still: bool, casters: Range<u32>) {
-        let (Self { scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
-        let (slots, lod_slots) = (scene.instance_slots, scene.lod_slots());
+        let (Self { gpu_scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
+        let (slots, lod_slots) = (gpu_scene.instance_slots, gpu_scene.lod_slots());
         let batch = (PAIRS / slots).clamp(1, map_count.next_power_of_two());
-        let is_special = scene.uses(MASKED | BLENDED | DISPLACED | TERRAIN);
-        let states = 1 + if scene.uses(IMPOSTOR) {
+        let is_special = gpu_scene.uses(MASKED | BLENDED | DISPLACED | TERRAIN);
+        let states = 1 + if gpu_scene.uses(IMPOSTOR) {
             SHADOW_IMPOSTOR
         } else if is_special {
             SHADOW_SPECIAL
@@ -143,8 +149,8 @@ impl Job<'_> {
             };
             graph.transfer("reset caster count").clear(&mut found.count, 0..1);
             let shader = ShadowCull {
-                scene: scene.buffers(),
-                deformations: &mut scene.deformations.records.alias(),
+                scene: gpu_scene.buffers(),
+                deformations: &mut gpu_scene.deformations.records.alias(),
                 casters: &work.casters,
                 maps,
                 damage: &mut work.damage,
@@ -161,10 +167,10 @@ impl Job<'_> {
                 still: still.into(),
                 lod_error: self.lod_error,
             };
-            graph.compute("shadows: cull", Dispatch::Row(casters.end - casters.start), scene.specialise(shader));
+            graph.compute("shadows: cull", Dispatch::Row(casters.end - casters.start), gpu_scene.specialise(shader));
             let sorted = sort_counted(graph, found, states * lod_slots);
-            let list = DrawList::of(graph, scene, sorted, states, &mut work.uncounted);
-            pose::pose(graph, scene, work.counters);
+            let list = DrawList::of(graph, gpu_scene, sorted, states, &mut work.uncounted);
+            pose::pose(graph, gpu_scene, work.counters);
 
             let atlas_size = UVec2::from(work.atlas.size()).as_vec2();
             let pairs = Pairs {
@@ -180,22 +186,30 @@ impl Job<'_> {
             let name = if still { "shadows: draw still" } else { "shadows: draw moving" };
             let mut pass = graph.raster(name, None, Some((&mut work.atlas, Load::Keep)));
             let plain = (
-                ShadowPlain { pairs, scene: scene.buffers() },
-                Variant { constant: scene.flags & HAS_DEFORMED, code: None },
+                ShadowPlain { pairs, scene: gpu_scene.buffers() },
+                Variant { constant: gpu_scene.flags & HAS_DEFORMED, code: None },
             );
-            pass.mode(BlendDepthState::Clamped).shader(plain).indirect(list.state(scene, SHADOW_PLAIN, Faces::Both));
+            pass.mode(BlendDepthState::Clamped).shader(plain).indirect(list.state(
+                gpu_scene,
+                SHADOW_PLAIN,
+                Faces::Both,
+            ));
             if is_special {
-                pass.shader(scene.specialise(ShadowSpecial {
+                pass.shader(gpu_scene.specialise(ShadowSpecial {
                     pairs,
-                    scene: scene.buffers(),
+                    scene: gpu_scene.buffers(),
                     view: self.view,
                     lod_slots,
                 }));
-                pass.indirect(list.state(scene, SHADOW_SPECIAL, Faces::Both));
+                pass.indirect(list.state(gpu_scene, SHADOW_SPECIAL, Faces::Both));
             }
             if states > SHADOW_IMPOSTOR {
-                pass.shader(scene.specialise(ShadowImpostor { pairs, scene: scene.buffers(), view: self.view }));
-                pass.indirect(list.state(scene, SHADOW_IMPOSTOR, Faces::Both));
+                pass.shader(gpu_scene.specialise(ShadowImpostor {
+                    pairs,
+                    scene: gpu_scene.buffers(),
+                    view: self.view,
+                }));
+                pass.indirect(list.state(gpu_scene, SHADOW_IMPOSTOR, Faces::Both));
             }
         }
     }

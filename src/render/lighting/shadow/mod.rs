@@ -1,6 +1,6 @@
 //! Shadow maps, of which only what changed is drawn again.
 //!
-//! The host [`fit`]s maps to lights and cameras, and gives each a square of the [`atlas`]. Beside the atlas is a store
+//! The CPU [`fit`]s maps to lights and cameras, and gives each a square of the [`atlas`]. Beside the atlas is a store
 //! of the depths of still casters alone. The GPU finds the pages that casters have changed, and [`draw`]s.
 
 mod atlas;
@@ -31,7 +31,7 @@ const LEAST_CASCADE: u32 = 512;
 pub(crate) struct Shadows {
     atlas: Atlas,
     /// None while no light casts shadows.
-    memory: Option<Memory>,
+    cache: Option<ShadowCache>,
     /// In texels, as the maps were drawn.
     lod_error: f32,
     /// Scratch.
@@ -45,7 +45,7 @@ pub(crate) struct Shadows {
     maps: Option<(BufferHandle<ShadowMap>, u32)>,
 }
 
-struct Memory {
+struct ShadowCache {
     image: Image,
     store: Buffer<u32>,
     casters: Table<Caster>,
@@ -56,8 +56,8 @@ struct Memory {
 
 impl RenderFeature for Shadows {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
-        let (memory, chosen, requests, lights, shadowed, left_out, maps) = Default::default();
-        Ok(Self { atlas: Atlas::new(), lod_error: 0.0, memory, chosen, requests, lights, shadowed, left_out, maps })
+        let (cache, chosen, requests, lights, shadowed, left_out, maps) = Default::default();
+        Ok(Self { atlas: Atlas::new(), lod_error: 0.0, cache, chosen, requests, lights, shadowed, left_out, maps })
     }
 
     fn report(&self, counters: &[u32], stats: &mut Stats) {
@@ -67,52 +67,52 @@ impl RenderFeature for Shadows {
 }
 
 impl Shadows {
-    pub(crate) fn maps(&self, render_view: &RenderView) -> ShadowMaps<'_> {
+    pub(crate) fn maps(&self, camera: &RenderView) -> ShadowMaps<'_> {
         let (atlas, size) =
-            self.memory.as_ref().map_or((0, [1; 2]), |it| (it.image.texture_index(), it.image.desc().size));
+            self.cache.as_ref().map_or((0, [1; 2]), |it| (it.image.texture_index(), it.image.desc().size));
         let (maps, sampler_index) = self.maps.as_ref().expect("they are drawn before any view");
         let atlas_texel = UVec2::from(size).as_vec2().recip();
-        ShadowMaps { maps, atlas, sampler_index: *sampler_index, atlas_texel, eye: render_view.view.eye }
+        ShadowMaps { maps, atlas, sampler_index: *sampler_index, atlas_texel, eye: camera.view.eye }
     }
 
     /// The first map of the first sun that has any for a camera.
-    pub(crate) fn cascades(&self, render_view: &RenderView) -> u32 {
-        self.lights.iter().find(|it| it.0 == Some(render_view.id)).map_or(NONE, |it| it.1.shadow)
+    pub(crate) fn cascades(&self, camera: &RenderView) -> u32 {
+        self.lights.iter().find(|it| it.0 == Some(camera.id)).map_or(NONE, |it| it.1.shadow)
     }
 
     /// In the order of their slots.
-    pub(crate) fn lights(&self, graph: &mut Graph, render_view: &RenderView) -> Result<BufferHandle<ShadowedLight>> {
-        let own = || self.lights.iter().filter(|it| it.0.is_none_or(|camera| camera == render_view.id)).map(|it| it.1);
+    pub(crate) fn lights(&self, graph: &mut Graph, camera: &RenderView) -> Result<BufferHandle<ShadowedLight>> {
+        let own = || self.lights.iter().filter(|it| it.0.is_none_or(|id| id == camera.id)).map(|it| it.1);
         Ok(graph.upload("shadowed lights", own().count(), own())?)
     }
 
     /// Brings the maps of all the frame's cameras up to date.
     pub(crate) fn draw(&mut self, frame: &mut FrameContext<'_>) -> Result {
-        let FrameContext { settings, cameras: render_views, casting_lights: casting, .. } = *frame;
-        let FrameContext { graph, gpu_scene: scene, features, counters, .. } = frame;
-        self.request(if settings.shadows && scene.instance_slots > 0 { casting } else { &[] }, render_views, settings);
+        let FrameContext { settings, cameras, casting_lights: casting, .. } = *frame;
+        let FrameContext { graph, gpu_scene, features, counters, .. } = frame;
+        self.request(if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] }, cameras, settings);
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
         if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
             self.atlas = Atlas::new();
         }
         self.atlas.arrange(&self.requests);
         let desc = ImageDesc::new(Format::D32_SFLOAT, self.atlas.size());
-        self.memory.take_if(|it| self.requests.is_empty() || it.image.desc() != desc);
+        self.cache.take_if(|it| self.requests.is_empty() || it.image.desc() != desc);
         let records = self.requests.iter().map(|it| self.atlas.map(it, settings.shadow_cache));
         let maps = graph.upload("shadow maps", self.requests.len(), records)?;
         if !self.requests.is_empty() {
-            let memory = self.memory.take().map_or_else(|| Memory::new(graph.device(), desc), Ok)?;
+            let cache = self.cache.take().map_or_else(|| ShadowCache::new(graph.device(), desc), Ok)?;
             let pages = self.requests.iter().map(|it| draw::pages(it.size)).sum();
-            let job = draw::Job {
-                scene,
+            let update = draw::ShadowUpdate {
+                gpu_scene,
                 features,
                 maps: &maps,
                 pages,
-                view: render_views.iter().find(|it| it.is_main).expect("one is").view,
+                view: cameras.iter().find(|it| it.is_main).expect("one is").view,
                 lod_error,
             };
-            job.run(graph, self.memory.insert(memory), counters)?;
-            scene.set_switch(HAS_SHADOWS, true);
+            update.run(graph, self.cache.insert(cache), counters)?;
+            gpu_scene.set_switch(HAS_SHADOWS, true);
         }
         // Texels are gathered, and a device need not be able to filter depth.
         let (magnify, minify, wrap) = (Filter::NEAREST, Filter::NEAREST, [SamplerAddressMode::CLAMP_TO_EDGE; 2]);
@@ -121,11 +121,11 @@ impl Shadows {
         Ok(())
     }
 
-    fn request(&mut self, lights: &[Light], render_views: &[RenderView], settings: &RenderSettings) {
+    fn request(&mut self, lights: &[Light], cameras: &[RenderView], settings: &RenderSettings) {
         let largest = settings.shadow_size.clamp(LEAST_CASCADE, 4096).next_power_of_two();
         self.requests.clear();
         self.lights.clear();
-        self.left_out = fit::choose(lights, render_views, settings.shadow_budget.min(MOST_LIGHTS), &mut self.chosen);
+        self.left_out = fit::choose(lights, cameras, settings.shadow_budget.min(MOST_LIGHTS), &mut self.chosen);
         let shadowed = |slot: usize, first: usize, darkness: f32| ShadowedLight {
             slot: slot as u32,
             shadow: first as u32,
@@ -133,7 +133,7 @@ impl Shadows {
         };
 
         for (slot, sun) in lights.iter().enumerate().filter(|it| it.1.w == 0.0 && it.1.range > 0.0) {
-            for render_view in render_views
+            for camera in cameras
                 .iter()
                 .filter(|it| it.sees && it.camera.shadow_distance > 0.0 && it.view.layers & sun.layers != 0)
             {
@@ -142,16 +142,16 @@ impl Shadows {
                     self.left_out += 1;
                     break;
                 }
-                self.lights.push((Some(render_view.id), shadowed(slot, self.requests.len(), 1.0)));
+                self.lights.push((Some(camera.id), shadowed(slot, self.requests.len(), 1.0)));
                 // A small picture needs less.
-                let size = (2 * render_view.view.size.max_element()).next_power_of_two().clamp(LEAST_CASCADE, largest);
+                let size = (2 * camera.view.size.max_element()).next_power_of_two().clamp(LEAST_CASCADE, largest);
                 let request = |(index, (shadow_view, serves))| AtlasRequest {
-                    key: (slot, render_view.id, index),
+                    key: (slot, camera.id, index),
                     shadow_view,
                     serves,
                     size,
                 };
-                self.requests.extend(fit::cascades(sun, render_view).enumerate().map(request));
+                self.requests.extend(fit::cascades(sun, camera).enumerate().map(request));
             }
         }
         for &Candidate { slot, weight, pixels } in &self.chosen {
@@ -182,7 +182,7 @@ impl Shadows {
     }
 }
 
-impl Memory {
+impl ShadowCache {
     fn new(device: &Arc<Device>, desc: ImageDesc) -> Result<Self> {
         Ok(Self {
             image: Image::new(device, "shadow atlas", desc, Usage::SAMPLE | Usage::DEPTH)?,

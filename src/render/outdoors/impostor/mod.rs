@@ -57,7 +57,7 @@ impl RenderFeature for Impostors {
 
     fn write(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut WriteContext<'_>) -> Result {
         cx.gpu_scene.impostors = self.records(graph, cx.textures)?;
-        let (feed, scene, first) = (changes.of::<Impostor>(), &*cx.gpu_scene, cx.gpu_scene.first(Region::StandIns));
+        let (feed, gpu_scene, first) = (changes.of::<Impostor>(), &*cx.gpu_scene, cx.gpu_scene.first(Region::StandIns));
         let is_new = self.written_at.replace(first) != Some(first);
         let (first, slots) = (first as usize, feed.slots());
         let emptied = (slots..self.owners.len()).filter(|&it| self.owners[it].is_some());
@@ -74,15 +74,15 @@ impl RenderFeature for Impostors {
             });
             (first + slot, instance.unwrap_or(no_instance()))
         });
-        scatter(graph, &scene.instances, changed.len(), records)?;
+        scatter(graph, &gpu_scene.instances, changed.len(), records)?;
 
         let placed = |slot: usize| (first + slot, instance_transform(feed.transform(slot)));
         let changed = &changed[..changed.partition_point(|&it| it < slots)];
-        scatter(graph, &scene.previous_transforms, changed.len(), changed.iter().copied().map(placed))?;
+        scatter(graph, &gpu_scene.previous_transforms, changed.len(), changed.iter().copied().map(placed))?;
         let (count, moved) = feed.moved();
         match is_new {
-            true => scatter(graph, &scene.transforms, slots, (0..slots).map(placed)),
-            false => scatter(graph, &scene.transforms, count, moved.map(placed)),
+            true => scatter(graph, &gpu_scene.transforms, slots, (0..slots).map(placed)),
+            false => scatter(graph, &gpu_scene.transforms, count, moved.map(placed)),
         }
     }
 

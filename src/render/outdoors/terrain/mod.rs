@@ -81,14 +81,14 @@ impl RenderFeature for Terrains {
     fn write(&mut self, graph: &mut Graph, _: SceneChanges<'_>, cx: &mut WriteContext<'_>) -> Result {
         let records = self.0.iter().map(|it| it.as_ref().map_or(Zeroable::zeroed(), GpuTerrain::record));
         cx.gpu_scene.terrains = graph.upload("terrains", self.0.len(), records)?;
-        let (scene, buffers) = (&*cx.gpu_scene, cx.gpu_scene.buffers());
-        let (mut first_slot, mut first_mesh) = (scene.first(Region::Chunks) as usize, scene.meshes.first_chunk);
+        let (gpu_scene, buffers) = (&*cx.gpu_scene, cx.gpu_scene.buffers());
+        let (mut first_slot, mut first_mesh) = (gpu_scene.first(Region::Chunks) as usize, gpu_scene.meshes.first_chunk);
         for (number, it) in (0..).zip(&mut self.0).filter_map(|(number, it)| Some((number, it.as_mut()?))) {
             if let Some(layers) = it.layers.take() {
                 let words: Vec<u32> = triangles().chain(0..VERTICES).chain(layers).collect();
-                grids::write(graph, scene.geometry(), std::iter::once((it.words.start, words.as_slice())))?;
+                grids::write(graph, gpu_scene.geometry(), std::iter::once((it.words.start, words.as_slice())))?;
             }
-            it.grids.upload(graph, scene.geometry(), &it.terrain)?;
+            it.grids.upload(graph, gpu_scene.geometry(), &it.terrain)?;
             let count = it.grids.chunks() as u32;
             if it.written_at.replace((first_slot, first_mesh)) != Some((first_slot, first_mesh)) {
                 let shader = TerrainPlace {

@@ -16,28 +16,28 @@ pub(crate) struct BinnedDecals<'a> {
     visible: BufferHandle<UVec2>,
     bins: Bins,
     records: &'a BufferHandle<Decal>,
-    scene: &'a GpuSceneHandles,
+    gpu_scene: &'a GpuSceneHandles,
     eye: Vec3,
 }
 
 impl BinnedDecals<'_> {
     pub(crate) fn get(&self) -> Decals<'_> {
-        let Self { ref visible, ref bins, records, scene, eye } = *self;
-        let GpuSceneBuffers { materials, maps, .. } = scene.buffers();
-        Decals { bins: bins.get(), visible, records, materials, maps, eye, time: split(scene.clock.time) }
+        let Self { ref visible, ref bins, records, gpu_scene, eye } = *self;
+        let GpuSceneBuffers { materials, maps, .. } = gpu_scene.buffers();
+        Decals { bins: bins.get(), visible, records, materials, maps, eye, time: split(gpu_scene.clock.time) }
     }
 }
 
 pub(crate) fn bin<'a>(cx: &mut ViewContext<'a>, depth: &ImageHandle) -> Result<BinnedDecals<'a>> {
     let (depth, eye) = (cx.binning_depth(depth), cx.camera.view.eye);
-    let ViewContext { ref mut graph, gpu_scene: scene, features, camera: render_view, ref mut counters, .. } = *cx;
+    let ViewContext { ref mut graph, gpu_scene, features, camera, ref mut counters, .. } = *cx;
     let &super::DecalHandles { ref spheres, ref records, slots } = features.get::<super::Decals>().handles();
     let mut packed_spheres = graph.buffer("decal spheres", slots as usize);
     let mut found = Sorted { items: graph.upload("no decals", 0, [])?, count: graph.upload("no decals", 1, [0])? };
     if slots > 0 {
         found = Sorted { items: graph.buffer("decals found", slots as usize), count: graph.buffer("decal count", 1) };
         graph.transfer("reset decal count").clear(&mut found.count, 0..1);
-        let planes = planes(render_view, depth.is_some());
+        let planes = planes(camera, depth.is_some());
         let shader =
             DecalCull { spheres, records, found: &mut found.items, count: &mut found.count, planes, eye, slots };
         graph.compute("cull decals", Dispatch::Row(slots), shader);
@@ -54,9 +54,9 @@ pub(crate) fn bin<'a>(cx: &mut ViewContext<'a>, depth: &ImageHandle) -> Result<B
     }
     Ok(BinnedDecals {
         records,
-        scene,
+        gpu_scene,
         eye,
         visible: found.items,
-        bins: Bins::new(graph, &render_view.view, &packed_spheres, found.count, depth)?,
+        bins: Bins::new(graph, &camera.view, &packed_spheres, found.count, depth)?,
     })
 }

@@ -1,6 +1,6 @@
 //! Emitters and sprites on the GPU. See `shaders/vfx/particle/records.glsl`.
 //!
-//! The host only counts how many particles each emitter gives off in a frame.
+//! The CPU only counts how many particles each emitter gives off in a frame.
 
 mod simulate;
 

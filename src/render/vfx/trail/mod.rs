@@ -55,11 +55,11 @@ impl RenderFeature for Strokes {
     fn after_cull(
         &self,
         graph: &mut Graph,
-        scene: &GpuSceneHandles,
+        gpu_scene: &GpuSceneHandles,
         view: View,
         visibility: Option<&BufferHandle<u32>>,
     ) {
-        self.handles.iter().for_each(|it| advance::build(graph, scene, it, view, visibility));
+        self.handles.iter().for_each(|it| advance::build(graph, gpu_scene, it, view, visibility));
     }
 
     fn owners(&self, runs: &mut Vec<(Region, usize, Option<Entity>)>) {

@@ -1,4 +1,4 @@
-//! Gives each trail an extrusion. In a steady frame the host sends only the transforms of their entities.
+//! Gives each trail an extrusion. In a steady frame the CPU sends only the transforms of their entities.
 
 use glam::Vec3;
 use scoria_engine::{Layers, SceneChanges, Trail};

@@ -1,4 +1,4 @@
-//! Decodes compressed blocks on the host, for tools and for devices that lack a format.
+//! Decodes compressed blocks on the CPU, for tools and for devices that lack a format.
 
 use std::ops::Range;
 

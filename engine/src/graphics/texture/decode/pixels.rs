@@ -92,7 +92,7 @@ pub(crate) struct Pixels {
 
 enum Samples {
     U8(Vec<u8>),
-    /// In the host's byte order.
+    /// In the CPU's byte order.
     U16(Vec<u8>),
     F32(Vec<f32>),
 }
