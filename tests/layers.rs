@@ -17,7 +17,7 @@ const LAYERS: [(&str, &str, &str); 5] = [
     (
         "src",
         "render",
-        "shaders common gpu_scene geometry lighting vfx outdoors transparency gi post overlay gpu_pass frame",
+        "shaders common gpu_scene geometry lighting vfx outdoors transparency gi post overlay gpu_pass frame bake",
     ),
     ("src/cli", "", "progress spans args showcase setup commands"),
 ];
@@ -94,8 +94,8 @@ fn imports_run_one_way() {
             for path in named.0.iter().filter_map(|it| absolute(&module, it)) {
                 let is_above = path.get(depth).is_some_and(|it| match rank(it) {
                     Some(rank) => rank > own,
-                    // What the root exports could come from any of them.
-                    None => !it.starts_with("impl_") && it != "Result",
+                    // What the root exports could come from any of them, so only the last may name that.
+                    None => own + 1 < order.split(' ').count() && !it.starts_with("impl_") && it != "Result",
                 });
                 if is_above && (depth == 0 || path[0] == within) {
                     faults.push(format!("{} names {}", file.display(), path.join("::")));

@@ -1,5 +1,6 @@
 //! The renderer: mirrors a [`Scene`] on the GPU, and draws it. [`frame`] reads from top to bottom.
 
+mod bake;
 mod common;
 mod frame;
 mod geometry;

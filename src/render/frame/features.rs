@@ -5,7 +5,7 @@ use crate::render::gpu_pass;
 use crate::render::gpu_scene::{NewFeature, listed};
 use crate::render::{gi, lighting, outdoors, overlay, post, vfx};
 
-pub(super) const FEATURES: &[NewFeature] = &[
+pub(crate) const FEATURES: &[NewFeature] = &[
     listed::<post::custom_pass::CustomPasses>(),
     listed::<lighting::sky::SkyLight>(),
     listed::<lighting::fog::HeightFog>(),

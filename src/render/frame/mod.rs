@@ -1,12 +1,12 @@
 //! One frame, from top to bottom: what all cameras share, and then each render target. See [`view`] for each picture.
 
-mod bake;
 mod compose;
 mod features;
 mod session;
 mod target;
 mod view;
 
+pub(crate) use features::FEATURES;
 use scoria_engine::Blend;
 use scoria_vk::{ImageHandle, Load};
 pub(crate) use session::{Job, Session};

@@ -6,12 +6,12 @@ use scoria_engine::{
     Tracing,
 };
 
-use super::features::FEATURES;
+use super::Renderer;
+use super::frame::FEATURES;
+use super::gi::{Baker, lightmap, probe};
+use super::gpu_scene::GpuScene;
+use super::outdoors::impostor;
 use crate::error::Result;
-use crate::render::Renderer;
-use crate::render::gi::{Baker, lightmap, probe};
-use crate::render::gpu_scene::GpuScene;
-use crate::render::outdoors::impostor;
 
 /// Light is baked from all that is visible on the main camera's layers, but for trails and what animation moves. Each
 /// bake waits for the files that are loading, and calls `progress` with the share that is done.
