@@ -30,18 +30,14 @@ static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| pool("load"));
 /// For reads that may wait for those.
 static WAITERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| pool("scene"));
 
+/// It leaves a core to the frame. A lower priority would starve it on a busy machine, even while it is awaited.
 fn pool(name: &'static str) -> rayon::ThreadPool {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
     rayon::ThreadPoolBuilder::new()
         .thread_name(move |index| format!("scoria-{name}-{index}"))
-        .start_handler(|_| give_way())
+        .num_threads((cores - 1).max(2))
         .build()
         .expect("threads can be started")
-}
-
-/// Lets frames have the cores first. Only Linux gives each thread a priority of its own this way.
-fn give_way() {
-    #[cfg(target_os = "linux")]
-    let _ = rustix::process::nice(10);
 }
 
 /// Where an asset comes from. A path converts to one.
@@ -332,7 +328,10 @@ impl Assets {
                 Some(bytes) => read(&context, bytes, &handle),
                 None => read(&context, &context.read(&source.path)?.into(), &handle),
             }));
-            let result = attempt.unwrap_or_else(|_| Err("a decoder crashed on it".into()));
+            let result = attempt.unwrap_or_else(|panic| {
+                let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+                Err(format!("its loader panicked: {}", said.unwrap_or("no message")).into())
+            });
             if let Some(library) = library.upgrade() {
                 let Library { entries, reloader, .. } = &mut *library.lock();
                 let files = context.into_files();
@@ -387,7 +386,10 @@ mod tests {
     fn a_panic_in_a_loader_is_the_error_of_its_asset_alone() {
         let assets = Assets::default();
         let load = |read: Arc<Read<u8>>| assets.load_as(Source::bytes("odd.bin", [7]), 0, || None, read).wait();
-        assert_eq!(load(Arc::new(|_, _, _| panic!())).unwrap_err().to_string(), "odd.bin: a decoder crashed on it");
+        assert_eq!(
+            load(Arc::new(|_, _, _| panic!("odd"))).unwrap_err().to_string(),
+            "odd.bin: its loader panicked: odd"
+        );
         assert_eq!(*load(Arc::new(|_, bytes, _| Ok(bytes[0]))).unwrap().read(), 7);
     }
 }

@@ -1,4 +1,4 @@
-//! A box that travels, and the trees of boxes through which it finds its way.
+//! The BVH on the CPU, which `Spatial` walks for ray casts and sweeps. The path tracer has its own, on the GPU.
 
 use std::time::Duration;
 

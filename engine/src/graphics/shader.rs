@@ -209,6 +209,7 @@ saved_asset!(Handle<Shader>, AssetKind::part::<Shader>("Shader").with_file::<Sha
 #[derive(Serialize, Deserialize)]
 struct ShaderEntry {
     path: String,
+    #[serde(default)]
     declared: Shader,
 }
 

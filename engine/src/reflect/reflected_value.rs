@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::links::Links;
-use super::value::{Hint, hints, read, to_value};
+use super::value::{Hint, as_mark, hints, read, to_value};
 use crate::base::{Error, Result, unknown};
 
 /// A copy of a component or an asset, whose fields can be read and changed by name. They are those of a scene file.
@@ -66,19 +66,35 @@ impl ReflectedValue {
 
     /// The names of its fields, if it is a struct that has named ones.
     pub fn fields(&self) -> impl Iterator<Item = &str> {
-        self.value.as_map().into_iter().flatten().filter_map(|it| it.0.as_str())
+        let entries = self.value.as_map().filter(|_| as_mark(&self.value).is_none());
+        entries.into_iter().flatten().filter_map(|it| it.0.as_str())
     }
 
-    /// One of those. A type that takes anything, such as `serde_json::Value`, reads any.
+    /// One of those. A type that takes anything, such as `serde_json::Value`, reads any, and gets "inf", "-inf" and
+    /// "NaN" as text.
     pub fn get<T: DeserializeOwned>(&mut self, field: &str) -> Result<T> {
         let value = field_of(&mut self.value, field)?;
-        self.links.lend(|| read(value)).map_err(|why| Error::Value(format!("{field}: {why}")))
+        let read = self.links.lend(|| read(&spell_out_non_finite(value)).or_else(|_| read(value)));
+        read.map_err(|why| Error::Value(format!("{field}: {why}")))
     }
 
     /// Changes one. Whether it fits is found when the whole is read or [set](crate::Registry::set).
     pub fn set(&mut self, field: &str, new: &impl Serialize) -> Result<()> {
         *field_of(&mut self.value, field)? = self.links.lend(|| to_value(new)).map_err(Error::Value)?;
         Ok(())
+    }
+}
+
+/// JSON has no such numbers, and a float reads them back from text.
+fn spell_out_non_finite(value: &Value) -> Value {
+    match value {
+        Value::F32(number) if !number.is_finite() => number.to_string().into(),
+        Value::F64(number) if !number.is_finite() => number.to_string().into(),
+        Value::Array(items) => items.iter().map(spell_out_non_finite).collect(),
+        Value::Map(entries) => {
+            Value::Map(entries.iter().map(|it| (it.0.clone(), spell_out_non_finite(&it.1))).collect())
+        }
+        other => other.clone(),
     }
 }
 

@@ -174,8 +174,9 @@ impl Registry {
     /// A copy of one of those.
     pub fn get(&self, world: &World, entity: Entity, name: &str) -> base::Result<ReflectedValue> {
         let entry = world.entry_ref(entity).map_err(|_| Error::NoEntity)?;
-        let found = self.find(name).and_then(|kind| Some((kind, (kind.fields?)(&entry)?)));
-        let (kind, value) = found.ok_or_else(|| unknown("component", name, self.components(world, entity)))?;
+        let kind = self.find(name).ok_or_else(|| unknown("component", name, self.names()))?;
+        let value = kind.fields.and_then(|fields| fields(&entry));
+        let value = value.ok_or_else(|| Error::Value(format!("the entity has no {name:?}")))?;
         value.map(|it| ReflectedValue { described: kind.described.clone(), ..it })
     }
 

@@ -86,7 +86,7 @@ pub enum DebugView {
     #[default]
     Off,
     /// The lights that each tile visits: black for none, then blue at 3, green at 15, yellow at 63, red at 255 and
-    /// white from 1,023.
+    /// white from 1,023. With four lights or fewer nothing is binned, so it is one colour.
     LightHeat,
     /// A level of the HiZ pyramid that occlusion culling tests against, as the square root of depth.
     /// Level 0 has two pixels to a texel.

@@ -27,6 +27,7 @@ impl Session {
         #[cfg(feature = "shaders")]
         self.gpu_scene.features.get_mut::<RunningPasses>().follow(scene);
         let (cameras, views) = (self.views.gather(scene, target.size(), settings), &mut self.views);
+        // Each of `FEATURES` uploads what changed. `step` then finds one by its type.
         let frame = &mut self.gpu_scene.begin_frame(&mut self.graph, scene, &cameras, settings)?;
         frame.step(Outlines::gather)?;
         frame.step(|gizmos: &mut GizmoBuffer, frame| gizmos.gather(frame.graph, lines))?;
@@ -35,12 +36,14 @@ impl Session {
         #[cfg(feature = "shaders")]
         frame.step(RunningPasses::compute)?;
 
-        let (for_textures, for_target) = cameras.split_at(cameras.partition_point(|it| it.viewport.target.is_some()));
+        // Those that render to textures come first, and at least one renders to the screen.
+        let (for_textures, for_screen) = cameras.split_at(cameras.partition_point(|it| it.viewport.target.is_some()));
         for cameras in for_textures.chunk_by(|a, b| a.viewport.target == b.viewport.target) {
             compose::fill_canvas(frame, views, cameras)?;
         }
-        custom_pass::run_on_canvases(frame, for_target[0].view)?;
-        let chain = compose::compose(frame, views, for_target, target.size(), output != Output::Radiance)?;
+        custom_pass::run_on_canvases(frame, for_screen[0].view)?;
+        let is_tone_mapped = output != Output::Radiance;
+        let chain = compose::compose(frame, views, for_screen, target.size(), is_tone_mapped)?;
         chain.resolve(frame.graph, (target, Load::Discard), [0; 2], Blend::Replace, output, frame.sampler_index)?;
         #[cfg(feature = "gui")]
         gui::draw(frame, target, output)?;

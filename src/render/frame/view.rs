@@ -19,6 +19,7 @@ use crate::render::{outdoors, transparency, vfx};
 pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<PostChain> {
     let (camera, features) = (cx.camera, cx.features);
 
+    // Frustum and HiZ culling in two phases, each drawn into the visibility buffer.
     let visible = visibility::draw(cx)?;
     pick::read(cx, &visible)?;
     let mut gbuffer = GBuffer::new(cx, &visible);
@@ -52,6 +53,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     #[cfg(feature = "shaders")]
     gpu_pass::draw(cx, &mut color, &mut gbuffer.depth)?;
     probes.show(cx, &mut color, &mut gbuffer.depth);
+    // Either of these replaces the picture, if it is on.
     color = path_tracer::accumulate::trace(cx)?.unwrap_or(color);
     color = debug::show(cx, &visible, &gbuffer, &lights).unwrap_or(color);
 

@@ -41,8 +41,28 @@ fn a_component_is_edited_by_name_and_its_old_value_undoes_that() {
     assert!(registry.set(world, turret, "Turret", &mut new).unwrap_err().to_string().contains("reach"));
     assert_eq!(now(world), after);
     assert!(matches!(new.get::<f32>("rech"), Err(SceneError::Unknown { nearest, .. }) if nearest[0] == "reach"));
-    assert!(matches!(registry.get(world, first, "Turret"), Err(SceneError::Unknown { .. })));
+    assert!(matches!(registry.get(world, first, "Turet"), Err(SceneError::Unknown { .. })));
+    assert!(registry.get(world, first, "Turret").unwrap_err().to_string().contains("the entity has no"));
 
     registry.set(world, turret, "Turret", &mut old).unwrap();
     assert_eq!(now(world), before);
+}
+
+#[test]
+fn every_field_survives_a_trip_through_json() {
+    let (mut scene, parts) = (Scene::new(), (Light::point(2.0), Camera::default()));
+    let parent = scene.spawn(());
+    let it = scene.spawn((parts.0, parts.1, Parent(parent)));
+    let registry = scene.resources.get::<scoria::Registry>().unwrap();
+    for name in ["Light", "Camera"] {
+        let mut value = registry.get(&scene.world, it, name).unwrap();
+        for field in value.fields().map(String::from).collect::<Vec<_>>() {
+            let json: serde_json::Value = value.get(&field).unwrap();
+            value.set(&field, &json).unwrap();
+        }
+        registry.set(&mut scene.world, it, name, &mut value).unwrap();
+    }
+    assert_eq!((scene.get(it), scene.get(it)), (Some(&parts.0), Some(&parts.1)));
+    assert_eq!(registry.get(&scene.world, it, "Light").unwrap().get::<f32>("range").unwrap(), f32::INFINITY);
+    assert_eq!(registry.get(&scene.world, it, "Parent").unwrap().fields().count(), 0);
 }

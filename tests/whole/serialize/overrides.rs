@@ -500,3 +500,29 @@ fn an_edit_follows_its_name_into_a_prefab_that_is_written_anew_with_other_ids() 
     let loaded = open(&save);
     assert_eq!(["level/blue", "level/green", "level/red"].map(|it| position(&loaded, it).x), [0.0, 0.0, 5.0]);
 }
+
+#[test]
+fn an_edit_of_one_of_a_prefabs_equal_textures_stays_with_that_one() {
+    let (folder, mut scene) = (tempfile::tempdir().unwrap(), Scene::new());
+    let [prefab, level] = ["twins.scene.json", "level.scene.json"].map(|it| folder.path().join(it));
+    let grey = |code: u8| Texture::new([1, 1], Encoding::Srgb, vec![code; 4]).unwrap();
+    let shader = Shader::default().with_parameter("image", Map::new(grey(10))).unwrap();
+    let material = matte().with_map(MapKind::BaseColor, Map::new(grey(10)));
+    let material = material.with(|it| it.custom = Some(ShaderInstance::new(shader)));
+    let root = scene.spawn((Name::new("ball"), MeshInstance::new(Mesh::sphere(1.0), material)));
+    scene.save_subtree(root, &prefab).unwrap();
+    let both = |scene: &mut Scene| {
+        scene.settle();
+        let material = <&MeshInstance>::query().iter(&scene.world).next().unwrap().material.read().clone();
+        let shader = material.custom.unwrap().shader().read().clone();
+        let scoria::Parameter::Image(image) = &shader.parameters()["image"] else { panic!() };
+        [material.maps[&MapKind::BaseColor].texture.clone(), image.texture.clone()]
+    };
+    for (edited, wanted) in [[200, 10], [10, 200]].into_iter().enumerate() {
+        let mut scene = game();
+        place(&mut scene, "twins", &prefab);
+        both(&mut scene)[edited].set(grey(200));
+        scene.save(&level).unwrap();
+        assert_eq!(both(&mut open(&level)).map(|it| it.read().to_rgba8()[0]), wanted);
+    }
+}

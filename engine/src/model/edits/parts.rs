@@ -25,7 +25,7 @@ pub(crate) enum Step {
     Field(String),
     /// A prefab's entity, the path of a field of its components, and the `Entry` to fall back on if that is gone.
     Entity(String, String, String),
-    /// One of a prefab's assets that no field is seen to use, by a hash of its entry.
+    /// One of a prefab's assets that no field is seen to use, by a hash of its entry and its place among equal ones.
     Entry(String),
     /// What a prefab names by a path: the name of its kind, and that.
     Path(String, String),

@@ -92,7 +92,15 @@ impl Uses {
             }
         }
         let entries = file.document.assets.iter().zip(&file.assets).zip(0..).filter(|it| !seen.contains(&it.1));
-        uses.unused = entries.map(|((entry, asset), _)| (Step::Entry(hash_entry(&entry.0)), asset.clone())).collect();
+        let mut equals = FxHashMap::<String, usize>::default();
+        for ((entry, asset), _) in entries {
+            let hash = hash_entry(&entry.0);
+            let key = match *equals.entry(hash.clone()).and_modify(|it| *it += 1).or_insert(1) {
+                1 => hash,
+                place => format!("{hash}#{place}"),
+            };
+            uses.unused.push((Step::Entry(key), asset.clone()));
+        }
         uses
     }
 }

@@ -31,13 +31,12 @@ pub(super) fn compile(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec
             );
         }
     }
-    let find =
-        "uint shader = gpu_scene.materials.at[material].shader, numbers = gpu_scene.materials.at[material].parameters;
-        uint images = gpu_scene.materials.at[material].maps + bitCount(gpu_scene.materials.at[material].map_mask);";
+    let find = "uint shader = scene.materials.at[material].shader, numbers = scene.materials.at[material].parameters;
+        uint images = scene.materials.at[material].maps + bitCount(scene.materials.at[material].map_mask);";
     let users = format!(
         "#include \"shading/custom/interface.glsl\"\n{code}
-        void custom_surface(GpuSceneBuffers gpu_scene, uint material, inout Surface it, Point at) {{ {find}\n{surfaces}}}
-        vec3 custom_displace(GpuSceneBuffers gpu_scene, uint material, Vertex at) {{ {find} vec3 offset = vec3(0.0);\n{displacements}return offset; }}\n"
+        void custom_surface(GpuSceneBuffers scene, uint material, inout Surface it, Point at) {{ {find}\n{surfaces}}}
+        vec3 custom_displace(GpuSceneBuffers scene, uint material, Vertex at) {{ {find} vec3 offset = vec3(0.0);\n{displacements}return offset; }}\n"
     );
     let sources = [&[("shading/custom/users.glsl", users.as_str())], SOURCES].concat();
     scoria_glsl::recompile(&sources, program).map_err(|why| explain(&why.to_string(), shaders))
