@@ -330,7 +330,7 @@ impl Assets {
             }));
             let result = attempt.unwrap_or_else(|panic| {
                 let said = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
-                Err(format!("its loader panicked: {}", said.unwrap_or("no message")).into())
+                Err(format!("its loader panicked: {}", said.unwrap_or("no message")))
             });
             if let Some(library) = library.upgrade() {
                 let Library { entries, reloader, .. } = &mut *library.lock();
