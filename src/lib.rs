@@ -40,7 +40,10 @@ pub use error::{Error, Result};
 pub use glam;
 #[cfg(feature = "shaders")]
 pub use render::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};
-pub use render::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Renderer, Stats, devices};
+pub use render::{
+    DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, RenderSettings, Renderer, Stats,
+    devices,
+};
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
     Bone, BoneMap, Bundle, Burst, Camera, Capsule, Clip, ClipChoice, CommandBuffer, Curve, Decal, Effects, Emitter,

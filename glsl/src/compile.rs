@@ -39,12 +39,13 @@ impl Stage {
 }
 
 /// `read` gives the text of a file by its path under the shaders' folder. Each include is read once, so files need no guards.
+/// With `wide`, `HAS_INT64` is defined.
 pub(crate) fn compile(
     compiler: &Compiler,
     read: &dyn Fn(&str) -> Option<String>,
     file: &str,
     stage: Stage,
-    level: OptimizationLevel,
+    (level, wide): (OptimizationLevel, bool),
 ) -> Result<CompilationArtifact> {
     let included = RefCell::new(HashSet::new());
     let mut options = CompileOptions::new()?;
@@ -52,6 +53,9 @@ pub(crate) fn compile(
     options.set_warnings_as_errors();
     options.set_optimization_level(level);
     options.add_macro_definition(stage.name(), None);
+    if wide {
+        options.add_macro_definition("HAS_INT64", None);
+    }
     options.set_include_callback(|name, _, _, _| {
         let content = match included.borrow_mut().insert(name.to_owned()) {
             true => read(name).ok_or("there is no such file")?,

@@ -20,8 +20,7 @@ use compile::Stage;
 pub use dynamic::{DynamicProgram, Parameter, compile_dynamic};
 use rayon::prelude::*;
 pub use reflect::Access;
-use reflect::Interface;
-use rust::Bindings;
+use rust::{Bindings, BuiltStage};
 use shaderc::OptimizationLevel::{Performance, Zero};
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -30,7 +29,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 /// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`]; and lists as
 /// `CUSTOMISABLE` the programs that call a function whose name starts with `custom_`.
 ///
-/// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined.
+/// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined. Each stage is also compiled with
+/// `HAS_INT64` defined, where that makes a difference. `PROGRAMS` lists all.
 pub fn build(root: &Path, out: &Path) -> Result<()> {
     let (mut bindings, mut sources) = (Bindings::default(), Vec::new());
     for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
@@ -44,35 +44,41 @@ pub fn build(root: &Path, out: &Path) -> Result<()> {
     sources.iter().for_each(|it| bindings.add_constants(&it.1));
     let read = |file: &str| sources.iter().find(|it| it.0 == file).map(|it| it.1.clone());
     let programs: Vec<_> = sources.iter().filter_map(|(file, _)| Some((file, Stage::of(file)?))).collect();
-    let built: Vec<Result<Vec<(Stage, Interface)>>> = programs
+    let built: Vec<Result<Vec<BuiltStage>>> = programs
         .par_iter()
         .map(|&(file, (name, stages))| {
-            let build = |&stage: &Stage| build_stage(&read, file, stage, &out.join(rust::spirv_file(name, stage)));
+            let build = |&stage: &Stage| build_stage(&read, (file, name), stage, out);
             stages.iter().map(build).collect()
         })
         .collect();
-    for ((file, (name, _)), interfaces) in programs.into_iter().zip(built) {
-        bindings.add_shader(name, &interfaces?).map_err(|why| format!("{file}: {why}"))?;
+    for ((file, (name, _)), stages) in programs.into_iter().zip(built) {
+        bindings.add_shader(name, &read(file).unwrap_or_default(), &stages?).map_err(|why| format!("{file}: {why}"))?;
     }
     fs::write(out.join("sources.rs"), format!("{sources:?}"))?;
     Ok(fs::write(out.join("shaders.rs"), bindings.finish() + &numbered)?)
 }
 
-/// Writes the optimised SPIR-V to `path`, unless the unoptimised is what it was at the last build.
+/// Writes the optimised SPIR-V into `out`, unless the unoptimised is what it was at the last build.
 fn build_stage(
     read: &dyn Fn(&str) -> Option<String>,
-    file: &str,
+    (file, name): (&str, &str),
     stage: Stage,
-    path: &Path,
-) -> Result<(Stage, Interface)> {
+    out: &Path,
+) -> Result<BuiltStage> {
     let compiler = shaderc::Compiler::new()?;
     // Reflection needs the names, which optimising strips. Without that, drivers take far longer to inline.
-    let (spirv, plain) = (compile::compile(&compiler, read, file, stage, Zero)?, path.with_extension("plain"));
-    if !fs::read(&plain).is_ok_and(|last| last == spirv.as_binary_u8()) {
-        fs::write(path, compile::compile(&compiler, read, file, stage, Performance)?.as_binary_u8())?;
-        fs::write(&plain, spirv.as_binary_u8())?;
+    let [portable, wide] = [false, true].map(|wide| compile::compile(&compiler, read, file, stage, (Zero, wide)));
+    let (portable, wide) = (portable?, wide?);
+    let has_wide = wide.as_binary() != portable.as_binary();
+    for (spirv, wide) in [(&portable, false)].into_iter().chain(has_wide.then_some((&wide, true))) {
+        let path = out.join(rust::spirv_file(name, stage, wide));
+        if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == spirv.as_binary_u8()) {
+            fs::write(&path, compile::compile(&compiler, read, file, stage, (Performance, wide))?.as_binary_u8())?;
+            fs::write(path.with_extension("plain"), spirv.as_binary_u8())?;
+        }
     }
-    Ok((stage, reflect::interface(spirv.as_binary()).map_err(|why| format!("{file}: {why}"))?))
+    let interface = reflect::interface(portable.as_binary()).map_err(|why| format!("{file}: {why}"))?;
+    Ok(BuiltStage { stage, interface, has_wide })
 }
 
 /// The SPIR-V of each stage of a program, from (path, text) pairs of which the first with a path counts.
@@ -84,6 +90,6 @@ pub fn recompile(sources: &[(&str, &str)], program: &str) -> Result<Vec<Vec<u8>>
         sources.iter().find_map(|(path, _)| Some((path, stages_of(path)?))).ok_or("there is no such program")?;
     stages
         .iter()
-        .map(|&stage| Ok(compile::compile(&compiler, &read, file, stage, Zero)?.as_binary_u8().to_vec()))
+        .map(|&stage| Ok(compile::compile(&compiler, &read, file, stage, (Zero, false))?.as_binary_u8().to_vec()))
         .collect()
 }

@@ -3,7 +3,7 @@
 //! | A line | In GLSL | In Rust |
 //! | --- | --- | --- |
 //! | `FLAG(NAME);` | A `uint` with one bit | The same `u32` |
-//! | `SWITCH(NAME);` | A `bool`: one bit of the specialisation constant `SWITCHES` | That bit, in the high half of a `u64` |
+//! | `SWITCH(NAME);` | A `bool`: whether one bit is among `switches_on` | That bit, in the high half of a `u64` |
 //! | `COUNTER(NAME);` | An index | The same `usize`. `COUNTERS` is how many there are |
 
 use crate::Result;
@@ -25,7 +25,7 @@ pub(crate) fn number(sources: &mut [(String, String)]) -> Result<String> {
                 Some(("SWITCH", name)) => {
                     let bit = 1u32 << switches.next().ok_or_else(|| full("switches"))?;
                     rust += &format!("pub(crate) const {name}: u64 = {bit:#x} << 32;\n");
-                    format!("const bool {name} = (SWITCHES & {bit:#x}u) != 0u;\n")
+                    format!("#define {name} (switches_on({bit:#x}u) != 0u)\n")
                 }
                 Some(("COUNTER", name)) if let Some(index) = counters.next() => {
                     rust += &format!("pub(crate) const {name}: usize = {index};\n");

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use spirv::{Decoration, ExecutionMode, Op, StorageClass, Word};
+use spirv::{Capability, Decoration, ExecutionMode, Op, StorageClass, Word};
 
 use crate::Result;
 
@@ -15,6 +15,8 @@ pub enum Access {
     Write,
     /// `INOUT`.
     Modify,
+    /// `ATOMIC`.
+    Accumulate,
 }
 
 pub(crate) enum Type {
@@ -55,6 +57,9 @@ pub(crate) struct Interface {
     pub(crate) group_size: [u32; 3],
     /// The names of the functions that it calls.
     pub(crate) functions: Vec<String>,
+    /// The flags that it asks about, and in the high half the switches.
+    pub(crate) reads: u64,
+    pub(crate) has_wide_atomics: bool,
 }
 
 /// `spirv` is the compiler's own output, so it is taken to be well formed.
@@ -73,6 +78,8 @@ pub(crate) fn interface(spirv: &[Word]) -> Result<Interface> {
             .collect::<Result<_>>()?,
         group_size: size.map_or([1; 3], |it| [it[2], it[3], it[4]]),
         functions: module.all(Op::Function).filter_map(|it| module.name(Op::Name, &[it[1]])).collect(),
+        reads: u64::from(module.bits_given_to("flags_in_use(")) | u64::from(module.bits_given_to("switches_on(")) << 32,
+        has_wide_atomics: module.all(Op::Capability).any(|it| it[0] == Capability::Int64Atomics as Word),
     })
 }
 
@@ -105,6 +112,14 @@ impl<'a> Module<'a> {
 
     fn constant(&self, id: Word) -> Result<u32> {
         Ok(self.all(Op::Constant).find(|it| it[1] == id).ok_or("a length is not a plain constant")?[2])
+    }
+
+    /// All that calls of a function pass as its one argument.
+    fn bits_given_to(&self, function: &str) -> u32 {
+        let is_named = |id: &Word| self.name(Op::Name, &[*id]).is_some_and(|it| it.starts_with(function));
+        let id = self.all(Op::Function).map(|it| it[1]).find(is_named);
+        let calls = self.all(Op::FunctionCall).filter(|it| Some(it[2]) == id);
+        calls.fold(0, |bits, it| bits | self.constant(it[3]).unwrap_or(u32::MAX))
     }
 
     /// The remaining operands of the name or decoration whose operands start with `key`.
@@ -157,6 +172,7 @@ impl<'a> Module<'a> {
                 let access = match () {
                     () if self.decoration(block, 0, Decoration::NonWritable).is_some() => Access::Read,
                     () if self.decoration(block, 0, Decoration::NonReadable).is_some() => Access::Write,
+                    () if self.decoration(block, 0, Decoration::Coherent).is_some() => Access::Accumulate,
                     () => Access::Modify,
                 };
                 Type::Buffer(self.ty(array[0], depth)?.into(), access)

@@ -11,10 +11,36 @@ pub(crate) struct Bindings {
     structs: BTreeMap<String, String>,
     items: String,
     customisable: Vec<String>,
+    programs: String,
 }
 
-pub(crate) fn spirv_file(shader: &str, stage: Stage) -> String {
-    format!("{}.{}.spv", shader.replace('/', "."), stage.name())
+pub(crate) struct BuiltStage {
+    pub(crate) stage: Stage,
+    pub(crate) interface: Interface,
+    /// Whether it has another form with 64-bit loads.
+    pub(crate) has_wide: bool,
+}
+
+pub(crate) fn spirv_file(shader: &str, stage: Stage, wide: bool) -> String {
+    format!("{}.{}{}.spv", shader.replace('/', "."), stage.name(), if wide { ".wide" } else { "" })
+}
+
+/// From each line of the form `TARGET(COLOR, DEPTH, SAMPLES, STATE)`.
+fn targets(source: &str) -> Result<String> {
+    let format = |name: &str| match name {
+        "SCREEN" => "scoria_vk::Targets::SCREEN".to_owned(),
+        "NONE" => "scoria_vk::Format::UNDEFINED".to_owned(),
+        _ => format!("scoria_vk::Format::{name}"),
+    };
+    let mut all = String::new();
+    for line in source.lines().filter_map(|it| it.strip_prefix("TARGET(")?.strip_suffix(')')) {
+        let [color, depth, samples, state] = line.split(", ").collect::<Vec<_>>()[..] else {
+            return Err(format!("TARGET({line}) needs four arguments").into());
+        };
+        let (color, depth) = (format(color), format(depth));
+        all += &format!("scoria_vk::Targets::new({color}, {depth}, {samples}, scoria_vk::BlendDepthState::{state}), ");
+    }
+    if all.is_empty() { Err("it has no TARGET line".into()) } else { Ok(all) }
 }
 
 impl Bindings {
@@ -26,41 +52,58 @@ impl Bindings {
         }
     }
 
-    pub(crate) fn add_shader(&mut self, shader: &str, stages: &[(Stage, Interface)]) -> Result<()> {
+    pub(crate) fn add_shader(&mut self, shader: &str, source: &str, stages: &[BuiltStage]) -> Result<()> {
         let name: String = shader.split(['/', '_']).map(|word| word[..1].to_uppercase() + &word[1..]).collect();
-        let Interface { params, group_size, .. } = &stages[0].1;
-        if stages.iter().flat_map(|it| &it.1.functions).any(|it| it.starts_with("custom_")) {
+        let Interface { params, group_size, .. } = &stages[0].interface;
+        if stages.iter().flat_map(|it| &it.interface.functions).any(|it| it.starts_with("custom_")) {
             self.customisable.push(shader.to_owned());
         }
         let mut body = String::new();
         for (index, member) in (0..).zip(params) {
-            let users = stages.iter().filter(|(_, interface)| interface.used.contains(&index));
-            let flags: Vec<String> = users.map(|(stage, _)| format!("scoria_vk::Stages::{}", stage.name())).collect();
+            let users = stages.iter().filter(|it| it.interface.used.contains(&index));
+            let flags: Vec<String> = users.map(|it| format!("scoria_vk::Stages::{}", it.stage.name())).collect();
             if flags.is_empty() {
                 return Err(format!("the parameter `{}` is never used", member.name).into());
             }
             bind(member, "self", 0, &flags.join(" | "), &mut body);
         }
-        let include = |stage: Stage| format!("include_bytes!({:?})", spirv_file(shader, stage));
-        let code = match stages[0].0 {
-            Stage::Compute => format!("Compute {{ spirv: {}, group_size: {group_size:?} }}", include(Stage::Compute)),
-            _ => format!("Draw {{ vertex: {}, fragment: {} }}", include(Stage::Vertex), include(Stage::Fragment)),
+        let spirv = |it: &BuiltStage| {
+            let [portable, wide] =
+                [false, true].map(|wide| format!("include_bytes!({:?})", spirv_file(shader, it.stage, wide)));
+            let wide = if it.has_wide { format!("Some({wide})") } else { "None".to_owned() };
+            format!("scoria_vk::Spirv {{ portable: {portable}, wide: {wide} }}")
         };
-        let ty = self.declare(&name, params)?.replace("'a", "'_");
+        let code = match stages {
+            [vertex, fragment] => {
+                format!(
+                    "Draw {{ vertex: {}, fragment: {}, targets: &[{}] }}",
+                    spirv(vertex),
+                    spirv(fragment),
+                    targets(source)?
+                )
+            }
+            _ => format!("Compute {{ spirv: {}, group_size: {group_size:?} }}", spirv(&stages[0])),
+        };
+        let reads = stages.iter().fold(0, |bits, it| bits | it.interface.reads);
+        let (atomics, is_offline) =
+            (stages.iter().any(|it| it.interface.has_wide_atomics), source.lines().any(|it| it == "OFFLINE"));
+        let (ty, program) = (self.declare(&name, params)?.replace("'a", "'_"), name.to_uppercase() + "_PROGRAM");
         self.items += &format!(
-            "impl scoria_vk::Shader for {ty} {{
-    fn program() -> &'static scoria_vk::Program {{
-        static PROGRAM: scoria_vk::Program = scoria_vk::Program {{ name: {shader:?}, code: scoria_vk::Code::{code} }};
-        &PROGRAM
-    }}
+            "static {program}: scoria_vk::Program = scoria_vk::Program {{
+    name: {shader:?}, code: scoria_vk::Code::{code}, reads: {reads:#x}, needs_wide_atomics: {atomics}, is_offline: {is_offline},
+}};
+impl scoria_vk::Shader for {ty} {{
+    fn program() -> &'static scoria_vk::Program {{ &{program} }}
     fn bind(self, to: &mut scoria_vk::Binder<'_>) {{\n{body}    }}\n}}\n"
         );
+        self.programs += &format!("&{program}, ");
         Ok(())
     }
 
     pub(crate) fn finish(self) -> String {
         let customisable = format!("pub(crate) const CUSTOMISABLE: &[&str] = &{:?};\n", self.customisable);
-        self.structs.into_values().collect::<String>() + &self.items + &customisable
+        let programs = format!("pub(crate) static PROGRAMS: &[&scoria_vk::Program] = &[{}];\n", self.programs);
+        self.structs.into_values().collect::<String>() + &self.items + &customisable + &programs
     }
 
     /// Declares a struct once, and returns its type. One without resources is a record, with GLSL's scalar layout:
@@ -116,6 +159,7 @@ fn bind(member: &Member, owner: &str, base: u32, stages: &str, body: &mut String
         Type::Buffer(_, Access::Read) => "read",
         Type::Buffer(_, Access::Write) => "write",
         Type::Buffer(_, Access::Modify) => "modify",
+        Type::Buffer(_, Access::Accumulate) => "accumulate",
         Type::Texture => "sample",
         Type::Storage => "store",
         _ => return *body += &format!("        to.value({offset}, &{field});\n"),

@@ -4,14 +4,22 @@
 
 // Any buffer, read two words at a time. Lavapipe gathers each word of a record on its own, which is most of what a
 // shader costs there, so this halves the price of records of an even number of words.
+// `pairs_of` is the start of a record, in a buffer whose records have so many pairs each.
+#ifdef HAS_INT64
 layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { uint64_t at[]; };
-
-// The start of a record, in a buffer whose records have so many pairs each.
 #define pairs_of(records, index, pairs) WordPairs(uint64_t(records) + uint64_t(index) * (8 * pairs))
 
 uvec2 words_at(WordPairs record, uint pair) {
     return unpackUint2x32(record.at[pair]);
 }
+#else
+struct WordPairs { IN(uvec2) pairs; uint first; };
+#define pairs_of(records, index, pairs) WordPairs(uvec2In(records), (index) * pairs)
+
+uvec2 words_at(WordPairs record, uint pair) {
+    return record.pairs.at[record.first + pair];
+}
+#endif
 
 vec2 floats_at(WordPairs record, uint pair) {
     return uintBitsToFloat(words_at(record, pair));
@@ -78,6 +86,18 @@ mat3 orthonormal_basis(vec3 z) {
     return mat3(vec3(1.0 + side * z.x * z.x * a, side * b, -side * z.x), vec3(b, side + z.y * z.y * a, -z.y), z);
 }
 
+// Cigolle and others, "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
+vec3 from_octahedron(vec2 square) {
+    float z = 1.0 - abs(square.x) - abs(square.y);
+    return safe_normalize(vec3(square - sign(square) * max(-z, 0.0), z));
+}
+
+vec2 to_octahedron(vec3 direction) {
+    vec3 point = direction / max(dot(abs(direction), vec3(1.0)), 1e-36);
+    vec2 signs = mix(vec2(1.0), vec2(-1.0), lessThan(point.xy, vec2(0.0)));
+    return point.z >= 0.0 ? point.xy : (1.0 - abs(point.yx)) * signs;
+}
+
 // As `uvec2(value)`, from 0 to 2^23. Lavapipe converts one thread at a time, and adds all at once.
 uvec2 whole(vec2 value) {
     precise vec2 shifted = floor(value) + 8388608.0;
@@ -88,9 +108,14 @@ float max_component(vec3 values) {
     return max(values.x, max(values.y, values.z));
 }
 
+// By the bits, since a compiler may take `isnan` to be false.
+vec4 without_nan(vec4 values) {
+    return mix(values, vec4(0.0), greaterThan(floatBitsToUint(values) & 0x7fffffffu, uvec4(0x7f800000u)));
+}
+
 // Fit to be stored as half floats.
 vec3 storable(vec3 radiance) {
-    return clamp(mix(radiance, vec3(0.0), isnan(radiance)), 0.0, 65504.0);
+    return clamp(without_nan(vec4(radiance, 0.0)).rgb, 0.0, 65504.0);
 }
 
 // Jimenez's interleaved gradient noise, 2014.

@@ -2,16 +2,27 @@
 // it is declared: see `glsl/src/number.rs`.
 //
 // A flag is of a material, a mesh or an instance, and lies in its record. Each is branched on, so a material does not
-// pay for its neighbour's. A switch is of a frame or a view, and is a constant `bool`.
+// pay for its neighbour's. A switch is of a frame or a view, and is a `bool`.
 
 #include "common/bindings.glsl"
 
-// The flags that anything in the scene has.
-layout(constant_id = 0) const uint FLAGS_IN_USE = 0;
-layout(constant_id = 2) const uint SWITCHES = 0;
+// A specialised pipeline has them as constants. A general one is given them as it runs, and so serves any scene.
+layout(constant_id = 0) const uint CONSTANT_FLAGS = 0;
+layout(constant_id = 2) const uint CONSTANT_SWITCHES = 0;
+layout(constant_id = 3) const bool IS_GENERAL = false;
+layout(push_constant) uniform Pushed { uint flags; uint switches; } pushed;
 
-#define SCENE_USES(any) ((FLAGS_IN_USE & (any)) != 0)
-#define USES(flags, any) (((flags) & FLAGS_IN_USE & (any)) != 0)
+// Those of some flags that anything in the scene has. The build finds from these calls which bits a program depends on.
+uint flags_in_use(const uint any) {
+    return (IS_GENERAL ? pushed.flags : CONSTANT_FLAGS) & any;
+}
+
+uint switches_on(const uint any) {
+    return (IS_GENERAL ? pushed.switches : CONSTANT_SWITCHES) & any;
+}
+
+#define SCENE_USES(any) (flags_in_use(any) != 0)
+#define USES(flags, any) (((flags) & flags_in_use(any)) != 0)
 // The same for flags that have to be loaded first.
 #define LOADS_AND_USES(flags, any) (SCENE_USES(any) && ((flags) & (any)) != 0)
 

@@ -2,6 +2,7 @@
 //
 //   IN(T) name;       &BufferHandle<T>, read as name.at[i]
 //   OUT(T), INOUT(T)  &mut BufferHandle<T>
+//   ATOMIC(T)         Likewise, for atomics whose order does not matter. Such passes need no barrier between them
 //   Texture name;     &ImageHandle
 //   Storage name;     &mut ImageHandle
 //
@@ -27,11 +28,20 @@ layout(constant_id = 1) const bool IS_SOFTWARE = false;
 #define IN(T) T##In
 #define OUT(T) T##Out
 #define INOUT(T) T##InOut
+#define ATOMIC(T) T##Atomic
+
+// A draw has one of these lines for each way in which it is used, so that its pipelines can be precompiled: the formats of
+// colour and depth, which may be NONE or SCREEN; the samples; and a `BlendDepthState`.
+#define TARGET(color, depth, samples, state)
+// A program that only bakes use has this line, and is not precompiled.
+#define OFFLINE
+
 #define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar) restrict
 // Lets buffers hold T.
 #define BUFFERS(T)                                       \
     REFERENCE readonly buffer T##In { T at[]; };         \
     REFERENCE writeonly buffer T##Out { T at[]; };       \
+    REFERENCE coherent buffer T##Atomic { T at[]; };     \
     REFERENCE buffer T##InOut { T at[]; }
 
 BUFFERS(uint);

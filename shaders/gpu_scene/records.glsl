@@ -133,7 +133,7 @@ float greatest_scale(InstanceTransform transform) {
 
 // TERRAIN, IMPOSTOR or zero.
 uint kind_of(GpuSceneBuffers scene, Instance instance) {
-    return SCENE_USES(TERRAIN | IMPOSTOR) ? scene.meshes.at[instance.mesh].flags & FLAGS_IN_USE & (TERRAIN | IMPOSTOR) : 0;
+    return SCENE_USES(TERRAIN | IMPOSTOR) ? scene.meshes.at[instance.mesh].flags & flags_in_use(TERRAIN | IMPOSTOR) : 0;
 }
 
 bool is_mirrored(InstanceTransform transform) {
@@ -142,18 +142,6 @@ bool is_mirrored(InstanceTransform transform) {
 
 vec3 load_position(IN(uint) geometry, uint word) {
     return uintBitsToFloat(uvec3(geometry.at[word], geometry.at[word + 1], geometry.at[word + 2]));
-}
-
-// Cigolle and others, "A Survey of Efficient Representations for Independent Unit Vectors", 2014.
-vec3 from_octahedron(vec2 square) {
-    float z = 1.0 - abs(square.x) - abs(square.y);
-    return safe_normalize(vec3(square - sign(square) * max(-z, 0.0), z));
-}
-
-vec2 to_octahedron(vec3 direction) {
-    vec3 point = direction / max(dot(abs(direction), vec3(1.0)), 1e-36);
-    vec2 signs = mix(vec2(1.0), vec2(-1.0), lessThan(point.xy, vec2(0.0)));
-    return point.z >= 0.0 ? point.xy : (1.0 - abs(point.yx)) * signs;
 }
 
 vec3 unpack_direction(uint word) {

@@ -26,7 +26,7 @@ vec3 vertex_position(GpuSceneBuffers scene, View view, uint slot, Instance insta
 vec3 relative_position(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex) {
     bool is_chunk = USES(kind_of(scene, instance), TERRAIN);
     vec3 position = is_chunk ? chunk_vertex(scene, view, slot, instance, vertex) : vertex_position(scene, view, slot, instance, vertex);
-    return to_relative(scene.transforms.at[slot], view.eye, position);
+    return to_relative(load_transform(scene.transforms, slot), view.eye, position);
 }
 
 vec4 clip_position(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex) {

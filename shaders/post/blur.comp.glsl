@@ -20,5 +20,6 @@ void main() {
         vec2 at = vec2(texel) + 0.125 + 0.75 * vec2(corner & 1, corner >> 1);
         sum += sample_flat(params.below.index, params.sampler_index, at / vec2(params.size), 0.0);
     }
-    store(params.level, texel, sum * 0.25);
+    // Added layers may have overflowed to infinity.
+    store(params.level, texel, vec4(storable(sum.rgb * 0.25), sum.a * 0.25));
 }

@@ -16,6 +16,12 @@ EXPORT uint OUTPUT_PREMULTIPLIED = 0x20u;
 EXPORT uint OUTPUT_SRGB = 0x40u;
 EXPORT uint OUTPUT_DITHER = 0x80u;
 
+TARGET(SCREEN, NONE, 1, Replace)
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Replace)
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Over)
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Add)
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Multiply)
+
 PARAMS {
     Texture color;
     // Of `color` in the target.
@@ -44,7 +50,8 @@ vec3 grade(vec3 color) {
 
 void main() {
     uvec2 pixel = whole(gl_FragCoord.xy) - params.corner;
-    result = fetch(params.color, min(pixel, params.size - 1), 0);
+    // Added layers may have overflowed to infinity.
+    result = min(fetch(params.color, min(pixel, params.size - 1), 0), 65504.0);
     if (SCENE_USES(OUTPUT_BLOOM)) result = mix(result, sample_flat(params.bloom.index, params.sampler_index, (vec2(pixel) + 0.5) / vec2(params.size), 0.0), params.bloom_share);
     if (SCENE_USES(OUTPUT_EXPOSURE)) result.rgb *= uintBitsToFloat(params.exposure_scale.at[0]);
     if (SCENE_USES(OUTPUT_STRAIGHT) && result.a > 0.0) result.rgb *= 1.0 / result.a;

@@ -29,6 +29,7 @@ PARAMS {
 
 // Highlights count as less than they are, so that one sample cannot flash.
 vec4 compress(vec4 color) {
+    color = min(color, 65504.0);
     float peak = max_component(color.rgb);
     return peak > 1.0 ? vec4(color.rgb * (1.0 + log(peak)) / peak, color.a) : color;
 }

@@ -5,9 +5,16 @@
 #define SAMPLE_MAP(kind, images, map, where, level) \
     textureLod(nonuniformEXT(kind(images[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.sampler_index)])), where, level)
 
-// Averages taps along the longer axis of the pixel's footprint, at the mip level of the shorter one.
-// The sampler could do this, but lavapipe's takes the axis from neighbouring threads, which here may show anything.
+// Whether samplers filter anisotropically.
+layout(constant_id = 4) const bool HAS_ANISOTROPY = false;
+
+// Anisotropic filtering. Where samplers lack it, this averages taps along the longer axis of the pixel's footprint, at the
+// mip level of the shorter one.
 vec4 filter_map(Map map, vec2 uv, mat2 gradients) {
+    if (HAS_ANISOTROPY) {
+        vec4 texel = textureGrad(nonuniformEXT(sampler2D(textures[nonuniformEXT(map.image)], samplers[nonuniformEXT(map.sampler_index)])), uv, gradients[0], gradients[1]);
+        return vec4(texel.rgb * map.scale, texel.a);
+    }
     vec2 lengths = vec2(length(gradients[0] * map.size), length(gradients[1] * map.size));
     float longer = max(lengths.x, lengths.y), shorter = min(lengths.x, lengths.y);
     float taps = max(floor(min(longer / max(shorter, 1.0) + 0.75, float(map.most_taps))), 1.0), fraction = 1.0 / taps;

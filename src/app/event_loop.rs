@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use winit::application::ApplicationHandler;
-use winit::dpi::PhysicalSize;
+use winit::dpi::{LogicalSize, PhysicalPosition, PhysicalSize, Size};
 use winit::event::{DeviceEvent, DeviceId, WindowEvent};
 use winit::event_loop::{ActiveEventLoop, ControlFlow, EventLoop};
 use winit::window::{CursorGrabMode, Fullscreen, WindowId};
@@ -16,6 +16,8 @@ use crate::render::Renderer;
 
 /// How often a window that cannot be drawn to is tried again.
 const HIDDEN_STEP: Duration = Duration::from_millis(50);
+/// How long a window system may hold a redraw back before the window counts as hidden. Wayland says so in no other way.
+const HIDDEN_AFTER: Duration = Duration::from_millis(200);
 
 impl App {
     /// Opens the window, and runs until it is closed. Call it once, from the main thread.
@@ -29,7 +31,8 @@ impl App {
         })?;
         self.assets().reload_on_change(true);
         let now = Instant::now();
-        let mut runner = Runner { app: self, open: None, last_frame: now, next_frame: now, result: Ok(()) };
+        let mut runner =
+            Runner { app: self, open: None, last_frame: now, next_frame: now, redraw_asked: None, result: Ok(()) };
         events.run_app(&mut runner).map_err(|why| Error::Window(why.to_string()))?;
         runner.result
     }
@@ -40,6 +43,8 @@ struct Runner {
     open: Option<Open>,
     last_frame: Instant,
     next_frame: Instant,
+    /// When the redraw that has yet to come was asked for.
+    redraw_asked: Option<Instant>,
     result: Result<()>,
 }
 
@@ -48,6 +53,7 @@ struct Open {
     window: Arc<winit::window::Window>,
     /// What the real window was last told.
     applied: Window,
+    has_focus: bool,
     #[cfg(feature = "gui")]
     bridge: super::gui::Bridge,
     #[cfg(feature = "gamepad")]
@@ -60,7 +66,10 @@ impl Runner {
         let applied = Window { size: wanted.size, ..Window::new(&wanted.title) };
         let attributes = winit::window::Window::default_attributes().with_title(&wanted.title);
         // X11 counts pixels in 16 bits.
-        let size = PhysicalSize::<u32>::from(wanted.size.map(|side| side.clamp(1, i16::MAX as u32)));
+        let size: Size = match wanted.size {
+            Window::DEFAULT_SIZE => LogicalSize::<u32>::from(wanted.size).into(),
+            _ => PhysicalSize::<u32>::from(wanted.size.map(|side| side.clamp(1, i16::MAX as u32))).into(),
+        };
         let window = Arc::new(
             events.create_window(attributes.with_inner_size(size)).map_err(|why| Error::Window(why.to_string()))?,
         );
@@ -68,6 +77,7 @@ impl Runner {
             renderer: Renderer::for_window(&self.app.device, window.clone())?,
             window,
             applied,
+            has_focus: true,
             #[cfg(feature = "gui")]
             bridge: Default::default(),
             #[cfg(feature = "gamepad")]
@@ -76,11 +86,14 @@ impl Runner {
         Ok(())
     }
 
-    fn frame(&mut self) -> Result<()> {
+    /// A hidden window is not drawn to, as that may block until it shows again.
+    fn frame(&mut self, is_hidden: bool) -> Result<()> {
         let Some(open) = &mut self.open else { return Ok(()) };
         let now = Instant::now();
         let size: [u32; 2] = open.window.inner_size().into();
         (open.applied.size, self.app.window().size) = (size, size);
+        let scale_factor = open.window.scale_factor() as f32;
+        (open.applied.scale_factor, self.app.window().scale_factor) = (scale_factor, scale_factor);
         #[cfg(feature = "gamepad")]
         open.gamepads.poll(&mut self.app.input());
         #[cfg(feature = "gui")]
@@ -91,7 +104,11 @@ impl Runner {
         open.apply(&self.app.window());
 
         open.renderer.settings = self.app.render_settings().clone();
-        let drawn = self.app.draw(&mut open.renderer, size)?;
+        // The next redraw then waits until the frame has been shown.
+        let vsync = open.renderer.settings.vsync;
+        let announce = || vsync.then(|| open.window.pre_present_notify()).unwrap_or_default();
+        is_hidden.then(|| self.app.update());
+        let drawn = !is_hidden && self.app.draw(&mut open.renderer, size, &announce)?;
         let period = open.applied.frame_limit.and_then(|limit| Duration::try_from_secs_f32(1.0 / limit).ok());
         // Counted from when this frame was due, so that waking late does not lower the rate.
         self.next_frame =
@@ -121,11 +138,17 @@ impl Open {
         if wanted.fullscreen != applied.fullscreen {
             window.set_fullscreen(wanted.fullscreen.then_some(Fullscreen::Borderless(None)));
         }
-        let mut cursor = wanted.cursor;
-        if wanted.cursor != applied.cursor {
-            window.set_cursor_visible(wanted.cursor == Cursor::Free);
+        if wanted.text_cursor != applied.text_cursor {
+            window.set_ime_allowed(wanted.text_cursor.is_some());
+            let place = wanted.text_cursor.unwrap_or_default().to_array();
+            window.set_ime_cursor_area(PhysicalPosition::<f32>::from(place), LogicalSize::new(1, 16));
+        }
+        // X11 ends a grab when the window is minimised, and winit would not grab again while it believes that it holds one.
+        let mut cursor = if wanted.cursor == Cursor::Grabbed && !self.has_focus { Cursor::Free } else { wanted.cursor };
+        if cursor != applied.cursor {
+            window.set_cursor_visible(cursor == Cursor::Free);
             // Each window system has only one of the two modes.
-            let grabbed = match wanted.cursor {
+            let grabbed = match cursor {
                 Cursor::Grabbed => window
                     .set_cursor_grab(CursorGrabMode::Locked)
                     .or_else(|_| window.set_cursor_grab(CursorGrabMode::Confined)),
@@ -136,7 +159,7 @@ impl Open {
                 cursor = applied.cursor;
             }
         }
-        if applied != wanted {
+        if applied != wanted || applied.cursor != cursor {
             *applied = Window { cursor, ..wanted.clone() };
         }
     }
@@ -163,18 +186,29 @@ impl ApplicationHandler for Runner {
         self.app.input().on_window_event(&event);
         match event {
             WindowEvent::Resized(size) => self.app.events().send(window::WindowEvent::Resized(size.into())),
-            WindowEvent::Focused(has) => self.app.events().send(window::WindowEvent::Focused(has)),
+            WindowEvent::ScaleFactorChanged { scale_factor, .. } => {
+                self.app.events().send(window::WindowEvent::Rescaled(scale_factor as f32));
+            }
+            WindowEvent::Focused(has) => {
+                self.app.events().send(window::WindowEvent::Focused(has));
+                if let Some(open) = &mut self.open {
+                    open.has_focus = has;
+                    open.apply(&self.app.window());
+                }
+            }
             WindowEvent::CloseRequested if !events.exiting() => {
                 self.app.events().send(window::WindowEvent::Closing);
                 self.app.window().close();
                 let result = self.app.try_step(0.0);
                 self.keep(result, events);
-                events.exit();
             }
             WindowEvent::Destroyed => events.exit(),
-            WindowEvent::RedrawRequested if !events.exiting() && Instant::now() >= self.next_frame => {
-                let result = self.frame();
-                self.keep(result, events);
+            WindowEvent::RedrawRequested => {
+                self.redraw_asked = None;
+                if !events.exiting() && Instant::now() >= self.next_frame {
+                    let result = self.frame(false);
+                    self.keep(result, events);
+                }
             }
             _ => {}
         }
@@ -185,10 +219,16 @@ impl ApplicationHandler for Runner {
     }
 
     fn about_to_wait(&mut self, events: &ActiveEventLoop) {
+        let is_overdue = self.redraw_asked.is_some_and(|it| it.elapsed() >= HIDDEN_AFTER);
+        if is_overdue && !events.exiting() && Instant::now() >= self.next_frame {
+            let result = self.frame(true);
+            self.keep(result, events);
+        }
         if Instant::now() < self.next_frame {
             events.set_control_flow(ControlFlow::WaitUntil(self.next_frame));
         } else if let Some(open) = &self.open {
-            events.set_control_flow(ControlFlow::Wait);
+            let asked = *self.redraw_asked.get_or_insert_with(Instant::now);
+            events.set_control_flow(ControlFlow::WaitUntil(asked + HIDDEN_AFTER));
             open.window.request_redraw();
         }
     }

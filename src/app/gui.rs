@@ -14,10 +14,11 @@ impl Bridge {
         event: &winit::event::WindowEvent,
         cursor: Option<glam::Vec2>,
     ) -> bool {
-        use winit::event::WindowEvent::{KeyboardInput, MouseInput, MouseWheel};
+        use winit::event::WindowEvent::{Ime, KeyboardInput, MouseInput, MouseWheel};
         _ = self.state(gui, window).on_window_event(window, event);
         match event {
             KeyboardInput { event, .. } => event.state.is_pressed() && gui.egui_wants_keyboard_input(),
+            Ime(_) => gui.egui_wants_keyboard_input(),
             MouseInput { state, .. } => state.is_pressed() && gui.takes_pointer(cursor),
             MouseWheel { .. } => gui.takes_pointer(cursor),
             _ => false,

@@ -24,11 +24,11 @@ pub use window::{Cursor, Window, WindowEvent};
 use crate::error::{Error, Result};
 #[cfg(feature = "gui")]
 use crate::gui::Gui;
-use crate::render::{DeviceOptions, Picture, RenderSettings, Renderer};
+use crate::render::{DeviceOptions, Picture, PipelineProgress, Precompile, RenderSettings, Renderer};
 
 /// A scene with the systems that run on it. It dereferences to the [`Scene`].
 ///
-/// Besides the scene's own, it has these resources: [`Input`], [`Window`] and [`RenderSettings`].
+/// Besides the scene's own, it has these resources: [`Input`], [`Window`], [`RenderSettings`] and [`PipelineProgress`].
 ///
 /// ```
 /// # use scoria::prelude::*;
@@ -95,6 +95,7 @@ impl App {
         scene.resources.insert(Input::default());
         scene.resources.insert(Window::new(title));
         scene.resources.insert(RenderSettings::default());
+        scene.resources.insert(PipelineProgress::default());
         scene.events::<WindowEvent>();
         let (device, stages, states, steps, advice) = Default::default();
         Self {
@@ -257,12 +258,16 @@ impl App {
         for frame in 1.. {
             self.assets().wait();
             self.try_step(Self::HEADLESS_STEP)?;
-            renderer.settings = RenderSettings { upload_budget: usize::MAX, ..self.render_settings().clone() };
+            renderer.settings = RenderSettings {
+                upload_budget: usize::MAX,
+                precompile: Precompile::Off,
+                ..self.render_settings().clone()
+            };
 
             if frame >= frames || self.window().closing {
                 break;
             }
-            self.draw(&mut renderer, size)?;
+            self.draw(&mut renderer, size, &|| {})?;
         }
         let picture = renderer.capture(&mut self.scene, size)?;
         self.advice.give(&mut self.scene);
@@ -270,10 +275,11 @@ impl App {
     }
 
     /// False if nothing was drawn.
-    fn draw(&mut self, renderer: &mut Renderer, size: [u32; 2]) -> Result<bool> {
+    fn draw(&mut self, renderer: &mut Renderer, size: [u32; 2], before_present: &dyn Fn()) -> Result<bool> {
         #[cfg(feature = "gui")]
         self.tool.iter_mut().for_each(|it| it.observe(renderer));
-        let drawn = renderer.draw(&mut self.scene, size);
+        let drawn = renderer.draw_announced(&mut self.scene, size, before_present);
+        *self.scene.resources.get_mut_or_default() = renderer.pipeline_progress();
         self.advice.give(&mut self.scene);
         drawn.or_else(|why| (self.on_error)(&mut self.scene, why).map(|()| false))
     }

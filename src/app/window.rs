@@ -1,13 +1,23 @@
 //! The window, as systems see it.
 
+use glam::Vec2;
+
 /// A resource of an [`App`](crate::App). What a system sets takes effect in the same frame.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Window {
     /// Its title.
     pub title: String,
-    /// Width and height in pixels. It follows the real window; setting it asks for another size.
+    /// Width and height in pixels. It follows the real window; setting it asks for another size. A window that is left
+    /// at 1280×720 opens at that times its scale factor.
     pub size: [u32; 2],
+    /// The pixels to a point of the desktop: 2 on many HiDPI displays. It follows the real window.
+    #[doc(alias("DPI", "HiDPI"))]
+    pub scale_factor: f32,
+    /// Set it to the place of a text cursor, in pixels, while text is typed. The input method's own window then opens there, and
+    /// what it composes reaches [`Input::text`](crate::Input::text).
+    #[doc(alias = "IME")]
+    pub text_cursor: Option<Vec2>,
     /// Whether it covers its monitor, without a border.
     pub fullscreen: bool,
     /// What the pointer may do.
@@ -18,10 +28,14 @@ pub struct Window {
 }
 
 impl Window {
+    pub(super) const DEFAULT_SIZE: [u32; 2] = [1280, 720];
+
     pub(crate) fn new(title: &str) -> Self {
         Self {
             title: title.to_owned(),
-            size: [1280, 720],
+            size: Self::DEFAULT_SIZE,
+            scale_factor: 1.0,
+            text_cursor: None,
             fullscreen: false,
             cursor: Cursor::Free,
             frame_limit: None,
@@ -32,6 +46,11 @@ impl Window {
     /// Ends the app after this step.
     pub fn close(&mut self) {
         self.closing = true;
+    }
+
+    /// Refuses a close, in the step that reads [`WindowEvent::Closing`], as to ask about unsaved work.
+    pub fn keep_open(&mut self) {
+        self.closing = false;
     }
 }
 
@@ -54,8 +73,11 @@ pub enum Cursor {
 pub enum WindowEvent {
     /// To this width and height in pixels.
     Resized([u32; 2]),
+    /// Its [`scale_factor`](Window::scale_factor) is now this, as on another display.
+    Rescaled(f32),
     /// It has gained or lost the keyboard.
     Focused(bool),
-    /// The player has closed it. The app ends after one more step, which is the time to save.
+    /// The player has closed it. The app ends after one more step, which is the time to save or to
+    /// [`keep_open`](Window::keep_open).
     Closing,
 }

@@ -24,8 +24,9 @@ mod shaders {
 }
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-pub use common::{DebugView, DeviceOptions, PassStats, Picture, RenderSettings, Stats};
+pub use common::{DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, RenderSettings, Stats};
 use frame::{Job, Session};
 #[cfg(feature = "shaders")]
 pub use gpu_pass::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};
@@ -38,6 +39,9 @@ use crate::error::Result;
 
 /// How often one frame is tried again after a loss.
 const RETRIES: u32 = 3;
+/// How long a driver may take to reset, and how often it is tried meanwhile.
+const RESET_PATIENCE: Duration = Duration::from_secs(10);
+const RESET_PAUSE: Duration = Duration::from_millis(200);
 
 /// Draws scenes, to a window or off screen. Each frame starts with [`Scene::update`].
 ///
@@ -92,10 +96,20 @@ impl Renderer {
     ///
     /// Returns before the GPU is done. False if the window cannot be drawn to just now, as when it is minimised.
     pub fn draw(&mut self, scene: &mut Scene, size: [u32; 2]) -> Result<bool> {
+        self.draw_announced(scene, size, &|| {})
+    }
+
+    /// Likewise, with a call just before the window is given the frame.
+    pub(crate) fn draw_announced(
+        &mut self,
+        scene: &mut Scene,
+        size: [u32; 2],
+        before_present: &dyn Fn(),
+    ) -> Result<bool> {
         let uploads = scene.update_within(self.settings.upload_budget.max(1));
         self.attempt(scene, |session, job| {
             session.gpu_scene.preload(&uploads);
-            session.draw(job, size)
+            session.draw(job, size, before_present)
         })
     }
 
@@ -120,6 +134,11 @@ impl Renderer {
     pub fn converge(&mut self, scene: &mut Scene, size: [u32; 2], progress: impl Fn(f32)) -> Result<()> {
         scene.settle();
         self.attempt_unseen(scene, |session, mut job| session.converge(&mut job, size, &progress))
+    }
+
+    /// As of the last [`draw`](Self::draw).
+    pub fn pipeline_progress(&self) -> PipelineProgress {
+        self.session.as_ref().map(|it| it.pipeline_progress).unwrap_or_default()
     }
 
     /// Waits until the GPU has finished every frame.
@@ -158,6 +177,17 @@ impl Renderer {
         self.attempt_unseen(scene, |session, job| frame(session, Job { lines: &lines, ..job }))
     }
 
+    /// After a loss the driver may be resetting, and offer no device for a while.
+    fn reopen(&self, after_loss: bool) -> Result<Session> {
+        let start = Instant::now();
+        loop {
+            match Session::open(&self.options, self.window.clone()) {
+                Err(_) if after_loss && start.elapsed() < RESET_PATIENCE => std::thread::sleep(RESET_PAUSE),
+                outcome => return outcome,
+            }
+        }
+    }
+
     /// It leaves the gizmos for a frame that shows them.
     fn attempt_unseen<T>(
         &mut self,
@@ -166,8 +196,7 @@ impl Renderer {
     ) -> Result<T> {
         let mut retries = 0;
         loop {
-            let mut session =
-                self.session.take().map_or_else(|| Session::open(&self.options, self.window.clone()), Ok)?;
+            let mut session = self.session.take().map_or_else(|| self.reopen(retries > 0), Ok)?;
             let why = match frame(&mut session, Job { scene, settings: &self.settings, lines: &[] }) {
                 Ok(result) => {
                     if retries > 0 {

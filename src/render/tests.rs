@@ -14,7 +14,7 @@ fn graph() -> Graph {
 #[test]
 fn the_sort_is_stable_and_drops_what_has_no_key() {
     let (mut graph, mut rng) = (graph(), fastrand::Rng::with_seed(1));
-    for (len, key_limit) in [(0, 5), (1, 1), (63, 64), (4096, 65), (4097, 3), (20_000, 1 << 20), (600_000, 5000)] {
+    for (len, key_limit) in [(0, 5), (1, 1), (63, 64), (2048, 65), (2049, 3), (20_000, 1 << 20), (600_000, 5000)] {
         let pair = |value| UVec2::new(if rng.u8(0..3) == 0 { NONE } else { rng.u32(0..key_limit) }, value);
         let mut pairs: Vec<UVec2> = (0..len as u32).map(pair).collect();
         let items = Buffer::readback(graph.device(), "items", len).unwrap();
@@ -71,11 +71,11 @@ fn every_level_of_the_pyramid_is_the_farthest_of_the_pixels_under_it() {
 #[cfg(feature = "shaders")]
 #[test]
 fn a_draw_fills_several_colour_targets() {
-    use scoria_vk::{Binder, Code, Load, Program, Recompiled, Shader, Variant};
+    use scoria_vk::{Binder, Load, Program, Recompiled, Shader, Variant};
     struct Two;
     impl Shader for Two {
         fn program() -> &'static Program {
-            static PROGRAM: Program = Program { name: "two", code: Code::Draw { vertex: &[], fragment: &[] } };
+            static PROGRAM: Program = Program::dynamic("two", true);
             &PROGRAM
         }
 

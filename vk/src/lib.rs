@@ -10,7 +10,7 @@ mod instance;
 mod resource;
 
 pub use ash::vk::{Filter, Format, SamplerAddressMode};
-pub use device::{BlendDepthState, Code, Device, Inventory, Program, Recompiled, SamplerDesc, Variant};
+pub use device::{BlendDepthState, Code, Device, Inventory, Program, Recompiled, SamplerDesc, Spirv, Targets, Variant};
 pub use error::{Error, Result};
 pub use graph::{
     BLOCK_LIMIT, Binder, BufferHandle, Dispatch, Faces, Graph, HistoryHandles, HistoryImage, ImageHandle, Indirect,

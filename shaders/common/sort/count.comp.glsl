@@ -12,11 +12,6 @@ void main() {
     uint count = params.from.count.at[0];
     if (gl_WorkGroupID.x >= busy_groups(count)) return;
     tally_run(params.from, own_run(count));
-    barrier();
-
     uint digit = local_index();
-    if (digit >= params.from.digits) return;
-    uint total = 0;
-    for (uint thread = 0; thread < SORT_DIGITS; thread++) total += TALLY(digit, thread);
-    params.totals.at[thread_index()] = total;
+    if (digit < params.from.digits) params.totals.at[gl_WorkGroupID.x * SORT_DIGITS + digit] = total_of(digit);
 }

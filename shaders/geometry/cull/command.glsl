@@ -17,7 +17,7 @@ DrawCommand draw_command(MeshLod level, uint first_instance, uint instances) {
     return DrawCommand(level.index_count, instances, level.indices, level.vertices, first_instance);
 }
 
-void count_triangles(INOUT(uint) counters, MeshLod level, uint instances) {
+void count_triangles(ATOMIC(uint) counters, MeshLod level, uint instances) {
     uint high, low, carry;
     umulExtended(level.index_count / 3, instances, high, low);
     uaddCarry(atomicAdd(counters.at[TRIANGLES_LOW], low), low, carry);

@@ -18,7 +18,7 @@ PARAMS {
     // `lod_slots` for each state.
     OUT(DrawCommand) commands;
     OUT(uint) command_counts;
-    INOUT(uint) counters;
+    ATOMIC(uint) counters;
     uint lod_slots;
 } params;
 

@@ -2,14 +2,16 @@
 // The first phase of culling: of what is in the frustum, draw what is likely to be visible.
 // It also chooses the level of detail of all that is in the frustum.
 
+#include "common/work_list.glsl"
 #include "geometry/cull/instance.glsl"
 
 layout(local_size_x = INSTANCE_GROUP_SLOTS) in;
 
 PARAMS {
     GpuSceneBuffers scene;
-    INOUT(Deformation) deformations;
+    ATOMIC(Deformation) deformations;
     IN(uint) visits;
+    IN(uint) visited;
     INOUT(uint) history;
     OUT(uvec2) keys;
     INOUT(uint) keyed;
@@ -27,15 +29,16 @@ bool is_large(ClipBox box) {
 }
 
 void main() {
-    uint slot = thread_index();
-    if (slot >= params.slots || params.visits.at[row_group()] == SKIPPED) return;
+    uint group = own_work(params.visited), slot = group * INSTANCE_GROUP_SLOTS + local_index();
+    if (group == NONE) return;
+    if (slot >= params.slots) return;
     Instance instance = params.scene.instances.at[slot];
     uint verdict = OUTSIDE, key = NONE;
     ClipBox box;
     SelectedLod selected_lod = select_lod(params.scene, params.cull_params, slot, instance, box);
     if (selected_lod.level != NONE) {
         params.selected_lods.at[slot] = selected_lod;
-        uint last = params.visits.at[row_group()] == KEPT ? params.history.at[slot] : OUTSIDE;
+        uint last = params.visits.at[group] == KEPT ? params.history.at[slot] : OUTSIDE;
         bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
         verdict = likely && !is_transparent(params.scene, instance) ? DRAWN : PUT_OFF;
         if (likely) want_posed(params.scene, params.deformations, instance, selected_lod.level);
@@ -43,5 +46,5 @@ void main() {
     }
     params.history.at[slot] = verdict;
     params.keys.at[slot] = uvec2(key, slot);
-    if (key != NONE) params.keyed.at[row_group()] = 1;
+    if (key != NONE) params.keyed.at[group] = 1;
 }

@@ -1,6 +1,7 @@
 #version 460
 // The early phase visits the instance groups in the frustum that were not hidden a frame ago.
 
+#include "common/work_list.glsl"
 #include "geometry/cull/instance.glsl"
 
 layout(local_size_x = 64) in;
@@ -9,6 +10,8 @@ PARAMS {
     InstanceGroups instance_groups;
     INOUT(uint) history;
     OUT(uint) visits;
+    // Those that are not skipped.
+    INOUT(uint) visited;
     // Cleared here, and set by the phase for each instance group that it gives a key.
     OUT(uint) keyed;
     View view;
@@ -34,4 +37,5 @@ void main() {
     params.history.at[index] = verdict;
     params.visits.at[index] = verdict != DRAWN ? SKIPPED : last == OUTSIDE ? RETURNED : KEPT;
     params.keyed.at[index] = 0;
+    if (verdict == DRAWN) append_work(params.visited, index);
 }

@@ -2,14 +2,16 @@
 // The second phase of culling: test all that is in the frustum against the depth of what the first phase drew.
 // Draw what shows and was put off, and remember what shows for the next frame.
 
+#include "common/work_list.glsl"
 #include "geometry/cull/instance.glsl"
 
 layout(local_size_x = INSTANCE_GROUP_SLOTS) in;
 
 PARAMS {
     GpuSceneBuffers scene;
-    INOUT(Deformation) deformations;
+    ATOMIC(Deformation) deformations;
     IN(uint) visits;
+    IN(uint) visited;
     INOUT(uint) history;
     OUT(uvec2) keys;
     INOUT(uint) keyed;
@@ -21,10 +23,11 @@ PARAMS {
 } params;
 
 void main() {
-    uint slot = thread_index();
-    if (slot >= params.slots || params.visits.at[row_group()] == SKIPPED) return;
+    uint group = own_work(params.visited), slot = group * INSTANCE_GROUP_SLOTS + local_index();
+    if (group == NONE) return;
+    if (slot >= params.slots) return;
     uint early, key = NONE;
-    if (params.visits.at[row_group()] == KEPT) {
+    if (params.visits.at[group] == KEPT) {
         early = params.history.at[slot];
     } else {
         ClipBox box;
@@ -44,5 +47,5 @@ void main() {
         }
     }
     params.keys.at[slot] = uvec2(key, slot);
-    if (key != NONE) params.keyed.at[row_group()] = 1;
+    if (key != NONE) params.keyed.at[group] = 1;
 }

@@ -1,6 +1,7 @@
 #version 460
 // The late phase visits the instance groups that the early one did, and those that are no longer hidden.
 
+#include "common/work_list.glsl"
 #include "geometry/cull/instance.glsl"
 
 layout(local_size_x = 64) in;
@@ -9,6 +10,8 @@ PARAMS {
     InstanceGroups instance_groups;
     INOUT(uint) history;
     OUT(uint) visits;
+    // Those that are not skipped.
+    INOUT(uint) visited;
     OUT(uint) keyed;
     View view;
     Texture hiz;
@@ -27,4 +30,5 @@ void main() {
     if (early != OUTSIDE) params.history.at[index] = shows ? SEEN : HIDDEN;
     params.visits.at[index] = early == DRAWN ? KEPT : shows ? RETURNED : SKIPPED;
     params.keyed.at[index] = 0;
+    if (early == DRAWN || shows) append_work(params.visited, index);
 }

@@ -1,18 +1,22 @@
 #version 460
 // Of what both phases kept, keys glass as they key the rest, and blended instances by depth, furthest first.
 
+#include "common/work_list.glsl"
 #include "transparency/blend/order.glsl"
 #include "geometry/cull/instance.glsl"
 
-layout(local_size_x = 64) in;
+layout(local_size_x = INSTANCE_GROUP_SLOTS) in;
 
 PARAMS {
     GpuSceneBuffers scene;
-    IN(uint) visits;
+    IN(uint) visited;
     IN(uint) history;
     IN(SelectedLod) selected_lods;
     OUT(uvec2) glass;
     OUT(uvec2) blended;
+    // For each instance group, whether it has such keys. They start as zeros.
+    OUT(uint) glass_keyed;
+    OUT(uint) blended_keyed;
     View view;
     uint slots;
     uint lod_slots;
@@ -21,9 +25,9 @@ PARAMS {
 } params;
 
 void main() {
-    uint slot = thread_index();
-    if (slot >= params.slots) return;
-    uint verdict = verdict_of(params.visits, params.history, slot), glass = NONE, blended = NONE;
+    uint group = own_work(params.visited), slot = group * INSTANCE_GROUP_SLOTS + local_index();
+    if (group == NONE) return;
+    uint verdict = slot < params.slots ? params.history.at[slot] : OUTSIDE, glass = NONE, blended = NONE;
     if (verdict == SEEN || verdict == PUT_OFF) {
         Instance instance = params.scene.instances.at[slot];
         uint flags = params.scene.materials.at[instance.material].flags;
@@ -35,4 +39,6 @@ void main() {
     }
     params.glass.at[slot] = uvec2(glass, slot);
     params.blended.at[slot] = uvec2(blended, slot);
+    if (glass != NONE) params.glass_keyed.at[group] = 1;
+    if (blended != NONE) params.blended_keyed.at[group] = 1;
 }

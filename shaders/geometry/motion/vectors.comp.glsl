@@ -25,8 +25,12 @@ PARAMS {
 // Relative to the earlier eye.
 vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     GpuSceneBuffers scene = params.drawn.scene;
-    InstanceTransform transform = scene.transforms.at[slot];
-    if (slot >= params.first_still) return position + (params.drawn.view.eye - params.earlier_view.eye);
+    vec3 if_still = position + (params.drawn.view.eye - params.earlier_view.eye);
+    if (slot >= params.first_still) return if_still;
+    InstanceTransform transform = load_transform(scene.transforms, slot);
+    // Most pixels need no triangle.
+    bool is_posed = HAS_DEFORMED && scene.instances.at[slot].mesh % 2 == 1;
+    if (!is_posed && transform == load_transform(params.previous_transforms, slot)) return if_still;
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
         return to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
     }

@@ -4,6 +4,8 @@
 #include "common/fullscreen.glsl"
 #include "gpu_scene/records.glsl"
 
+TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
+
 PARAMS {
     IN(uvec2) pixels;
     IN(SelectedLod) selected_lods;

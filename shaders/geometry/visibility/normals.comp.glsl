@@ -1,6 +1,7 @@
 #version 460
 // The normal of the opaque surface at each pixel, with its normal map; zero for the background.
 
+#include "common/normals.glsl"
 #include "geometry/visibility/pixel.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -18,5 +19,5 @@ void main() {
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
     vec3 normal = vec3(0.0);
     if (visible.x != 0) normal = surface_at(params.drawn, visible.x - 1, visible.y, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x, 1u << NORMAL_MAP).normal;
-    store(params.normals, pixel, vec4(normal, 0.0));
+    store(params.normals, pixel, encode_normal(normal));
 }

@@ -3,6 +3,9 @@
 
 #include "gpu_scene/records.glsl"
 
+TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
+TARGET(R32G32_UINT, D32_SFLOAT, 4, Nearest)
+
 PARAMS {
     IN(uvec2) sorted;
     IN(InstanceTransform) transforms;
@@ -13,6 +16,8 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
+// For `lighting/vertex_light/sum.draw.glsl`.
+invariant gl_Position;
 layout(location = 0) flat out uvec2 ids;
 
 void main() {

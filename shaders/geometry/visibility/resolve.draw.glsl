@@ -4,6 +4,8 @@
 #include "common/fullscreen.glsl"
 #include "geometry/visibility/samples.glsl"
 
+TARGET(R32G32_UINT, D32_SFLOAT, 1, Replace)
+
 PARAMS {
     Texture visibility;
     Texture depth;

@@ -49,17 +49,19 @@ void main() {
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
     vec4 color = vec4(0.0);
     mat2x4 mirrored = mat2x4(0.0);
-    if (HAS_MSAA) {
-        uint left = 15;
-        do {
-            Coverage it = coverage(params.visibility, params.depth, pixel, findLSB(left));
-            color += shade_coverage(pixel, it, mirrored) * (float(bitCount(it.samples)) / 4.0);
-            left &= ~it.samples;
-        } while (left != 0);
-    } else {
-        uvec2 visible = fetch_uint(params.visibility, pixel).xy;
-        color = shade_coverage(pixel, Coverage(visible, 15, vec2(0.5), visible.x == 0 ? 0.0 : fetch(params.depth, pixel, 0).x), mirrored);
-    }
+    // One call serves both cases, since a compiler inlines each before it drops any.
+    uint left = 15;
+    do {
+        Coverage it = Coverage(uvec2(0), 15, vec2(0.5), 0.0);
+        if (HAS_MSAA) {
+            it = coverage(params.visibility, params.depth, pixel, findLSB(left));
+        } else {
+            it.visible = fetch_uint(params.visibility, pixel).xy;
+            if (it.visible.x != 0) it.depth = fetch(params.depth, pixel, 0).x;
+        }
+        color += shade_coverage(pixel, it, mirrored) * (float(bitCount(it.samples)) / 4.0);
+        left &= ~it.samples;
+    } while (HAS_MSAA && left != 0);
     store(params.color, pixel, color);
     if (HAS_SSR) {
         store(params.mirrored, pixel, mirrored[0]);

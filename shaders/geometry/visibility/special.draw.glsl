@@ -2,7 +2,11 @@
 // As `raster`, for what is masked, displaced, thin, terrain or fading into an impostor. It is apart, since a shader that
 // may discard tests depth late.
 
+#include "shading/alpha_test.glsl"
 #include "geometry/visibility/pixel.glsl"
+
+TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
+TARGET(R32G32_UINT, D32_SFLOAT, 4, Nearest)
 
 PARAMS {
     Drawn drawn;
@@ -10,6 +14,8 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
+// For `lighting/vertex_light/sum.draw.glsl`.
+invariant gl_Position;
 // The third is MASKED, or TERRAIN for one with holes.
 layout(location = 0) flat out uvec3 ids;
 layout(location = 1) flat out float stood_in;
@@ -21,6 +27,7 @@ void main() {
     // Zero is the background.
     ids = uvec3(slot + 1, gl_VertexIndex, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & MASKED);
     stood_in = stand_in_share(scene, instance, params.drawn.view.eye, params.drawn.view.tolerance);
+    pass_alpha(scene, instance, gl_VertexIndex);
     gl_Position = place_vertex(scene, params.drawn.view, slot, gl_VertexIndex);
 }
 #endif
@@ -32,9 +39,14 @@ layout(location = 0) out uvec2 visible;
 
 void main() {
     View view = params.drawn.view;
+    mat2 gradients = alpha_gradients() * view.scale;
     if (SCENE_USES(IMPOSTOR) && is_stood_in(view, gl_FragCoord.xy, stood_in)) discard;
     if (USES(ids.z, TERRAIN) && is_hole(params.drawn.scene, view.eye, ids.x - 1, unproject(view, gl_FragCoord.xy, gl_FragCoord.z))) discard;
-    if (USES(ids.z, MASKED) && mesh_surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, 1u << BASE_COLOR_MAP).alpha == 0.0) discard;
+    if (USES(ids.z, MASKED)) {
+        float alpha = USES(alpha_material.x, CUSTOM) ? mesh_surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, ALL_MAPS).alpha
+                                                     : tested_alpha(params.drawn.scene, gradients);
+        if (alpha == 0.0) discard;
+    }
     visible = ids.xy;
 }
 #endif

@@ -5,6 +5,8 @@
 
 layout(local_size_x = TRACE_THREADS) in;
 
+OFFLINE
+
 PARAMS {
     World world;
     TraceBatch batch;

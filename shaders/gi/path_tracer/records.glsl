@@ -122,6 +122,7 @@ struct TraceBatch {
     uint stride;
     uint first_sample;
     uint samples;
+    uint all_samples;
     uint seed;
 };
 EXPORT uint TRACE_THREADS = 64u;

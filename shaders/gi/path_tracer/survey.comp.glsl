@@ -20,7 +20,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     GpuSceneBuffers scene;
-    INOUT(Deformation) deformations;
+    ATOMIC(Deformation) deformations;
     OUT(Piece) pieces;
     OUT(uint) visibility_history;
     uint slots;

@@ -3,6 +3,8 @@
 
 #include "gi/probe/lookup.glsl"
 
+TARGET(R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Nearest)
+
 PARAMS {
     Probes probes;
     uint volume;

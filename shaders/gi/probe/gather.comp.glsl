@@ -24,6 +24,8 @@ void end_sample() {}
 
 layout(local_size_x = TRACE_THREADS) in;
 
+OFFLINE
+
 PARAMS {
     World world;
     TraceBatch batch;
@@ -37,8 +39,8 @@ void main() {
     if (probe >= params.count) return;
     [[unroll]] for (uint term = 0; term < 9; term++) sums.terms[term] = params.batch.first_sample > 0 ? params.sums.at[index].terms[term] : vec3(0.0);
     vec4 place = params.places.at[probe];
-    // Together, its threads take each round's run of the sequence.
-    Random random = Random(params.batch.first_sample * PROBE_LANES + index % PROBE_LANES * params.batch.samples, hash(probe + hash(params.batch.seed)));
+    // Each of its threads has a run of the sequence, however batches are cut.
+    Random random = Random(index % PROBE_LANES * params.batch.all_samples + params.batch.first_sample, hash(probe + hash(params.batch.seed)));
     if (place.w > 0.0) sense(params.world, Site(place.xyz, vec3(0.0), 0.0, 0.0, ~0u), vec3(0.0), random, params.batch.samples);
     params.sums.at[index] = sums;
 }

@@ -19,6 +19,8 @@ BUFFERS(Outlook);
 
 layout(local_size_x = TRACE_THREADS) in;
 
+OFFLINE
+
 PARAMS {
     World world;
     TraceBatch batch;

@@ -12,7 +12,7 @@ PARAMS {
     INOUT(Deformation) deformations;
     OUT(Batch) batches;
     INOUT(uint) batch_count;
-    INOUT(uint) counters;
+    ATOMIC(uint) counters;
     uint count;
 } params;
 

@@ -39,7 +39,7 @@ struct Deformation {
 BUFFERS(Deformation);
 
 // Has an instance posed for one level before it is drawn.
-void want_posed(GpuSceneBuffers scene, INOUT(Deformation) deformations, Instance instance, uint level) {
+void want_posed(GpuSceneBuffers scene, ATOMIC(Deformation) deformations, Instance instance, uint level) {
     if (HAS_DEFORMED && instance.mesh % 2 == 1) atomicMax(deformations.at[instance.mesh / 2].wanted, scene.lods.at[level].vertex_count);
 }
 

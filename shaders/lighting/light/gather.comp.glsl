@@ -14,7 +14,7 @@ PARAMS {
     IN(uint) count;
     OUT(VisibleLight) visible;
     OUT(vec4) spheres;
-    OUT(uint) counters;
+    ATOMIC(uint) counters;
     vec3 eye;
     float exposure;
     // In the order of their slots.
@@ -36,7 +36,7 @@ ShadowedLight find_shadow(uint slot) {
 void main() {
     uint index = thread_index();
     if (index >= params.count.at[0]) return;
-    if (index == 0) params.counters.at[LIGHTS_VISIBLE] = params.count.at[0];
+    if (index == 0) atomicAdd(params.counters.at[LIGHTS_VISIBLE], params.count.at[0]);
     Light light = params.lights.at[params.kept.at[index].y];
     ShadowedLight shadowed = find_shadow(params.kept.at[index].y);
     params.spheres.at[index] = bounding_sphere(light, params.eye);

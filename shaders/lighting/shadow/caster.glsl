@@ -6,7 +6,7 @@
 COUNTER(SHADOWS_REDRAWN);
 
 // A caster counts as still again after this many frames without a change.
-const uint SETTLING = 8;
+EXPORT uint SETTLING = 8u;
 
 struct Caster {
     // Its box in the world.
@@ -47,6 +47,6 @@ uvec2 pages_under(ShadowMap map, Caster caster) {
     return uvec2(~0u) << span.xy & uvec2(~0u) >> 31 - span.zw;
 }
 
-void count_redrawn(INOUT(Damage) damage, uint map, INOUT(uint) counters) {
+void count_redrawn(INOUT(Damage) damage, uint map, ATOMIC(uint) counters) {
     if (damage.at[map].is_counted == 0 && atomicExchange(damage.at[map].is_counted, 1) == 0) atomicAdd(counters.at[SHADOWS_REDRAWN], 1);
 }

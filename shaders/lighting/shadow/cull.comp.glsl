@@ -13,7 +13,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     GpuSceneBuffers scene;
-    INOUT(Deformation) deformations;
+    ATOMIC(Deformation) deformations;
     IN(Caster) casters;
     IN(ShadowMap) maps;
     INOUT(Damage) damage;
@@ -21,7 +21,7 @@ PARAMS {
     // A value is the map, counted from `first_map`, times `slots`, plus the slot.
     OUT(uvec2) pairs;
     INOUT(uint) pair_count;
-    INOUT(uint) counters;
+    ATOMIC(uint) counters;
     uint first_map;
     uint end_map;
     uint first_slot;

@@ -4,6 +4,8 @@
 #include "outdoors/impostor/card.glsl"
 #include "lighting/shadow/vertex.glsl"
 
+TARGET(NONE, D32_SFLOAT, 1, Clamped)
+
 PARAMS {
     Pairs pairs;
     GpuSceneBuffers scene;

@@ -8,8 +8,7 @@
 
 struct ShadowMaps {
     IN(ShadowMap) maps;
-    // Published.
-    uint atlas;
+    Texture atlas;
     uint sampler_index;
     vec2 atlas_texel;
     vec3 eye;
@@ -41,7 +40,7 @@ float filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face)
     second += vec2(map.corner);
     [[unroll]] for (uint block = 0; block < 4; block++) {
         vec2 first = 2.0 * vec2(block & 1, block >> 1);
-        vec4 depths = textureGather(sampler2D(textures[shadows.atlas], samplers[shadows.sampler_index]), (second + first) * shadows.atlas_texel).wzxy;
+        vec4 depths = textureGather(sampler2D(textures[shadows.atlas.index], samplers[shadows.sampler_index]), (second + first) * shadows.atlas_texel).wzxy;
         vec4 own = depth + dot(slope, first) + vec4(0.0, slope.x, slope.y, slope.x + slope.y);
         sum += dot(vec4(greaterThan(depths, max(own, 0.0))), (first.x == 0.0 ? across.xyxy : across.zwzw) * (first.y == 0.0 ? down.xxyy : down.zzww));
     }

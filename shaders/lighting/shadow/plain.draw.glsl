@@ -3,6 +3,8 @@
 
 #include "lighting/shadow/vertex.glsl"
 
+TARGET(NONE, D32_SFLOAT, 1, Clamped)
+
 PARAMS {
     Pairs pairs;
     GpuSceneBuffers scene;

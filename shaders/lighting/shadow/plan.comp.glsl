@@ -13,7 +13,7 @@ PARAMS {
     // It starts as zeros, and draws a quad for each page.
     INOUT(DrawCommand) command;
     INOUT(uint) damaged_pages;
-    INOUT(uint) counters;
+    ATOMIC(uint) counters;
     uint map_count;
 } params;
 

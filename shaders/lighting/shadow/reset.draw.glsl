@@ -3,6 +3,8 @@
 
 #include "lighting/shadow/map.glsl"
 
+TARGET(NONE, D32_SFLOAT, 1, Replace)
+
 PARAMS {
     IN(ShadowMap) maps;
     IN(Page) pages;

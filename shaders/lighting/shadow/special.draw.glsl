@@ -1,8 +1,11 @@
 #version 460
 // As `plain`, for what is masked, blended, displaced or terrain.
 
+#include "shading/alpha_test.glsl"
 #include "lighting/shadow/vertex.glsl"
 #include "shading/material.glsl"
+
+TARGET(NONE, D32_SFLOAT, 1, Clamped)
 
 PARAMS {
     Pairs pairs;
@@ -25,6 +28,7 @@ void main() {
     uint vertex = params.scene.geometry.at[gl_VertexIndex] - params.scene.meshes.at[instance.mesh].first_vertex;
     position = relative_position(params.scene, view, ids.x, instance, vertex);
     holes = uint(has_holes(params.scene, instance));
+    pass_alpha(params.scene, instance, gl_VertexIndex);
     emit(params.pairs, ids.y, position);
 }
 #endif
@@ -36,11 +40,15 @@ layout(location = 2) flat in uint holes;
 
 void main() {
     mat2x3 footprint = mat2x3(dFdx(position), dFdy(position));
+    mat2 gradients = alpha_gradients();
     if (SCENE_USES(TERRAIN) && holes != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
-    if (LOADS_AND_USES(params.scene.materials.at[params.scene.instances.at[ids.x].material].flags, MASKED | BLENDED)) {
+    if (!USES(alpha_material.x, MASKED | BLENDED)) return;
+    if (USES(alpha_material.x, CUSTOM)) {
         View view = view_from(params.pairs, ids.y, params.view);
         Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
-        if (material_surface(params.scene, view, hit, footprint, 1u << BASE_COLOR_MAP).alpha < 0.5) discard;
+        if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).alpha < 0.5) discard;
+    } else if (tested_alpha(params.scene, gradients) < 0.5) {
+        discard;
     }
 }
 #endif

@@ -11,6 +11,7 @@ PARAMS {
 
 void main() {
     ivec3 texel = own_texel(params.size);
+    if (texel.x >= params.size || texel.z >= 6) return;
     vec4 sum = vec4(0.0);
     for (int corner = 0; corner < 4; corner++) {
         ivec2 from = texel.xy * 2 + ivec2(corner & 1, corner >> 1);

@@ -1,6 +1,7 @@
 #version 460
 // Averages occlusion over one period of its pattern, among the pixels that lie in the same plane.
 
+#include "common/normals.glsl"
 #include "common/view.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -20,12 +21,12 @@ void main() {
     float depth = fetch(params.depth, pixel, 0).x;
     vec2 sums = vec2(1e-6);
     if (depth > 0.0) {
-        vec3 position = unproject(view, vec2(pixel) + 0.5, depth), normal = fetch(params.normals, pixel, 0).xyz;
+        vec3 position = unproject(view, vec2(pixel) + 0.5, depth), normal = fetch_normal(params.normals, pixel);
         float tolerance = 3.0 * (view.clip_from_relative * vec4(position, 1.0)).w / view.focal_length;
         for (int tap = 0; tap < 16; tap++) {
             uvec2 at = uvec2(clamp(ivec2(pixel) + ivec2(tap % 4, tap / 4) - 1, ivec2(0), ivec2(view.size) - 1));
             vec3 offset = unproject(view, vec2(at) + 0.5, max(fetch(params.depth, at, 0).x, 1e-20)) - position;
-            float weight = clamp(1.0 - abs(dot(offset, normal)) / tolerance, 0.0, 1.0) * clamp(4.0 * dot(fetch(params.normals, at, 0).xyz, normal) - 2.5, 0.0, 1.0);
+            float weight = clamp(1.0 - abs(dot(offset, normal)) / tolerance, 0.0, 1.0) * clamp(4.0 * dot(fetch_normal(params.normals, at), normal) - 2.5, 0.0, 1.0);
             if (weight > 0.0) sums += fetch(params.sums, at, 0).xy * weight;
         }
     }

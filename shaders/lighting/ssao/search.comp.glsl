@@ -3,6 +3,7 @@
 // Occlusion", 2016. In a few planes through the line of sight, it finds the horizon on each side and integrates the
 // cosine between them in closed form. Each pixel of a 4x4 block has other planes, which the denoiser averages.
 
+#include "common/normals.glsl"
 #include "common/view.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -33,7 +34,7 @@ void main() {
         return;
     }
     vec2 centre = vec2(pixel) + 0.5, sums = vec2(0.0);
-    vec3 position = unproject(view, centre, depth), to_eye = direction_to_eye(view, position), normal = fetch(params.normals, pixel, 0).xyz;
+    vec3 position = unproject(view, centre, depth), to_eye = direction_to_eye(view, position), normal = fetch_normal(params.normals, pixel);
     float reach = min(params.radius * view.focal_length / (view.clip_from_relative * vec4(position, 1.0)).w, float(view.size.y));
     uint cell = pixel.x % 4 + pixel.y % 4 * 4;
     for (uint plane = 0; plane < PLANES; plane++) {

@@ -1,6 +1,7 @@
 // Follows a ray across the depth buffer in even steps on screen (McGuire and Mara, 2014). What it meets is blurred by
 // roughness and distance.
 
+#include "common/normals.glsl"
 #include "common/view.glsl"
 
 struct Screen {
@@ -46,7 +47,7 @@ vec4 trace(View view, Screen screen, vec3 position, vec3 ray, float roughness) {
             }
             vec3 point = start + span * high;
             uvec2 pixel = uvec2(clamp(point.xy, vec2(0.0), size - 1.0));
-            vec3 normal = screen.has_normals != 0 ? fetch(screen.normals, pixel, 0).xyz : -ray;
+            vec3 normal = screen.has_normals != 0 ? fetch_normal(screen.normals, pixel) : -ray;
             vec3 ray_hit = unproject(view, vec2(pixel) + 0.5, fetch(screen.depth, pixel, 0).x);
             // Having only passed behind something, it goes on.
             float grain = pixel_size(view, ray_hit);

@@ -23,7 +23,7 @@ void main() {
     vec4 color = fetch(params.screen.under, pixel, 0), mirrored = fetch(params.mirrored, pixel, 0);
     if (mirrored.a < ROUGHEST && mirrored.rgb != vec3(0.0)) {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.screen.depth, pixel, 0).x);
-        vec3 normal = safe_normalize(fetch(params.screen.normals, pixel, 0).xyz), to_eye = direction_to_eye(view, position);
+        vec3 normal = fetch_normal(params.screen.normals, pixel), to_eye = direction_to_eye(view, position);
         float roughness = max(mirrored.a, 0.045), lift = 0.75 * pixel_size(view, position);
         // Where frames are averaged, each takes another facet, which also softens the edges of what is found.
         vec3 facet = normal;

@@ -4,6 +4,8 @@
 #include "shading/shade.glsl"
 #include "geometry/visibility/pixel.glsl"
 
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Nearest)
+
 PARAMS {
     Drawn drawn;
     IN(uvec2) sorted;
@@ -16,6 +18,8 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
+// It must cover the very pixels that the visibility buffer gave it.
+invariant gl_Position;
 layout(location = 0) flat out uvec2 ids;
 // Irradiance over pi, on the front and on the back; and the share of the sky's that probes stand in for.
 layout(location = 1) out mat2x4 sums;

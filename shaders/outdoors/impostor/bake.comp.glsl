@@ -5,6 +5,8 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
+OFFLINE
+
 PARAMS {
     Drawn drawn;
     Texture visibility;

@@ -3,6 +3,9 @@
 
 #include "outdoors/impostor/card.glsl"
 
+TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
+TARGET(R32G32_UINT, D32_SFLOAT, 4, Nearest)
+
 PARAMS {
     GpuSceneBuffers scene;
     View view;

@@ -6,6 +6,8 @@
 #include "shading/shade.glsl"
 #include "outdoors/water/waves.glsl"
 
+TARGET(R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Nearest)
+
 PARAMS {
     IN(Water) waters;
     IN(Wave) waves;

@@ -1,6 +1,7 @@
 #version 460
 // Colours opaque surfaces by their normal, their level of detail or their cascade.
 
+#include "common/normals.glsl"
 #include "lighting/shadow/lookup.glsl"
 #include "geometry/visibility/pixel.glsl"
 
@@ -29,7 +30,7 @@ void main() {
     View view = params.drawn.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     uint slot = fetch_uint(params.visibility, pixel).x - 1;
-    vec3 color = vec3(0.0), normal = fetch(params.normals, pixel, 0).xyz;
+    vec3 color = vec3(0.0), normal = fetch_normal(params.normals, pixel);
     if (slot != NONE) {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x);
         uint step = params.drawn.selected_lods.at[slot].level - params.drawn.scene.meshes.at[params.drawn.scene.instances.at[slot].mesh].lods;

@@ -13,6 +13,8 @@ struct Line {
 };
 BUFFERS(Line);
 
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Over)
+
 PARAMS {
     IN(Line) lines;
     // It has no jitter and the final size, unlike the depth.

@@ -10,6 +10,8 @@ struct GuiVertex {
 };
 BUFFERS(GuiVertex);
 
+TARGET(SCREEN, NONE, 1, Over)
+
 PARAMS {
     IN(GuiVertex) vertices;
     IN(uint) indices;

@@ -9,7 +9,7 @@ layout(local_size_x = 64) in;
 
 PARAMS {
     GpuSceneBuffers scene;
-    INOUT(Deformation) deformations;
+    ATOMIC(Deformation) deformations;
     IN(uint) visits;
     IN(uint) history;
     INOUT(SelectedLod) selected_lods;

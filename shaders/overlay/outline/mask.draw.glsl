@@ -3,6 +3,8 @@
 
 #include "geometry/visibility/pixel.glsl"
 
+TARGET(R32_UINT, D32_SFLOAT, 1, Nearest)
+
 PARAMS {
     Drawn drawn;
     IN(uvec2) members;

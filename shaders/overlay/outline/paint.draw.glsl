@@ -4,6 +4,8 @@
 #include "common/fullscreen.glsl"
 #include "overlay/outline/records.glsl"
 
+TARGET(R16G16B16A16_SFLOAT, NONE, 1, Over)
+
 PARAMS {
     IN(Outline) outlines;
     Texture mask;

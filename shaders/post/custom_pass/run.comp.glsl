@@ -1,6 +1,7 @@
 #version 460
 // Runs a user's pass. What that may use is described in `docs/image.md`, and may only grow.
 
+#include "common/normals.glsl"
 #include "shading/custom/interface.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
@@ -54,7 +55,7 @@ float depth_at(vec2 uv) {
 }
 
 vec3 normal_at(vec2 uv) {
-    return drawn_at(params.normals, uv).xyz;
+    return params.has_view == 0 ? vec3(0.0) : decode_normal(drawn_at(params.normals, uv));
 }
 
 vec2 motion_at(vec2 uv) {
@@ -62,7 +63,7 @@ vec2 motion_at(vec2 uv) {
 }
 
 void write(uvec2 index, vec4 color) {
-    if (all(lessThan(index, params.size))) store(params.result, index, vec4(storable(color.rgb), isnan(color.a) ? 0.0 : color.a));
+    if (all(lessThan(index, params.size))) store(params.result, index, vec4(storable(color.rgb), without_nan(color).a));
 }
 
 #include "post/custom_pass/users.glsl"

@@ -14,7 +14,7 @@ PARAMS {
     IN(uint) run_count;
     IN(SelectedLod) selected_lods;
     OUT(DrawCommand) commands;
-    INOUT(uint) counters;
+    ATOMIC(uint) counters;
     // In the geometry buffer.
     uint quad_indices;
 } params;

@@ -11,6 +11,8 @@ EXPORT uint BLEND_ALL = 0u;
 EXPORT uint BLEND_UNDER_GLASS = 1u;
 EXPORT uint BLEND_OVER_GLASS = 2u;
 
+TARGET(R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Over)
+
 PARAMS {
     Drawn drawn;
     IN(uvec2) sorted;

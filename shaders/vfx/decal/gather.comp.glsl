@@ -12,14 +12,14 @@ PARAMS {
     IN(uvec2) visible;
     IN(uint) count;
     OUT(vec4) packed_spheres;
-    OUT(uint) counters;
+    ATOMIC(uint) counters;
     vec3 eye;
 } params;
 
 void main() {
     uint index = gl_GlobalInvocationID.x, count = params.count.at[0];
     if (index >= count) return;
-    if (index == 0) params.counters.at[DECALS_VISIBLE] = count;
+    if (index == 0) atomicAdd(params.counters.at[DECALS_VISIBLE], count);
     do {
         params.packed_spheres.at[index] = params.spheres.at[params.visible.at[index].y] - vec4(params.eye, 0.0);
     } while ((index += gl_NumWorkGroups.x * gl_WorkGroupSize.x) < count);

@@ -1,6 +1,7 @@
 #version 460
 // Keys the quads that reach into the frustum by depth, after the instances.
 
+#include "geometry/cull/group.glsl"
 #include "transparency/blend/order.glsl"
 #include "vfx/particle/records.glsl"
 
@@ -10,6 +11,8 @@ PARAMS {
     Quads quads;
     View view;
     OUT(uvec2) keys;
+    // For each run of them, as for an instance group.
+    OUT(uint) keyed;
     uint first_key;
     uint count;
 } params;
@@ -22,5 +25,7 @@ void main() {
     vec4 reach = 0.5 * (abs(params.view.clip_from_relative * vec4(it.right, 0.0)) + abs(params.view.clip_from_relative * vec4(it.down, 0.0)));
     // NaN fails too.
     bool shows = all(lessThanEqual(abs(centre.xyz) - reach.xyz, vec3(centre.w + reach.w))) && reach.x * reach.y > 0.0 && it.color.a > 0.0;
-    params.keys.at[params.first_key + number] = uvec2(shows && (it.layers & params.view.layers) != 0 ? depth_key(centre) : NONE, QUAD + number);
+    shows = shows && (it.layers & params.view.layers) != 0;
+    params.keys.at[params.first_key + number] = uvec2(shows ? depth_key(centre) : NONE, QUAD + number);
+    if (shows) params.keyed.at[(params.first_key + number) / INSTANCE_GROUP_SLOTS] = 1;
 }

@@ -13,7 +13,7 @@ layout(local_size_x = 64) in;
 PARAMS {
     IN(Emitter) emitters;
     INOUT(Particle) particles;
-    INOUT(uint) counters;
+    ATOMIC(uint) counters;
     uint emitter_count;
     uint slots;
     float seconds;

@@ -15,7 +15,7 @@ use glam::{Vec2, Vec3};
 use scoria_engine::Side;
 use serde::{Deserialize, Serialize};
 pub use winit::event::MouseButton;
-use winit::event::{DeviceEvent, ElementState, MouseScrollDelta, WindowEvent};
+use winit::event::{DeviceEvent, ElementState, Ime, MouseScrollDelta, WindowEvent};
 use winit::keyboard::PhysicalKey;
 
 /// A key by its place on the keyboard, named for a US layout.
@@ -32,6 +32,7 @@ pub struct Input {
     pressed: Vec<Button>,
     released: Vec<Button>,
     text: String,
+    composing: String,
     dropped: Vec<PathBuf>,
     cursor: Option<Vec2>,
     cursor_delta: Vec2,
@@ -178,6 +179,13 @@ impl Input {
         &self.text
     }
 
+    /// What an input method is composing, and has not yet put into [`text`](Self::text). See
+    /// [`Window::text_cursor`](crate::Window::text_cursor).
+    #[doc(alias("IME", "preedit"))]
+    pub fn composing(&self) -> &str {
+        &self.composing
+    }
+
     /// The files that were dropped on the window since the last step.
     pub fn dropped(&self) -> &[PathBuf] {
         &self.dropped
@@ -271,6 +279,9 @@ impl Input {
                 let typed = event.text.iter().filter(|_| event.state.is_pressed()).flat_map(|text| text.chars());
                 self.text.extend(typed.filter(|it| !it.is_control()));
             }
+            WindowEvent::Ime(Ime::Commit(text)) => self.text.extend(text.chars().filter(|it| !it.is_control())),
+            WindowEvent::Ime(Ime::Preedit(text, _)) => self.composing.clone_from(text),
+            WindowEvent::Ime(Ime::Disabled) => self.composing.clear(),
             WindowEvent::MouseInput { state, button, .. } => self.set(*button, *state == ElementState::Pressed),
             WindowEvent::CursorMoved { position, .. } => {
                 let now = Vec2::new(position.x as f32, position.y as f32);
@@ -306,6 +317,7 @@ impl Input {
         self.pressed.extend(&frame.pressed);
         self.released.extend(&frame.released);
         self.text += &frame.text;
+        self.composing.clone_from(&frame.composing);
         self.dropped.extend_from_slice(&frame.dropped);
         self.pads.clone_from(&frame.pads);
         self.cursor = frame.cursor;
@@ -320,5 +332,22 @@ impl Input {
         self.text.clear();
         self.dropped.clear();
         (self.cursor_delta, self.motion, self.scroll) = Default::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_an_input_method_composes_is_text_only_once_it_is_committed() {
+        let mut input = Input::default();
+        input.on_window_event(&WindowEvent::Ime(Ime::Preedit("にほ".into(), None)));
+        input.end_step();
+        assert_eq!((input.composing(), input.text()), ("にほ", ""));
+        for event in [Ime::Preedit(String::new(), None), Ime::Commit("日本".into())] {
+            input.on_window_event(&WindowEvent::Ime(event));
+        }
+        assert_eq!((input.composing(), input.text()), ("", "日本"));
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Instant;
 
 use scoria::prelude::*;
-use scoria::{Picture, Stats, write_file};
+use scoria::{Picture, Precompile, Stats, write_file};
 
 use crate::args::{Bench, Render, Reports, Setup, Smoothing, Trace, has_extension};
 use crate::setup::{self, effects, exposure};
@@ -46,6 +46,8 @@ pub(crate) fn trace(Trace { output, sampling, denoise, reports, setup }: &Trace)
 
 pub(crate) fn bench(arguments: &Bench) -> Result {
     let (mut run, mut out) = (Run::start(&arguments.setup, &arguments.reports)?, std::io::stdout());
+    // It draws as a game does.
+    run.renderer.settings.precompile = Precompile::Auto;
     run.draw(arguments.warmup)?;
     run.renderer.finish()?;
     writeln!(out, "measuring")?;
@@ -117,7 +119,7 @@ impl Run {
             exposure::meter(&mut stage, &mut renderer)?;
         }
         renderer.settings = stage.app.render_settings().clone();
-        renderer.settings.upload_budget = usize::MAX;
+        (renderer.settings.upload_budget, renderer.settings.precompile) = (usize::MAX, Precompile::Off);
         renderer.settings.time_passes = reports.stats.is_some();
         Ok(Self { app: stage.app, renderer, size: setup.size.0 })
     }

@@ -10,14 +10,16 @@ pub(crate) mod sort;
 mod stats;
 mod table;
 mod view;
+mod work_list;
 
 pub(crate) use blur::{bloom, blur, copy, paint};
 pub(crate) use clock::Clock;
 pub(crate) use flags::FlagCounts;
 pub use picture::Picture;
-pub use settings::{DebugView, DeviceOptions, RenderSettings};
-pub(crate) use sort::{Sorted, sort, sort_counted, sort_sparse};
+pub use settings::{DebugView, DeviceOptions, PipelineProgress, Precompile, RenderSettings};
+pub(crate) use sort::{Sorted, SparseKeys, sort, sort_counted, sort_sparse};
 pub(crate) use stats::new_counters;
 pub use stats::{PassStats, Stats};
 pub(crate) use table::{Heap, Ranges, Resident, Room, Table, scatter};
 pub(crate) use view::{RenderView, ViewHistory, Views};
+pub(crate) use work_list::new_work_list;

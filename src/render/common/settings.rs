@@ -45,6 +45,8 @@ pub struct RenderSettings {
     pub upload_budget: usize,
     /// Whether [`Stats`](crate::Stats) has the time of each pass. Off by default, as measuring them slows the frame.
     pub time_passes: bool,
+    /// When pipelines are compiled, so that a game has no shader stutter.
+    pub precompile: Precompile,
     /// Whether a window waits for the display's refresh.
     pub vsync: bool,
     /// Shown in place of the scene.
@@ -66,6 +68,7 @@ impl Default for RenderSettings {
             lod_error: 1.0,
             upload_budget: 8 << 20,
             time_passes: false,
+            precompile: Precompile::Auto,
             vsync: true,
             debug_view: DebugView::Off,
         }
@@ -75,6 +78,41 @@ impl Default for RenderSettings {
 impl RenderSettings {
     pub(crate) fn culls_occluded(&self) -> bool {
         self.culling && self.occlusion_culling
+    }
+}
+
+/// When [`draw`](crate::Renderer::draw) has the general pipelines compiled, which can draw any scene.
+///
+/// Once they are, no frame waits for the driver's compiler. Faster pipelines for the scene at hand are compiled in the
+/// background, and draw the same picture. A capture always waits for those.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[doc(alias("shader stutter", "ubershader", "PSO", "warm-up"))]
+#[non_exhaustive]
+pub enum Precompile {
+    /// `Wait` on a GPU. `Off` on a software device, which generates code only when it first runs it.
+    #[default]
+    Auto,
+    /// On all cores, before the frame is drawn.
+    Wait,
+    /// On all cores, while frames go on, as for a loading screen: see [`PipelineProgress`]. Until they are done, a frame may wait
+    /// for one that it needs.
+    Background,
+    /// Never. Each frame waits for the pipelines that it is the first to need.
+    Off,
+}
+
+/// How far [precompiling](Precompile) has come. In an [`App`](crate::App) it is a resource, as of the last frame.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct PipelineProgress {
+    /// From 0 before the first frame, to 1.
+    pub fraction: f32,
+}
+
+impl PipelineProgress {
+    /// Whether a loading screen may end.
+    pub fn is_done(&self) -> bool {
+        self.fraction >= 1.0
     }
 }
 

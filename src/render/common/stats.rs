@@ -43,6 +43,8 @@ pub struct Stats {
     pub gpu_objects: usize,
     /// All allocations so far, and the pipelines. A steady frame adds none.
     pub gpu_objects_made: u64,
+    /// How many frames so far have waited for the driver to compile a pipeline.
+    pub pipeline_stalls: u64,
     /// In the order in which they ran.
     pub passes: Vec<PassStats>,
 }

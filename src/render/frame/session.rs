@@ -8,7 +8,7 @@ use scoria_vk::{Buffer, Device, Graph, Image, Instance, Surface, Swapchain, Wind
 
 use super::features::FEATURES;
 use crate::error::Result;
-use crate::render::common::{DeviceOptions, PassStats, RenderSettings, Stats, Views};
+use crate::render::common::{DeviceOptions, PassStats, PipelineProgress, RenderSettings, Stats, Views};
 use crate::render::gpu_scene::GpuScene;
 use crate::render::shaders::{COUNTERS, INSTANCES_DRAWN, LIGHTS_VISIBLE, TRIANGLES_HIGH, TRIANGLES_LOW};
 
@@ -20,6 +20,8 @@ pub(crate) struct Session {
     pub(crate) counters: [Buffer<u32>; 2],
     pub(super) swapchain: Option<Swapchain>,
     pub(super) offscreen: Option<Image>,
+    pub(super) has_begun_precompiling: bool,
+    pub(crate) pipeline_progress: PipelineProgress,
     instance: Arc<Instance>,
 }
 
@@ -45,6 +47,8 @@ impl Session {
             ],
             swapchain: surface.map(|surface| Swapchain::new(&device, surface)).transpose()?,
             offscreen: None,
+            has_begun_precompiling: false,
+            pipeline_progress: PipelineProgress::default(),
             instance,
         })
     }
@@ -62,6 +66,7 @@ impl Session {
             gpu_memory_bytes: inventory.bytes,
             gpu_objects: inventory.allocations + inventory.descriptors + inventory.pipelines,
             gpu_objects_made: self.graph.device().objects_made(),
+            pipeline_stalls: self.graph.device().pipeline_stalls(),
             passes: passes.collect(),
             ..Stats::default()
         };

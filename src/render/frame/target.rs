@@ -1,19 +1,24 @@
 //! Where a frame goes: to the window, to an image that nothing reads, or back to the CPU.
 
 use bytemuck::Pod;
-use scoria_vk::{Buffer, Format, Image, ImageDesc, Usage};
+use scoria_vk::{Buffer, Format, Image, ImageDesc, Swapchain, Usage};
 
 use super::session::{Job, Session};
 use crate::error::Result;
-use crate::render::common::Picture;
+use crate::render::common::{Picture, Precompile};
 use crate::render::overlay::Picks;
 use crate::render::post::Output;
+use crate::render::shaders::PROGRAMS;
+
+const OFFSCREEN_FORMAT: Format = Format::R8G8B8A8_UNORM;
 
 impl Session {
-    pub(in crate::render) fn draw(&mut self, job: Job<'_>, size: [u32; 2]) -> Result<bool> {
+    /// `before_present` is called just before a window is given the frame.
+    pub(in crate::render) fn draw(&mut self, job: Job<'_>, size: [u32; 2], before_present: &dyn Fn()) -> Result<bool> {
         self.graph.begin()?;
+        self.precompile(job.settings.precompile);
         let Some(swapchain) = &mut self.swapchain else {
-            let desc = ImageDesc::new(Format::R8G8B8A8_UNORM, size);
+            let desc = ImageDesc::new(OFFSCREEN_FORMAT, size);
             let kept = self.offscreen.take().filter(|image| image.desc() == desc);
             let image = kept.map_or_else(|| Image::new(self.graph.device(), "picture", desc, Usage::COLOR), Ok)?;
             let mut target = self.graph.import_image(self.offscreen.insert(image));
@@ -24,8 +29,21 @@ impl Session {
         let Some(mut target) = self.graph.acquire(swapchain, size, job.settings.vsync)? else { return Ok(false) };
         let output = Output::Window { encodes_srgb: swapchain.encodes_srgb() };
         self.frame(job, &mut target, output)?;
-        self.graph.present(self.swapchain.as_mut().expect("it was just acquired from"), target)?;
+        self.graph.present(self.swapchain.as_mut().expect("it was just acquired from"), target, before_present)?;
         Ok(true)
+    }
+
+    /// For the frame being built.
+    fn precompile(&mut self, when: Precompile) {
+        let device = self.graph.device();
+        if when == Precompile::Off || (when == Precompile::Auto && device.is_software()) {
+            return self.pipeline_progress.fraction = 1.0;
+        }
+        if !std::mem::replace(&mut self.has_begun_precompiling, true) {
+            device.precompile(PROGRAMS, self.swapchain.as_ref().map_or(OFFSCREEN_FORMAT, Swapchain::format));
+        }
+        self.pipeline_progress.fraction = device.precompiled(when != Precompile::Background);
+        self.graph.allow_general_pipelines();
     }
 
     /// Until every camera that traces has all its samples.

@@ -5,10 +5,10 @@
 //! not depend on the scene.
 
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect, Variant};
+use scoria_vk::{BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect};
 
 use crate::error::Result;
-use crate::render::common::{RenderSettings, Sorted, Table, sort_sparse};
+use crate::render::common::{RenderSettings, Sorted, SparseKeys, Table, new_work_list, sort_sparse};
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::shaders::{
     COMMAND_THREADS, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups, CullParams, DISPLACED,
@@ -41,7 +41,7 @@ impl DrawList {
         counters: &mut BufferHandle<u32>,
     ) -> Self {
         let lod_slots = gpu_scene.lod_slots();
-        let mut commands = graph.buffer("draw commands", (states * lod_slots) as usize);
+        let mut commands = graph.draw_commands("draw commands", (states * lod_slots) as usize);
         let mut counts = graph.buffer("draw counts", states as usize);
         let shader = CullCommands {
             sorted: &sorted.items,
@@ -99,6 +99,8 @@ pub(crate) struct Culling<'a> {
     group_history: BufferHandle<u32>,
     /// For each instance group, whether the last phase visited it. `history` and `selected_lods` hold only in those that it did.
     pub(crate) visits: BufferHandle<u32>,
+    /// Those that it did, as a work list.
+    pub(crate) visited: BufferHandle<u32>,
     pub(crate) history: BufferHandle<u32>,
     pub(crate) selected_lods: BufferHandle<SelectedLod>,
 }
@@ -126,6 +128,7 @@ impl<'a> Culling<'a> {
             soft_raster_bits: soft_raster_bits(device, gpu_scene, &camera.view, settings),
             group_history: group_history.fit(graph, instance_groups)?,
             visits: graph.buffer("instance group visits", instance_groups),
+            visited: new_work_list(graph, "visited instance groups", instance_groups),
             history: history.fit(graph, gpu_scene.instance_slots as usize)?,
             selected_lods: graph.buffer("selected LODs", slots as usize),
         })
@@ -146,7 +149,8 @@ impl<'a> Culling<'a> {
     }
 
     pub(super) fn early(&mut self, graph: &mut Graph, counters: &mut BufferHandle<u32>) -> Result<DrawList> {
-        let (cull_params, (mut keys, mut keyed)) = (self.cull_params(), self.new_keys(graph));
+        let (cull_params, mut keys) = (self.cull_params(), self.new_keys(graph));
+        let SparseKeys { items, keyed, .. } = &mut keys;
         let Self { gpu_scene, settings, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } =
             *self;
         let (count, test_occlusion) = (keyed.capacity() as u32, settings.culls_occluded().into());
@@ -154,7 +158,8 @@ impl<'a> Culling<'a> {
             instance_groups: gpu_scene.instance_groups.bind(settings.culling),
             history: &mut self.group_history,
             visits,
-            keyed: &mut keyed,
+            visited: &mut self.visited,
+            keyed,
             view,
             count,
             test_occlusion,
@@ -164,17 +169,18 @@ impl<'a> Culling<'a> {
             scene: gpu_scene.buffers(),
             deformations: &mut gpu_scene.deformations.records.alias(),
             visits,
+            visited: &self.visited,
             history,
-            keys: &mut keys,
-            keyed: &mut keyed,
+            keys: items,
+            keyed,
             selected_lods,
             cull_params,
             slots,
             lod_slots: gpu_scene.lod_slots(),
             test_occlusion,
         };
-        graph.compute("cull early", Dispatch::Row(slots), gpu_scene.specialise(shader));
-        self.by_state(graph, (keys, Some(keyed)), counters)
+        graph.compute_indirect("cull early", (&self.visited, 0), gpu_scene.specialise(shader));
+        self.by_state(graph, keys, counters)
     }
 
     pub(super) fn late(
@@ -183,48 +189,55 @@ impl<'a> Culling<'a> {
         hiz: &ImageHandle,
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
-        let (cull_params, (mut keys, mut keyed)) = (self.cull_params(), self.new_keys(graph));
+        let (cull_params, mut keys) = (self.cull_params(), self.new_keys(graph));
+        let SparseKeys { items, keyed, .. } = &mut keys;
         let Self { gpu_scene, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
         let count = keyed.capacity() as u32;
+        self.visited = new_work_list(graph, "visited instance groups", count as usize);
         let shader = CullLateGroups {
             instance_groups: gpu_scene.instance_groups.bind(true),
             history: &mut self.group_history,
             visits,
-            keyed: &mut keyed,
+            visited: &mut self.visited,
+            keyed,
             view,
             hiz,
             count,
         };
-        let variant = Variant { constant: gpu_scene.flags & HAS_MSAA, code: None };
-        graph.compute("cull instance groups", Dispatch::Row(count), (shader, variant));
+        graph.compute("cull instance groups", Dispatch::Row(count), gpu_scene.specialise(shader));
         let shader = CullLate {
             scene: gpu_scene.buffers(),
             deformations: &mut gpu_scene.deformations.records.alias(),
             visits,
+            visited: &self.visited,
             history,
-            keys: &mut keys,
-            keyed: &mut keyed,
+            keys: items,
+            keyed,
             selected_lods,
             cull_params,
             hiz,
             slots,
             lod_slots: gpu_scene.lod_slots(),
         };
-        graph.compute("cull late", Dispatch::Row(slots), gpu_scene.specialise(shader));
-        self.by_state(graph, (keys, Some(keyed)), counters)
+        graph.compute_indirect("cull late", (&self.visited, 0), gpu_scene.specialise(shader));
+        self.by_state(graph, keys, counters)
     }
 
-    /// For each slot, and for each instance group.
-    fn new_keys(&self, graph: &mut Graph) -> (BufferHandle<UVec2>, BufferHandle<u32>) {
+    /// One for each slot.
+    fn new_keys(&self, graph: &mut Graph) -> SparseKeys {
         const _: () = assert!(INSTANCE_GROUP_SLOTS == SORT_SHORTEST_RUN);
-        (graph.buffer("draw keys", self.slots as usize), graph.buffer("keyed instance groups", self.visits.capacity()))
+        let (most, groups) = (self.slots as usize, self.visits.capacity());
+        SparseKeys {
+            items: graph.buffer("draw keys", most),
+            keyed: graph.buffer("keyed instance groups", groups),
+            most,
+        }
     }
 
-    /// The keys may come with the instance groups that have any.
     pub(crate) fn by_state(
         &self,
         graph: &mut Graph,
-        keys: (BufferHandle<UVec2>, Option<BufferHandle<u32>>),
+        keys: SparseKeys,
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
         let states = match () {

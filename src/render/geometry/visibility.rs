@@ -1,9 +1,7 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{
-    BlendDepthState, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Variant,
-};
+use scoria_vk::{BlendDepthState, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load};
 
 use super::cull::{Culling, DrawList};
 use super::hiz;
@@ -12,9 +10,9 @@ use crate::error::Result;
 use crate::render::gpu_scene::ViewContext;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::shaders::{
-    Backdrop, HAS_DEFORMED, HAS_MSAA, HAS_SSR, ImpostorRaster, Lighting, STATE_BOTH_SIDES, STATE_FRONTS,
-    STATE_IMPOSTOR, STATE_MIRRORED, STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster,
-    VisibilityResolve, VisibilityShade, VisibilitySpecial,
+    Backdrop, HAS_MSAA, HAS_SSR, ImpostorRaster, Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR,
+    STATE_MIRRORED, STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve,
+    VisibilityShade, VisibilitySpecial,
 };
 
 pub(crate) struct Targets {
@@ -27,6 +25,7 @@ pub(crate) struct GBuffer {
     pub(crate) depth: ImageHandle,
     /// That of the visibility buffer's surfaces alone. A pass that draws others into `depth` first makes this a copy.
     pub(crate) mesh_depth: ImageHandle,
+    /// See `shaders/common/normals.glsl`.
     pub(crate) normals: ImageHandle,
     /// See [`motion::vectors`](crate::render::geometry::motion::vectors).
     pub(crate) motion: ImageHandle,
@@ -44,10 +43,11 @@ pub(crate) struct Visible<'a> {
 
 impl GBuffer {
     pub(crate) fn new(cx: &mut ViewContext<'_>, Visible { culling, targets, .. }: &Visible<'_>) -> Self {
-        let (Targets { visibility, depth }, mut normals) = (targets, color_image(cx.graph, &culling.view));
+        let (Targets { visibility, depth }, pairs) =
+            (targets, ImageDesc::new(Format::R16G16_SFLOAT, culling.view.size));
+        let [mut normals, motion] = ["normals", "motion"].map(|name| cx.graph.image(name, pairs));
         let shader = VisibilityNormals { drawn: culling.drawn(), visibility, depth, normals: &mut normals };
         cx.graph.compute("normals", Dispatch::Grid(culling.view.size.into()), culling.gpu_scene.specialise(shader));
-        let motion = cx.graph.image("motion", ImageDesc::new(Format::R16G16B16A16_SFLOAT, culling.view.size));
         Self { depth: depth.level(0), mesh_depth: depth.level(0), normals, motion }
     }
 }
@@ -164,7 +164,7 @@ pub(crate) fn rasterise(
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
     };
-    pass.shader((shader, Variant { constant: gpu_scene.flags & HAS_DEFORMED, code: None }));
+    pass.shader(gpu_scene.specialise(shader));
     for first in [0, STATE_SPECIAL].into_iter().filter(|it| it + STATE_FRONTS < counts.capacity() as u32) {
         if first == STATE_SPECIAL {
             pass.shader(gpu_scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));

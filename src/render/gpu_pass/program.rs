@@ -5,7 +5,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use scoria_engine::{Error, Handle, Shader, WeakHandle};
 use scoria_glsl::{Access, DynamicProgram, Parameter};
-use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Code, Device, Graph, Program, Recompiled, Stages, Variant};
+use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Device, Graph, Program, Recompiled, Stages, Variant};
 
 use super::buffer::{Argument, Given};
 use crate::error::Result;
@@ -127,9 +127,8 @@ impl<const DRAWS: bool> Bound<DRAWS> {
 /// The programs have no code of their own, as each use is a variant.
 impl<const DRAWS: bool> scoria_vk::Shader for Bound<DRAWS> {
     fn program() -> &'static Program {
-        static DRAW: Program = Program { name: "game's draw", code: Code::Draw { vertex: &[], fragment: &[] } };
-        static COMPUTE: Program =
-            Program { name: "game's compute", code: Code::Compute { spirv: &[], group_size: [1; 3] } };
+        static DRAW: Program = Program::dynamic("game's draw", true);
+        static COMPUTE: Program = Program::dynamic("game's compute", false);
         if DRAWS { &DRAW } else { &COMPUTE }
     }
 
@@ -139,7 +138,9 @@ impl<const DRAWS: bool> scoria_vk::Shader for Bound<DRAWS> {
             match (value, access) {
                 (Value::Bytes(bytes), _) => to.bytes(offset, &bytes),
                 (Value::Buffer(mut buffer), Some(Access::Write)) => to.write(offset, &mut buffer, stages),
-                (Value::Buffer(mut buffer), Some(Access::Modify)) => to.modify(offset, &mut buffer, stages),
+                (Value::Buffer(mut buffer), Some(Access::Modify | Access::Accumulate)) => {
+                    to.modify(offset, &mut buffer, stages)
+                }
                 (Value::Buffer(buffer), _) => to.read(offset, &buffer, stages),
             }
         }

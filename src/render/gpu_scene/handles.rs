@@ -14,6 +14,8 @@ use crate::render::shaders::{self, GpuSceneBuffers, Instance, InstanceTransform,
 pub(crate) struct GpuSceneHandles {
     /// Whether any has changed since the frame before.
     pub(crate) is_changed: bool,
+    /// Whether a pass may move or reshape a reserved instance.
+    pub(crate) has_moved: bool,
     pub(crate) instances: BufferHandle<Instance>,
     pub(crate) transforms: BufferHandle<InstanceTransform>,
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
@@ -25,6 +27,10 @@ pub(crate) struct GpuSceneHandles {
     pub(super) materials: MaterialHandles,
     pub(crate) lights: BufferHandle<shaders::Light>,
     pub(crate) instance_slots: u32,
+    /// At most so many instances are blended.
+    pub(crate) most_blended: u32,
+    /// Whether any instance goes at a distance from the eye.
+    pub(crate) has_draw_distances: bool,
     pub(super) regions: RegionStarts,
     /// The records of the two kinds of mesh that have no vertices. Their features write them.
     pub(crate) terrains: BufferHandle<shaders::Terrain>,

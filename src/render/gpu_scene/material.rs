@@ -10,6 +10,7 @@ use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::custom::{Binding, Customs};
+use super::tally::InstanceTally;
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Resident, Table};
@@ -22,6 +23,7 @@ pub(crate) struct Materials {
     parameters: Heap<u32>,
     pub(super) customs: Customs,
     pub(super) flags: FlagCounts,
+    pub(crate) tally: InstanceTally,
     stamps: u32,
 }
 
@@ -52,6 +54,7 @@ impl Materials {
             parameters: Heap::new(device, "parameters")?,
             customs: Customs::new(),
             flags: FlagCounts::default(),
+            tally: InstanceTally::default(),
             stamps: 0,
         })
     }
@@ -142,8 +145,8 @@ impl Materials {
         record.stamp = self.stamps;
         record.flags |=
             if images(&material, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
-        // No pipeline is specialised for these.
-        let flags = record.flags & !(shaders::INCOMPLETE | shaders::LIVE);
+        let flags = record.flags;
+        self.tally.set_blended(slot, flags & shaders::BLENDED != 0);
         self.flags.add(flags);
         let needs = images(&material, &binding)
             .map(|map| map.texture.id())

@@ -10,6 +10,7 @@ mod material;
 mod mesh;
 mod regions;
 pub(crate) mod skinning;
+mod tally;
 mod texture;
 
 use std::sync::Arc;
@@ -130,6 +131,7 @@ impl GpuScene {
         let _span = tracing::info_span!("upload changes").entered();
         self.clock.advance(scene.time().elapsed);
         self.regions.begin_frame();
+        self.materials.tally.begin_frame();
         let environment = scene.environment().clone();
         let changes = self.reader.read(scene);
         let mut cx = UploadContext {
@@ -154,13 +156,17 @@ impl GpuScene {
         let (skin_poses, mut substitutes) = (changes.scene.skin_poses(), substitutes.iter().peekable());
         self.instance_count = instances.count();
         self.owners.begin_frame(instances.slots());
+        self.materials.tally.resize(instances.slots());
         // What names assets comes before those.
         let (count, changed) = instances.changed();
         let records = changed.map(|slot| {
             self.deformations.remove(slot, &mut self.meshes);
             self.owners.set(slot, instances.entity(slot));
             let substitute = substitutes.next_if(|it| it.0 == slot);
-            let Some((it, _, layers)) = instances.get(slot) else { return (slot, no_instance()) };
+            let Some((it, _, layers)) = instances.get(slot) else {
+                self.materials.tally.set(slot, None);
+                return (slot, no_instance());
+            };
             let (mesh, lightmap) = substitute.map_or((&it.mesh, 0), |it| (&it.1, it.2));
             let (asset, material) = (self.meshes.slot(mesh), self.materials.slot(&it.material));
             let record = Instance {
@@ -172,6 +178,7 @@ impl GpuScene {
                 stand_in: instances.stand_in(slot, impostors).unwrap_or(NONE),
                 lightmap,
             };
+            self.materials.tally.set(slot, Some(&record));
             (slot, record)
         });
         let instance_table = self.instances.update(graph, slots, count, records)?;
@@ -204,6 +211,9 @@ impl GpuScene {
             materials,
             lights: self.lights.update(graph, changes)?,
             instance_slots: slots as u32,
+            most_blended: self.materials.tally.blended() + (extrusions + chunks) as u32,
+            has_moved,
+            has_draw_distances: self.materials.tally.has_draw_distances(),
             regions,
             light_slots: changes.of::<Light>().slots() as u32,
             flags: u64::from(self.meshes.flags.in_use() | self.materials.flags.in_use())

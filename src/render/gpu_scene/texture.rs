@@ -148,7 +148,7 @@ impl Textures {
     pub(crate) fn record(&mut self, device: &Device, map: &Map) -> Result<Option<shaders::Map>> {
         let slot = self.resident.slot(&map.texture);
         let Some(GpuTexture { image, scale, .. }) = self.resident.copy(slot) else { return Ok(None) };
-        let sampler_index = sampler(map.sampler);
+        let sampler = sampler(map.sampler);
         Ok(Some(shaders::Map {
             image: image.texture_index(),
             shape: match image.desc().depth {
@@ -157,8 +157,8 @@ impl Textures {
                 Depth::Cube => shaders::SHAPE_CUBE,
                 Depth::Slices(_) => shaders::SHAPE_VOLUME,
             },
-            sampler_index: device.sampler(sampler_index)?,
-            most_taps: if sampler_index == SamplerDesc::smooth(sampler_index.wrap) { ANISOTROPY } else { 1 },
+            sampler_index: device.sampler(sampler)?,
+            most_taps: sampler.anisotropy,
             size: UVec2::from(image.desc().size).as_vec2(),
             scale: *scale,
             uv_set: map.uv_set,
@@ -210,10 +210,12 @@ fn sampler(sampler: Sampler) -> SamplerDesc {
         Wrap::Clamp => SamplerAddressMode::CLAMP_TO_EDGE,
         _ => SamplerAddressMode::REPEAT,
     });
-    SamplerDesc {
+    let desc = SamplerDesc {
         magnify: filter(sampler.magnify),
         minify: filter(sampler.minify),
         mips: sampler.mips.map(filter),
         wrap,
-    }
+        anisotropy: 1,
+    };
+    SamplerDesc { anisotropy: if desc == SamplerDesc::smooth(wrap) { ANISOTROPY } else { 1 }, ..desc }
 }

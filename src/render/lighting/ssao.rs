@@ -3,7 +3,7 @@
 
 use scoria_vk::{Dispatch, Format, ImageDesc, ImageHandle};
 
-use crate::render::geometry::{GBuffer, color_image};
+use crate::render::geometry::GBuffer;
 use crate::render::gpu_scene::ViewContext;
 use crate::render::shaders::{HAS_SSAO, SsaoDenoise, SsaoSearch};
 
@@ -13,9 +13,12 @@ pub(crate) fn ambient(cx: &mut ViewContext<'_>, GBuffer { depth, normals, .. }: 
         return None;
     }
     let (graph, view, radius) = (&mut *cx.graph, cx.camera.view, cx.camera.effects.occlusion_radius);
-    let (mut sums, threads) = (color_image(graph, &view), Dispatch::Grid(view.size.into()));
+    let (mut sums, threads) = (
+        graph.image("occlusion sums", ImageDesc::new(Format::R16G16_SFLOAT, view.size)),
+        Dispatch::Grid(view.size.into()),
+    );
     graph.compute("SSAO: search", threads, SsaoSearch { view, depth, normals, sums: &mut sums, radius });
-    let mut occlusion = graph.image("occlusion", ImageDesc::new(Format::R32_SFLOAT, view.size));
+    let mut occlusion = graph.image("occlusion", ImageDesc::new(Format::R16_SFLOAT, view.size));
     graph.compute(
         "SSAO: denoise",
         threads,

@@ -63,6 +63,7 @@ impl RenderFeature for Scatters {
             (bed.entity, bed.placed) = (entity, instance_transform(terrains.transform(under)));
             bed.layers = scatters.get(slot).filter(|_| terrains.get(under).is_some()).map_or(0, |it| it.2.0);
             bed.make_parts(cx)?;
+            bed.parts.iter().for_each(|it| cx.materials.tally.add_reserved(&it.instance, bed.room));
             cx.reserve(Region::Copies, bed.slots());
         }
         Ok(())

@@ -99,8 +99,7 @@ pub(crate) fn read(cx: &mut ViewContext<'_>, Visible { culling, targets: opaque,
         return Ok(());
     };
     let ([keys, _], mut uncounted) = (order::cull(graph, culling, true), new_counters(graph));
-    let (list, mut clear) =
-        (culling.by_state(graph, (keys, None), &mut uncounted)?, Targets::new(graph, &culling.view, false));
+    let (list, mut clear) = (culling.by_state(graph, keys, &mut uncounted)?, Targets::new(graph, &culling.view, false));
     rasterise(graph, "pick: draw transparent", culling, (&list, None), &mut clear, Load::Clear);
     let count = asked.requests.len() as u32;
     let shader = PickRead {

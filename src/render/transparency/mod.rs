@@ -50,7 +50,7 @@ pub(crate) fn draw(
                 quad_mesh: particles.mesh,
                 lighting,
                 glass_depth,
-                opaque_depth: opaque_depth.as_ref().unwrap_or(glass_depth),
+                opaque_depth: opaque_depth.as_ref().unwrap_or(&ImageHandle::NONE),
                 part,
             }));
             let range = 0..commands.capacity() as u32;
@@ -64,13 +64,11 @@ pub(crate) fn draw(
             });
         };
     if !gpu_scene.uses(TRANSMISSION) {
-        let mut none = graph.image("no glass", ImageDesc::new(Format::D32_SFLOAT, [1, 1]));
-        graph.raster("no glass", None, Some((&mut none, Load::Clear)));
-        blend(graph, &mut color, depth, &none, BLEND_ALL);
+        blend(graph, &mut color, depth, &ImageHandle::NONE, BLEND_ALL);
         return Ok(color);
     }
 
-    let list = culling.by_state(graph, (glass_keys, None), counters)?;
+    let list = culling.by_state(graph, glass_keys, counters)?;
     rasterise(graph, "draw transmission", culling, (&list, None), &mut glass, Load::Clear);
     blend(graph, &mut color, depth, &glass.depth, BLEND_UNDER_GLASS);
     let (blurred, mut result) = (blur(graph, &color, sampler_index), color_image(graph, &culling.view));

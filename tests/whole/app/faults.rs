@@ -36,7 +36,7 @@ fn each_allocation_may_fail_without_a_leak_and_the_next_frame_is_right() {
     let wanted = capture(&mut renderer(), &mut scene).unwrap();
     for after in 0.. {
         options.faults.fail_allocation(after);
-        let mut renderer = Renderer::new(&options);
+        let mut renderer = open_renderer(&options);
         let first = renderer.as_mut().ok().map(|it| capture(it, &mut scene));
         if options.faults.is_pending() {
             println!("{after} allocations failed in turn");
@@ -55,13 +55,13 @@ fn each_allocation_may_fail_without_a_leak_and_the_next_frame_is_right() {
 #[test]
 fn a_device_that_is_lost_at_any_point_of_a_frame_is_replaced_within_it() {
     let (mut scene, options) = (small(), options());
-    let (wanted, mut renderer) = (capture(&mut renderer(), &mut scene).unwrap(), Renderer::new(&options).unwrap());
+    let (wanted, mut renderer) = (capture(&mut renderer(), &mut scene).unwrap(), open_renderer(&options).unwrap());
     // In a steady frame: at the picture's allocation, the wait before it, the submission, and the wait after it. Then
     // amid the uploads of a first frame.
     for (steady, after) in [(true, 0), (true, 1), (true, 2), (true, 3), (false, 4), (false, 15)] {
         match steady {
             true => (0..3).for_each(|_| _ = capture(&mut renderer, &mut scene).unwrap()),
-            false => renderer = Renderer::new(&options).unwrap(),
+            false => renderer = open_renderer(&options).unwrap(),
         }
         options.faults.lose_device(after);
         assert!(capture(&mut renderer, &mut scene).unwrap() == wanted && !options.faults.is_pending(), "{after}");
@@ -103,7 +103,7 @@ fn whatever_grows_is_drawn_whole_up_to_the_limit_and_then_refused() {
     for (grow, drawn) in kinds {
         let ((mut scene, _), options, mut total) = (stage(), options(), 0);
         options.faults.limit_allocations(2 << 20);
-        let mut renderer = Renderer::new(&options).unwrap();
+        let mut renderer = open_renderer(&options).unwrap();
         renderer.settings.occlusion_culling = false;
         let why = loop {
             grow(&mut scene, total + 2000);
@@ -150,4 +150,17 @@ fn a_damaged_pipeline_cache_is_rewritten_and_a_home_that_cannot_be_written_does_
     assert!(render(folder.path()) == wanted && std::fs::read(&cache).unwrap() != damaged);
     // Nothing can be made under a file, even by root.
     assert!(render(&model) == wanted);
+}
+
+#[test]
+fn a_full_device_uses_system_memory_and_one_that_is_resetting_is_waited_for() {
+    let (mut scene, options) = (small(), options());
+    options.faults.fill_device_memory();
+    let (wanted, mut renderer) = (capture(&mut renderer(), &mut scene).unwrap(), open_renderer(&options).unwrap());
+    assert!(capture(&mut renderer, &mut scene).unwrap() == wanted);
+    options.faults.lose_device(0);
+    options.faults.fail_opening(4);
+    assert!(capture(&mut renderer, &mut scene).unwrap() == wanted && !options.faults.is_pending());
+    options.faults.fail_opening(1);
+    assert!(open_renderer(&options).is_err(), "a first opening is not tried again");
 }

@@ -5,6 +5,7 @@ mod faults;
 mod gui;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod soak;
+mod stutter;
 mod systems;
 #[cfg(target_os = "linux")]
 mod window;
@@ -166,19 +167,18 @@ fn every_sample_draws_its_picture_in_the_gallery() {
 }
 
 #[test]
-fn the_code_for_a_gpu_draws_what_that_for_a_cpu_does() {
-    let disguised = options();
-    disguised.faults.pass_for_gpu();
-    let [own, other] = [options(), disguised].map(|options| {
-        let (mut app, mut renderer) = (
-            crate::support::everything::everything(&mut fastrand::Rng::with_seed(1), 60),
-            Renderer::new(&options).unwrap(),
-        );
+fn a_software_device_and_one_with_no_optional_feature_draw_what_a_gpu_does() {
+    let (software, least) = (DeviceOptions::default().with(|it| it.validate = true), options());
+    least.faults.hide_optional_features();
+    let [gpu, software, least] = [options(), software, least].map(|options| {
+        let mut app = crate::support::everything::everything(&mut fastrand::Rng::with_seed(1), 60);
+        let mut renderer = Renderer::new(&options).unwrap();
         renderer.settings.specks = Some(false);
         renderer.capture(&mut app, [160, 120]).unwrap()
     });
-    assert!(lit_pixels(&own) > 2000);
-    assert_alike(&own, &other, 1, 0);
+    assert!(lit_pixels(&gpu) > 2000);
+    assert_alike(&software, &gpu, 1, 0);
+    assert_alike(&least, &gpu, 1, 0);
 }
 
 #[system]

@@ -255,6 +255,10 @@ fn a_game_gets_text_a_grabbed_cursor_and_raw_motion() {
     eventually("the grab", || is_grabbed().then_some(()));
     desktop.fake(xproto::MOTION_NOTIFY_EVENT, 1, [60, 40]);
     desktop.changes_from("the view to turn", &start);
+    desktop.x.unmap_window(desktop.window).unwrap().check().unwrap();
+    desktop.x.map_window(desktop.window).unwrap().check().unwrap();
+    desktop.focus();
+    eventually("the grab, after being minimised", || is_grabbed().then_some(()));
     desktop.press(ESCAPE);
     eventually("the release", || (!is_grabbed()).then_some(()));
     desktop.press(ESCAPE);
@@ -436,10 +440,13 @@ fn the_game_pauses_saves_rebinds_and_resumes() {
 }
 
 #[test]
-fn a_game_hears_once_of_focus_resizing_and_closing() {
+fn a_game_opens_at_the_desktops_scale_hears_once_of_its_window_and_may_refuse_a_close() {
     let folder = tempfile::tempdir().unwrap();
     let file = folder.path().join("heard");
-    let mut desktop = Desktop::open(Command::new(sample("window_events")).arg(&file));
+    let mut desktop =
+        Desktop::open(Command::new(sample("window_events")).arg(&file).env("WINIT_X11_SCALE_FACTOR", "0.5"));
+    eventually("the scale", || (desktop.title() == "scale 0.5").then_some(()));
+    assert_eq!(desktop.picture().len(), 640 * 360);
     let count = |event: &str| std::fs::read_to_string(&file).unwrap_or_default().matches(event).count();
     desktop.resize(333, 222);
     eventually("the new size", || (count("Resized([333, 222])") > 0 && count("Focused(true)") > 0).then_some(()));
@@ -452,6 +459,10 @@ fn a_game_hears_once_of_focus_resizing_and_closing() {
         [atom("WM_DELETE_WINDOW"), 0, 0, 0, 0],
     );
     desktop.x.send_event(false, desktop.window, xproto::EventMask::NO_EVENT, close).unwrap().check().unwrap();
+    eventually("the refusal", || (count("Closing") > 0).then_some(()));
+    desktop.resize(200, 100);
+    eventually("the game to go on", || (count("Resized([200, 100])") > 0).then_some(()));
+    desktop.x.send_event(false, desktop.window, xproto::EventMask::NO_EVENT, close).unwrap().check().unwrap();
     assert!(eventually("the end", || desktop.program.0.try_wait().unwrap()).success());
-    assert_eq!(["Resized([333, 222])", "Closing"].map(count), [1, 1]);
+    assert_eq!(["Resized([333, 222])", "Closing"].map(count), [1, 2]);
 }

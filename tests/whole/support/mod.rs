@@ -12,14 +12,21 @@ use scoria::prelude::*;
 
 pub(crate) const SIZE: [u32; 2] = [96, 64];
 
+/// A software device runs the code that a GPU does, as that is what players get.
 pub(crate) fn options() -> DeviceOptions {
-    let mut options = DeviceOptions::default();
-    options.validate = true;
+    let options = DeviceOptions::default().with(|it| it.validate = true);
+    options.faults.pass_for_gpu();
     options
 }
 
 pub(crate) fn renderer() -> Renderer {
-    Renderer::new(&options()).unwrap()
+    open_renderer(&options()).unwrap()
+}
+
+pub(crate) fn open_renderer(options: &DeviceOptions) -> scoria::Result<Renderer> {
+    let mut renderer = Renderer::new(options)?;
+    renderer.settings.precompile = scoria::Precompile::Off;
+    Ok(renderer)
 }
 
 /// A camera 5 m up the Z axis, and nothing else.

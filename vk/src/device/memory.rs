@@ -1,7 +1,7 @@
 //! Device memory, from gpu-allocator.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Once};
 
 use ash::vk;
 use gpu_allocator::vulkan::{Allocation, AllocationCreateDesc, AllocationScheme, Allocator, AllocatorCreateDesc};
@@ -19,6 +19,9 @@ pub(crate) struct Memory {
     /// Bytes and allocations. The allocator's own report counts padding, which depends on where things land.
     in_use: Mutex<(u64, usize)>,
     made: AtomicU64,
+    /// The memory types to use once the device's own are full, best first.
+    fallbacks: [u32; 2],
+    has_warned: Once,
     _raw: Arc<Raw>,
 }
 
@@ -30,18 +33,40 @@ impl Memory {
             physical_device: adapter.raw,
             debug_settings: Default::default(),
             buffer_device_address: true,
-            // Blocks start small and double, so that a small scene stays small.
-            allocation_sizes: AllocationSizes::new(32 * MIB, 16 * MIB)
-                .with_max_device_memblock_size(256 * MIB)
+            // Blocks start small and double, so that a small scene stays small. What is larger than a block, as a render
+            // target soon is, gets an allocation of its own, and wastes nothing.
+            allocation_sizes: AllocationSizes::new(8 * MIB, 4 * MIB)
+                .with_max_device_memblock_size(32 * MIB)
                 .with_max_host_memblock_size(64 * MIB),
         });
         let allocator = allocator.map_err(|why| failure("the allocator", 0, why))?;
+        // SAFETY: the adapter belongs to this instance.
+        let all = unsafe { raw.instance.raw.get_physical_device_memory_properties(adapter.raw) };
+        let those = |flag: vk::MemoryPropertyFlags, has: bool| -> u32 {
+            let types = all.memory_types_as_slice().iter().enumerate();
+            types.map(|(index, it)| u32::from(it.property_flags.contains(flag) == has) << index).sum()
+        };
         Ok(Self {
+            fallbacks: [
+                those(vk::MemoryPropertyFlags::DEVICE_LOCAL, false),
+                those(vk::MemoryPropertyFlags::HOST_VISIBLE, true),
+            ],
+            has_warned: Once::new(),
             allocator: Mutex::new(allocator),
             in_use: Mutex::default(),
             made: AtomicU64::new(0),
             _raw: raw.clone(),
         })
+    }
+
+    /// Slower memory is better than no frame.
+    fn allocate_on_host(&self, desc: &AllocationCreateDesc<'_>) -> gpu_allocator::Result<Allocation> {
+        let bits = self.fallbacks.iter().map(|it| it & desc.requirements.memory_type_bits).find(|&it| it != 0);
+        let requirements = desc.requirements.memory_type_bits(bits.ok_or(AllocationError::OutOfMemory)?);
+        let desc = AllocationCreateDesc { requirements, location: MemoryLocation::Unknown, ..desc.clone() };
+        let allocation = self.allocator.lock().allocate(&desc)?;
+        self.has_warned.call_once(|| log::warn!("the GPU's memory is full, so slower system memory is used as well"));
+        Ok(allocation)
     }
 
     pub(crate) fn free(&self, allocation: Allocation) {
@@ -80,7 +105,15 @@ impl Block {
         }
         let allocation_scheme = AllocationScheme::GpuAllocatorManaged;
         let desc = AllocationCreateDesc { name, requirements, location, linear, allocation_scheme };
-        let allocation = device.memory.allocator.lock().allocate(&desc);
+        let is_local = location == MemoryLocation::GpuOnly;
+        let allocation = match is_local && device.faults.is_device_memory_full() {
+            true => Err(AllocationError::OutOfMemory),
+            false => device.memory.allocator.lock().allocate(&desc),
+        };
+        let allocation = match allocation {
+            Err(AllocationError::OutOfMemory) if is_local => device.memory.allocate_on_host(&desc),
+            other => other,
+        };
         let allocation = allocation.map_err(|why| failure(name, requirements.size, why))?;
         let (bytes, count) = &mut *device.memory.in_use.lock();
         (*bytes, *count) = (*bytes + allocation.size(), *count + 1);

@@ -18,8 +18,8 @@ pub(crate) use memory::Block;
 use memory::Memory;
 use parking_lot::Mutex;
 use pipeline::Pipelines;
-pub use pipeline::{BlendDepthState, Code, Program, Recompiled, Variant};
-pub(crate) use pipeline::{MOST_COLOR_TARGETS, Targets};
+pub use pipeline::{BlendDepthState, Code, Program, Recompiled, Spirv, Targets, Variant};
+pub(crate) use pipeline::{MOST_COLOR_TARGETS, PipelineUse};
 pub use sampler::SamplerDesc;
 use sampler::Samplers;
 
@@ -118,9 +118,7 @@ impl Device {
         faults: &Faults,
     ) -> Result<Arc<Self>> {
         let mut adapter = instance.choose_adapter(wanted, surface)?;
-        if faults.is_disguised() {
-            adapter.properties.device_type = vk::PhysicalDeviceType::OTHER;
-        }
+        faults.disguise(&mut adapter)?;
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         if adapter.is_software() {
             // A software rasteriser frees tens of MiB after each pass. Given back to the kernel, they would fault in again.
@@ -131,11 +129,13 @@ impl Device {
         }
         let queues =
             [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
-        let swapchain = surface.map(|_| khr::swapchain::NAME.as_ptr());
+        let wanted =
+            [(khr::swapchain::NAME, surface.is_some()), (khr::portability_subset::NAME, adapter.is_portability)];
+        let extensions: Vec<_> = wanted.iter().filter(|it| it.1).map(|it| it.0.as_ptr()).collect();
         let calls = Features::enabled(&adapter, |features| {
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
-            let info = info.enabled_extension_names(swapchain.as_slice()).push_next(features);
-            // SAFETY: the adapter was checked for these features, this extension and this queue family.
+            let info = info.enabled_extension_names(&extensions).push_next(features);
+            // SAFETY: the adapter was checked for these features, these extensions and this queue family.
             unsafe { instance.raw.create_device(adapter.raw, &info, None) }.to("open the device")
         })?;
         let debug = instance.debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &calls));
@@ -177,7 +177,12 @@ impl Device {
 
     /// Whether shaders have atomics on 64-bit words of buffers.
     pub fn has_wide_atomics(&self) -> bool {
-        self.adapter.has_wide_atomics
+        self.adapter.optional.wide_atomics
+    }
+
+    /// Whether one call can draw up to so many indirect commands, as the GPU counts them.
+    pub(crate) fn can_count_draws(&self, most: usize) -> bool {
+        self.adapter.optional.draw_count && most <= self.adapter.properties.limits.max_draw_indirect_count as usize
     }
 
     /// Counts what is alive, including what waits for a frame to finish before it goes.

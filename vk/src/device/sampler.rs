@@ -22,12 +22,20 @@ pub struct SamplerDesc {
     pub mips: Option<vk::Filter>,
     /// Along U, and along V and W.
     pub wrap: [vk::SamplerAddressMode; 2],
+    /// The most taps of anisotropic filtering, where the device has that: from 1 to 16.
+    pub anisotropy: u32,
 }
 
 impl SamplerDesc {
     /// Linear throughout.
     pub fn smooth(wrap: [vk::SamplerAddressMode; 2]) -> Self {
-        Self { magnify: vk::Filter::LINEAR, minify: vk::Filter::LINEAR, mips: Some(vk::Filter::LINEAR), wrap }
+        Self {
+            magnify: vk::Filter::LINEAR,
+            minify: vk::Filter::LINEAR,
+            mips: Some(vk::Filter::LINEAR),
+            wrap,
+            anisotropy: 1,
+        }
     }
 }
 
@@ -57,10 +65,12 @@ impl Device {
             .mipmap_mode(if blend_mips { vk::SamplerMipmapMode::LINEAR } else { vk::SamplerMipmapMode::NEAREST })
             // The specification's way to keep both filters while staying on the first level.
             .max_lod(if desc.mips.is_some() { vk::LOD_CLAMP_NONE } else { 0.25 })
+            .anisotropy_enable(desc.anisotropy > 1 && self.adapter.optional.anisotropy)
+            .max_anisotropy(desc.anisotropy as f32)
             .address_mode_u(desc.wrap[0])
             .address_mode_v(desc.wrap[1])
             .address_mode_w(desc.wrap[1]);
-        // SAFETY: these settings need no feature.
+        // SAFETY: only anisotropy needs a feature, which guarantees 16 taps.
         let sampler = unsafe { self.raw.create_sampler(&info, None) }.to("create a sampler")?;
         let index = self.bindless.insert(Table::Samplers, vk::DescriptorImageInfo::default().sampler(sampler))?;
         Ok(vacancy.insert((sampler, index)).1)

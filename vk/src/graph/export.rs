@@ -28,6 +28,8 @@ struct ResourceNode {
 #[derive(Serialize)]
 struct PassNode {
     name: &'static str,
+    /// The barriers of all passes with the same step are one call, before the first of them.
+    step: usize,
     reads: Vec<Edge>,
     writes: Vec<Edge>,
     barriers: Vec<BarrierNode>,
@@ -98,7 +100,7 @@ fn describe(plan: &Plan) -> Frame {
     // For each cell, its version and the pass that made it. Versions count the writes to any level of a resource.
     let mut origins: Vec<(usize, Option<usize>)> = vec![(0, None); plan.cells.len()];
     let mut passes: Vec<PassNode> = Vec::new();
-    for pass in plan.passes.iter().filter(|pass| pass.live) {
+    for pass in plan.order.iter().map(|&it| &plan.passes[it]) {
         let accesses = &plan.accesses[pass.accesses.clone()];
         let edges = |origins: &[(usize, Option<usize>)], wanted: fn(Usage) -> bool| {
             let mut edges: Vec<Edge> = Vec::new();
@@ -122,7 +124,13 @@ fn describe(plan: &Plan) -> Frame {
             origins[access.cells.clone()].fill((newest + usize::from(writer != this), this));
         }
         let barriers = plan.barriers[pass.barriers.clone()].iter().map(|it| describe_barrier(plan, it)).collect();
-        passes.push(PassNode { name: pass.name, reads, writes: edges(&origins, Usage::writes), barriers });
+        passes.push(PassNode {
+            name: pass.name,
+            step: pass.step,
+            reads,
+            writes: edges(&origins, Usage::writes),
+            barriers,
+        });
     }
     let resources = plan.resources.iter().map(|it| ResourceNode {
         name: it.name,

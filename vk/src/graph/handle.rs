@@ -10,7 +10,7 @@ use bytemuck::Pod;
 use super::Graph;
 use super::record::Staged;
 use crate::error::Result;
-use crate::resource::{Buffer, History, Image, ImageDesc, RawBuffer, RawImage, SubresourceState, Usage};
+use crate::resource::{Buffer, Depth, History, Image, ImageDesc, RawBuffer, RawImage, SubresourceState, Usage};
 
 /// A buffer of `T` in the frame being built. Passes that write it take it by `&mut`.
 pub struct BufferHandle<T> {
@@ -44,6 +44,17 @@ pub struct ImageHandle {
 }
 
 impl ImageHandle {
+    /// Stands in for an image that a shader names but will not read.
+    pub const NONE: Self = Self {
+        id: Id { serial: 0, index: 0 },
+        desc: ImageDesc { format: vk::Format::UNDEFINED, size: [1; 2], levels: 1, depth: Depth::Flat },
+        level: None,
+    };
+
+    pub(super) fn is_none(&self) -> bool {
+        self.id.serial == Self::NONE.id.serial
+    }
+
     /// Width and height.
     pub fn size(&self) -> [u32; 2] {
         self.desc.level_size(self.level.unwrap_or(0))
@@ -121,6 +132,16 @@ impl Graph {
         let shape = Shape::Buffer(bytes.next_multiple_of(1 << (bytes.ilog2() - 2)));
         let id = self.add(name, Backing::Wanted(shape), false, [SubresourceState::default()]);
         BufferHandle { id, len, element: PhantomData }
+    }
+
+    /// Likewise, for [`Indirect`](super::Indirect) commands. Where the device cannot count them, all are drawn, so they
+    /// start as zeros.
+    pub fn draw_commands<T: Pod>(&mut self, name: &'static str, len: usize) -> BufferHandle<T> {
+        let mut commands = self.buffer(name, len);
+        if !self.device.can_count_draws(len) {
+            self.transfer("reset commands").clear(&mut commands, 0..len);
+        }
+        commands
     }
 
     /// An image for this frame alone, with undefined contents.

@@ -2,7 +2,7 @@
 //!
 //! A frame is a list of passes, in the order written. Each call that binds a resource to a pass also declares the
 //! access, so the two cannot disagree. On submission the graph drops passes whose results nothing uses
-//! ([`plan`]), lets transient resources share memory ([`alias`]), derives barriers and layouts ([`hazard`](crate::resource::hazard)), and
+//! ([`plan`]), lets transient resources share memory ([`alias`]), puts independent passes into one step, derives barriers and layouts ([`hazard`](crate::resource::hazard)), and
 //! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing.
 
 mod export;
@@ -42,6 +42,7 @@ pub struct Graph {
     /// The first is the frame being built, or else the one submitted last.
     flights: [Flight; FRAMES_IN_FLIGHT],
     building: bool,
+    may_be_general: bool,
     /// Tells this frame's handles from stale ones.
     serial: u64,
     plan: Plan,
@@ -60,6 +61,7 @@ impl Graph {
             device: device.clone(),
             flights: [Flight::new(device)?, Flight::new(device)?],
             building: false,
+            may_be_general: false,
             serial: 0,
             plan: Plan::default(),
             backings: Vec::new(),
@@ -81,6 +83,7 @@ impl Graph {
             self.flights.rotate_left(1);
         }
         self.serial = handle::next_serial();
+        self.may_be_general = false;
         self.plan.clear();
         self.backings.clear();
         self.commands.clear();
@@ -98,13 +101,14 @@ impl Graph {
         Ok(Some(handle))
     }
 
-    /// Submits the frame and shows `image`, which came from [`acquire`](Self::acquire).
-    pub fn present(&mut self, swapchain: &mut Swapchain, image: ImageHandle) -> Result<()> {
+    /// Submits the frame and shows `image`, which came from [`acquire`](Self::acquire). `just_before` is called only
+    /// if it is about to be shown.
+    pub fn present(&mut self, swapchain: &mut Swapchain, image: ImageHandle, just_before: &dyn Fn()) -> Result<()> {
         self.plan.add_pass("present", self.commands.len());
         self.use_image(&image, Usage::PRESENT);
         let submitted = self.submit();
         let acquired = self.acquired.take().expect("`present` follows `acquire`");
-        submitted.and_then(|()| swapchain.present(&acquired))
+        submitted.and_then(|()| swapchain.present(&acquired, just_before))
     }
 
     /// Sends the frame to the GPU. With validation on, this fails if the layer has said anything.
@@ -134,6 +138,11 @@ impl Graph {
         self.flights[0].is_timed = true;
     }
 
+    /// Lets the frame being built use general pipelines while specialised ones are compiled, and not wait for those.
+    pub fn allow_general_pipelines(&mut self) {
+        self.may_be_general = true;
+    }
+
     /// Waits for the last frame, or the one before that, and gives the time of each of its passes.
     pub fn pass_times(&self, before_last: bool) -> Result<Vec<PassTime>> {
         self.flights[usize::from(self.building || before_last)].pass_times()
@@ -143,8 +152,31 @@ impl Graph {
         let _span = tracing::info_span!("plan frame").entered();
         assert!(self.building, "`submit` follows `begin`");
         self.plan.prune()?;
+        let has_pipelines = self.find_pipelines()?;
         self.transients.provide(&self.device, &mut self.plan, &mut self.backings)?;
-        self.plan.place_barriers(&mut self.transients.slots)
+        self.plan.schedule(self.transients.slots.len());
+        self.plan.place_barriers(&mut self.transients.slots)?;
+        if !has_pipelines {
+            let live = record::live_commands(&self.plan, self.commands.len()).flat_map(|range| &self.commands[range]);
+            self.device
+                .pipelines
+                .wait(live.filter_map(|it| if let Command::Bind { used, .. } = it { Some(used) } else { None }));
+            assert!(self.find_pipelines()?, "they were waited for");
+        }
+        Ok(())
+    }
+
+    /// Whether all are ready. The others are then being compiled, side by side.
+    fn find_pipelines(&mut self) -> Result<bool> {
+        let mut has_all = true;
+        for range in record::live_commands(&self.plan, self.commands.len()) {
+            for command in &mut self.commands[range] {
+                if let Command::Bind { used, .. } = command {
+                    has_all &= self.device.pipelines.find(used, self.may_be_general)?;
+                }
+            }
+        }
+        Ok(has_all)
     }
 
     fn execute(&mut self) -> Result<()> {

@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use super::Graph;
 use super::handle::{Backing, BufferHandle, ImageHandle};
 use super::record::Command;
-use crate::device::{Program, Targets, Variant};
+use crate::device::{PipelineUse, Program, Targets, Variant};
 use crate::error::Result;
 use crate::resource::Usage;
 
@@ -100,8 +100,19 @@ impl Binder<'_> {
         );
     }
 
+    /// A buffer that is changed by atomics alone, whose order does not matter.
+    pub fn accumulate<T>(&mut self, offset: usize, buffer: &mut BufferHandle<T>, stages: Stages) {
+        match stages.bits() == Stages::COMPUTE.bits() {
+            true => self.buffer(offset, buffer, Usage::COMPUTE_ATOMIC),
+            false => self.modify(offset, buffer, stages),
+        }
+    }
+
     /// An image that is sampled or fetched from.
     pub fn sample(&mut self, offset: usize, image: &ImageHandle, stages: Stages) {
+        if image.is_none() {
+            return self.value(offset, &0u32);
+        }
         let usage = stages.pick([Usage::VERTEX_SAMPLE, Usage::FRAGMENT_SAMPLE, Usage::COMPUTE_SAMPLE]);
         let resource = self.graph.use_image(image, usage);
         self.blank(offset, &0u32, resource, Blank::Texture(image.level));
@@ -182,7 +193,7 @@ impl Graph {
         let (start, first_blank) = (self.params.bytes.len(), self.params.blanks.len());
         shader.bind(&mut Binder { graph: self, start });
         let block = Block { bytes: start..self.params.bytes.len(), blanks: first_blank..self.params.blanks.len() };
-        self.commands.push(Command::Bind { program: S::program(), variant, targets, block, offset: 0 });
+        self.commands.push(Command::Bind { used: PipelineUse::new(S::program(), variant, targets), block, offset: 0 });
     }
 
     /// Writes the blocks of the live passes to staging memory, and points the frame's descriptor at them.

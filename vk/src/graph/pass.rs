@@ -52,7 +52,7 @@ pub enum Faces {
 pub struct Indirect<'a, T> {
     /// 32-bit vertex indices.
     pub indices: &'a BufferHandle<u32>,
-    /// The commands.
+    /// The commands. Unless the count is always all of `range`, they come from [`Graph::draw_commands`].
     pub commands: &'a BufferHandle<T>,
     /// Those of `commands` that may be drawn.
     pub range: Range<u32>,
@@ -117,10 +117,10 @@ impl Graph {
         let first =
             colors.first().map(|it| &*it.0).or(depth.as_ref().map(|it| &*it.0)).expect("a raster pass has a target");
         let (size, samples) = (first.size(), first.desc.samples());
-        let formats = std::array::from_fn(|index| colors.get(index).map(|it| it.0.desc.format));
+        let formats = std::array::from_fn(|index| colors.get(index).map(|it| it.0.desc.format).unwrap_or_default());
         let targets = Targets {
             colors: formats,
-            depth: depth.as_ref().map(|it| it.0.desc.format),
+            depth: depth.as_ref().map(|it| it.0.desc.format).unwrap_or_default(),
             samples,
             mode: BlendDepthState::Nearest,
         };
@@ -150,7 +150,13 @@ impl Raster<'_> {
     }
 
     /// Sets the shader for the draws that follow.
-    pub fn shader(&mut self, shader: impl Shader) -> &mut Self {
+    pub fn shader<S: Shader>(&mut self, shader: S) -> &mut Self {
+        let Code::Draw { targets, .. } = S::program().code else { panic!("a raster pass needs a draw shader") };
+        debug_assert!(
+            targets.is_empty() || targets.iter().any(|it| it.on_screen(self.targets.colors[0]) == self.targets),
+            "`{}` draws to a target that it does not declare",
+            S::program().name
+        );
         self.graph.bind(shader, self.targets);
         self
     }

@@ -70,7 +70,7 @@ pub(crate) struct Features {
 
 impl Features {
     /// The one list of what the engine needs, for both checking and enabling.
-    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 21] {
+    fn needed(&mut self) -> [(&'static str, &mut vk::Bool32); 20] {
         let Self { v10, v12, v13 } = self;
         [
             ("multiDrawIndirect", &mut v10.multi_draw_indirect),
@@ -78,12 +78,11 @@ impl Features {
             ("fragmentStoresAndAtomics", &mut v10.fragment_stores_and_atomics),
             ("depthClamp", &mut v10.depth_clamp),
             ("shaderClipDistance", &mut v10.shader_clip_distance),
-            ("shaderInt64", &mut v10.shader_int64),
+            ("shaderStorageImageExtendedFormats", &mut v10.shader_storage_image_extended_formats),
             ("fullDrawIndexUint32", &mut v10.full_draw_index_uint32),
             ("shaderSampledImageArrayDynamicIndexing", &mut v10.shader_sampled_image_array_dynamic_indexing),
             ("shaderStorageImageArrayDynamicIndexing", &mut v10.shader_storage_image_array_dynamic_indexing),
             ("shaderStorageImageWriteWithoutFormat", &mut v10.shader_storage_image_write_without_format),
-            ("drawIndirectCount", &mut v12.draw_indirect_count),
             ("runtimeDescriptorArray", &mut v12.runtime_descriptor_array),
             ("descriptorBindingPartiallyBound", &mut v12.descriptor_binding_partially_bound),
             (
@@ -107,12 +106,23 @@ impl Features {
     pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
-        features.v12.shader_buffer_int64_atomics = adapter.has_wide_atomics.into();
+        let Optional { int64, wide_atomics, draw_count, anisotropy } = adapter.optional;
+        features.v10 = features.v10.shader_int64(int64).sampler_anisotropy(anisotropy);
+        features.v12 = features.v12.shader_buffer_int64_atomics(wide_atomics).draw_indirect_count(draw_count);
         // Vulkan 1.3 guarantees these.
         let mut v13 = features.v13.dynamic_rendering(true).maintenance4(true);
         let chain = vk::PhysicalDeviceFeatures2::default().features(features.v10);
         with(&mut chain.push_next(&mut features.v12).push_next(&mut v13))
     }
+}
+
+/// The features that are used where a device has them.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Optional {
+    pub(crate) int64: bool,
+    pub(crate) wide_atomics: bool,
+    pub(crate) draw_count: bool,
+    pub(crate) anisotropy: bool,
 }
 
 pub(crate) struct Adapter {
@@ -122,7 +132,9 @@ pub(crate) struct Adapter {
     pub(crate) max_allocation: u64,
     pub(crate) queue_family: u32,
     pub(crate) timestamp_bits: u32,
-    pub(crate) has_wide_atomics: bool,
+    pub(crate) optional: Optional,
+    /// Whether it is layered over another API, as MoltenVK is over Metal.
+    pub(crate) is_portability: bool,
 }
 
 impl Adapter {
@@ -174,11 +186,11 @@ impl Instance {
             }
             features.v10 = chain.features;
             missing.extend(features.needed().iter().filter(|(_, flag)| **flag == 0).map(|(name, _)| (*name).into()));
-            if !v11.subgroup_supported_operations.contains(vk::SubgroupFeatureFlags::BALLOT) {
-                missing.push("VK_SUBGROUP_FEATURE_BALLOT_BIT".into());
+            for operations in [vk::SubgroupFeatureFlags::BALLOT, vk::SubgroupFeatureFlags::SHUFFLE] {
+                let is_missing = !v11.subgroup_supported_operations.contains(operations);
+                missing.extend(is_missing.then(|| format!("VK_SUBGROUP_FEATURE_{operations:?}_BIT")));
             }
         }
-
         // Vulkan guarantees the other formats in use, but lets a device draw depth in 24 bits alone.
         // SAFETY: `raw` belongs to this instance.
         let depth = unsafe { self.raw.get_physical_device_format_properties(raw, vk::Format::D32_SFLOAT) };
@@ -186,7 +198,8 @@ impl Instance {
             missing.push("VK_FORMAT_D32_SFLOAT as an attachment".into());
         }
 
-        let has_swapchain = extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(khr::swapchain::NAME));
+        let offers = |name: &CStr| extensions.iter().any(|it| it.extension_name_as_c_str() == Ok(name));
+        let has_swapchain = offers(khr::swapchain::NAME);
         let presents = |family: u32| {
             surface.is_none_or(|surface| {
                 // SAFETY: the surface and the device belong to this instance, and the family exists.
@@ -218,7 +231,15 @@ impl Instance {
             max_allocation: v11.max_memory_allocation_size,
             queue_family,
             timestamp_bits,
-            has_wide_atomics: features.v12.shader_buffer_int64_atomics == vk::TRUE,
+            optional: Optional {
+                int64: features.v10.shader_int64 == vk::TRUE,
+                wide_atomics: features.v10.shader_int64 & features.v12.shader_buffer_int64_atomics == vk::TRUE,
+                draw_count: features.v12.draw_indirect_count == vk::TRUE,
+                // Lavapipe takes the axis from neighbouring threads, which in compute may show anything.
+                anisotropy: features.v10.sampler_anisotropy == vk::TRUE
+                    && properties.device_type != vk::PhysicalDeviceType::CPU,
+            },
+            is_portability: offers(khr::portability_subset::NAME),
         })
     }
 }

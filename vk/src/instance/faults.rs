@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ash::vk;
 use parking_lot::Mutex;
 
+use super::adapter::{Adapter, Optional};
 use crate::error::{Error, Result};
 
 /// Makes a device fail as a real one may. Clones share everything, so one can be kept and used at any time.
@@ -18,6 +19,9 @@ struct Plan {
     most_bytes: Option<u64>,
     allocations: usize,
     is_disguised: bool,
+    is_minimal: bool,
+    is_full: bool,
+    failing_openings: u32,
 }
 
 impl Faults {
@@ -47,14 +51,46 @@ impl Faults {
         self.0.lock().is_disguised = true;
     }
 
-    pub(crate) fn is_disguised(&self) -> bool {
-        self.0.lock().is_disguised
+    /// Has one lack every feature that is optional.
+    #[doc(hidden)]
+    pub fn hide_optional_features(&self) {
+        self.0.lock().is_minimal = true;
+    }
+
+    /// From now on, the device's own memory has no room.
+    pub fn fill_device_memory(&self) {
+        self.0.lock().is_full = true;
+    }
+
+    /// The next so many attempts to open a device fail, as they do while a driver resets.
+    pub fn fail_opening(&self, times: u32) {
+        self.0.lock().failing_openings = times;
+    }
+
+    /// As a device is opened.
+    pub(crate) fn disguise(&self, adapter: &mut Adapter) -> Result<()> {
+        let plan = &mut *self.0.lock();
+        if plan.failing_openings > 0 {
+            plan.failing_openings -= 1;
+            return Err(Error::Call { action: "open the device", result: vk::Result::ERROR_INITIALIZATION_FAILED });
+        }
+        if plan.is_disguised {
+            adapter.properties.device_type = vk::PhysicalDeviceType::OTHER;
+        }
+        if plan.is_minimal {
+            adapter.optional = Optional::default();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_device_memory_full(&self) -> bool {
+        self.0.lock().is_full
     }
 
     /// Whether a failure is still to come.
     pub fn is_pending(&self) -> bool {
         let plan = self.0.lock();
-        plan.allocation.is_some() || plan.loss.is_some()
+        plan.allocation.is_some() || plan.loss.is_some() || plan.failing_openings > 0
     }
 
     /// How many allocations the devices that have it hold.

@@ -10,7 +10,7 @@ use std::sync::{Arc, LazyLock};
 
 pub use adapter::AdapterInfo;
 pub(crate) use adapter::{Adapter, Features};
-use ash::{ext, vk};
+use ash::{ext, khr, vk};
 pub use faults::Faults;
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 pub use surface::Surface;
@@ -49,6 +49,9 @@ impl Instance {
 
         let mut extensions: Vec<*const c_char> = Vec::new();
         extensions.extend(debug_utils.then_some(ext::debug_utils::NAME.as_ptr()));
+        // Without it the loader hides MoltenVK.
+        let lists_portability = offers(khr::portability_enumeration::NAME);
+        extensions.extend(lists_portability.then_some(khr::portability_enumeration::NAME.as_ptr()));
         if let Some(window) = window {
             let display = window.display_handle().map_err(|why| Error::Window(why.to_string()))?;
             extensions.extend(ash_window::enumerate_required_extensions(display.as_raw()).to("use this display")?);
@@ -63,6 +66,9 @@ impl Instance {
         let application = vk::ApplicationInfo::default().engine_name(c"Scoria").api_version(vk::API_VERSION_1_3);
         let mut info =
             vk::InstanceCreateInfo::default().application_info(&application).enabled_extension_names(&extensions);
+        if lists_portability {
+            info.flags = vk::InstanceCreateFlags::ENUMERATE_PORTABILITY_KHR;
+        }
         if validate {
             info = info.enabled_layer_names(&layers).push_next(&mut messenger);
             info = if validation::takes_settings(entry)? {

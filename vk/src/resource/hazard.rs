@@ -1,7 +1,8 @@
 //! The barrier that one use of a buffer, or of one mip level, needs after the uses before it.
 //!
 //! A write or a change of layout waits for the readers since the last write; or, if there were none, for that
-//! write. A read waits for the last write, unless an earlier barrier already served that kind of read.
+//! write. A read waits for the last write, unless an earlier barrier already served that kind of read. Atomics
+//! do not wait for atomics.
 
 use ash::vk::ImageLayout as Layout;
 use parking_lot::Mutex;
@@ -17,6 +18,8 @@ pub(crate) struct SubresourceState {
     write: Scope,
     /// The uses since then, all of which have seen it.
     reads: Usage,
+    /// Whether the last use was by atomics alone.
+    is_atomic: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,8 +41,16 @@ impl SubresourceState {
         if self.reads.is_empty() { self.write } else { self.reads.scope().without_access() }
     }
 
+    /// Whether shaders may sample it without declaring that.
+    pub(crate) fn is_published(&self) -> bool {
+        self.reads.contains(Usage::SAMPLE)
+    }
+
     /// Moves on to `usage` in `layout`, and returns the barrier for that if one is needed.
     pub(crate) fn advance(&mut self, usage: Usage, layout: Layout) -> Option<Transition> {
+        if std::mem::replace(&mut self.is_atomic, usage == Usage::COMPUTE_ATOMIC) && self.is_atomic {
+            return None;
+        }
         let old_layout = std::mem::replace(&mut self.layout, layout);
         let (from, to) = if usage.writes() || layout != old_layout {
             let from = self.outstanding();

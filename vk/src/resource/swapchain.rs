@@ -48,6 +48,11 @@ impl Swapchain {
         Ok(Self { device: device.clone(), calls, raw, format, images: Vec::new(), made_for: None, surface })
     }
 
+    /// That of its images.
+    pub fn format(&self) -> vk::Format {
+        self.format.format
+    }
+
     /// Whether the hardware applies the sRGB curve to what shaders write.
     pub fn encodes_srgb(&self) -> bool {
         matches!(self.format.format, vk::Format::B8G8R8A8_SRGB | vk::Format::R8G8B8A8_SRGB)
@@ -76,8 +81,9 @@ impl Swapchain {
         Ok(None)
     }
 
-    pub(crate) fn present(&mut self, acquired: &Acquired) -> Result<()> {
+    pub(crate) fn present(&mut self, acquired: &Acquired, just_before: &dyn Fn()) -> Result<()> {
         self.device.faults.pass("present")?;
+        just_before();
         let (wait, swapchains, indices) = ([acquired.drawn], [self.raw], [acquired.index]);
         let info = vk::PresentInfoKHR::default().wait_semaphores(&wait).swapchains(&swapchains).image_indices(&indices);
         // SAFETY: the image is acquired, the frame that signals `drawn` is submitted, and the queue is locked.

@@ -45,6 +45,8 @@ bitflags::bitflags! {
         /// A buffer or image written by a fragment shader.
         const FRAGMENT_WRITE = 1 << 17;
 
+        /// A buffer that a compute shader changes by atomics alone, so that such passes need no order among them.
+        const COMPUTE_ATOMIC = 1 << 18;
         /// An image sampled by any shader.
         const SAMPLE = Self::VERTEX_SAMPLE.bits() | Self::FRAGMENT_SAMPLE.bits() | Self::COMPUTE_SAMPLE.bits();
     }
@@ -80,7 +82,7 @@ impl Usage {
         .union(Usage::COPY_WRITE);
 
     pub(crate) fn writes(self) -> bool {
-        self.intersects(Usage::WRITES)
+        self.intersects(Usage::WRITES | Usage::COMPUTE_ATOMIC)
     }
 
     /// Whether the pass depends on what the resource held before.
@@ -123,6 +125,9 @@ impl Usage {
             Usage::VERTEX_READ => buffer(Stage::VERTEX_SHADER, Access::SHADER_STORAGE_READ),
             Usage::FRAGMENT_READ => buffer(Stage::FRAGMENT_SHADER, Access::SHADER_STORAGE_READ),
             Usage::COMPUTE_READ => buffer(Stage::COMPUTE_SHADER, Access::SHADER_STORAGE_READ),
+            Usage::COMPUTE_ATOMIC => {
+                buffer(Stage::COMPUTE_SHADER, Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE)
+            }
             Usage::HOST_READ => buffer(Stage::HOST, Access::HOST_READ),
             Usage::COMPUTE_WRITE => store(Stage::COMPUTE_SHADER),
             Usage::FRAGMENT_WRITE => store(Stage::FRAGMENT_SHADER),

@@ -9,6 +9,9 @@ pub(super) const PASS: &str = "trace";
 const MILLISECONDS: f64 = 50.0;
 /// The samples that a thread takes in one dispatch, at most.
 const BATCH: u32 = 32;
+/// The groups that keep a GPU busy, and a CPU. Samples are cut before a dispatch gets fewer.
+const GPU_GROUPS: u32 = 2048;
+const CPU_GROUPS: u32 = 16;
 /// In groups times samples.
 const LEAST_WORK: f64 = 32.0;
 const MOST_WORK: f64 = 262_144.0;
@@ -25,7 +28,16 @@ impl BatchScheduler {
     pub(crate) fn new(threads: usize, seed: u32) -> Self {
         let all_groups = threads.div_ceil(TRACE_THREADS as usize).max(1) as u32;
         let stride = [1021, 1019, 1013].into_iter().find(|it| !all_groups.is_multiple_of(*it)).unwrap_or(1);
-        let next = TraceBatch { first_group: 0, group_count: 0, all_groups, stride, first_sample: 0, samples: 0, seed };
+        let next = TraceBatch {
+            first_group: 0,
+            group_count: 0,
+            all_groups,
+            stride,
+            first_sample: 0,
+            samples: 0,
+            all_samples: 0,
+            seed,
+        };
         Self { next, work: 4.0 * LEAST_WORK, given: 0.0 }
     }
 
@@ -39,7 +51,9 @@ impl BatchScheduler {
         let next = &mut self.next;
         if next.first_group == 0 {
             let batch = if is_watched { (next.first_sample / 2).clamp(1, BATCH) } else { BATCH };
-            next.samples = batch.min(wanted.saturating_sub(next.first_sample));
+            let busy = if graph.device().is_software() { CPU_GROUPS } else { GPU_GROUPS }.min(next.all_groups);
+            let batch = batch.min((self.work as u32 / busy).max(1));
+            (next.samples, next.all_samples) = (batch.min(wanted.saturating_sub(next.first_sample)), wanted);
         }
         if next.samples == 0 {
             return Ok(None);

@@ -13,8 +13,8 @@ use crate::render::shaders::{NONE, SHADOW_PAGES, ShadowMap};
 
 /// Texels along the side of a cell, which is the smallest map.
 pub(super) const CELL: u32 = 64;
-/// An atlas that is too large shrinks after this many frames.
-const PATIENCE: u32 = 8;
+/// An atlas that is too large shrinks after this many frames, or the second many while a light may come back into view.
+const PATIENCE: [u32; 2] = [8, 600];
 
 /// The light's slot, the camera that a cascade serves, and the cascade or face.
 pub(super) type Key = (usize, u64, usize);
@@ -60,7 +60,7 @@ impl Atlas {
     }
 
     /// Maps keep their squares, unless the atlas has to change its size or is too broken up.
-    pub(super) fn arrange(&mut self, requests: &[AtlasRequest]) {
+    pub(super) fn arrange(&mut self, requests: &[AtlasRequest], expects_more: bool) {
         self.tiles.values_mut().for_each(|it| it.wanted = false);
         for request in requests {
             self.tiles.entry(request.key).and_modify(|it| it.wanted = it.size == request.size);
@@ -69,7 +69,7 @@ impl Atlas {
 
         let (needed, capacity) = (requests.iter().map(|it| cells(it.size)).sum::<u32>(), self.free.initial_range().end);
         self.idle_frames = if 4 * needed <= capacity { self.idle_frames + 1 } else { 0 };
-        if self.idle_frames > PATIENCE || !requests.iter().all(|it| self.place(it)) {
+        if self.idle_frames > PATIENCE[usize::from(expects_more)] || !requests.iter().all(|it| self.place(it)) {
             *self = Self { free: RangeAllocator::new(0..needed.next_power_of_two()), ..Self::new() };
             let mut largest_first: Vec<&AtlasRequest> = requests.iter().collect();
             largest_first.sort_by_key(|it| std::cmp::Reverse(it.size));

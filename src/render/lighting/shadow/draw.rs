@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use glam::UVec2;
-use scoria_vk::{BlendDepthState, BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Load, Variant};
+use scoria_vk::{BlendDepthState, BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Load};
 
 use super::ShadowCache;
 use crate::error::Result;
@@ -13,9 +13,9 @@ use crate::render::geometry::DrawList;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::shaders::{
-    BLENDED, Caster, DISPLACED, Damage, HAS_DEFORMED, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR,
-    SHADOW_PAGES, SHADOW_PLAIN, SHADOW_SPECIAL, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate,
-    ShadowMap, ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, TERRAIN, View,
+    BLENDED, Caster, DISPLACED, Damage, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR, SHADOW_PAGES,
+    SHADOW_PLAIN, SHADOW_SPECIAL, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate, ShadowMap,
+    ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, TERRAIN, View,
 };
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
@@ -32,6 +32,8 @@ pub(super) struct ShadowUpdate<'a> {
     pub(super) gpu_scene: &'a GpuSceneHandles,
     pub(super) features: &'a RenderFeatures,
     pub(super) maps: &'a BufferHandle<ShadowMap>,
+    /// For each, whether the atlas lacks any of its pages.
+    pub(super) lacking: &'a [bool],
     /// Of all maps.
     pub(super) pages: u32,
     /// The main camera's.
@@ -48,15 +50,23 @@ struct Work<'a> {
     counters: &'a mut BufferHandle<u32>,
     /// Stands in for those where casters are not to be counted.
     uncounted: BufferHandle<u32>,
+    /// Whether any caster may have changed or be moving. If not, only pages that are lacking are drawn.
+    is_restless: bool,
 }
 
 impl ShadowUpdate<'_> {
+    /// Returns the atlas.
     pub(super) fn run(
         &self,
         graph: &mut Graph,
         cache: &mut ShadowCache,
         counters: &mut BufferHandle<u32>,
-    ) -> Result<()> {
+    ) -> Result<ImageHandle> {
+        let is_restless = cache.restless_frames > 0;
+        cache.restless_frames -= u32::from(is_restless);
+        if !is_restless && !self.lacking.contains(&true) {
+            return Ok(graph.import_image(&cache.image));
+        }
         let (Self { gpu_scene, maps, view, .. }, map_count) = (self, self.maps.capacity() as u32);
         let (slots, earlier_slots) =
             (gpu_scene.instance_slots, std::mem::replace(&mut cache.slots, gpu_scene.instance_slots));
@@ -67,6 +77,7 @@ impl ShadowUpdate<'_> {
             damaged_pages: graph.buffer("damaged pages", 1),
             counters,
             uncounted: new_counters(graph),
+            is_restless,
         };
         let (mut store, mut command) = (graph.import(&cache.store), graph.buffer("page command", 1));
         let mut pages = graph.buffer("pages", self.pages.next_power_of_two() as usize);
@@ -90,7 +101,9 @@ impl ShadowUpdate<'_> {
             frame: gpu_scene.deformations.frame,
             lod_error: self.lod_error,
         };
-        graph.compute("shadows: invalidate", Dispatch::Row(slots.max(earlier_slots)), gpu_scene.specialise(shader));
+        if is_restless {
+            graph.compute("shadows: invalidate", Dispatch::Row(slots.max(earlier_slots)), gpu_scene.specialise(shader));
+        }
         let shader =
             ShadowPlan { maps, damage, pages: &mut pages, command: &mut command, damaged_pages, counters, map_count };
         graph.compute("shadows: plan", Dispatch::Row(map_count * SHADOW_PAGES), shader);
@@ -125,15 +138,16 @@ impl ShadowUpdate<'_> {
         let shader =
             ShadowCacheStatic { maps, pages: &pages, command: &command, atlas: &work.atlas, store: &mut store };
         graph.compute("shadows: cache static", Dispatch::Row(KEEPING_THREADS), shader);
-        self.draw(graph, &mut work, false, 0..slots);
-        graph.publish([&work.atlas]);
-        Ok(())
+        if is_restless {
+            self.draw(graph, &mut work, false, 0..slots);
+        }
+        Ok(work.atlas)
     }
 
     fn draw(&self, graph: &mut Graph, work: &mut Work<'_>, still: bool, casters: Range<u32>) {
         let (Self { gpu_scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
         let (slots, lod_slots) = (gpu_scene.instance_slots, gpu_scene.lod_slots());
-        let batch = (PAIRS / slots).clamp(1, map_count.next_power_of_two());
+        let batch = (PAIRS / casters.len() as u32).min(u32::MAX / slots).clamp(1, map_count.next_power_of_two());
         let is_special = gpu_scene.uses(MASKED | BLENDED | DISPLACED | TERRAIN);
         let states = 1 + if gpu_scene.uses(IMPOSTOR) {
             SHADOW_IMPOSTOR
@@ -143,8 +157,12 @@ impl ShadowUpdate<'_> {
             SHADOW_PLAIN
         };
         for first_map in (0..map_count).step_by(batch as usize) {
+            let end_map = map_count.min(first_map + batch);
+            if !work.is_restless && !self.lacking[first_map as usize..end_map as usize].contains(&true) {
+                continue;
+            }
             let mut found = Sorted {
-                items: graph.buffer("casters found", (batch * slots) as usize),
+                items: graph.buffer("casters found", batch as usize * casters.len()),
                 count: graph.buffer("caster count", 1),
             };
             graph.transfer("reset caster count").clear(&mut found.count, 0..1);
@@ -159,7 +177,7 @@ impl ShadowUpdate<'_> {
                 pair_count: &mut found.count,
                 counters: work.counters,
                 first_map,
-                end_map: map_count.min(first_map + batch),
+                end_map,
                 first_slot: casters.start,
                 end_slot: casters.end,
                 slots,
@@ -185,10 +203,7 @@ impl ShadowUpdate<'_> {
             };
             let name = if still { "shadows: draw still" } else { "shadows: draw moving" };
             let mut pass = graph.raster(name, None, Some((&mut work.atlas, Load::Keep)));
-            let plain = (
-                ShadowPlain { pairs, scene: gpu_scene.buffers() },
-                Variant { constant: gpu_scene.flags & HAS_DEFORMED, code: None },
-            );
+            let plain = gpu_scene.specialise(ShadowPlain { pairs, scene: gpu_scene.buffers() });
             pass.mode(BlendDepthState::Clamped).shader(plain).indirect(list.state(
                 gpu_scene,
                 SHADOW_PLAIN,

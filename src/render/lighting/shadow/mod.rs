@@ -11,16 +11,20 @@ use std::sync::Arc;
 
 use atlas::{Atlas, AtlasRequest, CELL, cells};
 use fit::Candidate;
-use glam::{UVec2, Vec4};
+use glam::{UVec2, Vec3, Vec4};
 use scoria_engine::SceneReader;
 use scoria_vk::{
-    Buffer, BufferHandle, Device, Filter, Format, Graph, Image, ImageDesc, SamplerAddressMode, SamplerDesc, Usage,
+    Buffer, BufferHandle, Device, Filter, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode,
+    SamplerDesc, Usage,
 };
 
 use crate::error::Result;
 use crate::render::common::{RenderSettings, RenderView, Stats, Table};
 use crate::render::gpu_scene::{FrameContext, RenderFeature};
-use crate::render::shaders::{Caster, HAS_SHADOWS, Light, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight};
+use crate::render::shaders::{
+    BLENDED, CUSTOM, Caster, DISPLACED, HAS_SHADOWS, LIVE, Light, MASKED, NONE, SETTLING, SHADOWS_REDRAWN, ShadowMap,
+    ShadowMaps, ShadowedLight,
+};
 
 /// All maps together fit 8,192 texels squared. Past that, the largest are halved.
 const MOST_CELLS: u32 = 1 << 14;
@@ -37,12 +41,13 @@ pub(crate) struct Shadows {
     /// Scratch.
     chosen: Vec<Candidate>,
     requests: Vec<AtlasRequest>,
+    lacking: Vec<bool>,
     /// Each light that has maps; for a sun, with the camera that they serve.
     lights: Vec<(Option<u64>, ShadowedLight)>,
     shadowed: usize,
     left_out: usize,
-    /// In the frame being built, with the index of their sampler.
-    maps: Option<(BufferHandle<ShadowMap>, u32)>,
+    /// In the frame being built, with the atlas and the index of its sampler.
+    maps: Option<(BufferHandle<ShadowMap>, ImageHandle, u32)>,
 }
 
 struct ShadowCache {
@@ -52,12 +57,39 @@ struct ShadowCache {
     /// How many of those are remembered.
     slots: u32,
     frames: u8,
+    /// For how many more frames a caster may change or settle. After that, nothing need look at them.
+    restless_frames: u32,
+    /// That from which draw distances were last measured.
+    eye: Vec3,
 }
 
 impl RenderFeature for Shadows {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
-        let (cache, chosen, requests, lights, shadowed, left_out, maps) = Default::default();
-        Ok(Self { atlas: Atlas::new(), lod_error: 0.0, cache, chosen, requests, lights, shadowed, left_out, maps })
+        let (cache, chosen, requests, lacking, lights, shadowed, left_out, maps) = Default::default();
+        Ok(Self {
+            atlas: Atlas::new(),
+            lod_error: 0.0,
+            cache,
+            chosen,
+            requests,
+            lacking,
+            lights,
+            shadowed,
+            left_out,
+            maps,
+        })
+    }
+
+    /// Also in frames that draw no shadows, which would otherwise swallow a change.
+    fn prepare(&mut self, FrameContext { gpu_scene, cameras, .. }: &mut FrameContext<'_>) -> Result {
+        let Some(cache) = &mut self.cache else { return Ok(()) };
+        let eye = cameras.iter().find(|it| it.is_main).map_or(cache.eye, |it| it.view.eye);
+        let has_travelled = std::mem::replace(&mut cache.eye, eye) != eye && gpu_scene.has_draw_distances;
+        let follows_clock = gpu_scene.uses(CUSTOM | LIVE) && gpu_scene.uses(MASKED | BLENDED | DISPLACED);
+        if gpu_scene.is_changed || gpu_scene.has_moved || has_travelled || follows_clock {
+            cache.restless_frames = SETTLING + 1;
+        }
+        Ok(())
     }
 
     fn report(&self, counters: &[u32], stats: &mut Stats) {
@@ -68,10 +100,8 @@ impl RenderFeature for Shadows {
 
 impl Shadows {
     pub(crate) fn maps(&self, camera: &RenderView) -> ShadowMaps<'_> {
-        let (atlas, size) =
-            self.cache.as_ref().map_or((0, [1; 2]), |it| (it.image.texture_index(), it.image.desc().size));
-        let (maps, sampler_index) = self.maps.as_ref().expect("they are drawn before any view");
-        let atlas_texel = UVec2::from(size).as_vec2().recip();
+        let (maps, atlas, sampler_index) = self.maps.as_ref().expect("they are drawn before any view");
+        let atlas_texel = UVec2::from(atlas.size()).as_vec2().recip();
         ShadowMaps { maps, atlas, sampler_index: *sampler_index, atlas_texel, eye: camera.view.eye }
     }
 
@@ -90,16 +120,20 @@ impl Shadows {
     pub(crate) fn draw(&mut self, frame: &mut FrameContext<'_>) -> Result {
         let FrameContext { settings, cameras, casting_lights: casting, .. } = *frame;
         let FrameContext { graph, gpu_scene, features, counters, .. } = frame;
-        self.request(if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] }, cameras, settings);
+        let lights = if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] };
+        self.request(lights, cameras, settings);
+        let expects_more = lights.iter().filter(|it| it.w > 0.0).count() > self.chosen.len() + self.left_out;
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
         if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
             self.atlas = Atlas::new();
         }
-        self.atlas.arrange(&self.requests);
+        self.atlas.arrange(&self.requests, expects_more);
         let desc = ImageDesc::new(Format::D32_SFLOAT, self.atlas.size());
-        self.cache.take_if(|it| self.requests.is_empty() || it.image.desc() != desc);
+        self.cache.take_if(|it| (self.requests.is_empty() && !expects_more) || it.image.desc() != desc);
+        self.lacking.clear();
         let records = self.requests.iter().map(|it| self.atlas.map(it, settings.shadow_cache));
-        let maps = graph.upload("shadow maps", self.requests.len(), records)?;
+        let records = records.inspect(|it| self.lacking.push(it.shifted != 0));
+        let (maps, mut atlas) = (graph.upload("shadow maps", self.requests.len(), records)?, ImageHandle::NONE);
         if !self.requests.is_empty() {
             let cache = self.cache.take().map_or_else(|| ShadowCache::new(graph.device(), desc), Ok)?;
             let pages = self.requests.iter().map(|it| draw::pages(it.size)).sum();
@@ -107,17 +141,18 @@ impl Shadows {
                 gpu_scene,
                 features,
                 maps: &maps,
+                lacking: &self.lacking,
                 pages,
                 view: cameras.iter().find(|it| it.is_main).expect("one is").view,
                 lod_error,
             };
-            update.run(graph, self.cache.insert(cache), counters)?;
+            atlas = update.run(graph, self.cache.insert(cache), counters)?;
             gpu_scene.set_switch(HAS_SHADOWS, true);
         }
         // Texels are gathered, and a device need not be able to filter depth.
         let (magnify, minify, wrap) = (Filter::NEAREST, Filter::NEAREST, [SamplerAddressMode::CLAMP_TO_EDGE; 2]);
-        let sampler_index = graph.device().sampler(SamplerDesc { magnify, minify, mips: None, wrap })?;
-        self.maps = Some((maps, sampler_index));
+        let sampler_index = graph.device().sampler(SamplerDesc { magnify, minify, mips: None, wrap, anisotropy: 1 })?;
+        self.maps = Some((maps, atlas, sampler_index));
         Ok(())
     }
 
@@ -190,6 +225,8 @@ impl ShadowCache {
             casters: Table::new(device, "casters")?,
             slots: 0,
             frames: 0,
+            restless_frames: SETTLING + 1,
+            eye: Vec3::NAN,
         })
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ash::vk;
+use parking_lot::Mutex;
 
 use crate::device::Raw;
 use crate::error::{Context, Result};
@@ -18,7 +19,8 @@ pub(crate) struct PipelineCache {
     device: Arc<Raw>,
     pub(crate) raw: vk::PipelineCache,
     path: Option<PathBuf>,
-    loaded_hash: [u8; 8],
+    /// Of the data in the file.
+    saved_hash: Mutex<[u8; 8]>,
 }
 
 impl PipelineCache {
@@ -29,24 +31,31 @@ impl PipelineCache {
         // SAFETY: the data is empty, or whole and from a driver with this cache's identity.
         let raw =
             unsafe { device.create_pipeline_cache(&vk::PipelineCacheCreateInfo::default().initial_data(&data), None) };
-        Ok(Self { device: device.clone(), raw: raw.to("create the pipeline cache")?, path, loaded_hash: hash(&data) })
+        Ok(Self {
+            device: device.clone(),
+            raw: raw.to("create the pipeline cache")?,
+            path,
+            saved_hash: Mutex::new(hash(&data)),
+        })
+    }
+
+    /// Unless the file has it all.
+    pub(crate) fn save(&self) {
+        let saved_hash = &mut *self.saved_hash.lock();
+        // SAFETY: the cache is alive, and the driver synchronises its use.
+        if let (Some(path), Ok(data)) = (&self.path, unsafe { self.device.get_pipeline_cache_data(self.raw) })
+            && std::mem::replace(saved_hash, hash(&data)) != *saved_hash
+            && let Err(why) = save(path, &data)
+        {
+            log::debug!("{}: {why}", path.display());
+        }
     }
 }
 
 impl Drop for PipelineCache {
     fn drop(&mut self) {
-        // SAFETY: the cache is alive until the second call, and nobody else uses it.
-        let data = unsafe {
-            let data = self.device.get_pipeline_cache_data(self.raw);
-            self.device.destroy_pipeline_cache(self.raw, None);
-            data
-        };
-        if let (Some(path), Ok(data)) = (&self.path, data)
-            && hash(&data) != self.loaded_hash
-            && let Err(why) = save(path, &data)
-        {
-            log::debug!("{}: {why}", path.display());
-        }
+        // SAFETY: the threads that compile are done.
+        unsafe { self.device.destroy_pipeline_cache(self.raw, None) };
     }
 }
 

@@ -1,273 +1,272 @@
-//! Pipelines, compiled when a frame first needs them. All share one layout: the bindless set, and a parameter block.
+//! Pipelines, which worker threads compile.
+//!
+//! A program's general pipeline reads its flags as it runs, so it draws what any specialised one would, more slowly. Once
+//! all of those are precompiled, a frame never has to wait for the compiler: no shader stutter.
 
 mod cache;
+mod compiler;
+mod program;
 
-use std::collections::hash_map::Entry;
-use std::io::Cursor;
+use std::collections::VecDeque;
 use std::sync::Arc;
+use std::thread::JoinHandle;
 
+use ash::prelude::VkResult;
 use ash::vk;
-use cache::PipelineCache;
-use parking_lot::Mutex;
+use compiler::{Compiler, Recipe};
+use parking_lot::{Condvar, Mutex, MutexGuard};
+pub(crate) use program::MOST_COLOR_TARGETS;
+pub use program::{BlendDepthState, Code, Program, Recompiled, Spirv, Targets, Variant};
 use rustc_hash::FxHashMap;
 
 use super::bindless::Bindless;
 use super::{Device, Garbage, Raw};
 use crate::error::{Context, Result};
 use crate::instance::Adapter;
+use crate::resource::{Depth, ImageDesc};
 
-/// A compiled shader. Its address is its identity.
-pub struct Program {
-    /// For debuggers.
-    pub name: &'static str,
-    /// Its stages.
-    pub code: Code,
+/// The program's address, the id of any code in its place, the constant and the targets.
+type Key = (usize, Option<u64>, Option<u64>, Targets);
+
+/// In the order in which workers take them.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Priority {
+    /// A frame waits for it.
+    Awaited,
+    Precompile,
+    /// A general pipeline draws meanwhile.
+    Specialise,
 }
 
-/// The SPIR-V of a [`Program`].
-pub enum Code {
-    /// A compute shader.
-    Compute {
-        /// Its code.
-        spirv: &'static [u8],
-        /// Threads in a work group, across, down and deep.
-        group_size: [u32; 3],
-    },
-    /// Shaders that draw triangles, fetching their own vertices.
-    Draw {
-        /// The vertex stage.
-        vertex: &'static [u8],
-        /// The fragment stage.
-        fragment: &'static [u8],
-    },
+enum State {
+    Queued(Recipe, Priority),
+    Compiling,
+    Done(VkResult<vk::Pipeline>),
 }
 
-/// One form of a [`Program`].
-#[derive(Clone, Default)]
-pub struct Variant {
-    /// Its low half is the value of specialisation constant 0, and its high half that of constant 2.
-    pub constant: u64,
-    /// Code to run in place of the program's own.
-    pub code: Option<Arc<Recompiled>>,
+#[derive(Default)]
+struct Table {
+    all: FxHashMap<Key, State>,
+    /// By priority. A key whose state is no longer queued is passed over.
+    queues: [VecDeque<Key>; 3],
+    /// Those that were asked for ahead, and how many there were. Some of the first may be done.
+    precompiling: Vec<Key>,
+    precompile_count: usize,
+    compiled: usize,
+    /// Frames that have waited for the compiler.
+    stalls: u64,
+    running: usize,
+    threads: Vec<JoinHandle<()>>,
 }
 
-/// A program's stages, compiled at run time. Its pipelines go with it.
-pub struct Recompiled {
-    device: Arc<Device>,
-    stages: Vec<Vec<u8>>,
-    pub(crate) group_size: Option<[u32; 3]>,
+struct Shared {
+    compiler: Compiler,
+    table: Mutex<Table>,
+    one_is_done: Condvar,
+    cores: usize,
 }
 
-impl Recompiled {
-    /// From the SPIR-V of each stage, in the order of [`Code`]. Its group size is the program's, unless one is given.
-    pub fn new(device: &Arc<Device>, stages: Vec<Vec<u8>>, group_size: Option<[u32; 3]>) -> Arc<Self> {
-        Arc::new(Self { device: device.clone(), stages, group_size })
+pub(crate) struct Pipelines(Arc<Shared>);
+
+/// What a draw or a dispatch runs.
+pub(crate) struct PipelineUse {
+    pub(crate) program: &'static Program,
+    pub(crate) variant: Variant,
+    pub(crate) targets: Targets,
+    /// Null until it is [found](Pipelines::find).
+    pub(crate) pipeline: vk::Pipeline,
+    /// If so, it needs the variant's constant pushed.
+    pub(crate) is_general: bool,
+}
+
+impl PipelineUse {
+    pub(crate) fn new(program: &'static Program, variant: Variant, targets: Targets) -> Self {
+        Self { program, variant, targets, pipeline: vk::Pipeline::null(), is_general: false }
     }
 
-    fn identity(&self) -> usize {
-        std::ptr::from_ref(self).addr()
+    /// A program that reads no flags has only the general pipeline.
+    fn key(&self, is_general: bool) -> Key {
+        let constant = (!is_general && self.program.reads != 0).then_some(self.variant.constant & self.program.reads);
+        (std::ptr::from_ref(self.program).addr(), self.variant.code.as_ref().map(|it| it.id), constant, self.targets)
     }
-}
-
-impl Drop for Recompiled {
-    fn drop(&mut self) {
-        let mut made = self.device.pipelines.made.lock();
-        made.extract_if(|key, _| key.0 == self.identity())
-            .for_each(|(_, it)| self.device.discard(Garbage::Pipeline(it)));
-    }
-}
-
-/// What Vulkan guarantees.
-pub(crate) const MOST_COLOR_TARGETS: usize = 4;
-
-/// The formats that a draw renders to, and how. Depth is reversed: nearer is greater.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub(crate) struct Targets {
-    pub(crate) colors: [Option<vk::Format>; MOST_COLOR_TARGETS],
-    pub(crate) depth: Option<vk::Format>,
-    pub(crate) samples: vk::SampleCountFlags,
-    pub(crate) mode: BlendDepthState,
-}
-
-/// How fragments meet the targets.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-pub enum BlendDepthState {
-    /// The nearest is kept.
-    #[default]
-    Nearest,
-    /// Likewise, and what lies before the near plane or past the far one is drawn on it.
-    Clamped,
-    /// The last is kept.
-    Replace,
-    /// Premultiplied colour is laid over the target, and depth is only tested.
-    Over,
-    /// As `Over`, but colours are added.
-    Add,
-    /// As `Over`, but the target is multiplied by the colour.
-    Multiply,
-}
-
-pub(crate) struct Pipelines {
-    raw: Arc<Raw>,
-    cache: PipelineCache,
-    /// The value of specialisation constant 1.
-    is_software: bool,
-    pub(crate) params_layout: vk::DescriptorSetLayout,
-    pub(crate) layout: vk::PipelineLayout,
-    made: Mutex<FxHashMap<(usize, u64, Targets), vk::Pipeline>>,
 }
 
 impl Pipelines {
     pub(crate) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless) -> Result<Self> {
-        let cache = PipelineCache::open(raw, adapter)?;
-        let (params_layout, layout, made) = Default::default();
-        let mut this =
-            Self { raw: raw.clone(), cache, is_software: adapter.is_software(), params_layout, layout, made };
-        let params = [vk::DescriptorSetLayoutBinding::default()
-            .descriptor_type(vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC)
-            .descriptor_count(1)
-            .stage_flags(vk::ShaderStageFlags::ALL)];
-        // SAFETY: the create infos point to live locals.
-        unsafe {
-            let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&params);
-            this.params_layout = raw.create_descriptor_set_layout(&info, None).to("lay out parameters")?;
-            let sets = [bindless.layout, this.params_layout];
-            let info = vk::PipelineLayoutCreateInfo::default().set_layouts(&sets);
-            this.layout = raw.create_pipeline_layout(&info, None).to("lay out pipelines")?;
-        }
-        Ok(this)
+        let (compiler, (table, one_is_done)) = (Compiler::new(raw, adapter, bindless)?, Default::default());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        Ok(Self(Arc::new(Shared { compiler, table, one_is_done, cores })))
+    }
+
+    pub(crate) fn layout(&self) -> vk::PipelineLayout {
+        self.0.compiler.layout
+    }
+
+    pub(crate) fn params_layout(&self) -> vk::DescriptorSetLayout {
+        self.0.compiler.params_layout
     }
 
     pub(crate) fn count(&self) -> usize {
-        self.made.lock().len()
+        self.0.table.lock().compiled
     }
 
-    pub(crate) fn get(&self, program: &'static Program, variant: &Variant, targets: Targets) -> Result<vk::Pipeline> {
-        let mut made = self.made.lock();
-        let identity = variant.code.as_deref().map_or(std::ptr::from_ref(program).addr(), Recompiled::identity);
-        let vacancy = match made.entry((identity, variant.constant, targets)) {
-            Entry::Occupied(entry) => return Ok(*entry.get()),
-            Entry::Vacant(entry) => entry,
+    /// Gives it a pipeline and returns true, if one is ready. Has the specialised one compiled, if that is not.
+    pub(crate) fn find(&self, it: &mut PipelineUse, may_be_general: bool) -> Result<bool> {
+        let table = &mut self.0.table.lock();
+        let done = |is_general: bool| match table.all.get(&it.key(is_general)) {
+            Some(&State::Done(outcome)) => Some((outcome, is_general)),
+            _ => None,
         };
-        let _span = tracing::info_span!("compile pipeline", program.name).entered();
-        let entries = [0, 1, 2].map(|id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
-        let values = [variant.constant as u32, self.is_software.into(), (variant.constant >> 32) as u32];
-        let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
-        let module = |stage: usize, own: &[u8]| {
-            self.module(variant.code.as_ref().map_or(own, |it| &it.stages[stage]), &constants)
-        };
-        let pipelines = match program.code {
-            Code::Compute { spirv, .. } => self.compute(&module(0, spirv)?),
-            Code::Draw { vertex, fragment } => self.graphics(&module(0, vertex)?, &module(1, fragment)?, targets),
-        };
-        let pipeline = pipelines.map_err(|(_, result)| result).to("compile a pipeline")?[0];
-        self.raw.name(pipeline, program.name);
-        Ok(*vacancy.insert(pipeline))
+        let found = done(false).or_else(|| done(true).filter(|_| may_be_general));
+        match found {
+            Some((_, false)) => {}
+            Some((_, true)) => self.request(table, it, false, Priority::Specialise),
+            None => self.request(table, it, false, Priority::Awaited),
+        }
+        let Some((outcome, is_general)) = found else { return Ok(false) };
+        (it.pipeline, it.is_general) = (outcome.to("compile a pipeline")?, is_general);
+        Ok(true)
     }
 
-    fn module<'a>(&'a self, spirv: &[u8], constants: &'a vk::SpecializationInfo<'a>) -> Result<Module<'a>> {
-        let words = ash::util::read_spv(&mut Cursor::new(spirv)).expect("programs hold SPIR-V");
-        // SAFETY: the code comes from the shader compiler.
-        let raw = unsafe { self.raw.create_shader_module(&vk::ShaderModuleCreateInfo::default().code(&words), None) };
-        Ok(Module { device: &self.raw, raw: raw.to("load a shader")?, constants })
+    /// Until all of these that were not found can be.
+    pub(crate) fn wait<'a>(&self, uses: impl Iterator<Item = &'a PipelineUse>) {
+        let _span = tracing::info_span!("wait for pipelines").entered();
+        let table = &mut self.0.table.lock();
+        table.stalls += 1;
+        for key in uses.filter(|it| it.pipeline == vk::Pipeline::null()).map(|it| it.key(false)) {
+            self.0.one_is_done.wait_while(table, |table| table.is_pending(&key));
+        }
     }
 
-    fn compute(&self, module: &Module<'_>) -> Created {
-        let stage = module.stage(vk::ShaderStageFlags::COMPUTE);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
-        // SAFETY: the module and the layout are alive.
-        unsafe { self.raw.create_compute_pipelines(self.cache.raw, &[info], None) }
+    fn request(&self, table: &mut Table, it: &PipelineUse, is_general: bool, priority: Priority) {
+        let key = it.key(is_general);
+        if table.all.get(&key).is_some_and(|state| !matches!(state, State::Queued(_, old) if *old > priority)) {
+            return;
+        }
+        let stages = it.variant.code.as_ref().map(|it| it.stages.clone());
+        let recipe = Recipe { program: it.program, stages, constant: key.2, targets: it.targets };
+        table.all.insert(key, State::Queued(recipe, priority));
+        table.queues[priority as usize].push_back(key);
+        if table.running < self.0.most_workers(priority) {
+            let (shared, builder) = (self.0.clone(), std::thread::Builder::new().name("scoria-pipeline".into()));
+            table.running += 1;
+            table.threads.retain(|it| !it.is_finished());
+            // Compilers recurse deeply.
+            table
+                .threads
+                .push(builder.stack_size(8 << 20).spawn(move || shared.work()).expect("threads can be started"));
+        }
+    }
+}
+
+impl Table {
+    fn is_pending(&self, key: &Key) -> bool {
+        matches!(self.all.get(key), Some(State::Queued(..) | State::Compiling))
+    }
+}
+
+impl Shared {
+    /// While a game runs, half of the cores are left to it.
+    fn most_workers(&self, priority: Priority) -> usize {
+        if priority == Priority::Specialise { self.cores.div_ceil(2) } else { self.cores }
     }
 
-    fn graphics(&self, vertex: &Module<'_>, fragment: &Module<'_>, targets: Targets) -> Created {
-        use vk::DynamicState as Dynamic;
-        let stages = [vertex.stage(vk::ShaderStageFlags::VERTEX), fragment.stage(vk::ShaderStageFlags::FRAGMENT)];
-        let input = vk::PipelineVertexInputStateCreateInfo::default();
-        let assembly =
-            vk::PipelineInputAssemblyStateCreateInfo::default().topology(vk::PrimitiveTopology::TRIANGLE_LIST);
-        let viewport = vk::PipelineViewportStateCreateInfo::default().viewport_count(1).scissor_count(1);
-        let raster = vk::PipelineRasterizationStateCreateInfo::default()
-            .line_width(1.0)
-            .depth_clamp_enable(targets.mode == BlendDepthState::Clamped);
-        let factors = match targets.mode {
-            BlendDepthState::Nearest | BlendDepthState::Clamped | BlendDepthState::Replace => None,
-            BlendDepthState::Over => Some((vk::BlendFactor::ONE, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
-            BlendDepthState::Add => Some((vk::BlendFactor::ONE, vk::BlendFactor::ONE)),
-            BlendDepthState::Multiply => Some((vk::BlendFactor::DST_COLOR, vk::BlendFactor::ONE_MINUS_SRC_ALPHA)),
-        };
-        let samples = vk::PipelineMultisampleStateCreateInfo::default().rasterization_samples(targets.samples);
-        let depth = vk::PipelineDepthStencilStateCreateInfo::default()
-            .depth_test_enable(targets.depth.is_some())
-            .depth_write_enable(targets.depth.is_some() && factors.is_none())
-            .depth_compare_op(if targets.mode == BlendDepthState::Replace {
-                vk::CompareOp::ALWAYS
-            } else {
-                vk::CompareOp::GREATER_OR_EQUAL
-            });
-        let over = vk::PipelineColorBlendAttachmentState::default()
-            .color_write_mask(vk::ColorComponentFlags::RGBA)
-            .blend_enable(factors.is_some())
-            .src_color_blend_factor(factors.unwrap_or_default().0)
-            .src_alpha_blend_factor(vk::BlendFactor::ONE)
-            .dst_color_blend_factor(factors.unwrap_or_default().1)
-            .dst_alpha_blend_factor(vk::BlendFactor::ONE_MINUS_SRC_ALPHA);
-        let formats: Vec<vk::Format> = targets.colors.into_iter().flatten().collect();
-        let over = vec![over; formats.len()];
-        let blend = vk::PipelineColorBlendStateCreateInfo::default().attachments(&over);
-        let dynamic = [Dynamic::VIEWPORT, Dynamic::SCISSOR, Dynamic::CULL_MODE];
-        let dynamic = vk::PipelineDynamicStateCreateInfo::default().dynamic_states(&dynamic);
-        let mut rendering = vk::PipelineRenderingCreateInfo::default()
-            .color_attachment_formats(&formats)
-            .depth_attachment_format(targets.depth.unwrap_or_default());
-        let info = vk::GraphicsPipelineCreateInfo::default()
-            .stages(&stages)
-            .vertex_input_state(&input)
-            .input_assembly_state(&assembly)
-            .viewport_state(&viewport)
-            .rasterization_state(&raster)
-            .multisample_state(&samples)
-            .depth_stencil_state(&depth)
-            .color_blend_state(&blend)
-            .dynamic_state(&dynamic)
-            .layout(self.layout)
-            .push_next(&mut rendering);
-        // SAFETY: all that `info` points to is alive.
-        unsafe { self.raw.create_graphics_pipelines(self.cache.raw, &[info], None) }
+    /// Until nothing is left for this thread.
+    fn work(&self) {
+        let table = &mut self.table.lock();
+        while let Some((key, recipe)) = self.next(table) {
+            let outcome = MutexGuard::unlocked(table, || self.compiler.compile(&recipe));
+            if let Some(state) = table.all.get_mut(&key) {
+                *state = State::Done(outcome);
+                table.compiled += 1;
+            } else if let Ok(pipeline) = outcome {
+                // SAFETY: its code was dropped meanwhile, so no frame has used it.
+                unsafe { self.compiler.raw.destroy_pipeline(self.compiler.raw.unnamed(pipeline), None) };
+            }
+            self.one_is_done.notify_all();
+        }
+        table.running -= 1;
+        if table.running == 0 {
+            // Now, since the program may never end in order.
+            MutexGuard::unlocked(table, || self.compiler.cache.save());
+        }
+    }
+
+    fn next(&self, table: &mut Table) -> Option<(Key, Recipe)> {
+        for priority in [Priority::Awaited, Priority::Precompile, Priority::Specialise] {
+            while table.running <= self.most_workers(priority)
+                && let Some(key) = table.queues[priority as usize].pop_front()
+            {
+                if let Some(state @ State::Queued(..)) = table.all.get_mut(&key)
+                    && let State::Queued(recipe, _) = std::mem::replace(state, State::Compiling)
+                {
+                    return Some((key, recipe));
+                }
+            }
+        }
+        None
     }
 }
 
 impl Drop for Pipelines {
     fn drop(&mut self) {
-        // SAFETY: the device is idle when its parts are dropped, and null handles are ignored.
-        unsafe {
-            self.made.get_mut().values().for_each(|&pipeline| self.raw.destroy_pipeline(pipeline, None));
-            self.raw.destroy_pipeline_layout(self.layout, None);
-            self.raw.destroy_descriptor_set_layout(self.params_layout, None);
+        let mut table = self.0.table.lock();
+        let (threads, all) = (std::mem::take(&mut table.threads), std::mem::take(&mut table.all));
+        drop(table);
+        threads.into_iter().for_each(|it| _ = it.join());
+        for state in all.into_values() {
+            if let State::Done(Ok(pipeline)) = state {
+                // SAFETY: the device is idle when its parts are dropped.
+                unsafe { self.0.compiler.raw.destroy_pipeline(pipeline, None) };
+            }
         }
     }
 }
 
-type Created = std::result::Result<Vec<vk::Pipeline>, (Vec<vk::Pipeline>, vk::Result)>;
-
-struct Module<'a> {
-    device: &'a Raw,
-    raw: vk::ShaderModule,
-    constants: &'a vk::SpecializationInfo<'a>,
-}
-
-impl Module<'_> {
-    fn stage(&self, stage: vk::ShaderStageFlags) -> vk::PipelineShaderStageCreateInfo<'_> {
-        vk::PipelineShaderStageCreateInfo::default()
-            .stage(stage)
-            .module(self.raw)
-            .name(c"main")
-            .specialization_info(self.constants)
+impl Device {
+    /// Starts to compile, on all cores, every general pipeline that frames on this device could use.
+    pub fn precompile(&self, programs: &[&'static Program], screen: vk::Format) {
+        let can_run = |it: &Program| !it.is_offline && (self.has_wide_atomics() || !it.needs_wide_atomics);
+        let can_draw = |it: &Targets| {
+            let multisampled = ImageDesc { depth: Depth::Samples, ..ImageDesc::new(it.colors[0], [1, 1]) };
+            it.samples != vk::SampleCountFlags::TYPE_4 || self.can_sample(multisampled)
+        };
+        let (table, none) = (&mut self.pipelines.0.table.lock(), [Targets::default()]);
+        for &program in programs.iter().filter(|it| can_run(it)) {
+            let all = if let Code::Draw { targets, .. } = program.code { targets } else { &none[..] };
+            for targets in all.iter().map(|it| it.on_screen(screen)).filter(can_draw) {
+                let it = PipelineUse::new(program, Variant::default(), targets);
+                self.pipelines.request(table, &it, true, Priority::Precompile);
+                table.precompiling.push(it.key(true));
+                table.precompile_count += 1;
+            }
+        }
     }
-}
 
-impl Drop for Module<'_> {
-    fn drop(&mut self) {
-        // SAFETY: pipelines do not need their modules once they are made.
-        unsafe { self.device.destroy_shader_module(self.raw, None) };
+    /// The share of those that is done. With `wait`, it returns once all are.
+    pub fn precompiled(&self, wait: bool) -> f32 {
+        let (shared, table) = (&self.pipelines.0, &mut self.pipelines.0.table.lock());
+        shared.one_is_done.wait_while(table, |table| {
+            let mut left = std::mem::take(&mut table.precompiling);
+            left.retain(|it| table.is_pending(it));
+            table.precompiling = left;
+            wait && !table.precompiling.is_empty()
+        });
+        1.0 - table.precompiling.len() as f32 / table.precompile_count.max(1) as f32
+    }
+
+    /// How many frames have waited for the compiler.
+    pub fn pipeline_stalls(&self) -> u64 {
+        self.pipelines.0.table.lock().stalls
+    }
+
+    fn forget_pipelines(&self, code: u64) {
+        let Table { all, compiled, .. } = &mut *self.pipelines.0.table.lock();
+        for (_, state) in all.extract_if(|key, _| key.1 == Some(code)) {
+            if let State::Done(outcome) = state {
+                *compiled -= 1;
+                outcome.into_iter().for_each(|it| self.discard(Garbage::Pipeline(it)));
+            }
+        }
     }
 }

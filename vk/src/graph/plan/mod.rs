@@ -1,6 +1,7 @@
 //! A frame as plain data, and the decisions made on it. Nothing here touches a device.
 
 pub(crate) mod alias;
+mod schedule;
 
 use std::ops::{Range, RangeInclusive};
 
@@ -17,7 +18,7 @@ pub(super) struct Resource {
     pub(super) persistent: bool,
     /// Into [`Plan::cells`]: one for a buffer, or one for each mip level.
     pub(super) cells: Range<usize>,
-    /// The first and last live passes that use it.
+    /// The first and last live passes that use it; and once they are scheduled, the first and last steps.
     pub(super) life: Option<RangeInclusive<usize>>,
     /// All that live passes do with it.
     pub(super) usage: Usage,
@@ -37,6 +38,8 @@ pub(super) struct Pass {
     pub(super) first_command: usize,
     pub(super) barriers: Range<usize>,
     pub(super) live: bool,
+    /// See [`Plan::schedule`].
+    pub(super) step: usize,
 }
 
 pub(super) struct Barrier {
@@ -52,8 +55,11 @@ pub(super) struct Plan {
     pub(super) passes: Vec<Pass>,
     pub(super) accesses: Vec<Access>,
     pub(super) barriers: Vec<Barrier>,
+    /// The live passes, in the order in which they run.
+    pub(super) order: Vec<usize>,
     /// Scratch, one for each cell.
     marks: Vec<Usage>,
+    scratch: schedule::Scratch,
 }
 
 impl Plan {
@@ -63,6 +69,7 @@ impl Plan {
         self.passes.clear();
         self.accesses.clear();
         self.barriers.clear();
+        self.order.clear();
     }
 
     pub(super) fn add_resource(
@@ -81,7 +88,7 @@ impl Plan {
 
     pub(super) fn add_pass(&mut self, name: &'static str, first_command: usize) {
         let accesses = self.accesses.len()..self.accesses.len();
-        self.passes.push(Pass { name, accesses, first_command, barriers: 0..0, live: false });
+        self.passes.push(Pass { name, accesses, first_command, barriers: 0..0, live: false, step: 0 });
     }
 
     /// Declares that the newest pass uses one level of a resource, or all of it.
@@ -136,56 +143,38 @@ impl Plan {
         Ok(())
     }
 
-    /// Derives the barriers before each live pass. `slots` holds what is outstanding on each piece of shared memory,
-    /// from one frame to the next.
+    /// The passes of each step, in order.
+    pub(super) fn steps(&self) -> impl Iterator<Item = &[usize]> {
+        self.order.chunk_by(|&a, &b| self.passes[a].step == self.passes[b].step)
+    }
+
+    /// All that come before a step.
+    pub(super) fn barriers_before(&self, step: &[usize]) -> &[Barrier] {
+        &self.barriers[self.passes[step[0]].barriers.start..self.passes[step[step.len() - 1]].barriers.end]
+    }
+
+    /// Derives the barriers before each step. Each is listed with the first pass that needs it. `slots` holds what is
+    /// outstanding on each piece of shared memory, from one frame to the next.
     pub(super) fn place_barriers(&mut self, slots: &mut [Scope]) -> Result<()> {
         self.clear_marks();
-        for (index, pass) in self.passes.iter_mut().enumerate().filter(|(_, pass)| pass.live) {
-            let accesses = &self.accesses[pass.accesses.clone()];
-            for access in accesses {
+        let (order, mut next) = (std::mem::take(&mut self.order), 0);
+        while let Some(step) = order.get(next).map(|&it| self.passes[it].step) {
+            let passes = &order[next..next + order[next..].partition_point(|&it| self.passes[it].step == step)];
+            next += passes.len();
+            for access in passes.iter().flat_map(|&it| &self.accesses[self.passes[it].accesses.clone()]) {
                 let resource = &self.resources[access.resource];
                 if let (Some(slot), Some(life)) = (resource.slot, &resource.life)
-                    && *life.start() == index
+                    && *life.start() == step
                 {
                     self.cells[resource.cells.clone()].fill(SubresourceState::inheriting(slots[slot]));
                 }
                 self.marks[access.cells.clone()].iter_mut().for_each(|mark| *mark |= access.usage);
             }
-
-            let first = self.barriers.len();
-            for (access, cell) in
-                accesses.iter().flat_map(|access| access.cells.clone().map(move |cell| (access, cell)))
-            {
-                let (resource, usage) = (&self.resources[access.resource], std::mem::take(&mut self.marks[cell]));
-                if usage.is_empty() {
-                    continue;
-                }
-                let Some(layout) = (if resource.is_image { usage.layout() } else { Some(Layout::UNDEFINED) }) else {
-                    return Err(Error::Graph {
-                        pass: pass.name,
-                        fault: "needs two layouts of",
-                        resource: resource.name,
-                    });
-                };
-                let Some(transition) = self.cells[cell].advance(usage, layout) else { continue };
-                let level = (cell - resource.cells.start) as u32;
-                match self.barriers[first..].last_mut() {
-                    Some(last)
-                        if (last.resource, last.levels.end, last.transition)
-                            == (access.resource, level, transition) =>
-                    {
-                        last.levels.end += 1;
-                    }
-                    _ => {
-                        self.barriers.push(Barrier { resource: access.resource, levels: level..level + 1, transition })
-                    }
-                }
-            }
-            pass.barriers = first..self.barriers.len();
-
-            for resource in accesses.iter().map(|access| &self.resources[access.resource]) {
+            passes.iter().try_for_each(|&it| self.take_marks(it))?;
+            for access in passes.iter().flat_map(|&it| &self.accesses[self.passes[it].accesses.clone()]) {
+                let resource = &self.resources[access.resource];
                 if let (Some(slot), Some(life)) = (resource.slot, &resource.life)
-                    && *life.end() == index
+                    && *life.end() == step
                 {
                     slots[slot] = self.cells[resource.cells.clone()]
                         .iter()
@@ -194,6 +183,34 @@ impl Plan {
                 }
             }
         }
+        self.order = order;
+        Ok(())
+    }
+
+    /// Adds the barriers for what its step does with a pass's cells, unless another pass of the step has.
+    fn take_marks(&mut self, pass: usize) -> Result<()> {
+        let (pass, first) = (&mut self.passes[pass], self.barriers.len());
+        let accesses = self.accesses[pass.accesses.clone()].iter();
+        for (access, cell) in accesses.flat_map(|access| access.cells.clone().map(move |cell| (access, cell))) {
+            let (resource, usage) = (&self.resources[access.resource], std::mem::take(&mut self.marks[cell]));
+            if usage.is_empty() {
+                continue;
+            }
+            let Some(layout) = (if resource.is_image { usage.layout() } else { Some(Layout::UNDEFINED) }) else {
+                return Err(Error::Graph { pass: pass.name, fault: "needs two layouts of", resource: resource.name });
+            };
+            let Some(transition) = self.cells[cell].advance(usage, layout) else { continue };
+            let level = (cell - resource.cells.start) as u32;
+            match self.barriers[first..].last_mut() {
+                Some(last)
+                    if (last.resource, last.levels.end, last.transition) == (access.resource, level, transition) =>
+                {
+                    last.levels.end += 1;
+                }
+                _ => self.barriers.push(Barrier { resource: access.resource, levels: level..level + 1, transition }),
+            }
+        }
+        pass.barriers = first..self.barriers.len();
         Ok(())
     }
 

@@ -53,7 +53,7 @@ impl Flight {
         };
         let raw = &device.raw;
         let sizes = [vk::DescriptorPoolSize { ty: vk::DescriptorType::UNIFORM_BUFFER_DYNAMIC, descriptor_count: 1 }];
-        let layouts = [device.pipelines.params_layout];
+        let layouts = [device.pipelines.params_layout()];
         // SAFETY: each object is made from the one before it, and `drop` destroys whatever was made.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(device.adapter.queue_family);

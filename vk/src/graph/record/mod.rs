@@ -19,7 +19,7 @@ use super::handle::Backing;
 use super::params::Block;
 use super::pass::Load;
 use super::plan::{Barrier, Plan};
-use crate::device::{Code, MOST_COLOR_TARGETS, Program, Targets, Variant};
+use crate::device::{Code, MOST_COLOR_TARGETS, PipelineUse};
 use crate::error::Result;
 use crate::resource::Usage;
 
@@ -29,9 +29,7 @@ type Place = (usize, u64);
 pub(super) enum Command {
     /// `offset` is where `block` lies in the frame's parameters, once they are uploaded.
     Bind {
-        program: &'static Program,
-        variant: Variant,
-        targets: Targets,
+        used: PipelineUse,
         block: Block,
         offset: usize,
     },
@@ -83,10 +81,14 @@ pub(super) struct Attachment {
     pub(super) load: Load,
 }
 
-/// The commands of each live pass, in a frame of `total` commands.
+/// The commands of one pass, in a frame of `total` commands.
+fn commands_of(plan: &Plan, pass: usize, total: usize) -> Range<usize> {
+    plan.passes[pass].first_command..plan.passes.get(pass + 1).map_or(total, |next| next.first_command)
+}
+
+/// Those of each live pass, in the written order.
 pub(super) fn live_commands(plan: &Plan, total: usize) -> impl Iterator<Item = Range<usize>> {
-    let ends = plan.passes.iter().skip(1).map(|pass| pass.first_command).chain([total]);
-    plan.passes.iter().zip(ends).filter(|(pass, _)| pass.live).map(|(pass, end)| pass.first_command..end)
+    (0..plan.passes.len()).filter(|&it| plan.passes[it].live).map(move |it| commands_of(plan, it, total))
 }
 
 impl Graph {
@@ -95,31 +97,46 @@ impl Graph {
         self.flights[0].start(self.plan.passes.len() as u32)?;
         let (device, buffer) = (&self.device, self.flights[0].commands);
         for point in [vk::PipelineBindPoint::COMPUTE, vk::PipelineBindPoint::GRAPHICS] {
-            let (layout, sets) = (device.pipelines.layout, [device.bindless.set]);
+            let (layout, sets) = (device.pipelines.layout(), [device.bindless.set]);
             // SAFETY: the buffer is recording, and all pipelines have this layout.
             unsafe { device.raw.cmd_bind_descriptor_sets(buffer, point, layout, 0, &sets, &[]) };
         }
-        let passes = self.plan.passes.iter().filter(|pass| pass.live);
-        for (pass, commands) in passes.zip(live_commands(&self.plan, self.commands.len())) {
-            let _span = tracing::info_span!("record pass", pass.name).entered();
-            self.record_barriers(&self.plan.barriers[pass.barriers.clone()]);
-            if commands.is_empty() {
-                continue;
+        // A specialised pipeline names them too, though it never reads them.
+        self.push_constant(0);
+        for step in self.plan.steps() {
+            self.record_barriers(self.plan.barriers_before(step));
+            for &pass in step {
+                let (name, commands) =
+                    (self.plan.passes[pass].name, commands_of(&self.plan, pass, self.commands.len()));
+                if !commands.is_empty() {
+                    self.record_pass(name, &self.commands[commands]);
+                    self.flights[0].time(name);
+                }
             }
-            let name: SmallVec<[u8; 64]> = pass.name.bytes().chain([0]).collect();
-            let label =
-                vk::DebugUtilsLabelEXT::default().label_name(CStr::from_bytes_until_nul(&name).unwrap_or_default());
-            // SAFETY: the buffer is recording.
-            device.raw.debug.iter().for_each(|debug| unsafe { debug.cmd_begin_debug_utils_label(buffer, &label) });
-            self.commands[commands].iter().try_for_each(|command| self.record_command(command))?;
-            // SAFETY: the label was begun above.
-            device.raw.debug.iter().for_each(|debug| unsafe { debug.cmd_end_debug_utils_label(buffer) });
-            self.flights[0].time(pass.name);
         }
         Ok(())
     }
 
-    /// One call for the whole pass. Buffers use global barriers, which is how drivers treat them anyway.
+    fn record_pass(&self, name: &'static str, commands: &[Command]) {
+        let _span = tracing::info_span!("record pass", pass.name = name).entered();
+        let (debug, buffer) = (&self.device.raw.debug, self.flights[0].commands);
+        let name: SmallVec<[u8; 64]> = name.bytes().chain([0]).collect();
+        let label = vk::DebugUtilsLabelEXT::default().label_name(CStr::from_bytes_until_nul(&name).unwrap_or_default());
+        // SAFETY: the buffer is recording.
+        debug.iter().for_each(|debug| unsafe { debug.cmd_begin_debug_utils_label(buffer, &label) });
+        commands.iter().for_each(|command| self.record_command(command));
+        // SAFETY: the label was begun above.
+        debug.iter().for_each(|debug| unsafe { debug.cmd_end_debug_utils_label(buffer) });
+    }
+
+    fn push_constant(&self, constant: u64) {
+        let (layout, words) = (self.device.pipelines.layout(), [constant as u32, (constant >> 32) as u32]);
+        let (buffer, stages) = (self.flights[0].commands, vk::ShaderStageFlags::ALL);
+        // SAFETY: the buffer is recording, and this is the layout's one range.
+        unsafe { self.device.raw.cmd_push_constants(buffer, layout, stages, 0, bytemuck::bytes_of(&words)) };
+    }
+
+    /// One call for the whole step. Buffers use global barriers, which is how drivers treat them anyway.
     fn record_barriers(&self, barriers: &[Barrier]) {
         let mut scopes = SmallVec::<[_; 8]>::new();
         let mut images = SmallVec::<[vk::ImageMemoryBarrier2<'_>; 8]>::new();
@@ -161,24 +178,27 @@ impl Graph {
         }
     }
 
-    fn record_command(&self, command: &Command) -> Result<()> {
+    fn record_command(&self, command: &Command) {
         let (raw, flight) = (&self.device.raw, &self.flights[0]);
         let out = flight.commands;
         // SAFETY: the buffer is recording. The methods that made each command checked its ranges and declared its
         // accesses, so its resources have memory, are held by the frame, and are in the layouts named here.
         unsafe {
             match *command {
-                Command::Bind { program, ref variant, targets, offset, .. } => {
-                    let point = match program.code {
+                Command::Bind { ref used, offset, .. } => {
+                    let point = match used.program.code {
                         Code::Compute { .. } => vk::PipelineBindPoint::COMPUTE,
                         Code::Draw { .. } => vk::PipelineBindPoint::GRAPHICS,
                     };
                     let pipelines = &self.device.pipelines;
-                    raw.cmd_bind_pipeline(out, point, pipelines.get(program, variant, targets)?);
+                    raw.cmd_bind_pipeline(out, point, used.pipeline);
+                    if used.is_general {
+                        self.push_constant(used.variant.constant);
+                    }
                     raw.cmd_bind_descriptor_sets(
                         out,
                         point,
-                        pipelines.layout,
+                        pipelines.layout(),
                         1,
                         &[flight.params_set],
                         &[offset as u32],
@@ -206,7 +226,16 @@ impl Graph {
                 Command::Indirect { indices, commands, count, most, stride } => {
                     let [indices, commands, count] = [(indices, 0), commands, count].map(|place| self.locate(place));
                     raw.cmd_bind_index_buffer(out, indices.0, indices.1, vk::IndexType::UINT32);
-                    raw.cmd_draw_indexed_indirect_count(out, commands.0, commands.1, count.0, count.1, most, stride);
+                    if self.device.can_count_draws(most as usize) {
+                        return raw.cmd_draw_indexed_indirect_count(
+                            out, commands.0, commands.1, count.0, count.1, most, stride,
+                        );
+                    }
+                    let limit = self.device.adapter.properties.limits.max_draw_indirect_count;
+                    for first in (0..most).step_by(limit as usize) {
+                        let offset = commands.1 + u64::from(first) * u64::from(stride);
+                        raw.cmd_draw_indexed_indirect(out, commands.0, offset, limit.min(most - first), stride);
+                    }
                 }
                 Command::EndRendering => raw.cmd_end_rendering(out),
                 Command::Clear { buffer, offset, size } => {
@@ -228,7 +257,6 @@ impl Graph {
                 }
             }
         }
-        Ok(())
     }
 
     fn locate(&self, (resource, offset): Place) -> (vk::Buffer, u64) {

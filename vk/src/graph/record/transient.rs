@@ -30,6 +30,8 @@ pub(crate) struct Transients {
     entries: Vec<Entry>,
     /// What is outstanding on each slot's memory.
     pub(crate) slots: Vec<Scope>,
+    /// Each slot's memory, and the class of its tenants.
+    blocks: Vec<(Arc<Block>, (bool, u32))>,
 }
 
 impl Transients {
@@ -68,7 +70,8 @@ impl Transients {
     }
 
     fn rebuild(&mut self, device: &Arc<Device>, resources: &[Resource], backings: &[Backing]) -> Result<()> {
-        *self = Self::default();
+        let old = std::mem::take(self);
+        let mut spare: Vec<_> = old.blocks.into_iter().zip(old.slots).collect();
         let (mut pending, mut tenants) = (Vec::new(), Vec::new());
         for (index, wanted) in wanted(resources, backings) {
             let unbound = Unbound::new(device, wanted)?;
@@ -78,16 +81,28 @@ impl Transients {
             pending.push(Some((index, wanted, unbound)));
         }
         for (slot, members) in alias::share(&tenants).into_iter().enumerate() {
+            let class = tenants[members[0]].class;
             let members: Vec<_> = members.into_iter().filter_map(|member| pending[member].take()).collect();
             let (largest, _, unbound) = &members[0];
             let alignment = members.iter().map(|(.., it)| it.requirements().alignment).max().unwrap_or(1);
             let (needs, resource) = (unbound.requirements().alignment(alignment), &resources[*largest]);
-            let block = Block::new(device, resource.name, needs, MemoryLocation::GpuOnly, !resource.is_image)?;
+            // Memory that is freed stays in use until its frames are done, so taking it over halves the peak.
+            let fits = |Block { allocation, .. }: &Block| {
+                allocation.size() == needs.size && allocation.offset().is_multiple_of(alignment)
+            };
+            let ((block, _), outstanding) = match spare.iter().position(|(it, _)| it.1 == class && fits(&it.0)) {
+                Some(place) => spare.swap_remove(place),
+                None => {
+                    let block = Block::new(device, resource.name, needs, MemoryLocation::GpuOnly, !resource.is_image)?;
+                    ((block, class), Scope::default())
+                }
+            };
             for (index, wanted, unbound) in members {
                 let backing = unbound.bind(block.clone())?;
                 self.entries.push(Entry { wanted, backing, slot, user: Some(index), idle_frames: 0 });
             }
-            self.slots.push(Scope::default());
+            self.slots.push(outstanding);
+            self.blocks.push((block, class));
         }
         // Equal transients are matched in order.
         self.entries.sort_by_key(|entry| entry.user);

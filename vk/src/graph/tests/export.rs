@@ -15,6 +15,7 @@ fn plan(name: &'static str) -> Plan {
         plan.add_access(shared, None, usage);
     }
     plan.prune().unwrap();
+    plan.schedule(0);
     plan.place_barriers(&mut []).unwrap();
     plan
 }

@@ -16,6 +16,7 @@ struct Event {
     owner: (usize, usize, u32),
     scope: Scope,
     is_write: bool,
+    is_atomic: bool,
     later_stages: Stage,
     available: bool,
     visible_to: Vec<Scope>,
@@ -23,7 +24,15 @@ struct Event {
 
 impl Event {
     fn new(owner: (usize, usize, u32), scope: Scope, is_write: bool) -> Self {
-        Event { owner, scope, is_write, later_stages: Stage::NONE, available: false, visible_to: Vec::new() }
+        Event {
+            owner,
+            scope,
+            is_write,
+            is_atomic: false,
+            later_stages: Stage::NONE,
+            available: false,
+            visible_to: Vec::new(),
+        }
     }
 
     fn precedes(&self, stages: Stage) -> bool {
@@ -55,9 +64,9 @@ impl Model {
         // Levels of one image are apart; anything else in the same memory overlaps.
         let overlap = |a: (usize, usize, u32), b: (usize, usize, u32)| (a.0, a.1) != (b.0, b.1) || a.2 == b.2;
 
-        for (index, pass) in plan.passes.iter().enumerate().filter(|(_, pass)| pass.live) {
-            let mut transitions = Vec::new();
-            for barrier in &plan.barriers[pass.barriers.clone()] {
+        for (passes, place) in plan.steps().flat_map(|passes| (0..passes.len()).map(move |place| (passes, place))) {
+            let (index, pass, mut transitions) = (passes[place], &plan.passes[passes[place]], Vec::new());
+            for barrier in plan.barriers_before(passes).iter().filter(|_| place == 0) {
                 let step = barrier.transition;
                 for this in barrier.levels.clone().map(|level| owner(barrier.resource, level)) {
                     let changes_layout = step.old_layout != step.new_layout;
@@ -102,7 +111,11 @@ impl Model {
                         return Err(format!("pass {index}: {usage:?} races with {event:?}"));
                     }
                     let scope = if usage.writes() { usage.scope().writes_only() } else { usage.scope() };
-                    made.push((memory(access.resource), Event::new(this, scope, usage.writes())));
+                    let is_atomic = usage == Usage::COMPUTE_ATOMIC;
+                    made.push((
+                        memory(access.resource),
+                        Event { is_atomic, ..Event::new(this, scope, usage.writes()) },
+                    ));
                 }
             }
             self.add(made, index)?;
@@ -118,10 +131,10 @@ impl Model {
                 return Err(format!("pass {pass} uses two resources in the same memory"));
             }
             if event.is_write {
-                self.events
-                    .entry(*memory)
-                    .or_default()
-                    .retain(|it| it.owner != event.owner && resource(it) == resource(event));
+                self.events.entry(*memory).or_default().retain(|it| {
+                    let is_peer = event.is_atomic && it.is_atomic && it.later_stages.is_empty();
+                    (it.owner != event.owner || is_peer) && resource(it) == resource(event)
+                });
             }
         }
         made.into_iter().for_each(|(memory, event)| self.events.entry(memory).or_default().push(event));
@@ -134,6 +147,7 @@ fn conflicts(earlier: &Event, usage: Usage) -> bool {
     let ordered = earlier.later_stages.contains(now.stages);
     let sees = |scope: &Scope| scope.stages.contains(now.stages) && scope.access.contains(now.access);
     match earlier.is_write {
+        true if earlier.is_atomic && usage == Usage::COMPUTE_ATOMIC => false,
         true => !ordered || (now.access != Access::NONE && !earlier.visible_to.iter().any(sees)),
         false => usage.writes() && !ordered,
     }

@@ -15,7 +15,7 @@ const BUFFER_USES: [Usage; 10] = [
     Usage::COMPUTE_READ,
     Usage::INDIRECT,
     Usage::INDEX.union(Usage::VERTEX_READ),
-    Usage::VERTEX_READ,
+    Usage::COMPUTE_ATOMIC,
     Usage::FRAGMENT_READ,
     Usage::COPY_READ,
 ];
@@ -89,11 +89,12 @@ fn plan_all(frames: &[Script]) -> Vec<Plan> {
         let used: Vec<usize> = (3..RESOURCES.len()).filter(|&index| plan.resources[index].life.is_some()).collect();
         let tenant = |&index: &usize| {
             let resource = &plan.resources[index];
-            Tenant { class: (resource.is_image, 1), size: index as u64, life: resource.life.clone().unwrap() }
+            Tenant { class: (resource.is_image, 1), size: (index as u64) << 14, life: resource.life.clone().unwrap() }
         };
         for (slot, members) in alias::share(&used.iter().map(tenant).collect::<Vec<_>>()).iter().enumerate() {
             members.iter().for_each(|&member| plan.resources[used[member]].slot = Some(slot));
         }
+        plan.schedule(slots.len());
         plan.place_barriers(&mut slots).unwrap();
         plans.push(plan);
     }
@@ -114,6 +115,22 @@ proptest! {
     }
 
     #[test]
+    fn passes_that_conflict_keep_their_written_order(frames in frames()) {
+        for plan in plan_all(&frames) {
+            let live: Vec<_> = plan.passes.iter().filter(|it| it.live).collect();
+            let uses = |pass: &crate::graph::plan::Pass| &plan.accesses[pass.accesses.clone()];
+            for (first, second) in (0..live.len()).flat_map(|b| (0..b).map(move |a| (a, b))).map(|it| (live[it.0], live[it.1])) {
+                for (a, b) in uses(first).iter().flat_map(|a| uses(second).iter().map(move |b| (a, b))) {
+                    let meet = a.cells.start < b.cells.end && b.cells.start < a.cells.end;
+                    let commute = [a.usage, b.usage] == [Usage::COMPUTE_ATOMIC; 2] || !(a.usage | b.usage).writes();
+                    prop_assert!(!meet || commute || first.step < second.step);
+                    prop_assert!(a.usage != Usage::SAMPLE || first.step <= second.step, "it may sample what was published");
+                }
+            }
+        }
+    }
+
+    #[test]
     fn every_barrier_on_a_persistent_resource_is_needed(frames in frames(), pick in any::<prop::sample::Index>()) {
         let mut plans = plan_all(&frames);
         let plan = plans.last_mut().unwrap();
@@ -126,7 +143,7 @@ proptest! {
 
     #[test]
     fn what_shares_memory_is_never_alive_at_once(tenants in prop::collection::vec((0..2u32, 1..99u64, 0..20usize, 0..6usize), 0..24)) {
-        let tenants: Vec<_> = tenants.into_iter().map(|(class, size, first, span)| Tenant { class: (false, class), size, life: first..=first + span }).collect();
+        let tenants: Vec<_> = tenants.into_iter().map(|(class, size, first, span)| Tenant { class: (false, class), size: size << 12, life: first..=first + span }).collect();
         let slots = alias::share(&tenants);
         let mut placed = slots.concat();
         placed.sort();
@@ -142,7 +159,7 @@ proptest! {
 
 #[test]
 fn a_chain_of_transients_needs_two_slots() {
-    let chain: Vec<_> = (0..10).map(|pass| Tenant { class: (false, 1), size: 8, life: pass..=pass + 1 }).collect();
+    let chain: Vec<_> = (0..10).map(|pass| Tenant { class: (true, 1), size: 8, life: pass..=pass + 1 }).collect();
     assert_eq!(alias::share(&chain).len(), 2);
 }
 
@@ -166,4 +183,13 @@ fn reading_an_unwritten_transient_is_an_error() {
     plan.add_pass("sum", 0);
     plan.add_access(scratch, None, Usage::COMPUTE_READ);
     assert_eq!(plan.prune().unwrap_err().to_string(), "the pass `sum` reads the unwritten `scratch`");
+}
+
+#[test]
+fn independent_chains_share_their_steps_but_a_published_image_is_rewritten_after_all_before_it() {
+    let chain = |buffer: usize| [vec![(buffer, None, 1)], vec![(buffer, None, 3)], vec![(buffer, None, 6)]];
+    let steps = |script: Script| plan_all(&[script])[0].passes.iter().map(|it| it.step).collect::<Vec<_>>();
+    assert_eq!(steps([chain(0), chain(1)].concat()), [0, 1, 2, 0, 1, 2]);
+    let (publish, rewrite) = (vec![vec![(2, None, 8)]], vec![vec![(2, None, 1)]]);
+    assert_eq!(steps([rewrite.clone(), publish, chain(0).into(), rewrite].concat()), [0, 1, 1, 2, 3, 4]);
 }

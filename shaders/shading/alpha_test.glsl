@@ -1,0 +1,50 @@
+// The alpha test of a draw, from interpolated UVs. It gives what `material_surface` would, unless a user's shader has a say.
+
+#include "gpu_scene/records.glsl"
+#include "shading/map.glsl"
+
+#ifdef VERTEX
+#define ALPHA_INPUT out
+#else
+#define ALPHA_INPUT in
+#endif
+
+// The base colour map's UV; and one less the vertex's alpha, so that an opaque one stays exact.
+layout(location = 4) ALPHA_INPUT vec3 alpha_point;
+// The material's flags, and that map or NONE.
+layout(location = 5) flat ALPHA_INPUT uvec2 alpha_material;
+// Its alpha and its cutoff.
+layout(location = 6) flat ALPHA_INPUT vec2 alpha_factors;
+
+#ifdef VERTEX
+// `index` is the place in the geometry buffer of an entry of a level's table.
+void pass_alpha(GpuSceneBuffers scene, Instance instance, uint index) {
+    Material material = scene.materials.at[instance.material];
+    alpha_point = vec3(0.0);
+    alpha_material = uvec2(material.flags, (material.map_mask & 1u << BASE_COLOR_MAP) != 0 ? material.maps : NONE);
+    alpha_factors = vec2(material.alpha, material.cutoff);
+    if (!USES(material.flags, MASKED | BLENDED)) return;
+    Mesh mesh = scene.meshes.at[instance.mesh];
+    uint vertex = scene.geometry.at[index] - mesh.first_vertex;
+    if (mesh.colors != NONE) alpha_point.z = 1.0 - unpackHalf2x16(scene.geometry.at[mesh.colors + 2 * vertex + 1]).y;
+    if (alpha_material.y == NONE) return;
+    Map map = scene.maps.at[material.maps];
+    uint word = mesh.uvs + 2 * (map.uv_set * mesh.vertex_count + vertex);
+    if (map.uv_set < mesh.uv_sets) alpha_point.xy = uintBitsToFloat(uvec2(scene.geometry.at[word], scene.geometry.at[word + 1]));
+    alpha_point.xy = mat2(map.u, map.v) * alpha_point.xy + map.offset;
+}
+#endif
+
+#ifdef FRAGMENT
+// To be taken before any discard.
+mat2 alpha_gradients() {
+    return mat2(dFdx(alpha_point.xy), dFdy(alpha_point.xy));
+}
+
+// Of a material that is masked or blended.
+float tested_alpha(GpuSceneBuffers scene, mat2 gradients) {
+    float alpha = alpha_factors.x * (1.0 - alpha_point.z);
+    if (SCENE_USES(MAPPED) && alpha_material.y != NONE) alpha *= filter_map(scene.maps.at[alpha_material.y], alpha_point.xy, gradients).a;
+    return USES(alpha_material.x, MASKED) ? step(alpha_factors.y, alpha) : clamp(alpha, alpha_factors.y, 1.0);
+}
+#endif
