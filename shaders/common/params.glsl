@@ -7,6 +7,7 @@
 //   Storage name;     &mut ImageHandle
 //
 // Anything else is passed by value. A game's own programs get this file too: see `docs/extending.md`.
+// A struct that holds a buffer should end on a multiple of eight bytes, as Metal pads it to one.
 // A line that starts with `EXPORT uint` is a constant in both languages.
 
 #extension GL_ARB_gpu_shader_int64 : require

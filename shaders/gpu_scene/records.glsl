@@ -98,8 +98,8 @@ struct GpuSceneBuffers {
     IN(uint) parameters;
     IN(uint) geometry;
     IN(Terrain) terrains;
-    IN(Impostor) impostors;
     uint first_impostor;
+    IN(Impostor) impostors;
 };
 
 // From its asset's positions to its own, in words.

@@ -10,11 +10,11 @@ struct Lighting {
     LightBins bins;
     IN(VisibleLight) lights;
     Ibl ibl;
+    float exposure;
     ShadowMaps shadows;
     Decals decals;
     Probes probes;
     Fog fog;
-    float exposure;
     float unlit_exposure;
 };
 

@@ -106,7 +106,7 @@ impl Runner {
         open.renderer.settings = self.app.render_settings().clone();
         // The next redraw then waits until the frame has been shown.
         let vsync = open.renderer.settings.vsync;
-        let announce = || vsync.then(|| open.window.pre_present_notify()).unwrap_or_default();
+        let announce = || _ = vsync.then(|| open.window.pre_present_notify());
         is_hidden.then(|| self.app.update());
         let drawn = !is_hidden && self.app.draw(&mut open.renderer, size, &announce)?;
         let period = open.applied.frame_limit.and_then(|limit| Duration::try_from_secs_f32(1.0 / limit).ok());

@@ -53,11 +53,11 @@ BUFFERS(Reflection);
 // Both lists are in the order in which they count.
 struct Probes {
     IN(Volume) volumes;
-    uint volume_count;
     IN(uint) words;
     LightBins bins;
     IN(Reflection) reflections;
     vec3 eye;
+    uint volume_count;
 };
 
 mat3 rows(Zone zone) {

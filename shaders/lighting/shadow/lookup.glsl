@@ -7,11 +7,11 @@
 #include "lighting/shadow/map.glsl"
 
 struct ShadowMaps {
+    vec3 eye;
     IN(ShadowMap) maps;
     Texture atlas;
     uint sampler_index;
     vec2 atlas_texel;
-    vec3 eye;
 };
 
 // Of a cubic B-spline, for the four texels around a point that lies `t` past the second.

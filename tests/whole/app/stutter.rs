@@ -32,7 +32,8 @@ fn no_frame_waits_for_a_pipeline_as_features_come_on_and_each_is_right() {
         scene.spawn((Transform::at(x, 1.2, 0.5), MeshInstance::new(Mesh::sphere(0.4), material)));
     };
     let effects = |scene: &mut Scene, change: fn(&mut Effects)| edit(scene, camera, change);
-    let changes: [(&str, &dyn Fn(&mut Scene)); 26] = [
+    type Change<'a> = &'a dyn Fn(&mut Scene);
+    let changes: [(&str, Change); 26] = [
         ("a map", &|_| paint.edit(|it| _ = it.maps.insert(MapKind::BaseColor, stripes(&[[255, 99, 9], [9, 99, 255]])))),
         ("specular", &|_| paint.edit(|it| it.ior = 2.0)),
         ("clearcoat", &|_| paint.edit(|it| it.clearcoat = 1.0)),
