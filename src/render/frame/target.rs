@@ -6,6 +6,7 @@ use scoria_vk::{Buffer, Format, Image, ImageDesc, Swapchain, Usage};
 use super::session::{Job, Session};
 use crate::error::Result;
 use crate::render::common::{Picture, Precompile};
+use crate::render::geometry::Targets;
 use crate::render::overlay::Picks;
 use crate::render::post::Output;
 use crate::render::shaders::PROGRAMS;
@@ -40,7 +41,8 @@ impl Session {
             return self.pipeline_progress.fraction = 1.0;
         }
         if !std::mem::replace(&mut self.has_begun_precompiling, true) {
-            device.precompile(PROGRAMS, self.swapchain.as_ref().map_or(OFFSCREEN_FORMAT, Swapchain::format));
+            let screen = self.swapchain.as_ref().map_or(OFFSCREEN_FORMAT, Swapchain::format);
+            device.precompile(PROGRAMS, screen, Targets::can_multisample(device));
         }
         self.pipeline_progress.fraction = device.precompiled(when != Precompile::Background);
         self.graph.allow_general_pipelines();

@@ -23,7 +23,6 @@ use super::bindless::Bindless;
 use super::{Device, Garbage, Raw};
 use crate::error::{Context, Result};
 use crate::instance::Adapter;
-use crate::resource::{Depth, ImageDesc};
 
 /// The program's address, the id of any code in its place, the constant and the targets.
 type Key = (usize, Option<u64>, Option<u64>, Targets);
@@ -225,12 +224,9 @@ impl Drop for Pipelines {
 
 impl Device {
     /// Starts to compile, on all cores, every general pipeline that frames on this device could use.
-    pub fn precompile(&self, programs: &[&'static Program], screen: vk::Format) {
+    pub fn precompile(&self, programs: &[&'static Program], screen: vk::Format, has_msaa: bool) {
         let can_run = |it: &Program| !it.is_offline && (self.has_wide_atomics() || !it.needs_wide_atomics);
-        let can_draw = |it: &Targets| {
-            let multisampled = ImageDesc { depth: Depth::Samples, ..ImageDesc::new(it.colors[0], [1, 1]) };
-            it.samples != vk::SampleCountFlags::TYPE_4 || self.can_sample(multisampled)
-        };
+        let can_draw = |it: &Targets| has_msaa || it.samples != vk::SampleCountFlags::TYPE_4;
         let (table, none) = (&mut self.pipelines.0.table.lock(), [Targets::default()]);
         for &program in programs.iter().filter(|it| can_run(it)) {
             let all = if let Code::Draw { targets, .. } = program.code { targets } else { &none[..] };
