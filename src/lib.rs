@@ -44,18 +44,16 @@ pub use render::{
     DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, RenderSettings, Renderer, Stats,
     devices,
 };
+pub use scoria_engine::prelude::*;
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
-    Bone, BoneMap, Bundle, Burst, Camera, Capsule, Clip, ClipChoice, CommandBuffer, Curve, Decal, Effects, Emitter,
-    Encoding, Environment, Error as SceneError, Extras, Filter, Finger, Fog, Gizmos, GraphBuilder, Grounded, Handle,
-    HeightMap, Hierarchy, Hit, Impostor, ImpostorData, ImpostorForm, ImpostorSettings, Layers, Light, LightKind,
-    Lightmap, LightmapSettings, LoadState, Look, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name,
-    Origin, Outline, Parameter, Parent, Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Plane,
-    Play, Pose, Prefab, ProbeLayout, ProbeSettings, ProbeVolume, Projection, ReflectionProbe, Registry, Repeat,
-    RootMotion, Sampler, Scatter, Scene, SceneData, Section, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source,
-    Spatial, SpatialFilter, SplatMap, Sprite, Stage, Static, Stroke, Subject, Terrain, TerrainLayer, Texture, Time,
-    ToneMap, Topology, Tracing, Trail, Transform, Transition, Unknown, Viewport, Visibility, Water, With, Wrap,
-    impl_bundle, legion,
+    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, Curve, Effects, Encoding, Environment,
+    Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit, ImpostorData, Layers,
+    Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name,
+    Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion, Sampler, Scene,
+    SceneData, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SpatialFilter, Stage, Static,
+    Subject, Texture, Time, ToneMap, Topology, Tracing, Transform, Transition, Unknown, Viewport, Visibility, With,
+    Wrap, impl_bundle, legion,
 };
 pub use scoria_engine::{
     AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events, FieldInfo,
@@ -69,8 +67,8 @@ pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
 pub use winit;
 #[doc(hidden)]
 pub use {
-    app::Size, scoria_engine::Contents, scoria_engine::check_writable, scoria_engine::write_file, terminal::printable,
-    tracing,
+    app::Size, scoria_engine::Contents, scoria_engine::check_writable, scoria_engine::write_file,
+    scoria_vk::CompileRecord, terminal::printable, tracing,
 };
 #[cfg(feature = "gui")]
 pub use {egui, gui::Gui};
@@ -83,20 +81,18 @@ scoria_engine::impl_debug!(Gui);
 /// What most games need: `use scoria::prelude::*`.
 pub mod prelude {
     pub use glam::{Quat, Vec2, Vec3, Vec4, vec2, vec3};
+    pub use scoria_engine::prelude::*;
 
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
         Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend,
-        Burst, Button, Camera, Capsule, CommandBuffer, Cursor, Curve, DebugView, Decal, DeviceOptions, Effects,
-        Emitter, Encoding, Environment, Fly, Fog, Follow, Gizmos, Grounded, Handle, HeightMap, Hierarchy, Impostor,
-        ImpostorForm, ImpostorSettings, Input, Interpolated, Key, Layers, Light, LightmapSettings, Look, Map, MapKind,
-        Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Origin, Outline, Pad, Parent,
-        Pass, Path, PathDisplay, PathFollower, PathStyle, Pen, Pick, Picker, Play, Pose, Prefab, ProbeLayout,
-        ProbeSettings, ProbeVolume, Projection, ReflectionProbe, RenderSettings, Renderer, Repeat, RootMotion, Scatter,
-        Scene, Section, Shader, ShaderInstance, Shake, Side, Sky, Socket, Spatial, SplatMap, Sprite, Stage, Static,
-        Stroke, Terrain, TerrainLayer, Texture, Time, ToneMap, TopDown, Tracing, Trail, Transform, Transition,
-        Viewport, Visibility, Water, Window, With, system,
+        Button, Camera, Capsule, CommandBuffer, Cursor, Curve, DebugView, DeviceOptions, Effects, Encoding,
+        Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key, Layers, Light, Map, MapKind,
+        Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Pad, Parent, Pass, Play,
+        Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance, Shake,
+        Side, Sky, Socket, Spatial, Stage, Static, Texture, Time, ToneMap, TopDown, Tracing, Transform, Transition,
+        Viewport, Visibility, Window, With, system,
     };
     pub use crate::{
         Change, ChangeFeed, ChangeReader, EventReader, Events, IntoSystemConfig, State, StateScoped, SystemStage,

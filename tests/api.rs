@@ -89,6 +89,20 @@ fn subject(item: &Item) -> Option<String> {
     matches!(visibility, Visibility::Public(_)).then(|| name.to_string())
 }
 
+/// What the `prelude` modules of the engine's folders export, which is what the one glob stands for.
+fn in_preludes() -> Vec<(&'static str, String)> {
+    let folders = Path::new(ROOT).join("engine/src").read_dir().unwrap().map(|it| it.unwrap().path().join("mod.rs"));
+    let mut all = Vec::new();
+    for item in folders.filter(|it| it.exists()).flat_map(|it| items_in(&it)) {
+        let Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) = item else { continue };
+        for item in items.iter().filter(|_| ident == "prelude") {
+            let Item::Use(it) = item else { panic!("a prelude only exports") };
+            exports(&it.tree, Some("engine/src"), &mut all);
+        }
+    }
+    all
+}
+
 /// Adds the folder and the own name of each.
 fn exports(tree: &UseTree, folder: Option<&'static str>, all: &mut Vec<(&'static str, String)>) {
     match tree {
@@ -108,7 +122,7 @@ fn exports(tree: &UseTree, folder: Option<&'static str>, all: &mut Vec<(&'static
         UseTree::Name(syn::UseName { ident }) | UseTree::Rename(syn::UseRename { ident, .. }) => {
             all.extend(folder.filter(|it| !it.is_empty()).map(|it| (it, ident.to_string())));
         }
-        UseTree::Glob(_) => panic!("a glob could export anything"),
+        UseTree::Glob(_) => all.extend(in_preludes()),
     }
 }
 

@@ -35,3 +35,11 @@ pub use vfx::*;
 
 pub use legion;
 pub use rmpv::Value;
+
+/// What games name of the features. Each subject's folder says which of its types those are.
+pub mod prelude {
+    pub use crate::gi::prelude::*;
+    pub use crate::outdoors::prelude::*;
+    pub use crate::overlay::prelude::*;
+    pub use crate::vfx::prelude::*;
+}

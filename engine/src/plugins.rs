@@ -1,8 +1,8 @@
-//! The engine's own features, in the order in which their steps run.
+//! What every scene starts with: the core, from the lowest layer up, and then each feature that has registered itself.
 
-use crate::ecs::{self, Scene};
+use crate::ecs::{self, Feature, Scene};
 use crate::reflect::Registry;
-use crate::{animation, gi, graphics, model, outdoors, overlay, serialize, spatial, spawn, vfx};
+use crate::{animation, graphics, model, serialize, spawn};
 
 impl Default for Scene {
     fn default() -> Self {
@@ -13,12 +13,8 @@ impl Default for Scene {
             .add_plugin(graphics::plugin)
             .add_plugin(model::plugin)
             .add_plugin(serialize::plugin)
-            .add_plugin(animation::plugin)
-            .add_plugin(vfx::plugin)
-            .add_plugin(outdoors::plugin)
-            .add_plugin(spatial::plugin)
-            .add_plugin(gi::plugin)
-            .add_plugin(overlay::plugin);
+            .add_plugin(animation::plugin);
+        Feature::add_all(&mut scene);
         scene
     }
 }

@@ -39,23 +39,19 @@ impl Stage {
 }
 
 /// `read` gives the text of a file by its path under the shaders' folder. Each include is read once, so files need no guards.
-/// With `wide`, `HAS_INT64` is defined.
 pub(crate) fn compile(
     compiler: &Compiler,
     read: &dyn Fn(&str) -> Option<String>,
     file: &str,
     stage: Stage,
-    (level, wide): (OptimizationLevel, bool),
+    (level, macros): (OptimizationLevel, &[&str]),
 ) -> Result<CompilationArtifact> {
     let included = RefCell::new(HashSet::new());
     let mut options = CompileOptions::new()?;
     options.set_target_env(TargetEnv::Vulkan, EnvVersion::Vulkan1_2 as u32);
     options.set_warnings_as_errors();
     options.set_optimization_level(level);
-    options.add_macro_definition(stage.name(), None);
-    if wide {
-        options.add_macro_definition("HAS_INT64", None);
-    }
+    [stage.name()].iter().chain(macros).for_each(|name| options.add_macro_definition(name, None));
     options.set_include_callback(|name, _, _, _| {
         let content = match included.borrow_mut().insert(name.to_owned()) {
             true => read(name).ok_or("there is no such file")?,

@@ -36,7 +36,7 @@ pub fn compile_dynamic(sources: &[(&str, &str)]) -> Result<DynamicProgram> {
     let read = |file: &str| sources.iter().find(|it| it.0 == file).map(|it| it.1.to_owned());
     let (mut stages, mut interfaces) = (Vec::new(), Vec::new());
     for &stage in Stage::of(file).ok_or("it is no program")?.1 {
-        let spirv = compile(&compiler, &read, file, stage, (Zero, false))?;
+        let spirv = compile(&compiler, &read, file, stage, (Zero, &[]))?;
         interfaces.push((stage, interface(spirv.as_binary())?));
         stages.push(spirv.as_binary_u8().to_vec());
     }

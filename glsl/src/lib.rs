@@ -6,6 +6,7 @@
 
 #![forbid(unsafe_code)]
 
+mod background;
 mod compile;
 mod dynamic;
 mod number;
@@ -16,6 +17,7 @@ use std::error::Error;
 use std::fs;
 use std::path::Path;
 
+pub use background::{BackgroundGuard, in_background};
 use compile::Stage;
 pub use dynamic::{DynamicProgram, Parameter, compile_dynamic};
 use rayon::prelude::*;
@@ -26,11 +28,10 @@ use shaderc::OptimizationLevel::{Performance, Zero};
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 
 /// Compiles every `*.comp.glsl` and `*.draw.glsl` under `root` into `out`, and writes `out/shaders.rs`.
-/// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`]; and lists as
-/// `CUSTOMISABLE` the programs that call a function whose name starts with `custom_`.
+/// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`].
 ///
-/// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined. Each stage is also compiled with
-/// `HAS_INT64` defined, where that makes a difference. `PROGRAMS` lists all.
+/// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined. `PROGRAMS` lists all, and `CUSTOMISABLE`
+/// those with a line `FOR_EACH_USERS_SHADER(ROLES)`, each with those roles.
 pub fn build(root: &Path, out: &Path) -> Result<()> {
     let (mut bindings, mut sources) = (Bindings::default(), Vec::new());
     for entry in walkdir::WalkDir::new(root).sort_by_file_name() {
@@ -67,22 +68,26 @@ fn build_stage(
 ) -> Result<BuiltStage> {
     let compiler = shaderc::Compiler::new()?;
     // Reflection needs the names, which optimising strips. Without that, drivers take far longer to inline.
-    let [portable, wide] = [false, true].map(|wide| compile::compile(&compiler, read, file, stage, (Zero, wide)));
-    let (portable, wide) = (portable?, wide?);
-    let has_wide = wide.as_binary() != portable.as_binary();
-    for (spirv, wide) in [(&portable, false)].into_iter().chain(has_wide.then_some((&wide, true))) {
-        let path = out.join(rust::spirv_file(name, stage, wide));
-        if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == spirv.as_binary_u8()) {
-            fs::write(&path, compile::compile(&compiler, read, file, stage, (Performance, wide))?.as_binary_u8())?;
-            fs::write(path.with_extension("plain"), spirv.as_binary_u8())?;
-        }
+    let plain = compile::compile(&compiler, read, file, stage, (Zero, &[]))?;
+    let path = out.join(rust::spirv_file(name, stage));
+    if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == plain.as_binary_u8()) {
+        fs::write(&path, compile::compile(&compiler, read, file, stage, (Performance, &[]))?.as_binary_u8())?;
+        fs::write(path.with_extension("plain"), plain.as_binary_u8())?;
     }
-    let interface = reflect::interface(portable.as_binary()).map_err(|why| format!("{file}: {why}"))?;
-    Ok(BuiltStage { stage, interface, has_wide })
+    let reflect = |spirv: &[u32]| reflect::interface(spirv).map_err(|why| format!("{file}: {why}"));
+    let mut interface = reflect(plain.as_binary())?;
+    // Its forms for users' shaders go by the same interface, and may touch more.
+    if read(file).is_some_and(|it| rust::users_roles(&it).is_some()) {
+        let other = reflect(compile::compile(&compiler, read, file, stage, (Zero, &["USERS_SHADER"]))?.as_binary())?;
+        interface.reads |= other.reads;
+        interface.used.extend(other.used);
+    }
+    Ok(BuiltStage { stage, interface })
 }
 
 /// The SPIR-V of each stage of a program, from (path, text) pairs of which the first with a path counts.
-pub fn recompile(sources: &[(&str, &str)], program: &str) -> Result<Vec<Vec<u8>>> {
+/// `macros` are defined for it.
+pub fn recompile(sources: &[(&str, &str)], program: &str, macros: &[&str]) -> Result<Vec<Vec<u8>>> {
     let compiler = shaderc::Compiler::new()?;
     let read = |file: &str| sources.iter().find(|(path, _)| *path == file).map(|(_, text)| (*text).to_owned());
     let stages_of = |path: &str| Stage::of(path).filter(|(name, _)| *name == program).map(|(_, stages)| stages);
@@ -90,6 +95,6 @@ pub fn recompile(sources: &[(&str, &str)], program: &str) -> Result<Vec<Vec<u8>>
         sources.iter().find_map(|(path, _)| Some((path, stages_of(path)?))).ok_or("there is no such program")?;
     stages
         .iter()
-        .map(|&stage| Ok(compile::compile(&compiler, &read, file, stage, (Zero, false))?.as_binary_u8().to_vec()))
+        .map(|&stage| Ok(compile::compile(&compiler, &read, file, stage, (Zero, macros))?.as_binary_u8().to_vec()))
         .collect()
 }

@@ -55,8 +55,6 @@ pub(crate) struct Interface {
     /// Indices of the parameters that this stage touches.
     pub(crate) used: HashSet<u32>,
     pub(crate) group_size: [u32; 3],
-    /// The names of the functions that it calls.
-    pub(crate) functions: Vec<String>,
     /// The flags that it asks about, and in the high half the switches.
     pub(crate) reads: u64,
     pub(crate) has_wide_atomics: bool,
@@ -77,7 +75,6 @@ pub(crate) fn interface(spirv: &[Word]) -> Result<Interface> {
             .map(|it| module.constant(it[3]))
             .collect::<Result<_>>()?,
         group_size: size.map_or([1; 3], |it| [it[2], it[3], it[4]]),
-        functions: module.all(Op::Function).filter_map(|it| module.name(Op::Name, &[it[1]])).collect(),
         reads: u64::from(module.bits_given_to("flags_in_use(")) | u64::from(module.bits_given_to("switches_on(")) << 32,
         has_wide_atomics: module.all(Op::Capability).any(|it| it[0] == Capability::Int64Atomics as Word),
     })

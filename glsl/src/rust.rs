@@ -10,19 +10,22 @@ use crate::reflect::{Access, Interface, Member, Type};
 pub(crate) struct Bindings {
     structs: BTreeMap<String, String>,
     items: String,
-    customisable: Vec<String>,
+    customisable: String,
     programs: String,
 }
 
 pub(crate) struct BuiltStage {
     pub(crate) stage: Stage,
     pub(crate) interface: Interface,
-    /// Whether it has another form with 64-bit loads.
-    pub(crate) has_wide: bool,
 }
 
-pub(crate) fn spirv_file(shader: &str, stage: Stage, wide: bool) -> String {
-    format!("{}.{}{}.spv", shader.replace('/', "."), stage.name(), if wide { ".wide" } else { "" })
+pub(crate) fn spirv_file(shader: &str, stage: Stage) -> String {
+    format!("{}.{}.spv", shader.replace('/', "."), stage.name())
+}
+
+/// From a line of the form `FOR_EACH_USERS_SHADER(ROLES)`.
+pub(crate) fn users_roles(source: &str) -> Option<&str> {
+    source.lines().find_map(|it| it.strip_prefix("FOR_EACH_USERS_SHADER(")?.strip_suffix(')'))
 }
 
 /// From each line of the form `TARGET(COLOR, DEPTH, SAMPLES, STATE)`.
@@ -55,9 +58,6 @@ impl Bindings {
     pub(crate) fn add_shader(&mut self, shader: &str, source: &str, stages: &[BuiltStage]) -> Result<()> {
         let name: String = shader.split(['/', '_']).map(|word| word[..1].to_uppercase() + &word[1..]).collect();
         let Interface { params, group_size, .. } = &stages[0].interface;
-        if stages.iter().flat_map(|it| &it.interface.functions).any(|it| it.starts_with("custom_")) {
-            self.customisable.push(shader.to_owned());
-        }
         let mut body = String::new();
         for (index, member) in (0..).zip(params) {
             let users = stages.iter().filter(|it| it.interface.used.contains(&index));
@@ -67,12 +67,7 @@ impl Bindings {
             }
             bind(member, "self", 0, &flags.join(" | "), &mut body);
         }
-        let spirv = |it: &BuiltStage| {
-            let [portable, wide] =
-                [false, true].map(|wide| format!("include_bytes!({:?})", spirv_file(shader, it.stage, wide)));
-            let wide = if it.has_wide { format!("Some({wide})") } else { "None".to_owned() };
-            format!("scoria_vk::Spirv {{ portable: {portable}, wide: {wide} }}")
-        };
+        let spirv = |it: &BuiltStage| format!("include_bytes!({:?})", spirv_file(shader, it.stage));
         let code = match stages {
             [vertex, fragment] => {
                 format!(
@@ -97,11 +92,15 @@ impl scoria_vk::Shader for {ty} {{
     fn bind(self, to: &mut scoria_vk::Binder<'_>) {{\n{body}    }}\n}}\n"
         );
         self.programs += &format!("&{program}, ");
+        if let Some(roles) = users_roles(source) {
+            self.customisable += &format!("(&{program}, {roles}), ");
+        }
         Ok(())
     }
 
     pub(crate) fn finish(self) -> String {
-        let customisable = format!("pub(crate) const CUSTOMISABLE: &[&str] = &{:?};\n", self.customisable);
+        let customisable =
+            format!("pub(crate) static CUSTOMISABLE: &[(&scoria_vk::Program, u32)] = &[{}];\n", self.customisable);
         let programs = format!("pub(crate) static PROGRAMS: &[&scoria_vk::Program] = &[{}];\n", self.programs);
         self.structs.into_values().collect::<String>() + &self.items + &customisable + &programs
     }
@@ -145,6 +144,7 @@ impl scoria_vk::Shader for {ty} {{
 fn holds_resources(ty: &Type) -> bool {
     match ty {
         Type::Struct(_, members) => members.iter().any(|member| holds_resources(&member.ty)),
+        Type::Array(item, _) => holds_resources(item),
         _ => matches!(ty, Type::Buffer(..) | Type::Texture | Type::Storage),
     }
 }
@@ -155,6 +155,12 @@ fn bind(member: &Member, owner: &str, base: u32, stages: &str, body: &mut String
     let method = match &member.ty {
         Type::Struct(_, members) if holds_resources(&member.ty) => {
             return members.iter().for_each(|inner| bind(inner, &field, offset, stages, body));
+        }
+        Type::Array(item, count) if let Type::Texture | Type::Storage = **item => {
+            let method = if let Type::Texture = **item { "sample" } else { "store" };
+            let offsets = format!("({offset}..).step_by(4).take({count})");
+            return *body +=
+                &format!("        {offsets}.zip({field}).for_each(|(at, it)| to.{method}(at, it, {stages}));\n");
         }
         Type::Buffer(_, Access::Read) => "read",
         Type::Buffer(_, Access::Write) => "write",

@@ -2,34 +2,6 @@
 
 #include "common/params.glsl"
 
-// Any buffer, read two words at a time. Lavapipe gathers each word of a record on its own, which is most of what a
-// shader costs there, so this halves the price of records of an even number of words.
-// `pairs_of` is the start of a record, in a buffer whose records have so many pairs each.
-#ifdef HAS_INT64
-layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { uint64_t at[]; };
-#define pairs_of(records, index, pairs) WordPairs(uint64_t(records) + uint64_t(index) * (8 * pairs))
-
-uvec2 words_at(WordPairs record, uint pair) {
-    return unpackUint2x32(record.at[pair]);
-}
-#else
-struct WordPairs { IN(uvec2) pairs; uint first; };
-#define pairs_of(records, index, pairs) WordPairs(uvec2In(records), (index) * pairs)
-
-uvec2 words_at(WordPairs record, uint pair) {
-    return record.pairs.at[record.first + pair];
-}
-#endif
-
-vec2 floats_at(WordPairs record, uint pair) {
-    return uintBitsToFloat(words_at(record, pair));
-}
-
-// Six floats.
-mat2x3 vectors_at(WordPairs record, uint pair) {
-    return mat2x3(floats_at(record, pair), floats_at(record, pair + 1), floats_at(record, pair + 2));
-}
-
 struct Texture { uint index; };
 struct Storage { uint index; };
 
@@ -42,6 +14,7 @@ layout(set = 0, binding = 0) uniform textureCube cube_textures[];
 layout(set = 0, binding = 0) uniform texture3D volume_textures[];
 layout(set = 0, binding = 1) writeonly uniform image2D storages[];
 layout(set = 0, binding = 1) writeonly uniform image2DArray array_storages[];
+layout(set = 0, binding = 1, rgba16f) readonly uniform image2D color_storages[];
 layout(set = 0, binding = 2) uniform sampler samplers[];
 
 // No index, slot or offset.
@@ -64,6 +37,11 @@ uvec4 fetch_uint(Texture image, uvec2 texel) {
 
 void store(Storage image, uvec2 texel, vec4 value) {
     imageStore(storages[image.index], ivec2(texel), value);
+}
+
+// What an earlier pass stored in an image of half floats.
+vec4 load_color(Storage image, uvec2 texel) {
+    return imageLoad(color_storages[image.index], ivec2(texel));
 }
 
 // `image` and `sampler_index` are the same for all threads.
@@ -165,5 +143,7 @@ uint divide_up(uint value, uint by) {
 #define SCALARIZE(type, key, same, body) { type same = key; body }
 #endif
 
-// Its place in a `Dispatch::Grid` with groups of 8x8. Each eight threads are four by two, so they tend to see the same.
-#define thread_pixel() (8 * gl_WorkGroupID.xy + (uvec2(local_index()) >> uvec2(0, 2) & uvec2(3, 1) | uvec2(local_index()) >> uvec2(1, 3) & uvec2(4, 6)))
+// Its place in a group of 8x8. Each eight threads are four by two, so they tend to see the same.
+#define place_in_tile() (uvec2(local_index()) >> uvec2(0, 2) & uvec2(3, 1) | uvec2(local_index()) >> uvec2(1, 3) & uvec2(4, 6))
+// That in a `Dispatch::Grid` of such groups.
+#define thread_pixel() (8 * gl_WorkGroupID.xy + place_in_tile())

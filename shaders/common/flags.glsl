@@ -63,6 +63,9 @@ FLAG(IMPOSTOR);
 FLAG(SHADOWLESS);
 FLAG(UNSHADOWED);
 
+// Of the surface of a particle or a sprite.
+FLAG(BILLBOARD);
+
 // Some instance has vertices of its own: it is skinned, morphed or extruded.
 SWITCH(HAS_DEFORMED);
 SWITCH(HAS_SHADOWS);

@@ -4,7 +4,7 @@
 //   OUT(T), INOUT(T)  &mut BufferHandle<T>
 //   ATOMIC(T)         Likewise, for atomics whose order does not matter. Such passes need no barrier between them
 //   Texture name;     &ImageHandle
-//   Storage name;     &mut ImageHandle
+//   Storage name;     &mut ImageHandle. Either may be an array
 //
 // Anything else is passed by value. A game's own programs get this file too: see `docs/extending.md`.
 // A struct that holds a buffer should end on a multiple of eight bytes, as Metal pads it to one.

@@ -28,6 +28,9 @@ struct View {
     float time;
 };
 
+// A place in clip space for the vertices of what is not to be drawn.
+const vec4 NOWHERE = vec4(2.0, 2.0, 2.0, 1.0);
+
 // `pixel` is measured from the picture's corner, so centres lie at halves.
 vec3 unproject(View view, vec2 pixel, float depth) {
     vec4 point = view.relative_from_clip * vec4(pixel * (2.0 / vec2(view.size)) - 1.0, depth, 1.0);

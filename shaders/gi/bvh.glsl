@@ -99,13 +99,13 @@ RayHit cast_ray(World world, vec3 start, vec3 direction, RayHit after, float rea
     // Siblings that are yet to be visited.
     uvec2 stack[BVH_MAX_DEPTH], nodes, leaves;
     // Outside the loop, all threads share the load of the root.
-    open_node(load_node(world.nodes, 0), ray, reach, nodes, leaves);
+    open_node(world.nodes.at[0], ray, reach, nodes, leaves);
     // The stack's size on entering the object that the ray is in.
     uint size = 0, entered = world.object_count == 0 ? 0 : NONE, object_slot = NONE;
     do {
         if (entered != NONE) {
             FOR_EACH_BIT(leaves.y, bit,
-                Triangle triangle = load_triangle(world.triangles, leaves.x + bit);
+                Triangle triangle = world.triangles.at[leaves.x + bit];
                 float distance = intersect_triangle(ray.start - triangle.corner, ray.direction, triangle.edge_1, triangle.edge_2);
                 if (distance >= after.distance && distance <= ray_hit.distance) {
                     RayHit it = RayHit(distance, min(object_slot, triangle.slot), triangle.number);
@@ -141,7 +141,7 @@ RayHit cast_ray(World world, vec3 start, vec3 direction, RayHit after, float rea
             uint bit = findMSB(nodes.y), index = nodes.x + bitCount(nodes.y & ~(~0u << (bit - 24 ^ ray.octant)));
             nodes.y ^= 1u << bit;
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
-            open_node(load_node(world.nodes, index), ray, ray_hit.distance, nodes, leaves);
+            open_node(world.nodes.at[index], ray, ray_hit.distance, nodes, leaves);
         }
     } while (true);
     return ray_hit;

@@ -68,9 +68,17 @@ struct Material {
     float anisotropy;
     vec2 anisotropy_direction;
 
-    // Which user's shader it has, and where that one's numbers start among the parameters.
-    uint shader;
+    // Of its user's shader: see `material_class.glsl`.
+    uint material_class;
+    uint draw_class;
+    uint roles;
+    // Where that one's numbers start among the parameters.
     uint parameters;
     float displacement;
 };
 BUFFERS(Material);
+
+// What a material's alpha mode makes of the product of its alphas.
+float effective_alpha(uint flags, float alpha, float cutoff) {
+    return USES(flags, MASKED) ? step(cutoff, alpha) : USES(flags, BLENDED) ? clamp(alpha, cutoff, 1.0) : 1.0;
+}

@@ -29,12 +29,6 @@ struct InstanceTransform {
 };
 BUFFERS(InstanceTransform);
 
-InstanceTransform load_transform(IN(InstanceTransform) transforms, uint slot) {
-    WordPairs it = pairs_of(transforms, slot, 6);
-    mat2x3 first = vectors_at(it, 0), second = vectors_at(it, 3);
-    return InstanceTransform(first[0], first[1], second[0], second[1]);
-}
-
 // Streams are offsets in words into the geometry buffer, or NONE. Assets have the even slots. A deformed instance has
 // an odd one to itself, with the bounds and the streams of its pose. An impostor has its number in `colors`; for a chunk
 // of terrain, see `Chunk`.

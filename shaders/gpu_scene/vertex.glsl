@@ -1,11 +1,13 @@
 // Where a vertex is. Rasterising and shading both ask here, so they agree.
 
+#include "gpu_scene/material_class.glsl"
 #include "shading/custom/users.glsl"
 #include "outdoors/terrain/shape.glsl"
 
 // In the mesh's space. `vertex` counts from the mesh's first.
 vec3 displace(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex, vec3 position) {
-    if (!LOADS_AND_USES(scene.materials.at[instance.material].flags, DISPLACED)) return position;
+#ifdef USERS_DISPLACE
+    if ((scene.materials.at[instance.material].flags & DISPLACED) == 0) return position;
 
     Mesh mesh = scene.meshes.at[instance.mesh];
     Vertex at = Vertex(position, to_relative(scene.transforms.at[slot], vec3(0.0), position), vec3(0.0), vec2(0.0), vec4(1.0), view.time);
@@ -16,6 +18,9 @@ vec3 displace(GpuSceneBuffers scene, View view, uint slot, Instance instance, ui
     float bound = scene.materials.at[instance.material].displacement;
     // NaN moves nothing.
     return length(offset) < 1e18 ? position + offset * min(1.0, bound / max(length(offset), 1e-20)) : position;
+#else
+    return position;
+#endif
 }
 
 vec3 vertex_position(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex) {
@@ -24,9 +29,13 @@ vec3 vertex_position(GpuSceneBuffers scene, View view, uint slot, Instance insta
 
 // Relative to the eye, and of a terrain's chunk too.
 vec3 relative_position(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex) {
+#ifdef USERS_SHADER
+    vec3 position = vertex_position(scene, view, slot, instance, vertex);
+#else
     bool is_chunk = USES(kind_of(scene, instance), TERRAIN);
     vec3 position = is_chunk ? chunk_vertex(scene, view, slot, instance, vertex) : vertex_position(scene, view, slot, instance, vertex);
-    return to_relative(load_transform(scene.transforms, slot), view.eye, position);
+#endif
+    return to_relative(scene.transforms.at[slot], view.eye, position);
 }
 
 vec4 clip_position(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex) {

@@ -45,6 +45,6 @@ mat2 alpha_gradients() {
 float tested_alpha(GpuSceneBuffers scene, mat2 gradients) {
     float alpha = alpha_factors.x * (1.0 - alpha_point.z);
     if (SCENE_USES(MAPPED) && alpha_material.y != NONE) alpha *= filter_map(scene.maps.at[alpha_material.y], alpha_point.xy, gradients).a;
-    return USES(alpha_material.x, MASKED) ? step(alpha_factors.y, alpha) : clamp(alpha, alpha_factors.y, 1.0);
+    return effective_alpha(alpha_material.x, alpha, alpha_factors.y);
 }
 #endif

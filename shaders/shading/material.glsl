@@ -144,7 +144,7 @@ Surface material_surface(GpuSceneBuffers scene, View view, Hit hit, mat2x3 footp
         it.normal = safe_normalize(it.normal);
     }
     if (HAS_LIGHTMAPS && hit.instance.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
-    it.alpha = USES(it.flags, MASKED) ? step(FACTOR(cutoff), it.alpha) : USES(it.flags, BLENDED) ? clamp(it.alpha, FACTOR(cutoff), 1.0) : 1.0;
+    it.alpha = USES(it.flags, MASKED | BLENDED) ? effective_alpha(it.flags, it.alpha, FACTOR(cutoff)) : 1.0;
     return it;
 }
 

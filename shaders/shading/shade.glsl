@@ -131,7 +131,7 @@ vec3 direct_light(Surface surface, Brdf brdf, ShadowMaps shadows, VisibleLight l
 // The exposed radiance that reaches the eye from a surface in this tile, which is left with its decals applied.
 // `given` is light that was worked out elsewhere: what comes through glass, or what a vertex-lit surface receives.
 vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out Mirrored mirrored) {
-    if (HAS_DECALS) apply_decals(lighting.decals, tile, surface);
+    if (HAS_DECALS && (surface.flags & BILLBOARD) == 0) apply_decals(lighting.decals, tile, surface);
     vec3 radiance = surface.emissive * lighting.exposure;
     mirrored = Mirrored(vec3(0.0), vec3(0.0));
     if (USES(surface.flags, UNLIT)) {
@@ -162,7 +162,7 @@ vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out 
     }
     float clear = fog_transmittance(lighting.fog, surface.position, surface.to_eye);
     mirrored = Mirrored(mirrored.fraction * clear, mirrored.light * clear);
-    return HAS_FOG ? mix(USES(surface.flags, ADDITIVE) ? vec3(0.0) : lighting.fog.color, storable(radiance), clear) : storable(radiance);
+    return fogged(lighting.fog, surface.flags, radiance, clear);
 }
 
 vec3 shade(Surface surface, Lighting lighting, Tile tile, vec3 given) {

@@ -7,7 +7,6 @@ use scoria_engine::{
 };
 
 use super::Renderer;
-use super::frame::FEATURES;
 use super::gi::{Baker, lightmap, probe};
 use super::gpu_scene::GpuScene;
 use super::outdoors::impostor;
@@ -26,7 +25,7 @@ impl Renderer {
     ) -> Result<Handle<ImpostorData>> {
         let subject = subject.into();
         self.attempt(&mut Scene::new(), |session, _| {
-            let gpu_scene = GpuScene::new(session.graph.device(), FEATURES)?;
+            let gpu_scene = GpuScene::new(session.graph.device())?;
             impostor::bake::bake(&mut session.graph, gpu_scene, &subject, settings, &progress)
         })
         .map(Handle::new)

@@ -88,8 +88,9 @@ fn a_draw_fills_several_colour_targets() {
         layout(location = 0) out uint first; layout(location = 1) out float second;
         void main() { first = 7; second = 0.5; }
         #endif";
-    let (mut graph, stages) = (graph(), scoria_glsl::recompile(&[("two.draw.glsl", code)], "two").unwrap());
-    let variant = Variant { constant: 0, code: Some(Recompiled::new(graph.device(), stages, None)) };
+    let (mut graph, stages) = (graph(), scoria_glsl::recompile(&[("two.draw.glsl", code)], "two", &[]).unwrap());
+    let variant =
+        Variant { constant: 0, code: Some(Recompiled::new(graph.device(), Two::program(), (stages, None), None)) };
     let results = [(); 2].map(|()| Buffer::<u32>::readback(graph.device(), "texels", 4).unwrap());
     graph.begin().unwrap();
     let mut targets =

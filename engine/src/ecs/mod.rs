@@ -5,6 +5,7 @@ mod bundle;
 mod changes;
 mod commands;
 mod components;
+mod feature;
 mod hierarchy;
 mod interpolated;
 mod scene;
@@ -18,6 +19,7 @@ pub use changes::{Change, ChangeFeed, ChangeReader, SceneChanges, SceneReader, S
 pub(crate) use changes::{SlotReader, Tracked};
 pub use commands::CommandBuffer;
 pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
+pub(crate) use feature::{Feature, register_plugin};
 pub use hierarchy::Hierarchy;
 pub(crate) use hierarchy::NodeId;
 pub use interpolated::Interpolated;

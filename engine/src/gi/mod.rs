@@ -9,15 +9,23 @@ mod static_geometry;
 
 use bakes::Bakes;
 pub use bakes::Lightmaps;
-pub use lightmap::{InstanceLightmap, Lightmap, LightmapSettings, apply_lightmaps};
-pub use probe::{PROBE_WALLS, ProbeLayout, ProbePlan, ProbeSettings, ProbeVolume, ReflectionProbe, Sight};
+pub use lightmap::{InstanceLightmap, Lightmap, apply_lightmaps};
+pub use prelude::*;
+pub use probe::{PROBE_WALLS, ProbePlan, Sight};
 pub use static_geometry::StaticGeometry;
 
-use crate::ecs::{Scene, UpdatePhase};
+use crate::ecs::{Scene, UpdatePhase, register_plugin};
 use crate::reflect::Trust;
 use crate::spawn::Reporters;
 
-pub(crate) fn plugin(scene: &mut Scene) {
+pub(crate) mod prelude {
+    pub use super::lightmap::LightmapSettings;
+    pub use super::probe::{ProbeLayout, ProbeSettings, ProbeVolume, ReflectionProbe};
+}
+
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene
         .registry()
         .add_hidden::<Lightmap, Lightmap>("Lightmap", Trust::Plain)

@@ -16,7 +16,7 @@ use super::impostor::ImpostorData;
 use super::terrain::{Area, HeightMap, Terrain};
 use crate::asset::Handle;
 use crate::base::{Error, Result, defaults};
-use crate::ecs::{Scene, Transform};
+use crate::ecs::{Scene, Transform, register_plugin};
 use crate::graphics::Texture;
 use crate::model::Subject;
 use crate::reflect::Trust;
@@ -199,7 +199,10 @@ fn same_size() -> [f32; 2] {
 crate::impl_with!(Scatter);
 crate::impl_bundle!(Scatter);
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
+    scene.add_plugin(super::terrain::plugin);
     scene.registry().add_own::<Scatter>("Scatter", Trust::Validated);
     scene.feed.track_in_order::<Scatter>("Scatter");
 }

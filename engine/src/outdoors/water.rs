@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use glam::{Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::ecs::Scene;
+use crate::ecs::{Scene, register_plugin};
 use crate::reflect::Trust;
 
 const GRAVITY: f64 = 9.81;
@@ -111,7 +111,9 @@ impl Water {
 crate::impl_with!(Water);
 crate::impl_bundle!(Water);
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Water>("Water", Trust::Validated);
     scene.feed.track_in_order::<Water>("Water");
 }

@@ -6,7 +6,7 @@ use glam::{Affine3A, Vec2, Vec3};
 use parking_lot::Mutex;
 
 use crate::base::Aabb;
-use crate::ecs::{Layers, Scene, UpdatePhase};
+use crate::ecs::{Layers, Scene, UpdatePhase, register_plugin};
 use crate::gi::ProbeVolume;
 use crate::graphics::{Camera, Projection};
 use crate::model::Pose;
@@ -155,7 +155,9 @@ impl Scene {
     }
 }
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.resources.insert(Gizmos::default());
     scene.add_update_step(UpdatePhase::Cleared, |scene| _ = scene.gizmos().take());
 }

@@ -4,12 +4,11 @@ mod gizmo;
 mod outline;
 mod pick;
 
-pub use gizmo::{Gizmos, Pen};
-pub use outline::Outline;
-pub use pick::{Pick, PickRequest, Picker};
+pub use pick::PickRequest;
+pub use prelude::*;
 
-use crate::ecs::Scene;
-
-pub(crate) fn plugin(scene: &mut Scene) {
-    scene.add_plugin(gizmo::plugin).add_plugin(outline::plugin).add_plugin(pick::plugin);
+pub(crate) mod prelude {
+    pub use super::gizmo::{Gizmos, Pen};
+    pub use super::outline::Outline;
+    pub use super::pick::{Pick, Picker};
 }

@@ -3,7 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
-use crate::ecs::Scene;
+use crate::ecs::{Scene, register_plugin};
 use crate::graphics::MeshInstance;
 use crate::reflect::Trust;
 
@@ -51,7 +51,9 @@ impl Scene {
     }
 }
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Outline>("Outline", Trust::Validated);
     scene.feed.track_in_order::<Outline>("Outline");
 }

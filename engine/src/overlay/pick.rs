@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use glam::Vec2;
 use parking_lot::Mutex;
 
-use crate::ecs::Scene;
+use crate::ecs::{Scene, register_plugin};
 use crate::spatial::Hit;
 
 /// A resource of the [`Scene`](crate::Scene), which asks the renderer what it draws at a pixel: meshes as they are posed,
@@ -73,6 +73,8 @@ impl Scene {
     }
 }
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.resources.insert(Picker::default());
 }

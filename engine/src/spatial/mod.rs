@@ -26,7 +26,7 @@ use obvhs::bvh2::Bvh2;
 use rustc_hash::FxHashMap;
 
 use crate::base::{Aabb, BoxCast, bvh};
-use crate::ecs::{Layers, NodeId, Scene, SlotReader, UpdatePhase};
+use crate::ecs::{Layers, NodeId, Scene, SlotReader, UpdatePhase, register_plugin};
 use crate::graphics::MeshInstance;
 use crate::outdoors::TerrainInstances;
 
@@ -221,7 +221,9 @@ impl Scene {
 
 crate::impl_debug!(Spatial);
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.add_update_step(UpdatePhase::Transformed, |scene| {
         scene.resources.get_mut::<Spatial>().iter_mut().for_each(|it| it.lineage.follow(&scene.hierarchy))
     });

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::Handle;
 use crate::base::defaults;
-use crate::ecs::Scene;
+use crate::ecs::{Scene, register_plugin};
 use crate::graphics::Material;
 use crate::reflect::Trust;
 
@@ -65,7 +65,9 @@ fn steep() -> [f32; 2] {
 crate::impl_with!(Decal);
 crate::impl_bundle!(Decal);
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Decal>("Decal", Trust::Plain);
     scene.feed.track_in_order::<Decal>("Decal");
 }

@@ -6,17 +6,14 @@ mod path;
 mod requests;
 mod trail;
 
-pub use decal::Decal;
-pub use particle::{Burst, Emitter, Origin, Sprite};
-pub use path::{Knot, Look, Path, PathDisplay, PathFollower, PathStyle};
+pub use path::Knot;
+pub use prelude::*;
 pub use requests::Requesting;
-pub use trail::{Section, Stroke, Template, Trail, TrailCommand};
+pub use trail::{Template, TrailCommand};
 
-use crate::ecs::Scene;
-
-pub(crate) fn plugin(scene: &mut Scene) {
-    scene.add_plugin(decal::plugin);
-    scene.add_plugin(particle::plugin);
-    scene.add_plugin(trail::plugin);
-    scene.add_plugin(path::plugin);
+pub(crate) mod prelude {
+    pub use super::decal::Decal;
+    pub use super::particle::{Burst, Emitter, Origin, Sprite};
+    pub use super::path::{Look, Path, PathDisplay, PathFollower, PathStyle};
+    pub use super::trail::{Section, Stroke, Trail};
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::requests::Requesting;
 use crate::asset::Handle;
 use crate::base::Curve;
-use crate::ecs::Scene;
+use crate::ecs::{Scene, register_plugin};
 use crate::graphics::Material;
 use crate::reflect::Trust;
 
@@ -226,7 +226,9 @@ impl Requesting for Emitter {
     }
 }
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Sprite>("Sprite", Trust::Plain).add_own::<Emitter>("Emitter", Trust::Validated);
     scene.feed.track_in_order::<Emitter>("Emitter");
     scene.feed.track_in_order::<Sprite>("Sprite");

@@ -23,7 +23,7 @@ InstanceGroup bound(GpuSceneBuffers scene, uint first) {
         Instance instance = scene.instances.at[slot];
         if (instance.mesh == NONE) continue;
         Mesh mesh = scene.meshes.at[instance.mesh];
-        InstanceTransform transform = load_transform(scene.transforms, slot);
+        InstanceTransform transform = scene.transforms.at[slot];
         vec3 centre = to_relative(transform, vec3(0.0), mesh.centre), reach = absolute_axes(transform) * mesh.half_size;
         // For rounding, here and in the vertex shader.
         reach += 1e-6 * (abs(transform.origin) + reach + absolute_axes(transform) * abs(mesh.centre));

@@ -51,7 +51,7 @@ uint end_of_run(uint index) {
 
 // One command, which may be empty, holds them all. Its count says whether there are specks of any kind.
 void list_soft_raster_cards(uint begin) {
-    uint count = params.count.at[0] - begin;
+    uint count = seek(begin, first_key_of(STATE_USERS, params.lod_slots)) - begin;
     MeshLod card = MeshLod(0, 6, 0, 4, 0.0);
     params.commands.at[STATE_SOFT_RASTER_CARD * params.lod_slots] = draw_command(card, begin, count);
     params.command_counts.at[STATE_SOFT_RASTER_CARD] = uint(count > 0 || seek(0, params.lod_slots) > 0);
@@ -61,7 +61,7 @@ void list_soft_raster_cards(uint begin) {
 
 void main() {
     uint state = gl_WorkGroupID.x, self = gl_LocalInvocationIndex;
-    uint first_key = state * params.lod_slots;
+    uint first_key = first_key_of(state, params.lod_slots);
     uint begin = seek(0, first_key), end = seek(begin, first_key + params.lod_slots);
     if (state == STATE_SOFT_RASTER_CARD) {
         if (self == 0) list_soft_raster_cards(begin);
@@ -84,7 +84,7 @@ void main() {
     for (uint index = start, next; index < fraction.y; index = next) {
         next = end_of_run(index);
         MeshLod level = params.lods.at[key_at(index) - first_key];
-        params.commands.at[first_key + command++] = draw_command(level, index, next - index);
+        params.commands.at[state * params.lod_slots + command++] = draw_command(level, index, next - index);
         count_triangles(params.counters, level, next - index);
     }
 }

@@ -3,6 +3,7 @@
 #include "geometry/cull/box.glsl"
 #include "geometry/cull/group.glsl"
 #include "geometry/cull/state.glsl"
+#include "gpu_scene/material_class.glsl"
 #include "gpu_scene/skinning/records.glsl"
 #include "outdoors/impostor/fade.glsl"
 #include "geometry/soft_raster/records.glsl"
@@ -12,7 +13,7 @@
 const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4;
 
 ClipBox clip_box(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
-    InstanceTransform transform = load_transform(scene.transforms, slot);
+    InstanceTransform transform = scene.transforms.at[slot];
     vec3 half_size = scene.meshes.at[instance.mesh].half_size;
     if (SCENE_USES(DISPLACED)) half_size += scene.materials.at[instance.material].displacement;
     vec3 centre = to_relative(transform, view.eye, scene.meshes.at[instance.mesh].centre);
@@ -30,7 +31,7 @@ ClipBox instance_group_box(View view, InstanceGroup it) {
 uint choose_level(GpuSceneBuffers scene, uint slot, Instance instance, float allowed) {
     uint level = scene.meshes.at[instance.mesh].lods, last = level + scene.meshes.at[instance.mesh].lod_count - 1;
     if (level == last) return level;
-    allowed /= greatest_scale(load_transform(scene.transforms, slot));
+    allowed /= greatest_scale(scene.transforms.at[slot]);
     if (HAS_DEFORMED) allowed /= scene.meshes.at[instance.mesh].scale;
     while (level < last && scene.lods.at[level + 1].error < allowed) level++;
     return level;
@@ -45,10 +46,12 @@ bool is_transparent(GpuSceneBuffers scene, Instance instance) {
 uint draw_key(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint level, uint lod_slots) {
     uint kind = kind_of(scene, instance);
     if (kind == IMPOSTOR) return STATE_IMPOSTOR * lod_slots + level;
-    uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
+    uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | BLENDED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
     if (SCENE_USES(THIN | RIBBON)) flags |= scene.meshes.at[instance.mesh].flags;
-    uint state = USES(flags, DOUBLE_SIDED | THIN | RIBBON) ? STATE_BOTH_SIDES : is_mirrored(load_transform(scene.transforms, slot)) ? STATE_MIRRORED : STATE_FRONTS;
-    if (USES(flags, MASKED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0) state += STATE_SPECIAL;
+    uint state = USES(flags, DOUBLE_SIDED | THIN | RIBBON) ? STATE_BOTH_SIDES : is_mirrored(scene.transforms.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
+    uint draw_class = draw_class_of(scene, instance, SHAPING_ROLES);
+    if (draw_class != 0) return first_key_of(STATE_USERS + 3 * (draw_class - 1) + state - STATE_FRONTS, lod_slots) + level;
+    if (USES(flags, MASKED | BLENDED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0) state += STATE_SPECIAL;
     return state * lod_slots + level;
 }
 
@@ -65,7 +68,7 @@ struct CullParams {
 // As `draw_key`, for the phases. The answer does not depend on which asks, so neither does the picture.
 uint opaque_key(GpuSceneBuffers scene, CullParams cull_params, uint slot, Instance instance, ClipBox box, uint level, uint lod_slots) {
     uint key = draw_key(scene, cull_params.view, slot, instance, level, lod_slots);
-    bool is_card = SCENE_USES(IMPOSTOR) && key >= STATE_IMPOSTOR * lod_slots;
+    bool is_card = SCENE_USES(IMPOSTOR) && key >= STATE_IMPOSTOR * lod_slots && key < STATE_SOFT_RASTER_CARD * lod_slots;
     if (cull_params.soft_raster_triangles == 0 || (key >= (STATE_FRONTS + STATE_SPECIAL) * lod_slots && !is_card) || !is_before_eye(box)) return key;
     // Light at vertices is matched to the rasteriser's own pixels.
     if (LOADS_AND_USES(scene.materials.at[instance.material].flags, VERTEX_LIT) || LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, RIBBON)) return key;
@@ -86,7 +89,7 @@ bool is_wanted(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
     if (USES(kind, TERRAIN)) return is_chunk_drawn(scene, slot, instance, view.eye, view.tolerance);
     if (stand_in_share(scene, instance, view.eye, view.tolerance) == (kind == IMPOSTOR ? 0.0 : 1.0)) return false;
     if (instance.draw_distance > 3e38) return true;
-    return !(length(to_relative(load_transform(scene.transforms, slot), view.eye, scene.meshes.at[instance.mesh].centre)) > instance.draw_distance);
+    return !(length(to_relative(scene.transforms.at[slot], view.eye, scene.meshes.at[instance.mesh].centre)) > instance.draw_distance);
 }
 
 // The level is NONE if the instance is not in the view.

@@ -3,11 +3,15 @@
 // transform and the camera together.
 
 #include "gpu_scene/skinning/records.glsl"
+#include "geometry/material_class/tiles.glsl"
 #include "geometry/visibility/pixel.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
+FOR_EACH_USERS_SHADER(ROLE_DISPLACED)
+
 PARAMS {
+    ClassTiles tiles;
     Drawn drawn;
     IN(Deformation) deformations;
     IN(InstanceTransform) previous_transforms;
@@ -27,10 +31,10 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     GpuSceneBuffers scene = params.drawn.scene;
     vec3 if_still = position + (params.drawn.view.eye - params.earlier_view.eye);
     if (slot >= params.first_still) return if_still;
-    InstanceTransform transform = load_transform(scene.transforms, slot);
+    InstanceTransform transform = scene.transforms.at[slot];
     // Most pixels need no triangle.
     bool is_posed = HAS_DEFORMED && scene.instances.at[slot].mesh % 2 == 1;
-    if (!is_posed && transform == load_transform(params.previous_transforms, slot)) return if_still;
+    if (!is_posed && transform == params.previous_transforms.at[slot]) return if_still;
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
         return to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
     }
@@ -49,10 +53,11 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
 }
 
 void main() {
-    uvec2 pixel = thread_pixel();
+    uvec2 pixel = 8 * own_tile(params.tiles) + place_in_tile();
     View view = params.drawn.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
+    if (!is_of_class(params.tiles, params.drawn.scene, visible.x, OWN_ROLES)) return;
     vec2 centre = vec2(pixel) + 0.5;
     // The sky lies infinitely far, where there is perspective.
     vec4 point = vec4(line_of_sight(view, centre), 0.0);

@@ -83,7 +83,7 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot) {
     if (triangle >= end) return;
 
     Instance instance = scene.instances.at[slot];
-    InstanceTransform transform = load_transform(scene.transforms, slot);
+    InstanceTransform transform = scene.transforms.at[slot];
     ivec2 size = ivec2(params.view.size);
     vec2 middle = 0.5 * vec2(size);
     mat4 to_pixels = mat4(middle.x, 0.0, 0.0, 0.0, 0.0, middle.y, 0.0, 0.0, 0.0, 0.0, 1.0, 0.0, middle, 0.0, 1.0) * params.view.clip_from_relative;

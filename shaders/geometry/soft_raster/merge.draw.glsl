@@ -18,7 +18,7 @@ PARAMS {
 layout(location = 0) out uvec2 visible;
 
 void main() {
-    uvec2 pixel = min(whole(gl_FragCoord.xy), params.size - 1), speck = words_at(pairs_of(params.pixels, pixel.y * params.size.x + pixel.x, 1), 0);
+    uvec2 pixel = min(whole(gl_FragCoord.xy), params.size - 1), speck = params.pixels.at[pixel.y * params.size.x + pixel.x];
     if (speck.x == 0) discard;
     visible = uvec2(speck.x >> params.triangle_bits, speck.x & (1u << params.triangle_bits) - 1);
     if (speck.x != 0) visible.y += params.lods.at[params.selected_lods.at[visible.x - 1].level].vertices;

@@ -27,13 +27,17 @@ Surface mesh_surface_at(Drawn drawn, uint slot, uint triangle, vec2 centre, floa
 }
 
 Surface surface_at(Drawn drawn, uint slot, uint triangle, vec2 centre, float depth, uint wanted_maps) {
+#ifdef USERS_SHADER
+    return mesh_surface_at(drawn, slot, triangle, centre, depth, wanted_maps);
+#else
     Instance instance = drawn.scene.instances.at[slot];
     uint kind = kind_of(drawn.scene, instance);
-    if (!SCENE_USES(TERRAIN | IMPOSTOR) || kind == 0) return mesh_surface_at(drawn, slot, triangle, centre, depth, wanted_maps);
+    if (!IS_TERRAIN_CLASS && (!SCENE_USES(TERRAIN | IMPOSTOR) || kind == 0)) return mesh_surface_at(drawn, slot, triangle, centre, depth, wanted_maps);
     vec3 position = unproject(drawn.view, centre, depth);
     Surface it = plain_surface(position, direction_to_eye(drawn.view, position), instance.layers, instance.flags | kind | SPECULAR);
     it.footprint = steps_at(drawn.view, position, centre, depth);
     if (USES(kind, TERRAIN)) terrain_surface(drawn.scene, drawn.view, slot, instance, wanted_maps, it);
     else if (SCENE_USES(IMPOSTOR)) impostor_surface(drawn.scene, drawn.view, slot, it);
     return it;
+#endif
 }

@@ -26,7 +26,7 @@ void main() {
     ids = uvec2(slot + 1, gl_VertexIndex);
     uint shift = HAS_DEFORMED ? params.selected_lods.at[slot].shift : 0;
     vec3 position = load_position(params.geometry, params.geometry.at[gl_VertexIndex] * 3 + shift);
-    gl_Position = params.clip_from_relative * vec4(to_relative(load_transform(params.transforms, slot), params.eye, position), 1.0);
+    gl_Position = params.clip_from_relative * vec4(to_relative(params.transforms.at[slot], params.eye, position), 1.0);
 }
 #endif
 

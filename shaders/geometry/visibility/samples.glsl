@@ -18,11 +18,15 @@ float fetch_depth(Texture depth, uvec2 pixel, uint index) {
     return texelFetch(sampled_textures[depth.index], ivec2(pixel), int(index)).x;
 }
 
+uvec2 fetch_visible(Texture visibility, uvec2 pixel, uint index) {
+    return texelFetch(sampled_uint_textures[visibility.index], ivec2(pixel), int(index)).xy;
+}
+
 // That which includes the sample `first`.
 Coverage coverage(Texture visibility, Texture depth, uvec2 pixel, uint first) {
-    Coverage it = Coverage(texelFetch(sampled_uint_textures[visibility.index], ivec2(pixel), int(first)).xy, 0, vec2(0.0), 0.0);
+    Coverage it = Coverage(fetch_visible(visibility, pixel, first), 0, vec2(0.0), 0.0);
     for (uint index = 0; index < 4; index++) {
-        if (texelFetch(sampled_uint_textures[visibility.index], ivec2(pixel), int(index)).xy != it.visible) continue;
+        if (fetch_visible(visibility, pixel, index) != it.visible) continue;
         it.samples |= 1u << index;
         it.centre += SAMPLE_PLACES[index];
         it.depth += fetch_depth(depth, pixel, index);

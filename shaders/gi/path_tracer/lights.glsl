@@ -112,7 +112,7 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
         return it;
     }
 
-    Triangle it = load_triangle(world.emitters, child - LEAF);
+    Triangle it = world.emitters.at[child - LEAF];
     // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
     randoms -= 0.5 * min(randoms.x, randoms.y);
     vec3 point = it.corner + it.edge_1 * randoms.x + it.edge_2 * randoms.y, area = 0.5 * cross(it.edge_1, it.edge_2);

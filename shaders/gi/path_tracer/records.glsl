@@ -23,13 +23,6 @@ struct WideNode {
 };
 BUFFERS(WideNode);
 
-WideNode load_node(IN(WideNode) nodes, uint index) {
-    WordPairs it = pairs_of(nodes, index, 10);
-    uvec2 second = words_at(it, 1), third = words_at(it, 2);
-    return WideNode(vec3(floats_at(it, 0), uintBitsToFloat(second.x)), second.y, third.x, third.y,
-        words_at(it, 3), words_at(it, 4), words_at(it, 5), words_at(it, 6), words_at(it, 7), words_at(it, 8), words_at(it, 9));
-}
-
 // Added to the slot of an instance that a shadow may pass.
 EXPORT uint SEE_THROUGH = 0x80000000u;
 
@@ -44,13 +37,6 @@ struct Triangle {
     uint spare;
 };
 BUFFERS(Triangle);
-
-Triangle load_triangle(IN(Triangle) triangles, uint index) {
-    WordPairs it = pairs_of(triangles, index, 6);
-    mat2x3 first = vectors_at(it, 0);
-    uvec2 fifth = words_at(it, 4);
-    return Triangle(first[0], first[1], vec3(floats_at(it, 3), uintBitsToFloat(fifth.x)), fifth.y, words_at(it, 5).x, 0);
-}
 
 // A leaf of the upper tree: an instance of a shared mesh, a chunk of terrain, or all the other triangles together.
 struct Object {

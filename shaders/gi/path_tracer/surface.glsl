@@ -43,7 +43,7 @@ Surface skin_met(World world, uint slot, uint triangle, vec3 position, vec3 dire
 Site site_met(World world, RayHit ray_hit, vec3 position, vec3 direction, out Hit hit) {
     uint slot = ray_hit.slot & ~SEE_THROUGH;
     Instance instance = world.scene.instances.at[slot];
-    InstanceTransform transform = load_transform(world.scene.transforms, slot);
+    InstanceTransform transform = world.scene.transforms.at[slot];
     vec3 local, face;
     float size;
     if (USES(kind_of(world.scene, instance), TERRAIN)) {

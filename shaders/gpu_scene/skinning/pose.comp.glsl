@@ -50,7 +50,7 @@ mat4x3 skin(Deformation own, Stance stance, uint vertex) {
     uint at = own.influences + vertex * own.width, left = 0xffff;
     do {
         uint influence = WORD(at++);
-        InstanceTransform joint = load_transform(params.joints, stance.joints + (influence & 0xffff));
+        InstanceTransform joint = params.joints.at[stance.joints + (influence & 0xffff)];
         sum += mat4x3(joint.x, joint.y, joint.z, joint.origin) * (float(int(influence >> 16)) * (1.0 / 65535.0));
         left -= influence >> 16;
     } while (left != 0);

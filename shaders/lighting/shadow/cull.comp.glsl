@@ -4,7 +4,7 @@
 #include "geometry/cull/instance.glsl"
 #include "lighting/shadow/caster.glsl"
 
-// The states of the keys.
+// The states of the keys. From STATE_USERS on, each draw class has one.
 EXPORT uint SHADOW_PLAIN = 0u;
 EXPORT uint SHADOW_SPECIAL = 1u;
 EXPORT uint SHADOW_IMPOSTOR = 2u;
@@ -55,7 +55,9 @@ void pair(uint slot, Caster caster, uint index) {
 
     uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
     uint state = kind == IMPOSTOR ? SHADOW_IMPOSTOR : USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) ? SHADOW_SPECIAL : SHADOW_PLAIN;
-    params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(state * params.lod_slots + level, (index - params.first_map) * params.slots + slot);
+    uint draw_class = draw_class_of(params.scene, instance, SHAPING_ROLES);
+    if (draw_class != 0) state = STATE_USERS + draw_class - 1;
+    params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(first_key_of(state, params.lod_slots) + level, (index - params.first_map) * params.slots + slot);
     want_posed(params.scene, params.deformations, instance, level);
     count_redrawn(params.damage, index, params.counters);
 }

@@ -6,12 +6,14 @@
 #include "shading/material.glsl"
 
 TARGET(NONE, D32_SFLOAT, 1, Clamped)
+FOR_EACH_USERS_SHADER(SHAPING_ROLES)
 
 PARAMS {
     Pairs pairs;
     GpuSceneBuffers scene;
     View view;
-    uint lod_slots;
+    // Of its state.
+    uint first_key;
 } params;
 
 #ifdef VERTEX
@@ -22,7 +24,7 @@ layout(location = 2) flat out uint holes;
 
 void main() {
     uvec2 pair = params.pairs.sorted.at[gl_InstanceIndex];
-    ids = uvec4(pair.y % params.pairs.slots, params.pairs.first_map + pair.y / params.pairs.slots, pair.x - params.lod_slots, gl_VertexIndex);
+    ids = uvec4(pair.y % params.pairs.slots, params.pairs.first_map + pair.y / params.pairs.slots, pair.x - params.first_key, gl_VertexIndex);
     Instance instance = params.scene.instances.at[ids.x];
     View view = view_from(params.pairs, ids.y, params.view);
     uint vertex = params.scene.geometry.at[gl_VertexIndex] - params.scene.meshes.at[instance.mesh].first_vertex;
@@ -41,14 +43,14 @@ layout(location = 2) flat in uint holes;
 void main() {
     mat2x3 footprint = mat2x3(dFdx(position), dFdy(position));
     mat2 gradients = alpha_gradients();
-    if (SCENE_USES(TERRAIN) && holes != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
+#ifdef USERS_SHADER
     if (!USES(alpha_material.x, MASKED | BLENDED)) return;
-    if (USES(alpha_material.x, CUSTOM)) {
-        View view = view_from(params.pairs, ids.y, params.view);
-        Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
-        if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).alpha < 0.5) discard;
-    } else if (tested_alpha(params.scene, gradients) < 0.5) {
-        discard;
-    }
+    View view = view_from(params.pairs, ids.y, params.view);
+    Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
+    if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).alpha < 0.5) discard;
+#else
+    if (SCENE_USES(TERRAIN) && holes != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
+    if (USES(alpha_material.x, MASKED | BLENDED) && tested_alpha(params.scene, gradients) < 0.5) discard;
+#endif
 }
 #endif

@@ -1,10 +1,10 @@
 #version 460
 // SSAO, as GTAO: Jimenez and others, "Practical Real-Time Strategies for Accurate Indirect
 // Occlusion", 2016. In a few planes through the line of sight, it finds the horizon on each side and integrates the
-// cosine between them in closed form. Each pixel of a 4x4 block has other planes, which the denoiser averages.
+// cosine between them in closed form. Each site of a 4x4 block has other planes, which the denoiser averages.
 
 #include "common/normals.glsl"
-#include "common/view.glsl"
+#include "lighting/ssao/sites.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
@@ -15,6 +15,7 @@ PARAMS {
     // What is open, and what would be with nothing around.
     Storage sums;
     float radius;
+    uint shift;
 } params;
 
 const uint PLANES = 2, STEPS = 6;
@@ -25,18 +26,18 @@ float arc(float angle, float lean) {
 }
 
 void main() {
-    uvec2 pixel = thread_pixel();
     View view = params.view;
-    if (any(greaterThanEqual(pixel, view.size))) return;
+    uvec2 site = thread_pixel(), pixel = site_pixel(view, site, params.shift);
+    if (any(greaterThanEqual(site, site_count(view, params.shift)))) return;
     float depth = fetch(params.depth, pixel, 0).x;
     if (depth == 0.0) {
-        store(params.sums, pixel, vec4(0.0));
+        store(params.sums, site, vec4(0.0));
         return;
     }
     vec2 centre = vec2(pixel) + 0.5, sums = vec2(0.0);
     vec3 position = unproject(view, centre, depth), to_eye = direction_to_eye(view, position), normal = fetch_normal(params.normals, pixel);
     float reach = min(params.radius * view.focal_length / (view.clip_from_relative * vec4(position, 1.0)).w, float(view.size.y));
-    uint cell = pixel.x % 4 + pixel.y % 4 * 4;
+    uint cell = site.x % 4 + site.y % 4 * 4;
     for (uint plane = 0; plane < PLANES; plane++) {
         float turn = (float(plane) + (float(cell * 5 % 16) + 0.5) / 16.0) * (PI / float(PLANES));
         vec2 direction = vec2(cos(turn), sin(turn));
@@ -59,5 +60,5 @@ void main() {
             sums += length(projected) * vec2(arc(side * acos(min(horizon, 1.0)), lean), arc(lean + side * PI / 2.0, lean));
         }
     }
-    store(params.sums, pixel, vec4(sums, 0.0, 0.0));
+    store(params.sums, site, vec4(sums, 0.0, 0.0));
 }

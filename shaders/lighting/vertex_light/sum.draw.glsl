@@ -5,6 +5,7 @@
 #include "geometry/visibility/pixel.glsl"
 
 TARGET(R16G16B16A16_SFLOAT, NONE, 1, Nearest)
+FOR_EACH_USERS_SHADER(ROLE_VERTEX_LIT)
 
 PARAMS {
     Drawn drawn;

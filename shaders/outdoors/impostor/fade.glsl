@@ -10,7 +10,7 @@ struct StandIn {
 };
 
 StandIn stand_in_at(GpuSceneBuffers scene, uint slot, uint mesh, vec3 eye) {
-    InstanceTransform transform = load_transform(scene.transforms, slot);
+    InstanceTransform transform = scene.transforms.at[slot];
     Impostor it;
     vec3 centre;
     SCALARIZE(uint, mesh, same,

@@ -20,7 +20,7 @@ struct Sight {
 // `grain` is the metres that a pixel spans: anywhere, and besides that for each metre from the eye.
 Sight sight_of(GpuSceneBuffers scene, View view, uint slot, vec2 grain) {
     uint mesh = scene.instances.at[slot].mesh;
-    InstanceTransform transform = load_transform(scene.transforms, slot);
+    InstanceTransform transform = scene.transforms.at[slot];
     Impostor it;
     vec3 centre, half_size;
     SCALARIZE(uint, mesh, same,

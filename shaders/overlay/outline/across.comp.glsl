@@ -8,8 +8,7 @@ layout(local_size_x = 8, local_size_y = 8) in;
 PARAMS {
     IN(Outline) outlines;
     Texture mask;
-    Texture mask_depth;
-    // For each: the mark times 64 plus the distance, and the depth.
+    // For each: the mark times 64 plus the distance, negated if it lies to the left.
     Storage nearest;
     uvec2 size;
     uint reach;
@@ -32,6 +31,6 @@ void main() {
             second = found;
         }
     }
-    #define PACKED(it) vec2(it.x * 64.0 + (it.x > 0.0 ? abs(it.y - float(pixel.x)) : 0.0), fetch(params.mask_depth, uvec2(it.y, pixel.y), 0).x)
-    store(params.nearest, pixel, vec4(PACKED(best), PACKED(second)));
+    vec2 marks = vec2(best.x, second.x), offsets = (vec2(best.y, second.y) - float(pixel.x)) * sign(marks);
+    store(params.nearest, pixel, vec4(marks * mix(vec2(64.0), vec2(-64.0), lessThan(offsets, vec2(0.0))) + offsets, 0.0, 0.0));
 }

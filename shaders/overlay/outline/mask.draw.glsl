@@ -4,6 +4,7 @@
 #include "geometry/visibility/pixel.glsl"
 
 TARGET(R32_UINT, D32_SFLOAT, 1, Nearest)
+FOR_EACH_USERS_SHADER(SHAPING_ROLES)
 
 PARAMS {
     Drawn drawn;
@@ -12,6 +13,7 @@ PARAMS {
     Texture depth;
     uvec2 drawn_size;
     vec2 jitter;
+    uint draw_class;
 } params;
 
 #ifdef VERTEX
@@ -20,7 +22,8 @@ layout(location = 0) flat out uvec3 ids;
 
 void main() {
     ids = uvec3(params.members.at[gl_InstanceIndex], gl_VertexIndex);
-    gl_Position = place_vertex(params.drawn.scene, params.drawn.view, ids.x, gl_VertexIndex);
+    bool is_own = draw_class_of(params.drawn.scene, params.drawn.scene.instances.at[ids.x], OWN_ROLES) == params.draw_class;
+    gl_Position = is_own ? place_vertex(params.drawn.scene, params.drawn.view, ids.x, gl_VertexIndex) : NOWHERE;
 }
 #endif
 

@@ -1,94 +1,119 @@
 #version 460
 // Shades blended surfaces and quads as they are drawn, with the functions that shade the visibility buffer.
+//
+// Quads are sorted exactly, and may be hundreds deep, so they take no layer of the k-buffer. Those that lie behind a pixel's
+// layers are part of the tail. The others are drawn after the resolve, and go in under the layers that are nearer.
 
-#include "transparency/blend/order.glsl"
-#include "vfx/particle/records.glsl"
 #include "shading/shade.glsl"
-#include "geometry/visibility/pixel.glsl"
-
-// Where there is glass, this runs twice: for what the glass shows, and for what lies over it.
-EXPORT uint BLEND_ALL = 0u;
-EXPORT uint BLEND_UNDER_GLASS = 1u;
-EXPORT uint BLEND_OVER_GLASS = 2u;
+#include "transparency/blend/layers.glsl"
+#include "transparency/blend/vertex.glsl"
+#include "vfx/particle/surface.glsl"
 
 TARGET(R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Over)
+FOR_EACH_USERS_SHADER(ROLE_BLENDED | ROLE_QUAD)
+
+// This is the draw after the resolve.
+SWITCH(IS_RESOLVED);
 
 PARAMS {
     Drawn drawn;
     IN(uvec2) sorted;
     Quads quads;
-    // A triangle whose UVs are its second and third weights, which lets a quad be a hit like any other.
-    uint quad_mesh;
+    // Stand-ins without layers.
+    INOUT(uint) keys;
     Lighting lighting;
-    Texture glass_depth;
+    BlendPart part;
+    // The layers' colours: the first before the resolve, and the second after it.
+    Storage to_store[BLEND_LAYERS];
+    Texture stored[BLEND_LAYERS];
     // A stand-in without quads.
     Texture opaque_depth;
-    uint part;
+    uint quad_mesh;
 } params;
 
-const uint CLOCKWISE = 1, COUNTER_CLOCKWISE = 2, BOTH = 3;
-
 #ifdef VERTEX
-// The list's value, the windings that count, and the triangle.
-layout(location = 0) flat out uvec3 ids;
 layout(location = 1) flat out Quad quad;
 
 void main() {
-    GpuSceneBuffers scene = params.drawn.scene;
-    uint instance = gl_InstanceIndex;
-    if (HAS_QUADS && instance == QUAD) {
+    if (HAS_QUADS && gl_InstanceIndex == QUAD) {
         ids = uvec3(params.sorted.at[gl_VertexIndex / 4].y, BOTH, 0);
         Quad it = quad_at(params.quads, params.drawn.view, ids.x - QUAD);
         vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1 & 1) - 0.5;
         gl_Position = params.drawn.view.clip_from_relative * vec4(it.centre + mat2x3(it.right, it.down) * corner, 1.0);
         quad = it;
-        return;
+    } else if (HAS_LAYERS && !IS_RESOLVED) {
+        place_mesh(params.drawn, params.sorted);
+    } else {
+        gl_Position = NOWHERE;
     }
-    uint slot = params.sorted.at[instance >= TWO_SIDES ? (instance - TWO_SIDES) / 2 : instance].y;
-    bool fronts = instance < TWO_SIDES || instance % 2 == 1, is_flat = LOADS_AND_USES(scene.meshes.at[scene.instances.at[slot].mesh].flags, THIN | RIBBON);
-    ids = uvec3(slot, is_flat ? BOTH : fronts != is_mirrored(scene.transforms.at[slot]) ? COUNTER_CLOCKWISE : CLOCKWISE, gl_VertexIndex);
-    gl_Position = place_vertex(scene, params.drawn.view, slot, gl_VertexIndex);
 }
 #endif
 
 #ifdef FRAGMENT
 layout(early_fragment_tests) in;
-layout(location = 0) flat in uvec3 ids;
 layout(location = 1) flat in Quad quad;
 layout(location = 0) out vec4 result;
 
-Hit quad_hit(View view, vec3 position) {
-    vec3 across = quad.right / dot(quad.right, quad.right), along = quad.down / dot(quad.down, quad.down), offset = position - quad.centre;
-    vec2 place = clamp(offset * mat2x3(across, along), -0.5, 0.5), uv = quad.area.xy + quad.area.zw * (place + 0.5);
-    mat3 axes = mat3(safe_normalize(quad.right), -safe_normalize(quad.down), safe_normalize(cross(quad.down, quad.right)));
-    vec3 to_eye = direction_to_eye(view, position), face = safe_normalize(axes * vec3(place * vec2(1.0, -1.0) * quad.roundness, sign(dot(axes[2], to_eye))));
-    Mesh mesh = params.drawn.scene.meshes.at[params.quad_mesh];
-    return Hit(Instance(params.quad_mesh, quad.material, quad.layers, 0.0, 0, NONE, 0), mesh, load_corners(params.drawn.scene, mesh, uvec3(0, 1, 2)),
-        vec3(1.0 - uv.x - uv.y, uv), position, vec3(place.x, -place.y, 0.0), mat3(0.0), to_eye, face, across * quad.area.z, along * quad.area.w, axes, 1.0, quad.color);
+// The share of a quad that is left where it nears an opaque surface.
+float soft_edge(View view, uvec2 pixel, vec3 position) {
+    float depth = quad.softness > 0.0 ? fetch(params.opaque_depth, pixel, 0).x : 0.0;
+    return depth > 0.0 ? min(distance(unproject(view, gl_FragCoord.xy, depth), position) / quad.softness, 1.0) : 1.0;
+}
+
+// Its radiance and its alpha, not premultiplied.
+vec4 shade_fragment(uvec2 pixel, bool is_quad, out uint flags) {
+    GpuSceneBuffers scene = params.drawn.scene;
+    View view = params.drawn.view;
+    vec3 position = unproject(view, gl_FragCoord.xy, gl_FragCoord.z);
+    float edge = is_quad ? soft_edge(view, pixel, position) : 1.0;
+#ifndef USERS_SHADER
+    if (is_quad && is_plain(scene, quad)) {
+        flags = scene.materials.at[quad.material].flags;
+        vec4 color = plain_color(scene, quad, position, steps_at(view, position, gl_FragCoord.xy, gl_FragCoord.z));
+        vec3 radiance = scene.materials.at[quad.material].emissive * params.lighting.exposure + color.rgb * params.lighting.unlit_exposure;
+        float clear = fog_transmittance(params.lighting.fog, position, direction_to_eye(view, position));
+        return vec4(fogged(params.lighting.fog, flags, radiance, clear), color.a * edge);
+    }
+#endif
+    Hit hit = is_quad ? quad_hit(scene, view, quad, params.quad_mesh, position) : find_hit(scene, view, ids.x, params.drawn.selected_lods.at[ids.x].level, ids.z, position);
+    Surface surface = material_surface(scene, view, hit, footprint_at(view, hit, gl_FragCoord.xy, gl_FragCoord.z), ALL_MAPS);
+    if (is_quad) surface.flags = surface.flags & ~(VERTEX_LIT | TRANSMISSION) | BILLBOARD;
+    flags = surface.flags;
+    surface.alpha *= edge;
+    return surface.alpha > 0.0 ? vec4(shade(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0)), surface.alpha) : vec4(0.0);
+}
+
+// False if the fragment belongs to the tail.
+bool store_as_layer(uvec2 pixel, vec4 color) {
+    PixelLayers layers = layers_at(uintIn(params.keys), params.drawn.view, pixel);
+    uint own = NONE, reach = coplanar_keys(params.drawn.view) / 4;
+    [[unroll]] for (uint layer = 0; layer < BLEND_LAYERS; layer++) {
+        if (layer < layers.count && (layers.keys[layer] & ~1u) - layer_key(gl_FragCoord.z) + reach <= 2 * reach) own = layer;
+    }
+    if (own == NONE || atomicOr(params.keys.at[first_layer_key(params.drawn.view, pixel) + own], 1) % 2 == 1) return false;
+    [[unroll]] for (uint layer = 0; layer < BLEND_LAYERS; layer++) {
+        if (layer == own) store(params.to_store[layer], pixel, color);
+    }
+    return true;
 }
 
 void main() {
     uvec2 pixel = whole(gl_FragCoord.xy);
-    bool wanted = (ids.y & (gl_FrontFacing ? COUNTER_CLOCKWISE : CLOCKWISE)) != 0;
-    if (SCENE_USES(TRANSMISSION) && params.part != BLEND_ALL) {
-        float glass = fetch(params.glass_depth, pixel, 0).x;
-        wanted = wanted && (glass > 0.0 && gl_FragCoord.z >= glass) == (params.part == BLEND_OVER_GLASS);
-    }
+    bool is_quad = HAS_QUADS && (!HAS_LAYERS || IS_RESOLVED || ids.x >= QUAD);
     result = vec4(0.0);
-    if (!wanted) return;
+    if (!is_wanted(params.part, pixel)) return;
+    if (HAS_LAYERS && is_quad && (layer_key(gl_FragCoord.z) >= layers_at(uintIn(params.keys), params.drawn.view, pixel).furthest) != IS_RESOLVED) return;
 
-    View view = params.drawn.view;
-    vec3 position = unproject(view, gl_FragCoord.xy, gl_FragCoord.z);
-    bool is_quad = HAS_QUADS && ids.x >= QUAD;
-    Hit hit = is_quad ? quad_hit(view, position) : find_hit(params.drawn.scene, view, ids.x, params.drawn.selected_lods.at[ids.x].level, ids.z, position);
-    Surface surface = material_surface(params.drawn.scene, view, hit, footprint_at(view, hit, gl_FragCoord.xy, gl_FragCoord.z), ALL_MAPS);
-    if (is_quad) {
-        surface.flags &= ~(VERTEX_LIT | TRANSMISSION);
-        float depth = fetch(params.opaque_depth, pixel, 0).x;
-        if (quad.softness > 0.0 && depth > 0.0) surface.alpha *= min(distance(unproject(view, gl_FragCoord.xy, depth), position) / quad.softness, 1.0);
-    }
-    if (surface.alpha > 0.0) {
-        result = vec4(shade(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0)), USES(surface.flags, ADDITIVE) ? 0.0 : 1.0) * surface.alpha;
+    uint flags;
+    vec4 shaded = shade_fragment(pixel, is_quad, flags);
+    if (!(shaded.a > 0.0)) return;
+    result = vec4(shaded.rgb, USES(flags, ADDITIVE) ? 0.0 : 1.0) * shaded.a;
+    if (IS_RESOLVED) {
+        // It is dimmed by the nearer layers, and gives back what blending will take from them.
+        vec4 nearer = layers_before(layers_at(uintIn(params.keys), params.drawn.view, pixel), params.stored, pixel, layer_key(gl_FragCoord.z) + 2);
+        result.rgb = result.rgb * (1.0 - nearer.a) + nearer.rgb * result.a;
+    } else if (HAS_LAYERS && !is_quad && shaded.a > 2.0 * LEAST_LAYER_ALPHA && store_as_layer(pixel, result)) {
+        result = vec4(0.0);
     }
 }
 #endif

@@ -1,4 +1,7 @@
-// The list of all that is blended, furthest first. A value is an instance's slot, or `QUAD` plus a quad's number.
+// The list of all that is blended, furthest first. Where users' shaders need draws of their own, it is cut into slices
+// of depth, and each slice is drawn class by class. A key is then a state: the slice times the classes, plus the class.
+//
+// A value is an instance's slot, or `QUAD` plus a quad's number.
 
 #include "common/bindings.glsl"
 

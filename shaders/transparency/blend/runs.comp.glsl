@@ -1,5 +1,5 @@
 #version 460
-// Marks where a command starts. One draws a run of quads, or of instances of one level.
+// Marks where a command starts. One draws a run of quads, or of instances of one level, within one state.
 
 #include "transparency/blend/order.glsl"
 #include "gpu_scene/records.glsl"
@@ -13,6 +13,7 @@ PARAMS {
     IN(SelectedLod) selected_lods;
     // Keyed NONE inside a run. The value is the place in the list, with `TWO_SIDES` if backs are drawn first.
     OUT(uvec2) starts;
+    uint is_sliced;
 } params;
 
 uint kind_at(uint index) {
@@ -27,6 +28,7 @@ void main() {
     uint index = thread_index();
     if (index >= params.count.at[0]) return;
     uint kind = kind_at(index);
-    bool starts = index % QUADS_AT_ONCE == 0 || kind != kind_at(max(index, 1) - 1);
+    uint before = max(index, 1) - 1;
+    bool starts = index % QUADS_AT_ONCE == 0 || kind != kind_at(before) || (params.is_sliced != 0 && params.sorted.at[index].x != params.sorted.at[before].x);
     params.starts.at[index] = uvec2(starts ? 0 : NONE, index | kind & TWO_SIDES);
 }

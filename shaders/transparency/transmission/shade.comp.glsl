@@ -2,11 +2,15 @@
 // Shades the nearest glass at each pixel, looking what lies behind it up in the picture so far.
 
 #include "shading/shade.glsl"
+#include "geometry/material_class/tiles.glsl"
 #include "geometry/visibility/pixel.glsl"
 
 layout(local_size_x = TILE_SIZE, local_size_y = TILE_SIZE) in;
 
+FOR_EACH_USERS_SHADER(ROLE_GLASS)
+
 PARAMS {
+    ClassTiles tiles;
     Drawn drawn;
     Lighting lighting;
     Texture visibility;
@@ -49,9 +53,10 @@ vec3 refracted(Surface surface, float ior, uvec2 pixel, float depth) {
 }
 
 void main() {
-    uvec2 pixel = thread_pixel();
+    uvec2 tile = own_tile(params.tiles), pixel = TILE_SIZE * tile + place_in_tile();
     if (any(greaterThanEqual(pixel, params.drawn.view.size))) return;
     uvec2 visible = fetch_uint(params.visibility, pixel).xy;
+    if (!is_of_class(params.tiles, params.drawn.scene, visible.x, OWN_ROLES)) return;
     float depth = fetch(params.depth, pixel, 0).x;
     vec4 color = fetch(params.under, pixel, 0);
     if (visible.x != 0 && depth >= fetch(params.opaque_depth, pixel, 0).x) {
@@ -63,7 +68,7 @@ void main() {
             vec3 seen = refracted(surface, max(ior + spread * float(channel - 1), 1.0), pixel, depth);
             behind = mix(behind, seen, greaterThanEqual(ivec3(0, 1, 2), ivec3(channel)));
         }
-        color = mix(color, vec4(shade(surface, params.lighting, Tile(gl_WorkGroupID.xy, true), behind), 1.0), surface.alpha);
+        color = mix(color, vec4(shade(surface, params.lighting, Tile(tile, true), behind), 1.0), surface.alpha);
     }
     store(params.color, pixel, color);
 }

@@ -132,6 +132,11 @@ uint find_emitter(IN(Emitter) emitters, uint count, uint slot) {
     return found;
 }
 
+uint quad_material(Quads quads, uint number) {
+    if (number >= quads.particle_slots) return quads.sprites.at[number - quads.particle_slots].material;
+    return quads.emitters.at[find_emitter(quads.emitters, quads.emitter_count, number)].material;
+}
+
 void turn(inout Quad it, View view, vec2 size, float angle) {
     it.right = (view.right * cos(angle) + view.up * sin(angle)) * size.x;
     it.down = (view.right * sin(angle) - view.up * cos(angle)) * size.y;

@@ -2,6 +2,7 @@
 
 mod blur;
 mod clock;
+mod compilation;
 pub(crate) mod curve;
 mod flags;
 mod picture;
@@ -14,6 +15,7 @@ mod work_list;
 
 pub(crate) use blur::{bloom, blur, copy, paint};
 pub(crate) use clock::Clock;
+pub(crate) use compilation::{Built, Compilation, Compiled, Reloading};
 pub(crate) use flags::FlagCounts;
 pub use picture::Picture;
 pub use settings::{DebugView, DeviceOptions, PipelineProgress, Precompile, RenderSettings};

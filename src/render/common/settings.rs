@@ -84,7 +84,8 @@ impl RenderSettings {
 /// When [`draw`](crate::Renderer::draw) has the general pipelines compiled, which can draw any scene.
 ///
 /// Once they are, no frame waits for the driver's compiler. Faster pipelines for the scene at hand are compiled in the
-/// background, and draw the same picture. A capture always waits for those.
+/// background, and draw the same picture. So are users' shaders that come after the first frame, which are drawn once they
+/// are ready. A capture always waits for both.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[doc(alias("shader stutter", "ubershader", "PSO", "warm-up"))]
 #[non_exhaustive]
@@ -105,7 +106,7 @@ pub enum Precompile {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct PipelineProgress {
-    /// From 0 before the first frame, to 1.
+    /// From 0 before the first frame, to 1. It falls again while users' shaders are loading or compiling.
     pub fraction: f32,
 }
 

@@ -1,12 +1,10 @@
 //! One frame, from top to bottom: what all cameras share, and then each render target. See [`view`] for each picture.
 
 mod compose;
-mod features;
 mod session;
 mod target;
 mod view;
 
-pub(crate) use features::FEATURES;
 use scoria_engine::Blend;
 use scoria_vk::{ImageHandle, Load};
 pub(crate) use session::{Job, Session};
@@ -27,7 +25,7 @@ impl Session {
         #[cfg(feature = "shaders")]
         self.gpu_scene.features.get_mut::<RunningPasses>().follow(scene);
         let (cameras, views) = (self.views.gather(scene, target.size(), settings), &mut self.views);
-        // Each of `FEATURES` uploads what changed. `step` then finds one by its type.
+        // Each feature uploads what changed. `step` then finds one by its type.
         let frame = &mut self.gpu_scene.begin_frame(&mut self.graph, scene, &cameras, settings)?;
         frame.step(Outlines::gather)?;
         frame.step(|gizmos: &mut GizmoBuffer, frame| gizmos.gather(frame.graph, lines))?;

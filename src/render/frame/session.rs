@@ -6,7 +6,6 @@ use glam::Vec3;
 use scoria_engine::{Pen, Scene};
 use scoria_vk::{Buffer, Device, Graph, Image, Instance, Surface, Swapchain, Window};
 
-use super::features::FEATURES;
 use crate::error::Result;
 use crate::render::common::{DeviceOptions, PassStats, PipelineProgress, RenderSettings, Stats, Views};
 use crate::render::gpu_scene::GpuScene;
@@ -21,8 +20,13 @@ pub(crate) struct Session {
     pub(super) swapchain: Option<Swapchain>,
     pub(super) offscreen: Option<Image>,
     pub(super) has_begun_precompiling: bool,
+    /// The most of users' programs that a frame has gone without, since one had them all.
+    pub(super) most_put_off: usize,
     pub(crate) pipeline_progress: PipelineProgress,
     instance: Arc<Instance>,
+    /// Last, so that all that is still to be compiled has been given up.
+    #[cfg(feature = "shaders")]
+    _compiler: scoria_glsl::BackgroundGuard,
 }
 
 /// What a frame draws.
@@ -39,7 +43,7 @@ impl Session {
         let device = Device::new(&instance, options.device.as_deref(), surface.as_ref(), &options.faults)?;
         Ok(Self {
             graph: Graph::new(&device)?,
-            gpu_scene: GpuScene::new(&device, FEATURES)?,
+            gpu_scene: GpuScene::new(&device)?,
             views: Views::default(),
             counters: [
                 Buffer::readback(&device, "statistics", COUNTERS)?,
@@ -49,7 +53,10 @@ impl Session {
             offscreen: None,
             has_begun_precompiling: false,
             pipeline_progress: PipelineProgress::default(),
+            most_put_off: 0,
             instance,
+            #[cfg(feature = "shaders")]
+            _compiler: scoria_glsl::BackgroundGuard,
         })
     }
 

@@ -17,7 +17,15 @@ impl Session {
     /// `before_present` is called just before a window is given the frame.
     pub(in crate::render) fn draw(&mut self, job: Job<'_>, size: [u32; 2], before_present: &dyn Fn()) -> Result<bool> {
         self.graph.begin()?;
-        self.precompile(job.settings.precompile);
+        let precompiled = self.precompile(job.settings.precompile);
+        let is_drawn = self.draw_begun(job, size, before_present)?;
+        let put_off = if is_drawn { self.graph.programs_put_off() } else { self.most_put_off };
+        self.most_put_off = if put_off == 0 { 0 } else { self.most_put_off.max(put_off) };
+        self.pipeline_progress.fraction = precompiled.min(1.0 - put_off as f32 / self.most_put_off.max(1) as f32);
+        Ok(is_drawn)
+    }
+
+    fn draw_begun(&mut self, job: Job<'_>, size: [u32; 2], before_present: &dyn Fn()) -> Result<bool> {
         let Some(swapchain) = &mut self.swapchain else {
             let desc = ImageDesc::new(OFFSCREEN_FORMAT, size);
             let kept = self.offscreen.take().filter(|image| image.desc() == desc);
@@ -34,18 +42,23 @@ impl Session {
         Ok(true)
     }
 
-    /// For the frame being built.
-    fn precompile(&mut self, when: Precompile) {
+    /// For the frame being built. Returns the share of the engine's own pipelines that is done.
+    fn precompile(&mut self, when: Precompile) -> f32 {
         let device = self.graph.device();
         if when == Precompile::Off || (when == Precompile::Auto && device.is_software()) {
-            return self.pipeline_progress.fraction = 1.0;
+            return 1.0;
         }
-        if !std::mem::replace(&mut self.has_begun_precompiling, true) {
+        let is_first = !std::mem::replace(&mut self.has_begun_precompiling, true);
+        if is_first {
             let screen = self.swapchain.as_ref().map_or(OFFSCREEN_FORMAT, Swapchain::format);
             device.precompile(PROGRAMS, screen, Targets::can_multisample(device));
         }
-        self.pipeline_progress.fraction = device.precompiled(when != Precompile::Background);
+        let done = device.precompiled(when != Precompile::Background);
         self.graph.allow_general_pipelines();
+        if !is_first || when == Precompile::Background {
+            self.graph.allow_putting_off();
+        }
+        done
     }
 
     /// Until every camera that traces has all its samples.

@@ -11,9 +11,10 @@ use crate::error::Result;
 use crate::render::common::{RenderSettings, Sorted, SparseKeys, Table, new_work_list, sort_sparse};
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::shaders::{
-    COMMAND_THREADS, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups, CullParams, DISPLACED,
-    DrawCommand, Drawn, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN,
-    STATE_FRONTS, STATE_IMPOSTOR, STATE_SOFT_RASTER_CARD, STATE_SPECIAL, SelectedLod, TERRAIN, THIN, View,
+    BLENDED, COMMAND_THREADS, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups, CullParams,
+    DISPLACED, DrawCommand, Drawn, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, ROLE_BLENDED, ROLE_DISPLACED,
+    ROLE_GLASS, ROLE_MASKED, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_FRONTS, STATE_IMPOSTOR, STATE_SPECIAL,
+    STATE_USERS, SelectedLod, TERRAIN, THIN, View, VisibilitySpecial,
 };
 
 /// A thread draws an eighth of a speck's triangles, so they have to be few.
@@ -31,8 +32,38 @@ pub(crate) struct DrawList {
     pub(crate) counts: BufferHandle<u32>,
 }
 
+/// What a visibility buffer holds.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Surfaces {
+    Opaque,
+    Glass,
+    /// Glass, and what is blended.
+    Picked,
+}
+
+impl Surfaces {
+    /// A user's shader that has none of these is not drawn by a program of its own.
+    pub(super) fn roles(self) -> u32 {
+        match self {
+            Self::Opaque => ROLE_MASKED | ROLE_DISPLACED,
+            Self::Glass => ROLE_GLASS,
+            Self::Picked => ROLE_GLASS | ROLE_BLENDED,
+        }
+    }
+
+    /// The flags of what needs the special shader.
+    pub(super) fn special_flags(self) -> u32 {
+        MASKED | DISPLACED | THIN | TERRAIN | IMPOSTOR | if self == Self::Opaque { 0 } else { BLENDED }
+    }
+}
+
 impl DrawList {
-    /// The keys are a state below `states`, times the scene's slots for levels, plus a level.
+    /// A key is this plus a level. See `shaders/geometry/cull/state.glsl`.
+    pub(crate) fn first_key(gpu_scene: &GpuSceneHandles, state: u32) -> u32 {
+        state * gpu_scene.lod_slots() + if state >= STATE_USERS { SOFT_RASTER_CARD_KEYS } else { 0 }
+    }
+
+    /// The keys are of the states below `states`.
     pub(crate) fn of(
         graph: &mut Graph,
         gpu_scene: &GpuSceneHandles,
@@ -180,7 +211,7 @@ impl<'a> Culling<'a> {
             test_occlusion,
         };
         graph.compute_indirect("cull early", (&self.visited, 0), gpu_scene.specialise(shader));
-        self.by_state(graph, keys, counters)
+        self.by_state(graph, keys, Surfaces::Opaque, counters)
     }
 
     pub(super) fn late(
@@ -220,7 +251,7 @@ impl<'a> Culling<'a> {
             lod_slots: gpu_scene.lod_slots(),
         };
         graph.compute_indirect("cull late", (&self.visited, 0), gpu_scene.specialise(shader));
-        self.by_state(graph, keys, counters)
+        self.by_state(graph, keys, Surfaces::Opaque, counters)
     }
 
     /// One for each slot.
@@ -238,15 +269,15 @@ impl<'a> Culling<'a> {
         &self,
         graph: &mut Graph,
         keys: SparseKeys,
+        surfaces: Surfaces,
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
-        let states = match () {
-            () if self.gpu_scene.uses(IMPOSTOR) => STATE_SOFT_RASTER_CARD + 1,
-            () if self.gpu_scene.uses(MASKED | DISPLACED | THIN | TERRAIN) => STATE_IMPOSTOR,
-            () => STATE_FRONTS + STATE_SPECIAL,
+        let states = match self.gpu_scene.last_draw_class::<VisibilitySpecial>(surfaces.roles()) {
+            classes if classes > 0 || self.gpu_scene.uses(IMPOSTOR) => STATE_USERS + 3 * classes,
+            _ if self.gpu_scene.uses(surfaces.special_flags()) => STATE_IMPOSTOR,
+            _ => STATE_FRONTS + STATE_SPECIAL,
         };
-        let cards = if states > STATE_SOFT_RASTER_CARD { SOFT_RASTER_CARD_KEYS } else { 0 };
-        let sorted = sort_sparse(graph, keys, states * self.gpu_scene.lod_slots() + cards)?;
+        let sorted = sort_sparse(graph, keys, DrawList::first_key(self.gpu_scene, states))?;
         Ok(DrawList::of(graph, self.gpu_scene, sorted, states, counters))
     }
 }

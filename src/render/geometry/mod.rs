@@ -1,10 +1,12 @@
-//! From instances to the visibility buffer: culling, HiZ, rasterising and motion vectors.
+//! From instances to the visibility buffer: culling, HiZ, rasterising, material classes and motion vectors.
 
 mod cull;
 pub(crate) mod hiz;
+mod material_class;
 pub(crate) mod motion;
 mod soft_raster;
 pub(crate) mod visibility;
 
-pub(crate) use cull::{Culling, DrawList};
+pub(crate) use cull::{Culling, DrawList, Surfaces};
+pub(crate) use material_class::MaterialTiles;
 pub(crate) use visibility::{GBuffer, Shaded, Targets, Visible, color_image, rasterise};

@@ -1,18 +1,19 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{BlendDepthState, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load};
+use scoria_vk::{BlendDepthState, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Raster};
 
-use super::cull::{Culling, DrawList};
+use super::cull::{Culling, DrawList, Surfaces};
 use super::hiz;
+use super::material_class::MaterialTiles;
 use super::soft_raster::SoftRaster;
 use crate::error::Result;
 use crate::render::gpu_scene::ViewContext;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::shaders::{
-    Backdrop, HAS_MSAA, HAS_SSR, ImpostorRaster, Lighting, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR,
-    STATE_MIRRORED, STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve,
-    VisibilityShade, VisibilitySpecial,
+    BLENDED, Backdrop, HAS_MSAA, HAS_SSR, IMPOSTOR, ImpostorRaster, Lighting, MASKED, STATE_BOTH_SIDES, STATE_FRONTS,
+    STATE_IMPOSTOR, STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, View, VisibilityFarthest, VisibilityNormals,
+    VisibilityRaster, VisibilityResolve, VisibilityShade, VisibilitySpecial,
 };
 
 pub(crate) struct Targets {
@@ -39,15 +40,25 @@ pub(crate) struct Visible<'a> {
     /// The nearest triangle of each pixel.
     pub(crate) targets: Targets,
     pub(crate) hiz: ImageHandle,
+    pub(super) tiles: MaterialTiles<'a>,
 }
 
 impl GBuffer {
-    pub(crate) fn new(cx: &mut ViewContext<'_>, Visible { culling, targets, .. }: &Visible<'_>) -> Self {
+    pub(crate) fn new(cx: &mut ViewContext<'_>, Visible { culling, targets, tiles, .. }: &Visible<'_>) -> Self {
         let (Targets { visibility, depth }, pairs) =
             (targets, ImageDesc::new(Format::R16G16_SFLOAT, culling.view.size));
         let [mut normals, motion] = ["normals", "motion"].map(|name| cx.graph.image(name, pairs));
-        let shader = VisibilityNormals { drawn: culling.drawn(), visibility, depth, normals: &mut normals };
-        cx.graph.compute("normals", Dispatch::Grid(culling.view.size.into()), culling.gpu_scene.specialise(shader));
+        let mut pass = cx.graph.compute_pass("normals");
+        for class in tiles.dispatches::<VisibilityNormals>() {
+            let shader = VisibilityNormals {
+                tiles: class.tiles,
+                drawn: culling.drawn(),
+                visibility,
+                depth,
+                normals: &mut normals,
+            };
+            class.run(&mut pass, shader);
+        }
         Self { depth: depth.level(0), mesh_depth: depth.level(0), normals, motion }
     }
 }
@@ -129,31 +140,53 @@ pub(crate) fn draw<'a>(cx: &mut ViewContext<'a>) -> Result<Visible<'a>> {
     let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, gpu_scene.uses(HAS_MSAA)));
     pose::pose(graph, gpu_scene, counters);
     culling.features.after_cull(graph, gpu_scene, view, Some(&culling.history));
-    rasterise(graph, "draw early", &culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
+    rasterise(
+        graph,
+        "draw early",
+        &culling,
+        (&early, Surfaces::Opaque, soft_raster.as_mut()),
+        &mut samples,
+        Load::Clear,
+    );
     let farthest = samples.farthest(graph, &culling);
     let hiz = hiz::build(graph, &farthest);
     let late = culling.settings.culls_occluded().then(|| culling.late(graph, &hiz, counters)).transpose()?;
     culling.view = view;
     if frozen.is_some() {
-        rasterise(graph, "draw early", &culling, (&early, soft_raster.as_mut()), &mut samples, Load::Clear);
+        rasterise(
+            graph,
+            "draw early",
+            &culling,
+            (&early, Surfaces::Opaque, soft_raster.as_mut()),
+            &mut samples,
+            Load::Clear,
+        );
     }
     if let Some(late) = late {
         pose::pose(graph, gpu_scene, counters);
-        rasterise(graph, "draw late", &culling, (&late, soft_raster.as_mut()), &mut samples, Load::Keep);
+        rasterise(
+            graph,
+            "draw late",
+            &culling,
+            (&late, Surfaces::Opaque, soft_raster.as_mut()),
+            &mut samples,
+            Load::Keep,
+        );
     }
     let targets = samples.resolved(graph, &culling);
-    Ok(Visible { culling, samples, targets, hiz })
+    let tiles = MaterialTiles::classify::<VisibilityShade>(graph, gpu_scene, &samples.visibility);
+    Ok(Visible { culling, samples, targets, hiz, tiles })
 }
 
 pub(crate) fn rasterise(
     graph: &mut Graph,
     name: &'static str,
     culling: &Culling<'_>,
-    (list, mut soft_raster): (&DrawList, Option<&mut SoftRaster>),
+    (list, surfaces, mut soft_raster): (&DrawList, Surfaces, Option<&mut SoftRaster>),
     targets: &mut Targets,
     load: Load,
 ) {
-    let (Culling { gpu_scene, view, .. }, DrawList { sorted, counts, .. }) = (culling, list);
+    let (Culling { gpu_scene, view, .. }, DrawList { sorted, .. }) = (culling, list);
     soft_raster.iter_mut().for_each(|it| it.draw(graph, culling, list));
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
     let shader = VisibilityRaster {
@@ -164,20 +197,25 @@ pub(crate) fn rasterise(
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
     };
-    pass.shader(gpu_scene.specialise(shader));
-    for first in [0, STATE_SPECIAL].into_iter().filter(|it| it + STATE_FRONTS < counts.capacity() as u32) {
-        if first == STATE_SPECIAL {
-            pass.shader(gpu_scene.specialise(VisibilitySpecial { drawn: culling.drawn(), sorted }));
-        }
+    let draw_faces = |pass: &mut Raster<'_>, first: u32| {
         for (state, faces) in [
             (STATE_FRONTS, Faces::CounterClockwise),
             (STATE_MIRRORED, Faces::Clockwise),
             (STATE_BOTH_SIDES, Faces::Both),
         ] {
-            pass.indirect(list.state(gpu_scene, first + state, faces));
+            pass.indirect(list.state(gpu_scene, first + state - STATE_FRONTS, faces));
         }
+    };
+    draw_faces(pass.shader(gpu_scene.specialise(shader)), STATE_FRONTS);
+    let tested = if surfaces == Surfaces::Picked { MASKED | BLENDED } else { MASKED };
+    let special = VisibilitySpecial { drawn: culling.drawn(), sorted, tested };
+    if gpu_scene.uses(surfaces.special_flags()) {
+        draw_faces(pass.shader(gpu_scene.specialise(special)), STATE_FRONTS + STATE_SPECIAL);
     }
-    if counts.capacity() as u32 > STATE_IMPOSTOR {
+    for class in gpu_scene.users_variants::<VisibilitySpecial>(surfaces.roles()) {
+        draw_faces(pass.shader((special, class.variant)), STATE_USERS + 3 * (class.draw_class - 1));
+    }
+    if gpu_scene.uses(IMPOSTOR) {
         pass.shader(gpu_scene.specialise(ImpostorRaster { scene: gpu_scene.buffers(), view: *view, sorted }));
         pass.indirect(list.state(gpu_scene, STATE_IMPOSTOR, Faces::Both));
     }
@@ -187,7 +225,7 @@ pub(crate) fn rasterise(
 /// The occlusion and the vertex light count if the view has their features.
 pub(crate) fn shade(
     cx: &mut ViewContext<'_>,
-    Visible { culling, samples: Targets { visibility, depth }, .. }: &Visible<'_>,
+    Visible { culling, samples: Targets { visibility, depth }, tiles, .. }: &Visible<'_>,
     lighting: Lighting<'_>,
     backdrop: Backdrop,
     given: [Option<ImageHandle>; 2],
@@ -197,18 +235,26 @@ pub(crate) fn shade(
         (color_image(graph, &culling.view), given.each_ref().map(|it| it.as_ref().unwrap_or(depth)));
     let [mut mirrored, mut reflected] = [(); 2]
         .map(|()| if culling.gpu_scene.uses(HAS_SSR) { color_image(graph, &culling.view) } else { color.level(0) });
-    let shader = VisibilityShade {
-        drawn: culling.drawn(),
-        lighting,
-        visibility,
-        depth,
-        occlusion,
-        vertex_light,
-        mirrored: &mut mirrored,
-        reflected: &mut reflected,
-        color: &mut color,
-        backdrop,
-    };
-    graph.compute("shade", Dispatch::Grid(culling.view.size.into()), culling.gpu_scene.specialise(shader));
+    let mut pass = graph.compute_pass("shade");
+    for (index, class) in tiles.dispatches::<VisibilityShade>().enumerate() {
+        // Classes then share pixels.
+        if index > 0 && culling.gpu_scene.uses(HAS_MSAA) {
+            pass.split();
+        }
+        let shader = VisibilityShade {
+            tiles: class.tiles,
+            drawn: culling.drawn(),
+            lighting,
+            visibility,
+            depth,
+            occlusion,
+            vertex_light,
+            mirrored: &mut mirrored,
+            reflected: &mut reflected,
+            color: &mut color,
+            backdrop,
+        };
+        class.run(&mut pass, shader);
+    }
     Shaded { color, mirrored, reflected }
 }

@@ -14,7 +14,7 @@ use scoria_engine::{Blend, Handle, Layers, Scene, SceneReader, Shader};
 use scoria_vk::{BlendDepthState, Device, Dispatch, Graph, ImageHandle, Load, MOST_GROUPS};
 
 use super::common::RenderView;
-use super::gpu_scene::{FrameContext, RenderFeature, ViewContext};
+use super::gpu_scene::{FrameContext, RenderFeature, ViewContext, register_feature};
 use super::post::blend_state;
 use crate::error::{Error, Result};
 
@@ -156,6 +156,8 @@ struct Running {
     all: Vec<(u64, Box<dyn GpuPass>)>,
     programs: GamePrograms,
 }
+
+register_feature!(RunningPasses);
 
 impl RenderFeature for RunningPasses {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

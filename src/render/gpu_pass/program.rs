@@ -5,10 +5,11 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 use scoria_engine::{Error, Handle, Shader, WeakHandle};
 use scoria_glsl::{Access, DynamicProgram, Parameter};
-use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Device, Graph, Program, Recompiled, Stages, Variant};
+use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Graph, Program, Shader as _, Stages, Variant};
 
 use super::buffer::{Argument, Given};
 use crate::error::Result;
+use crate::render::common::{Built, Compiled, Reloading};
 
 const PRELUDE: &str = include_str!("../../../shaders/common/params.glsl");
 /// What desktop GPUs allow.
@@ -22,20 +23,18 @@ struct Entry {
     shader: WeakHandle<Shader>,
     /// The last that was tried.
     revision: Option<u64>,
-    /// The last form that compiled.
-    compiled: Option<Arc<Compiled>>,
+    program: Reloading<Arc<Interface>>,
     has_complained: bool,
 }
 
-struct Compiled {
-    code: Arc<Recompiled>,
+struct Interface {
     group_size: [u32; 3],
     parameters: Vec<Parameter>,
 }
 
 /// A program with a value for each of its parameters.
 pub(super) struct Bound<const DRAWS: bool> {
-    compiled: Arc<Compiled>,
+    compiled: Compiled<Arc<Interface>>,
     values: Vec<Value>,
 }
 
@@ -58,18 +57,23 @@ impl GamePrograms {
         mut arguments: Vec<Argument<'_>>,
         defaults: &[(&str, &[u8])],
     ) -> Result<Option<Bound<DRAWS>>> {
-        let new = || Entry { shader: handle.downgrade(), revision: None, compiled: None, has_complained: false };
+        let new =
+            || Entry { shader: handle.downgrade(), revision: None, program: Reloading::new(), has_complained: false };
         let entry = self.0.entry((handle.id(), DRAWS)).or_insert_with(new);
         let (revision, shader) = (handle.revision(), handle.read());
         let blame = |why: String| Error::Shader(format!("{}{why}", shader.code().0));
         if entry.revision.replace(revision) != Some(revision) && shader.code() != ("", "") {
-            let compiled = compile(graph.device(), &shader, DRAWS).map(|it| entry.compiled = Some(Arc::new(it)));
-            entry.has_complained = compiled.is_err();
-            handle.judge(compiled.map_err(blame));
+            let shader = shader.clone();
+            entry.program.start(Bound::<DRAWS>::program(), move || compile(&shader, DRAWS));
         }
-        let Some(compiled) = entry.compiled.clone() else { return Ok(None) };
+        // A step that a simulation missed could not be made up for.
+        if let Some(verdict) = entry.program.advance(graph, true) {
+            entry.has_complained = verdict.is_err();
+            handle.judge(verdict.map_err(blame));
+        }
+        let Some(compiled) = entry.program.current.clone() else { return Ok(None) };
         let mut values = Vec::new();
-        for Parameter { name, size, access, .. } in &compiled.parameters {
+        for Parameter { name, size, access, .. } in &compiled.found.parameters {
             let default = || defaults.iter().find(|it| it.0 == name).map(|it| Given::Value(it.1.to_vec()));
             let given = arguments.iter().position(|it| it.name == name).map(|it| arguments.swap_remove(it).given);
             let fault = match (given.or_else(default), access) {
@@ -95,7 +99,7 @@ impl GamePrograms {
 }
 
 /// An error is what follows the file's name.
-fn compile(device: &Arc<Device>, shader: &Shader, draws: bool) -> std::result::Result<Compiled, String> {
+fn compile(shader: &Shader, draws: bool) -> std::result::Result<Built<Arc<Interface>>, String> {
     if shader.code().1.contains('\0') {
         return Err(": it is not UTF-8 text".into());
     }
@@ -115,12 +119,12 @@ fn compile(device: &Arc<Device>, shader: &Shader, draws: bool) -> std::result::R
     } else if group_size.iter().product::<u32>() > MOST_THREADS {
         return Err(format!(": its work group is past the limit of {MOST_THREADS} threads"));
     }
-    Ok(Compiled { code: Recompiled::new(device, stages, Some(group_size)), group_size, parameters })
+    Ok(Built { stages, group_size: Some(group_size), found: Arc::new(Interface { group_size, parameters }) })
 }
 
 impl<const DRAWS: bool> Bound<DRAWS> {
     pub(super) fn group_size(&self) -> [u32; 3] {
-        self.compiled.group_size
+        self.compiled.found.group_size
     }
 }
 
@@ -133,7 +137,9 @@ impl<const DRAWS: bool> scoria_vk::Shader for Bound<DRAWS> {
     }
 
     fn bind(self, to: &mut Binder<'_>) {
-        for (&Parameter { offset, access, is_used_by, .. }, value) in self.compiled.parameters.iter().zip(self.values) {
+        for (&Parameter { offset, access, is_used_by, .. }, value) in
+            self.compiled.found.parameters.iter().zip(self.values)
+        {
             let stages = Stages::all().iter().zip(is_used_by).filter(|it| it.1).map(|it| it.0).collect();
             match (value, access) {
                 (Value::Bytes(bytes), _) => to.bytes(offset, &bytes),

@@ -1,6 +1,6 @@
-//! What a feature of the renderer provides. `frame/features.rs` lists them.
+//! What a feature of the renderer provides. Each registers itself, so nothing lists them.
 
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::sync::Arc;
 
 use scoria_engine::legion::Entity;
@@ -52,25 +52,55 @@ pub(crate) struct RenderFeatures {
     all: Vec<Option<Box<dyn RenderFeature>>>,
 }
 
-/// Makes a feature. See [`listed`].
-pub(crate) type NewFeature = fn(&Arc<Device>, &mut SceneReader) -> Result<Box<dyn RenderFeature>>;
+/// See [`register_feature`].
+pub(crate) struct Registration {
+    module: &'static str,
+    id: TypeId,
+    after: &'static [TypeId],
+    new: NewFeature,
+}
 
-pub(crate) const fn listed<F: RenderFeature>() -> NewFeature {
-    |device, reader| Ok(Box::new(F::new(device, reader)?))
+type NewFeature = fn(&Arc<Device>, &mut SceneReader) -> Result<Box<dyn RenderFeature>>;
+
+inventory::collect!(Registration);
+
+/// Gives every renderer a feature, which takes each step after those that it names.
+macro_rules! register_feature {
+    ($feature:ty $(, after $earlier:ty)*) => {
+        inventory::submit!($crate::render::gpu_scene::Registration::of::<$feature>(
+            module_path!(),
+            const { &[$(std::any::TypeId::of::<$earlier>()),*] },
+        ));
+    };
+}
+pub(crate) use register_feature;
+
+impl Registration {
+    pub(crate) const fn of<F: RenderFeature>(module: &'static str, after: &'static [TypeId]) -> Self {
+        Self { module, id: TypeId::of::<F>(), after, new: |device, reader| Ok(Box::new(F::new(device, reader)?)) }
+    }
 }
 
 impl RenderFeatures {
-    pub(super) fn new(device: &Arc<Device>, reader: &mut SceneReader, all: &[NewFeature]) -> Result<Self> {
-        Ok(Self { all: all.iter().map(|new| new(device, reader).map(Some)).collect::<Result<_>>()? })
+    /// Where they name no order, that of their modules' paths holds, since the linker's varies.
+    pub(super) fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
+        let (mut left, mut all): (Vec<&Registration>, _) =
+            (inventory::iter::<Registration>.into_iter().collect(), Vec::new());
+        left.sort_unstable_by_key(|it| it.module);
+        while !left.is_empty() {
+            let next = left.iter().position(|it| left.iter().all(|other| !it.after.contains(&other.id)));
+            all.push(Some((left.remove(next.expect("no feature comes after itself")).new)(device, reader)?));
+        }
+        Ok(Self { all })
     }
 
     pub(crate) fn get<F: RenderFeature>(&self) -> &F {
-        self.iter().find_map(|it| (it as &dyn Any).downcast_ref()).expect("the feature is in the list")
+        self.iter().find_map(|it| (it as &dyn Any).downcast_ref()).expect("the feature is registered")
     }
 
     pub(crate) fn get_mut<F: RenderFeature>(&mut self) -> &mut F {
         let mut all = self.all.iter_mut().flatten();
-        all.find_map(|it| (&mut **it as &mut dyn Any).downcast_mut()).expect("the feature is in the list")
+        all.find_map(|it| (&mut **it as &mut dyn Any).downcast_mut()).expect("the feature is registered")
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn RenderFeature> {

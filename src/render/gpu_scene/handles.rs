@@ -1,15 +1,17 @@
 //! The GPU scene's tables, in the frame being built.
 
-use scoria_vk::{BufferHandle, Shader, Variant};
+use std::sync::Arc;
 
-use super::custom::Programs;
+use scoria_vk::{BufferHandle, Device, Shader, Variant};
+
+use super::custom::{ClassVariant, UsersPrograms};
 use super::instance_group::InstanceGroupHandles;
 use super::material::MaterialHandles;
 use super::mesh::MeshHandles;
 use super::regions::{Region, RegionStarts};
 use super::skinning::DeformHandles;
 use crate::render::common::Clock;
-use crate::render::shaders::{self, GpuSceneBuffers, Instance, InstanceTransform, MeshLod};
+use crate::render::shaders::{self, CLASS_MESH, GpuSceneBuffers, Instance, InstanceTransform, MeshLod};
 
 pub(crate) struct GpuSceneHandles {
     /// Whether any has changed since the frame before.
@@ -40,7 +42,7 @@ pub(crate) struct GpuSceneHandles {
     pub(crate) flags: u64,
     /// Whether anything besides blended materials is drawn over the opaque surfaces.
     pub(crate) is_drawn_over: bool,
-    pub(super) programs: Programs,
+    pub(super) programs: Arc<UsersPrograms>,
     /// The brightest.
     pub(crate) sun: Option<shaders::Light>,
     pub(crate) clock: Clock,
@@ -92,8 +94,33 @@ impl GpuSceneHandles {
         self.flags = self.flags & !switch | if is_on { switch } else { 0 };
     }
 
-    /// A shader, with only the features that the scene uses and with its users' materials.
+    /// A shader, with only the features that the scene uses.
     pub(crate) fn specialise<S: Shader>(&self, shader: S) -> (S, Variant) {
-        (shader, Variant { constant: self.flags, code: self.programs.get(S::program().name).cloned() })
+        (shader, Variant { constant: self.flags, code: None })
+    }
+
+    /// Likewise, with every user's shader in it. The frame waits for that to compile, so it is for tracing and baking.
+    pub(crate) fn specialise_joined<S: Shader>(&self, device: &Arc<Device>, shader: S) -> (S, Variant) {
+        (shader, Variant { constant: self.flags, code: self.programs.joined(device, S::program()) })
+    }
+
+    /// The forms of a shader for the users' shaders that have any of these roles.
+    pub(crate) fn users_variants<S: Shader>(&self, roles: u32) -> impl Iterator<Item = ClassVariant> {
+        self.programs.variants(S::program(), roles, self.flags)
+    }
+
+    /// The engine's own form, and then those.
+    pub(crate) fn variants<S: Shader>(&self, roles: u32) -> impl Iterator<Item = ClassVariant> {
+        let own = ClassVariant {
+            material_class: CLASS_MESH,
+            draw_class: 0,
+            variant: Variant { constant: self.flags, code: None },
+        };
+        [own].into_iter().chain(self.users_variants::<S>(roles))
+    }
+
+    /// The highest draw class among them.
+    pub(crate) fn last_draw_class<S: Shader>(&self, roles: u32) -> u32 {
+        self.users_variants::<S>(roles).map(|it| it.draw_class).max().unwrap_or(0)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Vec2, Vec3};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter};
 use scoria_vk::{BufferHandle, Device, Graph};
 
@@ -14,10 +14,12 @@ use super::tally::InstanceTally;
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Resident, Table};
-use crate::render::shaders::{self, SHAPE_FLAT};
+use crate::render::shaders::{self, ROLE_QUAD, SHAPE_FLAT};
 
 pub(crate) struct Materials {
     resident: Resident<Material, GpuMaterial>,
+    /// By slot: the roles that it may have, by whether it is on meshes and on quads.
+    possible_roles: Vec<u32>,
     records: Table<shaders::Material>,
     maps: Heap<shaders::Map>,
     parameters: Heap<u32>,
@@ -27,10 +29,18 @@ pub(crate) struct Materials {
     stamps: u32,
 }
 
+/// The values of one material.
+struct Values {
+    slot: usize,
+    /// The one that the GPU has, which keeps alive the textures and the shader that its record names.
+    shown: Material,
+    /// An edit, which waits until its shader's programs are ready.
+    next: Option<Material>,
+}
+
 struct GpuMaterial {
-    /// The value that the GPU has, which keeps alive the textures and the shader that its record names.
-    material: Material,
-    /// The ids of those.
+    values: Values,
+    /// The ids of those textures and shaders.
     needs: Vec<u64>,
     maps: Range<usize>,
     parameters: Range<usize>,
@@ -49,6 +59,7 @@ impl Materials {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
         Ok(Self {
             resident: Resident::new(),
+            possible_roles: Vec::new(),
             records: Table::new(device, "materials")?,
             maps: Heap::new(device, "maps")?,
             parameters: Heap::new(device, "parameters")?,
@@ -60,31 +71,89 @@ impl Materials {
     }
 
     pub(crate) fn slot(&mut self, material: &Handle<Material>) -> u32 {
-        self.resident.slot(material) as u32
+        self.slot_for(material, !ROLE_QUAD)
+    }
+
+    /// For a particle or a sprite.
+    pub(crate) fn quad_slot(&mut self, material: &Handle<Material>) -> u32 {
+        self.slot_for(material, ROLE_QUAD)
+    }
+
+    /// For a decal, which does not run a user's shader.
+    pub(crate) fn decal_slot(&mut self, material: &Handle<Material>) -> u32 {
+        self.slot_for(material, 0)
+    }
+
+    /// For a hidden mesh. If it has a user's shader, that is ready by the time it shows.
+    pub(crate) fn preload(&mut self, material: &Handle<Material>) {
+        if material.read().custom.is_some() {
+            self.slot(material);
+        }
+    }
+
+    fn slot_for(&mut self, material: &Handle<Material>, roles: u32) -> u32 {
+        let slot = self.resident.slot(material);
+        if self.possible_roles.get(slot).is_none_or(|it| it & roles != roles) {
+            self.possible_roles.resize(self.possible_roles.len().max(slot + 1), 0);
+            self.possible_roles[slot] |= roles;
+            self.resident.mark_stale(slot);
+        }
+        slot as u32
+    }
+
+    fn roles(&self, slot: usize, material: &Material) -> u32 {
+        roles(flags(material)) & self.possible_roles[slot]
+    }
+
+    /// Those that are new or edited, or have a new use.
+    fn take_edited(&mut self) -> Vec<Values> {
+        let mut old = Vec::new();
+        let edited = self.resident.take_stale(|it| old.push(it));
+        old.extend(edited.iter().filter_map(|it| self.resident.copy(it.0).take()));
+        let mut shown: FxHashMap<usize, Material> =
+            old.into_iter().map(|it| self.release(it)).map(|it| (it.slot, it.shown)).collect();
+        let values = |(slot, handle): (usize, Handle<Material>)| match (shown.remove(&slot), handle.read().clone()) {
+            (Some(shown), next) => Values { slot, shown, next: Some(next) },
+            (None, shown) => Values { slot, shown, next: None },
+        };
+        let edited = edited.into_iter().map(values).collect();
+        shown.into_keys().for_each(|dropped| self.possible_roles[dropped] = 0);
+        edited
     }
 
     /// Also updates `textures`. A material is written again when it, its shader or one of its textures changes.
     pub(crate) fn update(&mut self, graph: &mut Graph, textures: &mut Textures) -> Result<MaterialHandles> {
-        let mut old = Vec::new();
-        let mut stale: Vec<(usize, Material)> = self
-            .resident
-            .take_stale(|it| old.push(it))
-            .into_iter()
-            .map(|(slot, it)| (slot, it.read().clone()))
-            .collect();
-        old.into_iter().for_each(|it| _ = self.release(it));
-
-        stale.iter().flat_map(|(_, it)| &it.custom).for_each(|custom| self.customs.require(custom.shader()));
-        let compiled = self.customs.update(graph.device());
+        let mut stale = self.take_edited();
+        for Values { slot, shown, next } in &stale {
+            let newest = next.as_ref().unwrap_or(shown);
+            if let Some(custom) = &newest.custom {
+                self.customs.require(custom.shader(), self.roles(*slot, newest));
+            }
+        }
+        let compiled = self.customs.update(graph);
         stale.extend(self.take_those_that_need(compiled));
-        for (_, material) in &stale {
-            images(material, &self.customs.binding(material)).for_each(|map| textures.require(&map.texture));
+        for Values { slot, shown, next } in &mut stale {
+            if next.is_none() && shown.alpha > 0.5 && self.customs.is_pending(shown, self.roles(*slot, shown)) {
+                // A copy that starts to fade is more like its original than like itself without a shader.
+                let mut solid = shown.clone();
+                solid.alpha = 1.0;
+                if !self.customs.is_pending(&solid, self.roles(*slot, &solid)) {
+                    *next = Some(std::mem::replace(shown, solid));
+                }
+            }
+            if let Some(next) =
+                next.take_if(|it| it.custom.is_none() || !self.customs.is_pending(it, self.roles(*slot, it)))
+            {
+                *shown = next;
+            }
+            let binding = self.customs.binding(shown, self.roles(*slot, shown));
+            images(shown, &binding).for_each(|map| textures.require(&map.texture));
         }
         stale.extend(self.take_those_that_need(textures.update(graph)?));
 
         let records: Vec<_> = stale
             .into_iter()
-            .map(|(slot, it)| Ok((slot, self.hold(slot, it, graph.device(), textures)?)))
+            .map(|it| Ok((it.slot, self.hold(it, graph.device(), textures)?)))
             .collect::<Result<_>>()?;
         Ok(MaterialHandles {
             displace_anew: records.iter().any(|it| it.1.flags & shaders::DISPLACED != 0),
@@ -94,30 +163,25 @@ impl Materials {
         })
     }
 
-    fn take_those_that_need(&mut self, assets: Vec<u64>) -> Vec<(usize, Material)> {
+    fn take_those_that_need(&mut self, assets: Vec<u64>) -> Vec<Values> {
         if assets.is_empty() {
             return Vec::new();
         }
         let assets: FxHashSet<u64> = assets.into_iter().collect();
         let taken = self.resident.take_copies(|it| it.needs.iter().any(|id| assets.contains(id)));
-        taken.into_iter().map(|(slot, it)| (slot, self.release(it))).collect()
+        taken.into_iter().map(|(_, it)| self.release(it)).collect()
     }
 
-    fn release(&mut self, old: GpuMaterial) -> Material {
+    fn release(&mut self, old: GpuMaterial) -> Values {
         self.maps.ranges.free(old.maps);
         self.parameters.ranges.free(old.parameters);
         self.flags.remove(old.flags);
-        old.material
+        old.values
     }
 
-    fn hold(
-        &mut self,
-        slot: usize,
-        material: Material,
-        device: &Device,
-        textures: &mut Textures,
-    ) -> Result<shaders::Material> {
-        let (mut record, mut maps, mut numbers) = (factors(&material), Vec::new(), Vec::new());
+    fn hold(&mut self, values: Values, device: &Device, textures: &mut Textures) -> Result<shaders::Material> {
+        let (slot, material) = (values.slot, &values.shown);
+        let (mut record, mut maps, mut numbers) = (factors(material), Vec::new(), Vec::new());
         for (&kind, map) in &material.maps {
             let map = textures.record(device, map)?;
             record.flags |= if map.is_none() { shaders::INCOMPLETE } else { 0 };
@@ -127,14 +191,15 @@ impl Materials {
                 maps.push(map);
             }
         }
-        let binding = self.customs.binding(&material);
+        let binding = self.customs.binding(material, self.roles(slot, material));
         match &binding {
             Binding::None => {}
             Binding::Broken => {
                 (record.base_color, record.metallic, record.emissive) = (Vec3::new(1.0, 0.0, 1.0), 0.0, Vec3::ZERO)
             }
-            Binding::Shader { number, displacement, values } => {
-                (record.shader, record.displacement) = (*number, *displacement);
+            Binding::Shader { material_class, draw_class, roles, displacement, values } => {
+                (record.material_class, record.draw_class) = (*material_class, *draw_class);
+                (record.roles, record.displacement) = (*roles, *displacement);
                 record.flags |= shaders::CUSTOM | if *displacement > 0.0 { shaders::DISPLACED } else { 0 };
                 textures.lay_out(device, values, &mut maps, &mut numbers)?;
             }
@@ -144,15 +209,15 @@ impl Materials {
         self.stamps = self.stamps.wrapping_add(1);
         record.stamp = self.stamps;
         record.flags |=
-            if images(&material, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
+            if images(material, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
         let flags = record.flags;
         self.tally.set_blended(slot, flags & shaders::BLENDED != 0);
         self.flags.add(flags);
-        let needs = images(&material, &binding)
+        let needs = images(material, &binding)
             .map(|map| map.texture.id())
-            .chain(material.custom.iter().map(|it| it.shader().id()))
+            .chain([material].into_iter().chain(&values.next).flat_map(|it| &it.custom).map(|it| it.shader().id()))
             .collect();
-        *self.resident.copy(slot) = Some(GpuMaterial { material, needs, maps, parameters, flags });
+        *self.resident.copy(slot) = Some(GpuMaterial { values, needs, maps, parameters, flags });
         Ok(record)
     }
 }
@@ -185,6 +250,19 @@ fn flags(it: &Material) -> u32 {
         (shaders::ANISOTROPIC, it.anisotropy > 0.0),
     ];
     uses.into_iter().map(|(flag, used)| if used { flag } else { 0 }).sum()
+}
+
+/// All that a material with these flags may have.
+fn roles(flags: u32) -> u32 {
+    let has = [
+        (shaders::ROLE_OPAQUE, flags & (shaders::TRANSMISSION | shaders::BLENDED) == 0),
+        (shaders::ROLE_GLASS, flags & shaders::TRANSMISSION != 0),
+        (shaders::ROLE_BLENDED, flags & shaders::BLENDED != 0),
+        (shaders::ROLE_MASKED, flags & shaders::MASKED != 0),
+        (shaders::ROLE_VERTEX_LIT, flags & shaders::VERTEX_LIT != 0),
+        (shaders::ROLE_DISPLACED | ROLE_QUAD, true),
+    ];
+    has.into_iter().map(|(role, has)| if has { role } else { 0 }).sum()
 }
 
 /// The record of a material, as if it had no maps and no shader.

@@ -17,8 +17,8 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 pub(crate) use context::{FrameContext, UploadContext, ViewContext, WriteContext};
-pub(crate) use custom::compile_pass;
-pub(crate) use feature::{NewFeature, RenderFeature, RenderFeatures, listed};
+pub(crate) use custom::{ClassVariant, compile_pass, roles_of};
+pub(crate) use feature::{Registration, RenderFeature, RenderFeatures, register_feature};
 use glam::{Affine3A, Vec3A};
 pub(crate) use handles::GpuSceneHandles;
 pub(crate) use instance_group::InstanceGroups;
@@ -54,12 +54,12 @@ pub(crate) struct GpuScene {
 }
 
 impl GpuScene {
-    pub(crate) fn new(device: &Arc<Device>, features: &[NewFeature]) -> Result<Self> {
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
         let mut reader = SceneReader::default();
         reader.watch::<MeshInstance>();
         reader.watch::<Light>();
         Ok(Self {
-            features: RenderFeatures::new(device, &mut reader, features)?,
+            features: RenderFeatures::new(device, &mut reader)?,
             instances: Table::new(device, "instances")?,
             transforms: Table::new(device, "transforms")?,
             instance_groups: InstanceGroups::new(device)?,
@@ -165,6 +165,7 @@ impl GpuScene {
             let substitute = substitutes.next_if(|it| it.0 == slot);
             let Some((it, _, layers)) = instances.get(slot) else {
                 self.materials.tally.set(slot, None);
+                instances.value(slot).iter().for_each(|hidden| self.materials.preload(&hidden.material));
                 return (slot, no_instance());
             };
             let (mesh, lightmap) = substitute.map_or((&it.mesh, 0), |it| (&it.1, it.2));

@@ -6,7 +6,9 @@ use std::ops::Range;
 use bytemuck::Zeroable;
 use glam::UVec2;
 use scoria_engine::{Filter, Handle, Map, Parameter, Sampler, Shape, Texture, Wrap};
-use scoria_vk::{Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage};
+use scoria_vk::{
+    BAND_ROWS, Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
+};
 
 use crate::error::{Error, Result};
 use crate::render::common::Resident;
@@ -125,7 +127,8 @@ impl Textures {
                 Some(Part { image: Some(image), sent, .. }) => (image, sent),
                 _ => (new_image(graph, &texture, is_canvas)?, 0),
             };
-            images.push(send(graph, &texture, &image, sent..usize::MAX)?);
+            send(graph, &texture, &image, sent..usize::MAX)?;
+            images.push(graph.import_image(&image));
             *self.resident.copy(*slot) = Some(GpuTexture { image, scale: texture.scale(), is_canvas });
         }
         if !images.is_empty() {
@@ -170,18 +173,15 @@ impl Textures {
 }
 
 fn new_image(graph: &Graph, texture: &Texture, is_canvas: bool) -> Result<Image> {
-    let usage = Usage::SAMPLE | Usage::COPY_WRITE | if is_canvas { Usage::COMPUTE_WRITE } else { Usage::empty() };
-    Ok(Image::new(graph.device(), "texture", describe(texture), usage)?)
+    let (device, desc) = (graph.device(), describe(texture));
+    Ok(match is_canvas {
+        true => Image::new(device, "texture", desc, Usage::SAMPLE | Usage::COPY_WRITE | Usage::COMPUTE_WRITE)?,
+        false => Image::texture(device, "texture", desc)?,
+    })
 }
 
-fn send(graph: &mut Graph, texture: &Texture, image: &Image, bytes: Range<usize>) -> Result<ImageHandle> {
-    let (image, mut copies) = (graph.import_image(image), Vec::new());
-    for (level, rows, texels) in texture.bands(bytes) {
-        copies.push((graph.upload("texels", texels.len(), texels.iter().copied())?, level, rows));
-    }
-    let mut pass = graph.transfer("upload texture");
-    copies.into_iter().for_each(|(texels, level, rows)| _ = pass.copy_to_image(&texels, &mut image.level(level), rows));
-    Ok(image)
+fn send(graph: &mut Graph, texture: &Texture, image: &Image, bytes: Range<usize>) -> Result {
+    Ok(graph.upload_texture(image, texture.bands(bytes, BAND_ROWS as usize))?)
 }
 
 /// Of several cubes, the first is used.

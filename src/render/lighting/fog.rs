@@ -7,10 +7,12 @@ use scoria_engine::{SceneChanges, SceneReader};
 use scoria_vk::{Device, Graph};
 
 use crate::error::Result;
-use crate::render::gpu_scene::{RenderFeature, UploadContext};
+use crate::render::gpu_scene::{RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{Fog, HAS_FOG, View};
 
 pub(crate) struct HeightFog(Option<scoria_engine::Fog>);
+
+register_feature!(HeightFog);
 
 impl RenderFeature for HeightFog {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

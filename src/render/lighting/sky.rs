@@ -11,7 +11,7 @@ use scoria_vk::{Depth, Device, Dispatch, Format, Graph, Image, ImageDesc, ImageH
 
 use crate::error::Result;
 use crate::render::common::RenderView;
-use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, RenderFeature, UploadContext};
+use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{
     self, Backdrop, Ibl, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyPrefilterSampled, SkyPrefilterSummed, SkyReduce,
     SkySource, View,
@@ -49,6 +49,8 @@ pub(crate) fn map(texture: &Handle<Texture>) -> Map {
     map.sampler.wrap[1] = Wrap::Clamp;
     map
 }
+
+register_feature!(SkyLight);
 
 impl RenderFeature for SkyLight {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::render::common::{Room, Stats};
 use crate::render::gpu_scene::{
     GpuSceneHandles, InstanceGroups, Region, RenderFeature, UploadContext, WriteContext, instance_transform,
-    shadow_flags,
+    register_feature, shadow_flags,
 };
 use crate::render::shaders::{Copy, Instance, InstanceTransform, NONE, Part, ScatterPlace};
 
@@ -38,6 +38,8 @@ struct Bed {
     changed: Vec<usize>,
     written: Option<(usize, u32, InstanceTransform, Vec<Part>)>,
 }
+
+register_feature!(Scatters, after super::impostor::Impostors, after super::terrain::Terrains);
 
 impl RenderFeature for Scatters {
     fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {

@@ -9,13 +9,15 @@ use scoria_vk::{Device, Format, Graph, ImageDesc, ImageHandle, Load};
 use crate::error::Result;
 use crate::render::common::{blur, copy};
 use crate::render::geometry::{GBuffer, color_image};
-use crate::render::gpu_scene::{RenderFeature, UploadContext, ViewContext};
+use crate::render::gpu_scene::{RenderFeature, UploadContext, ViewContext, register_feature};
 use crate::render::shaders::{self, Lighting, SPECULAR, SWELLS, Screen, WAVES, WaterShade, Wave};
 
 const _: () = assert!(SWELLS as usize == Water::SWELLS);
 
 /// The visible ones. They are few, so each view uploads those that it sees.
 pub(crate) struct Waters(Vec<(Water, Affine3A, Layers)>);
+
+register_feature!(Waters);
 
 impl RenderFeature for Waters {
     fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {

@@ -8,12 +8,14 @@ use scoria_vk::{BlendDepthState, BufferHandle, Device, Graph, Load};
 
 use crate::error::Result;
 use crate::render::geometry::GBuffer;
-use crate::render::gpu_scene::{RenderFeature, ViewContext};
+use crate::render::gpu_scene::{RenderFeature, ViewContext, register_feature};
 use crate::render::post::PostChain;
 use crate::render::shaders::{GizmoLines, Line};
 
 /// Those of the frame being built, if it has any.
 pub(crate) struct GizmoBuffer(Option<BufferHandle<Line>>);
+
+register_feature!(GizmoBuffer);
 
 impl RenderFeature for GizmoBuffer {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

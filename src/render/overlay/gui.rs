@@ -8,11 +8,13 @@ use scoria_vk::{BlendDepthState, Device, Graph, ImageHandle, Load};
 
 use crate::error::Result;
 use crate::gui::Gui;
-use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext};
+use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, register_feature};
 use crate::render::post::Output;
 use crate::render::shaders::{GuiPaint, GuiVertex, SHAPE_FLAT};
 
 pub(crate) struct GuiTextures;
+
+register_feature!(GuiTextures);
 
 impl RenderFeature for GuiTextures {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

@@ -9,10 +9,10 @@ use scoria_vk::{BlendDepthState, BufferHandle, Device, Dispatch, Faces, Format, 
 use crate::error::{Error, Result};
 use crate::render::geometry::{Targets, Visible};
 use crate::render::gpu_scene::skinning::pose;
-use crate::render::gpu_scene::{FrameContext, RenderFeature, ViewContext};
+use crate::render::gpu_scene::{ClassVariant, FrameContext, RenderFeature, ViewContext, register_feature};
 use crate::render::post::PostChain;
 use crate::render::shaders::{
-    Drawn, Outline, OutlineAcross, OutlineCommands, OutlineMask, OutlinePaint, WIDEST_OUTLINE,
+    Drawn, Outline, OutlineAcross, OutlineCommands, OutlineMask, OutlinePaint, SHAPING_ROLES, WIDEST_OUTLINE,
 };
 
 /// A mark and a distance share a float.
@@ -28,6 +28,8 @@ struct OutlineHandles {
     /// In pixels.
     reach: u32,
 }
+
+register_feature!(Outlines);
 
 impl RenderFeature for Outlines {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
@@ -84,22 +86,16 @@ pub(crate) fn draw(
     graph.compute("outlines: commands", Dispatch::Row(count), gpu_scene.specialise(shader));
     pose::pose(graph, gpu_scene, counters);
 
-    let [mut mask, mut mask_depth, mut nearest] = [Format::R32_UINT, Format::D32_SFLOAT, Format::R32G32B32A32_SFLOAT]
+    let [mut mask, mut mask_depth, mut nearest] = [Format::R32_UINT, Format::D32_SFLOAT, Format::R32G32_SFLOAT]
         .map(|it| graph.image("outline mask", ImageDesc::new(it, size)));
     let (counts, drawn) =
         (graph.upload("outlined count", 1, [count])?, Drawn { view: camera.steady, ..culling.drawn() });
     let (Targets { visibility, depth }, view) = (opaque, &camera.view);
-    graph
-        .raster("outlines: mask", Some((&mut mask, Load::Clear)), Some((&mut mask_depth, Load::Clear)))
-        .shader(gpu_scene.specialise(OutlineMask {
-            drawn,
-            members,
-            visibility,
-            depth,
-            drawn_size: view.size,
-            jitter: view.jitter,
-        }))
-        .indirect(Indirect {
+    let mut pass = graph.raster("outlines: mask", Some((&mut mask, Load::Clear)), Some((&mut mask_depth, Load::Clear)));
+    for ClassVariant { draw_class, variant, .. } in gpu_scene.variants::<OutlineMask>(SHAPING_ROLES) {
+        let shader =
+            OutlineMask { drawn, members, visibility, depth, drawn_size: view.size, jitter: view.jitter, draw_class };
+        pass.shader((shader, variant)).indirect(Indirect {
             indices: gpu_scene.geometry(),
             commands: &commands,
             range: 0..count,
@@ -107,11 +103,13 @@ pub(crate) fn draw(
             count_index: 0,
             faces: Faces::Both,
         });
+    }
+    drop(pass);
     let (mask, mask_depth, reach) = (&mask, &mask_depth, *reach);
     graph.compute(
         "outlines: across",
         Dispatch::Grid(size),
-        OutlineAcross { outlines, mask, mask_depth, nearest: &mut nearest, size: size.into(), reach },
+        OutlineAcross { outlines, mask, nearest: &mut nearest, size: size.into(), reach },
     );
     let shader = OutlinePaint { outlines, mask, mask_depth, nearest: &nearest, height: size[1], reach };
     graph

@@ -10,9 +10,9 @@ use scoria_vk::{Buffer, BufferHandle, Device, Dispatch, Load};
 
 use crate::error::Result;
 use crate::render::common::new_counters;
-use crate::render::geometry::{Targets, Visible, rasterise};
-use crate::render::gpu_scene::{FrameContext, Owners, RenderFeature, ViewContext};
-use crate::render::shaders::{Answer, PickRead};
+use crate::render::geometry::{Surfaces, Targets, Visible, rasterise};
+use crate::render::gpu_scene::{FrameContext, Owners, RenderFeature, ViewContext, register_feature};
+use crate::render::shaders::{Answer, PickRead, ROLE_DISPLACED};
 use crate::render::transparency::order;
 
 #[derive(Default)]
@@ -36,6 +36,8 @@ struct Asked {
     pixels: BufferHandle<Vec2>,
     answers: BufferHandle<Answer>,
 }
+
+register_feature!(Picks);
 
 impl RenderFeature for Picks {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
@@ -99,22 +101,27 @@ pub(crate) fn read(cx: &mut ViewContext<'_>, Visible { culling, targets: opaque,
         return Ok(());
     };
     let ([keys, _], mut uncounted) = (order::cull(graph, culling, true), new_counters(graph));
-    let (list, mut clear) = (culling.by_state(graph, keys, &mut uncounted)?, Targets::new(graph, &culling.view, false));
-    rasterise(graph, "pick: draw transparent", culling, (&list, None), &mut clear, Load::Clear);
+    let (list, mut clear) =
+        (culling.by_state(graph, keys, Surfaces::Picked, &mut uncounted)?, Targets::new(graph, &culling.view, false));
+    rasterise(graph, "pick: draw transparent", culling, (&list, Surfaces::Picked, None), &mut clear, Load::Clear);
     let count = asked.requests.len() as u32;
-    let shader = PickRead {
-        drawn: culling.drawn(),
-        pixels: &asked.pixels,
-        answers: &mut asked.answers.alias(),
-        visibility: &opaque.visibility,
-        depth: &opaque.depth,
-        clear_visibility: &clear.visibility,
-        clear_depth: &clear.depth,
-        corner: camera.corner.into(),
-        size: camera.size.into(),
-        covers: (camera.viewport.blend == Blend::Replace).into(),
-        count,
-    };
-    graph.compute("pick", Dispatch::Row(count), culling.gpu_scene.specialise(shader));
+    let mut pass = graph.compute_pass("pick");
+    for class in culling.gpu_scene.variants::<PickRead>(ROLE_DISPLACED) {
+        let shader = PickRead {
+            drawn: culling.drawn(),
+            pixels: &asked.pixels,
+            answers: &mut asked.answers.alias(),
+            visibility: &opaque.visibility,
+            depth: &opaque.depth,
+            clear_visibility: &clear.visibility,
+            clear_depth: &clear.depth,
+            corner: camera.corner.into(),
+            size: camera.size.into(),
+            covers: (camera.viewport.blend == Blend::Replace).into(),
+            count,
+            material_class: class.material_class,
+        };
+        pass.dispatch(Dispatch::Row(count), (shader, class.variant));
+    }
     Ok(())
 }

@@ -3,28 +3,29 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use scoria_engine::{Error, Layers, Parameter, Pass, SceneChanges, SceneReader, Shader, Stage};
-use scoria_vk::{Device, Dispatch, Format, Graph, ImageDesc, ImageHandle, Recompiled, Variant};
+use scoria_engine::{Error, Layers, Parameter, Pass, SceneChanges, SceneReader, Shader, Stage, WeakHandle};
+use scoria_vk::{Device, Dispatch, Format, Graph, ImageDesc, ImageHandle, Shader as _, Variant};
 
 use super::PostChain;
 use crate::error::Result;
-use crate::render::common::{Resident, copy, paint};
+use crate::render::common::{Built, Compiled, Reloading, Resident, copy, paint};
 use crate::render::geometry::GBuffer;
-use crate::render::gpu_scene::{FrameContext, RenderFeature, Textures, UploadContext, ViewContext, compile_pass};
+use crate::render::gpu_scene::{
+    FrameContext, RenderFeature, Textures, UploadContext, ViewContext, compile_pass, register_feature,
+};
 use crate::render::shaders::{CustomPassRun, PassValues, View};
 
 pub(crate) struct CustomPasses {
     /// A shader's copy is its slot.
     resident: Resident<Shader, usize>,
-    /// The last form of each that compiled.
-    compiled: BTreeMap<usize, Arc<Compiled>>,
+    programs: BTreeMap<usize, (WeakHandle<Shader>, Reloading<Arc<Form>>)>,
     /// In order.
     ready: Vec<Ready>,
 }
 
-struct Compiled {
+/// What a program was compiled from.
+struct Form {
     shader: Shader,
-    code: Arc<Recompiled>,
     /// Whether it writes where it likes, over a copy of the colour.
     computes: bool,
 }
@@ -33,37 +34,46 @@ struct Compiled {
 struct Ready {
     pass: Pass,
     layers: Layers,
-    compiled: Arc<Compiled>,
+    compiled: Compiled<Arc<Form>>,
 }
 
+register_feature!(CustomPasses);
+
 impl RenderFeature for CustomPasses {
-    fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
-        Ok(Self { resident: Resident::new(), compiled: BTreeMap::new(), ready: Vec::new() })
+    fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
+        reader.watch::<Pass>();
+        Ok(Self { resident: Resident::new(), programs: BTreeMap::new(), ready: Vec::new() })
     }
 
     /// Compiles what is new or edited, and requires the passes' textures.
     fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result {
-        let (device, scene, textures) = (graph.device(), changes.scene, &mut *cx.textures);
+        let (scene, textures) = (changes.scene, &mut *cx.textures);
         self.ready.clear();
-        scene.passes().for_each(|(pass, _)| _ = self.resident.slot(pass.shader.shader()));
+        let passes = changes.of::<Pass>();
+        let even_if_hidden = (0..passes.slots()).filter_map(|slot| passes.value(slot));
+        even_if_hidden.for_each(|pass| _ = self.resident.slot(pass.shader.shader()));
         let mut gone = Vec::new();
         let stale = self.resident.take_stale(|slot| gone.push(slot));
-        self.compiled.retain(|slot, _| !gone.contains(slot) || stale.iter().any(|it| it.0 == *slot));
+        self.programs.retain(|slot, _| !gone.contains(slot) || stale.iter().any(|it| it.0 == *slot));
         for (slot, handle) in stale {
             *self.resident.copy(slot) = Some(slot);
             let shader = handle.read().clone();
+            let (_, program) = self.programs.entry(slot).or_insert_with(|| (handle.downgrade(), Reloading::new()));
             if shader.code() != ("", "") {
-                let outcome = compile_pass(&shader).map(|(stages, computes)| {
-                    self.compiled.insert(
-                        slot,
-                        Arc::new(Compiled { shader, code: Recompiled::new(device, stages, None), computes }),
-                    );
+                program.start(CustomPassRun::program(), move || {
+                    let (stages, computes) = compile_pass(&shader)?;
+                    Ok(Built { stages, group_size: None, found: Arc::new(Form { shader, computes }) })
                 });
-                handle.judge(outcome.map_err(Error::Shader));
+            }
+        }
+        for (handle, program) in self.programs.values_mut() {
+            if let Some((verdict, handle)) = program.advance(graph, false).and_then(|it| Some((it, handle.upgrade()?)))
+            {
+                handle.judge(verdict.map_err(Error::Shader));
             }
         }
         let ready = |(pass, layers): (&Pass, Layers)| {
-            let compiled = self.compiled.get(&self.resident.slot(pass.shader.shader()))?.clone();
+            let compiled = self.programs.get(&self.resident.slot(pass.shader.shader()))?.1.current.clone()?;
             Some(Ready { pass: pass.clone(), layers, compiled })
         };
         let mut all: Vec<Ready> = scene.passes().filter_map(ready).collect();
@@ -72,7 +82,7 @@ impl RenderFeature for CustomPasses {
             if let Stage::Texture(canvas) = &it.pass.stage {
                 textures.require_canvas(canvas);
             }
-            for value in it.pass.shader.values_for(&it.compiled.shader) {
+            for value in it.pass.shader.values_for(&it.compiled.found.shader) {
                 if let Parameter::Image(map) = value {
                     textures.require(&map.texture);
                 }
@@ -122,7 +132,7 @@ impl Ready {
     }
 
     fn reads(&self, function: &str) -> bool {
-        self.compiled.shader.code().1.contains(function)
+        self.compiled.found.shader.code().1.contains(function)
     }
 
     /// Returns the new colour. On a texture there are no `gbuffer`.
@@ -134,7 +144,7 @@ impl Ready {
         (view, gbuffer): (View, Option<&GBuffer>),
         sampler_index: u32,
     ) -> Result<ImageHandle> {
-        let (Compiled { shader, code, computes }, size) = (&*self.compiled, color.size());
+        let (Form { shader, computes }, code, size) = (&*self.compiled.found, &self.compiled.code, color.size());
         let (mut maps, mut numbers) = (Vec::new(), Vec::new());
         textures.lay_out(graph.device(), self.pass.shader.values_for(shader), &mut maps, &mut numbers)?;
         let (maps, parameters) =

@@ -1,20 +1,20 @@
 //! Transparency: transmission (glass) and alpha blending.
 //!
-//! Glass has a visibility buffer of its own, and refracts the picture so far. All that is blended is drawn furthest
-//! first: what lies behind glass before it, so that it shows through, and the rest after.
+//! Glass has a visibility buffer of its own, and refracts the picture so far. What is blended behind glass is drawn
+//! before it, so that it shows through, and the rest after.
 
+mod blend;
 pub(crate) mod order;
 
-use scoria_vk::{BlendDepthState, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Indirect, Load};
+use blend::Blending;
+use scoria_vk::{ImageHandle, Load};
 
-use super::common::{blur, copy};
-use super::geometry::{DrawList, GBuffer, Targets, Visible, color_image, rasterise};
+use super::common::blur;
+use super::geometry::{GBuffer, MaterialTiles, Surfaces, Targets, Visible, color_image, rasterise};
 use super::gpu_scene::ViewContext;
 use super::shaders::{
-    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendForward, HAS_QUADS, Lighting, TRANSMISSION,
-    TransmissionShade,
+    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendPart, Lighting, TRANSMISSION, TransmissionShade,
 };
-use super::vfx::Particles;
 use crate::error::Result;
 
 /// Returns `color` with them laid over it.
@@ -29,61 +29,38 @@ pub(crate) fn draw(
     if !gpu_scene.uses(TRANSMISSION | BLENDED) {
         return Ok(color);
     }
-    let particles = culling.features.get::<Particles>().handles();
     let [glass_keys, blend_keys] = order::cull(graph, culling, false);
-    let blended = gpu_scene.uses(BLENDED).then(|| order::by_depth(graph, culling, blend_keys, counters)).transpose()?;
-    let mut glass = Targets::new(graph, &culling.view, false);
-    // The depth itself is a target meanwhile.
-    let opaque_depth = gpu_scene.uses(HAS_QUADS).then(|| {
-        let mut kept = graph.image("opaque depth", ImageDesc::new(Format::R32_SFLOAT, depth.size()));
-        copy(graph, depth, &mut kept);
-        kept
-    });
-    let blend =
-        |graph: &mut Graph, color: &mut ImageHandle, depth: &mut ImageHandle, glass_depth: &ImageHandle, part: u32| {
-            let Some(DrawList { sorted, commands, counts }) = &blended else { return };
-            let mut pass = graph.raster("blend", Some((color, Load::Keep)), Some((depth, Load::Keep)));
-            pass.mode(BlendDepthState::Over).shader(gpu_scene.specialise(BlendForward {
-                drawn: culling.drawn(),
-                sorted,
-                quads: particles.get(),
-                quad_mesh: particles.mesh,
-                lighting,
-                glass_depth,
-                opaque_depth: opaque_depth.as_ref().unwrap_or(&ImageHandle::NONE),
-                part,
-            }));
-            let range = 0..commands.capacity() as u32;
-            pass.indirect(Indirect {
-                indices: gpu_scene.geometry(),
-                commands,
-                range,
-                counts,
-                count_index: 0,
-                faces: Faces::Both,
-            });
-        };
+    let list = gpu_scene.uses(BLENDED).then(|| order::by_depth(graph, culling, blend_keys, counters)).transpose()?;
+    let blending = list.map(|list| Blending::new(graph, culling, list, lighting, depth));
     if !gpu_scene.uses(TRANSMISSION) {
-        blend(graph, &mut color, depth, &ImageHandle::NONE, BLEND_ALL);
+        let all = BlendPart { glass_depth: &ImageHandle::NONE, part: BLEND_ALL };
+        blending.iter().for_each(|it| it.draw(graph, all, &mut color, depth));
         return Ok(color);
     }
 
-    let list = culling.by_state(graph, glass_keys, counters)?;
-    rasterise(graph, "draw transmission", culling, (&list, None), &mut glass, Load::Clear);
-    blend(graph, &mut color, depth, &glass.depth, BLEND_UNDER_GLASS);
+    let (list, mut glass) =
+        (culling.by_state(graph, glass_keys, Surfaces::Glass, counters)?, Targets::new(graph, &culling.view, false));
+    rasterise(graph, "draw transmission", culling, (&list, Surfaces::Glass, None), &mut glass, Load::Clear);
+    let tiles = MaterialTiles::classify::<TransmissionShade>(graph, gpu_scene, &glass.visibility);
+    let [under, over] = [BLEND_UNDER_GLASS, BLEND_OVER_GLASS].map(|part| BlendPart { glass_depth: &glass.depth, part });
+    blending.iter().for_each(|it| it.draw(graph, under, &mut color, depth));
     let (blurred, mut result) = (blur(graph, &color, sampler_index), color_image(graph, &culling.view));
-    let shader = TransmissionShade {
-        drawn: culling.drawn(),
-        lighting,
-        visibility: &glass.visibility,
-        depth: &glass.depth,
-        opaque_depth: depth,
-        under: &color,
-        blurred: &blurred,
-        color: &mut result,
-        sampler_index,
-    };
-    graph.compute("shade transmission", Dispatch::Grid(culling.view.size.into()), gpu_scene.specialise(shader));
-    blend(graph, &mut result, depth, &glass.depth, BLEND_OVER_GLASS);
+    let mut pass = graph.compute_pass("shade transmission");
+    for class in tiles.dispatches::<TransmissionShade>() {
+        let shader = TransmissionShade {
+            tiles: class.tiles,
+            drawn: culling.drawn(),
+            lighting,
+            visibility: &glass.visibility,
+            depth: &glass.depth,
+            opaque_depth: depth,
+            under: &color,
+            blurred: &blurred,
+            color: &mut result,
+            sampler_index,
+        };
+        class.run(&mut pass, shader);
+    }
+    blending.iter().for_each(|it| it.draw(graph, over, &mut result, depth));
     Ok(result)
 }

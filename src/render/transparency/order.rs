@@ -1,14 +1,45 @@
 //! Finds the transparent instances that culling kept, and sorts the blended ones back to front.
 
-use scoria_vk::{BufferHandle, Dispatch, Graph};
+use glam::UVec2;
+use scoria_vk::{BufferHandle, Dispatch, Faces, Graph, Indirect};
 
 use crate::error::Result;
 use crate::render::common::{Sorted, SparseKeys, sort_counted, sort_sparse};
-use crate::render::geometry::{Culling, DrawList};
+use crate::render::geometry::Culling;
+use crate::render::gpu_scene::GpuSceneHandles;
 use crate::render::shaders::{
-    BlendCommands, BlendRuns, CullTransparent, DEPTH_KEY_BITS, INSTANCE_GROUP_SLOTS, ParticleCull, QUADS_AT_ONCE,
+    BlendCommands, BlendForward, BlendRuns, BlendSlices, CullTransparent, DEPTH_KEY_BITS, DrawCommand,
+    INSTANCE_GROUP_SLOTS, ParticleCull, QUADS_AT_ONCE, ROLE_BLENDED, ROLE_QUAD,
 };
 use crate::render::vfx::Particles;
+
+/// Where users' shaders are blended, the slices of depth are as many as keep to so many draws, within these bounds.
+const MOST_DRAWS: u32 = 256;
+const SLICES: [u32; 2] = [4, 32];
+
+/// All that is blended, furthest first. See `shaders/transparency/blend/order.glsl`.
+pub(super) struct BlendList {
+    pub(super) sorted: BufferHandle<UVec2>,
+    /// The same room for each class of each slice, and how many each has.
+    commands: BufferHandle<DrawCommand>,
+    counts: BufferHandle<u32>,
+    pub(super) slices: u32,
+    draw_classes: u32,
+    room: u32,
+}
+
+impl BlendList {
+    pub(super) fn draws<'a>(
+        &'a self,
+        gpu_scene: &'a GpuSceneHandles,
+        slice: u32,
+        draw_class: u32,
+    ) -> Indirect<'a, DrawCommand> {
+        let (Self { commands, counts, room, .. }, state) = (self, slice * self.draw_classes + draw_class);
+        let (indices, range) = (gpu_scene.geometry(), state * room..(state + 1) * room);
+        Indirect { indices, commands, range, counts, count_index: state, faces: Faces::Both }
+    }
+}
 
 /// The keys of glass, for [`Culling::by_state`], and of all that is blended, for [`by_depth`].
 /// For picking, blended instances count as glass.
@@ -48,15 +79,32 @@ pub(crate) fn cull(graph: &mut Graph, culling: &Culling<'_>, for_picking: bool) 
     [glass, blended]
 }
 
-/// The list has one state.
 pub(super) fn by_depth(
     graph: &mut Graph,
     culling: &Culling<'_>,
     keys: SparseKeys,
     counters: &mut BufferHandle<u32>,
-) -> Result<DrawList> {
-    let sorted = sort_sparse(graph, keys, 1 << DEPTH_KEY_BITS)?;
+) -> Result<BlendList> {
+    let mut sorted = sort_sparse(graph, keys, 1 << DEPTH_KEY_BITS)?;
     let (Culling { gpu_scene, selected_lods, .. }, len) = (culling, sorted.items.capacity());
+    let (particles, roles) = (culling.features.get::<Particles>().handles(), ROLE_BLENDED | ROLE_QUAD);
+    let draw_classes = gpu_scene.last_draw_class::<BlendForward>(roles) + 1;
+    let (is_sliced, mut slices) = (u32::from(draw_classes > 1), 1);
+    if draw_classes > 1 {
+        let draws = gpu_scene.variants::<BlendForward>(roles).count() as u32;
+        slices = (MOST_DRAWS / draws).clamp(SLICES[0], SLICES[1]).min(len.max(1) as u32);
+        let Sorted { items, count } = &mut sorted;
+        let shader = BlendSlices {
+            scene: gpu_scene.buffers(),
+            quads: particles.get(),
+            sorted: items,
+            count,
+            slices,
+            draw_classes,
+        };
+        graph.compute("slice blended list", Dispatch::Row(len as u32), gpu_scene.specialise(shader));
+        sorted = sort_counted(graph, sorted, slices * draw_classes);
+    }
     let mut starts = Sorted { items: graph.buffer("blend runs", len), count: sorted.count.alias() };
     let shader = BlendRuns {
         scene: gpu_scene.buffers(),
@@ -64,13 +112,17 @@ pub(super) fn by_depth(
         count: &sorted.count,
         selected_lods,
         starts: &mut starts.items,
+        is_sliced,
     };
     graph.compute("find blend runs", Dispatch::Row(len as u32), gpu_scene.specialise(shader));
     let starts = sort_counted(graph, starts, 1);
 
     // Each instance may start a run and end one.
-    let most = (2 * gpu_scene.most_blended + len as u32 / QUADS_AT_ONCE + 1).min(len as u32);
-    let mut commands = graph.draw_commands("blend commands", most as usize);
+    let most = 2 * gpu_scene.most_blended + len as u32 / QUADS_AT_ONCE + 1;
+    let (room, states) = (most.min((len as u32).div_ceil(slices)), slices * draw_classes);
+    let mut commands = graph.draw_commands("blend commands", (states * room) as usize);
+    let mut counts = graph.buffer("blend command counts", states as usize);
+    graph.transfer("reset commands").clear(&mut counts, 0..states as usize);
     let shader = BlendCommands {
         lods: gpu_scene.lods(),
         sorted: &sorted.items,
@@ -79,9 +131,12 @@ pub(super) fn by_depth(
         run_count: &starts.count,
         selected_lods,
         commands: &mut commands,
+        command_counts: &mut counts,
         counters,
-        quad_indices: culling.features.get::<Particles>().handles().indices,
+        quad_indices: particles.indices,
+        room,
+        is_sliced,
     };
-    graph.compute("write blend commands", Dispatch::Row(most), shader);
-    Ok(DrawList { sorted: sorted.items, commands, counts: starts.count })
+    graph.compute("write blend commands", Dispatch::Row((states * room).min(len as u32)), shader);
+    Ok(BlendList { sorted: sorted.items, commands, counts, slices, draw_classes, room })
 }

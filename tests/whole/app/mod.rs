@@ -5,7 +5,7 @@ mod faults;
 mod gui;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod soak;
-mod stutter;
+pub(crate) mod stutter;
 mod systems;
 #[cfg(target_os = "linux")]
 mod window;

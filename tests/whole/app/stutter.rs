@@ -16,18 +16,27 @@ fn read_back(renderer: &mut Renderer, canvas: &Handle<Texture>) -> Picture<u8> {
     renderer.capture(&mut scene, SIZE).unwrap()
 }
 
-#[test]
-fn no_frame_waits_for_a_pipeline_as_features_come_on_and_each_is_right() {
-    let (mut scene, camera) = sunlit_stage();
-    let canvas = Handle::new(Texture::canvas(SIZE).unwrap());
+/// A camera that draws into the canvas.
+pub(crate) fn canvas_stage() -> (Scene, Entity, Handle<Texture>) {
+    let ((mut scene, camera), canvas) = (sunlit_stage(), Handle::new(Texture::canvas(SIZE).unwrap()));
     set(&mut scene, camera, Viewport::onto(&canvas));
+    (scene, camera, canvas)
+}
+
+/// Turns on each feature and material layer in turn, and calls `frame` with its name. An impostor needs a device that `draws`.
+pub(crate) fn turn_features_on(
+    scene: &mut Scene,
+    camera: Entity,
+    draws: bool,
+    mut frame: impl FnMut(&mut Scene, &str),
+) {
     let paint = Handle::new(Material::new(vec3(0.8, 0.4, 0.2)));
     scene.spawn((MeshInstance::new(Mesh::sphere(1.0), &paint),));
     let wall = Transform { translation: vec3(0.0, 0.0, -1.5), ..upright() };
     scene.spawn((wall, MeshInstance::new(Mesh::plane(Vec2::splat(9.0)), matte())));
 
     let ball = MeshInstance::new(Mesh::sphere(0.1), matte());
-    let impostor = Impostor::new(quick_bake(ball.clone()));
+    let impostor = draws.then(|| Impostor::new(quick_bake(ball.clone())));
     let prop = |scene: &mut Scene, x: f32, material: Material| {
         scene.spawn((Transform::at(x, 1.2, 0.5), MeshInstance::new(Mesh::sphere(0.4), material)));
     };
@@ -67,7 +76,9 @@ fn no_frame_waits_for_a_pipeline_as_features_come_on_and_each_is_right() {
             it.spawn((Transform::at(1.0, -1.4, 0.0), Terrain::new(heights, 0.2, 0.1)));
         }),
         ("water", &|it| _ = it.spawn((Transform::at(0.0, -1.7, 0.0), Water::lake(Vec2::splat(3.0))))),
-        ("an impostor", &|it| _ = it.spawn((Transform::at(0.0, 1.5, 0.0), ball.clone(), impostor.clone()))),
+        ("an impostor", &|scene| {
+            impostor.iter().for_each(|it| _ = scene.spawn((Transform::at(0.0, 1.5, 0.0), ball.clone(), it.clone())))
+        }),
         ("effects", &|it| set(it, camera, Effects::NONE.with(|it| it.occlusion_radius = 0.5))),
         ("reflections", &|it| effects(it, |it| it.reflections = true)),
         ("bloom", &|it| effects(it, |it| it.bloom = 0.2)),
@@ -75,24 +86,159 @@ fn no_frame_waits_for_a_pipeline_as_features_come_on_and_each_is_right() {
         ("MSAA", &|it| effects(it, |it| it.anti_aliasing = AntiAliasing::Msaa4)),
     ];
 
-    let [mut game, mut plain] = [Precompile::Wait, Precompile::Off].map(|when| {
-        let mut renderer = renderer();
-        renderer.settings.precompile = when;
-        renderer
-    });
-    let stalls = |renderer: &Renderer| renderer.stats().unwrap().pipeline_stalls;
-    for (index, (what, change)) in changes.into_iter().enumerate() {
-        let before = if index == 0 { 0 } else { stalls(&game) };
-        change(&mut scene);
-        game.draw(&mut scene, [1, 1]).unwrap();
-        assert!(stalls(&game) == before && game.pipeline_progress().is_done(), "{what}");
-        // Each comparison compiles much, and has all the features so far.
-        if index % 6 == 1 {
-            plain.draw(&mut scene, [1, 1]).unwrap();
+    for (what, change) in changes {
+        change(scene);
+        frame(scene, what);
+    }
+}
+
+/// A shader with a colour of its own, on a material whose kind follows from its number too.
+pub(crate) fn numbered_material(number: u32) -> Material {
+    let code = format!(
+        "void surface(inout Surface it, Point at) {{ it.base_color = fract(vec3(0.37, 0.61, 0.83) * {number}.5); it.alpha = at.uv.x + 0.2; }}
+        vec3 displace(Vertex at) {{ return at.normal * 0.1 * at.uv.y; }}"
+    );
+    let shader =
+        Shader::default().with_code("numbered.glsl", &code).with_displacement(if number % 5 == 3 { 0.1 } else { 0.0 });
+    matte().with(|it| {
+        it.custom = Some(ShaderInstance::new(shader));
+        match number % 5 {
+            1 => it.alpha_mode = AlphaMode::Mask(0.5),
+            2 => it.alpha_mode = AlphaMode::Blend,
+            4 => it.transmission = 0.5,
+            _ => {}
+        }
+    })
+}
+
+/// Loads ten users' shaders on hidden balls, until `frame` says that they are ready, and then shows them one by one.
+pub(crate) fn bring_shaders_in(scene: &mut Scene, mut frame: impl FnMut(&mut Scene, &str) -> bool) {
+    let ball = |number: u32| {
+        let place = Transform::at(number as f32 * 0.5 - 2.25, -0.5, 1.5);
+        scene.spawn((place, MeshInstance::new(Mesh::sphere(0.3), numbered_material(number)), Visibility::Hidden))
+    };
+    let balls: Vec<Entity> = (0..10).map(ball).collect();
+    assert!(!frame(scene, "ten shaders"), "they take some time");
+    eventually("the shaders", || frame(scene, "compiling").then_some(()));
+    for (number, ball) in balls.into_iter().enumerate() {
+        scene.remove_component::<Visibility>(ball);
+        assert!(frame(scene, if number == 9 { "all shaders" } else { "a shader" }));
+    }
+}
+
+fn game_renderer(options: &DeviceOptions) -> Renderer {
+    let mut renderer = open_renderer(options).unwrap();
+    renderer.settings.precompile = Precompile::Wait;
+    renderer
+}
+
+/// Draws a frame, which must not wait, and says whether all pipelines are ready.
+#[track_caller]
+pub(crate) fn draw_smoothly(renderer: &mut Renderer, scene: &mut Scene, what: &str) -> bool {
+    let before = renderer.stats().unwrap().pipeline_stalls;
+    renderer.draw(scene, [1, 1]).unwrap();
+    assert_eq!(renderer.stats().unwrap().pipeline_stalls, before, "{what}");
+    renderer.pipeline_progress().is_done()
+}
+
+/// With `EVERY_FRAME` set, it compares every frame, and takes some minutes.
+#[test]
+#[cfg(feature = "shaders")]
+fn no_frame_waits_for_a_pipeline_as_features_and_shaders_come_on_and_each_is_right() {
+    let ((mut scene, camera, canvas), mut game, mut plain) = (canvas_stage(), game_renderer(&options()), renderer());
+    let compared = ["specular", "blending", "shadows", "terrain", "MSAA", "all shaders"];
+    let mut frame = |scene: &mut Scene, what: &str| {
+        let is_done = draw_smoothly(&mut game, scene, what);
+        // Each comparison compiles much, and has all the features so far. A capture would finish the shaders.
+        if what != "ten shaders"
+            && what != "compiling"
+            && (compared.contains(&what) || std::env::var_os("EVERY_FRAME").is_some())
+        {
+            plain.draw(scene, [1, 1]).unwrap();
             let [got, wanted] = [&mut game, &mut plain].map(|it| read_back(it, &canvas));
             assert!(differing(got.pixels(), wanted.pixels(), 2) <= 3 && lit_pixels(&wanted) > 500, "{what}");
         }
-    }
-    assert!(stalls(&plain) > 4, "without precompiling, frames do wait");
+        is_done
+    };
+    turn_features_on(&mut scene, camera, true, |scene, what| assert!(frame(scene, what), "{what}"));
+    bring_shaders_in(&mut scene, &mut frame);
+    assert!(plain.stats().unwrap().pipeline_stalls > 4, "without precompiling, frames do wait");
     game.close().unwrap();
+}
+
+#[test]
+#[cfg(feature = "shaders")]
+fn whatever_is_hidden_has_its_shader_ready_when_it_shows() {
+    let ((mut scene, ..), mut game) = (canvas_stage(), game_renderer(&options()));
+    draw_smoothly(&mut game, &mut scene, "the first frame");
+    let line = PathStyle::new(Look::Line(Stroke::tube(numbered_material(10))));
+    let pass = Shader::default().with_code("p", "vec4 pass(Pixel at) { return color_at(at.uv).brga; }");
+    type Spawn<'a> = &'a dyn Fn(&mut Scene) -> Entity;
+    let spawns: [(&str, Spawn); 4] = [
+        ("a sprite", &|it| it.spawn((Transform::IDENTITY, Sprite::new(numbered_material(0), Vec2::ONE)))),
+        ("an emitter", &|it| it.spawn((Transform::IDENTITY, Emitter::new(numbered_material(5), 10)))),
+        ("a path", &|it| it.spawn(PathDisplay::new(Path::polyline([Vec3::ONE, Vec3::X]), [line.clone()]))),
+        ("a pass", &|it| it.spawn((Pass::new(Stage::Display, ShaderInstance::new(pass.clone())),))),
+    ];
+    for (what, spawn) in spawns {
+        let entity = spawn(&mut scene);
+        scene.add_component(entity, Visibility::Hidden);
+        assert!(!draw_smoothly(&mut game, &mut scene, what), "{what} takes some time");
+        eventually(what, || draw_smoothly(&mut game, &mut scene, what).then_some(()));
+        scene.remove_component::<Visibility>(entity);
+        assert!(draw_smoothly(&mut game, &mut scene, what), "{what}");
+    }
+    scene.spawn((Transform::IDENTITY, Decal::new(numbered_material(15))));
+    assert!(draw_smoothly(&mut game, &mut scene, "a decal"), "a decal has no use for one");
+}
+
+#[test]
+#[cfg(feature = "shaders")]
+fn a_faded_copy_of_a_material_keeps_its_shader_and_one_whose_file_is_missing_is_magenta() {
+    let red = Shader::default().with_code("s", "void surface(inout Surface it, Point at) { it.base_color.gb *= 0; }");
+    let paint = unlit(Vec3::ONE).with(|it| it.custom = Some(ShaderInstance::new(red)));
+    let ((mut scene, _, canvas), mut game) = (canvas_stage(), game_renderer(&options()));
+    let ball = scene.spawn((MeshInstance::new(Mesh::sphere(1.0), paint.clone()),));
+    draw_smoothly(&mut game, &mut scene, "the first frame");
+
+    set(&mut scene, ball, MeshInstance::new(Mesh::sphere(1.0), paint.with(|it| it.alpha = 0.9)));
+    assert!(!draw_smoothly(&mut game, &mut scene, "the copy"));
+    assert!(matches!(read_back(&mut game, &canvas).pixel(48, 32), [100..=255, 0, 0, _]));
+
+    let missing = scene.assets().shader("missing.glsl", Shader::default());
+    assert!(missing.clone().wait().is_err());
+    let paint = unlit(Vec3::ONE).with(|it| it.custom = Some(ShaderInstance::new(missing)));
+    set(&mut scene, ball, MeshInstance::new(Mesh::sphere(1.0), paint));
+    draw_smoothly(&mut game, &mut scene, "the missing file");
+    assert!(matches!(read_back(&mut game, &canvas).pixel(48, 32), [100..=255, 0..=60, 100..=255, _]));
+}
+
+#[test]
+#[cfg(feature = "shaders")]
+fn an_edit_of_a_shader_or_a_new_role_shows_the_old_look_until_it_is_ready() {
+    let code = |color: &str| {
+        Shader::default()
+            .with_code("s", &format!("void surface(inout Surface it, Point at) {{ it.base_color = {color}; }}"))
+    };
+    let shader = Handle::new(code("vec3(1, 0, 0)"));
+    let paint = Handle::new(unlit(Vec3::ONE).with(|it| it.custom = Some(ShaderInstance::new(&shader))));
+    let ((mut scene, _, canvas), mut game) = (canvas_stage(), game_renderer(&options()));
+    scene.spawn((MeshInstance::new(Mesh::sphere(1.0), &paint),));
+    // Whether all is ready, and whether anything is blended.
+    let frame = |game: &mut Renderer, scene: &mut Scene| {
+        let is_done = draw_smoothly(game, scene, "a frame");
+        (is_done, game.stats().unwrap().passes.iter().any(|it| it.name == "blend"))
+    };
+    assert_eq!(frame(&mut game, &mut scene), (true, false), "the first frame has all");
+
+    paint.edit(|it| it.alpha = 0.5);
+    assert_eq!(frame(&mut game, &mut scene), (false, false), "it stays opaque, with its shader");
+    assert!(eventually("the fade", || Some(frame(&mut game, &mut scene)).filter(|it| it.0)).1);
+    assert_eq!(read_back(&mut game, &canvas).pixel(48, 32)[1..3], [0, 0]);
+
+    shader.set(code("vec3(0, 1, 0)"));
+    assert!(!frame(&mut game, &mut scene).0);
+    assert_eq!(read_back(&mut game, &canvas).pixel(48, 32)[1..3], [0, 0], "it is still red");
+    frame(&mut game, &mut scene);
+    assert!(matches!(read_back(&mut game, &canvas).pixel(48, 32), [0, 100..=255, 0, _]));
 }

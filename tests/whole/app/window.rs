@@ -1,7 +1,7 @@
 //! Real windows, on an X server of the test's own.
 
 use std::io::{BufRead, BufReader};
-use std::process::{Child, Command, Stdio};
+use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use scoria::glam::Vec3;
@@ -17,15 +17,6 @@ use crate::glb::Doc;
 use crate::support::*;
 
 const ESCAPE: u32 = 0xff1b;
-
-struct Process(Child);
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.0.kill();
-        _ = self.0.wait();
-    }
-}
 
 struct Desktop {
     program: Process,

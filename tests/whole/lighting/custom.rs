@@ -140,3 +140,88 @@ fn a_broken_shader_harms_no_other_and_names_stay_names() {
     }
     assert!(shader("").with_define("A 1\n#define B", 1).is_err() && shader("").with_parameter("a; int b", 1).is_err());
 }
+
+/// Paints with a shader of its own, or does the same without one. The shader also moves the mesh back by `shift`.
+fn painted(base: Material, color: Vec3, shift: f32, by_shader: bool) -> (Material, Vec3) {
+    let code = format!(
+        "void surface(inout Surface it, Point at) {{ it.base_color = vec3({}, {}, {}); }}
+        vec3 displace(Vertex at) {{ return vec3(-9, 0, 0); }}",
+        color.x, color.y, color.z
+    );
+    match by_shader {
+        true => (
+            base.with(|it| it.custom = Some(ShaderInstance::new(shader(&code).with_displacement(shift)))),
+            Vec3::X * shift,
+        ),
+        false => (base.with(|it| it.base_color = color), Vec3::ZERO),
+    }
+}
+
+#[test]
+fn each_class_has_its_own_pixels_in_every_pass_and_they_share_those_on_an_edge() {
+    let kinds: [(fn(&mut Material), f32); 7] = [
+        (|_| {}, 0.0),
+        (|it| it.roughness = 0.1, 0.0),
+        (|it| it.alpha_mode = AlphaMode::Mask(0.5), 0.0),
+        (|it| it.double_sided = true, 2.0),
+        (|it| it.vertex_lit = true, 1.0),
+        (|it| it.transmission = 0.6, 1.0),
+        (|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.7), 1.0),
+    ];
+    let [got, wanted] = [true, false].map(|by_shader| {
+        let ((mut scene, camera), mut renderer) = (stage(), renderer());
+        scene.environment().ambient = Vec3::splat(0.3);
+        scene.spawn((Transform::at(0.5, 1.0, 0.6).looking_at(Vec3::ZERO), Light::sun(2.5).with_shadows()));
+        let ground = Terrain::new(HeightMap::from_fn([9, 9], |at| at.x.sin()).unwrap(), 1.0, 0.2);
+        scene.spawn((Transform::at(0.0, -0.6, 0.0), ground));
+        let mut balls = Vec::new();
+        for (index, (kind, shift)) in (0u8..).zip(kinds) {
+            let color = (vec3(0.37, 0.61, 0.83) * f32::from(index + 1)).fract();
+            let (material, offset) = painted(Material::default().with(kind), color, shift, by_shader);
+            let place = Transform::from_translation(Vec3::X * (f32::from(index) * 0.75 - 2.25) + offset);
+            balls.push(scene.spawn((
+                place,
+                MeshInstance::new(
+                    Mesh::cuboid(vec3(0.8, 0.8 + f32::from(index) * 0.1, 0.5 + f32::from(index) * 0.1)),
+                    material,
+                ),
+            )));
+        }
+        set(&mut scene, balls[3], Outline::default());
+        let effects = Effects::NONE.with(|it| (it.occlusion_radius, it.reflections) = (0.5, true));
+        let mut pictures = Vec::new();
+        for anti_aliasing in [AntiAliasing::None, AntiAliasing::Msaa4] {
+            set(&mut scene, camera, effects.clone().with(|it| it.anti_aliasing = anti_aliasing));
+            pictures.push(renderer.capture(&mut scene, [192, 128]).unwrap());
+        }
+
+        set(&mut scene, camera, Effects::NONE);
+        renderer.settings.debug_view = DebugView::Motion;
+        renderer.draw(&mut scene, [192, 128]).unwrap();
+        balls.iter().for_each(|&it| edit(&mut scene, it, |it: &mut Transform| it.translation.y += 0.1));
+        let picks = [48.0, 96.0, 118.0, 165.0].map(|x| scene.picker().at(vec2(x, 60.0)));
+        pictures.push(renderer.capture(&mut scene, [192, 128]).unwrap());
+        let hits =
+            picks.map(|it| it.hit().map(|hit| (balls.iter().position(|it| *it == hit.entity), hit.normal.round())));
+        (pictures, hits)
+    });
+    got.0.iter().zip(&wanted.0).for_each(|(got, wanted)| assert_alike(got, wanted, 3, 40));
+    assert!(got.1 == wanted.1 && got.1.iter().all(Option::is_some), "{:?} {:?}", got.1, wanted.1);
+}
+
+#[test]
+fn blended_meshes_and_sprites_of_several_shaders_keep_their_order() {
+    let (mut renderer, colors) = (renderer(), [Vec3::X, Vec3::Y, Vec3::Z]);
+    let veil = unlit(Vec3::ONE).with(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.15));
+    let materials = [0, 1, 2].map(|it| Handle::new(painted(veil.clone(), colors[it], 0.0, it > 0).0));
+    let ((mut scene, _), mut rng, mut wanted) = (stage(), fastrand::Rng::with_seed(4), Vec3::ZERO);
+    for z in (0..24).map(|it| it as f32 * 0.1) {
+        let (which, place) = (rng.usize(..3), Transform { translation: Vec3::Z * z, ..upright() });
+        match rng.bool() {
+            true => scene.spawn((place, MeshInstance::new(Mesh::plane(Vec2::ONE), &materials[which]))),
+            false => scene.spawn((place, Sprite::new(&materials[which], Vec2::ONE))),
+        };
+        wanted = wanted.lerp(colors[which], 0.15);
+    }
+    assert_near(rgb(&renderer.capture_linear(&mut scene, [33, 33]).unwrap(), 16, 15), wanted, 0.005);
+}

@@ -124,3 +124,75 @@ fn a_fade_pays_no_heed_to_the_alpha_of_a_map() {
         assert_near(chart.all()[0].1, Vec3::X * alpha, 2e-3);
     }
 }
+
+/// Sheets that all cross, in one mesh, with sprites among them, against sorting along each ray.
+#[test]
+fn crossing_triangles_and_sprites_are_in_order_at_every_pixel() {
+    let (mut chart, mut rng) = (Chart::new(), fastrand::Rng::with_seed(5));
+    // The slopes and height of a plane, and its colour. Three are exact whatever lies between; so is a fourth behind them.
+    for (sheets, sprites) in [(4, 0), (3, 9)] {
+        let layers: Vec<(Vec3, Vec4)> = (0..sheets + sprites)
+            .map(|index| {
+                (
+                    within(&mut rng, Vec3::ONE) * if index < sheets { Vec3::ONE } else { Vec3::Z },
+                    within(&mut rng, Vec3::ONE).abs().extend(0.2 + 0.6 * rng.f32()),
+                )
+            })
+            .collect();
+        let corners = [vec2(-3.0, -3.0), vec2(3.0, -3.0), vec2(-3.0, 3.0), vec2(3.0, 3.0)];
+        let points =
+            layers[..sheets].iter().flat_map(|it| corners.map(|at| at.extend(it.0.dot(at.extend(1.0))))).collect();
+        let indices = (0..sheets as u32).flat_map(|sheet| [0, 1, 2, 2, 1, 3].map(|it| 4 * sheet + it)).collect();
+        let mesh = Mesh::new(points, indices)
+            .unwrap()
+            .with_colors(layers[..sheets].iter().flat_map(|it| [it.1; 4]).collect())
+            .unwrap();
+        let mut all = vec![chart.scene.spawn((MeshInstance::new(mesh, veil(Vec3::ONE, 1.0)),))];
+        for (plane, color) in &layers[sheets..] {
+            all.push(chart.scene.spawn((
+                Transform::at(0.0, 0.0, plane.z),
+                Sprite::new(veil(color.truncate(), color.w), Vec2::splat(5.0)),
+            )));
+        }
+        let is_wrong = |(at, got): &(Vec2, Vec3)| {
+            let mut sorted = layers.clone();
+            sorted.sort_by(|a, b| a.0.dot(at.extend(1.0)).total_cmp(&b.0.dot(at.extend(1.0))));
+            got.distance(sorted.iter().fold(Vec3::ZERO, |under, it| under.lerp(it.1.truncate(), it.1.w))) > 0.01
+        };
+        let picture = chart.all();
+        // Where two cross within rounding, the order of drawing decides.
+        assert!(picture.iter().filter(|it| is_wrong(it)).count() < 100, "{sheets} sheets");
+        assert!(picture == chart.all());
+        all.into_iter().for_each(|it| _ = chart.scene.despawn(it));
+    }
+}
+
+#[test]
+fn blended_surfaces_in_one_plane_do_not_fight() {
+    let ((mut scene, _), mut renderer) = (stage(), renderer());
+    let tilted = Transform::IDENTITY.with_rotation(Quat::from_rotation_x(0.9) * Quat::from_rotation_z(0.3));
+    for (side, color) in [(9.0, Vec3::X), (7.0, Vec3::Y)] {
+        scene.spawn((tilted, MeshInstance::new(Mesh::plane(Vec2::splat(side)), veil(color, 0.5))));
+    }
+    let picture = renderer.capture_linear(&mut scene, [400, 400]).unwrap();
+    let middle = (150..250).flat_map(|y| (150..250).map(move |x| (x, y)));
+    middle.for_each(|(x, y)| assert_near(rgb(&picture, x, y), vec3(0.25, 0.5, 0.0), 0.01));
+}
+
+/// Any second map takes the long way.
+#[test]
+fn an_unlit_sprite_looks_the_same_by_the_short_path() {
+    let (mut renderer, mut rng) = (renderer(), fastrand::Rng::with_seed(6));
+    let mut map = Map::new(Texture::new([16, 16], Encoding::Srgb, (0..1024).map(|_| rng.u8(..)).collect()).unwrap());
+    map.transform = scoria::glam::Affine2::from_scale_angle_translation(vec2(1.5, 0.7), 0.4, vec2(0.1, 0.3));
+    let short = veil(vec3(1.0, 0.8, 0.6), 0.9).with_emissive(Vec3::Z * 0.1).with_map(MapKind::BaseColor, map);
+    let [got, wanted] = [short.clone(), short.with_map(MapKind::Occlusion, stripes(&[[255; 3]]))].map(|material| {
+        let (mut scene, _) = stage();
+        scene.environment().fog = Some(Fog::new(Vec3::X, 0.1));
+        let sprite = Sprite::new(material, vec2(4.0, 3.0))
+            .with(|it| (it.angle, it.opacity, it.area) = (0.3, 0.8, [Vec2::splat(0.1), vec2(0.9, 0.6)]));
+        scene.spawn((Transform::IDENTITY, sprite));
+        renderer.capture(&mut scene, SIZE).unwrap()
+    });
+    assert_alike(&got, &wanted, 1, 0);
+}

@@ -188,3 +188,30 @@ fn the_heat_map_counts_the_lights_that_shading_visits_and_takes_no_more_memory()
     assert_eq!(rgb(&heat, 48, 32), Vec3::ZERO);
     assert_eq!(memory_when_settled(&mut renderer, &mut scene), memory_when_settled(&mut renderer, &mut scene));
 }
+
+/// From 720 rows on, the search is made at half size.
+#[test]
+fn occlusion_at_half_size_looks_like_that_at_full_size() {
+    let mut renderer = renderer();
+    let [full, half] = [718, 720].map(|rows| {
+        let (mut scene, effects) = (Scene::new(), Effects::NONE.with(|it| it.occlusion_radius = 0.5));
+        scene.environment().ambient = Vec3::ONE;
+        scene.spawn((
+            Transform::at(3.0, 4.0, 5.0).looking_at(Vec3::ZERO),
+            Camera::orthographic(rows as f32 / 120.0),
+            effects,
+        ));
+        floor(&mut scene, 40.0);
+        (-3..3).for_each(|z| {
+            _ = scene.spawn((
+                Transform::at(0.0, 0.4, z as f32 * 1.2),
+                MeshInstance::new(Mesh::cuboid(Vec3::splat(0.8)), matte()),
+            ))
+        });
+        let picture = renderer.capture_linear(&mut scene, [200, rows]).unwrap();
+        picture.pixels()[(rows as usize - 718) * 100..][..718 * 200].iter().map(luminance).collect::<Vec<f32>>()
+    });
+    let (darkening, error): (f32, f32) =
+        (full.iter().map(|it| 0.8 - it).sum(), full.iter().zip(&half).map(|(a, b)| (a - b).abs()).sum());
+    assert!(darkening > 1000.0 && error < 0.15 * darkening && full != half, "{error} of {darkening}");
+}

@@ -106,6 +106,16 @@ pub(crate) fn scoria() -> Command {
     command
 }
 
+/// It is killed when it is dropped.
+pub(crate) struct Process(pub(crate) std::process::Child);
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.0.kill();
+        _ = self.0.wait();
+    }
+}
+
 /// `cargo test` builds the samples beside the program.
 pub(crate) fn sample(name: &str) -> PathBuf {
     Path::new(env!("CARGO_BIN_EXE_scoria")).with_file_name("examples").join(name)

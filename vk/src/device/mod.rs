@@ -1,4 +1,4 @@
-//! The logical device, its one queue, and the timeline that says when things may be destroyed.
+//! The logical device, its queues, and the timeline that says when things may be destroyed.
 
 mod bindless;
 mod memory;
@@ -18,7 +18,7 @@ pub(crate) use memory::Block;
 use memory::Memory;
 use parking_lot::Mutex;
 use pipeline::Pipelines;
-pub use pipeline::{BlendDepthState, Code, Program, Recompiled, Spirv, Targets, Variant};
+pub use pipeline::{BlendDepthState, Code, Program, Recompiled, Targets, Variant};
 pub(crate) use pipeline::{MOST_COLOR_TARGETS, PipelineUse};
 pub use sampler::SamplerDesc;
 use sampler::Samplers;
@@ -92,10 +92,20 @@ pub struct Inventory {
     pub pipelines: usize,
 }
 
-/// A Vulkan 1.3 device with one queue.
+/// A queue that only copies. Whoever submits to it holds the lock of the main queue.
+pub(crate) struct TransferQueue {
+    pub(crate) family: u32,
+    pub(crate) raw: vk::Queue,
+    /// Each submission signals the next number, and `submitted` is the last.
+    pub(crate) timeline: vk::Semaphore,
+    pub(crate) submitted: AtomicU64,
+}
+
+/// A Vulkan 1.3 device with one queue for frames, and perhaps one for uploads.
 pub struct Device {
     pub(crate) adapter: Adapter,
     pub(crate) queue: Mutex<vk::Queue>,
+    pub(crate) transfer: Option<TransferQueue>,
     /// Frame `n`, counted from 1, signals `n` when it is done.
     pub(crate) timeline: vk::Semaphore,
     pub(crate) submitted: AtomicU64,
@@ -127,10 +137,14 @@ impl Device {
                 unsafe { libc::mallopt(setting, bytes) };
             }
         }
-        let queues =
-            [vk::DeviceQueueCreateInfo::default().queue_family_index(adapter.queue_family).queue_priorities(&[1.0])];
-        let wanted =
-            [(khr::swapchain::NAME, surface.is_some()), (khr::portability_subset::NAME, adapter.is_portability)];
+        let queue =
+            |family: u32| vk::DeviceQueueCreateInfo::default().queue_family_index(family).queue_priorities(&[1.0]);
+        let queues: Vec<_> = adapter.queue_families().into_iter().map(queue).collect();
+        let wanted = [
+            (khr::swapchain::NAME, surface.is_some()),
+            (khr::portability_subset::NAME, adapter.is_portability),
+            (khr::pipeline_executable_properties::NAME, adapter.optional.statistics),
+        ];
         let extensions: Vec<_> = wanted.iter().filter(|it| it.1).map(|it| it.0.as_ptr()).collect();
         let calls = Features::enabled(&adapter, |features| {
             let info = vk::DeviceCreateInfo::default().queue_create_infos(&queues);
@@ -142,17 +156,24 @@ impl Device {
         let raw = Arc::new(Raw { calls, instance: instance.clone(), debug });
 
         let bindless = Bindless::new(&raw)?;
-        let pipelines = Pipelines::new(&raw, &adapter, &bindless)?;
+        let pipelines = Pipelines::new(&raw, &adapter, &bindless, faults)?;
         let memory = Memory::new(&raw, &adapter)?;
-        let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
-        // SAFETY: the queue was asked for above, and timeline semaphores are enabled.
-        let (queue, timeline) = unsafe {
-            let timeline = raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None);
-            (raw.get_device_queue(adapter.queue_family, 0), timeline.to("create the timeline")?)
+        let open = |family: u32| -> Result<(vk::Queue, vk::Semaphore)> {
+            let mut kind = vk::SemaphoreTypeCreateInfo::default().semaphore_type(vk::SemaphoreType::TIMELINE);
+            // SAFETY: the queue was asked for above, and timeline semaphores are enabled.
+            unsafe {
+                let timeline = raw.create_semaphore(&vk::SemaphoreCreateInfo::default().push_next(&mut kind), None);
+                Ok((raw.get_device_queue(family, 0), timeline.to("create a timeline")?))
+            }
         };
+        let (queue, timeline) = open(adapter.queue_family)?;
+        let transfer = adapter.transfer_family.map(|family| {
+            open(family).map(|(raw, timeline)| TransferQueue { family, raw, timeline, submitted: AtomicU64::new(0) })
+        });
         Ok(Arc::new(Self {
             adapter,
             queue: Mutex::new(queue),
+            transfer: transfer.transpose()?,
             timeline,
             submitted: AtomicU64::new(0),
             garbage: Mutex::default(),
@@ -203,12 +224,17 @@ impl Device {
 
     /// Waits for a submitted frame, then destroys what only it and earlier frames used.
     pub(crate) fn wait_for(&self, frame: u64) -> Result<()> {
-        let (semaphores, values) = ([self.timeline], [frame]);
-        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
-        // SAFETY: the semaphore is this device's timeline.
-        unsafe { self.raw.wait_semaphores(&info, u64::MAX) }.to("finish a frame")?;
+        self.wait_on(self.timeline, frame)?;
         self.collect(frame);
         self.faults.pass("finish a frame")
+    }
+
+    /// `timeline` is that of one of its queues.
+    pub(crate) fn wait_on(&self, timeline: vk::Semaphore, value: u64) -> Result<()> {
+        let (semaphores, values) = ([timeline], [value]);
+        let info = vk::SemaphoreWaitInfo::default().semaphores(&semaphores).values(&values);
+        // SAFETY: the semaphore is a timeline of this device.
+        unsafe { self.raw.wait_semaphores(&info, u64::MAX) }.to("finish a frame")
     }
 
     /// Also waits for presentation, which the timeline does not cover.
@@ -249,7 +275,9 @@ impl Drop for Device {
         // If this fails the device is lost, and its objects may be destroyed all the same.
         let _ = self.wait_for_queue();
         self.collect(u64::MAX);
-        // SAFETY: the queue is idle.
-        unsafe { self.raw.destroy_semaphore(self.timeline, None) };
+        for timeline in [self.timeline].into_iter().chain(self.transfer.as_ref().map(|it| it.timeline)) {
+            // SAFETY: the main queue is idle, and each graph has waited for its uploads.
+            unsafe { self.raw.destroy_semaphore(timeline, None) };
+        }
     }
 }

@@ -44,7 +44,7 @@ pub struct ImageHandle {
 }
 
 impl ImageHandle {
-    /// Stands in for an image that a shader names but will not read.
+    /// Stands in for an image that a shader names but will not touch.
     pub const NONE: Self = Self {
         id: Id { serial: 0, index: 0 },
         desc: ImageDesc { format: vk::Format::UNDEFINED, size: [1; 2], levels: 1, depth: Depth::Flat },

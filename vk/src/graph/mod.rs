@@ -24,7 +24,7 @@ pub use handle::{BufferHandle, ImageHandle};
 pub use history::{HistoryHandles, HistoryImage};
 use params::Params;
 pub use params::{BLOCK_LIMIT, Binder, Shader, Stages};
-pub use pass::{Dispatch, Faces, Indirect, Load, MOST_GROUPS, Raster};
+pub use pass::{ComputePass, Dispatch, Faces, Indirect, Load, MOST_GROUPS, Raster};
 use plan::Plan;
 pub use record::PassTime;
 use record::{Command, Flight, Transients};
@@ -43,6 +43,8 @@ pub struct Graph {
     flights: [Flight; FRAMES_IN_FLIGHT],
     building: bool,
     may_be_general: bool,
+    /// None if the frame waits for code that is being compiled; else how many programs it has gone without.
+    put_off: Option<usize>,
     /// Tells this frame's handles from stale ones.
     serial: u64,
     plan: Plan,
@@ -62,6 +64,7 @@ impl Graph {
             flights: [Flight::new(device)?, Flight::new(device)?],
             building: false,
             may_be_general: false,
+            put_off: None,
             serial: 0,
             plan: Plan::default(),
             backings: Vec::new(),
@@ -83,7 +86,7 @@ impl Graph {
             self.flights.rotate_left(1);
         }
         self.serial = handle::next_serial();
-        self.may_be_general = false;
+        (self.may_be_general, self.put_off) = (false, None);
         self.plan.clear();
         self.backings.clear();
         self.commands.clear();
@@ -124,7 +127,7 @@ impl Graph {
 
     /// Bytes that the host wrote for the last frame: uploads and shader parameters.
     pub fn uploaded_bytes(&self) -> u64 {
-        self.flights[0].staging.written
+        self.flights[0].staging.written + self.flights[0].uploads.as_ref().map_or(0, |it| it.staging.written)
     }
 
     /// The draw calls of the last frame. One may draw any number of indirect commands.
@@ -141,6 +144,26 @@ impl Graph {
     /// Lets the frame being built use general pipelines while specialised ones are compiled, and not wait for those.
     pub fn allow_general_pipelines(&mut self) {
         self.may_be_general = true;
+    }
+
+    /// Lets it go without code that is being compiled at run time.
+    pub fn allow_putting_off(&mut self) {
+        self.put_off = Some(0);
+    }
+
+    /// Whether it must wait for such code instead.
+    pub fn waits_for_programs(&self) -> bool {
+        self.put_off.is_none()
+    }
+
+    /// Notes that it goes without one program.
+    pub fn put_off_program(&mut self) {
+        self.put_off.iter_mut().for_each(|it| *it += 1);
+    }
+
+    /// How many the last frame did.
+    pub fn programs_put_off(&self) -> usize {
+        self.put_off.unwrap_or(0)
     }
 
     /// Waits for the last frame, or the one before that, and gives the time of each of its passes.

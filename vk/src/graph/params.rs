@@ -120,6 +120,9 @@ impl Binder<'_> {
 
     /// An image, or one level of it, that is written.
     pub fn store(&mut self, offset: usize, image: &mut ImageHandle, stages: Stages) {
+        if image.is_none() {
+            return self.value(offset, &0u32);
+        }
         let level = image.level.unwrap_or(0);
         let resource = self.graph.use_image(&image.level(level), writing(stages));
         self.blank(offset, &0u32, resource, Blank::Storage(level));

@@ -70,10 +70,18 @@ pub struct Raster<'a> {
     targets: Targets,
 }
 
-impl Graph {
-    /// Adds a pass that runs a compute shader.
-    pub fn compute<S: Shader>(&mut self, name: &'static str, threads: Dispatch, shader: S) {
-        let Code::Compute { group_size, .. } = S::program().code else { panic!("`{name}` needs a compute shader") };
+/// A pass of dispatches. They run in no order, so none may touch what another writes.
+pub struct ComputePass<'a> {
+    graph: &'a mut Graph,
+    name: &'static str,
+}
+
+impl ComputePass<'_> {
+    /// Runs a compute shader.
+    pub fn dispatch<S: Shader>(&mut self, threads: Dispatch, shader: S) {
+        let Code::Compute { group_size, .. } = S::program().code else {
+            panic!("`{}` needs a compute shader", self.name)
+        };
         let group_size = shader.variant().code.and_then(|it| it.group_size).unwrap_or(group_size);
         let groups_of = |size: [u32; 3]| [0, 1, 2].map(|axis| size[axis].div_ceil(group_size[axis]));
         let groups = match threads {
@@ -85,23 +93,47 @@ impl Graph {
                 [groups.div_ceil(rows), rows, 1]
             }
         };
-        self.plan.add_pass(name, self.commands.len());
-        self.bind(shader, Targets::default());
-        self.commands.push(Command::Dispatch(groups));
+        self.graph.bind(shader, Targets::COMPUTE);
+        self.graph.commands.push(Command::Dispatch(groups));
     }
 
     /// Likewise, with as many work groups as the GPU has written: a `VkDispatchIndirectCommand` from word `first` on.
-    pub fn compute_indirect<S: Shader>(
-        &mut self,
-        name: &'static str,
-        (groups, first): (&BufferHandle<u32>, usize),
-        shader: S,
-    ) {
+    pub fn dispatch_indirect<S: Shader>(&mut self, (groups, first): (&BufferHandle<u32>, usize), shader: S) {
         assert!(first + 3 <= groups.capacity(), "the command lies outside the buffer");
+        self.graph.bind(shader, Targets::COMPUTE);
+        let groups = self.graph.use_buffer(groups, Usage::INDIRECT);
+        self.graph.commands.push(Command::DispatchIndirect((groups, 4 * first as u64)));
+    }
+
+    /// Starts another pass of this name, so that the dispatches that follow see what those so far wrote.
+    pub fn split(&mut self) {
+        self.graph.plan.add_pass(self.name, self.graph.commands.len());
+    }
+}
+
+impl Graph {
+    /// Adds a pass that runs several compute shaders.
+    pub fn compute_pass(&mut self, name: &'static str) -> ComputePass<'_> {
         self.plan.add_pass(name, self.commands.len());
-        self.bind(shader, Targets::default());
-        let groups = self.use_buffer(groups, Usage::INDIRECT);
-        self.commands.push(Command::DispatchIndirect((groups, 4 * first as u64)));
+        ComputePass { graph: self, name }
+    }
+
+    /// Adds a pass of one [dispatch](ComputePass::dispatch).
+    pub fn compute<S: Shader>(&mut self, name: &'static str, threads: Dispatch, shader: S) {
+        self.compute_pass(name).dispatch(threads, shader);
+    }
+
+    /// Adds a pass of one [indirect dispatch](ComputePass::dispatch_indirect).
+    pub fn compute_indirect<S: Shader>(&mut self, name: &'static str, groups: (&BufferHandle<u32>, usize), shader: S) {
+        self.compute_pass(name).dispatch_indirect(groups, shader);
+    }
+
+    /// Adds a pass that draws to no target, since its fragment shaders write to their arguments.
+    pub fn raster_without_targets(&mut self, name: &'static str, size: [u32; 2]) -> Raster<'_> {
+        self.plan.add_pass(name, self.commands.len());
+        self.commands.push(Command::BeginRendering { colors: SmallVec::new(), depth: None, size });
+        let none = vk::Format::UNDEFINED;
+        Raster { graph: self, targets: Targets::new(none, none, 1, BlendDepthState::Nearest) }
     }
 
     /// Adds a pass that draws to whole targets of one size: up to four of colour, which blend alike. Clip space has +Y down, and nearer depth is greater.

@@ -8,7 +8,7 @@ use super::Graph;
 use super::handle::{BufferHandle, ImageHandle};
 use super::record::Command;
 use crate::error::Result;
-use crate::resource::{Buffer, Usage};
+use crate::resource::{Buffer, Image, Usage};
 
 /// A pass of copies. They run in no order, so none may touch what another writes.
 pub struct Transfer<'a>(&'a mut Graph);
@@ -20,9 +20,32 @@ impl Graph {
         Transfer(self)
     }
 
+    /// Fills bands of an image that nothing has sampled yet: a level, rows from a multiple of
+    /// [`BAND_ROWS`](crate::BAND_ROWS), and their texels. Those of a [texture](Image::texture) go through the transfer queue if
+    /// there is one, and no frame waits for them until one [publishes](Self::publish) something.
+    pub fn upload_texture<'a>(
+        &mut self,
+        image: &Image,
+        bands: impl Iterator<Item = (u32, Range<u32>, &'a [u8])>,
+    ) -> Result<()> {
+        if let Some(uploads) = self.flights[0].uploads.as_mut().filter(|_| image.0.takes_transfers) {
+            return { bands }.try_for_each(|(level, rows, texels)| uploads.copy(&image.0, level, rows, texels));
+        }
+        let (image, mut copies) = (self.import_image(image), Vec::new());
+        for (level, rows, texels) in bands {
+            copies.push((self.upload("texels", texels.len(), texels.iter().copied())?, level, rows));
+        }
+        let mut pass = self.transfer("upload texture");
+        copies
+            .into_iter()
+            .for_each(|(texels, level, rows)| _ = pass.copy_to_image(&texels, &mut image.level(level), rows));
+        Ok(())
+    }
+
     /// Readies images for any shader, of this frame or a later one, to sample by index without declaring it.
     pub fn publish<'a>(&mut self, images: impl IntoIterator<Item = &'a ImageHandle>) {
         self.plan.add_pass("publish", self.commands.len());
+        self.flights[0].awaits_uploads = true;
         for image in images {
             self.use_image(image, Usage::SAMPLE);
         }

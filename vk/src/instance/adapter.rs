@@ -24,6 +24,9 @@ pub struct AdapterInfo {
     pub missing: Vec<String>,
 }
 
+/// A band of a texture starts at a multiple of so many rows of blocks, as AMD's copy engine needs.
+pub const BAND_ROWS: u32 = 16;
+
 /// Best first.
 const KINDS: [(vk::PhysicalDeviceType, &str); 4] = [
     (vk::PhysicalDeviceType::DISCRETE_GPU, "discrete GPU"),
@@ -106,12 +109,15 @@ impl Features {
     pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
-        let Optional { int64, wide_atomics, draw_count, anisotropy } = adapter.optional;
-        features.v10 = features.v10.shader_int64(int64).sampler_anisotropy(anisotropy);
+        let Optional { wide_atomics, draw_count, anisotropy, statistics } = adapter.optional;
+        features.v10 = features.v10.shader_int64(wide_atomics).sampler_anisotropy(anisotropy);
         features.v12 = features.v12.shader_buffer_int64_atomics(wide_atomics).draw_indirect_count(draw_count);
         // Vulkan 1.3 guarantees these.
         let mut v13 = features.v13.dynamic_rendering(true).maintenance4(true);
         let chain = vk::PhysicalDeviceFeatures2::default().features(features.v10);
+        let mut tells =
+            vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
+        let chain = if statistics { chain.push_next(&mut tells) } else { chain };
         with(&mut chain.push_next(&mut features.v12).push_next(&mut v13))
     }
 }
@@ -119,10 +125,11 @@ impl Features {
 /// The features that are used where a device has them.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Optional {
-    pub(crate) int64: bool,
     pub(crate) wide_atomics: bool,
     pub(crate) draw_count: bool,
     pub(crate) anisotropy: bool,
+    /// Of compiled shaders.
+    pub(crate) statistics: bool,
 }
 
 pub(crate) struct Adapter {
@@ -131,6 +138,8 @@ pub(crate) struct Adapter {
     pub(crate) properties: vk::PhysicalDeviceProperties,
     pub(crate) max_allocation: u64,
     pub(crate) queue_family: u32,
+    /// That of a copy engine, which works beside the rest of the GPU.
+    pub(crate) transfer_family: Option<u32>,
     pub(crate) timestamp_bits: u32,
     pub(crate) optional: Optional,
     /// Whether it is layered over another API, as MoltenVK is over Metal.
@@ -138,6 +147,11 @@ pub(crate) struct Adapter {
 }
 
 impl Adapter {
+    /// Those in use, each once.
+    pub(crate) fn queue_families(&self) -> Vec<u32> {
+        [self.queue_family].into_iter().chain(self.transfer_family.filter(|&it| it != self.queue_family)).collect()
+    }
+
     pub(crate) fn is_software(&self) -> bool {
         self.properties.device_type == vk::PhysicalDeviceType::CPU
     }
@@ -209,6 +223,11 @@ impl Instance {
             })
         };
         let abilities = vk::QueueFlags::GRAPHICS | vk::QueueFlags::COMPUTE;
+        let only_copies = |it: &vk::QueueFamilyProperties| {
+            it.queue_flags & !(vk::QueueFlags::SPARSE_BINDING | vk::QueueFlags::PROTECTED) == vk::QueueFlags::TRANSFER
+                && BAND_ROWS.is_multiple_of(it.min_image_transfer_granularity.height)
+        };
+        let transfer_family = families.iter().position(only_copies).map(|it| it as u32);
         let queue = (0..).zip(families).find(|(index, it)| it.queue_flags.contains(abilities) && presents(*index));
         if queue.is_none() {
             missing.push(format!("a queue that draws{}", if surface.is_some() { " to this window" } else { "" }));
@@ -230,9 +249,10 @@ impl Instance {
             properties,
             max_allocation: v11.max_memory_allocation_size,
             queue_family,
+            transfer_family,
             timestamp_bits,
             optional: Optional {
-                int64: features.v10.shader_int64 == vk::TRUE,
+                statistics: offers(khr::pipeline_executable_properties::NAME),
                 wide_atomics: features.v10.shader_int64 & features.v12.shader_buffer_int64_atomics == vk::TRUE,
                 draw_count: features.v12.draw_indirect_count == vk::TRUE,
                 // Lavapipe takes the axis from neighbouring threads, which in compute may show anything.

@@ -1,6 +1,7 @@
 //! Failures on demand, to test what a program does about them.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ash::vk;
 use parking_lot::Mutex;
@@ -22,6 +23,23 @@ struct Plan {
     is_minimal: bool,
     is_full: bool,
     failing_openings: u32,
+    precompiles_offline: bool,
+    compiles: Option<Vec<CompileRecord>>,
+}
+
+/// One pipeline that a driver has compiled. See [`Faults::log_compiles`].
+#[derive(Debug)]
+pub struct CompileRecord {
+    /// The name of its program.
+    pub program: &'static str,
+    /// Whether it serves any scene.
+    pub is_general: bool,
+    /// Whether its code was compiled at run time.
+    pub is_recompiled: bool,
+    /// How long the driver took.
+    pub time: Duration,
+    /// Of each stage, by the driver's own names: registers, spills and the like.
+    pub statistics: Vec<(String, u64)>,
 }
 
 impl Faults {
@@ -45,7 +63,8 @@ impl Faults {
         self.0.lock().most_bytes = Some(bytes);
     }
 
-    /// Has a software device that is opened from now on run the code that a GPU would.
+    /// Has a software device that is opened from now on run the code that a GPU would. Its one queue then serves as
+    /// a transfer queue too.
     #[doc(hidden)]
     pub fn pass_for_gpu(&self) {
         self.0.lock().is_disguised = true;
@@ -55,6 +74,29 @@ impl Faults {
     #[doc(hidden)]
     pub fn hide_optional_features(&self) {
         self.0.lock().is_minimal = true;
+    }
+
+    /// Has one note each pipeline that it compiles; and, `with_offline`, precompile those of bakes too.
+    #[doc(hidden)]
+    pub fn log_compiles(&self, with_offline: bool) {
+        let plan = &mut *self.0.lock();
+        (plan.compiles, plan.precompiles_offline) = (Some(Vec::new()), with_offline);
+    }
+
+    pub(crate) fn precompiles_offline(&self) -> bool {
+        self.0.lock().precompiles_offline
+    }
+
+    /// Those since the last call.
+    #[doc(hidden)]
+    pub fn take_compiles(&self) -> Vec<CompileRecord> {
+        self.0.lock().compiles.as_mut().map(std::mem::take).unwrap_or_default()
+    }
+
+    pub(crate) fn note_compile(&self, record: impl FnOnce() -> CompileRecord) {
+        if let Some(all) = &mut self.0.lock().compiles {
+            all.push(record());
+        }
     }
 
     /// From now on, the device's own memory has no room.
@@ -76,10 +118,12 @@ impl Faults {
         }
         if plan.is_disguised {
             adapter.properties.device_type = vk::PhysicalDeviceType::OTHER;
+            adapter.transfer_family.get_or_insert(adapter.queue_family);
         }
         if plan.is_minimal {
-            adapter.optional = Optional::default();
+            (adapter.optional, adapter.transfer_family) = (Optional::default(), None);
         }
+        adapter.optional.statistics &= plan.compiles.is_some();
         Ok(())
     }
 

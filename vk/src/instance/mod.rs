@@ -8,10 +8,10 @@ mod validation;
 use std::ffi::{CStr, c_char};
 use std::sync::{Arc, LazyLock};
 
-pub use adapter::AdapterInfo;
 pub(crate) use adapter::{Adapter, Features};
+pub use adapter::{AdapterInfo, BAND_ROWS};
 use ash::{ext, khr, vk};
-pub use faults::Faults;
+pub use faults::{CompileRecord, Faults};
 use raw_window_handle::{HasDisplayHandle, HasWindowHandle};
 pub use surface::Surface;
 pub use validation::ValidationLog;

@@ -94,6 +94,14 @@ impl History {
         self.0.lock().cells.fill(cell);
     }
 
+    /// For an image that another queue writes: notes that use of all its levels, and says whether it is the first.
+    pub(crate) fn begin_copies(&self) -> bool {
+        let cells = &mut self.0.lock().cells;
+        let is_first = cells[0].layout == Layout::UNDEFINED;
+        cells.iter_mut().for_each(|it| _ = it.advance(Usage::COPY_WRITE, Layout::TRANSFER_DST_OPTIMAL));
+        is_first
+    }
+
     pub(crate) fn remember(&self, frame: u64, cells: &[SubresourceState]) {
         let mut past = self.0.lock();
         past.cells.copy_from_slice(cells);

@@ -84,6 +84,16 @@ impl ImageDesc {
             .usage(usage)
     }
 
+    /// Of some rows of a level, from tightly packed texels at `offset`.
+    pub(crate) fn copy_region(&self, offset: u64, level: u32, rows: Range<u32>) -> vk::BufferImageCopy {
+        let layers = vk::ImageSubresourceLayers::default().aspect_mask(self.range(0..1).aspect_mask);
+        vk::BufferImageCopy::default()
+            .buffer_offset(offset)
+            .image_subresource(layers.mip_level(level).layer_count(self.layers()))
+            .image_offset(vk::Offset3D::default().y(rows.start as i32))
+            .image_extent(self.extent(level).height(rows.len() as u32))
+    }
+
     pub(crate) fn range(&self, levels: Range<u32>) -> vk::ImageSubresourceRange {
         let depth = self.format == vk::Format::D32_SFLOAT;
         vk::ImageSubresourceRange::default()
@@ -101,6 +111,15 @@ impl Image {
     /// `usage` is every way in which passes will use it.
     pub fn new(device: &Arc<Device>, name: &'static str, desc: ImageDesc, usage: Usage) -> Result<Self> {
         let image = RawImage::unbound(device, name, desc, usage.image_usage())?;
+        let block = Block::new(device, name, image.requirements(), MemoryLocation::GpuOnly, false)?;
+        Ok(Self(image.bind(block)?))
+    }
+
+    /// One that is only [uploaded to](crate::Graph::upload_texture) and sampled.
+    pub fn texture(device: &Arc<Device>, name: &'static str, desc: ImageDesc) -> Result<Self> {
+        let (usage, families) = ((Usage::SAMPLE | Usage::COPY_WRITE).image_usage(), device.adapter.queue_families());
+        let mut image = RawImage::shared(device, name, desc, usage, &families)?;
+        image.takes_transfers = true;
         let block = Block::new(device, name, image.requirements(), MemoryLocation::GpuOnly, false)?;
         Ok(Self(image.bind(block)?))
     }
@@ -131,6 +150,8 @@ pub(crate) struct RawImage {
     /// The whole image; then, if shaders write it, each level.
     views: Vec<View>,
     pub(crate) history: History,
+    /// Whether a transfer queue may write it.
+    pub(crate) takes_transfers: bool,
     /// False for a swapchain's images.
     owned: bool,
     _block: Option<Arc<Block>>,
@@ -162,10 +183,15 @@ impl Device {
         })
     }
 
-    /// Fails unless an image of this size can be made and drawn to. `what` names it in the error.
-    pub fn check_image_size(&self, what: &str, [width, height]: [u32; 2]) -> Result<()> {
+    /// The longest side of an image that can be made and drawn to.
+    pub fn longest_image_side(&self) -> u32 {
         let limits = &self.adapter.properties.limits;
-        let limit = limits.max_image_dimension2_d.min(limits.max_framebuffer_width).min(limits.max_framebuffer_height);
+        limits.max_image_dimension2_d.min(limits.max_framebuffer_width).min(limits.max_framebuffer_height)
+    }
+
+    /// Fails unless this size is within that. `what` names it in the error.
+    pub fn check_image_size(&self, what: &str, [width, height]: [u32; 2]) -> Result<()> {
+        let limit = self.longest_image_side();
         if width.min(height) > 0 && width.max(height) <= limit {
             return Ok(());
         }
@@ -186,7 +212,18 @@ impl RawImage {
     ) -> Self {
         device.raw.name(raw, name);
         let history = History::new(desc.levels);
-        Self { device: device.clone(), name, raw, desc, usage, views: Vec::new(), history, owned: false, _block: None }
+        Self {
+            device: device.clone(),
+            name,
+            raw,
+            desc,
+            usage,
+            views: Vec::new(),
+            history,
+            takes_transfers: false,
+            owned: false,
+            _block: None,
+        }
     }
 
     pub(crate) fn of_swapchain(device: &Arc<Device>, raw: vk::Image, desc: ImageDesc) -> Result<Arc<Self>> {
@@ -201,9 +238,22 @@ impl RawImage {
         desc: ImageDesc,
         usage: vk::ImageUsageFlags,
     ) -> Result<Self> {
+        Self::shared(device, name, desc, usage, &[])
+    }
+
+    /// Likewise, for all these queue families at once.
+    fn shared(
+        device: &Arc<Device>,
+        name: &'static str,
+        desc: ImageDesc,
+        usage: vk::ImageUsageFlags,
+        families: &[u32],
+    ) -> Result<Self> {
         device.check_image_size(name, desc.size)?;
+        let sharing = if families.len() > 1 { vk::SharingMode::CONCURRENT } else { vk::SharingMode::EXCLUSIVE };
+        let info = desc.create_info(usage).sharing_mode(sharing).queue_family_indices(families);
         // SAFETY: the size is within the limit, and callers ask `can_sample` about any but the required formats.
-        let raw = unsafe { device.raw.create_image(&desc.create_info(usage), None) }.to("create an image")?;
+        let raw = unsafe { device.raw.create_image(&info, None) }.to("create an image")?;
         let mut image = Self::wrap(device, name, raw, desc, usage);
         image.owned = true;
         Ok(image)

@@ -106,7 +106,9 @@ impl Usage {
 
     fn meanings(self) -> impl Iterator<Item = (Stage, Access, Layout, Ability)> {
         let buffer = |stage: Stage, access: Access| (stage, access, Layout::UNDEFINED, Ability::empty());
-        let store = |stage: Stage| (stage, Access::SHADER_STORAGE_WRITE, Layout::GENERAL, Ability::STORAGE);
+        // A pass may load from an image that it stores to.
+        let both = Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE;
+        let store = move |stage: Stage| (stage, both, Layout::GENERAL, Ability::STORAGE);
         let sample =
             |stage: Stage| (stage, Access::SHADER_SAMPLED_READ, Layout::SHADER_READ_ONLY_OPTIMAL, Ability::SAMPLED);
         let color = |access: Access| {
@@ -125,9 +127,7 @@ impl Usage {
             Usage::VERTEX_READ => buffer(Stage::VERTEX_SHADER, Access::SHADER_STORAGE_READ),
             Usage::FRAGMENT_READ => buffer(Stage::FRAGMENT_SHADER, Access::SHADER_STORAGE_READ),
             Usage::COMPUTE_READ => buffer(Stage::COMPUTE_SHADER, Access::SHADER_STORAGE_READ),
-            Usage::COMPUTE_ATOMIC => {
-                buffer(Stage::COMPUTE_SHADER, Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE)
-            }
+            Usage::COMPUTE_ATOMIC => buffer(Stage::COMPUTE_SHADER, both),
             Usage::HOST_READ => buffer(Stage::HOST, Access::HOST_READ),
             Usage::COMPUTE_WRITE => store(Stage::COMPUTE_SHADER),
             Usage::FRAGMENT_WRITE => store(Stage::FRAGMENT_SHADER),

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::Handle;
 use crate::base::{Aabb, Error, Result, defaults};
-use crate::ecs::{Scene, UpdatePhase};
+use crate::ecs::{Scene, UpdatePhase, register_plugin};
 use crate::graphics::{Shape, Texture};
 use crate::reflect::{AssetKind, Trust, saved_asset};
 
@@ -189,7 +189,9 @@ crate::impl_with!(Impostor ImpostorSettings);
 crate::impl_bundle!(Impostor);
 crate::impl_debug!(ImpostorData);
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Impostor>("Impostor", Trust::Validated);
     scene.feed.track::<Impostor>();
     scene.add_update_step(UpdatePhase::Compare, |Scene { world, feed, hierarchy, .. }| {

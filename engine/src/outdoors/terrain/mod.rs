@@ -18,7 +18,7 @@ pub use splat::SplatMap;
 
 use crate::asset::Handle;
 use crate::base::defaults;
-use crate::ecs::{Scene, UpdatePhase};
+use crate::ecs::{Scene, UpdatePhase, register_plugin};
 use crate::graphics::{Map, Material};
 use crate::reflect::Trust;
 
@@ -239,7 +239,9 @@ fn white() -> Vec4 {
 crate::impl_with!(Grounded Terrain TerrainLayer);
 crate::impl_bundle!(Grounded Terrain);
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+pub(super) fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Terrain>("Terrain", Trust::Validated).add_own::<Grounded>("Grounded", Trust::Validated);
     scene.feed.track_in_order::<Terrain>("Terrain");
     scene.feed.track::<Grounded>();

@@ -17,7 +17,7 @@ pub use follower::PathFollower;
 use glam::{Quat, Vec3};
 use serde::{Deserialize, Serialize};
 
-use crate::ecs::{Scene, Transform, UpdatePhase};
+use crate::ecs::{Scene, Transform, UpdatePhase, register_plugin};
 use crate::reflect::Trust;
 
 /// A curve is halved until its pieces turn less than this, in radians, or there are 256 of them between two points.
@@ -244,7 +244,9 @@ fn halve([a, b, c, d]: [Vec3; 4], halvings: u32, line: &mut Vec<Vec3>) {
     halve([left.midpoint(right), right, cd, d], halvings - 1, line);
 }
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene
         .registry()
         .add_own::<PathDisplay>("PathDisplay", Trust::Validated)

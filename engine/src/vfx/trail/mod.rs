@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::requests::Requesting;
 use crate::asset::Handle;
 use crate::base::Curve;
-use crate::ecs::Scene;
+use crate::ecs::{Scene, register_plugin};
 use crate::graphics::Material;
 use crate::reflect::Trust;
 
@@ -161,7 +161,9 @@ impl Requesting for Trail {
     }
 }
 
-pub(crate) fn plugin(scene: &mut Scene) {
+register_plugin!(plugin);
+
+fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Trail>("Trail", Trust::Validated);
     scene.feed.track_in_order::<Trail>("Trail");
     scene.add_plugin(super::requests::plugin::<Trail>);

@@ -10,11 +10,13 @@ use scoria_engine::{Lightmap, MeshInstance, SceneChanges, SceneReader};
 use scoria_vk::{Device, Graph};
 
 use crate::error::Result;
-use crate::render::gpu_scene::{RenderFeature, UploadContext};
+use crate::render::gpu_scene::{RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{HAS_LIGHTMAPS, LIGHTMAP_HEADER};
 
 /// By the slots of their instances.
 pub(crate) struct Lightmaps(BTreeMap<usize, (Lightmap, Range<usize>)>);
+
+register_feature!(Lightmaps);
 
 impl RenderFeature for Lightmaps {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

@@ -104,7 +104,8 @@ impl Tracer {
                     count,
                     corners: &mut corners,
                 };
-                graph.compute("trace: gather triangles", Dispatch::Row(count), gpu_scene.specialise(shader));
+                let shader = gpu_scene.specialise_joined(graph.device(), shader);
+                graph.compute("trace: gather triangles", Dispatch::Row(count), shader);
                 Progress::Gathered(plan, graph.fetch(&corners, corners.capacity())?, lights)
             }
             Progress::Gathered(plan, corners, lights) => {
@@ -210,7 +211,7 @@ impl Traced<'_> {
 
     /// Adds the pass of one batch.
     pub(crate) fn run(&self, graph: &mut Graph, batch: TraceBatch, shader: impl Shader) {
-        let (shader, mut variant) = self.gpu_scene.specialise(shader);
+        let (shader, mut variant) = self.gpu_scene.specialise_joined(graph.device(), shader);
         let unused = HAS_MSAA | HAS_SSAO | HAS_SSR | HAS_LIGHT_PROBES | HAS_REFLECTION_PROBES | HAS_LIGHTMAPS;
         variant.constant = variant.constant & !unused | HAS_SHADOWS;
         graph.compute(batches::PASS, Dispatch::Row(batch.group_count * TRACE_THREADS), (shader, variant));

@@ -11,7 +11,7 @@ use scoria_vk::{Buffer, BufferHandle, Device, Graph, ImageHandle, Load};
 
 use crate::error::{Error, Result};
 use crate::render::common::DebugView;
-use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, ViewContext};
+use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, ViewContext, register_feature};
 use crate::render::lighting::{Bins, Cubes, sky};
 use crate::render::shaders::{
     HAS_LIGHT_PROBES, HAS_REFLECTION_PROBES, NONE, ProbeBalls, Probes, Reflection, Volume, Zone,
@@ -65,6 +65,8 @@ fn zone(bounds: Aabb, fade: f32, placed: &Affine3A, layers: Layers) -> Option<Zo
     };
     (placed.is_finite() && rows.is_finite() && slack.is_finite()).then_some(zone)
 }
+
+register_feature!(ProbeCache);
 
 impl RenderFeature for ProbeCache {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {

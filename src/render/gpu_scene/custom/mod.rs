@@ -1,43 +1,57 @@
-//! Users' materials. All their code goes into one set of programs, which pick by the material's number: so they
-//! need no passes of their own, and are sorted, culled and lit with everything else.
+//! Users' materials. Each shader is compiled alone, in the background, into the programs that its materials' roles need.
+//! See `shaders/gpu_scene/material_class.glsl`.
 
+mod programs;
 #[cfg(feature = "shaders")]
 mod source;
+mod version;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use scoria_engine::{Error, Handle, Material, Parameter, Shader};
-use scoria_vk::{Device, Recompiled};
-#[cfg(feature = "shaders")]
-use source::compile;
+pub(crate) use programs::{ClassVariant, UsersPrograms, roles_of};
+use scoria_engine::{Error, Handle, LoadState, Material, Parameter, Shader, WeakHandle};
+use scoria_vk::Graph;
 #[cfg(feature = "shaders")]
 pub(crate) use source::compile_pass;
+#[cfg(feature = "shaders")]
+use source::{compile_alone, compile_joined};
+use version::Version;
 
 use crate::render::common::Resident;
-use crate::render::shaders::CUSTOMISABLE;
-
-/// A small program that calls both of a shader's functions.
-const TRIAL: &str = "impostor/bake";
-
-/// By name.
-pub(crate) type Programs = BTreeMap<&'static str, Arc<Recompiled>>;
+use crate::render::shaders::{FIRST_USERS_CLASS, MOST_CLASSES, ROLE_QUAD, SHAPING_ROLES};
 
 pub(crate) struct Customs {
-    /// A shader's slot is its number, and its copy too.
+    /// A shader's copy is its slot, which also gives its material class.
     resident: Resident<Shader, usize>,
-    /// The last form of each that compiled; none if no form has.
-    accepted: BTreeMap<usize, Option<Shader>>,
-    pub(super) programs: Programs,
+    all: BTreeMap<usize, Entry>,
+    pub(super) programs: Arc<UsersPrograms>,
+}
+
+struct Entry {
+    handle: WeakHandle<Shader>,
+    /// All that any of its materials has had.
+    roles: u32,
+    /// Zero until it needs one.
+    draw_class: u32,
+    /// The last form that compiled, and an edit that is on its way.
+    accepted: Option<Version>,
+    next: Option<Version>,
+    is_loading: bool,
+    is_broken: bool,
+    /// Whether its materials have to be written again.
+    is_changed: bool,
 }
 
 /// What a material's record says of its shader.
 pub(crate) enum Binding {
-    /// It has none, or one that is still loading.
+    /// It has none, or one that is not ready.
     None,
     Broken,
     Shader {
-        number: u32,
+        material_class: u32,
+        draw_class: u32,
+        roles: u32,
         displacement: f32,
         /// In the order of their names.
         values: Vec<Parameter>,
@@ -46,75 +60,165 @@ pub(crate) enum Binding {
 
 impl Customs {
     pub(crate) fn new() -> Self {
-        Self { resident: Resident::new(), accepted: BTreeMap::new(), programs: Programs::new() }
+        Self { resident: Resident::new(), all: BTreeMap::new(), programs: Arc::default() }
     }
 
-    pub(crate) fn require(&mut self, shader: &Handle<Shader>) {
-        self.resident.slot(shader);
+    /// Has the next update start on the programs for these roles.
+    pub(super) fn require(&mut self, shader: &Handle<Shader>, roles: u32) {
+        let slot = self.resident.slot(shader);
+        *self.resident.copy(slot) = Some(slot);
+        self.all.entry(slot).or_insert_with(|| Entry::new(shader)).roles |= roles;
     }
 
-    /// Compiles the shaders that are new or edited, and returns their ids.
-    pub(crate) fn update(&mut self, device: &Arc<Device>) -> Vec<u64> {
-        let mut gone = Vec::new();
-        let stale = self.resident.take_stale(|slot| gone.push(slot));
-        gone.retain(|slot| stale.iter().all(|(edited, _)| edited != slot));
-        let before = self.accepted.len();
-        self.accepted.retain(|slot, _| !gone.contains(slot));
-        if self.accepted.len() < before && self.accepted.values().all(Option::is_none) {
-            self.programs.clear();
+    /// Takes the shaders that are new or edited a step further, and returns the ids of those that have changed.
+    pub(super) fn update(&mut self, graph: &mut Graph) -> Vec<u64> {
+        let mut released = Vec::new();
+        let edited = self.resident.take_stale(|slot| released.push(slot));
+        released.retain(|slot| edited.iter().all(|it| it.0 != *slot));
+        released.iter().for_each(|slot| _ = self.all.remove(slot));
+        for (slot, handle) in edited {
+            *self.resident.copy(slot) = Some(slot);
+            self.all.get_mut(&slot).expect("it was required").take_edit(&handle, slot);
         }
-        for (slot, _) in &stale {
-            *self.resident.copy(*slot) = Some(*slot);
+        // Each step is taken for all before the next, so that a frame that waits keeps every core busy.
+        self.all.values_mut().for_each(Entry::start);
+        self.all.values_mut().for_each(|it| it.advance(graph));
+        self.all.values_mut().for_each(|it| it.accept(graph));
+
+        let changed = self.all.values_mut().filter_map(|it| std::mem::take(&mut it.is_changed).then_some(&it.handle));
+        let changed: Vec<u64> = changed.filter_map(|it| Some(it.upgrade()?.id())).collect();
+        if !changed.is_empty() || !released.is_empty() {
+            self.number_draw_classes();
+            let ready =
+                |(&slot, it): (&usize, &Entry)| Some(it.accepted.as_ref()?.ready(material_class(slot), it.draw_class));
+            self.programs = Arc::new(UsersPrograms::new(self.all.iter().filter_map(ready).collect()));
         }
-        let loaded = stale
-            .iter()
-            .map(|(slot, handle)| (*slot, handle, handle.read().clone()))
-            .filter(|(.., it)| it.code() != ("", ""));
-        let mut changed = false;
-        for (slot, handle, shader) in loaded {
-            // On its own first, so that one fault does not hold up the others.
-            let outcome = compile(&[(slot, &shader)], TRIAL).map(drop);
-            let accepted = self.accepted.entry(slot).or_default();
-            if outcome.is_ok() {
-                (*accepted, changed) = (Some(shader), true);
-            }
-            handle.judge(outcome.map_err(Error::Shader));
+        changed
+    }
+
+    fn number_draw_classes(&mut self) {
+        let taken: Vec<u32> = self.all.values().map(|it| it.draw_class).collect();
+        let mut free = (1..).filter(|it| !taken.contains(it));
+        let is_drawn_apart = |it: &Version| it.needs(it.served) & (SHAPING_ROLES | ROLE_QUAD) != 0;
+        for entry in
+            self.all.values_mut().filter(|it| it.draw_class == 0 && it.accepted.as_ref().is_some_and(is_drawn_apart))
+        {
+            entry.draw_class = free.next().expect("there is no end of them");
         }
-        if changed {
-            self.link(device);
-        }
-        stale.iter().map(|(_, handle)| handle.id()).collect()
     }
 
     /// For a material whose shader was required before the last update.
-    pub(super) fn binding(&mut self, material: &Material) -> Binding {
-        let Some(custom) = &material.custom else { return Binding::None };
-        let slot = self.resident.slot(custom.shader());
-        let Some(accepted) = self.accepted.get(&slot) else { return Binding::None };
-        let Some(shader) = accepted else { return Binding::Broken };
-        Binding::Shader {
-            number: slot as u32,
-            displacement: shader.displacement(),
-            values: custom.values_for(shader).cloned().collect(),
+    fn entry(&mut self, material: &Material) -> Option<(usize, &Entry)> {
+        let slot = self.resident.slot(material.custom.as_ref()?.shader());
+        Some((slot, self.all.get(&slot)?))
+    }
+
+    /// Whether a material in these roles cannot be drawn as it should be yet, but will be.
+    pub(super) fn is_pending(&mut self, material: &Material, roles: u32) -> bool {
+        self.entry(material).is_some_and(|(_, it)| match &it.accepted {
+            Some(accepted) => accepted.served & roles != roles,
+            None => it.is_loading || it.next.is_some(),
+        })
+    }
+
+    pub(super) fn binding(&mut self, material: &Material, roles: u32) -> Binding {
+        let Some(((slot, entry), custom)) = self.entry(material).zip(material.custom.as_ref()) else {
+            return Binding::None;
+        };
+        let Some(accepted) = &entry.accepted else {
+            return if entry.is_broken { Binding::Broken } else { Binding::None };
+        };
+        // Its meshes need all of theirs, and do not wait for its quads.
+        let served = [roles & !ROLE_QUAD, roles & ROLE_QUAD].into_iter().filter(|it| accepted.served & it == *it).sum();
+        match accepted.needs(served) {
+            0 => Binding::None,
+            roles => Binding::Shader {
+                material_class: material_class(slot),
+                draw_class: entry.draw_class,
+                roles,
+                displacement: accepted.shader.displacement(),
+                values: custom.values_for(&accepted.shader).cloned().collect(),
+            },
+        }
+    }
+}
+
+fn material_class(slot: usize) -> u32 {
+    FIRST_USERS_CLASS + slot as u32
+}
+
+impl Entry {
+    fn new(shader: &Handle<Shader>) -> Self {
+        let (roles, draw_class, accepted, next, is_loading, is_broken, is_changed) = Default::default();
+        Self { handle: shader.downgrade(), roles, draw_class, accepted, next, is_loading, is_broken, is_changed }
+    }
+
+    fn take_edit(&mut self, handle: &Handle<Shader>, slot: usize) {
+        let shader = handle.read().clone();
+        (self.is_loading, self.next) = (shader.code() == ("", ""), None);
+        if material_class(slot) >= MOST_CLASSES {
+            let most = MOST_CLASSES - FIRST_USERS_CLASS;
+            self.judge(Err(format!(
+                "{}: the materials' shaders are past the limit of {most} at once",
+                shader.code().0
+            )));
+        } else if !self.is_loading {
+            self.next = Some(Version::new(shader));
         }
     }
 
-    fn link(&mut self, device: &Arc<Device>) {
-        let all: Vec<(usize, &Shader)> =
-            self.accepted.iter().filter_map(|(&slot, it)| Some((slot, it.as_ref()?))).collect();
-        let linked = CUSTOMISABLE.iter().map(|&name| Ok((name, Recompiled::new(device, compile(&all, name)?, None))));
-        // The old programs would read the new records wrongly.
-        self.programs =
-            linked.collect::<Result<_, String>>().inspect_err(|why| log::error!("{why}")).unwrap_or_default();
+    fn start(&mut self) {
+        self.accepted.iter_mut().for_each(|it| it.start(self.roles, None));
+        self.next.iter_mut().for_each(|it| it.start(self.roles, self.accepted.as_ref()));
+    }
+
+    fn advance(&mut self, graph: &Graph) {
+        if let Some(Err(why)) = self.accepted.as_mut().map(|it| it.advance(graph)) {
+            self.accepted = None;
+            self.judge(Err(why));
+        }
+        if let Some(Err(why)) = self.next.as_mut().map(|it| it.advance(graph)) {
+            self.next = None;
+            self.judge(Err(why));
+        }
+    }
+
+    fn accept(&mut self, graph: &mut Graph) {
+        if let Some(next) = self.next.take_if(|it| it.finish(self.roles, graph)) {
+            self.accepted = Some(next);
+            self.judge(Ok(()));
+        }
+        self.is_changed |=
+            self.accepted.as_mut().is_some_and(|it| it.served != self.roles && it.finish(self.roles, graph));
+        if self.is_loading {
+            // A file that is read makes an edit, but one that fails does not.
+            let file = self.handle.upgrade().map(|it| (it.state(), it.read().code() != ("", "")));
+            self.is_loading = matches!(file, Some((LoadState::Loading(_), _) | (_, true)));
+            self.is_broken = matches!(file, Some((LoadState::Failed(_), false)));
+            self.is_changed |= !self.is_loading;
+            graph.put_off_program();
+        }
+    }
+
+    fn judge(&mut self, verdict: Result<(), String>) {
+        (self.is_broken, self.is_changed) = (verdict.is_err(), true);
+        if let Some(handle) = self.handle.upgrade() {
+            handle.judge(verdict.map_err(Error::Shader));
+        }
     }
 }
 
 #[cfg(not(feature = "shaders"))]
-fn compile(shaders: &[(usize, &Shader)], _: &str) -> Result<Vec<Vec<u8>>, String> {
-    Err(format!("{}: Scoria was built without the feature `shaders`", shaders[0].1.code().0))
+fn compile_alone(shader: &Shader, _: &str) -> Result<Vec<Vec<u8>>, String> {
+    Err(format!("{}: Scoria was built without the feature `shaders`", shader.code().0))
+}
+
+#[cfg(not(feature = "shaders"))]
+fn compile_joined(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
+    compile_alone(shaders[0].1, program)
 }
 
 #[cfg(not(feature = "shaders"))]
 pub(crate) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
-    compile(&[(0, shader)], "").map(|code| (code, false))
+    compile_alone(shader, "").map(|code| (code, false))
 }

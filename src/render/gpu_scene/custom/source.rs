@@ -16,22 +16,34 @@ static DECLARING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"{COMMENT}|#[ \t]*(?:define[ \t]+(\w+))?(?:\\\r?\n|.)*|\w+|\S")).expect("the pattern is valid")
 });
 
-/// The SPIR-V of one of the engine's programs, with these shaders by their numbers.
-pub(super) fn compile(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
+/// The SPIR-V of one of the engine's programs, for the materials of one shader.
+pub(super) fn compile_alone(shader: &Shader, program: &str) -> Result<Vec<Vec<u8>>, String> {
+    compile(&[(0, shader)], program, false)
+}
+
+/// Likewise for all surfaces, with these shaders by their material classes.
+pub(super) fn compile_joined(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
+    compile(shaders, program, true)
+}
+
+fn compile(shaders: &[(usize, &Shader)], program: &str, is_joined: bool) -> Result<Vec<Vec<u8>>, String> {
     let (mut code, mut surfaces, mut displacements) = (String::new(), String::new(), String::new());
     for &(number, shader) in shaders {
         let (suffix, (names, load)) = (suffix(number), declare(number, shader, &mut code)?);
+        let test = if is_joined {
+            format!("if (scene.materials.at[material].material_class == {number})")
+        } else {
+            String::new()
+        };
         if names.contains("surface") || shader.displacement() == 0.0 {
-            surfaces +=
-                &format!("if (shader == {number}) {{ {load}\n#line 1 \"call{suffix}\"\nsurface{suffix}(it, at); }}\n");
+            surfaces += &format!("{test} {{ {load}\n#line 1 \"call{suffix}\"\nsurface{suffix}(it, at); }}\n");
         }
         if shader.displacement() > 0.0 {
-            displacements += &format!(
-                "if (shader == {number}) {{ {load}\n#line 1 \"call{suffix}\"\noffset = displace{suffix}(at); }}\n"
-            );
+            displacements +=
+                &format!("{test} {{ {load}\n#line 1 \"call{suffix}\"\noffset = displace{suffix}(at); }}\n");
         }
     }
-    let find = "uint shader = scene.materials.at[material].shader, numbers = scene.materials.at[material].parameters;
+    let find = "uint numbers = scene.materials.at[material].parameters;
         uint images = scene.materials.at[material].maps + bitCount(scene.materials.at[material].map_mask);";
     let users = format!(
         "#include \"shading/custom/interface.glsl\"\n{code}
@@ -39,7 +51,9 @@ pub(super) fn compile(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec
         vec3 custom_displace(GpuSceneBuffers scene, uint material, Vertex at) {{ {find} vec3 offset = vec3(0.0);\n{displacements}return offset; }}\n"
     );
     let sources = [&[("shading/custom/users.glsl", users.as_str())], SOURCES].concat();
-    scoria_glsl::recompile(&sources, program).map_err(|why| explain(&why.to_string(), shaders))
+    let macros = [(!is_joined).then_some("USERS_SHADER"), (!displacements.is_empty()).then_some("USERS_DISPLACE")];
+    let macros: Vec<&str> = macros.into_iter().flatten().collect();
+    scoria_glsl::recompile(&sources, program, &macros).map_err(|why| explain(&why.to_string(), shaders))
 }
 
 /// The SPIR-V of the program that runs one pass, and whether that is in the form of a compute shader.
@@ -52,7 +66,8 @@ pub(crate) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), Stri
         format!("{code}void run_pass(PassValues scene, Pixel at) {{ uint images = 0, numbers = 0; {load}\n{call} }}\n");
     let sources = [&[("post/custom_pass/users.glsl", users.as_str())], SOURCES].concat();
     Ok((
-        scoria_glsl::recompile(&sources, "custom_pass/run").map_err(|why| explain(&why.to_string(), &[(0, shader)]))?,
+        scoria_glsl::recompile(&sources, "custom_pass/run", &[])
+            .map_err(|why| explain(&why.to_string(), &[(0, shader)]))?,
         computes,
     ))
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::render::common::{new_counters, sort};
 use crate::render::geometry::{Culling, DrawList, Targets, Visible, color_image};
 use crate::render::gpu_scene::ViewContext;
-use crate::render::shaders::{Lighting, VERTEX_LIT, VertexLightCull, VertexLightSum};
+use crate::render::shaders::{Lighting, ROLE_VERTEX_LIT, STATE_USERS, VERTEX_LIT, VertexLightCull, VertexLightSum};
 
 /// None if no material asks for it.
 pub(crate) fn sum(
@@ -22,11 +22,21 @@ pub(crate) fn sum(
     let graph = &mut *cx.graph;
     let Culling { gpu_scene, slots, ref visits, ref history, ref selected_lods, .. } = *culling;
     let (mut keys, mut uncounted) = (graph.buffer("vertex light keys", slots as usize), new_counters(graph));
-    let shader = VertexLightCull { scene: gpu_scene.buffers(), visits, history, selected_lods, keys: &mut keys, slots };
-    graph.compute("cull vertex-lit", Dispatch::Row(slots), shader);
-    let sorted = sort(graph, keys, gpu_scene.lod_slots())?;
+    let shader = VertexLightCull {
+        scene: gpu_scene.buffers(),
+        visits,
+        history,
+        selected_lods,
+        keys: &mut keys,
+        slots,
+        lod_slots: gpu_scene.lod_slots(),
+    };
+    graph.compute("cull vertex-lit", Dispatch::Row(slots), gpu_scene.specialise(shader));
+    let state_of = |draw_class: u32| if draw_class == 0 { 0 } else { STATE_USERS + draw_class - 1 };
+    let states = state_of(gpu_scene.last_draw_class::<VertexLightSum>(ROLE_VERTEX_LIT)) + 1;
+    let sorted = sort(graph, keys, DrawList::first_key(gpu_scene, states))?;
     let (list, mut sums) =
-        (DrawList::of(graph, gpu_scene, sorted, 1, &mut uncounted), color_image(graph, &culling.view));
+        (DrawList::of(graph, gpu_scene, sorted, states, &mut uncounted), color_image(graph, &culling.view));
     let shader = VertexLightSum {
         drawn: culling.drawn(),
         sorted: &list.sorted,
@@ -36,9 +46,9 @@ pub(crate) fn sum(
         light_slots: gpu_scene.light_slots,
         visibility,
     };
-    graph
-        .raster("light vertices", Some((&mut sums, Load::Clear)), None)
-        .shader(gpu_scene.specialise(shader))
-        .indirect(list.state(gpu_scene, 0, Faces::Both));
+    let mut pass = graph.raster("light vertices", Some((&mut sums, Load::Clear)), None);
+    for class in gpu_scene.variants::<VertexLightSum>(ROLE_VERTEX_LIT) {
+        pass.shader((shader, class.variant)).indirect(list.state(gpu_scene, state_of(class.draw_class), Faces::Both));
+    }
     Ok(Some(sums))
 }

@@ -14,8 +14,8 @@ use crate::render::gpu_scene::skinning::pose;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::shaders::{
     BLENDED, Caster, DISPLACED, Damage, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR, SHADOW_PAGES,
-    SHADOW_PLAIN, SHADOW_SPECIAL, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate, ShadowMap,
-    ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, TERRAIN, View,
+    SHADOW_PLAIN, SHADOW_SPECIAL, SHAPING_ROLES, STATE_USERS, ShadowCacheStatic, ShadowCull, ShadowImpostor,
+    ShadowInvalidate, ShadowMap, ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, TERRAIN, View,
 };
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
@@ -149,12 +149,11 @@ impl ShadowUpdate<'_> {
         let (slots, lod_slots) = (gpu_scene.instance_slots, gpu_scene.lod_slots());
         let batch = (PAIRS / casters.len() as u32).min(u32::MAX / slots).clamp(1, map_count.next_power_of_two());
         let is_special = gpu_scene.uses(MASKED | BLENDED | DISPLACED | TERRAIN);
-        let states = 1 + if gpu_scene.uses(IMPOSTOR) {
-            SHADOW_IMPOSTOR
-        } else if is_special {
-            SHADOW_SPECIAL
-        } else {
-            SHADOW_PLAIN
+        let states = match gpu_scene.last_draw_class::<ShadowSpecial>(SHAPING_ROLES) {
+            0 if gpu_scene.uses(IMPOSTOR) => SHADOW_IMPOSTOR + 1,
+            0 if is_special => SHADOW_SPECIAL + 1,
+            0 => SHADOW_PLAIN + 1,
+            classes => STATE_USERS + classes,
         };
         for first_map in (0..map_count).step_by(batch as usize) {
             let end_map = map_count.min(first_map + batch);
@@ -186,7 +185,7 @@ impl ShadowUpdate<'_> {
                 lod_error: self.lod_error,
             };
             graph.compute("shadows: cull", Dispatch::Row(casters.end - casters.start), gpu_scene.specialise(shader));
-            let sorted = sort_counted(graph, found, states * lod_slots);
+            let sorted = sort_counted(graph, found, DrawList::first_key(gpu_scene, states));
             let list = DrawList::of(graph, gpu_scene, sorted, states, &mut work.uncounted);
             pose::pose(graph, gpu_scene, work.counters);
 
@@ -209,16 +208,13 @@ impl ShadowUpdate<'_> {
                 SHADOW_PLAIN,
                 Faces::Both,
             ));
-            if is_special {
-                pass.shader(gpu_scene.specialise(ShadowSpecial {
-                    pairs,
-                    scene: gpu_scene.buffers(),
-                    view: self.view,
-                    lod_slots,
-                }));
-                pass.indirect(list.state(gpu_scene, SHADOW_SPECIAL, Faces::Both));
+            for class in gpu_scene.variants::<ShadowSpecial>(SHAPING_ROLES).filter(|_| is_special) {
+                let state = if class.draw_class == 0 { SHADOW_SPECIAL } else { STATE_USERS + class.draw_class - 1 };
+                let first_key = DrawList::first_key(gpu_scene, state);
+                let shader = ShadowSpecial { pairs, scene: gpu_scene.buffers(), view: self.view, first_key };
+                pass.shader((shader, class.variant)).indirect(list.state(gpu_scene, state, Faces::Both));
             }
-            if states > SHADOW_IMPOSTOR {
+            if gpu_scene.uses(IMPOSTOR) {
                 pass.shader(gpu_scene.specialise(ShadowImpostor {
                     pairs,
                     scene: gpu_scene.buffers(),

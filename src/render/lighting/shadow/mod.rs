@@ -20,15 +20,16 @@ use scoria_vk::{
 
 use crate::error::Result;
 use crate::render::common::{RenderSettings, RenderView, Stats, Table};
-use crate::render::gpu_scene::{FrameContext, RenderFeature};
+use crate::render::gpu_scene::{FrameContext, RenderFeature, register_feature};
 use crate::render::shaders::{
     BLENDED, CUSTOM, Caster, DISPLACED, HAS_SHADOWS, LIVE, Light, MASKED, NONE, SETTLING, SHADOWS_REDRAWN, ShadowMap,
     ShadowMaps, ShadowedLight,
 };
 
-/// All maps together fit 8,192 texels squared. Past that, the largest are halved.
-const MOST_CELLS: u32 = 1 << 14;
-const MOST_LIGHTS: usize = 2048;
+/// All maps together fit so many texels squared, or the device's largest image. Past that, the largest are halved.
+const MOST_SIDE: u32 = 8192;
+/// The cells that are kept for each lamp: a point light's six, and a share of the suns'.
+const CELLS_PER_LIGHT: u32 = 8;
 /// Cascades are never smaller, so that each has all its pages.
 const LEAST_CASCADE: u32 = 512;
 
@@ -62,6 +63,8 @@ struct ShadowCache {
     /// That from which draw distances were last measured.
     eye: Vec3,
 }
+
+register_feature!(Shadows);
 
 impl RenderFeature for Shadows {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
@@ -121,7 +124,7 @@ impl Shadows {
         let FrameContext { settings, cameras, casting_lights: casting, .. } = *frame;
         let FrameContext { graph, gpu_scene, features, counters, .. } = frame;
         let lights = if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] };
-        self.request(lights, cameras, settings);
+        self.request(lights, cameras, settings, cells(1 << graph.device().longest_image_side().min(MOST_SIDE).ilog2()));
         let expects_more = lights.iter().filter(|it| it.w > 0.0).count() > self.chosen.len() + self.left_out;
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
         if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
@@ -156,11 +159,16 @@ impl Shadows {
         Ok(())
     }
 
-    fn request(&mut self, lights: &[Light], cameras: &[RenderView], settings: &RenderSettings) {
+    fn request(&mut self, lights: &[Light], cameras: &[RenderView], settings: &RenderSettings, most_cells: u32) {
         let largest = settings.shadow_size.clamp(LEAST_CASCADE, 4096).next_power_of_two();
         self.requests.clear();
         self.lights.clear();
-        self.left_out = fit::choose(lights, cameras, settings.shadow_budget.min(MOST_LIGHTS), &mut self.chosen);
+        self.left_out = fit::choose(
+            lights,
+            cameras,
+            settings.shadow_budget.min((most_cells / CELLS_PER_LIGHT) as usize),
+            &mut self.chosen,
+        );
         let shadowed = |slot: usize, first: usize, darkness: f32| ShadowedLight {
             slot: slot as u32,
             shadow: first as u32,
@@ -173,7 +181,7 @@ impl Shadows {
                 .filter(|it| it.sees && it.camera.shadow_distance > 0.0 && it.view.layers & sun.layers != 0)
             {
                 // Suns take at most a quarter of the atlas at their least, which leaves the other lights theirs.
-                if self.requests.len() as u32 * cells(LEAST_CASCADE) >= MOST_CELLS / 4 {
+                if self.requests.len() as u32 * cells(LEAST_CASCADE) >= most_cells / 4 {
                     self.left_out += 1;
                     break;
                 }
@@ -208,7 +216,7 @@ impl Shadows {
         self.shadowed = self.lights.chunk_by(|a, b| a.1.slot == b.1.slot).count();
 
         let mut limit = largest;
-        while self.requests.iter().map(|it| u64::from(cells(it.size))).sum::<u64>() > MOST_CELLS.into() {
+        while self.requests.iter().map(|it| u64::from(cells(it.size))).sum::<u64>() > most_cells.into() {
             limit /= 2;
             let most =
                 |it: &AtlasRequest| if it.shadow_view.faces == 0 { (2 * limit).max(LEAST_CASCADE) } else { limit };

@@ -32,7 +32,8 @@ pub(crate) fn bake(
             depth: &targets.depth,
             samples: &mut samples,
         };
-        graph.compute("bake impostor", Dispatch::Grid([side; 2]), culling.gpu_scene.specialise(shader));
+        let shader = culling.gpu_scene.specialise_joined(graph.device(), shader);
+        graph.compute("bake impostor", Dispatch::Grid([side; 2]), shader);
         let result = graph.fetch(&samples, samples.capacity())?;
         graph.submit()?;
         Ok(bytemuck::cast_vec(result.read()?))

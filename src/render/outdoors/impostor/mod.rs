@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::render::common::{Resident, Room, Stats, scatter};
 use crate::render::gpu_scene::{
     Materials, Meshes, Region, RenderFeature, Textures, UploadContext, WriteContext, instance_transform, no_instance,
-    shadow_flags,
+    register_feature, shadow_flags,
 };
 use crate::render::shaders::{self, FORM_HEMISPHERE, FORM_SPHERE, FORM_VOXELS, IMPOSTOR, Instance};
 
@@ -35,6 +35,8 @@ struct GpuImpostor {
     _assets: (Handle<Mesh>, Handle<Material>),
     instance: Instance,
 }
+
+register_feature!(Impostors);
 
 impl RenderFeature for Impostors {
     fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {

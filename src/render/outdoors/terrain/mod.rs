@@ -16,7 +16,7 @@ use scoria_vk::{Device, Dispatch, Graph};
 use crate::error::{Error, Result};
 use crate::render::common::Stats;
 use crate::render::gpu_scene::{
-    Meshes, Region, RenderFeature, UploadContext, WriteContext, instance_transform, shadow_flags,
+    Meshes, Region, RenderFeature, UploadContext, WriteContext, instance_transform, register_feature, shadow_flags,
 };
 use crate::render::shaders::{self, CHUNK_CELLS, Instance, MeshLod, NONE, TERRAIN, TerrainPlace};
 
@@ -42,6 +42,8 @@ struct GpuTerrain {
     /// The first slot and the first mesh record that the chunks were written to, unless they have to be again.
     written_at: Option<(usize, u32)>,
 }
+
+register_feature!(Terrains);
 
 impl RenderFeature for Terrains {
     fn new(_: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {

@@ -11,7 +11,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::{Error, Result};
 use crate::render::common::{Stats, Table};
-use crate::render::gpu_scene::{Materials, RenderFeature, UploadContext};
+use crate::render::gpu_scene::{Materials, RenderFeature, UploadContext, register_feature};
 use crate::render::shaders;
 
 pub(crate) struct Decals {
@@ -33,6 +33,8 @@ impl Decals {
         self.handles.as_ref().expect("a frame starts with an upload")
     }
 }
+
+register_feature!(Decals);
 
 impl RenderFeature for Decals {
     fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
@@ -83,7 +85,7 @@ fn record((decal, placed, layers): (&Decal, &Affine3A, Layers), materials: &mut 
         x: rows.x_axis.into(),
         y: rows.y_axis.into(),
         z: rows.z_axis.into(),
-        material: materials.slot(&decal.material),
+        material: materials.decal_slot(&decal.material),
         layers: layers.0,
         priority: (i32::from(decal.priority) + 128) as u32,
         strengths: Vec3::new(decal.color, decal.normal, decal.finish) * decal.opacity,

@@ -15,7 +15,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::{Error, Result};
 use crate::render::common::{Heap, Ranges, Stats, Table, curve};
-use crate::render::gpu_scene::{FrameContext, Materials, RenderFeature, UploadContext, instance_transform};
+use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, instance_transform, register_feature};
 use crate::render::shaders::{self, Key, ORIGIN_BALL, ORIGIN_BOX, ORIGIN_DISC, Particle, QUADS_AT_ONCE, Quads};
 
 /// Of all emitters together.
@@ -72,6 +72,8 @@ impl QuadHandles {
     }
 }
 
+register_feature!(Particles);
+
 impl RenderFeature for Particles {
     fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
         reader.watch::<Emitter>();
@@ -103,8 +105,11 @@ impl RenderFeature for Particles {
             ));
         }
         let (count, touched) = sprites.changed_or_moved();
-        let written =
-            touched.map(|slot| (slot, sprites.get(slot).map_or(Zeroable::zeroed(), |it| sprite(it, cx.materials))));
+        let written = touched.map(|slot| {
+            // Even if it is hidden, so that its shader is ready by the time it shows.
+            let material = sprites.value(slot).map(|it| cx.materials.quad_slot(&it.material));
+            (slot, sprites.get(slot).zip(material).map_or(Zeroable::zeroed(), |(it, material)| sprite(it, material)))
+        });
         let (sprite_table, count) =
             (self.sprites.update(graph, sprites.slots(), count, written)?, particle_slots + sprites.slots());
         self.geometry.take_if(|_| count == 0).into_iter().for_each(|it| cx.meshes.ranges.free(it.0));
@@ -189,7 +194,7 @@ impl Particles {
             (it.emitter, it.keys) =
                 (emitter.clone(), self.keys.insert(curve::keys(&emitter.size, &emitter.color, &emitter.opacity))?);
             it.record = shaders::Emitter {
-                material: cx.materials.slot(&emitter.material),
+                material: cx.materials.quad_slot(&emitter.material),
                 keys: curve::ends(&it.keys),
                 ..describe(emitter, it.record)
             };
@@ -265,12 +270,12 @@ fn describe(it: &Emitter, record: shaders::Emitter) -> shaders::Emitter {
     }
 }
 
-fn sprite((it, placed, layers): (&Sprite, &Affine3A, Layers), materials: &mut Materials) -> shaders::Sprite {
+fn sprite((it, placed, layers): (&Sprite, &Affine3A, Layers), material: u32) -> shaders::Sprite {
     let [from, to] = it.area;
     shaders::Sprite {
         position: placed.translation.into(),
         layers: layers.0,
-        material: materials.slot(&it.material),
+        material,
         size: it.size,
         in_pixels: it.in_pixels.into(),
         area: [from.x, from.y, to.x - from.x, to.y - from.y],

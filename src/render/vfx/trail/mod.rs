@@ -15,7 +15,7 @@ use scoria_vk::{BufferHandle, Device, Graph};
 use trails::Trails;
 
 use crate::error::Result;
-use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, UploadContext};
+use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{HAS_DEFORMED, RIBBON, View};
 
 /// The extrusions, and the two kinds of component that have them.
@@ -25,6 +25,8 @@ pub(crate) struct Strokes {
     paths: Paths,
     handles: Option<ExtrusionHandles>,
 }
+
+register_feature!(Strokes);
 
 impl RenderFeature for Strokes {
     fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {

@@ -59,6 +59,8 @@ impl Paths {
                 }
             }
             old.for_each(|it| extrusions.release(it, cx.meshes));
+            let strokes = paths.value(slot).into_iter().flat_map(|it| &it.styles).filter_map(|it| it.stroke());
+            strokes.for_each(|even_if_hidden| cx.materials.preload(&even_if_hidden.material));
         }
         for slot in paths.moved().1.filter(|it| !outdated.contains(it)).chain(outdated.iter().copied()) {
             self.places[slot].iter().for_each(|&it| extrusions.place(it, paths.transform(slot)));

@@ -3,16 +3,17 @@
 
 use std::io::Cursor;
 use std::sync::Arc;
+use std::time::Instant;
 
 use ash::prelude::VkResult;
-use ash::vk;
+use ash::{khr, vk};
 
 use super::cache::PipelineCache;
-use super::program::{BlendDepthState, Code, Program, Spirv, Targets};
+use super::program::{BlendDepthState, Code, Program, Targets};
 use crate::device::Raw;
 use crate::device::bindless::Bindless;
 use crate::error::{Context, Result};
-use crate::instance::Adapter;
+use crate::instance::{Adapter, CompileRecord, Faults};
 
 /// What a pipeline is made from.
 pub(super) struct Recipe {
@@ -28,20 +29,26 @@ pub(crate) struct Compiler {
     pub(super) raw: Arc<Raw>,
     pub(super) cache: PipelineCache,
     is_software: bool,
-    has_wide_loads: bool,
     has_anisotropy: bool,
+    faults: Faults,
+    /// If compiles are logged, and the driver tells what it made of a shader.
+    statistics: Option<khr::pipeline_executable_properties::Device>,
     pub(crate) params_layout: vk::DescriptorSetLayout,
     pub(crate) layout: vk::PipelineLayout,
 }
 
 impl Compiler {
-    pub(super) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless) -> Result<Self> {
+    pub(super) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless, faults: &Faults) -> Result<Self> {
         let mut this = Self {
             raw: raw.clone(),
             cache: PipelineCache::open(raw, adapter)?,
             is_software: adapter.is_software(),
-            has_wide_loads: adapter.is_software() && adapter.optional.int64,
             has_anisotropy: adapter.optional.anisotropy,
+            faults: faults.clone(),
+            statistics: adapter
+                .optional
+                .statistics
+                .then(|| khr::pipeline_executable_properties::Device::new(&raw.instance.raw, raw)),
             params_layout: Default::default(),
             layout: Default::default(),
         };
@@ -64,23 +71,50 @@ impl Compiler {
     pub(super) fn compile(&self, recipe: &Recipe) -> VkResult<vk::Pipeline> {
         let Recipe { program, ref stages, constant, targets } = *recipe;
         let _span = tracing::info_span!("compile pipeline", program.name).entered();
+        let start = Instant::now();
         // By their ids in `shaders/common`.
         let [flags, switches] = [0, 32].map(|shift| (constant.unwrap_or(0) >> shift) as u32);
         let values = [flags, self.is_software.into(), switches, constant.is_none().into(), self.has_anisotropy.into()];
         let entries =
             [0, 1, 2, 3, 4].map(|id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
-        let module = |stage: usize, own: Spirv| {
-            let own = own.wide.filter(|_| self.has_wide_loads).unwrap_or(own.portable);
-            self.module(stages.as_ref().map_or(own, |it| &it[stage]), &constants)
-        };
+        let module = |stage: usize, own: &[u8]| self.module(stages.as_ref().map_or(own, |it| &it[stage]), &constants);
         let pipelines = match program.code {
             Code::Compute { spirv, .. } => self.compute(&module(0, spirv)?),
             Code::Draw { vertex, fragment, .. } => self.graphics(&module(0, vertex)?, &module(1, fragment)?, targets),
         };
         let pipeline = pipelines.map_err(|(_, result)| result)?[0];
         self.raw.name(pipeline, program.name);
+        self.faults.note_compile(|| CompileRecord {
+            program: program.name,
+            is_general: constant.is_none(),
+            is_recompiled: stages.is_some(),
+            time: start.elapsed(),
+            statistics: self.statistics_of(pipeline).unwrap_or_default(),
+        });
         Ok(pipeline)
+    }
+
+    fn flags(&self) -> vk::PipelineCreateFlags {
+        self.statistics.as_ref().map(|_| vk::PipelineCreateFlags::CAPTURE_STATISTICS_KHR).unwrap_or_default()
+    }
+
+    /// Those that are counts, of all its stages.
+    fn statistics_of(&self, pipeline: vk::Pipeline) -> Option<Vec<(String, u64)>> {
+        let (calls, mut all) = (self.statistics.as_ref()?, Vec::new());
+        // SAFETY: the pipeline was made to capture them, and each value is read in the format that it names.
+        unsafe {
+            let stages = calls.get_pipeline_executable_properties(&vk::PipelineInfoKHR::default().pipeline(pipeline));
+            for index in 0..stages.ok()?.len() as u32 {
+                let stage = vk::PipelineExecutableInfoKHR::default().pipeline(pipeline).executable_index(index);
+                for it in calls.get_pipeline_executable_statistics(&stage).ok()? {
+                    if it.format == vk::PipelineExecutableStatisticFormatKHR::UINT64 {
+                        all.push((it.name_as_c_str().ok()?.to_string_lossy().into_owned(), it.value.u64));
+                    }
+                }
+            }
+        }
+        Some(all)
     }
 
     fn module<'a>(&'a self, spirv: &[u8], constants: &'a vk::SpecializationInfo<'a>) -> VkResult<Module<'a>> {
@@ -92,7 +126,7 @@ impl Compiler {
 
     fn compute(&self, module: &Module<'_>) -> Created {
         let stage = module.stage(vk::ShaderStageFlags::COMPUTE);
-        let info = vk::ComputePipelineCreateInfo::default().stage(stage).layout(self.layout);
+        let info = vk::ComputePipelineCreateInfo::default().flags(self.flags()).stage(stage).layout(self.layout);
         // SAFETY: the module and the layout are alive.
         unsafe { self.raw.create_compute_pipelines(self.cache.raw, &[info], None) }
     }
@@ -139,6 +173,7 @@ impl Compiler {
             .color_attachment_formats(&formats)
             .depth_attachment_format(targets.depth);
         let info = vk::GraphicsPipelineCreateInfo::default()
+            .flags(self.flags())
             .stages(&stages)
             .vertex_input_state(&input)
             .input_assembly_state(&assembly)

@@ -6,6 +6,7 @@
 mod cache;
 mod compiler;
 mod program;
+mod recompiled;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -16,16 +17,21 @@ use ash::vk;
 use compiler::{Compiler, Recipe};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 pub(crate) use program::MOST_COLOR_TARGETS;
-pub use program::{BlendDepthState, Code, Program, Recompiled, Spirv, Targets, Variant};
+pub use program::{BlendDepthState, Code, Program, Targets, Variant};
+pub use recompiled::Recompiled;
 use rustc_hash::FxHashMap;
 
 use super::bindless::Bindless;
-use super::{Device, Garbage, Raw};
+use super::{Device, Raw};
 use crate::error::{Context, Result};
-use crate::instance::Adapter;
+use crate::instance::{Adapter, Faults};
 
 /// The program's address, the id of any code in its place, the constant and the targets.
 type Key = (usize, Option<u64>, Option<u64>, Targets);
+
+fn key(program: &'static Program, code: Option<u64>, constant: Option<u64>, targets: Targets) -> Key {
+    (std::ptr::from_ref(program).addr(), code, constant, targets)
+}
 
 /// In the order in which workers take them.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -33,9 +39,11 @@ enum Priority {
     /// A frame waits for it.
     Awaited,
     Precompile,
-    /// A general pipeline draws meanwhile.
-    Specialise,
+    /// Nothing needs it yet, or a general pipeline draws meanwhile.
+    Background,
 }
+
+const PRIORITIES: [Priority; 3] = [Priority::Awaited, Priority::Precompile, Priority::Background];
 
 enum State {
     Queued(Recipe, Priority),
@@ -51,6 +59,8 @@ struct Table {
     /// Those that were asked for ahead, and how many there were. Some of the first may be done.
     precompiling: Vec<Key>,
     precompile_count: usize,
+    /// None until precompiling begins. Until then, only what a frame waits for is compiled.
+    has_msaa: Option<bool>,
     compiled: usize,
     /// Frames that have waited for the compiler.
     stalls: u64,
@@ -86,13 +96,18 @@ impl PipelineUse {
     /// A program that reads no flags has only the general pipeline.
     fn key(&self, is_general: bool) -> Key {
         let constant = (!is_general && self.program.reads != 0).then_some(self.variant.constant & self.program.reads);
-        (std::ptr::from_ref(self.program).addr(), self.variant.code.as_ref().map(|it| it.id), constant, self.targets)
+        key(self.program, self.variant.code.as_ref().map(|it| it.id), constant, self.targets)
+    }
+
+    fn recipe(&self, is_general: bool) -> Recipe {
+        let stages = self.variant.code.as_ref().map(|it| it.stages.clone());
+        Recipe { program: self.program, stages, constant: self.key(is_general).2, targets: self.targets }
     }
 }
 
 impl Pipelines {
-    pub(crate) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless) -> Result<Self> {
-        let (compiler, (table, one_is_done)) = (Compiler::new(raw, adapter, bindless)?, Default::default());
+    pub(crate) fn new(raw: &Arc<Raw>, adapter: &Adapter, bindless: &Bindless, faults: &Faults) -> Result<Self> {
+        let (compiler, (table, one_is_done)) = (Compiler::new(raw, adapter, bindless, faults)?, Default::default());
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         Ok(Self(Arc::new(Shared { compiler, table, one_is_done, cores })))
     }
@@ -111,6 +126,11 @@ impl Pipelines {
 
     /// Gives it a pipeline and returns true, if one is ready. Has the specialised one compiled, if that is not.
     pub(crate) fn find(&self, it: &mut PipelineUse, may_be_general: bool) -> Result<bool> {
+        if let Some(mut used) = it.variant.code.as_ref().map(|it| it.used.lock())
+            && !used.contains(&it.targets)
+        {
+            used.push(it.targets);
+        }
         let table = &mut self.0.table.lock();
         let done = |is_general: bool| match table.all.get(&it.key(is_general)) {
             Some(&State::Done(outcome)) => Some((outcome, is_general)),
@@ -119,8 +139,8 @@ impl Pipelines {
         let found = done(false).or_else(|| done(true).filter(|_| may_be_general));
         match found {
             Some((_, false)) => {}
-            Some((_, true)) => self.request(table, it, false, Priority::Specialise),
-            None => self.request(table, it, false, Priority::Awaited),
+            Some((_, true)) => self.request(table, it.key(false), || it.recipe(false), Priority::Background),
+            None => self.request(table, it.key(false), || it.recipe(false), Priority::Awaited),
         }
         let Some((outcome, is_general)) = found else { return Ok(false) };
         (it.pipeline, it.is_general) = (outcome.to("compile a pipeline")?, is_general);
@@ -137,16 +157,17 @@ impl Pipelines {
         }
     }
 
-    fn request(&self, table: &mut Table, it: &PipelineUse, is_general: bool, priority: Priority) {
-        let key = it.key(is_general);
-        if table.all.get(&key).is_some_and(|state| !matches!(state, State::Queued(_, old) if *old > priority)) {
-            return;
+    fn request(&self, table: &mut Table, key: Key, recipe: impl FnOnce() -> Recipe, priority: Priority) {
+        if table.all.get(&key).is_none_or(|state| matches!(state, State::Queued(_, old) if *old > priority)) {
+            table.all.insert(key, State::Queued(recipe(), priority));
+            table.queues[priority as usize].push_back(key);
+            self.add_worker(table, priority);
         }
-        let stages = it.variant.code.as_ref().map(|it| it.stages.clone());
-        let recipe = Recipe { program: it.program, stages, constant: key.2, targets: it.targets };
-        table.all.insert(key, State::Queued(recipe, priority));
-        table.queues[priority as usize].push_back(key);
-        if table.running < self.0.most_workers(priority) {
+    }
+
+    /// Unless there are enough.
+    fn add_worker(&self, table: &mut Table, priority: Priority) {
+        if table.running < self.0.most_workers(table, priority) {
             let (shared, builder) = (self.0.clone(), std::thread::Builder::new().name("scoria-pipeline".into()));
             table.running += 1;
             table.threads.retain(|it| !it.is_finished());
@@ -159,6 +180,10 @@ impl Pipelines {
 }
 
 impl Table {
+    fn precompiles(&self) -> bool {
+        self.has_msaa.is_some()
+    }
+
     fn is_pending(&self, key: &Key) -> bool {
         matches!(self.all.get(key), Some(State::Queued(..) | State::Compiling))
     }
@@ -166,8 +191,13 @@ impl Table {
 
 impl Shared {
     /// While a game runs, half of the cores are left to it.
-    fn most_workers(&self, priority: Priority) -> usize {
-        if priority == Priority::Specialise { self.cores.div_ceil(2) } else { self.cores }
+    fn most_workers(&self, table: &Table, priority: Priority) -> usize {
+        match priority {
+            Priority::Awaited => self.cores,
+            _ if !table.precompiles() => 0,
+            Priority::Precompile if !table.precompiling.is_empty() => self.cores,
+            _ => self.cores.div_ceil(2),
+        }
     }
 
     /// Until nothing is left for this thread.
@@ -192,8 +222,8 @@ impl Shared {
     }
 
     fn next(&self, table: &mut Table) -> Option<(Key, Recipe)> {
-        for priority in [Priority::Awaited, Priority::Precompile, Priority::Specialise] {
-            while table.running <= self.most_workers(priority)
+        for priority in PRIORITIES {
+            while table.running <= self.most_workers(table, priority)
                 && let Some(key) = table.queues[priority as usize].pop_front()
             {
                 if let Some(state @ State::Queued(..)) = table.all.get_mut(&key)
@@ -225,18 +255,20 @@ impl Drop for Pipelines {
 impl Device {
     /// Starts to compile, on all cores, every general pipeline that frames on this device could use.
     pub fn precompile(&self, programs: &[&'static Program], screen: vk::Format, has_msaa: bool) {
-        let can_run = |it: &Program| !it.is_offline && (self.has_wide_atomics() || !it.needs_wide_atomics);
-        let can_draw = |it: &Targets| has_msaa || it.samples != vk::SampleCountFlags::TYPE_4;
-        let (table, none) = (&mut self.pipelines.0.table.lock(), [Targets::default()]);
+        let can_run = |it: &Program| {
+            (!it.is_offline || self.faults.precompiles_offline()) && (self.has_wide_atomics() || !it.needs_wide_atomics)
+        };
+        let table = &mut *self.pipelines.0.table.lock();
         for &program in programs.iter().filter(|it| can_run(it)) {
-            let all = if let Code::Draw { targets, .. } = program.code { targets } else { &none[..] };
-            for targets in all.iter().map(|it| it.on_screen(screen)).filter(can_draw) {
+            for targets in program.targets().iter().map(|it| it.on_screen(screen)) {
                 let it = PipelineUse::new(program, Variant::default(), targets);
-                self.pipelines.request(table, &it, true, Priority::Precompile);
-                table.precompiling.push(it.key(true));
-                table.precompile_count += 1;
+                self.pipelines.request(table, it.key(true), || it.recipe(true), Priority::Precompile);
             }
         }
+        table.all.retain(|key, _| has_msaa || !key.3.is_multisampled());
+        table.precompiling.extend(&table.queues[Priority::Precompile as usize]);
+        (table.precompile_count, table.has_msaa) = (table.precompiling.len(), Some(has_msaa));
+        (0..self.pipelines.0.cores).for_each(|_| self.pipelines.add_worker(table, Priority::Precompile));
     }
 
     /// The share of those that is done. With `wait`, it returns once all are.
@@ -254,15 +286,5 @@ impl Device {
     /// How many frames have waited for the compiler.
     pub fn pipeline_stalls(&self) -> u64 {
         self.pipelines.0.table.lock().stalls
-    }
-
-    fn forget_pipelines(&self, code: u64) {
-        let Table { all, compiled, .. } = &mut *self.pipelines.0.table.lock();
-        for (_, state) in all.extract_if(|key, _| key.1 == Some(code)) {
-            if let State::Done(outcome) = state {
-                *compiled -= 1;
-                outcome.into_iter().for_each(|it| self.discard(Garbage::Pipeline(it)));
-            }
-        }
     }
 }

@@ -1,11 +1,10 @@
 //! Shaders, their variants, and the render targets that they draw to.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use ash::vk;
 
-use crate::device::Device;
+use super::recompiled::Recompiled;
 
 /// A compiled shader. Its address is its identity.
 pub struct Program {
@@ -24,22 +23,20 @@ pub struct Program {
 impl Program {
     /// One with no code of its own: each use has a [`Recompiled`].
     pub const fn dynamic(name: &'static str, draws: bool) -> Self {
-        let none = Spirv { portable: &[], wide: None };
         let code = match draws {
-            true => Code::Draw { vertex: none, fragment: none, targets: &[] },
-            false => Code::Compute { spirv: none, group_size: [1; 3] },
+            true => Code::Draw { vertex: &[], fragment: &[], targets: &[] },
+            false => Code::Compute { spirv: &[], group_size: [1; 3] },
         };
         Self { name, code, reads: 0, needs_wide_atomics: false, is_offline: false }
     }
-}
 
-/// The code of one stage.
-#[derive(Clone, Copy)]
-pub struct Spirv {
-    /// For any device.
-    pub portable: &'static [u8],
-    /// With 64-bit loads, which are faster on a software device; unless that is the same code.
-    pub wide: Option<&'static [u8]>,
+    /// It has a pipeline for each.
+    pub(super) fn targets(&self) -> &'static [Targets] {
+        match self.code {
+            Code::Draw { targets, .. } => targets,
+            Code::Compute { .. } => &[Targets::COMPUTE],
+        }
+    }
 }
 
 /// The stages of a [`Program`].
@@ -47,16 +44,16 @@ pub enum Code {
     /// A compute shader.
     Compute {
         /// Its code.
-        spirv: Spirv,
+        spirv: &'static [u8],
         /// Threads in a work group, across, down and deep.
         group_size: [u32; 3],
     },
     /// Shaders that draw triangles, fetching their own vertices.
     Draw {
         /// The vertex stage.
-        vertex: Spirv,
+        vertex: &'static [u8],
         /// The fragment stage.
-        fragment: Spirv,
+        fragment: &'static [u8],
         /// Every way in which frames draw with it.
         targets: &'static [Targets],
     },
@@ -71,35 +68,11 @@ pub struct Variant {
     pub code: Option<Arc<Recompiled>>,
 }
 
-/// A program's stages, compiled at run time. Its pipelines go with it.
-pub struct Recompiled {
-    device: Arc<Device>,
-    pub(super) id: u64,
-    /// A thread that compiles them must not hold the device, which waits for such threads when it is dropped.
-    pub(super) stages: Arc<[Vec<u8>]>,
-    pub(crate) group_size: Option<[u32; 3]>,
-}
-
-impl Recompiled {
-    /// From the SPIR-V of each stage, in the order of [`Code`]. Its group size is the program's, unless one is given.
-    pub fn new(device: &Arc<Device>, stages: Vec<Vec<u8>>, group_size: Option<[u32; 3]>) -> Arc<Self> {
-        static NEXT: AtomicU64 = AtomicU64::new(0);
-        let id = NEXT.fetch_add(1, Ordering::Relaxed);
-        Arc::new(Self { device: device.clone(), id, stages: stages.into(), group_size })
-    }
-}
-
-impl Drop for Recompiled {
-    fn drop(&mut self) {
-        self.device.forget_pipelines(self.id);
-    }
-}
-
 /// What Vulkan guarantees.
 pub(crate) const MOST_COLOR_TARGETS: usize = 4;
 
 /// The formats that a draw renders to, and how. Depth is reversed: nearer is greater.
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Targets {
     /// `UNDEFINED` stands for none.
     pub(crate) colors: [vk::Format; MOST_COLOR_TARGETS],
@@ -112,11 +85,18 @@ impl Targets {
     /// Stands for the format of the window, or of the picture without one.
     pub const SCREEN: vk::Format = vk::Format::from_raw(-1);
 
+    pub(crate) const COMPUTE: Self =
+        Self::new(vk::Format::UNDEFINED, vk::Format::UNDEFINED, 0, BlendDepthState::Nearest);
+
     /// With one colour target at most. `UNDEFINED` stands for none.
     pub const fn new(color: vk::Format, depth: vk::Format, samples: u32, mode: BlendDepthState) -> Self {
         let mut colors = [vk::Format::UNDEFINED; MOST_COLOR_TARGETS];
         colors[0] = color;
         Self { colors, depth, samples: vk::SampleCountFlags::from_raw(samples), mode }
+    }
+
+    pub(super) fn is_multisampled(&self) -> bool {
+        self.samples == vk::SampleCountFlags::TYPE_4
     }
 
     pub(crate) fn on_screen(self, screen: vk::Format) -> Self {

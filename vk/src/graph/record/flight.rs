@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use ash::vk;
+use smallvec::SmallVec;
 
 use super::staging::Staging;
+use super::uploads::Uploads;
 use crate::device::Device;
 use crate::error::{Context, Result};
 use crate::resource::Usage;
@@ -25,6 +27,9 @@ pub(crate) struct Flight {
     pool: vk::CommandPool,
     pub(crate) commands: vk::CommandBuffer,
     pub(crate) staging: Staging,
+    pub(crate) uploads: Option<Uploads>,
+    /// Whether the frame starts to sample what those, or earlier ones, have written.
+    pub(crate) awaits_uploads: bool,
     params_pool: vk::DescriptorPool,
     pub(crate) params_set: vk::DescriptorSet,
     /// Signalled when the window's image may be drawn to.
@@ -43,6 +48,8 @@ impl Flight {
             pool: vk::CommandPool::null(),
             commands: vk::CommandBuffer::null(),
             staging: Staging::new(device),
+            uploads: Uploads::new(device)?,
+            awaits_uploads: false,
             params_pool: vk::DescriptorPool::null(),
             params_set: vk::DescriptorSet::null(),
             image_ready: vk::Semaphore::null(),
@@ -75,7 +82,8 @@ impl Flight {
         self.device.wait_for(self.frame)?;
         self.staging.reset();
         self.passes.clear();
-        self.is_timed = false;
+        (self.is_timed, self.awaits_uploads) = (false, false);
+        self.uploads.iter_mut().try_for_each(Uploads::reuse)?;
         // SAFETY: the GPU is done with the pool's one buffer.
         unsafe { self.device.raw.reset_command_pool(self.pool, Default::default()) }.to("reset a command pool")
     }
@@ -124,11 +132,14 @@ impl Flight {
             vk::SemaphoreSubmitInfo::default().semaphore(semaphore).stage_mask(stages)
         };
         let all = vk::PipelineStageFlags2::ALL_COMMANDS;
-        let wait = drawn.map(|_| at(Usage::COLOR.scope().stages, self.image_ready));
+        let uploaded = self.uploads.as_mut().map(Uploads::submit).transpose()?.filter(|_| self.awaits_uploads);
+        let uploaded = uploaded.map(|(timeline, value)| at(all, timeline).value(value));
+        let acquired = drawn.map(|_| at(Usage::COLOR.scope().stages, self.image_ready));
+        let wait: SmallVec<[_; 2]> = acquired.into_iter().chain(uploaded).collect();
         let signal = [at(all, self.device.timeline).value(frame), at(all, drawn.unwrap_or_default())];
         let commands = [vk::CommandBufferSubmitInfo::default().command_buffer(self.commands)];
         let info = vk::SubmitInfo2::default()
-            .wait_semaphore_infos(wait.as_slice())
+            .wait_semaphore_infos(&wait)
             .command_buffer_infos(&commands)
             .signal_semaphore_infos(&signal[..1 + usize::from(drawn.is_some())]);
         // SAFETY: the buffer is recorded, and all that it uses is destroyed only after the timeline passes `frame`.

@@ -1,8 +1,9 @@
-//! Turns a planned frame into a Vulkan command buffer. Every barrier in the engine is written here.
+//! Turns a planned frame into a Vulkan command buffer. Every barrier of a frame is written here.
 
 mod flight;
 mod staging;
 mod transient;
+mod uploads;
 
 use std::ffi::CStr;
 use std::ops::Range;
@@ -247,12 +248,11 @@ impl Graph {
                     raw.cmd_copy_buffer(out, from, to, &[vk::BufferCopy { src_offset, dst_offset, size }]);
                 }
                 Command::BufferToImage { buffer, image, level, rows: [first, end] } => {
-                    let (buffer, image, mut region) = self.image_copy(buffer, image, level);
-                    (region.image_offset.y, region.image_extent.height) = (first as i32, end - first);
+                    let (buffer, image, region) = self.image_copy(buffer, image, level, Some(first..end));
                     raw.cmd_copy_buffer_to_image(out, buffer, image, vk::ImageLayout::TRANSFER_DST_OPTIMAL, &[region]);
                 }
                 Command::ImageToBuffer { image, level, buffer } => {
-                    let (buffer, image, region) = self.image_copy(buffer, image, level);
+                    let (buffer, image, region) = self.image_copy(buffer, image, level, None);
                     raw.cmd_copy_image_to_buffer(out, image, vk::ImageLayout::TRANSFER_SRC_OPTIMAL, buffer, &[region]);
                 }
             }
@@ -276,14 +276,15 @@ impl Graph {
             })
     }
 
-    fn image_copy(&self, buffer: usize, image: usize, level: u32) -> (vk::Buffer, vk::Image, vk::BufferImageCopy) {
+    /// Of all rows, unless some are given.
+    fn image_copy(
+        &self,
+        buffer: usize,
+        image: usize,
+        level: u32,
+        rows: Option<Range<u32>>,
+    ) -> (vk::Buffer, vk::Image, vk::BufferImageCopy) {
         let ((buffer, offset), image) = (self.locate((buffer, 0)), self.backings[image].image());
-
-        let layers = vk::ImageSubresourceLayers::default().aspect_mask(image.desc.range(0..1).aspect_mask);
-        let region = vk::BufferImageCopy::default()
-            .buffer_offset(offset)
-            .image_subresource(layers.mip_level(level).layer_count(image.desc.layers()))
-            .image_extent(image.desc.extent(level));
-        (buffer, image.raw, region)
+        (buffer, image.raw, image.desc.copy_region(offset, level, rows.unwrap_or(0..image.desc.extent(level).height)))
     }
 }

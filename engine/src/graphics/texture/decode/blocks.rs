@@ -31,9 +31,9 @@ pub(crate) fn is_known(format: Format) -> bool {
 
 impl Texture {
     /// The level, the rows and the data of each piece of a range of its bytes. Both ends are moved back to the start of
-    /// a row of blocks, or of a level if it is not flat.
+    /// `rows` rows of blocks, or of a level if it is not flat.
     #[doc(hidden)]
-    pub fn bands(&self, bytes: Range<usize>) -> impl Iterator<Item = (u32, Range<u32>, &[u8])> {
+    pub fn bands(&self, bytes: Range<usize>, rows: usize) -> impl Iterator<Item = (u32, Range<u32>, &[u8])> {
         let block = Basic::from_format(self.format).ok().filter(|_| self.shape == Shape::Flat);
         let (down, mut start) = (block.map(|it| block_shape(&it.0).0[1]), 0);
         self.levels.iter().enumerate().filter_map(move |(level, data)| {
@@ -41,7 +41,10 @@ impl Texture {
             let (down, before) = (down.unwrap_or(height), start);
             let row = data.len() / height.div_ceil(down);
             start += data.len();
-            let [from, to] = [bytes.start, bytes.end].map(|it| it.saturating_sub(before).min(data.len()) / row);
+            let [from, to] = [bytes.start, bytes.end].map(|it| match it.saturating_sub(before) {
+                within if within < data.len() => within / row / rows * rows,
+                _ => data.len() / row,
+            });
             (from < to).then(|| {
                 (level as u32, (from * down) as u32..(to * down).min(height) as u32, &data[from * row..to * row])
             })

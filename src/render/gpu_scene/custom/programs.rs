@@ -1,0 +1,79 @@
+//! The programs of the users' shaders that are ready, as a frame sees them.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use scoria_engine::Shader;
+use scoria_vk::{Device, Program, Recompiled, Variant};
+
+use super::compile_joined;
+use crate::render::shaders::{CUSTOMISABLE, IMPOSTOR, TERRAIN};
+
+#[derive(Default)]
+pub(crate) struct UsersPrograms {
+    /// In the order of their material classes.
+    shaders: Vec<UsersShader>,
+    /// Those with all of them in one, as far as any have been asked for.
+    joined: Mutex<Vec<(&'static Program, Option<Arc<Recompiled>>)>>,
+}
+
+pub(super) struct UsersShader {
+    pub(super) material_class: u32,
+    pub(super) draw_class: u32,
+    pub(super) roles: u32,
+    pub(super) source: Arc<Shader>,
+    pub(super) programs: Vec<(&'static Program, Arc<Recompiled>)>,
+}
+
+/// A program as one class runs it.
+pub(crate) struct ClassVariant {
+    pub(crate) material_class: u32,
+    pub(crate) draw_class: u32,
+    pub(crate) variant: Variant,
+}
+
+/// Those that a program is compiled for.
+pub(crate) fn roles_of(program: &Program) -> u32 {
+    CUSTOMISABLE.iter().find(|it| std::ptr::eq(it.0, program)).expect("it has a line that names them").1
+}
+
+impl UsersPrograms {
+    pub(super) fn new(shaders: Vec<UsersShader>) -> Self {
+        Self { shaders, joined: Mutex::default() }
+    }
+
+    /// One for each shader that has a program, and any of these roles.
+    pub(in crate::render::gpu_scene) fn variants(
+        &self,
+        program: &'static Program,
+        roles: u32,
+        flags: u64,
+    ) -> impl Iterator<Item = ClassVariant> {
+        let (own_roles, constant) = (roles_of(program), flags & !u64::from(TERRAIN | IMPOSTOR));
+        self.shaders.iter().filter(move |it| it.roles & own_roles != 0 && it.roles & roles != 0).map(move |it| {
+            let code = it.programs.iter().find(|it| std::ptr::eq(it.0, program)).map(|it| it.1.clone());
+            ClassVariant {
+                material_class: it.material_class,
+                draw_class: it.draw_class,
+                variant: Variant { constant, code },
+            }
+        })
+    }
+
+    /// A program with every shader in it, which picks by the material: a ray may meet any. It is compiled on this
+    /// thread when it is first asked for. None if there are no shaders.
+    pub(in crate::render::gpu_scene) fn joined(
+        &self,
+        device: &Arc<Device>,
+        program: &'static Program,
+    ) -> Option<Arc<Recompiled>> {
+        let known = &mut *self.joined.lock();
+        if !self.shaders.is_empty() && known.iter().all(|it| !std::ptr::eq(it.0, program)) {
+            let all: Vec<(usize, &Shader)> =
+                self.shaders.iter().map(|it| (it.material_class as usize, &*it.source)).collect();
+            let stages = compile_joined(&all, program.name).inspect_err(|why| log::error!("{why}"));
+            known.push((program, stages.ok().map(|it| Recompiled::new(device, program, (it, None), None))));
+        }
+        known.iter().find(|it| std::ptr::eq(it.0, program))?.1.clone()
+    }
+}
