@@ -50,7 +50,7 @@ fn main() -> ExitCode {
             command.build();
             shell.try_generate(&command, &mut std::io::stdout()).map_err(Into::into)
         }
-        Command::Doctor { device } => doctor::doctor(device.as_deref()),
+        Command::Doctor { device, self_test } => doctor::doctor(device.as_deref(), self_test),
     };
     result.map_or_else(fail, |()| ExitCode::SUCCESS)
 }

@@ -58,6 +58,9 @@ pub(crate) enum Command {
         /// A device's index, or part of its name
         #[arg(long, value_name = "NAME|INDEX")]
         device: Option<String>,
+        /// Also draw a few scenes on it, judge them, and print a report with the time of each pass
+        #[arg(long)]
+        self_test: bool,
     },
 }
 

@@ -105,6 +105,8 @@ fn without_a_display_the_showcase_goes_to_a_file() {
     succeeds(run(&folder, "--size 160x90 --validate"));
     assert!(read_png(&folder.path().join("showcase.png")).iter().filter(|it| it[0] > 150).count() > 1000);
     assert!(succeeds(run(&folder, "doctor")).contains("would be used"));
+    let report = succeeds(run(&folder, "doctor --self-test"));
+    assert!(report.contains("All 13 checks passed") && report.contains("ms  shade"), "{report}");
 }
 
 #[test]

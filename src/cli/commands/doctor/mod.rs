@@ -1,12 +1,15 @@
 //! `scoria doctor`.
 
+mod checks;
+mod self_test;
+
 use std::io::Write;
 
 use scoria::AdapterInfo;
 
 use crate::Result;
 
-pub(crate) fn doctor(wanted: Option<&str>) -> Result {
+pub(crate) fn doctor(wanted: Option<&str>, self_test: bool) -> Result {
     let devices = scoria::devices()?;
     let chosen = AdapterInfo::choose(&devices, wanted);
     let mut out = std::io::stdout().lock();
@@ -22,5 +25,6 @@ pub(crate) fn doctor(wanted: Option<&str>) -> Result {
             device.name, device.kind, device.api_version, device.driver
         )?;
     }
-    Ok(chosen.map(drop)?)
+    chosen?;
+    if self_test { self_test::run(wanted, &mut out) } else { Ok(()) }
 }
