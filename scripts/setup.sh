@@ -4,7 +4,7 @@
 set -euo pipefail
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 target=${CARGO_TARGET_DIR:-$root/target}
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/scoria
+cache=${SCORIA_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/scoria}
 conda=$(command -v micromamba mamba conda | head -n 1 || true)
 
 say() { echo "scoria: $*" >&2; }
@@ -145,18 +145,52 @@ need_cargo_deny() {
     PATH=$PATH:$cache/deny/bin
 }
 
-# Lets `cargo check` target Windows. Nothing is linked, so C++ is not compiled.
-need_windows_target() {
-    local triple=x86_64-pc-windows-msvc why="to check the code for Windows" version
+# Unpacks, and does not install, Debian 13's packages for `scripts/debian-13`: Mesa's drivers for real GPUs with drm-shim,
+# SPIRV-Cross and a Wayland compositor. They come with all that they depend on, from the mirror that apt uses here.
+need_debian_13() {
+    local home=$cache/debian-13 apt mirror
+    [ -e "$home/complete" ] && return
+    grep -qx ID=debian /etc/os-release || fail "the tests of drivers need Debian"
+    say "unpacking Debian 13's Mesa, SPIRV-Cross and Sway into $home, to test other drivers"
+    as_root apt-get update -qq >&2 || say "some package lists could not be updated"
+    rm -rf "$home"
+    mkdir -p "$home"/apt/{lists/partial,archives/partial,none}
+    # shellcheck disable=SC2016
+    mirror=$(apt-get indextargets --format '$(REPO_URI)' "Origin: Debian" "Label: Debian" | sed -n 1p)
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie main" >"$home/apt/sources.list"
+    touch "$home/apt/status"
+    apt=(apt-get -qq -o "Dir::Etc::SourceList=$home/apt/sources.list" -o "Dir::Etc::SourceParts=$home/apt/none"
+        -o "Dir::State::Lists=$home/apt/lists" -o "Dir::State::Status=$home/apt/status" -o "Dir::Cache=$home/apt"
+        -o "APT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update >&2
+    "${apt[@]}" install -y --download-only --no-install-recommends \
+        mesa-vulkan-drivers mesa-drm-shim libvulkan-dev spirv-cross sway grim >&2
+    find "$home/apt/archives" -name '*.deb' -exec dpkg --extract {} "$home" \;
+    rm -r "$home/apt"
+    touch "$home/complete"
+}
+
+# check_for TRIPLE CARGO_ARGUMENT...: `cargo check` for another system. Nothing is linked, so C++ is not compiled.
+check_for() {
+    local triple=$1 why="to check the code for $1" version name
+    shift
+    name=${triple//-/_}
     version=$(rustc --version | cut -d' ' -f2)
-    if [ -d "$(rustc --print sysroot)/lib/rustlib/$triple" ]; then
-        :
-    elif [ -n "$conda" ]; then
-        from_conda "$why" "windows-$version" "rust-std-$triple=$version"
-        export CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS="--sysroot $cache/windows-$version"
-    else
-        say "installing Rust's library for $triple, $why"
-        rustup target add $triple
-    fi
-    export CXX_x86_64_pc_windows_msvc=true AR_x86_64_pc_windows_msvc=$root/scripts/empty-archive
+    (
+        if [ -d "$(rustc --print sysroot)/lib/rustlib/$triple" ]; then
+            :
+        elif [ -z "$conda" ]; then
+            say "installing Rust's library for $triple, $why"
+            rustup target add "$triple"
+        elif "$conda" search -q --override-channels -c conda-forge "rust-std-$triple=$version" 2>&1 | grep -q "^ *Version"; then
+            from_conda "$why" "$triple-$version" "rust-std-$triple=$version"
+            export "CARGO_TARGET_${name^^}_RUSTFLAGS=--sysroot $cache/$triple-$version"
+        else
+            # The library has to be of the compiler's own version, so a newer compiler comes with it.
+            from_conda "$why" "$triple" "rust>=$version" "rust-std-$triple"
+            export RUSTC=$cache/$triple/bin/rustc CARGO_TARGET_DIR=$target/$name
+        fi
+        export "CXX_$name=true" "CC_$name=true" "AR_$name=$root/scripts/empty-archive"
+        cargo check --locked --target "$triple" "$@"
+    )
 }

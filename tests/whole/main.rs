@@ -5,6 +5,8 @@ mod app;
 mod asset;
 #[path = "../../samples/support/cornell.rs"]
 mod cornell;
+#[cfg(all(target_os = "linux", target_arch = "x86_64", feature = "shaders"))]
+mod drivers;
 mod extending;
 #[path = "../../samples/support/figure.rs"]
 mod figure;
