@@ -107,3 +107,51 @@ fn a_mesh_that_is_simplified_in_pieces_stays_closed() {
         assert!(edges.iter().all(|&(from, to)| edges.contains(&(to, from))));
     }
 }
+
+#[test]
+fn the_open_border_of_a_tile_stays_until_the_tile_is_a_few_pixels() {
+    const SIDE: u32 = 33;
+    let point = |it: u32| vec2((it % SIDE) as f32, (it / SIDE) as f32);
+    let positions = (0..SIDE * SIDE).map(point).map(|it| it.extend((it.x * 0.2).sin() * (it.y * 0.3).cos()));
+    let quads = (0..SIDE * (SIDE - 1)).filter(|it| it % SIDE != SIDE - 1);
+    let indices = quads.flat_map(|it| [it, it + 1, it + SIDE, it + SIDE, it + 1, it + SIDE + 1]);
+    let mesh = Mesh::new(positions.collect(), indices.collect()).unwrap().optimized();
+    let (near, far): (Vec<_>, Vec<_>) = mesh.lods().iter().partition(|it| it.error < 8.0);
+    for lod in &near {
+        let on_border = |it: &&u32| (mesh.positions()[**it as usize].truncate() - 16.0).abs().max_element() == 16.0;
+        assert_eq!(lod.indices.iter().filter(on_border).collect::<std::collections::HashSet<_>>().len(), 128);
+    }
+    assert!(near.last().unwrap().indices.len() < 3 * 200 && far.last().unwrap().indices.len() < 3 * 20);
+}
+
+#[test]
+fn a_crown_of_cards_keeps_its_area_and_its_bounds_at_every_level() {
+    let mut rng = fastrand::Rng::with_seed(5);
+    let card = |_| {
+        let place = Transform::from_translation(within(&mut rng, Vec3::splat(3.0))).looking_at(Vec3::ZERO);
+        let size = 0.01 + 0.02 * rng.f32();
+        [Vec3::ZERO, Vec3::X, Vec3::Y, Vec3::X + Vec3::Y].map(|it| place.translation + place.rotation * it * size)
+    };
+    let indices = (0..8000).flat_map(|card| [0, 1, 2, 2, 1, 3].map(|it| 4 * card + it));
+    let plain = Mesh::new((0..8000).flat_map(card).collect(), indices.collect()).unwrap();
+    let mesh = plain.clone().optimized();
+    let area = |indices: &[u32]| {
+        let corners = indices.as_chunks::<3>().0.iter().map(|it| it.map(|vertex| mesh.positions()[vertex as usize]));
+        corners.map(|[a, b, c]| (b - a).cross(c - a).length()).sum::<f32>()
+    };
+    assert!(mesh.bounds() == plain.bounds() && mesh.lods().last().unwrap().indices.len() < 3 * 40);
+    for lod in mesh.lods().iter().filter(|it| it.indices.len() > 6 * 100) {
+        assert!((area(&lod.indices) / area(mesh.indices()) - 1.0).abs() < 0.12, "at {}", lod.error);
+    }
+}
+
+#[test]
+fn a_seam_whose_sides_differ_by_rounding_is_no_border() {
+    let ball = Mesh::sphere(1.0);
+    let [exact, nudged] = [0.0, 2e-7].map(|by| {
+        let positions = ball.positions().iter().zip(ball.uv_sets().next().unwrap()).map(|(it, uv)| *it + by * uv.x);
+        let mesh = Mesh::new(positions.collect(), ball.indices().to_vec()).unwrap().optimized();
+        mesh.lods().iter().map(|it| (it.indices.len(), it.error)).collect::<Vec<_>>()
+    });
+    assert!(exact.len() > 4 && exact == nudged, "{exact:?} and {nudged:?}");
+}

@@ -1,9 +1,13 @@
 //! Levels of detail, and the order of vertices, through meshoptimizer.
+//!
+//! A level keeps the mesh's open borders, where another may meet it. Foliage is [thinned](super::thinning).
 
 use glam::Vec3;
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
+use super::thinning::Aggregate;
 use super::{Lod, Mesh, Topology};
 use crate::base::{Error, Result};
 
@@ -12,10 +16,37 @@ const FEWEST_TRIANGLES: usize = 8;
 const MOST_LEVELS: usize = 12;
 /// A larger level is simplified in pieces of at most this many indices, which fit the caches and share the cores.
 const PIECE: usize = 3 << 15;
+/// Borders move only in a level whose error is this share of the mesh's size, and so only where that is a few pixels.
+const BORDER_ERROR: f32 = 0.25;
 /// How far a change of each attribute counts, as a share of the triangles' size.
 const NORMAL_WEIGHT: f32 = 0.15;
 const COLOR_WEIGHT: f32 = 0.5;
 const UV_WEIGHT: f32 = 0.5;
+
+/// Where a mesh's vertices are. The two sides of a seam often differ by rounding, which must not make them borders.
+struct Places {
+    /// To a grid that is finer than any level's error.
+    snapped: Vec<Vec3>,
+    /// Equal for vertices at one place.
+    welded: Vec<u32>,
+    /// The mesh's size.
+    scale: f32,
+}
+
+impl Places {
+    fn of(positions: &[Vec3]) -> Self {
+        let scale = meshopt::simplify_scale(&adapter(positions));
+        let step = (scale.max(1e-12).log2().floor() - 16.0).exp2();
+        // Adding zero takes the sign from a negative one.
+        let snapped: Vec<Vec3> = positions.iter().map(|&it| (it / step).round() * step + 0.0).collect();
+        let welded = meshopt::generate_vertex_remap(bytemuck::cast_slice::<Vec3, [f32; 3]>(&snapped), None).1;
+        Self { snapped, welded, scale }
+    }
+}
+
+fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
+    VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0).expect("positions are packed")
+}
 
 impl Mesh {
     /// With a chain of simpler levels, and everything ordered for the GPU's caches. Meshes from files already are.
@@ -29,15 +60,15 @@ impl Mesh {
     }
 
     pub(crate) fn optimize(mut self, keep_order: bool) -> Self {
-        let vertices = self.positions.len();
         let usable = self.topology == Topology::Triangles
             && self.positions.iter().all(|it| it.abs().max_element() < 1e18 && it.is_finite());
         if !usable || self.indices.len() < 6 * FEWEST_TRIANGLES {
             return self;
         }
         if self.lods.is_empty() {
-            self.lods = self.simplify();
+            self = self.with_made_levels();
         }
+        let vertices = self.positions.len();
         let full = Some(&mut self.indices).filter(|_| !keep_order);
         let levels: Vec<&mut Vec<u32>> =
             full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
@@ -100,11 +131,30 @@ impl Mesh {
         levels.map(provoke).collect()
     }
 
-    /// Halves the triangles for as long as that works. Each level is made from the one before, so errors add up.
-    fn simplify(&self) -> Vec<Lod> {
-        let positions = VertexDataAdapter::new(bytemuck::cast_slice(&self.positions), size_of::<Vec3>(), 0)
-            .expect("positions are packed");
-        let (offsets, scale) = (self.trial_offsets(), meshopt::simplify_scale(&positions));
+    fn with_made_levels(self) -> Self {
+        let places = &Places::of(&self.positions);
+        // Enlarged copies of vertices would all have to be posed.
+        let aggregate =
+            self.deformable.is_rigid().then(|| Aggregate::find(&self, &places.welded, places.scale)).flatten();
+        let Some(aggregate) = aggregate else {
+            return Self { lods: worthwhile(self.simplify(&self.indices, places), self.indices.len(), 0.8), ..self };
+        };
+        let (cards, rest) = aggregate.split(&self.indices);
+        let simplified = self.simplify(&rest, places);
+        let mut errors: Vec<f32> = simplified.iter().map(|it| it.error).chain(aggregate.errors()).collect();
+        errors.sort_by(f32::total_cmp);
+        let level = |error: f32| {
+            let rest = simplified.iter().rfind(|it| it.error <= error).map_or(&rest, |it| &it.indices);
+            aggregate.thin(rest.as_chunks().0.iter().chain(cards.as_chunks().0), error)
+        };
+        let levels = errors.into_iter().map(level).take_while(|it| it.indices.len() >= 3 * FEWEST_TRIANGLES);
+        aggregate.enlarge(&self, worthwhile(levels, self.indices.len(), 0.65))
+    }
+
+    /// Halves the vertices that may go, for as long as that works. Each level is made from the one before, so errors add
+    /// up.
+    fn simplify(&self, indices: &[u32], Places { snapped, welded, scale }: &Places) -> Vec<Lod> {
+        let (positions, offsets, scale) = (adapter(snapped), self.trial_offsets(), *scale);
         let streams: [(&[f32], usize, f32); 4] = [
             (bytemuck::cast_slice(&offsets), 3, 0.0),
             (bytemuck::cast_slice(&self.normals), 3, NORMAL_WEIGHT),
@@ -118,21 +168,20 @@ impl Mesh {
             |vertex: usize| streams.clone().flat_map(move |&(values, count, _)| &values[vertex * count..][..count]);
         let tame = |value: &f32| if value.abs() < 1e6 { *value } else { 0.0 };
         let attributes: Vec<f32> = (0..self.positions.len()).flat_map(of_vertex).map(tame).collect();
-        let welded = meshopt::generate_vertex_remap(bytemuck::cast_slice::<Vec3, [f32; 3]>(&self.positions), None).1;
-        let sorted = (self.indices.len() > PIECE).then(|| meshopt::spatial_sort_triangles(&self.indices, &positions));
+        let sorted = (indices.len() > PIECE).then(|| meshopt::spatial_sort_triangles(indices, &positions));
 
         let corners =
-            self.indices.as_chunks().0.iter().map(|it: &[u32; 3]| it.map(|vertex| self.positions[vertex as usize]));
+            indices.as_chunks().0.iter().map(|it: &[u32; 3]| it.map(|vertex| self.positions[vertex as usize]));
         let area = corners
             .take_while(|_| !offsets.is_empty())
             .map(|[a, b, c]| (b - a).cross(c - a).length() / 2.0)
             .sum::<f32>();
 
-        let (mut lods, seams) = (Vec::<Lod>::new(), self.seams(&welded));
-        let mut options = SimplifyOptions::Sparse | SimplifyOptions::ErrorAbsolute;
-        while lods.len() < MOST_LEVELS {
+        let (mut lods, seams, mut borders) = (Vec::<Lod>::new(), self.seams(welded), borders(indices, welded));
+        let (mut options, mut least_error) = (SimplifyOptions::Sparse | SimplifyOptions::ErrorAbsolute, 0.0);
+        while lods.len() < 2 * MOST_LEVELS {
             let (above, so_far) =
-                lods.last().map_or((sorted.as_ref().unwrap_or(&self.indices), 0.0), |lod| (&lod.indices, lod.error));
+                lods.last().map_or((sorted.as_deref().unwrap_or(indices), 0.0), |lod| (&lod.indices[..], lod.error));
             if above.len() < 6 * FEWEST_TRIANGLES {
                 break;
             }
@@ -141,11 +190,13 @@ impl Mesh {
                 weights[..3].fill(((above.len() / 3) as f32 / (6.0 * area)).sqrt().min(1e6));
             }
             let piece = above.len().div_ceil(above.len().div_ceil(PIECE)).next_multiple_of(3);
-            let lock = |(is_shared, &seam): (bool, &SimplifyVertex)| {
-                if is_shared { SimplifyVertex::Lock | seam } else { seam }
+            let lock = |((is_shared, &is_border), &seam): ((bool, &bool), &SimplifyVertex)| {
+                if is_shared || is_border { SimplifyVertex::Lock | seam } else { seam }
             };
             let locks: Vec<SimplifyVertex> =
-                shared_vertices(above.chunks(piece), &welded).into_iter().zip(&seams).map(lock).collect();
+                shared_vertices(above.chunks(piece), welded).into_iter().zip(&borders).zip(&seams).map(lock).collect();
+            // A vertex has about six corners, and takes two triangles with it.
+            let spare = |indices: &[u32]| indices.iter().filter(|it| !borders[**it as usize]).count().div_ceil(6) * 3;
             let halve = |piece: &[u32]| {
                 let (stride, mut error) = (weights.len() * 4, 0.0);
                 let indices = meshopt::simplify_with_attributes_and_locks(
@@ -155,7 +206,7 @@ impl Mesh {
                     &weights,
                     stride,
                     &locks,
-                    piece.len() / 6 * 3,
+                    piece.len() - spare(piece),
                     scale,
                     options,
                     Some(&mut error),
@@ -164,16 +215,21 @@ impl Mesh {
             };
             let (pieces, errors): (Vec<Vec<u32>>, Vec<f32>) = above.par_chunks(piece).map(halve).unzip();
             let indices = pieces.concat();
-            if indices.is_empty() || indices.len() > above.len() * 4 / 5 {
-                if options.contains(SimplifyOptions::Permissive) {
+            if indices.is_empty() || above.len() - indices.len() <= (spare(above) * 2 / 5).max(above.len() / 16) {
+                if !options.contains(SimplifyOptions::Permissive) {
+                    // Creases may go from here on. A mesh that is shaded flat has nothing else.
+                    options |= SimplifyOptions::Permissive;
+                } else if borders.contains(&true) {
+                    borders.fill(false);
+                    least_error = BORDER_ERROR * scale;
+                } else {
                     break;
                 }
-                // Creases may go from here on. A mesh that is shaded flat has nothing else.
-                options |= SimplifyOptions::Permissive;
                 continue;
             }
             // A level that loses nothing still differs by rounding, so it too waits for some distance.
-            lods.push(Lod { indices, error: so_far + errors.into_iter().fold(1e-4 * scale, f32::max) });
+            let error = so_far + errors.into_iter().fold(1e-4 * scale, f32::max);
+            lods.push(Lod { indices, error: error.max(least_error) });
         }
         lods
     }
@@ -192,6 +248,30 @@ impl Mesh {
         }
         welded.iter().map(|&place| places[place as usize].1).collect()
     }
+}
+
+/// Those that have at most `share` of the indices of the one kept before, where the full mesh has `count`.
+fn worthwhile(levels: impl IntoIterator<Item = Lod>, mut count: usize, share: f32) -> Vec<Lod> {
+    let saves = |it: &Lod| {
+        let saves = it.indices.len() as f32 <= share * count as f32;
+        count = if saves { it.indices.len() } else { count };
+        saves
+    };
+    levels.into_iter().filter(saves).take(MOST_LEVELS).collect()
+}
+
+/// For each vertex, whether it is on an open edge. Elsewhere, the edges that leave a place and those that reach it have
+/// the same other ends, so hashes of those cancel.
+fn borders(indices: &[u32], welded: &[u32]) -> Vec<bool> {
+    let (mut sums, hash) = (vec![0u64; welded.len()], |place: u32| xxh3_64(&place.to_le_bytes()));
+    for places in indices.as_chunks::<3>().0.iter().map(|it| it.map(|vertex| welded[vertex as usize])) {
+        let hashes = places.map(hash);
+        for corner in 0..3 {
+            let sum = &mut sums[places[corner] as usize];
+            *sum = sum.wrapping_add(hashes[(corner + 1) % 3]).wrapping_sub(hashes[(corner + 2) % 3]);
+        }
+    }
+    welded.iter().map(|&place| sums[place as usize] != 0).collect()
 }
 
 /// For each vertex, whether several pieces meet at its place. `welded` is equal for vertices at one place.

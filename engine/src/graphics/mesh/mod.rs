@@ -5,6 +5,7 @@ mod lod;
 mod shapes;
 mod stored;
 mod tangents;
+mod thinning;
 
 pub use deform::Deformable;
 use glam::{Vec2, Vec3, Vec4};

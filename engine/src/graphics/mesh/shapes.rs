@@ -59,7 +59,8 @@ impl Mesh {
 
     /// A ring about Y, whose tube of radius `tube` runs at `radius` from the axis.
     pub fn torus(radius: f32, tube: f32) -> Self {
-        Self::default().with_lathe(SIDES / 2, |v| (Vec2::X * radius + arc(v * TAU) * tube, arc(v * TAU)))
+        Self::default()
+            .with_lathe(SIDES / 2, |v| (Vec2::X * radius + arc(v.fract() * TAU) * tube, arc(v.fract() * TAU)))
     }
 
     /// Adds a profile turned about Y. `profile` gives a point and a normal, each as (outward, up), from top to bottom.

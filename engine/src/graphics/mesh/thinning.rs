@@ -1,0 +1,135 @@
+//! Stochastic simplification of foliage: of many small separate elements, such as the cards of leaves, a level keeps a
+//! few and enlarges them, so that they cover as much. Cook and others, "Stochastic Simplification of Aggregate Detail", 2007.
+
+use glam::Vec3;
+use union_find::{QuickUnionUf, UnionBySize, UnionFind};
+
+use super::{Lod, Mesh};
+use crate::base::Aabb;
+
+/// Fewer say nothing of a density.
+const FEWEST_ELEMENTS: usize = 16;
+/// The radius of an element is at most this share of its mesh's size.
+const LARGEST_ELEMENT: f32 = 0.2;
+/// An element of so few triangles has no edge to spare.
+const CARD_TRIANGLES: usize = 8;
+
+/// The elements of a mesh.
+pub(super) struct Aggregate {
+    elements: Vec<Element>,
+    /// By vertex. Past the last for one that is of none.
+    element_of: Vec<u32>,
+    scale: f32,
+}
+
+struct Element {
+    centre: Vec3,
+    radius: f32,
+    triangles: usize,
+    /// From 0 to 1. It stays while the share that is kept is greater.
+    rank: f32,
+}
+
+impl Element {
+    /// How much it is enlarged in a level with this error, if it is kept.
+    fn growth(&self, error: f32) -> Option<f32> {
+        let growth = (error / self.radius).max(1.0);
+        (self.rank * growth * growth < 1.0).then_some(growth)
+    }
+}
+
+impl Aggregate {
+    /// `welded` is equal for vertices at one place, and `scale` is the mesh's size.
+    pub(super) fn find(mesh: &Mesh, welded: &[u32], scale: f32) -> Option<Self> {
+        let (triangles, mut islands) =
+            (mesh.indices.as_chunks::<3>().0, QuickUnionUf::<UnionBySize>::new(welded.len()));
+        for [a, b, c] in triangles.iter().map(|it| it.map(|vertex| welded[vertex as usize] as usize)) {
+            islands.union(a, b);
+            islands.union(a, c);
+        }
+        let roots: Vec<usize> = welded.iter().map(|&it| islands.find(it as usize)).collect();
+        let mut numbers = vec![u32::MAX; welded.len()];
+        let mut found: Vec<(Aabb, usize)> = Vec::new();
+        for corners in triangles {
+            let bounds = Aabb::around(corners.map(|it| mesh.positions[it as usize]))?;
+            let number = &mut numbers[roots[corners[0] as usize]];
+            if *number == u32::MAX {
+                *number = found.len() as u32;
+                found.push((bounds, 0));
+            }
+            let island = &mut found[*number as usize];
+            *island = (island.0.union(bounds), island.1 + 1);
+        }
+        let radius = |it: &Aabb| it.half_size().length().max(1e-4 * scale);
+        let mut small: Vec<usize> =
+            (0..found.len()).filter(|&it| radius(&found[it].0) < LARGEST_ELEMENT * scale).collect();
+        if small.len() < FEWEST_ELEMENTS {
+            return None;
+        }
+        // Ranks go round by the golden ratio along a Z curve, so that those of any share are spread evenly.
+        let bounds = mesh.bounds?;
+        small.sort_by_cached_key(|&it| morton_code((found[it].0.centre() - bounds.min) / scale));
+        let (mut places, mut elements) = (vec![u32::MAX; found.len()], Vec::new());
+        for (place, island) in (0u32..).zip(small) {
+            let ((bounds, triangles), turn) = (found[island], (place + 1).wrapping_mul(0x9E37_79B9));
+            let rank = (turn >> 8) as f32 / (1 << 24) as f32;
+            places[island] = place;
+            elements.push(Element { centre: bounds.centre(), radius: radius(&bounds), triangles, rank });
+        }
+        let place = |root: usize| places.get(numbers[root] as usize).copied().unwrap_or(u32::MAX);
+        Some(Self { elements, element_of: roots.into_iter().map(place).collect(), scale })
+    }
+
+    fn element(&self, vertex: u32) -> Option<&Element> {
+        self.elements.get(self.element_of[vertex as usize] as usize)
+    }
+
+    /// The indices of the cards, which can only be thinned, and those of the rest.
+    pub(super) fn split(&self, indices: &[u32]) -> (Vec<u32>, Vec<u32>) {
+        let is_card = |corners: &&[u32; 3]| self.element(corners[0]).is_some_and(|it| it.triangles <= CARD_TRIANGLES);
+        let (cards, rest): (Vec<[u32; 3]>, Vec<[u32; 3]>) = indices.as_chunks().0.iter().partition(is_card);
+        (cards.into_flattened(), rest.into_flattened())
+    }
+
+    /// Errors at which about half of the elements go each time.
+    pub(super) fn errors(&self) -> impl Iterator<Item = f32> {
+        let mut radii: Vec<f32> = self.elements.iter().map(|it| it.radius).collect();
+        let median = *radii.select_nth_unstable_by(self.elements.len() / 2, f32::total_cmp).1;
+        (1..).map(move |step| median * (0.5 * step as f32).exp2()).take_while(|it| *it < self.scale)
+    }
+
+    /// Those of some indices that a level with this error keeps.
+    pub(super) fn thin<'a>(&self, indices: impl Iterator<Item = &'a [u32; 3]>, error: f32) -> Lod {
+        let kept = indices.filter(|corners| self.element(corners[0]).is_none_or(|it| it.growth(error).is_some()));
+        Lod { indices: kept.flatten().copied().collect(), error }
+    }
+
+    /// Gives the levels enlarged copies of their elements' vertices, within the mesh's bounds.
+    pub(super) fn enlarge(&self, mesh: &Mesh, mut lods: Vec<Lod>) -> Mesh {
+        let bounds = mesh.bounds.expect("it has elements");
+        let (mut order, mut positions): (Vec<u32>, _) =
+            ((0..mesh.positions.len() as u32).collect(), mesh.positions.clone());
+        let mut copies = vec![0; order.len()];
+        for lod in &mut lods {
+            let first = order.len() as u32;
+            for index in &mut lod.indices {
+                let Some(it) = self.element(*index).filter(|it| it.radius < lod.error) else { continue };
+                let copy = &mut copies[*index as usize];
+                if *copy < first {
+                    let grown = it.centre + (positions[*index as usize] - it.centre) * (lod.error / it.radius);
+                    *copy = order.len() as u32;
+                    order.push(*index);
+                    positions.push(grown.clamp(bounds.min, bounds.max));
+                }
+                *index = *copy;
+            }
+        }
+        Mesh { positions, indices: mesh.indices.clone(), lods, ..mesh.gather(&order) }
+    }
+}
+
+/// Of a point in the unit cube.
+fn morton_code(point: Vec3) -> u32 {
+    let cell = (point * 1023.0).as_uvec3();
+    (0..30).map(|bit| (cell[bit % 3] >> (bit / 3) & 1) << bit).sum()
+}
