@@ -27,7 +27,7 @@ fn main() -> Result {
     let shadowed = [true, false].map(|cached| {
         let mut app = lamps(16, Light::spot(8.0, 0.4, 0.5).with_range(3.0).with_shadows(), false);
         let mut settings = app.render_settings();
-        (settings.shadow_budget, settings.shadow_cache) = (256, cached);
+        settings.shadow_cache = cached;
         drop(settings);
         app
     });

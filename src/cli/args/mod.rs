@@ -271,7 +271,7 @@ pub(crate) struct Setup {
     /// Redraw every shadow in every frame
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_shadow_cache: bool,
-    /// How many spots and point lights may have shadows at once [default: 16]
+    /// How many spots and point lights may have shadows at once [default: 2048]
     #[arg(long, value_name = "N", help_heading = "Renderer")]
     pub(crate) shadow_budget: Option<usize>,
     /// Draw meshes in full detail

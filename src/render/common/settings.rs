@@ -34,7 +34,8 @@ pub struct RenderSettings {
     pub shadows: bool,
     /// Whether only what changed is drawn again in them.
     pub shadow_cache: bool,
-    /// How many spots and point lights may have shadows at once: 16 by default, and at most 2,048.
+    /// How many spots and point lights may have shadows at once: by default 2,048, which is the most. Their maps shrink
+    /// to fit the atlas.
     pub shadow_budget: usize,
     /// The most texels along the side of a shadow map, from 512 to 4,096. 2,048 by default.
     pub shadow_size: u32,
@@ -63,7 +64,7 @@ impl Default for RenderSettings {
             binning: true,
             shadows: true,
             shadow_cache: true,
-            shadow_budget: 16,
+            shadow_budget: 2048,
             shadow_size: 2048,
             lod_error: 1.0,
             upload_budget: 8 << 20,

@@ -273,7 +273,6 @@ fn lamps(side: u32) -> (Scene, Entity, Entity) {
 #[test]
 fn still_lights_over_a_still_scene_redraw_nothing_and_a_mover_redraws_its_own() {
     let ((mut scene, _, cube), mut renderer) = (lamps(16), renderer());
-    renderer.settings.shadow_budget = 256;
     let mut counts = |scene: &mut Scene| {
         let stats = renderer.draw(scene, [256, 256]).and_then(|_| renderer.stats()).unwrap();
         [stats.lights_shadowed, stats.lights_past_budget, stats.shadows_redrawn]
