@@ -25,6 +25,6 @@ vec3 reflectance(vec2 parts, vec3 f0, float f90) {
 }
 
 float sheen_albedo(float n_dot_v, float roughness) {
-    return min(ratio(mat3(0.002963, -2.308, 3.258, 5.7, -4.356, -10.02, 9.56, 12.19, -4.243),
-        mat3(1.0, -10.35, 44.66, -3.533, 28.17, -71.56, 27.54, 51.01, 3.503), n_dot_v, roughness), 1.0);
+    return min(ratio(mat3(5.029, -14.24, 9.49, -4.643, 26.39, -24.05, 25.15, -48.71, 28.3),
+        mat3(1.0, -6.288, 24.67, 11.83, 16.9, -57.26, 9.276, -14.7, 30.42), sqrt(n_dot_v), roughness), 1.0);
 }

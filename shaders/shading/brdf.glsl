@@ -124,6 +124,15 @@ float stretched_ggx(Brdf brdf, vec3 to_light) {
     return between.z > 0.0 ? 0.5 / (alphas.x * alphas.y * spread * spread * smith) : 0.0;
 }
 
+// Smith's lambda for fibres, by the fit that KHR_materials_sheen gives. Its curve is mirrored about a cosine of a half.
+float sheen_lambda(float cosine, float alpha) {
+    float smoothness = (1.0 - alpha) * (1.0 - alpha);
+    vec4 fit = mix(vec4(21.5473, 3.82987, 0.19823, -1.97760), vec4(25.3245, 3.32435, 0.16801, -1.27393), smoothness);
+    vec2 at = vec2(max(min(cosine, 1.0 - cosine), 1e-6), 0.5);
+    vec2 curve = fit.x / (1.0 + fit.y * pow(at, fit.zz)) + fit.w * at + mix(-4.32054, -4.85967, smoothness);
+    return exp(cosine < 0.5 ? curve.x : 2.0 * curve.y - curve.x);
+}
+
 // The BRDF times the cosine. `coat` is the clear coat's strength.
 vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
     float n_dot_l = dot_fma(brdf.base.normal, to_light);
@@ -147,10 +156,11 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
 
     vec3 sum = fma(fresnel, vec3(specular), brdf.diffuse * entering) * brdf.under_layers;
     if (USES(brdf.flags, SHEEN)) {
-        // Estevez and Kulla's distribution, 2017, with Ashikhmin and Premoze's visibility, 2007.
-        float n_dot_sum = n_dot_l + brdf.base.n_dot_v, power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
+        // Estevez and Kulla's distribution and visibility, 2017.
+        float n_dot_sum = n_dot_l + brdf.base.n_dot_v, alpha = brdf.sheen_roughness * brdf.sheen_roughness, power = 0.5 / alpha;
         float fibres = (1.0 + power) * pow(max(1.0 - n_dot_sum * n_dot_sum / sum_squared, 1e-8), power);
-        sum += brdf.sheen * (fibres / (4.0 * (n_dot_sum - n_dot_l * brdf.base.n_dot_v)));
+        float hidden = 1.0 + sheen_lambda(brdf.base.n_dot_v, alpha) + sheen_lambda(n_dot_l, alpha);
+        sum += brdf.sheen * (fibres / (4.0 * hidden * max(brdf.base.n_dot_v, 1e-3) * max(n_dot_l, 1e-6)));
     }
     sum *= n_dot_l * (1.0 / PI);
     if (USES(brdf.flags, CLEARCOAT)) {

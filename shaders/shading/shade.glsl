@@ -24,15 +24,21 @@ struct Mirrored {
     vec3 light;
 };
 
-// Where a lobe gathers its light. A rough one leans from the mirror direction to the normal:
-// Lagarde and de Rousiers, "Moving Frostbite to Physically Based Rendering", 2014.
+// Where a lobe gathers its light: a fit to the centroid of GGX. A rough one leans from the mirror direction to the normal,
+// and more so at a grazing angle, where the horizon cuts off its lower half.
 vec3 dominant_direction(vec3 normal, vec3 to_eye, float roughness) {
-    float alpha = roughness * roughness;
-    return mix(normal, reflect(-to_eye, normal), (1.0 - alpha) * (sqrt(1.0 - alpha) + alpha));
+    float alpha = roughness * roughness, upright = (1.0 - alpha) * (0.35 * alpha + 0.4 * abs(dot(normal, to_eye)));
+    return mix(reflect(-to_eye, normal), normal, alpha * alpha / (alpha * alpha + upright + 1e-9));
+}
+
+// The sky is blurred for lobes seen head on. At a grazing angle a glossy one is narrower.
+float gathered_roughness(vec3 normal, vec3 to_eye, float roughness) {
+    float grazing = 1.0 - abs(dot(normal, to_eye));
+    return roughness * (1.0 - grazing * grazing * max(0.35 - 0.875 * roughness * roughness, 0.0));
 }
 
 vec3 gather(Ibl ibl, vec3 normal, vec3 to_eye, float roughness) {
-    return ibl_specular(ibl, dominant_direction(normal, to_eye, roughness), roughness);
+    return ibl_specular(ibl, dominant_direction(normal, to_eye, roughness), gathered_roughness(normal, to_eye, roughness));
 }
 
 // A stretched lobe as a row of round ones, on facets that tilt along the stretch by equally likely slopes of GGX.
@@ -56,7 +62,8 @@ vec3 gather_near(Surface surface, Lighting lighting, Tile tile, Lobe lobe, vec3 
     if (HAS_LIGHT_PROBES || HAS_LIGHTMAPS) sky = sky * bounced.a + bounced.rgb;
     if (!HAS_REFLECTION_PROBES) return sky;
     vec3 direction = dominant_direction(lobe.normal, surface.to_eye, lobe.roughness);
-    vec4 near = baked_reflection(lighting.probes, tile, surface.position, surface.layers, direction, lobe.roughness, lighting.ibl.sampler_index);
+    float roughness = gathered_roughness(lobe.normal, surface.to_eye, lobe.roughness);
+    vec4 near = baked_reflection(lighting.probes, tile, surface.position, surface.layers, direction, roughness, lighting.ibl.sampler_index);
     return near.rgb * lighting.exposure + sky * (1.0 - near.a);
 }
 

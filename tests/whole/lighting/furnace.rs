@@ -56,6 +56,14 @@ fn integrate(n_dot_v: f32, brdf: impl Fn(f32, f32, f32) -> f32) -> f32 {
     (0..20_000).map(term).sum::<f32>() * TAU / 20_000.0
 }
 
+/// As `KHR_materials_sheen` has it.
+fn sheen_lambda(cosine: f32, alpha: f32) -> f32 {
+    let ends = [(21.5473, 25.3245), (3.82987, 3.32435), (0.19823, 0.16801), (-1.9776, -1.27393), (-4.32054, -4.85967)];
+    let [a, b, c, d, e] = ends.map(|(rough, smooth): (f32, f32)| rough + (smooth - rough) * (1.0 - alpha).powi(2));
+    let curve = |x: f32| a / (1.0 + b * x.abs().powf(c)) + d * x + e;
+    if cosine < 0.5 { curve(cosine).exp() } else { (2.0 * curve(0.5) - curve(1.0 - cosine)).exp() }
+}
+
 /// A dark metal scatters little more than once, so it shows the fits of `albedo.glsl` nearly bare.
 #[test]
 fn dark_metal_and_sheen_reflect_what_their_integrals_say() {
@@ -75,9 +83,26 @@ fn dark_metal_and_sheen_reflect_what_their_integrals_say() {
             .with(|it| (it.specular, it.sheen_color, it.sheen_roughness) = (0.0, Vec3::ONE, roughness));
         for (v, got) in sphere(&mut renderer, &Sky::None, velvet).into_iter().step_by(6) {
             let wanted = integrate(v, |l, h, _| {
-                (2.0 + 1.0 / alpha) * (1.0 - h * h).max(0.0).powf(0.5 / alpha) / TAU / (4.0 * (l + v - l * v))
+                (2.0 + 1.0 / alpha) * (1.0 - h * h).max(0.0).powf(0.5 / alpha)
+                    / TAU
+                    / (4.0 * l * v * (1.0 + sheen_lambda(l, alpha) + sheen_lambda(v, alpha)))
             });
             assert!((got - wanted).abs() < 0.03, "sheen {roughness}, {v}: {got} is not {wanted}");
         }
+    }
+}
+
+#[test]
+fn a_rough_floor_takes_next_to_no_light_from_the_sky_beneath_it() {
+    let mut renderer = renderer();
+    for (roughness, height) in [0.3, 0.45, 0.6, 0.8].into_iter().flat_map(|it| [(it, 0.5), (it, 1.5), (it, 4.0)]) {
+        let ((mut scene, camera), above) = (stage(), |it: u32| Vec3::splat(f32::from(it < 128 * 32)).extend(1.0));
+        let sky = Texture::from_linear([128, 64], &(0..128 * 64).map(above).collect::<Vec<_>>()).unwrap();
+        scene.environment().sky = Sky::Image(sky.into());
+        set(&mut scene, camera, Transform::at(0.0, height, 5.0).looking_at(Vec3::ZERO));
+        let metal = Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(roughness);
+        scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(9.0)), metal),));
+        let got = renderer.capture_linear(&mut scene, SIZE).unwrap().pixel(48, 32)[0];
+        assert!((got - 1.0).abs() < 0.1, "{roughness}, from {height} m up: {got}");
     }
 }
