@@ -7,6 +7,8 @@ EXPORT uint SHAPE_ARRAY = 1u;
 EXPORT uint SHAPE_CUBE = 2u;
 EXPORT uint SHAPE_VOLUME = 3u;
 
+EXPORT uint MINIFIED_LEVELS = 16u;
+
 struct Map {
     uint image;
     // NONE if there is no image yet. Only users' parameters may be other than flat.
@@ -18,6 +20,8 @@ struct Map {
     vec2 size;
     // Multiplies its colours.
     float scale;
+    // Where its table starts among the parameters, or NONE: see `minified.glsl`.
+    uint minified;
     uint uv_set;
     // The columns of the transform of its UVs.
     vec2 u;
@@ -67,6 +71,11 @@ struct Material {
     vec2 iridescence_thickness;
     float anisotropy;
     vec2 anisotropy_direction;
+
+    // In the frame that gave it its stamp: from a UV of its first map to that which showed the same texel before.
+    vec2 scroll_u;
+    vec2 scroll_v;
+    vec2 scroll_offset;
 
     // Of its user's shader: see `material_class.glsl`.
     uint material_class;

@@ -3,6 +3,7 @@
 //
 // Each output pixel keeps a weighted mean of the samples that fell near it, and their total weight. The mean is held
 // within the colours around it now, and forgotten where the motion differs from what it was, as at an uncovered edge.
+// Where a wire that is thinner than a pixel has shown, the mean is locked: for some frames it is kept though no sample hits.
 
 #include "common/flags.glsl"
 
@@ -16,7 +17,8 @@ PARAMS {
     Texture motion;
     // Stand-ins unless `remembers` is set.
     Texture history;
-    // The motion in output pixels, the total weight, and how much blended things changed the colours around.
+    // The motion in output pixels; the total weight, plus LOCK_STEP for each frame that a lock has left; and how much blended
+    // things changed the colours around.
     Texture earlier_notes;
     Storage result;
     Storage notes;
@@ -26,6 +28,10 @@ PARAMS {
     uint sampler_index;
     uint remembers;
 } params;
+
+const float LOCK_STEP = 16.0, LOCK_FRAMES = 7.0;
+// A surface whose depth changes by more than this share across three pixels is taken for two.
+const float DEPTH_STEP = 0.02;
 
 // Highlights count as less than they are, so that one sample cannot flash.
 vec4 compress(vec4 color) {
@@ -55,12 +61,17 @@ void main() {
     if (any(greaterThanEqual(pixel, params.size))) return;
     vec2 scale = vec2(params.size) / vec2(params.drawn_size), centre = vec2(pixel) + 0.5, drawn = centre / scale + params.jitter;
     vec4 sum = vec4(0.0), low = vec4(65504.0), high = vec4(0.0);
-    float total = 0.0, nearest = -1.0, covered = 0.0;
+    float total = 0.0, nearest = -1.0, farthest = 1.0, depths[9];
+    // The sum, the least and the greatest.
+    vec3 covered = vec3(0.0, 65504.0, 0.0);
     uvec2 front;
-    for (int tap = 0; tap < 9; tap++) {
+    [[unroll]] for (int tap = 0; tap < 9; tap++) {
         uvec2 at = uvec2(clamp(ivec2(floor(drawn)) + ivec2(tap % 3, tap / 3) - 1, ivec2(0), ivec2(params.drawn_size) - 1));
         vec4 color = compress(fetch(params.color, at, 0));
-        if (SCENE_USES(BLENDED)) covered += distance(color, compress(fetch(params.opaque, at, 0)));
+        if (SCENE_USES(BLENDED)) {
+            float change = distance(color, compress(fetch(params.opaque, at, 0)));
+            covered = vec3(covered.x + change, min(covered.y, change), max(covered.z, change));
+        }
         // A narrow bell in output pixels, and a faint wide one to fill in until samples have come near.
         vec2 offset = vec2(at) + 0.5 - drawn;
         float weight = exp(-6.0 * dot(offset * scale, offset * scale)) + (scale.x > 1.0 ? 0.02 * exp(-3.0 * dot(offset, offset)) : 1e-9);
@@ -68,23 +79,35 @@ void main() {
         total += weight;
         low = min(low, color);
         high = max(high, color);
-        float depth = fetch(params.depth, at, 0).x;
+        float depth = depths[tap] = fetch(params.depth, at, 0).x;
+        farthest = min(farthest, depth);
         if (depth > nearest) {
             nearest = depth;
             front = at;
         }
     }
 
+    int in_front = 0;
+    [[unroll]] for (int tap = 0; tap < 9; tap++) in_front += int(2.0 * depths[tap] > nearest + farthest);
+    bool has_edge = nearest - farthest > DEPTH_STEP * nearest;
+    float lock = has_edge && in_front <= 3 ? LOCK_FRAMES : 0.0;
+
     // An edge moves with what is in front.
     vec2 motion = fetch(params.motion, front, 0).xy * scale, earlier = centre - motion;
     if (params.remembers != 0 && all(greaterThan(earlier, vec2(0.0))) && all(lessThan(earlier, vec2(params.size)))) {
         vec4 notes = fetch(params.earlier_notes, uvec2(earlier), 0);
         float speed = length(motion), change = distance(motion, notes.xy);
+        float left = floor(notes.z / LOCK_STEP);
+        notes.z -= left * LOCK_STEP;
+        bool is_locked = !has_edge && left > 0.0 && change < 0.25;
+        if (is_locked) lock = left - 1.0;
         // Resampling blurs, so what moves remembers less.
         float weight = min(notes.z, mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
-        vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier)), held = clamp(history, low, high);
-        // More than the jitter explains has come or gone.
-        if (SCENE_USES(BLENDED)) weight *= pow(clamp(1.6 - 3.0 * abs(covered - notes.w) / (max(covered, notes.w) + 0.05), 0.0, 1.0), 3.0);
+        vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier));
+        vec4 held = is_locked ? history : clamp(history, low, high);
+        // More has come or gone than the jitter explains, which takes an edge that was there across three taps.
+        float unexplained = max(abs(covered.x - notes.w) - min(3.0 * (covered.z - covered.y), min(covered.x, notes.w)), 0.0);
+        if (SCENE_USES(BLENDED)) weight *= pow(clamp(1.6 - 3.0 * unexplained / (max(covered.x, notes.w) + 0.05), 0.0, 1.0), 3.0);
         // The further it had to be pulled, the less it is trusted.
         weight /= 1.0 + 4.0 * distance(history, held) / (distance(low, high) + 0.02);
         sum += held * weight;
@@ -92,5 +115,5 @@ void main() {
     }
     vec4 result = expand(sum / total);
     store(params.result, pixel, vec4(storable(result.rgb), result.a));
-    store(params.notes, pixel, vec4(clamp(motion, -65504.0, 65504.0), total, covered));
+    store(params.notes, pixel, vec4(clamp(motion, -65504.0, 65504.0), min(total, LOCK_STEP - 1.0) + LOCK_STEP * lock, covered.x));
 }

@@ -1,7 +1,6 @@
 // The alpha test of a draw, from interpolated UVs. It gives what `material_surface` would, unless a user's shader has a say.
 
-#include "gpu_scene/records.glsl"
-#include "shading/map.glsl"
+#include "shading/minified.glsl"
 
 #ifdef VERTEX
 #define ALPHA_INPUT out
@@ -44,7 +43,10 @@ mat2 alpha_gradients() {
 // Of a material that is masked or blended.
 float tested_alpha(GpuSceneBuffers scene, mat2 gradients) {
     float alpha = alpha_factors.x * (1.0 - alpha_point.z);
-    if (SCENE_USES(MAPPED) && alpha_material.y != NONE) alpha *= filter_map(scene.maps.at[alpha_material.y], alpha_point.xy, gradients).a;
+    if (SCENE_USES(MAPPED) && alpha_material.y != NONE) {
+        Map map = scene.maps.at[alpha_material.y];
+        alpha *= keep_coverage(scene, map, alpha_point.xy, gradients, filter_map(map, alpha_point.xy, gradients).a);
+    }
     return effective_alpha(alpha_material.x, alpha, alpha_factors.y);
 }
 #endif

@@ -1,6 +1,7 @@
 // Fills in a surface from a glTF material, and then from the user's shader if it has one.
 
 #include "gi/lightmap/lookup.glsl"
+#include "shading/minified.glsl"
 
 const uint ALL_MAPS = ~0u;
 
@@ -13,10 +14,15 @@ vec2 blend_uvs(Hit hit, mat3x2 uvs) {
     return uvs[0] + mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]) * hit.weights.yz;
 }
 
-// `uvs` are the corners', as the map turns them.
-vec4 read_map(GpuSceneBuffers scene, Map map, Hit hit, mat2x3 footprint, out mat3x2 uvs) {
+// `uvs` are the corners', as the map turns them. The alpha of a normal map is the variance that it has lost.
+vec4 read_map(GpuSceneBuffers scene, Map map, uint kind, Hit hit, mat2x3 footprint, out mat3x2 uvs) {
     uvs = mat2(map.u, map.v) * hit_uvs(scene, hit, map.uv_set);
-    return filter_map(map, blend_uvs(hit, uvs) + map.offset, uv_gradients(hit, uvs, footprint));
+    vec2 uv = blend_uvs(hit, uvs) + map.offset;
+    mat2 gradients = uv_gradients(hit, uvs, footprint);
+    vec4 texel = filter_map(map, uv, gradients);
+    if (kind == NORMAL_MAP || kind == CLEARCOAT_NORMAL_MAP) texel.a = lost_variance(scene, map, gradients, texel);
+    else if (SCENE_USES(MASKED)) texel.a = keep_coverage(scene, map, uv, gradients, texel.a);
+    return texel;
 }
 
 #define FACTOR(name) scene.materials.at[material].name
@@ -107,7 +113,7 @@ Surface material_surface(GpuSceneBuffers scene, View view, Hit hit, mat2x3 footp
         uint kind = findLSB(left), index = maps.y + bitCount(maps.x & (1u << kind) - 1);
         mat3x2 uvs;
         vec4 texel;
-        SCALARIZE(uint, index, same, texel = read_map(scene, scene.maps.at[same], hit, footprint, uvs);)
+        SCALARIZE(uint, index, same, texel = read_map(scene, scene.maps.at[same], kind, hit, footprint, uvs);)
         if (kind == BASE_COLOR_MAP) {
             it.base_color *= texel.rgb;
             it.alpha *= texel.a;
@@ -119,10 +125,16 @@ Surface material_surface(GpuSceneBuffers scene, View view, Hit hit, mat2x3 footp
         } else if (kind == OCCLUSION_MAP) {
             it.occlusion = mix(1.0, texel.r, FACTOR(occlusion_strength));
         } else if (kind == NORMAL_MAP || kind == CLEARCOAT_NORMAL_MAP) {
-            vec3 tilt = unpack_normal(texel, kind == NORMAL_MAP ? FACTOR(normal_scale) : FACTOR(clearcoat_normal_scale));
+            float scale = kind == NORMAL_MAP ? FACTOR(normal_scale) : FACTOR(clearcoat_normal_scale);
+            vec3 tilt = unpack_normal(texel, scale);
             vec3 normal = safe_normalize(hit_tangents(scene, hit, smooth_normal, uvs) * tilt.xy + smooth_normal * tilt.z);
-            if (kind == NORMAL_MAP) it.normal = normal;
-            else it.clearcoat_normal = normal;
+            if (kind == NORMAL_MAP) {
+                it.normal = normal;
+                it.roughness = roughened(it.roughness, texel.a * scale * scale);
+            } else {
+                it.clearcoat_normal = normal;
+                it.clearcoat_roughness = roughened(it.clearcoat_roughness, texel.a * scale * scale);
+            }
         } else if (SCENE_USES(SPECULAR | CLEARCOAT | SHEEN | TRANSMISSION | IRIDESCENT | ANISOTROPIC)) {
             apply_extension_map(scene, material, kind, texel, it, stretch);
         }

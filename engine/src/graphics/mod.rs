@@ -20,7 +20,7 @@ pub use material::{AlphaMode, MapKind, Material};
 pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};
 pub use post_processing::{AntiAliasing, Effects, Pass, Stage, Tracing};
 pub use shader::{Parameter, Shader, ShaderInstance};
-pub use texture::{Encoding, Filter, Map, Sampler, Shape, Texture, Wrap};
+pub use texture::{Encoding, Filter, Map, MipSamples, Sampler, Shape, Texture, Wrap};
 pub(crate) use texture::{Pixels, Purpose, encode_texel};
 
 use crate::ecs::Scene;

@@ -1,6 +1,6 @@
 #version 460
 // How many pixels the opaque surface at each pixel has moved since the frame before, by its pose, its instance's
-// transform and the camera together.
+// transform, the scrolling of its maps and the camera together.
 
 #include "gpu_scene/skinning/records.glsl"
 #include "geometry/material_class/tiles.glsl"
@@ -19,12 +19,29 @@ PARAMS {
     uint frame;
     // The slots from here on have no earlier transforms.
     uint first_still;
+    // The first and the count of the stamps of materials that may have scrolled.
+    uvec2 scrolled_stamps;
     Texture visibility;
     Texture depth;
     // The same before water was drawn, which is taken to stand still.
     Texture mesh_depth;
     Storage motion;
 } params;
+
+bool may_scroll(GpuSceneBuffers scene, uint slot) {
+    return params.scrolled_stamps.y != 0 && scene.materials.at[scene.instances.at[slot].material].stamp - params.scrolled_stamps.x < params.scrolled_stamps.y;
+}
+
+// To where its texel was, in the mesh's space.
+vec3 scroll_of(GpuSceneBuffers scene, Hit hit) {
+    Material material = scene.materials.at[hit.instance.material];
+    if (material.map_mask == 0) return vec3(0.0);
+    mat3x2 uvs = hit_uvs(scene, hit, scene.maps.at[material.maps].uv_set);
+    vec2 shift = mat2(material.scroll_u, material.scroll_v) * blend_uvs(hit, uvs) + material.scroll_offset;
+    mat2 edges = mat2(uvs[1] - uvs[0], uvs[2] - uvs[0]);
+    if (abs(determinant(edges)) < 1e-20) return vec3(0.0);
+    return mat2x3(hit.to_corners[1] - hit.to_corners[0], hit.to_corners[2] - hit.to_corners[0]) * (inverse(edges) * shift);
+}
 
 // Relative to the earlier eye.
 vec3 earlier_position(uint slot, uint triangle, vec3 position) {
@@ -34,12 +51,14 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     InstanceTransform transform = scene.transforms.at[slot];
     // Most pixels need no triangle.
     bool is_posed = HAS_DEFORMED && scene.instances.at[slot].mesh % 2 == 1;
-    if (!is_posed && transform == params.previous_transforms.at[slot]) return if_still;
+    bool scrolls = SCENE_USES(MAPPED) && may_scroll(scene, slot);
+    if (!is_posed && !scrolls && transform == params.previous_transforms.at[slot]) return if_still;
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
         return to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
     }
     Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.selected_lods.at[slot].level, triangle, position);
     vec3 local = hit.local_position;
+    if (scrolls) local += scroll_of(scene, hit);
     uint mesh = hit.instance.mesh;
     if (HAS_DEFORMED && mesh % 2 == 1 && params.deformations.at[mesh / 2].frame == params.frame) {
         uvec3 words = params.deformations.at[mesh / 2].earlier_positions + 3 * hit.corners.vertices;

@@ -37,7 +37,10 @@ vec4 plain_color(GpuSceneBuffers scene, Quad quad, vec3 position, mat2x3 steps) 
         Map map = scene.maps.at[FACTOR(maps)];
         mat2 turn = mat2(map.u, map.v) * float(map.uv_set == 0), scale = mat2(quad.area.z, 0.0, 0.0, quad.area.w);
         vec2 uv = quad.area.xy + scale * (place_on_quad(quad, position) + 0.5);
-        color *= filter_map(map, turn * uv + map.offset, turn * scale * (transpose(quad_gradients(quad)) * steps));
+        mat2 gradients = turn * scale * (transpose(quad_gradients(quad)) * steps);
+        vec4 texel = filter_map(map, turn * uv + map.offset, gradients);
+        if (SCENE_USES(MASKED)) texel.a = keep_coverage(scene, map, turn * uv + map.offset, gradients, texel.a);
+        color *= texel;
     }
     return vec4(color.rgb, effective_alpha(FACTOR(flags), color.a, FACTOR(cutoff)));
     #undef FACTOR

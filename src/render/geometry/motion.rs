@@ -21,6 +21,7 @@ pub(crate) fn vectors(
             earlier_view: cx.camera.earlier,
             frame: gpu_scene.deformations.frame,
             first_still: gpu_scene.first(Region::Chunks),
+            scrolled_stamps: gpu_scene.materials.scrolled_stamps,
             mesh_depth: &gbuffer.mesh_depth,
             visibility: &targets.visibility,
             depth: &targets.depth,

@@ -26,7 +26,7 @@ pub(crate) struct GpuSceneHandles {
     pub(crate) instance_groups: InstanceGroupHandles,
     pub(crate) deformations: DeformHandles,
     pub(crate) meshes: MeshHandles,
-    pub(super) materials: MaterialHandles,
+    pub(crate) materials: MaterialHandles,
     pub(crate) lights: BufferHandle<shaders::Light>,
     pub(crate) instance_slots: u32,
     /// At most so many instances are blended.

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use glam::{Vec2, Vec3};
+use glam::{Affine2, UVec2, Vec2, Vec3};
+use half::f16;
 use rustc_hash::{FxHashMap, FxHashSet};
-use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter};
+use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter, Wrap};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::custom::{Binding, Customs};
@@ -36,6 +37,8 @@ struct Values {
     shown: Material,
     /// An edit, which waits until its shader's programs are ready.
     next: Option<Material>,
+    /// If its maps have moved in this frame: from a UV to that which showed the same texel before.
+    scroll: Option<Affine2>,
 }
 
 struct GpuMaterial {
@@ -50,6 +53,8 @@ struct GpuMaterial {
 pub(crate) struct MaterialHandles {
     /// Whether one that displaces was written in this frame.
     pub(super) displace_anew: bool,
+    /// The first and the count of the stamps that this frame gave, if any material has scrolled in it.
+    pub(crate) scrolled_stamps: UVec2,
     pub(crate) records: BufferHandle<shaders::Material>,
     pub(crate) maps: BufferHandle<shaders::Map>,
     pub(super) parameters: BufferHandle<u32>,
@@ -113,8 +118,8 @@ impl Materials {
         let mut shown: FxHashMap<usize, Material> =
             old.into_iter().map(|it| self.release(it)).map(|it| (it.slot, it.shown)).collect();
         let values = |(slot, handle): (usize, Handle<Material>)| match (shown.remove(&slot), handle.read().clone()) {
-            (Some(shown), next) => Values { slot, shown, next: Some(next) },
-            (None, shown) => Values { slot, shown, next: None },
+            (Some(shown), next) => Values { slot, shown, next: Some(next), scroll: None },
+            (None, shown) => Values { slot, shown, next: None, scroll: None },
         };
         let edited = edited.into_iter().map(values).collect();
         shown.into_keys().for_each(|dropped| self.possible_roles[dropped] = 0);
@@ -124,7 +129,7 @@ impl Materials {
     /// Also updates `textures`. A material is written again when it, its shader or one of its textures changes.
     pub(crate) fn update(&mut self, graph: &mut Graph, textures: &mut Textures) -> Result<MaterialHandles> {
         let mut stale = self.take_edited();
-        for Values { slot, shown, next } in &stale {
+        for Values { slot, shown, next, .. } in &stale {
             let newest = next.as_ref().unwrap_or(shown);
             if let Some(custom) = &newest.custom {
                 self.customs.require(custom.shader(), self.roles(*slot, newest));
@@ -132,7 +137,7 @@ impl Materials {
         }
         let compiled = self.customs.update(graph);
         stale.extend(self.take_those_that_need(compiled));
-        for Values { slot, shown, next } in &mut stale {
+        for Values { slot, shown, next, scroll } in &mut stale {
             if next.is_none() && shown.alpha > 0.5 && self.customs.is_pending(shown, self.roles(*slot, shown)) {
                 // A copy that starts to fade is more like its original than like itself without a shader.
                 let mut solid = shown.clone();
@@ -144,6 +149,7 @@ impl Materials {
             if let Some(next) =
                 next.take_if(|it| it.custom.is_none() || !self.customs.is_pending(it, self.roles(*slot, it)))
             {
+                *scroll = scrolled(shown, &next);
                 *shown = next;
             }
             let binding = self.customs.binding(shown, self.roles(*slot, shown));
@@ -151,11 +157,13 @@ impl Materials {
         }
         stale.extend(self.take_those_that_need(textures.update(graph)?));
 
+        let (first_stamp, any_scrolls) = (self.stamps.wrapping_add(1), stale.iter().any(|it| it.scroll.is_some()));
         let records: Vec<_> = stale
             .into_iter()
             .map(|it| Ok((it.slot, self.hold(it, graph.device(), textures)?)))
             .collect::<Result<_>>()?;
         Ok(MaterialHandles {
+            scrolled_stamps: UVec2::new(first_stamp, if any_scrolls { records.len() as u32 } else { 0 }),
             displace_anew: records.iter().any(|it| it.1.flags & shaders::DISPLACED != 0),
             records: self.records.update(graph, self.resident.slots(), records.len(), records.into_iter())?,
             maps: self.maps.update(graph)?,
@@ -179,18 +187,23 @@ impl Materials {
         old.values
     }
 
-    fn hold(&mut self, values: Values, device: &Device, textures: &mut Textures) -> Result<shaders::Material> {
+    fn hold(&mut self, mut values: Values, device: &Device, textures: &mut Textures) -> Result<shaders::Material> {
         let (slot, material) = (values.slot, &values.shown);
         let (mut record, mut maps, mut numbers) = (factors(material), Vec::new(), Vec::new());
         for (&kind, map) in &material.maps {
-            let map = textures.record(device, map)?;
-            record.flags |= if map.is_none() { shaders::INCOMPLETE } else { 0 };
-            if let Some(map) = map.filter(|map| map.shape == SHAPE_FLAT) {
+            let held = textures.record(device, map)?;
+            record.flags |= if held.is_none() { shaders::INCOMPLETE } else { 0 };
+            if let Some(mut held) = held.filter(|it| it.shape == SHAPE_FLAT) {
                 record.flags |= shaders::MAPPED;
                 record.map_mask |= 1 << kind as u32;
-                maps.push(map);
+                if let Some(table) = minified(material, kind, map, textures) {
+                    held.minified = numbers.len() as u32;
+                    numbers.extend(table);
+                }
+                maps.push(held);
             }
         }
+        let tables = numbers.len();
         let binding = self.customs.binding(material, self.roles(slot, material));
         match &binding {
             Binding::None => {}
@@ -204,8 +217,15 @@ impl Materials {
                 textures.lay_out(device, values, &mut maps, &mut numbers)?;
             }
         }
-        let (maps, parameters) = (self.maps.insert(maps)?, self.parameters.insert(numbers)?);
-        (record.maps, record.parameters) = (maps.start as u32, parameters.start as u32);
+        let parameters = self.parameters.insert(numbers)?;
+        let own_maps = maps.iter_mut().take(record.map_mask.count_ones() as usize);
+        own_maps.filter(|it| it.minified != shaders::NONE).for_each(|it| it.minified += parameters.start as u32);
+        let maps = self.maps.insert(maps)?;
+        (record.maps, record.parameters) = (maps.start as u32, (parameters.start + tables) as u32);
+        if let Some(scroll) = values.scroll.take() {
+            (record.scroll_u, record.scroll_v) = (scroll.x_axis - Vec2::X, scroll.y_axis - Vec2::Y);
+            record.scroll_offset = scroll.translation;
+        }
         self.stamps = self.stamps.wrapping_add(1);
         record.stamp = self.stamps;
         record.flags |=
@@ -228,6 +248,31 @@ fn images<'a>(material: &'a Material, binding: &'a Binding) -> impl Iterator<Ite
         .maps
         .values()
         .chain(values.iter().filter_map(|it| if let Parameter::Image(map) = it { Some(map) } else { None }))
+}
+
+/// See `shaders/shading/minified.glsl`.
+fn minified(material: &Material, kind: MapKind, map: &Map, textures: &mut Textures) -> Option<Vec<u32>> {
+    let (levels, scale): (Vec<Vec2>, f32) = match (kind, material.alpha_mode) {
+        (MapKind::BaseColor, AlphaMode::Mask(cutoff)) if cutoff > 0.0 && cutoff <= material.alpha => {
+            (textures.mip_samples(map)?.coverage(cutoff / material.alpha).collect(), 1.0)
+        }
+        // Variances would underflow half floats.
+        (MapKind::Normal | MapKind::ClearcoatNormal, _) => {
+            (textures.mip_samples(map)?.normal_variance().collect(), 256.0)
+        }
+        _ => return None,
+    };
+    let pack = |it: Vec2| bytemuck::cast([it.x * scale, it.y].map(f16::from_f32));
+    Some((0..shaders::MINIFIED_LEVELS as usize).map(|level| pack(levels[level.min(levels.len() - 1)])).collect())
+}
+
+/// By its first map, which is the one that shows most.
+fn scrolled(old: &Material, new: &Material) -> Option<Affine2> {
+    let (old, new) = (old.maps.values().next()?, new.maps.values().next()?);
+    let (mut transform, repeats) = (new.transform, new.sampler.wrap.map(|it| f32::from(it == Wrap::Repeat)));
+    transform.translation -= (new.transform.translation - old.transform.translation).round() * Vec2::from(repeats);
+    let has_moved = old.texture == new.texture && old.uv_set == new.uv_set && old.transform != new.transform;
+    Some(old.transform.inverse() * transform).filter(|it| has_moved && it.is_finite())
 }
 
 fn flags(it: &Material) -> u32 {

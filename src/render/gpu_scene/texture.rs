@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::UVec2;
-use scoria_engine::{Filter, Handle, Map, Parameter, Sampler, Shape, Texture, Wrap};
+use scoria_engine::{Filter, Handle, Map, MipSamples, Parameter, Sampler, Shape, Texture, Wrap};
 use scoria_vk::{
     BAND_ROWS, Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
 };
@@ -38,6 +38,8 @@ struct GpuTexture {
     image: Image,
     scale: f32,
     is_canvas: bool,
+    /// Once a material has needed them.
+    samples: Option<MipSamples>,
 }
 
 impl Textures {
@@ -129,7 +131,7 @@ impl Textures {
             };
             send(graph, &texture, &image, sent..usize::MAX)?;
             images.push(graph.import_image(&image));
-            *self.resident.copy(*slot) = Some(GpuTexture { image, scale: texture.scale(), is_canvas });
+            *self.resident.copy(*slot) = Some(GpuTexture { image, scale: texture.scale(), is_canvas, samples: None });
         }
         if !images.is_empty() {
             graph.publish(&images);
@@ -145,6 +147,14 @@ impl Textures {
             }
         }
         Ok(stale.iter().map(|(_, texture)| texture.id()).collect())
+    }
+
+    /// Of a map that has a record, unless it has no mips or is drawn into.
+    pub(super) fn mip_samples(&mut self, map: &Map) -> Option<&MipSamples> {
+        let slot = self.resident.slot(&map.texture);
+        let held = self.resident.copy(slot).as_mut().filter(|it| !it.is_canvas && map.sampler.mips.is_some())?;
+        let texture = map.texture.read();
+        (texture.levels().len() > 1).then(|| &*held.samples.get_or_insert_with(|| MipSamples::of(&texture)))
     }
 
     /// The record of a map whose texture was required before the last update, unless that is blank.
@@ -164,6 +174,7 @@ impl Textures {
             most_taps: sampler.anisotropy,
             size: UVec2::from(image.desc().size).as_vec2(),
             scale: *scale,
+            minified: shaders::NONE,
             uv_set: map.uv_set,
             u: map.transform.x_axis,
             v: map.transform.y_axis,

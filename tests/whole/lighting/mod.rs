@@ -2,6 +2,7 @@
 mod custom;
 mod furnace;
 mod materials;
+mod minified;
 mod shadows;
 mod sky;
 mod transparency;

@@ -174,3 +174,74 @@ fn with_multisampling_culling_and_binning_still_change_no_pixel() {
     }
     assert!(fast.stats().unwrap().instances_drawn < 2900);
 }
+
+/// Before a black wall.
+fn backed_stage() -> (Scene, Entity) {
+    let (mut scene, camera) = stage();
+    let wall = Transform { translation: Vec3::NEG_Z, ..upright() };
+    scene.spawn((wall, MeshInstance::new(Mesh::plane(Vec2::splat(20.0)), unlit(Vec3::ZERO))));
+    (scene, camera)
+}
+
+fn rolled(angle: f32) -> Transform {
+    Transform::IDENTITY.with_rotation(Quat::from_rotation_z(angle) * upright().rotation)
+}
+
+#[test]
+fn a_wire_thinner_than_a_pixel_stays_whole_and_goes_when_it_is_gone() {
+    let ((mut scene, camera), mut renderer) = (backed_stage(), renderer());
+    let wire = scene.spawn((rolled(0.02), MeshInstance::new(Mesh::plane(vec2(20.0, 0.015)), unlit(Vec3::ONE))));
+    let wanted = supersampled(&mut scene, camera).iter().map(|it| it.x).sum::<f32>() / SIZE[0] as f32;
+    set(&mut scene, camera, Effects::default());
+    let mut columns = |scene: &mut Scene, frames: u32| {
+        (1..frames).for_each(|_| _ = renderer.draw(scene, SIZE).unwrap());
+        let picture = renderer.capture_linear(scene, SIZE).unwrap();
+        (0..SIZE[0]).map(|x| (0..SIZE[1]).map(|y| picture.pixel(x, y)[0]).sum()).collect::<Vec<f32>>()
+    };
+    let got = columns(&mut scene, 40);
+    assert!(wanted < 0.4 && (got.iter().sum::<f32>() / SIZE[0] as f32 / wanted - 1.0).abs() < 0.15);
+    // The jitter has few places, so it meets the wire more often in some columns.
+    assert!(got.iter().all(|it| (0.5..2.0).contains(&(it / wanted))), "{got:?} are not {wanted}");
+    scene.despawn(wire);
+    assert!(columns(&mut scene, 8).iter().all(|it| *it == 0.0));
+}
+
+#[test]
+fn the_edges_of_a_still_blended_sheet_are_smooth() {
+    let (mut scene, camera) = backed_stage();
+    scene.spawn((
+        rolled(0.2),
+        MeshInstance::new(Mesh::plane(Vec2::splat(2.5)), unlit(Vec3::ONE).with(|it| it.alpha = 0.7)),
+    ));
+    let wanted = supersampled(&mut scene, camera);
+    let [none, temporal] = [(Effects::NONE, 1), (Effects::default(), 24)]
+        .map(|it| error(&settled(&mut scene, camera, it.0, it.1), &wanted));
+    assert!(temporal < 0.5 * none, "{temporal} and {none}");
+}
+
+#[test]
+fn a_scrolling_texture_is_as_sharp_as_one_whose_mesh_moves() {
+    let errors = [true, false].map(|scrolls| {
+        let ((mut scene, camera), mut renderer, mut rng) = (stage(), renderer(), fastrand::Rng::with_seed(2));
+        let texels = (0..48 * 48).flat_map(|_| [rng.u8(..), rng.u8(..), rng.u8(..), 255]).collect();
+        let map = Map::new(Texture::new([48, 48], Encoding::Srgb, texels).unwrap());
+        let material = Handle::new(unlit(Vec3::ONE).with_map(MapKind::BaseColor, map));
+        let belt = scene.spawn((upright(), MeshInstance::new(Mesh::plane(Vec2::splat(10.0)), &material)));
+        set(&mut scene, camera, Effects::default());
+        let frames = (0..24).map(|frame| {
+            let moved = 0.037 * frame as f32;
+            match scrolls {
+                // It wraps on the way.
+                true => material.edit(|it| {
+                    it.maps.get_mut(&MapKind::BaseColor).unwrap().transform.translation.x =
+                        (0.92 + moved / 10.0).fract()
+                }),
+                false => set(&mut scene, belt, Transform { translation: Vec3::X * moved, ..upright() }),
+            }
+            renderer.capture_linear(&mut scene, SIZE).unwrap()
+        });
+        let last = frames.collect::<Vec<_>>().pop().unwrap();
+        error(&last, &supersampled(&mut scene, camera))
+    });
+    assert!(errors[0] < 1.15 * errors[1], "{errors:?}");
+}

@@ -3,6 +3,7 @@
 mod cook;
 mod decode;
 mod map;
+mod minified;
 mod mips;
 mod stored;
 
@@ -14,6 +15,7 @@ pub(crate) use decode::{Pixels, Purpose};
 use glam::Vec4;
 use ktx2::Format;
 pub use map::{Filter, Map, Sampler, Wrap};
+pub use minified::MipSamples;
 use mips::Curve;
 use serde::{Deserialize, Serialize};
 

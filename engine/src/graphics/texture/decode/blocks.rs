@@ -3,10 +3,12 @@
 use std::ops::Range;
 
 use block_compression::decode as bc;
+use glam::Vec4;
 use half::f16;
 use ktx2::dfd::Basic;
 use ktx2::{ColorModel, Format, TransferFunction};
 
+use crate::graphics::texture::mips::from_halves;
 use crate::graphics::texture::{Encoding, Shape, Texture, level_size, rgba8};
 
 /// The largest block, 12x12, in half floats.
@@ -49,6 +51,29 @@ impl Texture {
                 (level as u32, (from * down) as u32..(to * down).min(height) as u32, &data[from * row..to * row])
             })
         })
+    }
+
+    /// Reads single texels of a level's first image, as they are stored.
+    pub(crate) fn texel_reader(&self, level: usize) -> impl FnMut(usize, usize) -> Vec4 {
+        let blocks = Basic::from_format(self.format).ok().filter(|_| is_known(self.format)).map(|it| it.0);
+        let is_float = self.format == Format::R16G16B16A16_SFLOAT
+            || blocks.as_ref().is_some_and(|it| it.color_model == Some(ColorModel::BC6H));
+        let ([across, down], bytes) = blocks.as_ref().map_or(([1, 1], if is_float { 8 } else { 4 }), block_shape);
+        let (columns, mut held, mut texels) = (level_size(self.size, level)[0].div_ceil(across), None, [[0; 8]; 144]);
+        move |x, y| {
+            let index = y / down * columns + x / across;
+            if held.replace(index) != Some(index) {
+                let block = &self.levels[level][index * bytes..][..bytes];
+                match &blocks {
+                    Some(description) => decode(self.format, description, block, &mut texels),
+                    None => texels[0][..bytes].copy_from_slice(block),
+                }
+            }
+            match texels[y % down * across + x % across] {
+                halves if is_float => from_halves(halves),
+                [r, g, b, a, ..] => Vec4::from([r, g, b, a].map(f32::from)) / 255.0,
+            }
+        }
     }
 
     /// The same images as 8-bit or half-float RGBA.
