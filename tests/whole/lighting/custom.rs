@@ -159,7 +159,8 @@ fn painted(base: Material, color: Vec3, shift: f32, by_shader: bool) -> (Materia
 
 #[test]
 fn each_class_has_its_own_pixels_in_every_pass_and_they_share_those_on_an_edge() {
-    let kinds: [(fn(&mut Material), f32); 7] = [
+    type Change = fn(&mut Material);
+    let kinds: [(Change, f32); 7] = [
         (|_| {}, 0.0),
         (|it| it.roughness = 0.1, 0.0),
         (|it| it.alpha_mode = AlphaMode::Mask(0.5), 0.0),

@@ -15,7 +15,8 @@ fn sheet(chart: &mut Chart, material: Material, kind: MapKind, texture: Texture,
 
 #[test]
 fn a_mask_covers_as_much_from_afar_whatever_its_pattern_and_its_cutoff() {
-    let patterns: [(&str, fn(Vec2) -> f32); 4] = [
+    type Pattern = fn(Vec2) -> f32;
+    let patterns: [(&str, Pattern); 4] = [
         ("a fence", |at| f32::from(at.x % 16.0 < 2.0 || at.y % 16.0 < 2.0)),
         ("leaves", |at| f32::from((at.x * 0.31).sin() + (at.y * 0.23 + (at.x * 0.07).sin() * 3.0).sin() > 0.8)),
         ("soft blots", |at| 0.5 + 0.5 * (at.x * 0.2945).sin() * (at.y * 0.1963).sin()),

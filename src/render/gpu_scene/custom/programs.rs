@@ -14,8 +14,11 @@ pub(crate) struct UsersPrograms {
     /// In the order of their material classes.
     shaders: Vec<UsersShader>,
     /// Those with all of them in one, as far as any have been asked for.
-    joined: Mutex<Vec<(&'static Program, Option<Arc<Recompiled>>)>>,
+    joined: Mutex<Vec<Joined>>,
 }
+
+/// A program and its code, if that compiled.
+type Joined = (&'static Program, Option<Arc<Recompiled>>);
 
 pub(super) struct UsersShader {
     pub(super) material_class: u32,
