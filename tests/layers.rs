@@ -52,7 +52,10 @@ impl VisitMut for Named {
 
     fn visit_item_mod_mut(&mut self, item: &mut ItemMod) {
         if !item.attrs.contains(&parse_quote!(#[cfg(test)])) {
+            let first = self.0.len();
             visit_mut::visit_item_mod_mut(self, item);
+            // Within a module that is written inline, the first `super` is the file.
+            self.0[first..].iter_mut().filter(|it| it.len() > 1 && it[0] == "super").for_each(|it| _ = it.remove(0));
         }
     }
 }
