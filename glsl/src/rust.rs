@@ -28,7 +28,7 @@ pub(crate) fn users_roles(source: &str) -> Option<&str> {
     source.lines().find_map(|it| it.strip_prefix("FOR_EACH_USERS_SHADER(")?.strip_suffix(')'))
 }
 
-/// From each line of the form `TARGET(COLOR, DEPTH, SAMPLES, STATE)`.
+/// From each line of the form `TARGET(COLOR, DEPTH, SAMPLES, STATE)`, where several colours are joined by `+`.
 fn targets(source: &str) -> Result<String> {
     let format = |name: &str| match name {
         "SCREEN" => "scoria_vk::Targets::SCREEN".to_owned(),
@@ -40,8 +40,9 @@ fn targets(source: &str) -> Result<String> {
         let [color, depth, samples, state] = line.split(", ").collect::<Vec<_>>()[..] else {
             return Err(format!("TARGET({line}) needs four arguments").into());
         };
-        let (color, depth) = (format(color), format(depth));
-        all += &format!("scoria_vk::Targets::new({color}, {depth}, {samples}, scoria_vk::BlendDepthState::{state}), ");
+        let (colors, depth) = (color.split(" + ").map(format).collect::<Vec<_>>().join(", "), format(depth));
+        all +=
+            &format!("scoria_vk::Targets::new(&[{colors}], {depth}, {samples}, scoria_vk::BlendDepthState::{state}), ");
     }
     if all.is_empty() { Err("it has no TARGET line".into()) } else { Ok(all) }
 }

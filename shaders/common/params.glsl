@@ -32,7 +32,7 @@ layout(constant_id = 1) const bool IS_SOFTWARE = false;
 #define ATOMIC(T) T##Atomic
 
 // A draw has one of these lines for each way in which it is used, so that its pipelines can be precompiled: the formats of
-// colour and depth, which may be NONE or SCREEN; the samples; and a `BlendDepthState`.
+// colour and depth, which may be NONE or SCREEN, or several joined by `+`; the samples; and a `BlendDepthState`.
 #define TARGET(color, depth, samples, state)
 // A program that only bakes use has this line, and is not precompiled.
 #define OFFLINE

@@ -34,7 +34,8 @@ BUFFERS(Map);
 const uint BASE_COLOR_MAP = 0, METALLIC_ROUGHNESS_MAP = 1, NORMAL_MAP = 2, OCCLUSION_MAP = 3, EMISSIVE_MAP = 4,
     GLOSSINESS_MAP = 5, SPECULAR_MAP = 6, SPECULAR_COLOR_MAP = 7, CLEARCOAT_MAP = 8, CLEARCOAT_ROUGHNESS_MAP = 9,
     CLEARCOAT_NORMAL_MAP = 10, SHEEN_COLOR_MAP = 11, SHEEN_ROUGHNESS_MAP = 12, TRANSMISSION_MAP = 13,
-    THICKNESS_MAP = 14, IRIDESCENCE_MAP = 15, IRIDESCENCE_THICKNESS_MAP = 16, ANISOTROPY_MAP = 17;
+    THICKNESS_MAP = 14, IRIDESCENCE_MAP = 15, IRIDESCENCE_THICKNESS_MAP = 16, ANISOTROPY_MAP = 17,
+    DIFFUSE_TRANSMISSION_MAP = 18, DIFFUSE_TRANSMISSION_COLOR_MAP = 19;
 
 struct Material {
     uint flags;
@@ -62,6 +63,8 @@ struct Material {
     vec3 sheen_color;
     float sheen_roughness;
     float transmission;
+    float diffuse_transmission;
+    vec3 diffuse_transmission_color;
     float thickness;
     // For each metre.
     vec3 absorption;

@@ -21,8 +21,16 @@ EXPORT uint ROLE_DISPLACED = 16u;
 EXPORT uint ROLE_VERTEX_LIT = 32u;
 // On particles or sprites.
 EXPORT uint ROLE_QUAD = 64u;
-// Any that has a say in which pixels a mesh covers.
-EXPORT uint SHAPING_ROLES = ROLE_BLENDED | ROLE_MASKED | ROLE_DISPLACED;
+// Opaque, on an instance that a tint may fade.
+EXPORT uint ROLE_FADED = 128u;
+// Those that a mesh needs in order to be drawn at all.
+EXPORT uint MESH_ROLES = ROLE_QUAD - 1;
+// Any that has a say in which pixels an opaque mesh covers, and in which any mesh does.
+EXPORT uint CUTTING_ROLES = ROLE_MASKED | ROLE_DISPLACED;
+EXPORT uint SHAPING_ROLES = ROLE_BLENDED | CUTTING_ROLES;
+// Any in which a mesh is drawn with the blended list, and any in which it lets light through.
+EXPORT uint BLENDING_ROLES = ROLE_BLENDED | ROLE_FADED;
+EXPORT uint TRANSLUCENT_ROLES = BLENDING_ROLES | ROLE_GLASS;
 
 // A program with this line is compiled again for each user's shader that has any of these roles, with USERS_SHADER
 // defined. All other surfaces are left to the engine's own form of it.
@@ -39,6 +47,15 @@ uint material_class_of(GpuSceneBuffers scene, uint visible, uint roles) {
     Instance instance = scene.instances.at[visible - 1];
     if ((scene.meshes.at[instance.mesh].flags & TERRAIN) != 0) return (roles & ROLE_OPAQUE) != 0 ? CLASS_TERRAIN : CLASS_MESH;
     return (scene.materials.at[instance.material].roles & roles) != 0 ? scene.materials.at[instance.material].material_class : CLASS_MESH;
+}
+
+// What has a user's shader is not drawn until the programs for its roles are ready.
+bool is_pending(GpuSceneBuffers scene, uint material, uint roles) {
+    return LOADS_AND_USES(scene.materials.at[material].flags, CUSTOM) && (scene.materials.at[material].roles & roles) == 0;
+}
+
+bool is_pending(GpuSceneBuffers scene, Instance instance) {
+    return SCENE_USES(CUSTOM) && kind_of(scene, instance) == 0 && is_pending(scene, instance.material, MESH_ROLES);
 }
 
 // Zero for the engine's own draws.

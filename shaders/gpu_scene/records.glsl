@@ -3,6 +3,7 @@
 #include "common/view.glsl"
 #include "outdoors/impostor/records.glsl"
 #include "gpu_scene/material.glsl"
+#include "gpu_scene/transform.glsl"
 #include "outdoors/terrain/records.glsl"
 
 // `mesh` is NONE in a slot that shows nothing.
@@ -17,17 +18,19 @@ struct Instance {
     uint stand_in;
     // Where its texels start in the geometry buffer, or zero.
     uint lightmap;
+    // The nearest at or above its entity, or NONE.
+    uint tint;
 };
 BUFFERS(Instance);
 
-// An instance's world transform. It is apart from the instance, since it changes far more often.
-struct InstanceTransform {
-    vec3 x;
-    vec3 y;
-    vec3 z;
-    vec3 origin;
+// The product of a tint and all above it.
+struct Tint {
+    vec3 color;
+    float opacity;
+    // The outermost of them that fades. All under that fade as one piece.
+    uint group;
 };
-BUFFERS(InstanceTransform);
+BUFFERS(Tint);
 
 // Streams are offsets in words into the geometry buffer, or NONE. Assets have the even slots. A deformed instance has
 // an odd one to itself, with the bounds and the streams of its pose. An impostor has its number in `colors`; for a chunk
@@ -90,6 +93,7 @@ struct GpuSceneBuffers {
     IN(Material) materials;
     IN(Map) maps;
     IN(uint) parameters;
+    IN(Tint) tints;
     IN(uint) geometry;
     IN(Terrain) terrains;
     uint first_impostor;

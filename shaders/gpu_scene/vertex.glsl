@@ -1,6 +1,6 @@
 // Where a vertex is. Rasterising and shading both ask here, so they agree.
 
-#include "gpu_scene/material_class.glsl"
+#include "gpu_scene/tint.glsl"
 #include "shading/custom/users.glsl"
 #include "outdoors/terrain/shape.glsl"
 

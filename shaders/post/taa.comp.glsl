@@ -4,17 +4,23 @@
 // Each output pixel keeps a weighted mean of the samples that fell near it, and their total weight. The mean is held
 // within the colours around it now, and forgotten where the motion differs from what it was, as at an uncovered edge.
 // Where a wire that is thinner than a pixel has shown, the mean is locked: for some frames it is kept though no sample hits.
+// A pixel of glass follows the glass or what is behind it, whichever has the detail there.
 
-#include "common/flags.glsl"
+#include "transparency/medium.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
 PARAMS {
     Texture color;
-    // The same before blended things were drawn, which have no motion. A stand-in without those.
+    // The same before transparent things were drawn. A stand-in without those.
     Texture opaque;
     Texture depth;
+    // The same without water, whose waves have no motion vectors.
+    Texture mesh_depth;
     Texture motion;
+    // Stand-ins without glass.
+    Texture glass_depth;
+    Texture glass_motion;
     // Stand-ins unless `remembers` is set.
     Texture history;
     // The motion in output pixels; the total weight, plus LOCK_STEP for each frame that a lock has left; and how much blended
@@ -56,6 +62,25 @@ vec4 sample_history(vec2 at) {
     return max((sum + TAP(between.x, between.y) * (inner.x * inner.y)) / (dot(weights, vec4(1.0)) + inner.x * inner.y), 0.0);
 }
 
+uvec2 tap_at(vec2 drawn, int tap) {
+    return uvec2(clamp(ivec2(floor(drawn)) + ivec2(tap % 3, tap / 3) - 1, ivec2(0), ivec2(params.drawn_size) - 1));
+}
+
+// How much the colours around a point vary with what is behind the glass, and how much otherwise.
+vec2 detail_at(vec2 drawn) {
+    vec3 mean = vec3(0.0), behind = vec3(0.0);
+    for (int tap = 0; tap < 9; tap++) {
+        mean += compress(fetch(params.color, tap_at(drawn, tap), 0)).rgb / 9.0;
+        behind += compress(fetch(params.opaque, tap_at(drawn, tap), 0)).rgb / 9.0;
+    }
+    vec2 detail = vec2(0.0);
+    for (int tap = 0; tap < 9; tap++) {
+        vec3 passed = (compress(fetch(params.opaque, tap_at(drawn, tap), 0)).rgb - behind) * min(mean / max(behind, 1e-4), 1.0);
+        detail += vec2(length(passed), length(compress(fetch(params.color, tap_at(drawn, tap), 0)).rgb - mean - passed));
+    }
+    return detail;
+}
+
 void main() {
     uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
@@ -66,7 +91,7 @@ void main() {
     vec3 covered = vec3(0.0, 65504.0, 0.0);
     uvec2 front;
     [[unroll]] for (int tap = 0; tap < 9; tap++) {
-        uvec2 at = uvec2(clamp(ivec2(floor(drawn)) + ivec2(tap % 3, tap / 3) - 1, ivec2(0), ivec2(params.drawn_size) - 1));
+        uvec2 at = tap_at(drawn, tap);
         vec4 color = compress(fetch(params.color, at, 0));
         if (SCENE_USES(BLENDED)) {
             float change = distance(color, compress(fetch(params.opaque, at, 0)));
@@ -93,7 +118,19 @@ void main() {
     float lock = has_edge && in_front <= 3 ? LOCK_FRAMES : 0.0;
 
     // An edge moves with what is in front.
-    vec2 motion = fetch(params.motion, front, 0).xy * scale, earlier = centre - motion;
+    vec2 motion = fetch(params.motion, front, 0).xy * scale;
+    float most_weight = HAS_WATER && nearest != fetch(params.mesh_depth, front, 0).x ? 4.0 : 12.0;
+    if (SCENE_USES(TRANSMISSION) && fetch(params.glass_depth, tap_at(drawn, 4), 0).x > nearest) {
+        vec2 own = fetch(params.glass_motion, tap_at(drawn, 4), 0).xy * scale;
+        float slip = distance(own, motion);
+        if (slip > 0.05) {
+            vec2 detail = detail_at(drawn) + 0.01;
+            if (detail.y > detail.x) motion = own;
+            // Where both have some, neither's history fits.
+            most_weight *= clamp(1.0 - 3.0 * min(slip, 1.0) * (min(detail.x, detail.y) - 0.01) / max(detail.x, detail.y), 0.0, 1.0);
+        }
+    }
+    vec2 earlier = centre - motion;
     if (params.remembers != 0 && all(greaterThan(earlier, vec2(0.0))) && all(lessThan(earlier, vec2(params.size)))) {
         vec4 notes = fetch(params.earlier_notes, uvec2(earlier), 0);
         float speed = length(motion), change = distance(motion, notes.xy);
@@ -102,7 +139,7 @@ void main() {
         bool is_locked = !has_edge && left > 0.0 && change < 0.25;
         if (is_locked) lock = left - 1.0;
         // Resampling blurs, so what moves remembers less.
-        float weight = min(notes.z, mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
+        float weight = min(min(notes.z, most_weight), mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
         vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier));
         vec4 held = is_locked ? history : clamp(history, low, high);
         // More has come or gone than the jitter explains, which takes an edge that was there across three taps.

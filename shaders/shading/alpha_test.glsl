@@ -40,13 +40,17 @@ mat2 alpha_gradients() {
     return mat2(dFdx(alpha_point.xy), dFdy(alpha_point.xy));
 }
 
-// Of a material that is masked or blended.
-float tested_alpha(GpuSceneBuffers scene, mat2 gradients) {
+// Before the alpha mode has had its say.
+float raw_alpha(GpuSceneBuffers scene, mat2 gradients) {
     float alpha = alpha_factors.x * (1.0 - alpha_point.z);
     if (SCENE_USES(MAPPED) && alpha_material.y != NONE) {
         Map map = scene.maps.at[alpha_material.y];
         alpha *= keep_coverage(scene, map, alpha_point.xy, gradients, filter_map(map, alpha_point.xy, gradients).a);
     }
-    return effective_alpha(alpha_material.x, alpha, alpha_factors.y);
+    return alpha;
+}
+
+float tested_alpha(GpuSceneBuffers scene, mat2 gradients) {
+    return USES(alpha_material.x, MASKED | BLENDED) ? effective_alpha(alpha_material.x, raw_alpha(scene, gradients), alpha_factors.y) : 1.0;
 }
 #endif

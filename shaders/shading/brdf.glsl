@@ -44,8 +44,10 @@ struct Brdf {
     uint flags;
     vec3 to_eye;
     Lobe base;
-    // The base colour, less the metal's share, split between the two ways that light takes after entering.
+    // The base colour, less the metal's share, split between the ways that light takes after entering: it scatters back,
+    // scatters through, or passes.
     vec3 diffuse;
+    vec3 back_diffuse;
     vec3 transmitted;
     vec3 f0;
     float f90;
@@ -81,6 +83,12 @@ Brdf make_brdf(Surface surface) {
     it.base = it.coat = make_lobe(surface.normal, surface.to_eye, surface.roughness);
     it.transmitted = USES(it.flags, TRANSMISSION) ? entered * clamp(surface.transmission, 0.0, 1.0) : vec3(0.0);
     it.diffuse = entered - it.transmitted;
+    it.back_diffuse = vec3(0.0);
+    if (USES(it.flags, DIFFUSE_TRANSMISSION)) {
+        float fraction = clamp(surface.diffuse_transmission, 0.0, 1.0);
+        it.back_diffuse = surface.diffuse_transmission_color * (fraction * (1.0 - metallic) * (1.0 - clamp(surface.transmission, 0.0, 1.0)));
+        it.diffuse *= 1.0 - fraction;
+    }
     it.dielectric = vec2(max_component(f0), USES(it.flags, SPECULAR) ? surface.specular : 1.0);
     it.f0 = mix(f0, surface.base_color, metallic);
     it.f90 = mix(it.dielectric.y, 1.0, metallic);
@@ -115,6 +123,14 @@ Brdf make_brdf(Surface surface) {
     return it;
 }
 
+// The share of light along the line of sight that gets through a surface. `part` is that of its volume's whole tint.
+vec3 transmittance_of(Surface surface, float part) {
+    if (!USES(surface.flags, TRANSMISSION)) return vec3(1.0 - surface.alpha);
+    float reflected = mix(max_component(dielectric_f0(surface)), surface.specular, schlick(min(abs(dot(surface.normal, surface.to_eye)), 1.0)));
+    vec3 tint = surface.base_color * exp(-surface.absorption * surface.thickness) * ((1.0 - reflected) * clamp(surface.transmission * (1.0 - surface.metallic), 0.0, 1.0));
+    return mix(vec3(1.0), pow(max(tint, 1e-9), vec3(surface.thickness > 0.0 ? part : 1.0)), surface.alpha);
+}
+
 // As `ggx`, for an ellipse.
 float stretched_ggx(Brdf brdf, vec3 to_light) {
     vec2 alphas = vec2(brdf.stretched_alpha, sqrt(brdf.base.alpha_squared));
@@ -137,7 +153,7 @@ float sheen_lambda(float cosine, float alpha) {
 vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
     float n_dot_l = dot_fma(brdf.base.normal, to_light);
     // A light behind glass shines through as its mirror image would reflect.
-    bool behind = USES(brdf.flags, TRANSMISSION) && n_dot_l < 0.0;
+    bool behind = USES(brdf.flags, TRANSMISSION | DIFFUSE_TRANSMISSION) && n_dot_l < 0.0;
     if (behind) {
         to_light = reflect(to_light, brdf.base.normal);
         n_dot_l = -n_dot_l;
@@ -152,7 +168,7 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
         fresnel = mix(fresnel, brdf.film, brdf.iridescence);
         entering = mix(entering, 1.0 - max_component(brdf.film), brdf.iridescence);
     }
-    if (behind) return brdf.transmitted * (entering * specular * brdf.under_layers * n_dot_l / PI);
+    if (behind) return fma(brdf.transmitted, vec3(specular), brdf.back_diffuse) * (entering * brdf.under_layers * n_dot_l / PI);
 
     vec3 sum = fma(fresnel, vec3(specular), brdf.diffuse * entering) * brdf.under_layers;
     if (USES(brdf.flags, SHEEN)) {

@@ -22,8 +22,3 @@ float fog_transmittance(Fog fog, vec3 position, vec3 to_eye) {
     float mean = abs(rise) > 1e-3 ? (1.0 - exp(-abs(rise))) / abs(rise) : 1.0;
     return exp(-fog.density * span * mean * exp(min(-min(far, far + rise), 40.0)));
 }
-
-// What arrives of a surface's radiance, given that share. One that is added to the picture brings no fog of its own.
-vec3 fogged(Fog fog, uint flags, vec3 radiance, float clear) {
-    return HAS_FOG ? mix(USES(flags, ADDITIVE) ? vec3(0.0) : fog.color, storable(radiance), clear) : storable(radiance);
-}

@@ -20,7 +20,7 @@ vec4 read_map(GpuSceneBuffers scene, Map map, uint kind, Hit hit, mat2x3 footpri
     vec2 uv = blend_uvs(hit, uvs) + map.offset;
     mat2 gradients = uv_gradients(hit, uvs, footprint);
     vec4 texel = filter_map(map, uv, gradients);
-    if (kind == NORMAL_MAP || kind == CLEARCOAT_NORMAL_MAP) texel.a = lost_variance(scene, map, gradients, texel);
+    if (kind == NORMAL_MAP || kind == CLEARCOAT_NORMAL_MAP) texel.a = lost_variance(scene.parameters, map, gradients, texel);
     else if (SCENE_USES(MASKED)) texel.a = keep_coverage(scene, map, uv, gradients, texel.a);
     return texel;
 }
@@ -68,6 +68,10 @@ Surface surface_of_factors(GpuSceneBuffers scene, Hit hit, out uvec2 maps) {
         it.absorption = FACTOR(absorption);
         it.dispersion = FACTOR(dispersion);
     }
+    if (USES(it.flags, DIFFUSE_TRANSMISSION)) {
+        it.diffuse_transmission = FACTOR(diffuse_transmission);
+        it.diffuse_transmission_color = FACTOR(diffuse_transmission_color);
+    }
     if (USES(it.flags, IRIDESCENT)) {
         it.iridescence = FACTOR(iridescence);
         it.iridescence_ior = FACTOR(iridescence_ior);
@@ -90,12 +94,22 @@ void apply_extension_map(GpuSceneBuffers scene, uint material, uint map, vec4 te
     if (map == SHEEN_ROUGHNESS_MAP) it.sheen_roughness *= texel.a;
     if (map == TRANSMISSION_MAP) it.transmission *= texel.r;
     if (map == THICKNESS_MAP) it.thickness *= texel.g;
+    if (map == DIFFUSE_TRANSMISSION_MAP) it.diffuse_transmission *= texel.a;
+    if (map == DIFFUSE_TRANSMISSION_COLOR_MAP) it.diffuse_transmission_color *= texel.rgb;
     if (map == IRIDESCENCE_MAP) it.iridescence *= texel.r;
     if (map == IRIDESCENCE_THICKNESS_MAP) it.iridescence_thickness = mix(FACTOR(iridescence_thickness.x), it.iridescence_thickness, texel.g);
     if (map == ANISOTROPY_MAP) {
         stretch = (texel.rg * 255.0 - 128.0) / 127.0;
         it.anisotropy *= texel.b;
     }
+}
+
+void apply_tint(GpuSceneBuffers scene, Instance instance, inout Surface it) {
+    vec4 tint = tint_at(scene.tints, instance.tint);
+    it.base_color *= tint.rgb;
+    it.diffuse_transmission_color *= tint.rgb;
+    it.emissive *= tint.rgb;
+    it.alpha *= tint.a;
 }
 
 // Only the `wanted` maps are read, one bit for each.
@@ -135,7 +149,7 @@ Surface material_surface(GpuSceneBuffers scene, View view, Hit hit, mat2x3 footp
                 it.clearcoat_normal = normal;
                 it.clearcoat_roughness = roughened(it.clearcoat_roughness, texel.a * scale * scale);
             }
-        } else if (SCENE_USES(SPECULAR | CLEARCOAT | SHEEN | TRANSMISSION | IRIDESCENT | ANISOTROPIC)) {
+        } else if (SCENE_USES(SPECULAR | CLEARCOAT | SHEEN | TRANSMISSION | DIFFUSE_TRANSMISSION | IRIDESCENT | ANISOTROPIC)) {
             apply_extension_map(scene, material, kind, texel, it, stretch);
         }
     } while ((left &= left - 1) != 0);
@@ -156,7 +170,9 @@ Surface material_surface(GpuSceneBuffers scene, View view, Hit hit, mat2x3 footp
         it.normal = safe_normalize(it.normal);
     }
     if (HAS_LIGHTMAPS && hit.instance.lightmap != 0) read_lightmap(scene, hit, is_back, is_back ? -smooth_normal : smooth_normal, it);
+    if (USES(it.flags, MASKED)) it.mask_margin = it.alpha - FACTOR(cutoff);
     it.alpha = USES(it.flags, MASKED | BLENDED) ? effective_alpha(it.flags, it.alpha, FACTOR(cutoff)) : 1.0;
+    apply_tint(scene, hit.instance, it);
     return it;
 }
 

@@ -50,8 +50,26 @@ vec3 gather_stretched(Ibl ibl, Brdf brdf) {
     for (int tap = 0; tap < TAPS; tap++) {
         float fraction = float(2 * tap + 1 - TAPS) / float(TAPS);
         vec3 facet = normalize(brdf.base.normal + brdf.frame[0] * (spread * fraction * inversesqrt(1.0 - fraction * fraction)));
-        float weight = max(dot(reflect(-brdf.to_eye, facet), brdf.base.normal), 1e-3);
+        // As far as the eye sees the facet, and its reflection clears the others.
+        float cosine = max(dot(reflect(-brdf.to_eye, facet), brdf.base.normal), 1e-3), alpha = brdf.stretched_alpha;
+        float weight = max(dot(facet, brdf.to_eye), 1e-3) / dot(facet, brdf.base.normal) * cosine / (cosine + sqrt(mix(cosine * cosine, 1.0, alpha * alpha)));
         sum += vec4(gather(ibl, facet, brdf.to_eye, roughness), 1.0) * weight;
+    }
+    return sum.rgb / sum.a;
+}
+
+// Fibres take their light from low over the surface, and the smoother they are, the lower. This weighs a ring of directions
+// there by their distribution.
+vec3 gather_sheen(Ibl ibl, Brdf brdf) {
+    const int TAPS = 6;
+    vec3 normal = brdf.base.normal, along = safe_normalize(brdf.to_eye - normal * dot(normal, brdf.to_eye) + 1e-4 * orthonormal_basis(normal)[0]);
+    float height = 0.6 * brdf.sheen_roughness * (1.15 - 0.25 * brdf.sheen_roughness), power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
+    vec4 sum = vec4(0.0);
+    for (int tap = 0; tap < TAPS; tap++) {
+        float turn = float(tap) * (2.0 * PI / float(TAPS));
+        vec3 direction = normal * height + (along * cos(turn) + cross(normal, along) * sin(turn)) * sqrt(1.0 - height * height);
+        float cosine = dot(normal, safe_normalize(direction + brdf.to_eye));
+        sum += vec4(ibl_specular(ibl, direction, 0.35 + 0.3 * brdf.sheen_roughness), 1.0) * (pow(max(1.0 - cosine * cosine, 1e-6), power) + 1e-20);
     }
     return sum.rgb / sum.a;
 }
@@ -99,7 +117,8 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, Tile tile, ve
     mirrored.fraction = specular * (brdf.under_layers * surface.occlusion);
     mirrored.light = mirrored.fraction * reflected;
     vec3 sum = (brdf.diffuse * entering * around + specular * reflected) * brdf.under_layers;
-    if (SCENE_USES(SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * around;
+    if (USES(brdf.flags, DIFFUSE_TRANSMISSION)) sum += brdf.back_diffuse * (entering * brdf.under_layers) * (ibl_diffuse(ibl, -surface.normal) * bounced.a + bounced.rgb);
+    if (USES(brdf.flags, SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * (gather_sheen(ibl, brdf) * bounced.a + bounced.rgb);
     if (USES(brdf.flags, CLEARCOAT)) {
         sum += brdf.coat_albedo * gather_near(surface, lighting, tile, brdf.coat, gather(ibl, brdf.coat.normal, surface.to_eye, brdf.coat.roughness), bounced);
     }
@@ -111,33 +130,33 @@ bool may_reach(VisibleLight light, Surface surface) {
     vec3 direction = direction_to(light, surface.position);
     float distance_squared = dot_fma(direction, direction), along = -dot_fma(light.direction, direction) * light.cone.x;
     bool is_in_cone = along * abs(along) > -light.cone.y * abs(light.cone.y) * distance_squared;
-    bool faces = dot_fma(surface.normal, direction) > 0.0 || USES(surface.flags, TRANSMISSION | IMPOSTOR);
+    bool faces = dot_fma(surface.normal, direction) > 0.0 || USES(surface.flags, TRANSMISSION | DIFFUSE_TRANSMISSION | IMPOSTOR);
     return all(bvec4(distance_squared * light.inverse_range_squared < 1.0, is_in_cone, faces, (light.layers & surface.layers) != 0));
 }
 
 // The share of its intensity that arrives from a light that may reach a surface.
-float arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
-    float fraction = falloff(light, surface.position, to_light);
+vec3 arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
+    vec3 fraction = vec3(falloff(light, surface.position, to_light));
     if (HAS_SHADOWS && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
         if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
-        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light);
+        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light, (surface.flags & BILLBOARD) != 0);
     }
     return fraction;
 }
 
 vec3 direct_light(Surface surface, Brdf brdf, ShadowMaps shadows, VisibleLight light) {
     vec3 to_light;
-    float fraction = arriving(surface, shadows, light, to_light);
-    if (HAS_SHADOWS && fraction <= 0.0) return vec3(0.0);
+    vec3 fraction = arriving(surface, shadows, light, to_light);
+    if (HAS_SHADOWS && max_component(fraction) <= 0.0) return vec3(0.0);
     if (HAS_LIGHTMAPS && surface.baked_direct > 0.0 && light.is_baked != 0) brdf.diffuse = brdf.sheen = vec3(0.0);
     vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(brdf, surface.spread, to_light) : evaluate(brdf, surface.clearcoat, to_light);
     return reflected * (light.intensity * fraction);
 }
 
-// The exposed radiance that reaches the eye from a surface in this tile, which is left with its decals applied.
+// The exposed radiance that leaves a surface in this tile for the eye, which is left with its decals applied.
 // `given` is light that was worked out elsewhere: what comes through glass, or what a vertex-lit surface receives.
-vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out Mirrored mirrored) {
+vec3 shade_unfogged(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out Mirrored mirrored) {
     if (HAS_DECALS && (surface.flags & BILLBOARD) == 0) apply_decals(lighting.decals, tile, surface);
     vec3 radiance = surface.emissive * lighting.exposure;
     mirrored = Mirrored(vec3(0.0), vec3(0.0));
@@ -167,12 +186,18 @@ vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out 
             )
         }
     }
-    float clear = fog_transmittance(lighting.fog, surface.position, surface.to_eye);
-    mirrored = Mirrored(mirrored.fraction * clear, mirrored.light * clear);
-    return fogged(lighting.fog, surface.flags, radiance, clear);
+    return storable(radiance);
 }
 
-vec3 shade(Surface surface, Lighting lighting, Tile tile, vec3 given) {
+vec3 shade_unfogged(Surface surface, Lighting lighting, Tile tile, vec3 given) {
     Mirrored mirrored;
-    return shade(surface, lighting, tile, given, mirrored);
+    return shade_unfogged(surface, lighting, tile, given, mirrored);
+}
+
+// What reaches the eye of that, from an opaque surface.
+vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out Mirrored mirrored) {
+    vec3 radiance = shade_unfogged(surface, lighting, tile, given, mirrored);
+    float clear = fog_transmittance(lighting.fog, surface.position, surface.to_eye);
+    mirrored = Mirrored(mirrored.fraction * clear, mirrored.light * clear);
+    return HAS_FOG ? mix(lighting.fog.color, radiance, clear) : radiance;
 }

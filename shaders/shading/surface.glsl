@@ -16,6 +16,8 @@ struct Surface {
     mat2x3 footprint;
     vec3 base_color;
     float alpha;
+    // Of a mask: by how much its alpha passed the cutoff.
+    float mask_margin;
     float metallic;
     float roughness;
     vec3 emissive;
@@ -46,6 +48,9 @@ struct Surface {
     vec3 absorption;
     float dispersion;
 
+    float diffuse_transmission;
+    vec3 diffuse_transmission_color;
+
     float iridescence;
     float iridescence_ior;
     // In nanometres.
@@ -62,13 +67,13 @@ Surface plain_surface(vec3 position, vec3 to_eye, uint layers, uint flags) {
     it.to_eye = to_eye;
     it.layers = layers;
     it.flags = flags;
-    it.alpha = it.occlusion = it.specular = 1.0;
+    it.alpha = it.mask_margin = it.occlusion = it.specular = 1.0;
     it.baked = vec4(0.0);
     it.baked_direct = 0.0;
     it.ior = 1.5;
-    it.specular_color = vec3(1.0);
+    it.specular_color = it.diffuse_transmission_color = vec3(1.0);
     it.spread = it.bulge = it.clearcoat = it.clearcoat_roughness = it.sheen_roughness = it.transmission = it.thickness = it.dispersion = 0.0;
-    it.iridescence = it.iridescence_ior = it.iridescence_thickness = it.anisotropy = 0.0;
+    it.iridescence = it.iridescence_ior = it.iridescence_thickness = it.anisotropy = it.diffuse_transmission = 0.0;
     it.clearcoat_normal = it.sheen_color = it.absorption = it.anisotropy_direction = vec3(0.0);
     return it;
 }

@@ -45,13 +45,16 @@ struct Loading {
     /// The newest load. The result of an older one that ends later is dropped.
     ticket: u64,
     waiters: u32,
+    /// Alive while a renderer is compiling it.
+    compiling: Weak<()>,
 }
 
 /// How far an asset's file has been read.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum LoadState {
-    /// The share that is done, from 0 to 1. The asset is still empty.
+    /// The share that is done, from 0 to 1. The asset is still empty; or it is a shader whose pipelines a renderer is
+    /// still compiling.
     Loading(f32),
     /// Whole. So is every asset made in code.
     #[default]
@@ -135,7 +138,21 @@ impl<T> Handle<T> {
 
     /// How far its file has been read.
     pub fn state(&self) -> LoadState {
-        self.0.loading.lock().state.clone()
+        match &*self.0.loading.lock() {
+            Loading { state: LoadState::Ready, compiling, .. } if compiling.strong_count() > 0 => {
+                LoadState::Loading(0.5)
+            }
+            loading => loading.state.clone(),
+        }
+    }
+
+    /// Its state is `Loading` for as long as the result lives.
+    #[doc(hidden)]
+    pub fn compiling(&self) -> Arc<()> {
+        let compiling = &mut self.0.loading.lock().compiling;
+        let token = compiling.upgrade().unwrap_or_default();
+        *compiling = Arc::downgrade(&token);
+        token
     }
 
     /// Blocks until its file has been read. A failure that nobody waits for is logged as a warning.

@@ -14,6 +14,17 @@ pub(crate) type NodeId = u32;
 
 const NONE: NodeId = NodeId::MAX;
 
+/// A part that a node may play for its subtree. Each node knows the nearest at or above it that does.
+#[derive(Clone, Copy)]
+pub(crate) enum Scope {
+    /// It may be drawn in place of the subtree, as an impostor is.
+    StandIn,
+    /// It colours and fades the subtree.
+    Tint,
+}
+
+const SCOPES: usize = Scope::Tint as usize + 1;
+
 struct Node {
     entity: Entity,
     /// What its `Parent` component says. `parent` is none while that cannot be followed.
@@ -32,9 +43,9 @@ struct Node {
     /// Whether what lies under it may be anchored to it, as to a model; and the nearest ancestor that is so.
     is_owner: bool,
     owner: NodeId,
-    /// Whether it may be drawn in place of its subtree, as an impostor is; and the nearest node at or above it that may.
-    is_stand_in: bool,
-    stand_in: NodeId,
+    /// For each [`Scope`]: whether it opens one, and the nearest node at or above it that does.
+    opens: [bool; SCOPES],
+    scopes: [NodeId; SCOPES],
     dirty: bool,
     /// Whether it is in `unlinked`.
     waiting: bool,
@@ -48,7 +59,7 @@ struct Heritage {
     hidden: bool,
     layers: Layers,
     owner: NodeId,
-    stand_in: NodeId,
+    scopes: [NodeId; SCOPES],
 }
 
 /// How entities are nested and where that puts them, as of the last [`Scene::update`](crate::Scene::update).
@@ -66,7 +77,7 @@ pub struct Hierarchy {
     unlinked: Vec<NodeId>,
     /// The entities that are nodes only because they were given children.
     groups: FxHashSet<Entity>,
-    /// Nodes that the last update placed anew; and those of them whose visibility, layers or stand-in it changed.
+    /// Nodes that the last update placed anew; and those of them whose visibility, layers or scopes it changed.
     pub(crate) moved: Vec<NodeId>,
     pub(super) toggled: Vec<NodeId>,
 }
@@ -157,14 +168,14 @@ impl Hierarchy {
         }
     }
 
-    pub(crate) fn set_stand_in(&mut self, node: NodeId, is_stand_in: bool) {
-        if std::mem::replace(&mut self.node_mut(node).is_stand_in, is_stand_in) != is_stand_in {
+    pub(crate) fn set_scope(&mut self, node: NodeId, scope: Scope, opens: bool) {
+        if std::mem::replace(&mut self.node_mut(node).opens[scope as usize], opens) != opens {
             self.touch(node);
         }
     }
 
-    pub(crate) fn stand_in(&self, node: NodeId) -> Option<NodeId> {
-        some(self.node(node).stand_in)
+    pub(crate) fn scope(&self, node: NodeId, scope: Scope) -> Option<NodeId> {
+        some(self.node(node).scopes[scope as usize])
     }
 
     /// The nearest ancestor that is one.
@@ -202,8 +213,8 @@ impl Hierarchy {
                 layers: Layers::DEFAULT,
                 is_owner: false,
                 owner: NONE,
-                is_stand_in: false,
-                stand_in: NONE,
+                opens: [false; SCOPES],
+                scopes: [NONE; SCOPES],
                 dirty: true,
                 waiting: false,
                 warned: false,
@@ -318,11 +329,11 @@ impl Hierarchy {
                 hidden: false,
                 layers: Layers::DEFAULT,
                 owner: NONE,
-                stand_in: NONE,
+                scopes: [NONE; SCOPES],
             };
         };
         let (world, owner) = (Some(*self.world(parent)), if it.is_owner { parent } else { it.owner });
-        Heritage { world, depth: it.depth + 1, hidden: it.hidden, layers: it.layers, owner, stand_in: it.stand_in }
+        Heritage { world, depth: it.depth + 1, hidden: it.hidden, layers: it.layers, owner, scopes: it.scopes }
     }
 
     #[inline(always)]
@@ -332,9 +343,9 @@ impl Hierarchy {
         self.moved.push(id);
         let node = &mut self.nodes[id as usize];
         let (hidden, layers) = (above.hidden || node.hides_itself, node.own_layers.unwrap_or(above.layers));
-        let stand_in = if node.is_stand_in { id } else { above.stand_in };
-        if (node.hidden, node.layers, node.stand_in) != (hidden, layers, stand_in) {
-            (node.hidden, node.layers, node.stand_in) = (hidden, layers, stand_in);
+        let scopes = std::array::from_fn(|it| if node.opens[it] { id } else { above.scopes[it] });
+        if (node.hidden, node.layers, node.scopes) != (hidden, layers, scopes) {
+            (node.hidden, node.layers, node.scopes) = (hidden, layers, scopes);
             self.toggled.push(id);
         }
         (node.depth, node.owner, node.dirty) = (above.depth, above.owner, false);

@@ -32,6 +32,7 @@ pub(crate) use update::Update;
 pub use update::UpdatePhase;
 
 use crate::reflect::Trust;
+pub(crate) use hierarchy::Scope;
 
 pub(crate) fn plugin(scene: &mut Scene) {
     scene

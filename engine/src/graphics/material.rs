@@ -64,6 +64,11 @@ pub struct Material {
     pub sheen_roughness: f32,
     /// The share of diffuse light that passes through instead, as in glass.
     pub transmission: f32,
+    /// The share of diffuse light that leaves on the far side instead, as from a leaf or a lamp shade.
+    #[doc(alias("translucency", "backlight"))]
+    pub diffuse_transmission: f32,
+    /// The colour of that light, in place of the base colour.
+    pub diffuse_transmission_color: Vec3,
     /// How far light travels inside, in the mesh's units. Zero is a thin wall, which does not refract.
     pub thickness: f32,
     /// What white light becomes after `attenuation_distance` inside.
@@ -97,9 +102,9 @@ pub enum AlphaMode {
     Opaque,
     /// The surface has holes where alpha is below this.
     Mask(f32),
-    /// The surface is laid over what is behind it. Instances are sorted by the depth of their middles.
+    /// The surface is laid over what is behind it.
     Blend,
-    /// Its light, times alpha, is added to what is behind it. It is sorted likewise, and casts no shadow.
+    /// Its light, times alpha, is added to what is behind it. It casts no shadow.
     Add,
     /// `Opaque`, but faded by the material's own `alpha`. That of maps and vertices does not count.
     Auto,
@@ -145,6 +150,10 @@ pub enum MapKind {
     IridescenceThickness,
     /// The direction in RG and the strength in B.
     Anisotropy,
+    /// A.
+    DiffuseTransmission,
+    /// RGB.
+    DiffuseTransmissionColor,
 }
 
 impl Default for Material {
@@ -177,6 +186,8 @@ impl Material {
             sheen_color: Vec3::ZERO,
             sheen_roughness: 0.0,
             transmission: 0.0,
+            diffuse_transmission: 0.0,
+            diffuse_transmission_color: Vec3::ONE,
             thickness: 0.0,
             attenuation_color: Vec3::ONE,
             attenuation_distance: f32::INFINITY,
@@ -203,6 +214,12 @@ impl Material {
             AlphaMode::Auto => AlphaMode::Opaque,
             mode => mode,
         }
+    }
+
+    /// Whether the alpha of its base colour map makes any of it clear.
+    #[doc(hidden)]
+    pub fn is_cut_out(&self) -> bool {
+        matches!(self.alpha_mode, AlphaMode::Mask(_) | AlphaMode::Blend | AlphaMode::Add)
     }
 
     /// With this metalness.

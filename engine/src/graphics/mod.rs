@@ -9,6 +9,7 @@ mod mesh;
 mod post_processing;
 mod shader;
 mod texture;
+mod tint;
 
 pub use camera::{
     ActiveCamera, Blend, Camera, Fly, Follow, Mirror, Orbit, Projection, Shake, ToneMap, TopDown, Viewport,
@@ -17,11 +18,13 @@ pub use environment::{Background, Environment, Fog, Sky};
 pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_numbers, hash_subject, texels};
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, MapKind, Material};
+pub(crate) use mesh::keep_apart;
 pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};
 pub use post_processing::{AntiAliasing, Effects, Pass, Stage, Tracing};
 pub use shader::{Parameter, Shader, ShaderInstance};
 pub use texture::{Encoding, Filter, Map, MipSamples, Sampler, Shape, Texture, Wrap};
 pub(crate) use texture::{Pixels, Purpose, encode_texel};
+pub use tint::Tint;
 
 use crate::ecs::Scene;
 use crate::reflect::Trust;

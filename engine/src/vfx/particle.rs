@@ -71,6 +71,9 @@ pub struct Emitter {
     pub cycles: f32,
     /// They fade over these metres in front of opaque surfaces.
     pub softness: f32,
+    /// Whether its particles shade what lies behind them from a light, as smoke does. Off by default. Additive ones never do.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub casts_shadows: bool,
     /// The same seed and the same steps of time give the same picture.
     pub seed: u32,
     /// Whether its particles live on once the component or the entity is gone.
@@ -153,6 +156,7 @@ impl Emitter {
             frames: UVec2::ONE,
             cycles: 1.0,
             softness,
+            casts_shadows: false,
             seed,
             lingers,
             asked,

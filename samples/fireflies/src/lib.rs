@@ -107,6 +107,10 @@ fn record(scene: &Scene, entity: Entity) -> Option<SwarmRecord> {
 }
 
 impl GpuPass for Fireflies {
+    fn shaders(&self) -> &[Handle<Shader>] {
+        &self.shaders
+    }
+
     fn compute(&mut self, frame: &mut GpuFrame<'_>) -> scoria::Result {
         let Self { changes, files, slots, swarms, flies, shaders } = self;
         let scene = frame.scene;

@@ -3,8 +3,8 @@
 #include "geometry/cull/box.glsl"
 #include "geometry/cull/group.glsl"
 #include "geometry/cull/state.glsl"
-#include "gpu_scene/material_class.glsl"
 #include "gpu_scene/skinning/records.glsl"
+#include "gpu_scene/tint.glsl"
 #include "outdoors/impostor/fade.glsl"
 #include "geometry/soft_raster/records.glsl"
 #include "outdoors/terrain/shape.glsl"
@@ -37,11 +37,6 @@ uint choose_level(GpuSceneBuffers scene, uint slot, Instance instance, float all
     return level;
 }
 
-// What is seen through hides nothing, and is listed after both phases.
-bool is_transparent(GpuSceneBuffers scene, Instance instance) {
-    return LOADS_AND_USES(scene.materials.at[instance.material].flags, TRANSMISSION | BLENDED);
-}
-
 // Instances with equal keys become one command.
 uint draw_key(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint level, uint lod_slots) {
     uint kind = kind_of(scene, instance);
@@ -51,7 +46,7 @@ uint draw_key(GpuSceneBuffers scene, View view, uint slot, Instance instance, ui
     uint state = USES(flags, DOUBLE_SIDED | THIN | RIBBON) ? STATE_BOTH_SIDES : is_mirrored(scene.transforms.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
     uint draw_class = draw_class_of(scene, instance, SHAPING_ROLES);
     if (draw_class != 0) return first_key_of(STATE_USERS + 3 * (draw_class - 1) + state - STATE_FRONTS, lod_slots) + level;
-    if (USES(flags, MASKED | BLENDED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0) state += STATE_SPECIAL;
+    if (USES(flags, MASKED | BLENDED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0 || dithered_share(scene, instance) < 1.0) state += STATE_SPECIAL;
     return state * lod_slots + level;
 }
 
@@ -69,7 +64,7 @@ struct CullParams {
 uint opaque_key(GpuSceneBuffers scene, CullParams cull_params, uint slot, Instance instance, ClipBox box, uint level, uint lod_slots) {
     uint key = draw_key(scene, cull_params.view, slot, instance, level, lod_slots);
     bool is_card = SCENE_USES(IMPOSTOR) && key >= STATE_IMPOSTOR * lod_slots && key < STATE_SOFT_RASTER_CARD * lod_slots;
-    if (cull_params.soft_raster_triangles == 0 || (key >= (STATE_FRONTS + STATE_SPECIAL) * lod_slots && !is_card) || !is_before_eye(box)) return key;
+    if (cull_params.soft_raster_triangles == 0 || (key >= (STATE_FRONTS + STATE_SPECIAL) * lod_slots && !is_card) || !is_before_eye(box) || opacity_of(scene, instance) < 1.0) return key;
     // Light at vertices is matched to the rasteriser's own pixels.
     if (LOADS_AND_USES(scene.materials.at[instance.material].flags, VERTEX_LIT) || LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, RIBBON)) return key;
     mat2x3 bounds = projected_bounds(box);
@@ -84,7 +79,7 @@ uint opaque_key(GpuSceneBuffers scene, CullParams cull_params, uint slot, Instan
 }
 
 bool is_wanted(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
-    if (instance.mesh == NONE || (instance.layers & view.layers) == 0) return false;
+    if ((instance.layers & view.layers) == 0 || !is_shown(scene, instance)) return false;
     uint kind = kind_of(scene, instance);
     if (USES(kind, TERRAIN)) return is_chunk_drawn(scene, slot, instance, view.eye, view.tolerance);
     if (stand_in_share(scene, instance, view.eye, view.tolerance) == (kind == IMPOSTOR ? 0.0 : 1.0)) return false;

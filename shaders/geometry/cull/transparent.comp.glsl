@@ -30,7 +30,7 @@ void main() {
     uint verdict = slot < params.slots ? params.history.at[slot] : OUTSIDE, glass = NONE, blended = NONE;
     if (verdict == SEEN || verdict == PUT_OFF) {
         Instance instance = params.scene.instances.at[slot];
-        uint flags = params.scene.materials.at[instance.material].flags;
+        uint flags = params.scene.materials.at[instance.material].flags | (is_faded(params.scene, instance) ? BLENDED : 0);
         if (USES(flags, TRANSMISSION) || (params.for_picking != 0 && USES(flags, BLENDED) && !USES(flags, ADDITIVE))) {
             glass = draw_key(params.scene, params.view, slot, instance, params.selected_lods.at[slot].level, params.lod_slots);
         } else if (USES(flags, BLENDED)) {

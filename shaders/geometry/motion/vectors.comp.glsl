@@ -1,6 +1,6 @@
 #version 460
-// How many pixels the opaque surface at each pixel has moved since the frame before, by its pose, its instance's
-// transform, the scrolling of its maps and the camera together.
+// How many pixels the opaque surface at each pixel has moved since the frame before, by its pose, its displacement, its
+// instance's transform, the scrolling of its maps and the camera together.
 
 #include "gpu_scene/skinning/records.glsl"
 #include "geometry/material_class/tiles.glsl"
@@ -47,12 +47,18 @@ vec3 scroll_of(GpuSceneBuffers scene, Hit hit) {
 vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     GpuSceneBuffers scene = params.drawn.scene;
     vec3 if_still = position + (params.drawn.view.eye - params.earlier_view.eye);
-    if (slot >= params.first_still) return if_still;
     InstanceTransform transform = scene.transforms.at[slot];
+    if (slot >= params.first_still) {
+        if (!USES(kind_of(scene, scene.instances.at[slot]), TERRAIN)) return if_still;
+        InstanceTransform earlier = scene.terrains.at[chunk_of(scene, scene.instances.at[slot]).terrain].earlier;
+        return transform == earlier ? if_still : to_relative(earlier, params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
+    }
     // Most pixels need no triangle.
     bool is_posed = HAS_DEFORMED && scene.instances.at[slot].mesh % 2 == 1;
     bool scrolls = SCENE_USES(MAPPED) && may_scroll(scene, slot);
+#ifndef USERS_DISPLACE
     if (!is_posed && !scrolls && transform == params.previous_transforms.at[slot]) return if_still;
+#endif
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
         return to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
     }
@@ -66,6 +72,12 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
             local += (load_position(scene.geometry, words[corner]) - hit.corners.positions[corner]) * hit.weights[corner];
         }
     }
+#ifdef USERS_DISPLACE
+    local -= hit.local_position;
+    for (uint corner = 0; corner < 3; corner++) {
+        local += displace(scene, params.earlier_view, slot, hit.instance, hit.corners.vertices[corner], hit.corners.positions[corner]) * hit.weights[corner];
+    }
+#endif
     // Only the difference is taken from the triangle, since the hit is clamped to it.
     vec3 from = to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, local);
     return position + (from - to_relative(transform, params.drawn.view.eye, hit.local_position));

@@ -38,6 +38,7 @@ Surface surface_at(Drawn drawn, uint slot, uint triangle, vec2 centre, float dep
     it.footprint = steps_at(drawn.view, position, centre, depth);
     if (USES(kind, TERRAIN)) terrain_surface(drawn.scene, drawn.view, slot, instance, wanted_maps, it);
     else if (SCENE_USES(IMPOSTOR)) impostor_surface(drawn.scene, drawn.view, slot, it);
+    apply_tint(drawn.scene, instance, it);
     return it;
 #endif
 }

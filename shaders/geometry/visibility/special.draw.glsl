@@ -1,9 +1,11 @@
 #version 460
-// As `raster`, for what is masked, blended, displaced, thin, terrain or fading into an impostor. It is apart, since a shader that
+// As `raster`, for what is masked, blended, displaced, thin, terrain, dithered or peeled. It is apart, since a shader that
 // may discard tests depth late.
 
 #include "shading/alpha_test.glsl"
 #include "geometry/visibility/pixel.glsl"
+#include "geometry/visibility/samples.glsl"
+#include "transparency/transmission/peel.glsl"
 
 TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
 TARGET(R32G32_UINT, D32_SFLOAT, 4, Nearest)
@@ -14,6 +16,8 @@ PARAMS {
     IN(uvec2) sorted;
     // The flags of the materials whose alpha is tested.
     uint tested;
+    // The depths of the layer before, or a stand-in.
+    Texture peeled;
 } params;
 
 #ifdef VERTEX
@@ -22,6 +26,8 @@ invariant gl_Position;
 // The third is those, or TERRAIN for one with holes.
 layout(location = 0) flat out uvec3 ids;
 layout(location = 1) flat out float stood_in;
+layout(location = 2) flat out float share;
+layout(location = 3) flat out uint faces;
 
 void main() {
     GpuSceneBuffers scene = params.drawn.scene;
@@ -30,6 +36,8 @@ void main() {
     // Zero is the background.
     ids = uvec3(slot + 1, gl_VertexIndex, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & params.tested);
     stood_in = stand_in_share(scene, instance, params.drawn.view.eye, params.drawn.view.tolerance);
+    share = dithered_share(scene, instance);
+    faces = IS_PEELING ? peeled_faces(scene, slot) : 0;
     pass_alpha(scene, instance, gl_VertexIndex);
     gl_Position = place_vertex(scene, params.drawn.view, slot, gl_VertexIndex);
 }
@@ -38,21 +46,43 @@ void main() {
 #ifdef FRAGMENT
 layout(location = 0) flat in uvec3 ids;
 layout(location = 1) flat in float stood_in;
+layout(location = 2) flat in float share;
+layout(location = 3) flat in uint faces;
 layout(location = 0) out uvec2 visible;
 
-// That of a mask is 0 or 1. A pick goes through what is blended and has less.
+// A pick goes through what is blended and has less.
 const float LEAST_ALPHA = 0.1;
+
+// By how much the pixel's centre passes the alpha test.
+float alpha_margin(mat2 gradients) {
+    if (!USES(ids.z, MASKED | BLENDED)) return 1.0;
+#ifdef USERS_SHADER
+    Surface it = mesh_surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, ALL_MAPS);
+    return USES(ids.z, MASKED) ? it.mask_margin : it.alpha - LEAST_ALPHA;
+#else
+    float alpha = raw_alpha(params.drawn.scene, gradients);
+    return USES(ids.z, MASKED) ? alpha - alpha_factors.y : max(alpha, alpha_factors.y) - LEAST_ALPHA;
+#endif
+}
+
+// Alpha to coverage: the samples that pass, if the margin is linear across the pixel.
+int covered_samples(float margin) {
+    if (!HAS_MSAA) return margin >= 0.0 ? -1 : 0;
+    vec2 slope = vec2(dFdxFine(margin), dFdyFine(margin));
+    int covered = 0;
+    [[unroll]] for (int index = 0; index < 4; index++) covered |= int(margin + dot(slope, SAMPLE_PLACES[index] - 0.5) >= 0.0) << index;
+    return covered;
+}
 
 void main() {
     View view = params.drawn.view;
-    mat2 gradients = alpha_gradients() * view.scale;
+    int covered = covered_samples(alpha_margin(alpha_gradients() * view.scale));
+    if (covered == 0 || IS_PEELING && !lies_behind(params.peeled, faces) || is_dithered_out(gl_FragCoord.xy, view.jitter.y, share)) discard;
     if (SCENE_USES(IMPOSTOR) && is_stood_in(view, gl_FragCoord.xy, stood_in)) discard;
-#ifdef USERS_SHADER
-    if (USES(ids.z, MASKED | BLENDED) && mesh_surface_at(params.drawn, ids.x - 1, ids.y, gl_FragCoord.xy, gl_FragCoord.z, ALL_MAPS).alpha < LEAST_ALPHA) discard;
-#else
+#ifndef USERS_SHADER
     if (USES(ids.z, TERRAIN) && is_hole(params.drawn.scene, view.eye, ids.x - 1, unproject(view, gl_FragCoord.xy, gl_FragCoord.z))) discard;
-    if (USES(ids.z, MASKED | BLENDED) && tested_alpha(params.drawn.scene, gradients) < LEAST_ALPHA) discard;
 #endif
+    gl_SampleMask[0] = covered;
     visible = ids.xy;
 }
 #endif

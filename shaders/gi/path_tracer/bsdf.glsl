@@ -10,6 +10,8 @@ struct Bsdf {
     vec3 refracted;
     // Of the diffuse lobe with the sheen, the specular one, the one through glass, and the coat's.
     vec4 chances;
+    // The share of the first that goes through.
+    float back;
     mat3 frame;
     vec2 alphas;
 };
@@ -26,11 +28,13 @@ Bsdf make_bsdf(Surface surface) {
     vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(it.alphas.x * it.alphas.y));
     vec3 gain = 1.0 / (1.0 - (1.0 - parts.x - parts.y) * mix(brdf.f0, vec3(brdf.f90), 1.0 / 21.0));
     brdf.f0 *= gain;
+    brdf.film /= 1.0 - (1.0 - parts.x - parts.y) * min(brdf.film, 1.0);
     brdf.f90 *= min(gain.r, min(gain.g, gain.b));
     float mirrored = max_component(mix(brdf.f0 * parts.x + brdf.f90 * parts.y, brdf.film, brdf.iridescence));
     float entering = max(1.0 - dot(brdf.dielectric, parts), 0.05);
-    it.chances = vec4(max_component(brdf.diffuse) * entering, mirrored, max_component(brdf.transmitted) * entering, 0.0) * brdf.under_layers;
+    it.chances = vec4((max_component(brdf.diffuse) + max_component(brdf.back_diffuse)) * entering, mirrored, max_component(brdf.transmitted) * entering, 0.0) * brdf.under_layers;
     it.chances += vec4(max_component(brdf.sheen) * max(brdf.sheen_albedo, 0.05), 0.0, 0.0, brdf.coat_albedo);
+    it.back = USES(brdf.flags, DIFFUSE_TRANSMISSION) ? max_component(brdf.back_diffuse) * entering * brdf.under_layers / max(it.chances.x, 1e-30) : 0.0;
     it.chances /= max(dot(it.chances, vec4(1.0)), 1e-30);
     it.refracted = USES(brdf.flags, TRANSMISSION) && surface.thickness > 0.0 ? brdf.transmitted : vec3(0.0);
     brdf.transmitted -= it.refracted;
@@ -59,8 +63,8 @@ float bsdf_pdf(Bsdf it, vec3 to_light) {
     float sum_squared = squared_sum(brdf.to_eye, to_light);
     float lobe = USES(brdf.flags, ANISOTROPIC) ? stretched_ggx(brdf, to_light) : ggx(brdf.base, brdf.to_eye, abs(n_dot_l), sum_squared);
     float pdf = vndf_pdf(lobe, brdf.to_eye * it.frame, to_light * it.frame, it.alphas);
-    if (behind) return pdf * it.chances.z;
-    pdf = pdf * it.chances.y + n_dot_l / PI * it.chances.x;
+    if (behind) return pdf * it.chances.z - n_dot_l / PI * it.chances.x * it.back;
+    pdf = pdf * it.chances.y + n_dot_l / PI * it.chances.x * (1.0 - it.back);
     float cosine = dot_fma(brdf.coat.normal, to_light);
     if (USES(brdf.flags, CLEARCOAT) && cosine > 0.0) {
         mat3 frame = orthonormal_basis(brdf.coat.normal);
@@ -71,7 +75,7 @@ float bsdf_pdf(Bsdf it, vec3 to_light) {
 
 // The BRDF times the cosine, from either side.
 vec3 evaluate_bsdf(Bsdf it, vec3 to_light) {
-    return dot(it.brdf.base.normal, to_light) > 0.0 || USES(it.brdf.flags, TRANSMISSION) ? evaluate(it.brdf, it.coat, to_light) : vec3(0.0);
+    return dot(it.brdf.base.normal, to_light) > 0.0 || USES(it.brdf.flags, TRANSMISSION | DIFFUSE_TRANSMISSION) ? evaluate(it.brdf, it.coat, to_light) : vec3(0.0);
 }
 
 struct BsdfSample {
@@ -110,6 +114,7 @@ BsdfSample sample_bsdf(Bsdf it, float ior, float choice, vec2 randoms) {
     }
     vec3 direction = choice < ends.x ? it.frame * cosine_direction(randoms) : reflect(-brdf.to_eye, facet);
     bool is_lost = dot(direction, it.frame[2]) <= 0.0 || is_coat && dot(direction, brdf.coat.normal) <= 0.0;
+    goes_through = goes_through || choice < ends.x * it.back;
     if (goes_through) direction = reflect(direction, it.frame[2]);
     float pdf = bsdf_pdf(it, direction);
     return BsdfSample(direction, is_lost || !(pdf > 0.0) ? vec3(0.0) : evaluate_bsdf(it, direction) / pdf, pdf, goes_through, is_diffuse);

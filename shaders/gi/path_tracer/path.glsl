@@ -114,13 +114,13 @@ bool advance(World world, Backdrop backdrop, Fog fog, inout Path path) {
 
     uint pair = PAIRS * (path.bounces + 1), sources = is_leaving ? 0 : world.sources;
     FOR_EACH_BIT(sources, source,
-        LightSample light_sample = sample_light(world, source, site, it.brdf.transmitted == vec3(0.0) ? surface.normal : vec3(0.0), path.random, pair + source);
+        LightSample light_sample = sample_light(world, source, site, it.brdf.transmitted + it.brdf.back_diffuse == vec3(0.0) ? surface.normal : vec3(0.0), path.random, pair + source);
         bool behind = dot(surface.normal, light_sample.direction) < 0.0;
         vec3 light = light_sample.light * evaluate_bsdf(it, light_sample.direction) * mis_weight(light_sample.pdf, bsdf_pdf(it, light_sample.direction));
         // A punctual light has shone through this glass already, on the surface before. Nor does it show in it from there,
         // and what a straight look through it finds is the background.
         bool is_counted = USES(surface.flags, TRANSMISSION) && light_sample.pdf == 0.0 && path.is_diffuse && (behind || surface.roughness < SMOOTHEST_AFTER_DIFFUSE);
-        bool is_hidden = behind && source == SOURCE_SKY && path.is_straight && backdrop.color.a > 0.0 && backdrop.scale == vec3(0.0);
+        bool is_hidden = behind && USES(surface.flags, TRANSMISSION) && source == SOURCE_SKY && path.is_straight && backdrop.color.a > 0.0 && backdrop.scale == vec3(0.0);
         if (max_component(light) > 0.0 && !is_counted && !is_hidden) path.light += path.weight * light * unshadowed(world, light_sample, site, behind);
     )
 
@@ -140,7 +140,7 @@ bool advance(World world, Backdrop backdrop, Fog fog, inout Path path) {
     path.pdf = bsdf_sample.pdf;
     path.weight *= bsdf_sample.weight;
     path.is_diffuse = path.is_diffuse || bsdf_sample.is_diffuse;
-    path.is_straight = path.is_straight && (bsdf_sample.goes_through || is_leaving);
+    path.is_straight = path.is_straight && (bsdf_sample.goes_through && USES(surface.flags, TRANSMISSION) || is_leaving);
     if (bsdf_sample.is_diffuse) path.spread = max(path.spread, 0.01);
 
     // Even a path that loses nothing has to end.

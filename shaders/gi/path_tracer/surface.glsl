@@ -78,6 +78,7 @@ Surface surface_met(World world, RayHit ray_hit, vec3 position, vec3 direction, 
         it = plain_surface(site.position, -direction, instance.layers, TERRAIN | SPECULAR);
         it.footprint = round_footprint(direction, width);
         terrain_surface(world.scene, world.view, slot, instance, ALL_MAPS, it);
+        apply_tint(world.scene, instance, it);
     } else {
         it = material_surface(world.scene, world.view, hit, round_footprint(hit.face, width), ALL_MAPS & ~(1u << OCCLUSION_MAP | 1u << THICKNESS_MAP));
     }

@@ -26,6 +26,9 @@ struct Deformation {
     // For each target and each 32 vertices: a mask of those that it changes, and where the first one's offsets lie,
     // counted from here. Offsets are a position in floats, then a normal and a tangent in half floats.
     uint morphs;
+    // If the targets change UVs or colours, as many more from this one on have those offsets: the first two UV sets, and
+    // then the colour. Else NONE.
+    uint first_paint;
     // The stream for the positions of the frame before.
     uint earlier_positions;
     Stance now;

@@ -8,12 +8,17 @@ COUNTER(SHADOWS_REDRAWN);
 // A caster counts as still again after this many frames without a change.
 EXPORT uint SETTLING = 8u;
 
+// Which of the two maps a caster is drawn into. It may be both.
+const uint CASTS_OPAQUE = 1, CASTS_TRANSLUCENT = 2;
+
+// There is one for each instance, and after those for each particle that may cast.
 struct Caster {
     // Its box in the world.
     vec3 centre;
     vec3 half_size;
     // Zero if it casts nothing.
     uint layers;
+    uint kinds;
     // Of all that decides its shadow.
     uvec2 hash;
     // Frames until it is still.

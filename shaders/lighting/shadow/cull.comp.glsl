@@ -1,5 +1,6 @@
 #version 460
-// Pairs casters with the maps that they are to be drawn in: still ones where pages are damaged, or else moving ones.
+// Pairs casters with the maps that they are to be drawn in: still ones where pages are damaged, moving ones, or
+// translucent ones where pages are reset.
 
 #include "geometry/cull/instance.glsl"
 #include "lighting/shadow/caster.glsl"
@@ -8,6 +9,10 @@
 EXPORT uint SHADOW_PLAIN = 0u;
 EXPORT uint SHADOW_SPECIAL = 1u;
 EXPORT uint SHADOW_IMPOSTOR = 2u;
+
+EXPORT uint CASTERS_STILL = 0u;
+EXPORT uint CASTERS_MOVING = 1u;
+EXPORT uint CASTERS_TRANSLUCENT = 2u;
 
 layout(local_size_x = 64) in;
 
@@ -22,27 +27,41 @@ PARAMS {
     OUT(uvec2) pairs;
     INOUT(uint) pair_count;
     ATOMIC(uint) counters;
+    // If it `is_listed`, the slots that follow count through these.
+    IN(uvec2) movers;
+    uint is_listed;
     uint first_map;
     uint end_map;
     uint first_slot;
     uint end_slot;
     uint slots;
     uint lod_slots;
-    uint still;
+    uint first_particle;
+    uint quad_mesh;
+    uint which;
     // In texels.
     float lod_error;
 } params;
 
 bool is_damaged(uint map, uvec2 pages) {
     uint columns = 0;
-    FOR_EACH_BIT(pages.y, row, columns |= params.damage.at[map].still[row];)
+    FOR_EACH_BIT(pages.y, row, columns |= params.which == CASTERS_STILL ? params.damage.at[map].still[row] : params.damage.at[map].trodden[row];)
     return (columns & pages.x) != 0;
+}
+
+void add_pair(uint slot, uint index, uint state, uint level) {
+    params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(first_key_of(state, params.lod_slots) + level, (index - params.first_map) * params.slots + slot);
+    count_redrawn(params.damage, index, params.counters);
 }
 
 void pair(uint slot, Caster caster, uint index) {
     ShadowMap map = params.maps.at[index];
     uvec2 pages = pages_under(map, caster);
-    if (pages.x == 0 || (params.still != 0 && !is_damaged(index, pages))) return;
+    if (pages.x == 0 || (params.which != CASTERS_MOVING && !is_damaged(index, pages))) return;
+    if (slot >= params.first_particle) {
+        add_pair(slot, index, SHADOW_PLAIN, params.scene.meshes.at[params.quad_mesh].lods);
+        return;
+    }
     Instance instance = params.scene.instances.at[slot];
     uint kind = kind_of(params.scene, instance);
     vec2 tolerance = map_tolerance(map, params.lod_error);
@@ -54,21 +73,22 @@ void pair(uint slot, Caster caster, uint index) {
     if (nearest == 0.0 && (USES(flags, UNLIT) || params.scene.materials.at[instance.material].emissive != vec3(0.0))) return;
 
     uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
-    uint state = kind == IMPOSTOR ? SHADOW_IMPOSTOR : USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) ? SHADOW_SPECIAL : SHADOW_PLAIN;
-    uint draw_class = draw_class_of(params.scene, instance, SHAPING_ROLES);
-    if (draw_class != 0) state = STATE_USERS + draw_class - 1;
-    params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(first_key_of(state, params.lod_slots) + level, (index - params.first_map) * params.slots + slot);
+    bool is_special = USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
+    uint state = is_translucent ? SHADOW_PLAIN : kind == IMPOSTOR ? SHADOW_IMPOSTOR : is_special ? SHADOW_SPECIAL : SHADOW_PLAIN;
+    uint draw_class = draw_class_of(params.scene, instance, is_translucent ? TRANSLUCENT_ROLES : CUTTING_ROLES);
+    add_pair(slot, index, draw_class != 0 ? STATE_USERS + draw_class - 1 : state, level);
     want_posed(params.scene, params.deformations, instance, level);
-    count_redrawn(params.damage, index, params.counters);
 }
 
 void main() {
-    uint slot = params.first_slot + thread_index();
-    if (slot >= params.end_slot || (params.still != 0 && params.damaged_pages.at[0] == 0)) return;
-    if (params.casters.at[slot].layers == 0 || (params.casters.at[slot].restless == 0) != (params.still != 0)) return;
+    uint slot = params.first_slot + thread_index(), which = params.which;
+    if (slot >= params.end_slot || (which == CASTERS_STILL && params.damaged_pages.at[0] == 0)) return;
+    if (params.is_listed != 0) slot = params.movers.at[slot].x;
+    if (params.casters.at[slot].layers == 0 || (params.casters.at[slot].kinds & (which == CASTERS_TRANSLUCENT ? CASTS_TRANSLUCENT : CASTS_OPAQUE)) == 0) return;
+    if (which != CASTERS_TRANSLUCENT && (params.casters.at[slot].restless == 0) != (which == CASTERS_STILL)) return;
     Caster caster = params.casters.at[slot];
     uint index = params.first_map;
     do {
-        if (params.still == 0 || params.damage.at[index].extent.x != 0) pair(slot, caster, index);
+        if (which == CASTERS_MOVING || (which == CASTERS_STILL ? params.damage.at[index].extent.x : params.damage.at[index].is_reset) != 0) pair(slot, caster, index);
     } while (++index < params.end_map);
 }

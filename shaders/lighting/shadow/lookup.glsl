@@ -7,10 +7,15 @@
 #include "lighting/shadow/map.glsl"
 
 struct ShadowMaps {
-    vec3 eye;
     IN(ShadowMap) maps;
+    // This and `translucent` are stand-ins without translucent shadows.
+    IN(uint) nearest;
+    vec3 eye;
     Texture atlas;
     uint sampler_index;
+    Texture translucent;
+    uint smooth_sampler;
+    uint atlas_width;
     vec2 atlas_texel;
 };
 
@@ -20,8 +25,36 @@ vec4 spline_weights(float t) {
     return vec4(cubes.x, middles.yx, cubes.y) / 6.0;
 }
 
+// The optical depth of the translucent casters before a point, as a share of the most. `at` is in the atlas's texels, and
+// `plane` has the slope of the receiver's depth there, and that depth.
+vec3 translucent_depth(ShadowMaps shadows, vec2 at, vec3 plane) {
+    // The same B-spline, from four bilinear taps: Sigg and Hadwiger, "Fast Third-Order Texture Filtering", 2005.
+    vec2 second = floor(0.5 * at - 0.5), past = 0.5 * at - 0.5 - second;
+    vec4 across = spline_weights(past.x), down = spline_weights(past.y);
+    vec2 upper = vec2(across.z + across.w, down.z + down.w);
+    vec2 low = (second - 0.5 + vec2(across.y, down.y) / (1.0 - upper)) * 2.0 * shadows.atlas_texel;
+    vec2 high = (second + 1.5 + vec2(across.w, down.w) / upper) * 2.0 * shadows.atlas_texel;
+    vec3 sum = vec3(0.0);
+    for (uint corner = 0; corner < 4; corner++) {
+        bvec2 side = bvec2(corner & 1, corner >> 1);
+        vec2 weights = mix(1.0 - upper, upper, side);
+        sum += sample_flat(shadows.translucent.index, shadows.smooth_sampler, mix(low, high, side), 0.0).rgb * (weights.x * weights.y);
+    }
+    if (sum == vec3(0.0)) return sum;
+
+    // Of the texels around that have any, the weight of those whose nearest is before the point, and of all.
+    vec2 found = vec2(1e-4);
+    for (uint corner = 0; corner < 4; corner++) {
+        vec2 side = vec2(corner & 1, corner >> 1), weights = 1.0 - abs(side - past);
+        uvec2 texel = whole(second + side);
+        float nearest = uintBitsToFloat(shadows.nearest.at[texel.y * (shadows.atlas_width / 2) + texel.x]);
+        if (nearest > 0.0) found += vec2(nearest > plane.z + 2.0 * dot(plane.xy, side - past), 1.0) * (weights.x * weights.y);
+    }
+    return sum * (found.x / found.y);
+}
+
 // `position` is relative to the map's origin, and `face` is on the light's side.
-float filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face) {
+vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, bool is_in_cloud) {
     mat4 to_clip = map.to_clip;
     float size = float(map.size);
     vec4 clip = to_clip * vec4(position, 1.0);
@@ -44,11 +77,15 @@ float filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face)
         vec4 own = depth + dot(slope, first) + vec4(0.0, slope.x, slope.y, slope.x + slope.y);
         sum += dot(vec4(greaterThan(depths, max(own, 0.0))), (first.x == 0.0 ? across.xyxy : across.zwzw) * (first.y == 0.0 ? down.xxyy : down.zzww));
     }
-    return sum;
+    if (!HAS_TRANSLUCENT_SHADOWS || sum > 0.999) return vec3(sum);
+    at = clamp((point.xy * 0.5 + 0.5) * size, 4.0, size - 4.0) + vec2(map.corner);
+    // A particle is among those that shade it, and on average halfway through them.
+    vec3 optical_depth = translucent_depth(shadows, at, vec3(slope, point.z + 1.5 * texel)) * (is_in_cloud ? 0.5 * MOST_OPTICAL_DEPTH : MOST_OPTICAL_DEPTH);
+    return 1.0 - (1.0 - sum) * exp(-optical_depth);
 }
 
 // From 0 for lit to 1. `position` is relative to the eye.
-float shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, vec3 face, float bulge, vec3 to_light) {
+vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, vec3 face, float bulge, vec3 to_light, bool is_in_cloud) {
     const float LIFT = 1.25, BORDER = 0.1;
     if (dot(normal, to_light) < 0.0) normal = -normal;
     if (dot(face, normal) < 0.0) face = -face;
@@ -56,9 +93,10 @@ float shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal,
     float facing = dot(face, to_light);
     position += face * (bulge * clamp(1.5 - 5.0 * facing, 0.0, 1.5));
     face = safe_normalize(face + to_light * max(0.05 - facing, 0.0));
-    uint index = light.shadow, end = index + (light.w == 0.0 ? CASCADES : 1);
+    uint index = light.shadow;
     // Cascades are spheres, which each fade into the next at their border.
-    float sum = 0.0, left = 1.0;
+    vec3 sum = vec3(0.0);
+    float left = 1.0;
     do {
         vec3 relative = position + (shadows.eye - shadows.maps.at[index].origin);
         vec4 sphere = shadows.maps.at[index].sphere;
@@ -71,11 +109,11 @@ float shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal,
                 uint axis = away.x >= max(away.y, away.z) ? 0 : away.y >= away.z ? 1 : 2;
                 side = 2 * axis + uint(relative[axis] < 0.0);
             }
-            float dark;
-            SCALARIZE(uint, side, same, dark = filter_shadow(shadows, shadows.maps.at[index + same], relative, face);)
+            vec3 dark;
+            SCALARIZE(uint, side, same, dark = filter_shadow(shadows, shadows.maps.at[index + same], relative, face, is_in_cloud);)
             sum += left * fraction * dark;
             left *= 1.0 - fraction;
         }
-    } while (++index < end && left > 0.0);
+    } while (shadows.maps.at[index++].has_next != 0 && left > 0.0);
     return sum;
 }

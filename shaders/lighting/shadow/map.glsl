@@ -1,14 +1,20 @@
 // One shadow map: a cascade of a sun, a spot's cone or a face of a point light. It is a square of the atlas, with
 // reversed depth, and is kept up to date in pages.
 
-#include "common/bindings.glsl"
+#include "common/flags.glsl"
 
 // Along a map's side, at most: one bit for each in a word.
 EXPORT uint SHADOW_PAGES = 32u;
 EXPORT uint LEAST_PAGE_SIZE = 16u;
-EXPORT uint CASCADES = 4u;
 // The texels at a map's edge that only the filter reaches.
 EXPORT uint SHADOW_MARGIN = 6u;
+
+// What lets light through is drawn into a translucent shadow map, of half the atlas's size. It has the optical depth of
+// all that lies before the opaque casters, over this; and beside it, the depth of the nearest.
+SWITCH(HAS_TRANSLUCENT_SHADOWS);
+const float MOST_OPTICAL_DEPTH = 5.0;
+// From this alpha on, a blended surface is an opaque caster.
+const float SOLID_ALPHA = 0.97;
 
 struct ShadowMap {
     // From the world, less `origin`.
@@ -18,6 +24,8 @@ struct ShadowMap {
     vec4 sphere;
     // How many maps its light has; zero for a cascade.
     uint faces;
+    // Of a cascade: whether its sun has a wider one, which is the next map.
+    uint has_next;
     uint layers;
     // The metres that a texel covers where clip-space w is 1.
     float texel;
@@ -45,11 +53,13 @@ uint store_index(ShadowMap map, uvec2 texel) {
 
 // What a frame finds out about one map.
 struct Damage {
-    // For each row, the pages whose still casters have to be drawn again; and those that a moving caster has left.
+    // For each row, the pages whose still casters have to be drawn again; and those that a moving caster has touched.
+    // Once the frame is planned, the second has all the pages that are reset.
     uint still[SHADOW_PAGES];
     uint trodden[SHADOW_PAGES];
-    // The columns and the rows that have any of the first kind.
+    // The columns and the rows that have any of the first kind, and whether there are any of the second.
     uvec2 extent;
+    uint is_reset;
     uint is_counted;
 };
 BUFFERS(Damage);

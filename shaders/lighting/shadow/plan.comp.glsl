@@ -15,6 +15,7 @@ PARAMS {
     INOUT(uint) damaged_pages;
     ATOMIC(uint) counters;
     uint map_count;
+    uint resets_all;
 } params;
 
 void main() {
@@ -25,11 +26,13 @@ void main() {
     uint across = map.size / page_size(map.size), all_pages = ~0u >> 32 - across;
     if (row >= across) return;
     uint still = (params.damage.at[index].still[row] | map.lacking.x | ((map.lacking.y >> row & 1) != 0 ? all_pages : 0)) & all_pages;
-    uint reset = map.shifted != 0 ? all_pages : still | params.damage.at[index].trodden[row];
+    uint reset = (map.shifted | params.resets_all) != 0 ? all_pages : still | params.damage.at[index].trodden[row];
     if (reset == 0) return;
 
     count_redrawn(params.damage, index, params.counters);
     params.damage.at[index].still[row] = still;
+    params.damage.at[index].trodden[row] = reset;
+    atomicOr(params.damage.at[index].is_reset, 1);
     if (still != 0) {
         atomicOr(params.damage.at[index].extent.x, still);
         atomicOr(params.damage.at[index].extent.y, 1u << row);

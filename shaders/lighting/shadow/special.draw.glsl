@@ -1,12 +1,12 @@
 #version 460
-// As `plain`, for what is masked, blended, displaced or terrain.
+// As `plain`, for what is masked, blended, displaced, dithered or terrain.
 
 #include "shading/alpha_test.glsl"
 #include "lighting/shadow/vertex.glsl"
 #include "shading/material.glsl"
 
 TARGET(NONE, D32_SFLOAT, 1, Clamped)
-FOR_EACH_USERS_SHADER(SHAPING_ROLES)
+FOR_EACH_USERS_SHADER(CUTTING_ROLES)
 
 PARAMS {
     Pairs pairs;
@@ -21,6 +21,7 @@ PARAMS {
 layout(location = 0) flat out uvec4 ids;
 layout(location = 1) out vec3 position;
 layout(location = 2) flat out uint holes;
+layout(location = 3) flat out float share;
 
 void main() {
     uvec2 pair = params.pairs.sorted.at[gl_InstanceIndex];
@@ -30,6 +31,7 @@ void main() {
     uint vertex = params.scene.geometry.at[gl_VertexIndex] - params.scene.meshes.at[instance.mesh].first_vertex;
     position = relative_position(params.scene, view, ids.x, instance, vertex);
     holes = uint(has_holes(params.scene, instance));
+    share = dithered_share(params.scene, instance);
     pass_alpha(params.scene, instance, gl_VertexIndex);
     emit(params.pairs, ids.y, position);
 }
@@ -39,18 +41,20 @@ void main() {
 layout(location = 0) flat in uvec4 ids;
 layout(location = 1) in vec3 position;
 layout(location = 2) flat in uint holes;
+layout(location = 3) flat in float share;
 
 void main() {
     mat2x3 footprint = mat2x3(dFdx(position), dFdy(position));
     mat2 gradients = alpha_gradients();
+    if (is_dithered_out(gl_FragCoord.xy, 0.0, share)) discard;
 #ifdef USERS_SHADER
-    if (!USES(alpha_material.x, MASKED | BLENDED)) return;
+    if (!USES(alpha_material.x, MASKED)) return;
     View view = view_from(params.pairs, ids.y, params.view);
     Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
-    if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).alpha < 0.5) discard;
+    if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).mask_margin < 0.0) discard;
 #else
     if (SCENE_USES(TERRAIN) && holes != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
-    if (USES(alpha_material.x, MASKED | BLENDED) && tested_alpha(params.scene, gradients) < 0.5) discard;
+    if (USES(alpha_material.x, MASKED | BLENDED) && tested_alpha(params.scene, gradients) < SOLID_ALPHA) discard;
 #endif
 }
 #endif

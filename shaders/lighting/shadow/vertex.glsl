@@ -22,6 +22,8 @@ View view_from(Pairs pairs, uint index, View view) {
     view.clip_from_relative = map.to_clip;
     view.eye = map.origin;
     view.parallel = safe_normalize(vec3(map.to_clip[0].z, map.to_clip[1].z, map.to_clip[2].z));
+    view.right = safe_normalize(vec3(map.to_clip[0].x, map.to_clip[1].x, map.to_clip[2].x));
+    view.up = safe_normalize(vec3(map.to_clip[0].y, map.to_clip[1].y, map.to_clip[2].y));
     view.tolerance = map_tolerance(map, pairs.lod_error);
     return view;
 }

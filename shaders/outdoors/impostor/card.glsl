@@ -1,5 +1,6 @@
 // The two stages that draw an impostor's card, for a camera or for a light.
 
+#include "gpu_scene/tint.glsl"
 #include "outdoors/impostor/sight.glsl"
 
 #ifdef VERTEX

@@ -17,8 +17,9 @@ PARAMS {
     // Its mesh is that of the first chunk.
     Instance instance;
     InstanceTransform transform;
-    // That of the grid which all chunks draw.
+    // That of the grid which all chunks draw. The next has a skirt too, for those at the rim.
     uint level;
+    uint has_skirts;
 } params;
 
 void main() {
@@ -45,11 +46,13 @@ void main() {
 
     vec2 first = vec2(place * CHUNK_CELLS << level), last = vec2(min((place + 1) * CHUNK_CELLS << level, terrain.size - 1));
     vec3 low = vec3(first.x, measures.x, first.y), high = vec3(last.x, measures.y, last.y);
+    bool has_skirt = params.has_skirts != 0 && (any(equal(place, uvec2(0))) || any(equal(last, vec2(terrain.size - 1))));
+    if (has_skirt) low.y -= deepest_skirt(scene, params.terrain);
     Instance instance = params.instance;
     instance.mesh += 2 * index;
     // The margin covers the rounding of vertices that lie far from the grid's corner.
     vec3 half_size = 0.5 * (high - low) + 1e-6 * max(abs(low), abs(high));
-    params.meshes.at[instance.mesh] = Mesh(0.5 * (low + high), half_size, TERRAIN, hash.x, params.level, 1, measures.z, 0, 0, params.terrain, level, place.x, place.y, 0, NONE);
+    params.meshes.at[instance.mesh] = Mesh(0.5 * (low + high), half_size, TERRAIN, hash.x, params.level + uint(has_skirt), 1, measures.z, 0, 0, params.terrain, level, place.x, place.y, 0, NONE);
     params.instances.at[params.first_slot + index] = instance;
     params.transforms.at[params.first_slot + index] = params.transform;
 }

@@ -1,10 +1,11 @@
 // Terrains. All their grids lie in the geometry buffer, row by row, and a terrain's own space is (column, height, row).
 
-#include "common/bindings.glsl"
+#include "gpu_scene/transform.glsl"
 
 EXPORT uint CHUNK_CELLS = 32u;
 // Enough for 16,385 points.
 const uint MOST_TIERS = 10;
+EXPORT uint MOST_SPLAT_LEVELS = 10u;
 
 // Offsets are in words, or NONE.
 struct Terrain {
@@ -18,9 +19,10 @@ struct Terrain {
     uint first_chunks[MOST_TIERS];
     // The middle of its heights, and half their range.
     vec2 span;
-    // Each point has four layers' numbers, and then their weights.
+    // Each mip level of its splat map: see `splat.glsl`.
     uvec2 splat_size;
-    uint splat;
+    uint splat_levels;
+    uint splats[MOST_SPLAT_LEVELS];
     // Each has its material's slot, and its repeats to the metre.
     uint layers;
     uint layer_count;
@@ -28,6 +30,8 @@ struct Terrain {
     float contrast;
     uvec2 occlusion_size;
     uint occlusion;
+    // That of its chunks a frame ago.
+    InstanceTransform earlier;
 };
 BUFFERS(Terrain);
 

@@ -4,6 +4,8 @@
 // if it does not but its parent does. As in Strugar's CDLOD, 2009, a vertex slides onto a coarser one as the eye leaves.
 // Here that depends on the vertex alone, and it has arrived before any chunk that lacks it is drawn. So neighbours of any
 // two levels compute the same points, bit for bit, and a chunk that splits starts out as what it was.
+//
+// Where there are several terrains, a skirt hangs from the rim of each, as far as it and a neighbour may stray together.
 
 #include "gpu_scene/records.glsl"
 
@@ -30,6 +32,11 @@ uint chunk_word(GpuSceneBuffers scene, uint terrain, uint level, uvec2 place) {
 
 float chunk_error(GpuSceneBuffers scene, uint terrain, uint level, uvec2 place) {
     return uintBitsToFloat(scene.geometry.at[chunk_word(scene, terrain, level, place) + 2]);
+}
+
+// A neighbour has the same heights along the rim, so it strays no further there.
+float deepest_skirt(GpuSceneBuffers scene, uint terrain) {
+    return 2.0 * chunk_error(scene, terrain, OWN.tiers - 1, uvec2(0));
 }
 
 // A view, as one terrain sees it.
@@ -75,8 +82,12 @@ vec3 chunk_vertex(GpuSceneBuffers scene, View view, uint slot, Instance instance
     Chunk it = chunk_of(scene, instance);
     uint terrain = it.terrain, top = OWN.tiers - 1;
     Gauge gauge = gauge_of(scene, terrain, scene.transforms.at[slot], view.eye, view.tolerance);
-    uvec2 point = it.place * CHUNK_CELLS + uvec2(vertex % (CHUNK_CELLS + 1), vertex / (CHUNK_CELLS + 1)) << it.level;
+    const uint ROW = CHUNK_CELLS + 1;
+    uvec2 point = it.place * CHUNK_CELLS + uvec2(vertex % ROW, vertex / ROW % ROW) << it.level;
     vec3 sum = vec3(0.0);
+    if (vertex >= ROW * ROW && (any(equal(point, uvec2(0))) || any(greaterThanEqual(point, OWN.size - 1)))) {
+        sum.y = -min(3.0 * allowed_error(gauge, 0, gauge.eye - vec2(point)), deepest_skirt(scene, terrain));
+    }
     float left = 1.0;
     do {
         // The finest level that lacks this point. It lies in one chunk of that, or between two.

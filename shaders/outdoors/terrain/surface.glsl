@@ -1,7 +1,8 @@
 // Fills in a surface from a terrain. It comes from the maps and not from the triangle, so it looks the same at any level.
 
-#include "shading/map.glsl"
+#include "shading/minified.glsl"
 #include "outdoors/terrain/shape.glsl"
+#include "outdoors/terrain/splat.glsl"
 
 #define OWN scene.terrains.at[terrain]
 
@@ -20,14 +21,14 @@ struct Cover {
     // Roughness, metalness and the specular weight.
     vec3 finish;
     vec3 emissive;
-    // To add to the normal.
-    vec3 tilt;
+    // To add to the normal; and the variance of that within the pixel.
+    vec4 tilt;
 };
 
 Cover layer_cover(GpuSceneBuffers scene, uint terrain, uint layer, Spot spot, uint wanted) {
 #define FACTOR(name) scene.materials.at[material].name
     uint entry = OWN.layers + 2 * min(layer, OWN.layer_count - 1), material = scene.geometry.at[entry];
-    Cover it = Cover(vec4(FACTOR(base_color), FACTOR(alpha)), vec3(FACTOR(roughness), FACTOR(metallic), FACTOR(specular)), FACTOR(emissive), vec3(0.0));
+    Cover it = Cover(vec4(FACTOR(base_color), FACTOR(alpha)), vec3(FACTOR(roughness), FACTOR(metallic), FACTOR(specular)), FACTOR(emissive), vec4(0.0));
     uint mask = SCENE_USES(MAPPED) ? FACTOR(map_mask) : 0, kinds = mask & wanted & (2u << NORMAL_MAP) - 1;
     uint sides = uint(dot(vec3(greaterThan(spot.sides, vec3(0.0))), vec3(1, 2, 4)));
     float repeats = uintBitsToFloat(scene.geometry.at[entry + 1]);
@@ -44,6 +45,7 @@ Cover layer_cover(GpuSceneBuffers scene, uint terrain, uint layer, Spot spot, ui
             vec4 texel = filter_map(map, to_uv * spot.place + map.offset, to_uv * spot.footprint);
             if (kind == NORMAL_MAP) {
                 vec3 tilt = unpack_normal(texel, FACTOR(normal_scale));
+                texel.a = lost_variance(scene.parameters, map, to_uv * spot.footprint, texel) * FACTOR(normal_scale) * FACTOR(normal_scale);
                 texel.xyz = (right * tilt.x - down * tilt.y) / max(tilt.z, 0.2);
             }
             sum += texel * (side == 0 ? spot.sides.x : side == 1 ? spot.sides.y : spot.sides.z);
@@ -51,47 +53,50 @@ Cover layer_cover(GpuSceneBuffers scene, uint terrain, uint layer, Spot spot, ui
         } while (left != 0);
         if (kind == BASE_COLOR_MAP) it.color *= sum;
         if (kind == METALLIC_ROUGHNESS_MAP) it.finish.xy *= sum.gb;
-        if (kind == NORMAL_MAP) it.tilt = sum.xyz;
+        if (kind == NORMAL_MAP) it.tilt = sum;
     )
     return it;
 #undef FACTOR
 }
 
-// Visits each layer that the four nearest points of the splat map have, once. `fraction` is the place from 0 to 1.
-Cover terrain_cover(GpuSceneBuffers scene, uint terrain, vec2 fraction, Spot spot, uint wanted) {
-    uvec2 last = OWN.splat_size - 1;
-    vec2 at = fraction * vec2(last), within = fract(at);
-    mat4 layers, weights;
-    for (uint corner = 0; corner < 4; corner++) {
-        uvec2 step = uvec2(corner & 1, corner >> 1), point = min(uvec2(at) + step, last);
-        uint word = OWN.splat + 2 * (point.y * (last.x + 1) + point.x);
-        vec2 shares = mix(1.0 - within, within, bvec2(step));
-        layers[corner] = vec4(uvec4(scene.geometry.at[word]) >> uvec4(0, 8, 16, 24) & 255);
-        weights[corner] = unpackUnorm4x8(scene.geometry.at[word + 1]) * (shares.x * shares.y);
+// Visits each layer that the nearest points of the splat map have, once. `fraction` is the place from 0 to 1, and `gradients`
+// lead from there to the next pixels.
+Cover terrain_cover(GpuSceneBuffers scene, uint terrain, vec2 fraction, mat2 gradients, Spot spot, uint wanted) {
+    vec2 spans = vec2(OWN.splat_size - 1), steps = vec2(length(gradients[0] * spans), length(gradients[1] * spans));
+    float level = clamp(log2(max(sqrt(steps.x * steps.y), 0.25 * max(steps.x, steps.y)) + 1e-9), 0.0, float(OWN.splat_levels - 1));
+    // Trilinear filtering.
+    uvec2 points[8];
+    float shares[8];
+    uint layer = 0;
+    [[unroll]] for (uint corner = 0; corner < 8; corner++) {
+        uint own = uint(level) + corner / 4;
+        uvec2 size = splat_level_size(OWN.splat_size, own), step = uvec2(corner & 1, corner >> 1 & 1);
+        vec2 at = fraction * spans * exp2(-float(own)), sides = mix(1.0 - fract(at), fract(at), bvec2(step));
+        shares[corner] = sides.x * sides.y * (corner < 4 ? 1.0 - fract(level) : fract(level));
+        points[corner] = uvec2(0);
+        if (shares[corner] > 0.0) points[corner] = load_splat(scene.geometry, OWN.splats[own], size, whole(at) + step);
+        layer = max(layer, highest_layer(points[corner], 256));
     }
     // A layer's weight starts from here, so those below it cost nothing and leave no edge.
     const float LEAST = 0.01;
-    Cover sum = Cover(vec4(0.0), vec3(0.0), vec3(0.0), vec3(0.0));
-    float total = 0.0, left;
+    // From afar, weights are shares of the ground that are sharp already.
+    float contrast = OWN.contrast * exp2(-2.0 * level), total = 0.0;
+    Cover sum = Cover(vec4(0.0), vec3(0.0), vec3(0.0), vec4(0.0));
     do {
-        vec4 highest = vec4(0.0), own = vec4(0.0), rest = vec4(0.0);
-        for (uint corner = 0; corner < 4; corner++) highest = max(highest, layers[corner] * vec4(greaterThan(weights[corner], vec4(0.0))));
-        float layer = max(max_component(highest.xyz), highest.w);
-        for (uint corner = 0; corner < 4; corner++) {
-            vec4 taken = weights[corner] * vec4(equal(layers[corner], vec4(layer)));
-            own += taken;
-            weights[corner] -= taken;
-            rest += weights[corner];
+        float weight = -LEAST;
+        uint next = 0;
+        [[unroll]] for (uint corner = 0; corner < 8; corner++) {
+            weight += shares[corner] * layer_weight(points[corner], layer - 1);
+            next = max(next, highest_layer(points[corner], layer - 1));
         }
-        left = dot(rest, vec4(1.0));
-        float weight = dot(own, vec4(1.0)) - LEAST;
         if (weight > 0.0) {
-            Cover it = layer_cover(scene, terrain, uint(layer), spot, wanted | (left > LEAST || total > 0.0 ? 1u << BASE_COLOR_MAP : 0));
-            weight *= exp2(OWN.contrast * (clamp(it.color.a, 0.0, 1.0) + weight - 1.0));
+            Cover it = layer_cover(scene, terrain, max(layer, 1) - 1, spot, wanted | (next > 0 || total > 0.0 ? 1u << BASE_COLOR_MAP : 0));
+            weight *= exp2(contrast * (clamp(it.color.a, 0.0, 1.0) + weight - 1.0));
             sum = Cover(sum.color + it.color * weight, sum.finish + it.finish * weight, sum.emissive + it.emissive * weight, sum.tilt + it.tilt * weight);
             total += weight;
         }
-    } while (left > LEAST);
+        layer = next;
+    } while (layer > 0);
     total = 1.0 / max(total, 1e-30);
     return Cover(sum.color * total, sum.finish * total, sum.emissive * total, sum.tilt * total);
 }
@@ -123,10 +128,11 @@ void terrain_surface(GpuSceneBuffers scene, View view, uint slot, Instance insta
     vec3 sides = max(abs(normal) - 0.55, 0.0);
     Spot spot = Spot(place, transpose(frame) * it.footprint, sides / dot(sides, vec3(1.0)));
     vec2 fraction = at / last;
-    Cover cover = terrain_cover(scene, terrain, fraction, spot, wanted);
-    it.normal = frame * normalize(normal + cover.tilt - normal * dot(normal, cover.tilt));
+    mat2 gradients = mat2(spot.footprint[0].xz / (scale.xz * last), spot.footprint[1].xz / (scale.xz * last));
+    Cover cover = terrain_cover(scene, terrain, fraction, gradients, spot, wanted);
+    it.normal = frame * normalize(normal + cover.tilt.xyz - normal * dot(normal, cover.tilt.xyz));
     it.base_color = cover.color.rgb;
-    it.roughness = cover.finish.x;
+    it.roughness = roughened(cover.finish.x, cover.tilt.w);
     it.metallic = cover.finish.y;
     it.specular = cover.finish.z;
     it.emissive = cover.emissive;
@@ -135,7 +141,7 @@ void terrain_surface(GpuSceneBuffers scene, View view, uint slot, Instance insta
     // The instance's own material is the overlay.
     if (SCENE_USES(MAPPED) && (scene.materials.at[instance.material].map_mask & wanted) != 0) {
         Map map = scene.maps.at[scene.materials.at[instance.material].maps];
-        mat2 turn = mat2(map.u, map.v), gradients = mat2(spot.footprint[0].xz / (scale.xz * last), spot.footprint[1].xz / (scale.xz * last));
+        mat2 turn = mat2(map.u, map.v);
         vec4 texel = filter_map(map, turn * fraction + map.offset, turn * gradients);
         it.base_color = mix(it.base_color, texel.rgb * scene.materials.at[instance.material].base_color, clamp(texel.a * scene.materials.at[instance.material].alpha, 0.0, 1.0));
     }

@@ -6,7 +6,7 @@
 #include "shading/shade.glsl"
 #include "outdoors/water/waves.glsl"
 
-TARGET(R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Nearest)
+TARGET(R16G16B16A16_SFLOAT + R16G16B16A16_SFLOAT + R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Nearest)
 
 PARAMS {
     IN(Water) waters;
@@ -41,6 +41,9 @@ void main() {
 #ifdef FRAGMENT
 layout(location = 0) flat in uint number;
 layout(location = 0) out vec4 result;
+// See `Medium`.
+layout(location = 1) out vec4 surface;
+layout(location = 2) out vec4 body;
 
 const float FAR = 1e6;
 
@@ -110,13 +113,14 @@ void main() {
     vec3 bed = bed_depth > 0.0 ? unproject(view, bent, bed_depth) : ray * FAR;
     // It comes with the fog of its whole way, of which the part before the surface is added later.
     vec3 seen = fetch(params.screen.under, uvec2(bent), 0).rgb;
-    float bed_clear = is_under ? 1.0 : fog_transmittance(params.lighting.fog, bed, -ray);
+    float bed_clear = is_under && meets ? 1.0 : fog_transmittance(params.lighting.fog, bed, -ray);
     seen = max(seen - params.lighting.fog.color * (1.0 - bed_clear), 0.0) / max(bed_clear, 0.02);
     // Light goes down to the bed, and from there to the eye.
     float sunk = is_under && meets ? 0.0 : max(it.position.y - bed.y, 0.0);
     vec3 through = exp(-water.absorption * ((is_under ? thickness : distance(bed, position)) + sunk));
     // Past the critical angle, the surface shows only the depths.
-    if (is_under && meets) through *= smoothstep(0.6, 0.72, dot(normal, ray));
+    float escaping = is_under && meets ? smoothstep(0.6, 0.72, dot(normal, ray)) : 1.0;
+    through *= escaping;
 
     float depth = ground_depth > 0.0 ? thickness * abs(ray.y) : FAR, foam = is_under ? 0.0 : foam_share(water, position, depth, slope.xy, grain);
     it.base_color = mix(water.color * (1.0 - through), vec3(0.85), foam);
@@ -127,15 +131,22 @@ void main() {
     it.specular = is_under ? 0.0 : 1.0;
     it.flags |= MIRRORS_SCREEN;
     Mirrored mirrored;
-    vec3 radiance = shade(it, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0), mirrored);
-    radiance += seen * through * max(fog_transmittance(params.lighting.fog, it.position, it.to_eye) - mirrored.fraction, 0.0) * (1.0 - foam);
+    vec3 own = shade_unfogged(it, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0), mirrored), top = is_under ? vec3(0.0) : mirrored.light;
+    // What is not a reflection or foam counts as the depths' light.
+    top = mix(top, own, min(4.0 * foam, 1.0));
+    vec3 depths = max(own - top, 0.0), passing = max(1.0 - mirrored.fraction, 0.0) * (1.0 - foam);
+    float clear = is_under ? 1.0 : fog_transmittance(params.lighting.fog, it.position, it.to_eye);
+    top = mix(HAS_FOG ? params.lighting.fog.color : vec3(0.0), top, clear);
     if (!is_under) {
         // A calmer facet, since a ray that grazed the water would meet the next wave first.
         vec3 away = reflect(ray, normalize(it.normal + 2.0 * it.face));
         vec4 ray_hit = trace(view, params.screen, position, vec3(away.x, abs(away.y), away.z), it.roughness);
-        radiance += ray_hit.a * (mirrored.fraction * ray_hit.rgb - mirrored.light);
+        top += ray_hit.a * clear * (mirrored.fraction * ray_hit.rgb - mirrored.light);
     }
     // The last centimetres fade into the shore.
-    result = mix(fetch(params.screen.under, pixel, 0), vec4(storable(radiance), 1.0), is_under ? 1.0 : min(depth / 0.04, 1.0));
+    float wet = is_under ? 1.0 : min(depth / 0.04, 1.0);
+    result = mix(fetch(params.screen.under, pixel, 0), vec4(storable(top + clear * (depths + seen * through * passing)), 1.0), wet);
+    surface = mix(vec4(0.0, 0.0, 0.0, 1.0), vec4(storable(top), clear * passing.g * escaping), wet);
+    body = vec4(storable(wet * clear * depths / max(1.0 - through, is_under ? 1e-4 : 0.05)), is_under ? -1.0 - float(number) : 1.0 + float(number));
 }
 #endif

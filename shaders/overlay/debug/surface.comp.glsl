@@ -35,11 +35,13 @@ void main() {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x);
         uint step = params.drawn.selected_lods.at[slot].level - params.drawn.scene.meshes.at[params.drawn.scene.instances.at[slot].mesh].lods;
         color = params.shown == SHOW_LEVELS ? STEPS[min(step, 5)] : vec3(0.5);
-        for (uint cascade = CASCADES; params.shown == SHOW_CASCADES && params.cascades != NONE && cascade > 0; cascade--) {
-            uint map = params.cascades + max(cascade, 1) - 1;
+        uint map = params.cascades;
+        bool is_within = false;
+        if (params.shown == SHOW_CASCADES && map != NONE) do {
             vec4 sphere = params.shadows.maps.at[map].sphere;
-            if (distance(position + (view.eye - params.shadows.maps.at[map].origin), sphere.xyz) < sphere.w) color = STEPS[cascade - 1];
-        }
+            is_within = distance(position + (view.eye - params.shadows.maps.at[map].origin), sphere.xyz) < sphere.w;
+            if (is_within) color = STEPS[(map - params.cascades) % 6];
+        } while (params.shadows.maps.at[map++].has_next != 0 && !is_within);
         color *= 0.15 + 0.85 * abs(dot(normal, direction_to_eye(view, position)));
         if (params.shown == SHOW_NORMALS) color = pow(max(normal * 0.5 + 0.5, 0.0), vec3(2.2));
     }

@@ -7,10 +7,11 @@
 #include "shading/shade.glsl"
 #include "transparency/blend/layers.glsl"
 #include "transparency/blend/vertex.glsl"
+#include "transparency/medium.glsl"
 #include "vfx/particle/surface.glsl"
 
 TARGET(R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Over)
-FOR_EACH_USERS_SHADER(ROLE_BLENDED | ROLE_QUAD)
+FOR_EACH_USERS_SHADER(BLENDING_ROLES | ROLE_QUAD)
 
 // This is the draw after the resolve.
 SWITCH(IS_RESOLVED);
@@ -22,6 +23,7 @@ PARAMS {
     // Stand-ins without layers.
     INOUT(uint) keys;
     Lighting lighting;
+    Medium medium;
     BlendPart part;
     // The layers' colours: the first before the resolve, and the second after it.
     Storage to_store[BLEND_LAYERS];
@@ -41,6 +43,7 @@ void main() {
         vec2 corner = vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1 & 1) - 0.5;
         gl_Position = params.drawn.view.clip_from_relative * vec4(it.centre + mat2x3(it.right, it.down) * corner, 1.0);
         quad = it;
+        fade_group = NONE;
     } else if (HAS_LAYERS && !IS_RESOLVED) {
         place_mesh(params.drawn, params.sorted);
     } else {
@@ -60,27 +63,27 @@ float soft_edge(View view, uvec2 pixel, vec3 position) {
     return depth > 0.0 ? min(distance(unproject(view, gl_FragCoord.xy, depth), position) / quad.softness, 1.0) : 1.0;
 }
 
-// Its radiance and its alpha, not premultiplied.
+// The radiance that leaves it and its alpha, not premultiplied.
 vec4 shade_fragment(uvec2 pixel, bool is_quad, out uint flags) {
     GpuSceneBuffers scene = params.drawn.scene;
     View view = params.drawn.view;
     vec3 position = unproject(view, gl_FragCoord.xy, gl_FragCoord.z);
-    float edge = is_quad ? soft_edge(view, pixel, position) : 1.0;
+    float edge = is_quad ? soft_edge(view, pixel, position) * quad.opacity : 1.0;
 #ifndef USERS_SHADER
+    if (is_quad && is_pending(scene, quad.material, ROLE_QUAD)) return vec4(0.0);
     if (is_quad && is_plain(scene, quad)) {
         flags = scene.materials.at[quad.material].flags;
         vec4 color = plain_color(scene, quad, position, steps_at(view, position, gl_FragCoord.xy, gl_FragCoord.z));
         vec3 radiance = scene.materials.at[quad.material].emissive * params.lighting.exposure + color.rgb * params.lighting.unlit_exposure;
-        float clear = fog_transmittance(params.lighting.fog, position, direction_to_eye(view, position));
-        return vec4(fogged(params.lighting.fog, flags, radiance, clear), color.a * edge);
+        return vec4(storable(radiance), color.a * edge);
     }
 #endif
     Hit hit = is_quad ? quad_hit(scene, view, quad, params.quad_mesh, position) : find_hit(scene, view, ids.x, params.drawn.selected_lods.at[ids.x].level, ids.z, position);
     Surface surface = material_surface(scene, view, hit, footprint_at(view, hit, gl_FragCoord.xy, gl_FragCoord.z), ALL_MAPS);
-    if (is_quad) surface.flags = surface.flags & ~(VERTEX_LIT | TRANSMISSION) | BILLBOARD;
+    surface.flags = surface.flags & ~(VERTEX_LIT | TRANSMISSION) | (is_quad ? BILLBOARD : 0);
     flags = surface.flags;
     surface.alpha *= edge;
-    return surface.alpha > 0.0 ? vec4(shade(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0)), surface.alpha) : vec4(0.0);
+    return surface.alpha > 0.0 ? vec4(shade_unfogged(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0)), surface.alpha) : vec4(0.0);
 }
 
 // False if the fragment belongs to the tail.
@@ -107,7 +110,9 @@ void main() {
     uint flags;
     vec4 shaded = shade_fragment(pixel, is_quad, flags);
     if (!(shaded.a > 0.0)) return;
-    result = vec4(shaded.rgb, USES(flags, ADDITIVE) ? 0.0 : 1.0) * shaded.a;
+    Haze haze = haze_at(params.medium, params.lighting.fog, params.drawn.view, pixel, gl_FragCoord.z);
+    // What is added to the picture hides none of the haze that it has.
+    result = (vec4(shaded.rgb * haze.kept, 0.0) + (USES(flags, ADDITIVE) ? vec4(0.0) : vec4(haze.added, 1.0))) * shaded.a;
     if (IS_RESOLVED) {
         // It is dimmed by the nearer layers, and gives back what blending will take from them.
         vec4 nearer = layers_before(layers_at(uintIn(params.keys), params.drawn.view, pixel), params.stored, pixel, layer_key(gl_FragCoord.z) + 2);

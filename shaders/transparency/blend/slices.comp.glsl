@@ -21,6 +21,6 @@ void main() {
     if (index >= count) return;
     uint slot = params.sorted.at[index].y;
     uint draw_class = slot >= QUAD ? draw_class_of(params.scene, quad_material(params.quads, slot - QUAD), ROLE_QUAD)
-                                   : draw_class_of(params.scene, params.scene.instances.at[slot], ROLE_BLENDED);
+                                   : draw_class_of(params.scene, params.scene.instances.at[slot], BLENDING_ROLES);
     params.sorted.at[index].x = index / divide_up(count, params.slices) * params.draw_classes + draw_class;
 }

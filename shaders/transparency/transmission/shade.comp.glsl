@@ -1,9 +1,10 @@
 #version 460
-// Shades the nearest glass at each pixel, looking what lies behind it up in the picture so far.
+// Shades one layer of glass, looking what lies behind it up in the picture so far.
 
 #include "shading/shade.glsl"
 #include "geometry/material_class/tiles.glsl"
 #include "geometry/visibility/pixel.glsl"
+#include "transparency/medium.glsl"
 
 layout(local_size_x = TILE_SIZE, local_size_y = TILE_SIZE) in;
 
@@ -13,6 +14,7 @@ PARAMS {
     ClassTiles tiles;
     Drawn drawn;
     Lighting lighting;
+    Medium medium;
     Texture visibility;
     Texture depth;
     Texture opaque_depth;
@@ -35,7 +37,7 @@ vec4 look_up(vec2 uv, float level) {
 }
 
 // What is seen through the surface with one index of refraction, dimmed on its way.
-vec3 refracted(Surface surface, float ior, uvec2 pixel, float depth) {
+vec3 refracted(Surface surface, float ior, uvec2 pixel, float depth, Haze haze) {
     View view = params.drawn.view;
     vec3 ray = surface.thickness > 0.0 ? safe_normalize(refract(-surface.to_eye, surface.normal, 1.0 / ior)) : -surface.to_eye;
     vec4 exit = view.clip_from_relative * vec4(surface.position + ray * surface.thickness, 1.0);
@@ -47,6 +49,8 @@ vec3 refracted(Surface surface, float ior, uvec2 pixel, float depth) {
     // share of the picture.
     float alpha = surface.roughness * surface.roughness * clamp(ior - 1.0, 0.0, 1.0);
     vec4 seen = look_up(uv, log2(max(alpha * size.y, 1e-6)));
+    // The picture has the haze before the glass too, which the glass does not tint.
+    seen.rgb = max(seen.rgb - haze.added * seen.a, 0.0) / max(haze.kept, 1e-3);
     // A transparent background shows the light that is there all the same.
     if (seen.a < 1.0) seen.rgb += (1.0 - seen.a) * ibl_specular(params.lighting.ibl, ray, sqrt(alpha));
     return seen.rgb * exp(-surface.absorption * surface.thickness);
@@ -64,11 +68,12 @@ void main() {
         // Red, green and blue each have an index of their own: KHR_materials_dispersion.
         float ior = max(surface.ior, 1.0), spread = (ior - 1.0) * 0.025 * surface.dispersion;
         vec3 behind = vec3(0.0);
+        Haze haze = haze_at(params.medium, params.lighting.fog, params.drawn.view, pixel, depth);
         for (int channel = 0; channel < (spread > 0.0 ? 3 : 1); channel++) {
-            vec3 seen = refracted(surface, max(ior + spread * float(channel - 1), 1.0), pixel, depth);
+            vec3 seen = refracted(surface, max(ior + spread * float(channel - 1), 1.0), pixel, depth, haze);
             behind = mix(behind, seen, greaterThanEqual(ivec3(0, 1, 2), ivec3(channel)));
         }
-        color = mix(color, vec4(shade(surface, params.lighting, Tile(tile, true), behind), 1.0), surface.alpha);
+        color = mix(color, vec4(haze.added + haze.kept * shade_unfogged(surface, params.lighting, Tile(tile, true), behind), 1.0), surface.alpha);
     }
     store(params.color, pixel, color);
 }

@@ -2,7 +2,7 @@
 
 #include "lighting/light/bins.glsl"
 #include "shading/surface.glsl"
-#include "shading/map.glsl"
+#include "shading/minified.glsl"
 
 SWITCH(HAS_DECALS);
 
@@ -33,6 +33,7 @@ struct Decals {
     IN(Decal) records;
     IN(Material) materials;
     IN(Map) maps;
+    IN(uint) parameters;
     vec3 eye;
     vec2 time;
 };
@@ -53,6 +54,7 @@ void apply_decal(Decals decals, Decal decal, vec3 facing, inout Surface it) {
     vec2 finish = vec2(FACTOR(roughness), FACTOR(metallic));
     mat2 gradients = transpose(mat2x3(decal.x, -decal.y)) * it.footprint;
     uint mask = FACTOR(map_mask);
+    float variance = 0.0;
     for (uint maps = mask & (2u << EMISSIVE_MAP) - 1 & ~(1u << OCCLUSION_MAP); maps != 0; maps &= maps - 1) {
         uint kind = findLSB(maps);
         Map map = decals.maps.at[FACTOR(maps) + bitCount(mask & (1u << kind) - 1)];
@@ -68,13 +70,14 @@ void apply_decal(Decals decals, Decal decal, vec3 facing, inout Surface it) {
             vec3 tilt = unpack_normal(texel, FACTOR(normal_scale));
             vec3 right = safe_normalize(decal.x - it.normal * dot(it.normal, decal.x)), up = safe_normalize(decal.y - it.normal * dot(it.normal, decal.y));
             normal = mat3(right, up, it.normal) * tilt;
+            variance = lost_variance(decals.parameters, map, turn * gradients, texel) * FACTOR(normal_scale) * FACTOR(normal_scale);
         }
     }
     vec3 shares = clamp(alpha * decal.strengths, 0.0, 1.0);
     it.base_color = mix(it.base_color, color, shares.x);
     it.emissive = mix(it.emissive, emissive, shares.x);
     it.normal = safe_normalize(mix(it.normal, normal, shares.y));
-    it.roughness = mix(it.roughness, finish.x, shares.z);
+    it.roughness = roughened(mix(it.roughness, finish.x, shares.z), variance * shares.y * shares.y);
     it.metallic = mix(it.metallic, finish.y, shares.z);
 }
 

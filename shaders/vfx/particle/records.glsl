@@ -2,7 +2,7 @@
 
 #include "common/flags.glsl"
 #include "common/curve.glsl"
-#include "gpu_scene/records.glsl"
+#include "gpu_scene/tint.glsl"
 
 // There are particles or sprites.
 SWITCH(HAS_QUADS);
@@ -39,6 +39,8 @@ struct Emitter {
     InstanceTransform earlier;
     uint layers;
     uint material;
+    uint tint;
+    uint casts_shadows;
     uvec2 keys;
     uint seed;
     uint local;
@@ -70,6 +72,7 @@ struct Sprite {
     vec3 position;
     uint layers;
     uint material;
+    uint tint;
     vec2 size;
     uint in_pixels;
     vec4 area;
@@ -85,6 +88,7 @@ struct Quads {
     IN(Particle) particles;
     IN(Sprite) sprites;
     IN(Key) keys;
+    IN(Tint) tints;
     uint emitter_count;
     uint particle_slots;
 };
@@ -103,6 +107,8 @@ struct Quad {
     float softness;
     // How far its normals spread, as a ball's do.
     float roundness;
+    // Its tint's, which counts whatever its material makes of alpha.
+    float opacity;
 };
 
 // From 0 to 1. Jarzynski and Olano, "Hash Functions for GPU Rendering", 2020.
@@ -142,11 +148,17 @@ void turn(inout Quad it, View view, vec2 size, float angle) {
     it.down = (view.right * sin(angle) - view.up * cos(angle)) * size.y;
 }
 
+void tint_quad(inout Quad it, vec4 tint) {
+    it.color.rgb *= tint.rgb;
+    it.opacity = tint.a;
+}
+
 Quad quad_at(Quads quads, View view, uint number) {
-    Quad it = Quad(vec3(0.0), vec3(0.0), vec3(0.0), vec4(0.0), vec4(0.0), 0, 0, 0.0, 0.0);
+    Quad it = Quad(vec3(0.0), vec3(0.0), vec3(0.0), vec4(0.0), vec4(0.0), 0, 0, 0.0, 0.0, 1.0);
     if (number >= quads.particle_slots) {
         Sprite sprite = quads.sprites.at[number - quads.particle_slots];
-        it = Quad(sprite.position - view.eye, vec3(0.0), vec3(0.0), sprite.area, sprite.color, sprite.material, sprite.layers, 0.0, 0.0);
+        it = Quad(sprite.position - view.eye, vec3(0.0), vec3(0.0), sprite.area, sprite.color, sprite.material, sprite.layers, 0.0, 0.0, 1.0);
+        tint_quad(it, tint_at(quads.tints, sprite.tint));
         turn(it, view, sprite.size * (sprite.in_pixels != 0 ? max(pixel_size(view, it.centre), 0.0) * view.scale : 1.0), sprite.angle);
         it.centre += mat2x3(it.right, it.down) * (0.5 - sprite.anchor);
         return it;
@@ -164,7 +176,8 @@ Quad quad_at(Quads quads, View view, uint number) {
     uint frame = min(uint(played * float(frames.x * frames.y)), frames.x * frames.y - 1);
     vec4 area = vec4(frame % frames.x, frame / frames.x, 1.0, 1.0) / vec4(frames, frames);
     vec3 centre = EMITTER.local != 0 ? to_relative(EMITTER.transform, view.eye, particle.position) : particle.position - view.eye;
-    it = Quad(centre, vec3(0.0), vec3(0.0), area, look.color, EMITTER.material, EMITTER.layers, EMITTER.softness, 1.5);
+    it = Quad(centre, vec3(0.0), vec3(0.0), area, look.color, EMITTER.material, EMITTER.layers, EMITTER.softness, 1.5, 1.0);
+    tint_quad(it, tint_at(quads.tints, EMITTER.tint));
     turn(it, view, vec2(size), BETWEEN(EMITTER.angle, traits.z) + BETWEEN(EMITTER.spin, traits.w) * seconds);
     if (EMITTER.streak > 0.0) {
         vec3 to_eye = direction_to_eye(view, centre), direction = particle.velocity * min(EMITTER.streak, seconds);

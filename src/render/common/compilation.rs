@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use scoria_engine::{Handle, Shader};
 #[cfg(feature = "shaders")]
 use scoria_glsl::in_background;
 use scoria_vk::{Graph, Program, Recompiled};
@@ -47,10 +48,10 @@ impl<T: Clone + Send + Sync + 'static> Compilation<T> {
         Self { program, stage: Stage::Source(in_background(job), replaces.cloned()) }
     }
 
-    /// Hands the SPIR-V to the driver, if there is any yet. With `wait`, there is.
-    pub(crate) fn advance(&mut self, graph: &Graph, wait: bool) -> Result<(), String> {
+    /// Hands the SPIR-V to the driver, if there is any yet. In a frame that waits, there is.
+    pub(crate) fn advance(&mut self, graph: &Graph) -> Result<(), String> {
         if let Stage::Source(built, replaces) = &self.stage
-            && let Some(built) = if wait { Some(built.wait()) } else { built.get() }
+            && let Some(built) = if graph.waits_for_programs() { Some(built.wait()) } else { built.get() }
         {
             let Built { stages, group_size, found } = built.as_ref().map_err(String::clone)?;
             let code =
@@ -79,11 +80,13 @@ impl<T: Clone + Send + Sync + 'static> Compilation<T> {
 pub(crate) struct Reloading<T> {
     pub(crate) current: Option<Compiled<T>>,
     next: Option<Compilation<T>>,
+    /// Until its first form is ready: see [`Handle::compiling`].
+    compiling: Option<Arc<()>>,
 }
 
 impl<T: Clone + Send + Sync + 'static> Reloading<T> {
-    pub(crate) fn new() -> Self {
-        Self { current: None, next: None }
+    pub(crate) fn new(shader: &Handle<Shader>) -> Self {
+        Self { current: None, next: None, compiling: Some(shader.compiling()) }
     }
 
     pub(crate) fn start(
@@ -94,15 +97,15 @@ impl<T: Clone + Send + Sync + 'static> Reloading<T> {
         self.next = Some(Compilation::start(program, self.current.as_ref().map(|it| &it.code), job));
     }
 
-    /// Once an edit has been taken on or has failed, it says which. If the program `must_run`, the frame waits for its
-    /// first form.
-    pub(crate) fn advance(&mut self, graph: &mut Graph, must_run: bool) -> Option<Result<(), String>> {
-        let (next, is_needed) = (self.next.as_mut()?, must_run && self.current.is_none());
-        let outcome = next.advance(graph, is_needed || graph.waits_for_programs());
-        if outcome.is_ok() && !is_needed && !next.is_ready(graph) {
+    /// Once an edit has been taken on or has failed, it says which.
+    pub(crate) fn advance(&mut self, graph: &mut Graph) -> Option<Result<(), String>> {
+        let next = self.next.as_mut()?;
+        let outcome = next.advance(graph);
+        if outcome.is_ok() && !next.is_ready(graph) {
             return None;
         }
         self.current = self.next.take()?.compiled().cloned().or(self.current.take());
+        self.compiling = None;
         Some(outcome)
     }
 }

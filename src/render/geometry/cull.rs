@@ -11,10 +11,10 @@ use crate::error::Result;
 use crate::render::common::{RenderSettings, Sorted, SparseKeys, Table, new_work_list, sort_sparse};
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::shaders::{
-    BLENDED, COMMAND_THREADS, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups, CullParams,
-    DISPLACED, DrawCommand, Drawn, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, ROLE_BLENDED, ROLE_DISPLACED,
-    ROLE_GLASS, ROLE_MASKED, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_FRONTS, STATE_IMPOSTOR, STATE_SPECIAL,
-    STATE_USERS, SelectedLod, TERRAIN, THIN, View, VisibilitySpecial,
+    BLENDED, COMMAND_THREADS, CUTTING_ROLES, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups,
+    CullParams, DISPLACED, DrawCommand, Drawn, HAS_FADES, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, ROLE_GLASS,
+    SHAPING_ROLES, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR,
+    STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, View, VisibilitySpecial,
 };
 
 /// A thread draws an eighth of a speck's triangles, so they have to be few.
@@ -45,15 +45,16 @@ impl Surfaces {
     /// A user's shader that has none of these is not drawn by a program of its own.
     pub(super) fn roles(self) -> u32 {
         match self {
-            Self::Opaque => ROLE_MASKED | ROLE_DISPLACED,
+            Self::Opaque => CUTTING_ROLES,
             Self::Glass => ROLE_GLASS,
-            Self::Picked => ROLE_GLASS | ROLE_BLENDED,
+            Self::Picked => ROLE_GLASS | SHAPING_ROLES,
         }
     }
 
     /// The flags of what needs the special shader.
-    pub(super) fn special_flags(self) -> u32 {
-        MASKED | DISPLACED | THIN | TERRAIN | IMPOSTOR | if self == Self::Opaque { 0 } else { BLENDED }
+    pub(super) fn special_flags(self) -> u64 {
+        let blended = if self == Self::Opaque { 0 } else { BLENDED };
+        u64::from(MASKED | DISPLACED | THIN | TERRAIN | IMPOSTOR | blended) | HAS_FADES
     }
 }
 
@@ -85,6 +86,27 @@ impl DrawList {
         };
         graph.compute("write commands", Dispatch::Row(states * COMMAND_THREADS), shader);
         Self { sorted: sorted.items, commands, counts }
+    }
+
+    /// Those of the three states from `first` on, which differ by their faces.
+    pub(crate) fn by_faces<'a>(
+        &'a self,
+        gpu_scene: &'a GpuSceneHandles,
+        first: u32,
+    ) -> impl Iterator<Item = Indirect<'a, DrawCommand>> {
+        let all = [
+            (STATE_FRONTS, Faces::CounterClockwise),
+            (STATE_MIRRORED, Faces::Clockwise),
+            (STATE_BOTH_SIDES, Faces::Both),
+        ];
+        all.into_iter().map(move |(state, faces)| self.state(gpu_scene, first + state - STATE_FRONTS, faces))
+    }
+
+    /// The first state of each three that has room in it, with its draw class.
+    pub(crate) fn first_states(&self) -> impl Iterator<Item = (u32, u32)> {
+        let own = [STATE_FRONTS, STATE_FRONTS + STATE_SPECIAL].map(|it| (it, 0));
+        let states = own.into_iter().chain((STATE_USERS..).step_by(3).zip(1..));
+        states.take_while(|it| it.0 + 3 <= self.counts.capacity() as u32)
     }
 
     /// The draws of one state.

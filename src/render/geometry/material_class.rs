@@ -7,8 +7,9 @@ use scoria_vk::{BufferHandle, ComputePass, Dispatch, Graph, ImageHandle, Shader,
 
 use crate::render::gpu_scene::{ClassVariant, GpuSceneHandles, roles_of};
 use crate::render::shaders::{
-    ANISOTROPIC, CLASS_MESH, CLASS_TERRAIN, CLEARCOAT, ClassTiles, HAS_CLASSES, HAS_MSAA, IMPOSTOR, IRIDESCENT,
-    IS_TERRAIN_CLASS, MaterialClassClassify, NONE, ROLE_OPAQUE, SHEEN, TERRAIN, TILE_SIZE, WORK_LIST_HEADER,
+    ANISOTROPIC, CLASS_MESH, CLASS_TERRAIN, CLEARCOAT, ClassTiles, DIFFUSE_TRANSMISSION, HAS_CLASSES, HAS_MSAA,
+    IMPOSTOR, IRIDESCENT, IS_TERRAIN_CLASS, MaterialClassClassify, NONE, ROLE_OPAQUE, SHEEN, TERRAIN, TILE_SIZE,
+    WORK_LIST_HEADER,
 };
 
 /// The tiles of one visibility buffer, by class.
@@ -25,7 +26,7 @@ pub(crate) struct MaterialTiles<'a> {
 /// One dispatch of a pass.
 pub(crate) struct ClassDispatch<'a> {
     pub(crate) tiles: ClassTiles<'a>,
-    variant: Variant,
+    pub(crate) variant: Variant,
     size: UVec2,
 }
 
@@ -100,7 +101,8 @@ fn classes_of<S: Shader>(gpu_scene: &GpuSceneHandles, role: u32) -> impl Iterato
     };
     let (flags, has_terrain) = (gpu_scene.flags, gpu_scene.uses(TERRAIN) && roles_of(S::program()) & ROLE_OPAQUE != 0);
     let meshes = own(CLASS_MESH, if has_terrain { flags & !u64::from(TERRAIN) } else { flags });
-    let terrain = flags & !u64::from(IMPOSTOR | CLEARCOAT | SHEEN | IRIDESCENT | ANISOTROPIC) | IS_TERRAIN_CLASS;
+    let terrain = flags & !u64::from(IMPOSTOR | CLEARCOAT | SHEEN | DIFFUSE_TRANSMISSION | IRIDESCENT | ANISOTROPIC)
+        | IS_TERRAIN_CLASS;
     [meshes]
         .into_iter()
         .chain(has_terrain.then(|| own(CLASS_TERRAIN, terrain)))

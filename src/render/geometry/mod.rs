@@ -9,4 +9,4 @@ pub(crate) mod visibility;
 
 pub(crate) use cull::{Culling, DrawList, Surfaces};
 pub(crate) use material_class::MaterialTiles;
-pub(crate) use visibility::{GBuffer, Shaded, Targets, Visible, color_image, rasterise};
+pub(crate) use visibility::{GBuffer, MediumHandles, Shaded, Targets, Visible, color_image, rasterise};

@@ -1,14 +1,29 @@
 //! Motion vectors, from the visibility buffer and what was kept of the frame before.
 
-use super::visibility::{GBuffer, Visible};
+use scoria_vk::ImageHandle;
+
+use super::cull::Culling;
+use super::material_class::MaterialTiles;
+use super::visibility::{GBuffer, Targets, Visible};
 use crate::render::gpu_scene::{Region, ViewContext};
 use crate::render::shaders::MotionVectors;
 
-/// In pixels, to the right and down.
+/// Those of the opaque surfaces, in pixels, to the right and down.
 pub(crate) fn vectors(
     cx: &mut ViewContext<'_>,
     Visible { culling, targets, tiles, .. }: &Visible<'_>,
-    gbuffer: &mut GBuffer,
+    GBuffer { depth, motion, .. }: &mut GBuffer,
+) {
+    of_layer(cx, culling, (targets, tiles), depth, motion);
+}
+
+/// Those of any visibility buffer. Where `depth` is not its own, what lies there is taken to stand still.
+pub(crate) fn of_layer(
+    cx: &mut ViewContext<'_>,
+    culling: &Culling<'_>,
+    (targets, tiles): (&Targets, &MaterialTiles<'_>),
+    depth: &ImageHandle,
+    motion: &mut ImageHandle,
 ) {
     let gpu_scene = cx.gpu_scene;
     let mut pass = cx.graph.compute_pass("motion vectors");
@@ -22,10 +37,10 @@ pub(crate) fn vectors(
             frame: gpu_scene.deformations.frame,
             first_still: gpu_scene.first(Region::Chunks),
             scrolled_stamps: gpu_scene.materials.scrolled_stamps,
-            mesh_depth: &gbuffer.mesh_depth,
+            mesh_depth: &targets.depth,
             visibility: &targets.visibility,
-            depth: &targets.depth,
-            motion: &mut gbuffer.motion,
+            depth,
+            motion,
         };
         class.run(&mut pass, shader);
     }

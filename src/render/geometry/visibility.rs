@@ -1,7 +1,10 @@
 //! The visibility buffer, after Burns and Hunt, 2013: rasterise only which triangle is nearest, then shade each
 //! pixel once in compute.
 
-use scoria_vk::{BlendDepthState, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Raster};
+use scoria_vk::{
+    BlendDepthState, BufferHandle, Depth, Device, Dispatch, Faces, Format, Graph, ImageDesc, ImageHandle, Load, Raster,
+    Variant,
+};
 
 use super::cull::{Culling, DrawList, Surfaces};
 use super::hiz;
@@ -11,9 +14,9 @@ use crate::error::Result;
 use crate::render::gpu_scene::ViewContext;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::shaders::{
-    BLENDED, Backdrop, HAS_MSAA, HAS_SSR, IMPOSTOR, ImpostorRaster, Lighting, MASKED, STATE_BOTH_SIDES, STATE_FRONTS,
-    STATE_IMPOSTOR, STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, View, VisibilityFarthest, VisibilityNormals,
-    VisibilityRaster, VisibilityResolve, VisibilityShade, VisibilitySpecial,
+    BLENDED, Backdrop, HAS_MSAA, HAS_SSR, IMPOSTOR, ImpostorRaster, Lighting, MASKED, STATE_FRONTS, STATE_IMPOSTOR,
+    STATE_SPECIAL, STATE_USERS, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve,
+    VisibilityShade, VisibilitySpecial,
 };
 
 pub(crate) struct Targets {
@@ -24,12 +27,22 @@ pub(crate) struct Targets {
 /// What passes may read of a view's opaque surfaces, one sample to a pixel. What none reads is never worked out.
 pub(crate) struct GBuffer {
     pub(crate) depth: ImageHandle,
-    /// That of the visibility buffer's surfaces alone. A pass that draws others into `depth` first makes this a copy.
+    /// That of the visibility buffer's surfaces alone. A pass that draws others replaces `depth`.
     pub(crate) mesh_depth: ImageHandle,
     /// See `shaders/common/normals.glsl`.
     pub(crate) normals: ImageHandle,
     /// See [`motion::vectors`](crate::render::geometry::motion::vectors).
     pub(crate) motion: ImageHandle,
+    /// The depths and the motion of the nearest glass, if there is any.
+    pub(crate) glass: Option<[ImageHandle; 2]>,
+    pub(crate) medium: Option<MediumHandles>,
+}
+
+/// See `shaders/transparency/medium.glsl`.
+pub(crate) struct MediumHandles {
+    pub(crate) waters: BufferHandle<[f32; 4]>,
+    pub(crate) surface: ImageHandle,
+    pub(crate) body: ImageHandle,
 }
 
 /// What a view has drawn.
@@ -59,7 +72,7 @@ impl GBuffer {
             };
             class.run(&mut pass, shader);
         }
-        Self { depth: depth.level(0), mesh_depth: depth.level(0), normals, motion }
+        Self { depth: depth.level(0), mesh_depth: depth.level(0), normals, motion, glass: None, medium: None }
     }
 }
 
@@ -197,22 +210,21 @@ pub(crate) fn rasterise(
         clip_from_relative: view.clip_from_relative,
         eye: view.eye,
     };
-    let draw_faces = |pass: &mut Raster<'_>, first: u32| {
-        for (state, faces) in [
-            (STATE_FRONTS, Faces::CounterClockwise),
-            (STATE_MIRRORED, Faces::Clockwise),
-            (STATE_BOTH_SIDES, Faces::Both),
-        ] {
-            pass.indirect(list.state(gpu_scene, first + state - STATE_FRONTS, faces));
-        }
-    };
+    let draw_faces =
+        |pass: &mut Raster<'_>, first: u32| list.by_faces(gpu_scene, first).for_each(|it| pass.indirect(it));
     draw_faces(pass.shader(gpu_scene.specialise(shader)), STATE_FRONTS);
     let tested = if surfaces == Surfaces::Picked { MASKED | BLENDED } else { MASKED };
-    let special = VisibilitySpecial { drawn: culling.drawn(), sorted, tested };
+    let special = VisibilitySpecial { drawn: culling.drawn(), sorted, tested, peeled: &ImageHandle::NONE };
+    // Only opaque surfaces have several samples.
+    let off = if surfaces == Surfaces::Opaque { 0 } else { HAS_MSAA };
     if gpu_scene.uses(surfaces.special_flags()) {
-        draw_faces(pass.shader(gpu_scene.specialise(special)), STATE_FRONTS + STATE_SPECIAL);
+        draw_faces(
+            pass.shader((special, Variant { constant: gpu_scene.flags & !off, code: None })),
+            STATE_FRONTS + STATE_SPECIAL,
+        );
     }
-    for class in gpu_scene.users_variants::<VisibilitySpecial>(surfaces.roles()) {
+    for mut class in gpu_scene.users_variants::<VisibilitySpecial>(surfaces.roles()) {
+        class.variant.constant &= !off;
         draw_faces(pass.shader((special, class.variant)), STATE_USERS + 3 * (class.draw_class - 1));
     }
     if gpu_scene.uses(IMPOSTOR) {

@@ -23,6 +23,9 @@ use crate::error::{Error, Result};
 /// The manual's page on extending the engine has a whole example.
 #[doc(alias("compute shader", "render graph node", "RenderFeature", "CompositorEffect"))]
 pub trait GpuPass: Send + Sync + 'static {
+    /// Those that it runs. It is first called in the frame in which all of them have loaded and compiled, or failed to.
+    fn shaders(&self) -> &[Handle<Shader>];
+
     /// Once a frame, after the scene's update and before any camera.
     fn compute(&mut self, _frame: &mut GpuFrame<'_>) -> Result {
         Ok(())
@@ -60,7 +63,7 @@ pub struct GpuFrame<'a> {
 impl GpuFrame<'_> {
     /// Runs a compute shader with at least so many threads across, down and deep. `name` is for the statistics.
     ///
-    /// Nothing runs while the shader is loading. If it does not compile or fit its arguments, that is logged once, and is
+    /// Nothing runs while a shader that [`GpuPass::shaders`] left out is loading. If it does not compile or fit its arguments, that is logged once, and is
     /// the handle's state.
     pub fn dispatch<'b>(
         &mut self,
@@ -153,8 +156,14 @@ pub(crate) struct RunningPasses(Mutex<Running>);
 
 #[derive(Default)]
 struct Running {
-    all: Vec<(u64, Box<dyn GpuPass>)>,
+    all: Vec<Made>,
     programs: GamePrograms,
+}
+
+struct Made {
+    id: u64,
+    pass: Box<dyn GpuPass>,
+    has_started: bool,
 }
 
 register_feature!(RunningPasses);
@@ -171,11 +180,11 @@ impl RunningPasses {
         let all = &mut self.0.get_mut().all;
         let listed = scene.resources.get::<GpuPasses>();
         let wanted = listed.as_ref().map_or(&[][..], |it| &it.0);
-        all.retain(|own| wanted.iter().any(|it| it.0 == own.0));
-        let new: Vec<(u64, Make)> = wanted.iter().filter(|it| all.iter().all(|own| own.0 != it.0)).cloned().collect();
+        all.retain(|own| wanted.iter().any(|it| it.0 == own.id));
+        let new: Vec<(u64, Make)> = wanted.iter().filter(|it| all.iter().all(|own| own.id != it.0)).cloned().collect();
         drop(listed);
         if !new.is_empty() {
-            all.extend(new.into_iter().map(|(id, make)| (id, make(scene))));
+            all.extend(new.into_iter().map(|(id, make)| Made { id, pass: make(scene), has_started: false }));
             // They may have begun to track a component.
             scene.refresh();
         }
@@ -185,7 +194,11 @@ impl RunningPasses {
         let Running { all, programs } = self.0.get_mut();
         programs.sweep();
         gpu_scene.is_drawn_over |= !all.is_empty();
-        all.iter_mut().try_for_each(|it| it.1.compute(&mut GpuFrame { scene, graph, programs }))
+        for it in all.iter_mut().filter(|it| !it.has_started) {
+            it.has_started = it.pass.shaders().iter().filter(|shader| !programs.is_settled(graph, shader)).count() == 0;
+        }
+        let mut started = all.iter_mut().filter(|it| it.has_started);
+        started.try_for_each(|it| it.pass.compute(&mut GpuFrame { scene, graph, programs }))
     }
 }
 
@@ -193,7 +206,7 @@ pub(crate) fn draw(cx: &mut ViewContext<'_>, color: &mut ImageHandle, depth: &mu
     let (Running { all, programs }, view) = (&mut *cx.features.get::<RunningPasses>().0.lock(), cx.camera);
     let mut target =
         GpuView { layers: Layers(view.view.layers), graph: cx.graph, programs, view, targets: [color, depth] };
-    all.iter_mut().filter(|_| view.sees).try_for_each(|it| it.1.draw(&mut target))
+    all.iter_mut().filter(|it| it.has_started && view.sees).try_for_each(|it| it.pass.draw(&mut target))
 }
 
 scoria_engine::impl_debug!(GpuPasses GpuFrame<'_> GpuView<'_>);

@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use scoria_engine::{Error, Handle, Shader, WeakHandle};
+use scoria_engine::{Error, Handle, LoadState, Shader, WeakHandle};
 use scoria_glsl::{Access, DynamicProgram, Parameter};
-use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Graph, Program, Shader as _, Stages, Variant};
+use scoria_vk::BlendDepthState::{self, Add, Multiply, Nearest, Over};
+use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Format, Graph, Program, Stages, Targets, Variant};
 
 use super::buffer::{Argument, Given};
 use crate::error::Result;
@@ -15,9 +16,18 @@ const PRELUDE: &str = include_str!("../../../shaders/common/params.glsl");
 /// What desktop GPUs allow.
 const MOST_THREADS: u32 = 1024;
 
-/// By the id of the shader, and whether it draws.
+/// They have no code of their own, as each use is a variant.
+static COMPUTE: Program = Program::dynamic("game's compute", None);
+static DRAW: Program =
+    Program::dynamic("game's draw", Some(&[target(Nearest), target(Over), target(Add), target(Multiply)]));
+
+const fn target(mode: BlendDepthState) -> Targets {
+    Targets::new(&[Format::R16G16B16A16_SFLOAT], Format::D32_SFLOAT, 1, mode)
+}
+
+/// By the id of the shader.
 #[derive(Default)]
-pub(crate) struct GamePrograms(FxHashMap<(u64, bool), Entry>);
+pub(crate) struct GamePrograms(FxHashMap<u64, Entry>);
 
 struct Entry {
     shader: WeakHandle<Shader>,
@@ -28,6 +38,7 @@ struct Entry {
 }
 
 struct Interface {
+    draws: bool,
     group_size: [u32; 3],
     parameters: Vec<Parameter>,
 }
@@ -49,6 +60,32 @@ impl GamePrograms {
         self.0.retain(|_, it| it.shader.upgrade().is_some());
     }
 
+    /// Takes a shader a step further, and says whether it has compiled or failed to.
+    pub(super) fn is_settled(&mut self, graph: &mut Graph, handle: &Handle<Shader>) -> bool {
+        let draws = !handle.read().code().1.contains("local_size");
+        self.entry(graph, handle, draws);
+        !matches!(handle.state(), LoadState::Loading(_))
+    }
+
+    fn entry(&mut self, graph: &mut Graph, handle: &Handle<Shader>, draws: bool) -> &mut Entry {
+        let (revision, shader) = (handle.revision(), handle.read());
+        let entry = self.0.entry(handle.id()).or_insert_with(|| Entry {
+            shader: handle.downgrade(),
+            revision: None,
+            program: Reloading::new(handle),
+            has_complained: false,
+        });
+        if entry.revision.replace(revision) != Some(revision) && shader.code() != ("", "") {
+            let shader = shader.clone();
+            entry.program.start(if draws { &DRAW } else { &COMPUTE }, move || compile(&shader, draws));
+        }
+        if let Some(verdict) = entry.program.advance(graph) {
+            entry.has_complained = verdict.is_err();
+            handle.judge(verdict.map_err(|why| Error::Shader(format!("{}{why}", shader.code().0))));
+        }
+        entry
+    }
+
     /// None if it cannot run. `defaults` serve for the values that have no argument.
     pub(super) fn bind<const DRAWS: bool>(
         &mut self,
@@ -57,21 +94,12 @@ impl GamePrograms {
         mut arguments: Vec<Argument<'_>>,
         defaults: &[(&str, &[u8])],
     ) -> Result<Option<Bound<DRAWS>>> {
-        let new =
-            || Entry { shader: handle.downgrade(), revision: None, program: Reloading::new(), has_complained: false };
-        let entry = self.0.entry((handle.id(), DRAWS)).or_insert_with(new);
-        let (revision, shader) = (handle.revision(), handle.read());
-        let blame = |why: String| Error::Shader(format!("{}{why}", shader.code().0));
-        if entry.revision.replace(revision) != Some(revision) && shader.code() != ("", "") {
-            let shader = shader.clone();
-            entry.program.start(Bound::<DRAWS>::program(), move || compile(&shader, DRAWS));
-        }
-        // A step that a simulation missed could not be made up for.
-        if let Some(verdict) = entry.program.advance(graph, true) {
-            entry.has_complained = verdict.is_err();
-            handle.judge(verdict.map_err(blame));
-        }
+        let entry = self.entry(graph, handle, DRAWS);
         let Some(compiled) = entry.program.current.clone() else { return Ok(None) };
+        if compiled.found.draws != DRAWS {
+            entry.complain(handle, if DRAWS { "a compute shader cannot draw" } else { "it sets no `local_size_x`" });
+            return Ok(None);
+        }
         let mut values = Vec::new();
         for Parameter { name, size, access, .. } in &compiled.found.parameters {
             let default = || defaults.iter().find(|it| it.0 == name).map(|it| Given::Value(it.1.to_vec()));
@@ -89,12 +117,19 @@ impl GamePrograms {
                 (_, Some(_)) => format!("needs a buffer whose records have {size} bytes"),
                 (_, None) => format!("needs a value of {size} bytes"),
             };
-            if !std::mem::replace(&mut entry.has_complained, true) {
-                handle.judge(Err(blame(format!(": the parameter `{name}` {fault}"))));
-            }
+            entry.complain(handle, &format!("the parameter `{name}` {fault}"));
             return Ok(None);
         }
         Ok(Some(Bound { compiled, values }))
+    }
+}
+
+impl Entry {
+    /// Once for each form of the shader.
+    fn complain(&mut self, handle: &Handle<Shader>, why: &str) {
+        if !std::mem::replace(&mut self.has_complained, true) {
+            handle.judge(Err(Error::Shader(format!("{}: {why}", handle.read().code().0))));
+        }
     }
 }
 
@@ -119,7 +154,7 @@ fn compile(shader: &Shader, draws: bool) -> std::result::Result<Built<Arc<Interf
     } else if group_size.iter().product::<u32>() > MOST_THREADS {
         return Err(format!(": its work group is past the limit of {MOST_THREADS} threads"));
     }
-    Ok(Built { stages, group_size: Some(group_size), found: Arc::new(Interface { group_size, parameters }) })
+    Ok(Built { stages, group_size: Some(group_size), found: Arc::new(Interface { draws, group_size, parameters }) })
 }
 
 impl<const DRAWS: bool> Bound<DRAWS> {
@@ -128,11 +163,8 @@ impl<const DRAWS: bool> Bound<DRAWS> {
     }
 }
 
-/// The programs have no code of their own, as each use is a variant.
 impl<const DRAWS: bool> scoria_vk::Shader for Bound<DRAWS> {
     fn program() -> &'static Program {
-        static DRAW: Program = Program::dynamic("game's draw", true);
-        static COMPUTE: Program = Program::dynamic("game's compute", false);
         if DRAWS { &DRAW } else { &COMPUTE }
     }
 

@@ -3,7 +3,7 @@
 use std::any::Any;
 
 use scoria_engine::legion::Entity;
-use scoria_engine::{Environment, Handle, Mesh, Scene};
+use scoria_engine::{Aabb, Environment, Handle, Mesh, Scene};
 use scoria_vk::{BufferHandle, Graph, ImageHandle};
 
 use super::feature::{RenderFeature, RenderFeatures};
@@ -11,11 +11,12 @@ use super::handles::GpuSceneHandles;
 use super::instance_group::InstanceGroups;
 use super::material::Materials;
 use super::mesh::Meshes;
+use super::quads::QuadHandles;
 use super::regions::{Owners, Region, Regions};
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{Clock, RenderSettings, RenderView, ViewHistory, new_counters};
-use crate::render::shaders::Light;
+use crate::render::shaders::{self, Light};
 
 /// For [`RenderFeature::upload`]: the parts of the GPU scene that features add to.
 pub(crate) struct UploadContext<'a> {
@@ -23,6 +24,7 @@ pub(crate) struct UploadContext<'a> {
     pub(crate) materials: &'a mut Materials,
     pub(crate) textures: &'a mut Textures,
     pub(crate) features: &'a mut RenderFeatures,
+    pub(crate) tints: &'a BufferHandle<shaders::Tint>,
     pub(crate) environment: &'a Environment,
     pub(crate) clock: Clock,
     /// The shader flags and switches that they need in this frame.
@@ -30,6 +32,9 @@ pub(crate) struct UploadContext<'a> {
     /// Whether anything reads motion vectors, and whether a reserved instance may have moved.
     pub(crate) wants_motion: bool,
     pub(crate) has_moved: bool,
+    pub(crate) quads: Option<QuadHandles>,
+    /// See [`include`](Self::include).
+    pub(super) bounds: Option<Aabb>,
     /// For instances that have changed, in the order of their slots: the mesh to draw instead, and its lightmap's texels.
     pub(crate) substitutes: Vec<(usize, Handle<Mesh>, u32)>,
     pub(super) regions: &'a mut Regions,
@@ -39,6 +44,11 @@ impl UploadContext<'_> {
     /// Makes room for instances that the feature writes itself. It returns the first's place in the region.
     pub(crate) fn reserve(&mut self, region: Region, count: usize) -> u32 {
         self.regions.reserve(region, count)
+    }
+
+    /// Notes where reserved instances lie, if they may be far from all entities.
+    pub(crate) fn include(&mut self, bounds: Aabb) {
+        self.bounds = Some(self.bounds.map_or(bounds, |it| it.union(bounds)));
     }
 
     pub(crate) fn switch_on(&mut self, flags: impl Into<u64>, is_on: bool) {

@@ -2,12 +2,14 @@
 
 use std::sync::Arc;
 
-use scoria_vk::{BufferHandle, Device, Shader, Variant};
+use scoria_engine::Aabb;
+use scoria_vk::{BufferHandle, Graph, Shader, Variant};
 
 use super::custom::{ClassVariant, UsersPrograms};
 use super::instance_group::InstanceGroupHandles;
 use super::material::MaterialHandles;
 use super::mesh::MeshHandles;
+use super::quads::QuadHandles;
 use super::regions::{Region, RegionStarts};
 use super::skinning::DeformHandles;
 use crate::render::common::Clock;
@@ -16,8 +18,8 @@ use crate::render::shaders::{self, CLASS_MESH, GpuSceneBuffers, Instance, Instan
 pub(crate) struct GpuSceneHandles {
     /// Whether any has changed since the frame before.
     pub(crate) is_changed: bool,
-    /// Whether a pass may move or reshape a reserved instance.
-    pub(crate) has_moved: bool,
+    /// Whether instances may have changed besides those that the change feed names, as with a mesh, a material or a terrain.
+    pub(crate) is_changed_widely: bool,
     pub(crate) instances: BufferHandle<Instance>,
     pub(crate) transforms: BufferHandle<InstanceTransform>,
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
@@ -29,14 +31,19 @@ pub(crate) struct GpuSceneHandles {
     pub(crate) materials: MaterialHandles,
     pub(crate) lights: BufferHandle<shaders::Light>,
     pub(crate) instance_slots: u32,
-    /// At most so many instances are blended.
+    /// At most so many instances are blended or faded, and so many are glass.
     pub(crate) most_blended: u32,
+    pub(crate) most_glass: u32,
+    pub(crate) tints: BufferHandle<shaders::Tint>,
+    /// Around those that features have [included](super::UploadContext::include).
+    pub(crate) reserved_bounds: Option<Aabb>,
     /// Whether any instance goes at a distance from the eye.
     pub(crate) has_draw_distances: bool,
     pub(super) regions: RegionStarts,
     /// The records of the two kinds of mesh that have no vertices. Their features write them.
     pub(crate) terrains: BufferHandle<shaders::Terrain>,
     pub(crate) impostors: BufferHandle<shaders::Impostor>,
+    pub(crate) quads: QuadHandles,
     pub(crate) light_slots: u32,
     /// The shader flags that are in use, and the switches that are on.
     pub(crate) flags: u64,
@@ -61,6 +68,7 @@ impl GpuSceneHandles {
             materials,
             maps,
             parameters,
+            tints: &self.tints,
             geometry,
             terrains,
             impostors,
@@ -99,9 +107,15 @@ impl GpuSceneHandles {
         (shader, Variant { constant: self.flags, code: None })
     }
 
-    /// Likewise, with every user's shader in it. The frame waits for that to compile, so it is for tracing and baking.
-    pub(crate) fn specialise_joined<S: Shader>(&self, device: &Arc<Device>, shader: S) -> (S, Variant) {
-        (shader, Variant { constant: self.flags, code: self.programs.joined(device, S::program()) })
+    /// Likewise, with every user's shader in it. The frame must be one that waits, or have seen that it is
+    /// [ready](Self::is_joined).
+    pub(crate) fn specialise_joined<S: Shader>(&self, graph: &mut Graph, shader: S) -> (S, Variant) {
+        (shader, Variant { constant: self.flags, code: self.programs.joined(graph, S::program()).flatten() })
+    }
+
+    /// If it is not, it is compiled in the background.
+    pub(crate) fn is_joined<S: Shader>(&self, graph: &mut Graph) -> bool {
+        self.programs.joined(graph, S::program()).is_some()
     }
 
     /// The forms of a shader for the users' shaders that have any of these roles.

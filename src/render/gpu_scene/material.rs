@@ -7,7 +7,7 @@ use bytemuck::Zeroable;
 use glam::{Affine2, UVec2, Vec2, Vec3};
 use half::f16;
 use rustc_hash::{FxHashMap, FxHashSet};
-use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter, Wrap};
+use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter, Texture, Watcher, Wrap};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::custom::{Binding, Customs};
@@ -15,7 +15,10 @@ use super::tally::InstanceTally;
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Resident, Table};
-use crate::render::shaders::{self, ROLE_QUAD, SHAPE_FLAT};
+use crate::render::shaders::{self, MESH_ROLES, NONE, ROLE_FADED, ROLE_QUAD, SHAPE_FLAT};
+
+/// Beside a material's possible roles.
+const ON_DECALS: u32 = 1 << 31;
 
 pub(crate) struct Materials {
     resident: Resident<Material, GpuMaterial>,
@@ -27,6 +30,8 @@ pub(crate) struct Materials {
     pub(super) customs: Customs,
     pub(super) flags: FlagCounts,
     pub(crate) tally: InstanceTally,
+    /// Of the textures that are drawn by their cutouts, and so are not resident themselves.
+    originals: Watcher,
     stamps: u32,
 }
 
@@ -35,6 +40,8 @@ struct Values {
     slot: usize,
     /// The one that the GPU has, which keeps alive the textures and the shader that its record names.
     shown: Material,
+    /// Its base colour map as that is drawn, if its alpha counts: see [`Texture::cutout`].
+    cutout: Option<Map>,
     /// An edit, which waits until its shader's programs are ready.
     next: Option<Material>,
     /// If its maps have moved in this frame: from a UV to that which showed the same texel before.
@@ -51,13 +58,14 @@ struct GpuMaterial {
 }
 
 pub(crate) struct MaterialHandles {
-    /// Whether one that displaces was written in this frame.
+    /// Whether any was written in this frame, and whether one that displaces was.
+    pub(super) is_written: bool,
     pub(super) displace_anew: bool,
     /// The first and the count of the stamps that this frame gave, if any material has scrolled in it.
     pub(crate) scrolled_stamps: UVec2,
     pub(crate) records: BufferHandle<shaders::Material>,
     pub(crate) maps: BufferHandle<shaders::Map>,
-    pub(super) parameters: BufferHandle<u32>,
+    pub(crate) parameters: BufferHandle<u32>,
 }
 
 impl Materials {
@@ -71,12 +79,18 @@ impl Materials {
             customs: Customs::new(),
             flags: FlagCounts::default(),
             tally: InstanceTally::default(),
+            originals: Watcher::default(),
             stamps: 0,
         })
     }
 
     pub(crate) fn slot(&mut self, material: &Handle<Material>) -> u32 {
-        self.slot_for(material, !ROLE_QUAD)
+        self.mesh_slot(material, NONE)
+    }
+
+    /// For an instance with this tint. One that has any may fade.
+    pub(crate) fn mesh_slot(&mut self, material: &Handle<Material>, tint: u32) -> u32 {
+        self.slot_for(material, MESH_ROLES | if tint == NONE { 0 } else { ROLE_FADED })
     }
 
     /// For a particle or a sprite.
@@ -86,13 +100,13 @@ impl Materials {
 
     /// For a decal, which does not run a user's shader.
     pub(crate) fn decal_slot(&mut self, material: &Handle<Material>) -> u32 {
-        self.slot_for(material, 0)
+        self.slot_for(material, ON_DECALS)
     }
 
     /// For a hidden mesh. If it has a user's shader, that is ready by the time it shows.
-    pub(crate) fn preload(&mut self, material: &Handle<Material>) {
+    pub(crate) fn preload(&mut self, material: &Handle<Material>, tint: u32) {
         if material.read().custom.is_some() {
-            self.slot(material);
+            self.mesh_slot(material, tint);
         }
     }
 
@@ -110,6 +124,16 @@ impl Materials {
         roles(flags(material)) & self.possible_roles[slot]
     }
 
+    /// Whether meshes cannot be drawn with it until its shader has been compiled.
+    pub(super) fn is_pending(&mut self, material: &Material) -> bool {
+        self.customs.is_pending(material, roles(flags(material)) & MESH_ROLES)
+    }
+
+    /// What the record in a slot was written from.
+    pub(super) fn shown(&mut self, slot: u32) -> Option<&Material> {
+        self.resident.copy(slot as usize).as_ref().map(|it| &it.values.shown)
+    }
+
     /// Those that are new or edited, or have a new use.
     fn take_edited(&mut self) -> Vec<Values> {
         let mut old = Vec::new();
@@ -118,8 +142,8 @@ impl Materials {
         let mut shown: FxHashMap<usize, Material> =
             old.into_iter().map(|it| self.release(it)).map(|it| (it.slot, it.shown)).collect();
         let values = |(slot, handle): (usize, Handle<Material>)| match (shown.remove(&slot), handle.read().clone()) {
-            (Some(shown), next) => Values { slot, shown, next: Some(next), scroll: None },
-            (None, shown) => Values { slot, shown, next: None, scroll: None },
+            (Some(shown), next) => Values { slot, shown, cutout: None, next: Some(next), scroll: None },
+            (None, shown) => Values { slot, shown, cutout: None, next: None, scroll: None },
         };
         let edited = edited.into_iter().map(values).collect();
         shown.into_keys().for_each(|dropped| self.possible_roles[dropped] = 0);
@@ -136,24 +160,15 @@ impl Materials {
             }
         }
         let compiled = self.customs.update(graph);
-        stale.extend(self.take_those_that_need(compiled));
-        for Values { slot, shown, next, scroll } in &mut stale {
-            if next.is_none() && shown.alpha > 0.5 && self.customs.is_pending(shown, self.roles(*slot, shown)) {
-                // A copy that starts to fade is more like its original than like itself without a shader.
-                let mut solid = shown.clone();
-                solid.alpha = 1.0;
-                if !self.customs.is_pending(&solid, self.roles(*slot, &solid)) {
-                    *next = Some(std::mem::replace(shown, solid));
-                }
-            }
-            if let Some(next) =
-                next.take_if(|it| it.custom.is_none() || !self.customs.is_pending(it, self.roles(*slot, it)))
-            {
+        stale.extend(self.take_those_that_need([compiled, self.originals.take()].concat()));
+        for Values { slot, shown, cutout, next, scroll } in &mut stale {
+            if let Some(next) = next.take_if(|it| !self.customs.is_pending(it, self.roles(*slot, it))) {
                 *scroll = scrolled(shown, &next);
                 *shown = next;
             }
             let binding = self.customs.binding(shown, self.roles(*slot, shown));
-            images(shown, &binding).for_each(|map| textures.require(&map.texture));
+            *cutout = self.cutout(*slot, shown);
+            images((shown, cutout), &binding).for_each(|map| textures.require(&map.texture));
         }
         stale.extend(self.take_those_that_need(textures.update(graph)?));
 
@@ -164,11 +179,21 @@ impl Materials {
             .collect::<Result<_>>()?;
         Ok(MaterialHandles {
             scrolled_stamps: UVec2::new(first_stamp, if any_scrolls { records.len() as u32 } else { 0 }),
+            is_written: !records.is_empty(),
             displace_anew: records.iter().any(|it| it.1.flags & shaders::DISPLACED != 0),
             records: self.records.update(graph, self.resident.slots(), records.len(), records.into_iter())?,
             maps: self.maps.update(graph)?,
             parameters: self.parameters.update(graph)?,
         })
+    }
+
+    fn cutout(&self, slot: usize, material: &Material) -> Option<Map> {
+        let is_cut_out = material.is_cut_out() || self.possible_roles[slot] & ON_DECALS != 0;
+        let mut map = material.maps.get(&MapKind::BaseColor).filter(|_| is_cut_out)?.clone();
+        self.originals.watch(&map.texture);
+        let texture = Texture::cutout(&map.texture.read())?.clone();
+        map.texture = texture;
+        Some(map)
     }
 
     fn take_those_that_need(&mut self, assets: Vec<u64>) -> Vec<Values> {
@@ -188,9 +213,9 @@ impl Materials {
     }
 
     fn hold(&mut self, mut values: Values, device: &Device, textures: &mut Textures) -> Result<shaders::Material> {
-        let (slot, material) = (values.slot, &values.shown);
+        let (slot, material, drawn) = (values.slot, &values.shown, (&values.shown, &values.cutout));
         let (mut record, mut maps, mut numbers) = (factors(material), Vec::new(), Vec::new());
-        for (&kind, map) in &material.maps {
+        for (kind, map) in own_maps(drawn) {
             let held = textures.record(device, map)?;
             record.flags |= if held.is_none() { shaders::INCOMPLETE } else { 0 };
             if let Some(mut held) = held.filter(|it| it.shape == SHAPE_FLAT) {
@@ -207,6 +232,7 @@ impl Materials {
         let binding = self.customs.binding(material, self.roles(slot, material));
         match &binding {
             Binding::None => {}
+            Binding::Pending => record.flags |= shaders::CUSTOM,
             Binding::Broken => {
                 (record.base_color, record.metallic, record.emissive) = (Vec3::new(1.0, 0.0, 1.0), 0.0, Vec3::ZERO)
             }
@@ -218,8 +244,8 @@ impl Materials {
             }
         }
         let parameters = self.parameters.insert(numbers)?;
-        let own_maps = maps.iter_mut().take(record.map_mask.count_ones() as usize);
-        own_maps.filter(|it| it.minified != shaders::NONE).for_each(|it| it.minified += parameters.start as u32);
+        let minified = maps.iter_mut().take(record.map_mask.count_ones() as usize);
+        minified.filter(|it| it.minified != NONE).for_each(|it| it.minified += parameters.start as u32);
         let maps = self.maps.insert(maps)?;
         (record.maps, record.parameters) = (maps.start as u32, (parameters.start + tables) as u32);
         if let Some(scroll) = values.scroll.take() {
@@ -229,11 +255,12 @@ impl Materials {
         self.stamps = self.stamps.wrapping_add(1);
         record.stamp = self.stamps;
         record.flags |=
-            if images(material, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
+            if images(drawn, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
         let flags = record.flags;
-        self.tally.set_blended(slot, flags & shaders::BLENDED != 0);
+        self.tally.set_flags(slot, flags);
         self.flags.add(flags);
-        let needs = images(material, &binding)
+        let needs = images(drawn, &binding)
+            .chain(material.maps.get(&MapKind::BaseColor))
             .map(|map| map.texture.id())
             .chain([material].into_iter().chain(&values.next).flat_map(|it| &it.custom).map(|it| it.shader().id()))
             .collect();
@@ -242,11 +269,20 @@ impl Materials {
     }
 }
 
-fn images<'a>(material: &'a Material, binding: &'a Binding) -> impl Iterator<Item = &'a Map> {
-    let values = if let Binding::Shader { values, .. } = binding { values.as_slice() } else { &[] };
+/// A material, and the cutout of its base colour map.
+type Drawn<'a> = (&'a Material, &'a Option<Map>);
+
+fn own_maps((material, cutout): Drawn<'_>) -> impl Iterator<Item = (MapKind, &Map)> {
     material
         .maps
-        .values()
+        .iter()
+        .map(|(&kind, map)| (kind, cutout.as_ref().filter(|_| kind == MapKind::BaseColor).unwrap_or(map)))
+}
+
+fn images<'a>(drawn: Drawn<'a>, binding: &'a Binding) -> impl Iterator<Item = &'a Map> {
+    let values = if let Binding::Shader { values, .. } = binding { values.as_slice() } else { &[] };
+    own_maps(drawn)
+        .map(|it| it.1)
         .chain(values.iter().filter_map(|it| if let Parameter::Image(map) = it { Some(map) } else { None }))
 }
 
@@ -286,11 +322,15 @@ fn flags(it: &Material) -> u32 {
         (shaders::BLENDED, blended),
         (shaders::ADDITIVE, it.alpha_mode == AlphaMode::Add),
         (shaders::UNLIT, it.unlit),
-        (shaders::VERTEX_LIT, it.vertex_lit && !it.unlit && !blended && it.transmission <= 0.0),
+        (
+            shaders::VERTEX_LIT,
+            it.vertex_lit && !it.unlit && !blended && it.transmission.max(it.diffuse_transmission) <= 0.0,
+        ),
         (shaders::SPECULAR, !plain_specular),
         (shaders::CLEARCOAT, it.clearcoat > 0.0),
         (shaders::SHEEN, it.sheen_color.max_element() > 0.0),
         (shaders::TRANSMISSION, it.transmission > 0.0 && !it.unlit),
+        (shaders::DIFFUSE_TRANSMISSION, it.diffuse_transmission > 0.0),
         (shaders::IRIDESCENT, it.iridescence > 0.0),
         (shaders::ANISOTROPIC, it.anisotropy > 0.0),
     ];
@@ -300,7 +340,7 @@ fn flags(it: &Material) -> u32 {
 /// All that a material with these flags may have.
 fn roles(flags: u32) -> u32 {
     let has = [
-        (shaders::ROLE_OPAQUE, flags & (shaders::TRANSMISSION | shaders::BLENDED) == 0),
+        (shaders::ROLE_OPAQUE | ROLE_FADED, flags & (shaders::TRANSMISSION | shaders::BLENDED) == 0),
         (shaders::ROLE_GLASS, flags & shaders::TRANSMISSION != 0),
         (shaders::ROLE_BLENDED, flags & shaders::BLENDED != 0),
         (shaders::ROLE_MASKED, flags & shaders::MASKED != 0),
@@ -335,6 +375,8 @@ fn factors(it: &Material) -> shaders::Material {
         sheen_color: it.sheen_color,
         sheen_roughness: it.sheen_roughness,
         transmission: it.transmission,
+        diffuse_transmission: it.diffuse_transmission,
+        diffuse_transmission_color: it.diffuse_transmission_color,
         thickness: it.thickness,
         absorption: -it.attenuation_color.max(Vec3::splat(1e-9)).ln() / it.attenuation_distance.max(1e-9),
         dispersion: it.dispersion,

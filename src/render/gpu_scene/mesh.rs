@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
-use scoria_engine::{Deformable, Handle, Lod, Mesh, Topology};
+use scoria_engine::{Aabb, Deformable, Handle, Lod, Mesh, Topology};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use crate::error::Result;
@@ -30,6 +30,7 @@ pub(crate) struct Meshes {
     room: Room,
     /// The words that the next update leaves free.
     expected: usize,
+    edited_bounds: Option<Aabb>,
 }
 
 struct GpuMesh {
@@ -49,6 +50,8 @@ pub(crate) struct Layout {
     /// How many joints move it, and how many morph targets it has.
     pub(super) joints: usize,
     pub(super) targets: usize,
+    /// Whether those change its UVs or colours too.
+    pub(super) is_painted: bool,
 }
 
 pub(crate) struct MeshHandles {
@@ -57,6 +60,8 @@ pub(crate) struct MeshHandles {
     pub(crate) first_extrusion: u32,
     pub(crate) first_chunk: u32,
     pub(super) lod_slots: usize,
+    /// Around every mesh that has ever been edited, in their own spaces.
+    pub(crate) edited_bounds: Option<Aabb>,
     pub(crate) geometry: BufferHandle<u32>,
 }
 
@@ -75,6 +80,7 @@ impl Meshes {
             marks: Vec::new(),
             room: Room::default(),
             expected: 0,
+            edited_bounds: None,
         })
     }
 
@@ -118,7 +124,9 @@ impl Meshes {
         });
 
         for (slot, mesh) in &stale {
-            let mesh = mesh.read();
+            let (is_edited, mesh) = (mesh.revision() > 0, mesh.read());
+            self.edited_bounds =
+                mesh.bounds().filter(|_| is_edited).into_iter().chain(self.edited_bounds).reduce(Aabb::union);
             let mesh = if mesh.topology() == Topology::Triangles {
                 Cow::Borrowed(&*mesh)
             } else {
@@ -135,7 +143,7 @@ impl Meshes {
             }
             self.written.push((2 * slot, layout.record));
             let words = words(&mesh, &chain, layout.record.first_vertex, len);
-            self.uploads.push((graph.upload("mesh", len, words)?, geometry.start));
+            self.uploads.push((graph.upload_bulk("mesh", &words)?, geometry.start));
             self.flags.add(layout.record.flags);
             *self.resident.copy(*slot) = Some(GpuMesh { geometry, lods, layout });
         }
@@ -145,7 +153,7 @@ impl Meshes {
     /// Words of any other kind, three at a time.
     pub(crate) fn insert(&mut self, graph: &mut Graph, words: Vec<u32>) -> Result<Range<usize>> {
         let range = self.ranges.take(words.len())?;
-        self.uploads.push((graph.upload("indices", words.len(), words)?, range.start));
+        self.uploads.push((graph.upload_bulk("indices", &words)?, range.start));
         Ok(range)
     }
 
@@ -176,6 +184,7 @@ impl Meshes {
             first_chunk: first_chunk as u32,
             lods: self.lods.update(graph)?,
             lod_slots: self.lods.ranges.end(),
+            edited_bounds: self.edited_bounds,
             geometry,
         })
     }
@@ -219,8 +228,9 @@ fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec
         uvs: optional(2 * vertices * mesh.uv_sets().len()),
         colors: optional(2 * mesh.colors().len()),
     };
-    let Deformable { influences, joints, morphs, .. } = mesh.deformable();
-    let morph_words = morphs.iter().map(|it| 2 * vertices.div_ceil(32) + MORPH_WORDS as usize * it.len()).sum();
+    let Deformable { influences, joints, morphs, paints, .. } = mesh.deformable();
+    let morph_words =
+        morphs.iter().chain(paints).map(|it| 2 * vertices.div_ceil(32) + MORPH_WORDS as usize * it.len()).sum();
     let width = (influences.len() / vertices.max(1)) as u32;
     let (joints, targets) = (joints.len(), morphs.len());
     (
@@ -231,6 +241,7 @@ fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec
             morphs: optional(morph_words),
             joints,
             targets,
+            is_painted: !paints.is_empty(),
         },
         lods,
         end,
@@ -257,7 +268,8 @@ fn words(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], first_vertex: u32, len: usize) 
 
 /// See `Deformation` in `shaders/gpu_scene/skinning/records.glsl`.
 fn add_morphs(mesh: &Mesh, words: &mut Vec<u32>) {
-    let (morphs, blocks) = (&mesh.deformable().morphs, mesh.positions().len().div_ceil(32));
+    let (Deformable { morphs, paints, .. }, blocks) = (mesh.deformable(), mesh.positions().len().div_ceil(32));
+    let morphs: Vec<_> = morphs.iter().chain(paints).collect();
     let mut table = vec![[0u32; 2]; morphs.len() * blocks];
     let changed = morphs.iter().enumerate().flat_map(|(target, morph)| morph.iter().map(move |it| (target, it.0)));
     let places = (2 * table.len() as u32..).step_by(MORPH_WORDS as usize);
@@ -266,7 +278,7 @@ fn add_morphs(mesh: &Mesh, words: &mut Vec<u32>) {
         (*mask, *first) = (*mask | 1 << (vertex % 32), if *mask == 0 { at } else { *first });
     }
     words.extend_from_slice(table.as_flattened());
-    for &(_, [position, normal, tangent]) in morphs.iter().flatten() {
+    for &(_, [position, normal, tangent]) in morphs.into_iter().flatten() {
         let directions = [normal, tangent].map(|it| it.to_array().map(f16::from_f32));
         words.extend_from_slice([bytemuck::cast::<_, [u32; 3]>(position), bytemuck::cast(directions)].as_flattened());
     }

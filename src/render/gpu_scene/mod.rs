@@ -8,10 +8,13 @@ mod instance_group;
 mod light;
 mod material;
 mod mesh;
+mod quads;
 mod regions;
 pub(crate) mod skinning;
+mod swaps;
 mod tally;
 mod texture;
+mod tint;
 
 use std::sync::Arc;
 
@@ -25,15 +28,20 @@ pub(crate) use instance_group::InstanceGroups;
 use light::Lights;
 pub(crate) use material::Materials;
 pub(crate) use mesh::{Meshes, pack_direction};
+pub(crate) use quads::QuadHandles;
 use regions::Regions;
 pub(crate) use regions::{Owners, Region};
-use scoria_engine::{AntiAliasing, Impostor, Light, MeshInstance, Scene, SceneReader, Upload};
+use scoria_engine::{AntiAliasing, Impostor, Light, MeshInstance, Scene, SceneReader, Tint, Upload};
 use scoria_vk::{Device, Graph, SamplerAddressMode, SamplerDesc};
 use skinning::Deformations;
+use swaps::PendingSwaps;
 pub(crate) use texture::Textures;
+use tint::Tints;
 
 use super::common::{Clock, DebugView, RenderSettings, RenderView, Stats, Table, new_counters, scatter};
-use super::shaders::{HAS_DEFORMED, Instance, InstanceTransform, NONE, SHADOWLESS, UNSHADOWED, VERTICES_DEFORMED};
+use super::shaders::{
+    HAS_DEFORMED, HAS_FADES, Instance, InstanceTransform, NONE, SHADOWLESS, TRANSMISSION, UNSHADOWED, VERTICES_DEFORMED,
+};
 use crate::error::Result;
 
 pub(crate) struct GpuScene {
@@ -48,7 +56,9 @@ pub(crate) struct GpuScene {
     meshes: Meshes,
     deformations: Deformations,
     materials: Materials,
+    swaps: PendingSwaps,
     textures: Textures,
+    tints: Tints,
     clock: Clock,
     instance_count: usize,
 }
@@ -58,6 +68,7 @@ impl GpuScene {
         let mut reader = SceneReader::default();
         reader.watch::<MeshInstance>();
         reader.watch::<Light>();
+        reader.watch::<Tint>();
         Ok(Self {
             features: RenderFeatures::new(device, &mut reader)?,
             instances: Table::new(device, "instances")?,
@@ -69,7 +80,9 @@ impl GpuScene {
             meshes: Meshes::new(device)?,
             deformations: Deformations::new(device)?,
             materials: Materials::new(device)?,
+            swaps: PendingSwaps::default(),
             textures: Textures::new(),
+            tints: Tints::new(device)?,
             clock: Clock::default(),
             instance_count: 0,
             reader,
@@ -134,23 +147,28 @@ impl GpuScene {
         self.materials.tally.begin_frame();
         let environment = scene.environment().clone();
         let changes = self.reader.read(scene);
+        let tints = self.tints.update(graph, &changes.of())?;
         let mut cx = UploadContext {
+            tints: &tints.records,
             meshes: &mut self.meshes,
             materials: &mut self.materials,
             textures: &mut self.textures,
             features: &mut self.features,
             environment: &environment,
             clock: self.clock,
-            flags: 0,
+            flags: tints.flags,
             wants_motion,
             has_moved: false,
+            bounds: None,
+            quads: None,
             substitutes: Vec::new(),
             regions: &mut self.regions,
         };
         RenderFeatures::lend_each(&mut cx, |it| it.features, |it, cx| it.upload(graph, changes, cx))?;
-        let UploadContext { flags, wants_motion: motion, has_moved, substitutes, .. } = cx;
+        let UploadContext { flags, wants_motion: motion, has_moved, bounds, quads, substitutes, .. } = cx;
 
-        let (instances, impostors) = (&changes.of::<MeshInstance>(), &changes.of::<Impostor>());
+        let (instances, impostors, tinted) =
+            (&changes.of::<MeshInstance>(), &changes.of::<Impostor>(), &changes.of::<Tint>());
         let (regions @ [.., first_still, first_copy, slots], stale) = self.regions.lay_out(instances.slots())?;
         let [first_still, first_copy, slots] = [first_still, first_copy, slots].map(|it| it as usize);
         let (skin_poses, mut substitutes) = (changes.scene.skin_poses(), substitutes.iter().peekable());
@@ -161,16 +179,19 @@ impl GpuScene {
         let (count, changed) = instances.changed();
         let records = changed.map(|slot| {
             self.deformations.remove(slot, &mut self.meshes);
+            self.swaps.cancel(slot);
+            let is_same_entity = self.owners.get(slot) == instances.entity(slot);
             self.owners.set(slot, instances.entity(slot));
             let substitute = substitutes.next_if(|it| it.0 == slot);
+            let tint = instances.tint(slot, tinted).unwrap_or(NONE);
             let Some((it, _, layers)) = instances.get(slot) else {
                 self.materials.tally.set(slot, None);
-                instances.value(slot).iter().for_each(|hidden| self.materials.preload(&hidden.material));
+                instances.value(slot).iter().for_each(|hidden| self.materials.preload(&hidden.material, tint));
                 return (slot, no_instance());
             };
             let (mesh, lightmap) = substitute.map_or((&it.mesh, 0), |it| (&it.1, it.2));
-            let (asset, material) = (self.meshes.slot(mesh), self.materials.slot(&it.material));
-            let record = Instance {
+            let (asset, material) = (self.meshes.slot(mesh), self.materials.mesh_slot(&it.material, tint));
+            let mut record = Instance {
                 mesh: skin_poses.get(slot).map_or(asset, |_| self.deformations.add(slot, asset)),
                 material,
                 layers: layers.0,
@@ -178,17 +199,25 @@ impl GpuScene {
                 flags: shadow_flags(it.casts_shadows, it.receives_shadows),
                 stand_in: instances.stand_in(slot, impostors).unwrap_or(NONE),
                 lightmap,
+                tint,
             };
+            if let Some(old) = self.materials.tally.material_of(slot).filter(|_| is_same_entity) {
+                record = self.swaps.hold_back((slot, record), (old, &it.material), &mut self.materials);
+            }
             self.materials.tally.set(slot, Some(&record));
             (slot, record)
         });
         let instance_table = self.instances.update(graph, slots, count, records)?;
-        scatter(graph, &instance_table, stale.len(), stale.map(|it| (it, no_instance())))?;
+        scatter(graph, &instance_table, stale.len(), stale.clone().map(|it| (it, no_instance())))?;
         let loaded = self.meshes.load(graph)?;
+        let has_new_shapes = !self.meshes.written.is_empty() || !stale.is_empty() || has_moved;
         let deformations = self.deformations.update(graph, (instances, skin_poses), &mut self.meshes, &loaded)?;
         let [extrusions, chunks] = [Region::Extrusions, Region::Chunks].map(|it| self.regions.len(it));
         let meshes = self.meshes.update(graph, [deformations.slots as usize, extrusions, chunks])?;
         let materials = self.materials.update(graph, &mut self.textures)?;
+        let swapped = self.swaps.take_ready(instances.slots(), &mut self.materials);
+        swapped.iter().for_each(|(slot, record)| self.materials.tally.set(*slot, Some(record)));
+        scatter(graph, &instance_table, swapped.len(), swapped.into_iter())?;
 
         let placed = |slot: usize| (slot, instance_transform(instances.transform(slot)));
         let ((count, moved), mut previous_transforms) = (instances.moved(), self.transforms.fit(graph, slots)?);
@@ -201,6 +230,7 @@ impl GpuScene {
         let reshaped = !loaded.is_empty() || materials.displace_anew;
         let mut handles = GpuSceneHandles {
             is_changed: false,
+            is_changed_widely: has_new_shapes || materials.is_written || tints.is_written,
             transforms: self.transforms.update(graph, slots, count, moved.map(placed))?,
             instance_groups: self.instance_groups.fit(graph, instances.slots(), first_copy..slots)?,
             instances: instance_table,
@@ -212,10 +242,14 @@ impl GpuScene {
             materials,
             lights: self.lights.update(graph, changes)?,
             instance_slots: slots as u32,
-            most_blended: self.materials.tally.blended() + (extrusions + chunks) as u32,
-            has_moved,
+            most_blended: self.materials.tally.blended(flags & HAS_FADES != 0) + extrusions as u32,
+            most_glass: self.materials.tally.glass()
+                + if self.materials.flags.in_use() & TRANSMISSION != 0 { extrusions as u32 } else { 0 },
+            tints: tints.records,
             has_draw_distances: self.materials.tally.has_draw_distances(),
             regions,
+            reserved_bounds: bounds,
+            quads: quads.expect("their feature has uploaded them"),
             light_slots: changes.of::<Light>().slots() as u32,
             flags: u64::from(self.meshes.flags.in_use() | self.materials.flags.in_use())
                 | if deformations.slots > 0 { HAS_DEFORMED } else { 0 }
@@ -232,15 +266,17 @@ impl GpuScene {
             instance_groups: &mut self.instance_groups,
             features: &mut self.features,
         };
+        let writes = graph.lasting_writes();
         RenderFeatures::lend_each(&mut cx, |it| it.features, |it, cx| it.write(graph, changes, cx))?;
-        handles.is_changed = graph.has_lasting_writes();
+        handles.is_changed = graph.lasting_writes() > 0;
+        handles.is_changed_widely |= graph.lasting_writes() > writes;
         self.instance_groups.update(graph, instances, reshaped, &handles).map(|()| handles)
     }
 }
 
 /// The record of a slot that shows nothing.
 pub(crate) fn no_instance() -> Instance {
-    Instance { mesh: NONE, ..Instance::zeroed() }
+    Instance { mesh: NONE, tint: NONE, ..Instance::zeroed() }
 }
 
 pub(crate) fn shadow_flags(casts: bool, receives: bool) -> u32 {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain};
+use scoria_engine::{Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain, Tint};
 use scoria_vk::{Device, Dispatch, Graph};
 
 use super::impostor;
@@ -64,7 +64,7 @@ impl RenderFeature for Scatters {
             bed.follow(terrains.value(under).expect("it has an entity"))?;
             (bed.entity, bed.placed) = (entity, instance_transform(terrains.transform(under)));
             bed.layers = scatters.get(slot).filter(|_| terrains.get(under).is_some()).map_or(0, |it| it.2.0);
-            bed.make_parts(cx)?;
+            bed.make_parts(scatters.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE), cx)?;
             bed.parts.iter().for_each(|it| cx.materials.tally.add_reserved(&it.instance, bed.room));
             cx.reserve(Region::Copies, bed.slots());
         }
@@ -102,7 +102,7 @@ impl Bed {
     }
 
     /// The impostor is the first, and each part's slots are counted from the bed's own.
-    fn make_parts(&mut self, cx: &mut UploadContext<'_>) -> Result {
+    fn make_parts(&mut self, tint: u32, cx: &mut UploadContext<'_>) -> Result {
         let Self { scatter, meshes, parts, room, layers, .. } = self;
         let (draw_distance, stand_in) = (scatter.draw_distance, if scatter.impostor.is_some() { 0 } else { NONE });
         let own = |mesh: u32, material: u32, flags: u32| Instance {
@@ -113,13 +113,14 @@ impl Bed {
             flags,
             stand_in,
             lightmap: 0,
+            tint,
         };
         let card = scatter.impostor.as_ref().map(|it| impostor::instance(it, cx)).transpose()?;
         let card =
             card.map(|it| (own(it.mesh, it.material, shadow_flags(scatter.casts_shadows, true)), Affine3A::IDENTITY));
         let meshes = meshes.1.iter().map(|(it, placed)| {
             let flags = shadow_flags(scatter.casts_shadows && it.casts_shadows, it.receives_shadows);
-            (own(cx.meshes.slot(&it.mesh), cx.materials.slot(&it.material), flags), *placed)
+            (own(cx.meshes.slot(&it.mesh), cx.materials.mesh_slot(&it.material, tint), flags), *placed)
         });
         parts.clear();
         parts.extend((0..).zip(card.into_iter().chain(meshes)).map(|(index, (instance, placed))| Part {

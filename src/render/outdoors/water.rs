@@ -4,13 +4,13 @@ use std::sync::Arc;
 
 use glam::{Affine3A, Mat2, Vec3, Vec3Swizzles};
 use scoria_engine::{Layers, SceneChanges, SceneReader, Water};
-use scoria_vk::{Device, Format, Graph, ImageDesc, ImageHandle, Load};
+use scoria_vk::{BlendDepthState, Device, Format, Graph, ImageDesc, ImageHandle, Load};
 
 use crate::error::Result;
-use crate::render::common::{blur, copy};
-use crate::render::geometry::{GBuffer, color_image};
+use crate::render::common::blur;
+use crate::render::geometry::{GBuffer, MediumHandles, color_image};
 use crate::render::gpu_scene::{RenderFeature, UploadContext, ViewContext, register_feature};
-use crate::render::shaders::{self, Lighting, SPECULAR, SWELLS, Screen, WAVES, WaterShade, Wave};
+use crate::render::shaders::{self, HAS_WATER, Lighting, SPECULAR, SWELLS, Screen, WAVES, WaterDry, WaterShade, Wave};
 
 const _: () = assert!(SWELLS as usize == Water::SWELLS);
 
@@ -25,15 +25,16 @@ impl RenderFeature for Waters {
         Ok(Self(Vec::new()))
     }
 
-    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, _: &mut UploadContext<'_>) -> Result<()> {
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
         let waters = changes.of::<Water>();
         self.0.clear();
         self.0.extend((0..waters.slots()).filter_map(|it| waters.get(it)).map(|it| (it.0.clone(), *it.1, it.2)));
+        cx.switch_on(HAS_WATER, !self.0.is_empty());
         Ok(())
     }
 }
 
-/// Lays the waters that a view sees over `color` and into the depth.
+/// Lays the waters that a view sees over `color` and the depth, and leaves what they do to transparent surfaces.
 pub(crate) fn draw(
     cx: &mut ViewContext<'_>,
     lighting: Lighting<'_>,
@@ -41,7 +42,7 @@ pub(crate) fn draw(
     gbuffer: &mut GBuffer,
 ) -> Result {
     let ViewContext { ref mut graph, gpu_scene, features, camera, sampler_index, .. } = *cx;
-    let (view, time, depth) = (camera.view, gpu_scene.clock.time, &mut gbuffer.depth);
+    let (view, time) = (camera.view, gpu_scene.clock.time);
     let seen = || features.get::<Waters>().0.iter().filter(|it| it.2.0 & view.layers != 0 && camera.sees);
     let count = seen().count();
     if count == 0 {
@@ -62,18 +63,23 @@ pub(crate) fn draw(
     )?;
 
     let under = std::mem::replace(color, color_image(graph, &view));
-    let mut dry = graph.image("dry depth", ImageDesc::new(Format::R32_SFLOAT, view.size));
-    copy(graph, &under, color);
-    copy(graph, depth, &mut dry);
+    let dry =
+        std::mem::replace(&mut gbuffer.depth, graph.image("depth", ImageDesc::new(Format::D32_SFLOAT, view.size)));
+    let [mut surface, mut body] = [(); 2].map(|()| color_image(graph, &view));
     let blurred = blur(graph, &under, sampler_index);
     let screen = Screen { depth: &dry, normals: &dry, has_normals: 0, under: &under, blurred: &blurred, sampler_index };
     let (shader, mut variant) =
         gpu_scene.specialise(WaterShade { waters: &waters, waves: &waves, view, lighting, screen });
     variant.constant |= u64::from(SPECULAR);
-    let mut pass = graph.raster("water", Some((color, Load::Keep)), Some((depth, Load::Keep)));
-    pass.shader((shader, variant)).triangles(0..6 * count as u32);
+    let colors = [color, &mut surface, &mut body].map(|it| (it, Load::Discard));
+    let mut pass = graph.raster("water", colors, Some((&mut gbuffer.depth, Load::Discard)));
+    pass.mode(BlendDepthState::Replace).shader(WaterDry { color: &under, depth: &dry }).fullscreen();
+    pass.mode(BlendDepthState::Nearest).shader((shader, variant)).triangles(0..6 * count as u32);
     drop(pass);
-    gbuffer.mesh_depth = dry;
+    let absorptions =
+        seen().map(|it| it.0.absorption.max(Vec3::ZERO).extend(it.1.translation.y - view.eye.y).to_array());
+    let waters = graph.upload("absorptions", count, absorptions)?;
+    gbuffer.medium = Some(MediumHandles { waters, surface, body });
     Ok(())
 }
 

@@ -58,7 +58,8 @@ impl RenderFeature for CustomPasses {
         for (slot, handle) in stale {
             *self.resident.copy(slot) = Some(slot);
             let shader = handle.read().clone();
-            let (_, program) = self.programs.entry(slot).or_insert_with(|| (handle.downgrade(), Reloading::new()));
+            let (_, program) =
+                self.programs.entry(slot).or_insert_with(|| (handle.downgrade(), Reloading::new(&handle)));
             if shader.code() != ("", "") {
                 program.start(CustomPassRun::program(), move || {
                     let (stages, computes) = compile_pass(&shader)?;
@@ -67,8 +68,7 @@ impl RenderFeature for CustomPasses {
             }
         }
         for (handle, program) in self.programs.values_mut() {
-            if let Some((verdict, handle)) = program.advance(graph, false).and_then(|it| Some((it, handle.upgrade()?)))
-            {
+            if let Some((verdict, handle)) = program.advance(graph).and_then(|it| Some((it, handle.upgrade()?))) {
                 handle.judge(verdict.map_err(Error::Shader));
             }
         }

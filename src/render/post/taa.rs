@@ -7,21 +7,26 @@ use scoria_vk::{Dispatch, Format, HistoryHandles, HistoryImage, ImageDesc, Image
 use crate::error::Result;
 use crate::render::common::copy;
 use crate::render::geometry::{GBuffer, color_image};
-use crate::render::gpu_scene::ViewContext;
-use crate::render::shaders::{BLENDED, PostTaa};
+use crate::render::gpu_scene::{GpuSceneHandles, ViewContext};
+use crate::render::shaders::{BLENDED, HAS_WATER, PostTaa, TRANSMISSION};
 
 /// The picture and its notes.
 #[derive(Default)]
 struct TaaHistory([HistoryImage; 2]);
 
-/// A copy of the picture before anything is blended over it, if that is to happen. [`resolve`] tells from it what was.
+/// A copy of the picture before anything transparent is drawn over it, if that is to happen. [`resolve`] tells from it what was.
 pub(crate) fn keep_opaque(cx: &mut ViewContext<'_>, color: &ImageHandle) -> Option<ImageHandle> {
-    let is_drawn_over = cx.gpu_scene.uses(BLENDED) || cx.gpu_scene.is_drawn_over;
-    (is_drawn_over && cx.camera.effects.anti_aliasing == AntiAliasing::Temporal).then(|| {
-        let mut kept = color_image(cx.graph, &cx.camera.view);
-        copy(cx.graph, color, &mut kept);
-        kept
-    })
+    ((is_blended_over(cx.gpu_scene) || cx.gpu_scene.most_glass > 0)
+        && cx.camera.effects.anti_aliasing == AntiAliasing::Temporal)
+        .then(|| {
+            let mut kept = color_image(cx.graph, &cx.camera.view);
+            copy(cx.graph, color, &mut kept);
+            kept
+        })
+}
+
+fn is_blended_over(gpu_scene: &GpuSceneHandles) -> bool {
+    gpu_scene.uses(BLENDED) || gpu_scene.is_drawn_over
 }
 
 /// Returns the picture at its full size; or as it is, if the camera has no TAA.
@@ -29,9 +34,9 @@ pub(crate) fn resolve(
     cx: &mut ViewContext<'_>,
     color: ImageHandle,
     opaque: Option<&ImageHandle>,
-    GBuffer { depth, motion, .. }: &GBuffer,
+    GBuffer { depth, mesh_depth, motion, glass, medium, .. }: &GBuffer,
 ) -> Result<ImageHandle> {
-    let ViewContext { ref mut graph, camera, sampler_index, .. } = *cx;
+    let ViewContext { ref mut graph, gpu_scene, camera, sampler_index, .. } = *cx;
     if camera.effects.anti_aliasing != AntiAliasing::Temporal {
         cx.history.forget::<TaaHistory>();
         return Ok(color);
@@ -47,7 +52,10 @@ pub(crate) fn resolve(
         color,
         opaque: opaque.unwrap_or(color),
         depth,
+        mesh_depth,
         motion,
+        glass_depth: glass.as_ref().map_or(depth, |it| &it[0]),
+        glass_motion: glass.as_ref().map_or(motion, |it| &it[1]),
         history,
         earlier_notes,
         result: &mut result,
@@ -58,7 +66,12 @@ pub(crate) fn resolve(
         sampler_index,
         remembers: remembers.into(),
     };
-    let variant = Variant { constant: opaque.map_or(0, |_| BLENDED.into()), code: None };
+    let uses = [
+        (BLENDED.into(), is_blended_over(gpu_scene)),
+        (TRANSMISSION.into(), glass.is_some()),
+        (HAS_WATER, medium.is_some()),
+    ];
+    let variant = Variant { constant: uses.into_iter().filter(|it| it.1).map(|it| it.0).sum(), code: None };
     graph.compute("TAA", Dispatch::Grid(camera.size), (shader, variant));
     Ok(result)
 }

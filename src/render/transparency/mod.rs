@@ -1,21 +1,33 @@
-//! Transparency: transmission (glass) and alpha blending.
-//!
-//! Glass has a visibility buffer of its own, and refracts the picture so far. What is blended behind glass is drawn
-//! before it, so that it shows through, and the rest after.
+//! Transparency: transmission (glass) and alpha blending, from the back to the front. Each layer of glass refracts the
+//! picture so far, so what is blended is drawn in parts: behind the layers, between them, and before them.
 
 mod blend;
 pub(crate) mod order;
+mod transmission;
 
 use blend::Blending;
-use scoria_vk::{ImageHandle, Load};
+use scoria_vk::ImageHandle;
+use transmission::Glass;
 
-use super::common::blur;
-use super::geometry::{GBuffer, MaterialTiles, Surfaces, Targets, Visible, color_image, rasterise};
+use super::geometry::{GBuffer, Visible};
 use super::gpu_scene::ViewContext;
 use super::shaders::{
-    BLEND_ALL, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, BlendPart, Lighting, TRANSMISSION, TransmissionShade,
+    BLEND_ALL, BLEND_BETWEEN_GLASS, BLEND_OVER_GLASS, BLEND_UNDER_GLASS, BLENDED, HAS_WATER, Lighting, Medium,
+    TRANSMISSION,
 };
 use crate::error::Result;
+
+/// What all transparent surfaces are drawn with.
+#[derive(Clone, Copy)]
+struct Surroundings<'a> {
+    lighting: Lighting<'a>,
+    medium: Medium<'a>,
+    /// Without water, since they show under that.
+    opaque_depth: &'a ImageHandle,
+    sampler_index: u32,
+    /// Masks those of the scene.
+    flags: u64,
+}
 
 /// Returns `color` with them laid over it.
 pub(crate) fn draw(
@@ -23,44 +35,42 @@ pub(crate) fn draw(
     Visible { culling, .. }: &Visible<'_>,
     lighting: Lighting<'_>,
     mut color: ImageHandle,
-    GBuffer { depth, .. }: &mut GBuffer,
+    gbuffer: &mut GBuffer,
 ) -> Result<ImageHandle> {
     let ViewContext { ref mut graph, gpu_scene, ref mut counters, sampler_index, .. } = *cx;
     if !gpu_scene.uses(TRANSMISSION | BLENDED) {
         return Ok(color);
     }
+    let (none, no_waters) = (&ImageHandle::NONE, gpu_scene.tints.cast());
+    let medium = match &gbuffer.medium {
+        Some(it) => Medium {
+            waters: &it.waters,
+            surface: &it.surface,
+            body: &it.body,
+            surface_depth: &gbuffer.depth,
+            unused: 0,
+        },
+        None => Medium { waters: &no_waters, surface: none, body: none, surface_depth: none, unused: 0 },
+    };
+    let flags = if gbuffer.medium.is_some() { !0 } else { !HAS_WATER };
+    let around = &Surroundings { lighting, medium, opaque_depth: &gbuffer.mesh_depth, sampler_index, flags };
+
     let [glass_keys, blend_keys] = order::cull(graph, culling, false);
     let list = gpu_scene.uses(BLENDED).then(|| order::by_depth(graph, culling, blend_keys, counters)).transpose()?;
-    let blending = list.map(|list| Blending::new(graph, culling, list, lighting, depth));
-    if !gpu_scene.uses(TRANSMISSION) {
-        let all = BlendPart { glass_depth: &ImageHandle::NONE, part: BLEND_ALL };
-        blending.iter().for_each(|it| it.draw(graph, all, &mut color, depth));
+    let blending = list.map(|list| Blending::new(graph, culling, list, around));
+    if gpu_scene.most_glass == 0 {
+        blending.iter().for_each(|it| it.draw(graph, (BLEND_ALL, [none; 2]), &mut color));
         return Ok(color);
     }
 
-    let (list, mut glass) =
-        (culling.by_state(graph, glass_keys, Surfaces::Glass, counters)?, Targets::new(graph, &culling.view, false));
-    rasterise(graph, "draw transmission", culling, (&list, Surfaces::Glass, None), &mut glass, Load::Clear);
-    let tiles = MaterialTiles::classify::<TransmissionShade>(graph, gpu_scene, &glass.visibility);
-    let [under, over] = [BLEND_UNDER_GLASS, BLEND_OVER_GLASS].map(|part| BlendPart { glass_depth: &glass.depth, part });
-    blending.iter().for_each(|it| it.draw(graph, under, &mut color, depth));
-    let (blurred, mut result) = (blur(graph, &color, sampler_index), color_image(graph, &culling.view));
-    let mut pass = graph.compute_pass("shade transmission");
-    for class in tiles.dispatches::<TransmissionShade>() {
-        let shader = TransmissionShade {
-            tiles: class.tiles,
-            drawn: culling.drawn(),
-            lighting,
-            visibility: &glass.visibility,
-            depth: &glass.depth,
-            opaque_depth: depth,
-            under: &color,
-            blurred: &blurred,
-            color: &mut result,
-            sampler_index,
-        };
-        class.run(&mut pass, shader);
+    let glass = Glass::new(graph, culling, glass_keys, counters)?;
+    let depths = glass.layers.each_ref().map(|it| &it.targets.depth);
+    glass.draw_tail(graph, around, &mut color);
+    for (part, layer) in [(BLEND_UNDER_GLASS, 1), (BLEND_BETWEEN_GLASS, 0)] {
+        blending.iter().for_each(|it| it.draw(graph, (part, depths), &mut color));
+        color = glass.shade(graph, around, layer, &color);
     }
-    blending.iter().for_each(|it| it.draw(graph, over, &mut result, depth));
-    Ok(result)
+    blending.iter().for_each(|it| it.draw(graph, (BLEND_OVER_GLASS, depths), &mut color));
+    gbuffer.glass = Some(glass.motion(cx));
+    Ok(color)
 }

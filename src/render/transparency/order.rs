@@ -8,10 +8,9 @@ use crate::render::common::{Sorted, SparseKeys, sort_counted, sort_sparse};
 use crate::render::geometry::Culling;
 use crate::render::gpu_scene::GpuSceneHandles;
 use crate::render::shaders::{
-    BlendCommands, BlendForward, BlendRuns, BlendSlices, CullTransparent, DEPTH_KEY_BITS, DrawCommand,
-    INSTANCE_GROUP_SLOTS, ParticleCull, QUADS_AT_ONCE, ROLE_BLENDED, ROLE_QUAD,
+    BLENDING_ROLES, BlendCommands, BlendForward, BlendRuns, BlendSlices, CullTransparent, DEPTH_KEY_BITS, DrawCommand,
+    INSTANCE_GROUP_SLOTS, ParticleCull, QUADS_AT_ONCE, ROLE_QUAD,
 };
-use crate::render::vfx::Particles;
 
 /// Where users' shaders are blended, the slices of depth are as many as keep to so many draws, within these bounds.
 const MOST_DRAWS: u32 = 256;
@@ -45,7 +44,7 @@ impl BlendList {
 /// For picking, blended instances count as glass.
 pub(crate) fn cull(graph: &mut Graph, culling: &Culling<'_>, for_picking: bool) -> [SparseKeys; 2] {
     let Culling { gpu_scene, view, slots, ref visited, ref history, ref selected_lods, .. } = *culling;
-    let particles = culling.features.get::<Particles>().handles();
+    let particles = &gpu_scene.quads;
     let quads = if culling.sees { particles.count } else { 0 };
     let first_quad = gpu_scene.instance_slots.next_multiple_of(INSTANCE_GROUP_SLOTS);
     let mut new_keys = |name: &'static str, len: u32, most: u32| {
@@ -87,7 +86,7 @@ pub(super) fn by_depth(
 ) -> Result<BlendList> {
     let mut sorted = sort_sparse(graph, keys, 1 << DEPTH_KEY_BITS)?;
     let (Culling { gpu_scene, selected_lods, .. }, len) = (culling, sorted.items.capacity());
-    let (particles, roles) = (culling.features.get::<Particles>().handles(), ROLE_BLENDED | ROLE_QUAD);
+    let (particles, roles) = (&gpu_scene.quads, BLENDING_ROLES | ROLE_QUAD);
     let draw_classes = gpu_scene.last_draw_class::<BlendForward>(roles) + 1;
     let (is_sliced, mut slices) = (u32::from(draw_classes > 1), 1);
     if draw_classes > 1 {

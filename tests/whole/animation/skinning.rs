@@ -288,3 +288,24 @@ fn bad_skins_and_morph_targets_are_refused() {
         assert!(message.starts_with("model.glb: ") && message.contains(words), "{message}");
     }
 }
+
+#[test]
+fn a_morph_target_moves_uvs_and_changes_colours() {
+    let (mut doc, mut chart) = (Doc::new(), Chart::new());
+    let mesh = doc.mesh(&Mesh::plane(Vec2::splat(4.0)), 0);
+    doc.add("materials", json!({}));
+    doc.root(json!({"mesh": mesh, "name": "sheet"}));
+    let (colors, shift, tint) =
+        (doc.floats(&[Vec4::ONE; 4]), doc.floats(&[Vec2::X * 0.5; 4]), doc.floats(&[Vec3::NEG_Z; 4]));
+    doc.json["meshes"][0]["extras"] = json!({"targetNames": ["shift", "tint"]});
+    let primitive = &mut doc.json["meshes"][0]["primitives"][0];
+    (primitive["attributes"]["COLOR_0"], primitive["targets"]) =
+        (colors.into(), json!([{"TEXCOORD_0": shift}, {"COLOR_0": tint}]));
+    let entity = chart.scene.spawn((upright(), Model::new(doc.load().unwrap())));
+    chart.scene.update();
+    let flag = unlit(Vec3::ONE).with_map(MapKind::BaseColor, stripes(&[[255, 0, 255], [0, 255, 255]]));
+    <&MeshInstance>::query().for_each(&chart.scene.world, |it| it.material.set(flag.clone()));
+    assert_near(chart.all()[40].1, vec3(1.0, 0.0, 1.0), 1e-3);
+    edit(&mut chart.scene, entity, |it: &mut Pose| it.set_morph("shift", 1.0).and(it.set_morph("tint", 0.75))).unwrap();
+    assert_near(chart.all()[40].1, vec3(0.0, 1.0, 0.25), 1e-3);
+}

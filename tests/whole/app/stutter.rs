@@ -42,7 +42,7 @@ pub(crate) fn turn_features_on(
     };
     let effects = |scene: &mut Scene, change: fn(&mut Effects)| edit(scene, camera, change);
     type Change<'a> = &'a dyn Fn(&mut Scene);
-    let changes: [(&str, Change); 26] = [
+    let changes: [(&str, Change); 28] = [
         ("a map", &|_| paint.edit(|it| _ = it.maps.insert(MapKind::BaseColor, stripes(&[[255, 99, 9], [9, 99, 255]])))),
         ("specular", &|_| paint.edit(|it| it.ior = 2.0)),
         ("clearcoat", &|_| paint.edit(|it| it.clearcoat = 1.0)),
@@ -52,6 +52,8 @@ pub(crate) fn turn_features_on(
         ("a mask", &|it| prop(it, -2.0, matte().with(|it| it.alpha_mode = AlphaMode::Mask(0.5)))),
         ("blending", &|it| prop(it, -1.0, matte().with(|it| it.alpha = 0.5))),
         ("glass", &|it| prop(it, 1.0, Material::default().with(|it| it.transmission = 1.0))),
+        ("a leaf", &|it| prop(it, 0.0, matte().with(|it| it.diffuse_transmission = 0.5))),
+        ("a fade", &|it| _ = it.spawn((Transform::at(1.0, 0.0, 1.5), ball.clone(), Tint::faded(0.5)))),
         ("vertex light", &|it| prop(it, 2.0, matte().with(|it| it.vertex_lit = true))),
         ("a sky", &|it| it.environment().sky = Sky::Studio),
         ("fog", &|it| it.environment().fog = Some(Fog::new(Vec3::ONE, 0.03))),
@@ -241,4 +243,84 @@ fn an_edit_of_a_shader_or_a_new_role_shows_the_old_look_until_it_is_ready() {
     assert_eq!(read_back(&mut game, &canvas).pixel(48, 32)[1..3], [0, 0], "it is still red");
     frame(&mut game, &mut scene);
     assert!(matches!(read_back(&mut game, &canvas).pixel(48, 32), [0, 100..=255, 0, _]));
+}
+
+#[test]
+#[cfg(feature = "shaders")]
+fn a_shader_is_loading_until_its_pipelines_are_ready_and_nothing_is_drawn_plain_meanwhile() {
+    let red = Shader::default().with_code("s", "void surface(inout Surface it, Point at) { it.base_color.gb *= 0; }");
+    let ((mut scene, _, canvas), mut game, red) = (canvas_stage(), game_renderer(&options()), Handle::new(red));
+    let paint = Handle::new(unlit(Vec3::ONE).with(|it| it.custom = Some(ShaderInstance::new(&red))));
+    let swapped = scene.spawn((Transform::at(-2.0, 0.0, 0.0), MeshInstance::new(Mesh::sphere(0.5), unlit(Vec3::Y))));
+    draw_smoothly(&mut game, &mut scene, "the first frame");
+
+    edit(&mut scene, swapped, |it: &mut MeshInstance| it.material = paint.clone());
+    scene.spawn((MeshInstance::new(Mesh::sphere(0.5), &paint),));
+    scene.spawn((Transform::at(2.0, 0.0, 0.0), Sprite::new(&paint, Vec2::ONE)));
+    assert!(
+        !draw_smoothly(&mut game, &mut scene, "the shader") && matches!(red.state(), scoria::LoadState::Loading(_))
+    );
+    let shown = |game: &mut Renderer| {
+        let picture = read_back(game, &canvas);
+        [21, 48, 75].map(|x| picture.pixel(x, 32))
+    };
+    assert_eq!(shown(&mut game), [[0, 255, 0, 255], [0, 0, 0, 255], [0, 0, 0, 255]]);
+    eventually("the shader", || draw_smoothly(&mut game, &mut scene, "compiling").then_some(()));
+    assert!(matches!(red.state(), scoria::LoadState::Ready));
+    assert_eq!(shown(&mut game), [[255, 0, 0, 255]; 3]);
+}
+
+#[test]
+#[cfg(feature = "shaders")]
+fn a_gpu_pass_starts_once_its_shaders_are_ready_and_the_tracer_once_its_own_are_and_no_frame_waits() {
+    use std::sync::Arc;
+    use std::sync::atomic::{AtomicU32, Ordering};
+
+    use scoria::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};
+
+    struct Fill(Arc<AtomicU32>, GpuBuffer<u32>, [Handle<Shader>; 2]);
+    impl GpuPass for Fill {
+        fn shaders(&self) -> &[Handle<Shader>] {
+            &self.2
+        }
+
+        fn compute(&mut self, frame: &mut GpuFrame<'_>) -> scoria::Result {
+            self.1.resize(1);
+            match self.0.fetch_add(1, Ordering::Relaxed) {
+                0 => frame.dispatch("start", &self.2[0], [1; 3], [Argument::buffer("it", &mut self.1)]),
+                _ => Ok(()),
+            }
+        }
+
+        fn draw(&mut self, view: &mut GpuView<'_>) -> scoria::Result {
+            view.draw("fill", &self.2[1], 3, Blend::Add, [Argument::buffer("it", &mut self.1)])
+        }
+    }
+    let start = "layout(local_size_x = 1) in; PARAMS { OUT(uint) it; } params; void main() { params.it.at[0] = 1; }";
+    let fill = "PARAMS { IN(uint) it; } params;
+        #ifdef VERTEX
+        void main() { gl_Position = vec4(vec2(gl_VertexIndex & 1, gl_VertexIndex >> 1) * 4.0 - 1.0, 1.0, 1.0); }
+        #else
+        layout(location = 0) out vec4 color;
+        void main() { color = vec4(0, params.it.at[0], 0, 0); }
+        #endif";
+    let ((mut scene, camera, canvas), mut game, calls) =
+        (canvas_stage(), game_renderer(&options()), Arc::<AtomicU32>::default());
+    draw_smoothly(&mut game, &mut scene, "the first frame");
+    let (shaders, own) = ([start, fill].map(|it| Handle::new(Shader::default().with_code("own", it))), calls.clone());
+    scene
+        .resources
+        .get_mut_or_default::<GpuPasses>()
+        .add(move |_| Fill(own.clone(), GpuBuffer::default(), shaders.clone()));
+    assert!(!draw_smoothly(&mut game, &mut scene, "the pass") && calls.load(Ordering::Relaxed) == 0);
+    eventually("the pass", || draw_smoothly(&mut game, &mut scene, "the pass").then_some(()));
+    assert_eq!(read_back(&mut game, &canvas).pixel(48, 32), [0, 255, 0, 255]);
+
+    scene.resources.remove::<GpuPasses>();
+    scene.spawn((MeshInstance::new(Mesh::sphere(1.0), numbered_material(0)),));
+    set(&mut scene, camera, Effects::NONE.with(|it| it.tracing = Some(Tracing::new(1))));
+    eventually("the tracer", || {
+        draw_smoothly(&mut game, &mut scene, "the tracer");
+        game.stats().unwrap().passes.iter().any(|it| it.name == "path tracer: resolve").then_some(())
+    });
 }

@@ -28,6 +28,10 @@ struct Columns<C> {
 impl<C: FnMut(&mut GpuFrame<'_>, &mut GpuBuffer<u32>) -> scoria::Result + Send + Sync + 'static> GpuPass
     for Columns<C>
 {
+    fn shaders(&self) -> &[Handle<Shader>] {
+        std::slice::from_ref(&self.show)
+    }
+
     fn compute(&mut self, frame: &mut GpuFrame<'_>) -> scoria::Result {
         self.numbers.resize(8);
         (self.compute)(frame, &mut self.numbers)

@@ -28,13 +28,13 @@ fn busy_scene(count: usize) -> (Scene, Entity) {
 fn warm_frame(count: usize) -> (Stats, u64) {
     let (mut renderer, (mut scene, pivot)) = (renderer(), busy_scene(count));
     renderer.settings.specks = Some(false);
-    let mut frames = (0..24u8).map(|frame| {
+    let mut frames = (0..36u8).map(|frame| {
         set(&mut scene, pivot, Transform::IDENTITY.with_rotation(Quat::from_rotation_y(0.01 * f32::from(frame))));
         scene.time().advance(1.0 / 60.0);
         let allocations = allocation_counter::measure(|| _ = renderer.draw(&mut scene, SIZE).unwrap()).count_total;
         (renderer.stats().unwrap(), allocations)
     });
-    let (warm, mut most) = frames.nth(12).unwrap();
+    let (warm, mut most) = frames.nth(24).unwrap();
     for (stats, allocations) in frames {
         assert_eq!((stats.gpu_objects_made, stats.draw_calls), (warm.gpu_objects_made, warm.draw_calls));
         most = most.max(allocations);

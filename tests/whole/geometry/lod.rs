@@ -155,3 +155,37 @@ fn a_seam_whose_sides_differ_by_rounding_is_no_border() {
     });
     assert!(exact.len() > 4 && exact == nudged, "{exact:?} and {nudged:?}");
 }
+
+#[test]
+fn a_body_stays_under_its_clothes_in_one_mesh_or_two() {
+    let (mut renderer, ball) = (renderer(), Mesh::sphere(1.0));
+    let layers = [(1.0, 0.0, Vec4::new(1.0, 0.0, 0.0, 1.0)), (1.012, 0.7, Vec4::new(0.0, 1.0, 0.0, 1.0))].map(
+        |(radius, turn, color)| {
+            let positions: Vec<Vec3> = ball.positions().iter().map(|it| it.rotate_x(turn) * radius).collect();
+            (positions, vec![color; ball.positions().len()], ball.indices().to_vec())
+        },
+    );
+    let count = ball.positions().len() as u32;
+    let [(a, b, c), (d, e, f)] = layers.clone();
+    let joined = ([a, d].concat(), [b, e].concat(), c.into_iter().chain(f.into_iter().map(|it| it + count)).collect());
+    for meshes in [layers.to_vec(), vec![joined]] {
+        let mut doc = crate::glb::Doc::new();
+        doc.add("materials", serde_json::json!({"extensions": {"KHR_materials_unlit": {}}}));
+        for (positions, colors, indices) in meshes {
+            let attributes = serde_json::json!({"POSITION": doc.floats(&positions), "COLOR_0": doc.floats(&colors)});
+            let primitive = serde_json::json!({"attributes": attributes, "indices": doc.accessor(&indices, "SCALAR", 5125), "material": 0});
+            let mesh = doc.add("meshes", serde_json::json!({"primitives": [primitive]}));
+            doc.root(serde_json::json!({"mesh": mesh}));
+        }
+        let (mut scene, camera) = stage();
+        scene.spawn((Model::new(doc.load().unwrap()),));
+        for distance in [3.0, 5.0, 8.0, 12.0] {
+            set(&mut scene, camera, Transform::at(0.0, 0.0, distance));
+            let picture = renderer.capture(&mut scene, [128, 128]).unwrap();
+            let red = picture.pixels().iter().filter(|it| it[0] > 128).count();
+            assert!(red * 200 <= lit_pixels(&picture), "{red} at {distance} m");
+        }
+        let triangles = renderer.stats().unwrap().triangles_drawn;
+        assert!(triangles < 1024, "{triangles}");
+    }
+}

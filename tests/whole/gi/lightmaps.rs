@@ -147,3 +147,27 @@ fn what_animation_moves_is_left_out_and_an_edited_mesh_drops_its_lightmap_and_it
     scene.world.entry(ground).unwrap().remove_component::<Lightmap>();
     assert!(assert_shows(&mut scene, 0.4) < held);
 }
+
+#[test]
+fn a_lightmap_finer_than_a_pixel_shows_its_mean() {
+    let mut chart = Chart::new();
+    chart.scene.spawn((MeshInstance::new(tiles(&[[-2.5, -2.5, 2.5, 2.5]]), matte()),));
+    // Slats on the floor, which hide the sky from half of it, and are then taken away.
+    let slats: Vec<[f32; 4]> = (-25..25).map(|it| [it as f32 / 10.0, -3.0, it as f32 / 10.0 + 0.05, 3.0]).collect();
+    let slats = chart.scene.spawn((
+        Transform::at(0.0, 0.0, 0.005),
+        MeshInstance::new(tiles(&slats), diffuse(Vec3::ZERO).with(|it| it.double_sided = true)),
+    ));
+    chart.scene.environment().ambient = Vec3::ONE;
+    let settings = LightmapSettings::default()
+        .with(|it| (it.density, it.tracing) = (Some(60.0), Tracing::new(2).with(|it| it.denoise = false)));
+    chart.renderer.bake_lightmaps(&mut chart.scene, &settings, |_| {}).unwrap();
+    set(&mut chart.scene, slats, Visibility::Hidden);
+    let mut spread = |side: u32| {
+        let picture = chart.renderer.capture_linear(&mut chart.scene, [side; 2]).unwrap();
+        let mean = mean_luminance(&picture);
+        picture.pixels().iter().map(|it| (luminance(it) - mean).abs()).sum::<f32>() / (side * side) as f32 / mean
+    };
+    let [near, far] = [400, 23].map(&mut spread);
+    assert!(near > 0.4 && far < 0.3 * near, "{near} and {far}");
+}

@@ -106,3 +106,79 @@ fn a_rough_floor_takes_next_to_no_light_from_the_sky_beneath_it() {
         assert!((got - 1.0).abs() < 0.1, "{roughness}, from {height} m up: {got}");
     }
 }
+
+/// A ball shows every angle. The sky is a warm glow from one side over a dim ground.
+#[test]
+fn every_layer_under_a_sky_is_near_the_path_tracers_at_every_angle_and_roughness() {
+    let texel = |it: u32| {
+        let (around, down) = ((it % 64) as f32 * TAU / 64.0, ((it / 64) as f32 + 0.5) * PI / 32.0);
+        let way = vec3(around.cos() * down.sin(), down.cos(), around.sin() * down.sin());
+        Vec3::splat(0.25 + 0.15 * way.y + 2.0 * way.dot(vec3(-0.6, 0.6, -0.5)).max(0.0).powi(4)).extend(1.0)
+    };
+    let sky = Sky::Image(Texture::from_linear([64, 32], &(0..64 * 32).map(texel).collect::<Vec<_>>()).unwrap().into());
+    type Finish = fn(&mut Material);
+    let finishes: [(&str, Finish); 7] = [
+        ("dielectric", |it| it.base_color *= 0.2),
+        ("metal", |it| it.metallic = 1.0),
+        ("specular", |it| (it.base_color, it.ior) = (Vec3::ZERO, 2.4)),
+        ("clear coat", |it| {
+            (it.base_color, it.clearcoat, it.clearcoat_roughness) = (Vec3::splat(0.05), 1.0, it.roughness)
+        }),
+        ("sheen", |it| {
+            (it.base_color, it.sheen_color, it.sheen_roughness) = (Vec3::splat(0.05), Vec3::ONE, it.roughness)
+        }),
+        ("iridescence", |it| (it.metallic, it.iridescence) = (1.0, 1.0)),
+        ("anisotropy", |it| (it.metallic, it.anisotropy) = (1.0, 0.7)),
+    ];
+    let (mut renderer, mut worst) = (renderer(), Vec::new());
+    for ((what, finish), roughness) in
+        finishes.into_iter().flat_map(|it| [0.2, 0.5, 0.9].map(|roughness| (it, roughness)))
+    {
+        let mut scene = Scene::new();
+        let camera = scene.spawn((Transform::at(0.0, 0.0, 5.0), Camera::orthographic(2.0)));
+        scene
+            .spawn((MeshInstance::new(Mesh::sphere(1.0), Material::default().with_roughness(roughness).with(finish)),));
+        scene.environment().sky = sky.clone();
+        let pictures = [
+            rasterised(&mut renderer, (&mut scene, camera), [48; 2]),
+            traced(&mut renderer, (&mut scene, camera), [48; 2], 48),
+        ];
+        // Three rings, from head on to grazing, each in eight parts.
+        let [got, wanted] = pictures.map(|picture| {
+            let mut sums = [0.0; 24];
+            for (index, pixel) in picture.pixels().iter().enumerate() {
+                let at = vec2((index % 48) as f32 - 23.5, (index / 48) as f32 - 23.5) / 24.0;
+                if let Some(ring) = [0.5, 0.8, 0.95].iter().position(|it| at.length() < *it) {
+                    sums[8 * ring + ((at.to_angle() / TAU + 0.5) * 7.999) as usize] += luminance(pixel);
+                }
+            }
+            sums
+        });
+        let errors = [0, 8, 16].map(|ring| {
+            (ring..ring + 8).map(|it| (got[it] - wanted[it]).abs()).sum::<f32>()
+                / wanted[ring..ring + 8].iter().sum::<f32>()
+        });
+        println!("{what} at {roughness}: {errors:.2?}");
+        worst.extend(errors.iter().any(|it| *it > 0.12).then_some((what, roughness, errors)));
+    }
+    assert!(worst.is_empty(), "{worst:.2?}");
+}
+
+#[test]
+fn a_leaf_passes_its_share_of_the_light_behind_it_as_the_path_tracer_has_it() {
+    let ((mut scene, camera), mut renderer) = (stage(), renderer());
+    let leaf = Material::new(Vec3::X).with(|it| {
+        (it.diffuse_transmission, it.diffuse_transmission_color, it.specular, it.double_sided) =
+            (0.6, vec3(0.0, 0.5, 1.0), 0.0, true)
+    });
+    scene.spawn((upright(), MeshInstance::new(Mesh::plane(Vec2::splat(20.0)), leaf)));
+    scene.spawn((Transform::at(0.0, 3.0, -4.0).looking_at(Vec3::ZERO), Light::sun(PI).with_shadows()));
+    scene.environment().ambient = Vec3::splat(0.25);
+    let wanted = vec3(0.4 * 0.25, 0.0, 0.0) + vec3(0.0, 0.5, 1.0) * 0.6 * (0.25 + 0.8);
+    for picture in [
+        rasterised(&mut renderer, (&mut scene, camera), [16; 2]),
+        traced(&mut renderer, (&mut scene, camera), [16; 2], 64),
+    ] {
+        assert_near(picture.pixels().iter().map(|it| Vec3::from_slice(it)).sum::<Vec3>() / 256.0, wanted, 0.01);
+    }
+}

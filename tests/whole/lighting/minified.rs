@@ -59,3 +59,39 @@ fn bumps_smaller_than_a_pixel_are_roughness_and_a_smooth_map_adds_none() {
     assert!((0.75..1.25).contains(&ratio), "{ratio}");
     assert!((radiance(0.0, 2.0) / radiance(0.0, 160.0) - 1.0).abs() < 1e-3);
 }
+
+#[test]
+fn clear_texels_lend_no_colour_near_or_far_unless_alpha_means_something_else() {
+    let texel =
+        |it: u32| if (it % SIDE / 3 + it / SIDE / 5).is_multiple_of(3) { [0, 255, 0, 255] } else { [255, 0, 0, 0] };
+    let (mut chart, texture) =
+        (Chart::new(), Texture::new([SIDE; 2], Encoding::Srgb, (0..SIDE * SIDE).flat_map(texel).collect()).unwrap());
+    for (mode, wanted) in [
+        (AlphaMode::Blend, Vec3::Y / 3.0),
+        (AlphaMode::Mask(0.5), Vec3::Y / 3.0),
+        (AlphaMode::Opaque, vec3(2.0, 1.0, 0.0) / 3.0),
+    ] {
+        for pixels in [1900.0, 190.0, 19.0] {
+            let material = unlit(Vec3::ONE).with(|it| it.alpha_mode = mode);
+            let entity = sheet(&mut chart, material, MapKind::BaseColor, texture.clone(), pixels);
+            let mean = chart.all().iter().map(|it| it.1).sum::<Vec3>() / (160.0 * 160.0);
+            assert!(mean.distance(wanted) < 0.06 && (mean.x < 1e-3) == (wanted.x == 0.0), "{mode:?}, {pixels}: {mean}");
+            chart.scene.despawn(entity);
+        }
+    }
+}
+
+#[test]
+fn an_edit_of_a_texture_reaches_a_material_that_is_cut_out() {
+    let flag = |color: [u8; 4]| Texture::new([2, 1], Encoding::Srgb, [color, [9, 9, 9, 0]].concat()).unwrap();
+    let (mut chart, texture) = (Chart::new(), Handle::new(Texture::default()));
+    let material = unlit(Vec3::ONE)
+        .with_map(MapKind::BaseColor, Map::new(&texture))
+        .with(|it| it.alpha_mode = AlphaMode::Mask(0.5));
+    chart.scene.spawn((upright(), MeshInstance::new(Mesh::plane(Vec2::splat(4.0)), material)));
+    assert_near(chart.all()[40].1, Vec3::ONE, 1e-3);
+    for (color, wanted) in [([255, 0, 0, 255], Vec3::X), ([0, 0, 255, 255], Vec3::Z)] {
+        texture.set(flag(color));
+        assert_near(chart.all()[40].1, wanted, 1e-3);
+    }
+}

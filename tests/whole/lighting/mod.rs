@@ -5,7 +5,8 @@ mod materials;
 mod minified;
 mod shadows;
 mod sky;
-mod transparency;
+mod tint;
+pub(crate) mod transparency;
 
 use std::f32::consts::PI;
 

@@ -3,6 +3,7 @@
 use scoria::Picture;
 use scoria::prelude::*;
 
+use super::transparency::glass;
 use crate::figure::Figure;
 use crate::support::*;
 
@@ -164,7 +165,7 @@ struct Restless {
     lights: Vec<Entity>,
     things: Vec<Entity>,
     meshes: [Handle<Mesh>; 2],
-    materials: [Handle<Material>; 2],
+    materials: [Handle<Material>; 4],
 }
 
 impl Restless {
@@ -188,7 +189,9 @@ impl Restless {
             Animator::playing(Play::clip("Walk").with_repeat(Repeat::Once)),
         ));
         let meshes = [Mesh::cuboid(Vec3::ONE), Mesh::torus(0.8, 0.2).optimized()].map(Handle::new);
-        let materials = [matte(), holed()].map(Handle::new);
+        let materials =
+            [matte(), holed(), glass(vec3(0.9, 0.4, 0.2)), holed().with(|it| it.alpha_mode = AlphaMode::Blend)]
+                .map(Handle::new);
         let mut it =
             Self { scene, rng: fastrand::Rng::with_seed(5), camera, lights, things: Vec::new(), meshes, materials };
         (0..25).for_each(|_| it.add());
@@ -197,7 +200,7 @@ impl Restless {
 
     fn add(&mut self) {
         let place = Transform::from_translation(within(&mut self.rng, vec3(9.0, 1.0, 9.0)) + Vec3::Y * 1.5);
-        let thing = MeshInstance::new(&self.meshes[self.rng.usize(..2)], &self.materials[self.rng.usize(..2)]);
+        let thing = MeshInstance::new(&self.meshes[self.rng.usize(..2)], &self.materials[self.rng.usize(..4)]);
         self.things.push(self.scene.spawn((place, thing.with_draw_distance(10.0 + 20.0 * self.rng.f32()))));
     }
 
@@ -212,7 +215,8 @@ impl Restless {
                 *it = Transform::from_translation(it.translation + way).looking_at(Vec3::ZERO)
             });
         }
-        match rng.u8(..24) {
+        // For a while only a few things move, and the cache looks at those alone.
+        match if (70..100).contains(&(frame % 100)) { [0, 5, 9, 10, 15, 23][rng.usize(..6)] } else { rng.u8(..24) } {
             0..5 => edit(scene, thing, |it: &mut Transform| it.translation += nudge),
             5..7 => edit(scene, thing, |it: &mut Transform| it.rotation *= Quat::from_scaled_axis(nudge)),
             7 => edit(scene, light, |it: &mut Transform| {
@@ -228,6 +232,7 @@ impl Restless {
             13 => _ = scene.despawn(things.swap_remove(rng.usize(..things.len()))),
             14 => _ = scene.despawn(things.pop().unwrap()),
             15..17 => self.add(),
+            17 => set(scene, thing, Tint::faded(rng.f32() * 1.5)),
             _ => {}
         }
     }
@@ -301,4 +306,93 @@ fn past_the_budget_shadows_fade_without_popping() {
     }
     assert!(range[0] < 0.01 && range[1] > 0.25, "{range:?}");
     assert_eq!(renderer.stats().map(|it| [it.lights_shadowed, it.lights_past_budget]).unwrap(), [2, 7]);
+}
+
+#[test]
+fn one_mover_among_many_costs_few_passes() {
+    let ((mut scene, _, cube), mut renderer) = (lamps(16), renderer());
+    // So many casters and maps take several batches.
+    let speck = MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte());
+    scene.world.extend((0..40_000).map(|it| (Transform::at(it as f32, -50.0, 0.0), speck.clone())));
+    let mut culls = |scene: &mut Scene| {
+        edit(scene, cube, |it: &mut Transform| it.translation.x += 0.01);
+        renderer.draw(scene, [64, 64]).unwrap();
+        renderer.stats().unwrap().passes.iter().filter(|it| it.name == "shadows: cull").count()
+    };
+    let all: Vec<usize> = (0..16).map(|_| culls(&mut scene)).collect();
+    assert!(all[3] >= 8 && all[15] == 1, "{all:?}");
+}
+
+/// The share of a sun that reaches the middle of a floor, from straight above.
+fn sunlight(change: impl Fn(&mut Scene)) -> Vec3 {
+    let mut scene = Scene::new();
+    floor(&mut scene, 40.0);
+    scene.spawn(overhead(Vec3::Y * 3.0, 2.0));
+    scene.spawn((overhead(Vec3::Y, 1.0).0, Light::sun(std::f32::consts::PI / 0.8).with_shadows()));
+    change(&mut scene);
+    let mut renderer = renderer();
+    renderer.capture(&mut scene, [8, 8]).unwrap();
+    scene.time().advance(0.1);
+    rgb(&renderer.capture_linear(&mut scene, [33, 33]).unwrap(), 16, 16)
+}
+
+#[test]
+fn glass_veils_fades_and_particles_cast_tinted_and_partial_shadows_on_what_is_behind_them_alone() {
+    let sheet = |scene: &mut Scene, height: f32, material: Material| {
+        scene.spawn((Transform::at(0.0, height, 0.0), MeshInstance::new(Mesh::plane(Vec2::splat(4.0)), material)))
+    };
+    let (tint, veil) = (vec3(0.9, 0.4, 0.1), matte().with(|it| it.alpha = 0.4));
+    assert_near(sunlight(|it| _ = sheet(it, 5.0, glass(tint))), tint * 0.96, 0.015);
+    assert_near(
+        sunlight(|it| _ = [sheet(it, 5.0, glass(tint)), sheet(it, 6.0, veil.clone())]),
+        tint * 0.96 * 0.6,
+        0.015,
+    );
+    // One in the cellar takes nothing, with another above or without.
+    assert_near(sunlight(|it| _ = sheet(it, -1.0, glass(tint))), Vec3::ONE, 0.005);
+    assert_near(
+        sunlight(|it| _ = [sheet(it, -1.0, glass(tint)), sheet(it, 6.0, veil.clone())]),
+        Vec3::splat(0.6),
+        0.015,
+    );
+    // Nor does a veil shade itself.
+    assert_near(sunlight(|it| _ = sheet(it, 1.0, veil.clone())), Vec3::splat(0.4 + 0.6 * 0.6), 0.015);
+    let ghost = (Transform::at(0.0, 6.0, 0.0), MeshInstance::new(Mesh::sphere(1.0), matte()), Tint::faded(0.7));
+    assert_near(sunlight(|it| _ = it.spawn(ghost.clone())), Vec3::splat(0.3), 0.015);
+    for (casts_shadows, wanted) in [(true, 0.6 * 0.6), (false, 1.0)] {
+        let smoke = Emitter::new(veil.clone(), 8).with(|it| {
+            (it.rate, it.speed, it.size, it.opacity) = (0.0, [0.0; 2], 2.0.into(), 1.0.into());
+            (it.bursts, it.casts_shadows) = (vec![Burst::new(2)], casts_shadows);
+        });
+        assert_near(
+            sunlight(|it| _ = it.spawn((Transform::at(0.0, 6.0, 0.0), smoke.clone()))),
+            Vec3::splat(wanted),
+            0.015,
+        );
+    }
+}
+
+#[test]
+fn a_suns_shadows_reach_as_far_as_the_camera_sees_and_stay_sharp_near_it() {
+    let mut near = None;
+    for distance in [20.0, 300.0, 2000.0, 30_000.0] {
+        let (mut scene, camera) = stage();
+        set(&mut scene, camera, Transform::IDENTITY);
+        scene.spawn((Transform::at(-2.0, 0.0, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
+        // A wall in each half of the picture, and beside the view a roof that shades its middle.
+        for (distance, side) in [(distance, 1.0), (3.0, -1.0)] {
+            let middle = vec3(0.0, 0.25 * side, -1.0) * distance;
+            for (at, size) in [(middle, vec2(2.0, 0.4)), (middle + vec3(-1.0, 0.0, 0.5) * distance, vec2(0.3, 0.4))] {
+                scene.spawn((
+                    Transform { translation: at, ..upright() },
+                    MeshInstance::new(Mesh::plane(size * distance), matte()),
+                ));
+            }
+        }
+        let shares = lit_share(&mut renderer(), &mut scene, [300, 200]);
+        assert!(shares[46 * 300 + 150] < 0.02 && shares[46 * 300 + 240] > 0.98, "at {distance} m");
+        let row = &shares[154 * 300..155 * 300];
+        assert!(row[150] < 0.02 && row.iter().filter(|it| (0.05..0.95).contains(*it)).count() < 12);
+        assert_eq!(*near.get_or_insert_with(|| row.to_vec()), row);
+    }
 }

@@ -5,17 +5,21 @@ use scoria::{Filter, Topology};
 
 use crate::support::*;
 
-fn pane(scene: &mut Scene, z: f32, material: Material) -> Entity {
+pub(super) fn pane(scene: &mut Scene, z: f32, material: Material) -> Entity {
     let place = Transform { translation: Vec3::Z * z, ..upright() };
     scene.spawn((place, MeshInstance::new(Mesh::plane(Vec2::splat(3.0)), material)))
 }
 
-fn veil(color: Vec3, alpha: f32) -> Material {
+pub(super) fn veil(color: Vec3, alpha: f32) -> Material {
     unlit(color).with(|it| (it.alpha, it.alpha_mode) = (alpha, AlphaMode::Blend))
 }
 
+pub(crate) fn glass(tint: Vec3) -> Material {
+    Material::new(tint).with_roughness(0.0).with(|it| it.transmission = 1.0)
+}
+
 #[track_caller]
-fn assert_middle(renderer: &mut Renderer, scene: &mut Scene, wanted: Vec3) {
+pub(super) fn assert_middle(renderer: &mut Renderer, scene: &mut Scene, wanted: Vec3) {
     let got = Vec3::from_slice(&renderer.capture_linear(scene, [33, 33]).unwrap().pixel(16, 16));
     assert!(got.abs_diff_eq(wanted, 0.01), "{got} is not {wanted}");
 }
@@ -195,4 +199,55 @@ fn an_unlit_sprite_looks_the_same_by_the_short_path() {
         renderer.capture(&mut scene, SIZE).unwrap()
     });
     assert_alike(&got, &wanted, 1, 0);
+}
+
+#[test]
+fn any_number_of_panes_tint_in_turn_with_veils_between_them() {
+    let (mut renderer, mut rng) = (renderer(), fastrand::Rng::with_seed(7));
+    for count in [2, 3, 6] {
+        let ((mut scene, _), mut wanted, mut layers) = (stage(), Vec3::ONE, Vec::new());
+        for index in 0..count {
+            let tint = within(&mut rng, Vec3::splat(0.25)) + 0.75;
+            wanted *= tint * 0.96;
+            layers.push((index as f32 * 0.4, glass(tint)));
+            // Those in the tail are drawn before any veil.
+            if index + 3 >= count {
+                wanted = wanted.lerp(Vec3::AXES[index % 3], 0.3);
+                layers.push((index as f32 * 0.4 + 0.2, veil(Vec3::AXES[index % 3], 0.3)));
+            }
+        }
+        rng.shuffle(&mut layers);
+        layers.into_iter().for_each(|(z, material)| _ = pane(&mut scene, z, material));
+        pane(&mut scene, -1.0, unlit(Vec3::ONE));
+        assert_middle(&mut renderer, &mut scene, wanted);
+    }
+}
+
+#[test]
+fn a_thin_ball_has_two_walls_and_a_volume_is_seen_through_once() {
+    for (thickness, walls) in [(0.0, 2), (1.0, 1)] {
+        let ((mut scene, _), tint) = (stage(), vec3(0.9, 0.6, 0.3));
+        let ball = glass(tint).with(|it| (it.double_sided, it.thickness) = (true, thickness));
+        scene.spawn((MeshInstance::new(Mesh::sphere(1.0), ball),));
+        pane(&mut scene, -2.0, unlit(Vec3::ONE));
+        assert_middle(&mut renderer(), &mut scene, (tint * 0.96).powf(walls as f32));
+    }
+}
+
+#[test]
+fn each_layer_is_fogged_once() {
+    let ((mut scene, _), fog, tint) = (stage(), vec3(0.2, 0.5, 0.8), vec3(0.9, 0.3, 0.6));
+    scene.environment().fog = Some(Fog::new(fog, 0.15));
+    let through_a_metre = |light: Vec3| fog.lerp(light, (-0.15f32).exp());
+    let mut wanted = Vec3::ONE;
+    pane(&mut scene, -1.0, unlit(Vec3::ONE));
+    for z in [0.0, 1.0, 2.0, 3.0] {
+        pane(&mut scene, z, if z == 2.0 { veil(Vec3::X, 0.4) } else { glass(tint) });
+        wanted =
+            if z == 2.0 { through_a_metre(wanted).lerp(Vec3::X, 0.4) } else { through_a_metre(wanted) * tint * 0.96 };
+        if z != 1.0 {
+            let eye = (z as u32..5).fold(wanted, |light, _| through_a_metre(light));
+            assert_middle(&mut renderer(), &mut scene, eye);
+        }
+    }
 }

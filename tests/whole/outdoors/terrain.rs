@@ -494,3 +494,36 @@ fn values_that_make_no_sense_draw_nothing_wrong() {
     set(&mut scene, ground, flat([2, 2], 1.0).with(|it| it.layers = vec![TerrainLayer::new(matte(), 1.0); 257]));
     assert!(renderer.capture(&mut scene, SIZE).err().unwrap().to_string().contains("256 layers"));
 }
+
+#[test]
+fn no_background_shows_between_terrains_that_meet() {
+    let ((mut scene, camera), mut renderer, mut rng) = (sunlit_stage(), renderer(), Rng::with_seed(2));
+    // One is rough further in, so the two take different levels.
+    for (first, roughness) in [(-128.0, 0.0), (0.0, 3.0)] {
+        let height = |at: Vec2| {
+            (at.y * 0.9).sin() + 2.0 * (at.y * 0.21).sin() + roughness * (at.x / 8.0).min(1.0) * (at.x * 1.3).sin()
+        };
+        let tile = Terrain::new(HeightMap::from_fn([129, 129], height).unwrap(), 1.0, 1.0);
+        scene.spawn((Transform::at(first + 64.0, 0.0, 0.0), tile));
+    }
+    (scene.environment().background, renderer.settings.lod_error) = (Background::Transparent, 4.0);
+    for view in 0..24 {
+        let way = vec3(if view % 2 == 0 { 1.0 } else { -1.0 }, 0.8 + rng.f32(), rng.f32() - 0.5);
+        set(&mut scene, camera, Transform::from_translation(way * (40.0 + 200.0 * rng.f32())).looking_at(Vec3::ZERO));
+        let picture = renderer.capture(&mut scene, [128, 128]).unwrap();
+        assert!((56..72).all(|y| (56..72).all(|x| picture.pixel(x, y)[3] == 255)), "view {view}");
+    }
+}
+
+#[test]
+fn a_splat_map_finer_than_a_pixel_shows_its_mean_and_follows_a_stroke() {
+    let splat = SplatMap::from_fn([1025, 1025], |at| [(u8::from(at.x % 5.0 < 2.0), 1.0)]).unwrap();
+    let (mut scene, entity) = from_above(painted(flat([3, 3], 32.0), [light(Vec3::X), light(Vec3::Y)], splat), 60);
+    let mut renderer = renderer();
+    let picture = renderer.capture_linear(&mut scene, [60, 60]).unwrap();
+    (0..60).for_each(|x| assert_near(rgb(&picture, x, 30), vec3(0.6, 0.4, 0.0), 0.03));
+    edit(&mut scene, entity, |it: &mut Terrain| it.paint(Vec2::ZERO, 10.0, 1, 1.0));
+    let picture = renderer.capture_linear(&mut scene, [60, 60]).unwrap();
+    assert_near(rgb(&picture, 30, 30), Vec3::Y, 0.05);
+    assert_near(rgb(&picture, 5, 30), vec3(0.6, 0.4, 0.0), 0.03);
+}

@@ -222,3 +222,27 @@ fn adding_water_and_terrain_again_and_again_leaves_gpu_memory_flat() {
     scene.despawn(land);
     assert_eq!(memory_when_settled(&mut renderer, &mut scene), empty);
 }
+
+#[test]
+fn what_is_blended_or_glass_shows_under_it_as_an_opaque_thing_at_that_depth_does() {
+    let absorption = vec3(0.5, 0.1, 0.02);
+    // From above, and from within.
+    for level in [0.0, 22.0] {
+        let shown = |sheet: Option<Material>| {
+            let (mut scene, camera) = stage();
+            scene.environment().ambient = Vec3::splat(0.5);
+            scene.spawn((
+                Transform::at(0.0, level, 0.0),
+                still().with(|it| (it.absorption, it.color) = (absorption, Vec3::splat(0.2))),
+            ));
+            bed(&mut scene, 4.0, unlit(Vec3::Y));
+            sheet.into_iter().for_each(|it| bed(&mut scene, 1.0, it));
+            seen(&mut scene, camera, 0.0)
+        };
+        let (bare, [solid, black]) = (shown(None), [Vec3::ONE, Vec3::ZERO].map(|it| shown(Some(unlit(it)))));
+        assert!(solid.distance(bare) > 0.1);
+        assert_near(shown(Some(unlit(Vec3::ONE).with(|it| it.alpha = 0.6))), bare.lerp(solid, 0.6), 0.005);
+        let tinted = crate::lighting::transparency::glass(Vec3::splat(0.5)).with(|it| it.specular = 0.0);
+        assert_near(shown(Some(tinted)), bare.lerp(black, 0.5), 0.005);
+    }
+}

@@ -245,3 +245,80 @@ fn a_scrolling_texture_is_as_sharp_as_one_whose_mesh_moves() {
     });
     assert!(errors[0] < 1.15 * errors[1], "{errors:?}");
 }
+
+#[test]
+fn multisampling_smooths_the_edges_of_a_mask() {
+    let (mut scene, camera) = backed_stage();
+    let alpha = |it: u32| (127.5 + 127.5 * ((it % 32) as f32 * 0.785).sin() * ((it / 32) as f32 * 0.589).sin()) as u8;
+    let map = Map::new(
+        Texture::new([32, 32], Encoding::Srgb, (0..1024).flat_map(|it| [255, 255, 255, alpha(it)]).collect()).unwrap(),
+    );
+    let leaves = unlit(Vec3::ONE).with_map(MapKind::BaseColor, map).with(|it| it.alpha_mode = AlphaMode::Mask(0.6));
+    scene.spawn((rolled(0.2), MeshInstance::new(Mesh::plane(Vec2::splat(9.0)), leaves)));
+    let wanted = supersampled(&mut scene, camera);
+    let [none, multisampled] = [AntiAliasing::None, AntiAliasing::Msaa4]
+        .map(|kind| error(&settled(&mut scene, camera, Effects::NONE.with(|it| it.anti_aliasing = kind), 1), &wanted));
+    assert!(multisampled < 0.5 * none, "{multisampled} and {none}");
+}
+
+fn speckled(seed: u64) -> Map {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    Map::new(
+        Texture::new(
+            [48, 48],
+            Encoding::Srgb,
+            (0..48 * 48).flat_map(|_| [rng.u8(..), rng.u8(..), rng.u8(..), 255]).collect(),
+        )
+        .unwrap(),
+    )
+}
+
+/// The error after 24 frames in which `slide` is given the metres to move by.
+fn error_in_motion(scene: &mut Scene, camera: Entity, slide: impl Fn(&mut Scene, f32)) -> f32 {
+    let mut renderer = renderer();
+    set(scene, camera, Effects::default());
+    let frame = |frame: u32| {
+        slide(scene, 0.037 * frame as f32);
+        renderer.capture_linear(scene, SIZE).unwrap()
+    };
+    let last = (0..24).map(frame).collect::<Vec<_>>().pop().unwrap();
+    error(&last, &supersampled(scene, camera))
+}
+
+#[test]
+fn a_pattern_in_motion_is_as_sharp_on_glass_behind_glass_on_a_terrain_and_displaced_as_on_a_mesh() {
+    let sheet = |material: Material| MeshInstance::new(Mesh::plane(Vec2::splat(10.0)), material);
+    let at = |x: f32, z: f32| Transform { translation: vec3(x, 0.0, z), ..upright() };
+    let (pattern, clear) =
+        (unlit(Vec3::ONE).with_map(MapKind::BaseColor, speckled(2)), crate::lighting::transparency::glass(Vec3::ONE));
+    let sliding = |moving: MeshInstance, still: Option<(f32, Material)>| {
+        let (mut scene, camera) = stage();
+        still.into_iter().for_each(|(z, it)| _ = scene.spawn((at(0.0, z), sheet(it))));
+        let entity = scene.spawn((moving,));
+        error_in_motion(&mut scene, camera, |scene, x| set(scene, entity, at(x, 0.0)))
+    };
+    let wanted = sliding(sheet(pattern.clone()), None);
+    let mut errors = vec![
+        sliding(sheet(clear.clone().with_map(MapKind::BaseColor, speckled(2))), Some((-0.2, unlit(Vec3::ONE)))),
+        sliding(sheet(pattern.clone()), Some((0.2, clear))),
+    ];
+
+    let (mut scene, camera) = stage();
+    scene.environment().ambient = Vec3::ONE;
+    let layer = TerrainLayer::new(matte().with_map(MapKind::BaseColor, speckled(2)), 10.0);
+    let ground =
+        Terrain::new(HeightMap::from_fn([3, 3], |_| 0.0).unwrap(), 5.0, 1.0).with_layers([layer], SplatMap::default());
+    let entity = scene.spawn((ground,));
+    errors.push(error_in_motion(&mut scene, camera, |scene, x| set(scene, entity, at(x, 0.0))));
+    #[cfg(feature = "shaders")]
+    {
+        let shader = Shader::default().with_code("slide", "vec3 displace(Vertex at) { return vec3(at.time, 0, 0); }");
+        let (mut scene, camera) = stage();
+        scene.spawn((
+            upright(),
+            sheet(pattern.with(|it| it.custom = Some(ShaderInstance::new(shader.with_displacement(1.0))))),
+        ));
+        errors.push(error_in_motion(&mut scene, camera, |scene, x| scene.time().elapsed = x.into()));
+    }
+    assert!(errors.iter().all(|it| *it < 1.3 * wanted), "{errors:?} against {wanted}");
+}

@@ -53,7 +53,7 @@ const KINDS: u8 = 23;
 pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
     let mut app = App::new("");
     let scene: &mut Scene = &mut app;
-    scene.spawn((Transform::IDENTITY, Interpolated::default()));
+    scene.spawn((Transform::IDENTITY, Interpolated::default(), Tint::new([0.5, 1.0, 0.2]).with(|it| it.opacity = 0.5)));
     let material = Handle::new(matte().with_map(MapKind::BaseColor, stripes(&[[255, 9, 9], [9, 9, 255]])));
     let mesh = Handle::new(Mesh::cuboid(Vec3::ONE));
     let toy = scene.assets().model(Source::bytes("toy.glb", toy().glb())).wait().unwrap();

@@ -120,9 +120,9 @@ impl Graph {
         self.execute()
     }
 
-    /// Whether a pass of this frame so far writes something that outlasts it.
-    pub fn has_lasting_writes(&self) -> bool {
-        self.plan.accesses.iter().any(|it| it.usage.writes() && self.plan.resources[it.resource].persistent)
+    /// How often the passes of this frame so far write something that outlasts it.
+    pub fn lasting_writes(&self) -> usize {
+        self.plan.accesses.iter().filter(|it| it.usage.writes() && self.plan.resources[it.resource].persistent).count()
     }
 
     /// Bytes that the host wrote for the last frame: uploads and shader parameters.

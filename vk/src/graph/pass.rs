@@ -132,8 +132,7 @@ impl Graph {
     pub fn raster_without_targets(&mut self, name: &'static str, size: [u32; 2]) -> Raster<'_> {
         self.plan.add_pass(name, self.commands.len());
         self.commands.push(Command::BeginRendering { colors: SmallVec::new(), depth: None, size });
-        let none = vk::Format::UNDEFINED;
-        Raster { graph: self, targets: Targets::new(none, none, 1, BlendDepthState::Nearest) }
+        Raster { graph: self, targets: Targets::new(&[], vk::Format::UNDEFINED, 1, BlendDepthState::Nearest) }
     }
 
     /// Adds a pass that draws to whole targets of one size: up to four of colour, which blend alike. Clip space has +Y down, and nearer depth is greater.

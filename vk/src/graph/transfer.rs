@@ -10,6 +10,9 @@ use super::record::Command;
 use crate::error::Result;
 use crate::resource::{Buffer, Image, Usage};
 
+/// Less is not worth a buffer of its own.
+const LEAST_BULK_BYTES: usize = 64 << 10;
+
 /// A pass of copies. They run in no order, so none may touch what another writes.
 pub struct Transfer<'a>(&'a mut Graph);
 
@@ -40,6 +43,18 @@ impl Graph {
             .into_iter()
             .for_each(|(texels, level, rows)| _ = pass.copy_to_image(&texels, &mut image.level(level), rows));
         Ok(())
+    }
+
+    /// As [`upload`](Self::upload). Where there is a transfer queue, a large array goes through that into the GPU's own
+    /// memory, while the frame before is still being drawn.
+    pub fn upload_bulk<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<BufferHandle<T>> {
+        if self.flights[0].uploads.is_none() || size_of_val(values) < LEAST_BULK_BYTES {
+            return self.upload(name, values.len(), values.iter().copied());
+        }
+        let (buffer, flight) = (Buffer::shared(self.device(), name, values.len())?, &mut self.flights[0]);
+        flight.uploads.iter_mut().try_for_each(|it| it.fill(&buffer.inner, bytemuck::cast_slice(values)))?;
+        flight.awaits_uploads = true;
+        Ok(self.import(&buffer))
     }
 
     /// Readies images for any shader, of this frame or a later one, to sample by index without declaring it.

@@ -33,6 +33,13 @@ impl<T: Pod> Buffer<T> {
         Self::at(device, name, len, MemoryLocation::GpuToCpu)
     }
 
+    /// One that the transfer queue may write too.
+    pub(crate) fn shared(device: &Arc<Device>, name: &'static str, len: usize) -> Result<Self> {
+        let buffer = RawBuffer::shared(device, name, (len * size_of::<T>()) as u64, &device.adapter.queue_families())?;
+        let block = Block::new(device, name, buffer.requirements(), MemoryLocation::GpuOnly, true)?;
+        Ok(Self { inner: buffer.bind(block)?, len, element: PhantomData })
+    }
+
     fn at(device: &Arc<Device>, name: &'static str, len: usize, location: MemoryLocation) -> Result<Self> {
         let inner = RawBuffer::new(device, name, (len * size_of::<T>()) as u64, location)?;
         Ok(Self { inner, len, element: PhantomData })
@@ -79,11 +86,18 @@ impl RawBuffer {
     }
 
     pub(crate) fn unbound(device: &Arc<Device>, name: &'static str, size: u64) -> Result<Self> {
+        Self::shared(device, name, size, &[])
+    }
+
+    /// Likewise, for all these queue families at once.
+    fn shared(device: &Arc<Device>, name: &'static str, size: u64, families: &[u32]) -> Result<Self> {
         use vk::BufferUsageFlags as Use;
         device.check_allocation(name, size + SLACK)?;
         let shaders = Use::SHADER_DEVICE_ADDRESS | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
         let usage = shaders | Use::INDEX_BUFFER | Use::INDIRECT_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST;
+        let sharing = if families.len() > 1 { vk::SharingMode::CONCURRENT } else { vk::SharingMode::EXCLUSIVE };
         let info = vk::BufferCreateInfo::default().size(size + SLACK).usage(usage);
+        let info = info.sharing_mode(sharing).queue_family_indices(families);
         // SAFETY: the size is neither zero nor past the limit.
         let raw = unsafe { device.raw.create_buffer(&info, None) }.to("create a buffer")?;
         device.raw.name(raw, name);

@@ -10,7 +10,7 @@ use super::ChangeFeed;
 use super::marks::{Marks, SlotMarks, SlotReader};
 use super::tracked::Tracked;
 use crate::ecs::components::Layers;
-use crate::ecs::hierarchy::{Hierarchy, NodeId};
+use crate::ecs::hierarchy::{Hierarchy, NodeId, Scope};
 use crate::ecs::scene::Scene;
 
 /// Follows several tables of a scene by slot.
@@ -111,7 +111,21 @@ impl<'a, T: Component> SlotChanges<'a, T> {
 
     /// The slot among `others` of the nearest stand-in at or above a slot's entity, such as an impostor.
     pub fn stand_in<U: Component>(&self, slot: usize, others: &SlotChanges<'_, U>) -> Option<u32> {
-        others.tracked.slot(self.hierarchy.stand_in(self.tracked.node(slot)?)?).map(|it| it as u32)
+        others.scope_of(self.tracked.node(slot)?, Scope::StandIn)
+    }
+
+    /// Likewise, of the nearest tint.
+    pub fn tint<U: Component>(&self, slot: usize, tints: &SlotChanges<'_, U>) -> Option<u32> {
+        tints.scope_of(self.tracked.node(slot)?, Scope::Tint)
+    }
+
+    /// In a table of tints: the slot of the nearest above that of a slot.
+    pub fn outer_tint(&self, slot: usize) -> Option<u32> {
+        self.scope_of(self.hierarchy.parent(self.tracked.node(slot)?)?, Scope::Tint)
+    }
+
+    fn scope_of(&self, node: NodeId, scope: Scope) -> Option<u32> {
+        self.tracked.slot(self.hierarchy.scope(node, scope)?).map(|it| it as u32)
     }
 
     /// How many slots were filled, emptied, overwritten, hidden or revealed; and which.

@@ -35,7 +35,7 @@ pub struct Camera {
     pub unlit_exposure: f32,
     /// How exposed radiance becomes a colour on screen.
     pub tone_map: ToneMap,
-    /// How far from it suns cast shadows: 100 m by default, and at most 10 km. Less makes them sharper.
+    /// How far from it suns cast shadows: as far as it sees, by default, up to 70 km. Under 100 m, less makes them sharper.
     pub shadow_distance: f32,
     /// 0 by default. Cameras from model files have -1.
     pub priority: i32,
@@ -74,7 +74,7 @@ impl Camera {
             exposure: 1.0,
             unlit_exposure: 1.0,
             tone_map: ToneMap::default(),
-            shadow_distance: 100.0,
+            shadow_distance: f32::INFINITY,
             priority: 0,
             shift: Vec2::ZERO,
             clip_plane: None,

@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, Vec2, Vec3, Vec3A, Vec4};
 
 use super::Mesh;
 use crate::base::{Aabb, Error, Result};
@@ -16,6 +16,8 @@ pub struct Deformable {
     pub joints: Vec<u16>,
     /// Its morph targets.
     pub morphs: Vec<Morph>,
+    /// None, or for each of those what it adds to the first two UV sets and to the colour: `[u₀ v₀ u₁] [v₁ r g] [b a 0]`.
+    pub paints: Vec<Morph>,
     reach: OnceLock<Reach>,
 }
 
@@ -57,6 +59,7 @@ impl Deformable {
             influences: influences.copied().collect(),
             joints: self.joints.clone(),
             morphs: self.morphs.iter().map(morph).collect(),
+            paints: self.paints.iter().map(morph).collect(),
             reach: OnceLock::new(),
         }
     }
@@ -122,6 +125,22 @@ impl Mesh {
         let count = parts.iter().flatten().next().map_or(0, Vec::len);
         let morph = (0..count).map(|vertex| (vertex as u32, at(vertex))).filter(|it| it.1 != [Vec3::ZERO; 3]);
         self.deformable.morphs.push(morph.collect());
+        Ok(self)
+    }
+
+    /// With what the next of its morph targets adds to every vertex's first two UV sets and to its colour.
+    pub(crate) fn with_paint(mut self, uvs: [Option<Vec<Vec2>>; 2], colors: Option<Vec<Vec4>>) -> Result<Self> {
+        let [first, second] = uvs.map(|it| it.map(|it| self.per_vertex("morph offsets", it)).transpose());
+        let (uvs, colors) = ([first?, second?], colors.map(|it| self.per_vertex("morph offsets", it)).transpose()?);
+        let at = |vertex: usize| {
+            let [first, second] = uvs.each_ref().map(|it| it.as_ref().map_or(Vec2::ZERO, |it| it[vertex]));
+            let color = colors.as_ref().map_or(Vec4::ZERO, |it| it[vertex]);
+            [first.extend(second.x), Vec3::new(second.y, color.x, color.y), Vec3::new(color.z, color.w, 0.0)]
+        };
+        let offsets = (0..self.positions.len()).map(|vertex| (vertex as u32, at(vertex)));
+        self.deformable
+            .paints
+            .push(offsets.filter(|it| it.1 != [Vec3::ZERO; 3] && it.1.iter().all(|it| it.is_finite())).collect());
         Ok(self)
     }
 

@@ -1,6 +1,7 @@
 //! Levels of detail, and the order of vertices, through meshoptimizer.
 //!
-//! A level keeps the mesh's open borders, where another may meet it. Foliage is [thinned](super::thinning).
+//! A level keeps the mesh's open borders, where another may meet it. Foliage is [thinned](super::thinning), and
+//! close [layers](super::layers) keep their order.
 
 use glam::Vec3;
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
@@ -24,17 +25,17 @@ const COLOR_WEIGHT: f32 = 0.5;
 const UV_WEIGHT: f32 = 0.5;
 
 /// Where a mesh's vertices are. The two sides of a seam often differ by rounding, which must not make them borders.
-struct Places {
+pub(super) struct Places {
     /// To a grid that is finer than any level's error.
     snapped: Vec<Vec3>,
     /// Equal for vertices at one place.
-    welded: Vec<u32>,
+    pub(super) welded: Vec<u32>,
     /// The mesh's size.
     scale: f32,
 }
 
 impl Places {
-    fn of(positions: &[Vec3]) -> Self {
+    pub(super) fn of(positions: &[Vec3]) -> Self {
         let scale = meshopt::simplify_scale(&adapter(positions));
         let step = (scale.max(1e-12).log2().floor() - 16.0).exp2();
         // Adding zero takes the sign from a negative one.
@@ -73,9 +74,13 @@ impl Mesh {
         let levels: Vec<&mut Vec<u32>> =
             full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
         levels.into_par_iter().for_each(|indices| meshopt::optimize_vertex_cache_in_place(indices, vertices));
+        self.in_order_of_use()
+    }
 
-        // Vertices go in the order of their first use, and unused ones are dropped. A mesh that is posed starts from its
-        // simplest level, so that each level needs only the first so many posed.
+    /// Vertices go in the order of their first use, and unused ones are dropped. A mesh that is posed starts from its
+    /// simplest level, so that each level needs only the first so many posed.
+    pub(super) fn in_order_of_use(mut self) -> Self {
+        let vertices = self.positions.len();
         let mut levels: Vec<&mut Vec<u32>> =
             [&mut self.indices].into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
         if !self.deformable.is_rigid() {
@@ -262,7 +267,7 @@ fn worthwhile(levels: impl IntoIterator<Item = Lod>, mut count: usize, share: f3
 
 /// For each vertex, whether it is on an open edge. Elsewhere, the edges that leave a place and those that reach it have
 /// the same other ends, so hashes of those cancel.
-fn borders(indices: &[u32], welded: &[u32]) -> Vec<bool> {
+pub(super) fn borders(indices: &[u32], welded: &[u32]) -> Vec<bool> {
     let (mut sums, hash) = (vec![0u64; welded.len()], |place: u32| xxh3_64(&place.to_le_bytes()));
     for places in indices.as_chunks::<3>().0.iter().map(|it| it.map(|vertex| welded[vertex as usize])) {
         let hashes = places.map(hash);

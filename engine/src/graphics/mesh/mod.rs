@@ -1,6 +1,8 @@
 //! Triangle meshes, and the component that shows one.
 
 mod deform;
+mod islands;
+mod layers;
 mod lod;
 mod shapes;
 mod stored;
@@ -9,6 +11,7 @@ mod thinning;
 
 pub use deform::Deformable;
 use glam::{Vec2, Vec3, Vec4};
+pub(crate) use layers::keep_apart;
 use serde::{Deserialize, Serialize};
 
 use super::material::Material;
@@ -36,7 +39,7 @@ pub struct MeshInstance {
     /// It is not drawn once its middle is further than this from the camera. Infinite by default.
     #[serde(default = "defaults::infinite")]
     pub draw_distance: f32,
-    /// On by default. Glass, lines and points cast none, and a blended surface casts where it is half opaque or more.
+    /// On by default. Glass and blended surfaces cast tinted and partial ones. Lines and points cast none.
     #[serde(default = "defaults::yes")]
     pub casts_shadows: bool,
     /// On by default.
@@ -199,11 +202,11 @@ impl Mesh {
 
     /// About how much of the GPU's memory it takes.
     pub(crate) fn bytes(&self) -> usize {
-        let Deformable { influences, morphs, .. } = &self.deformable;
+        let Deformable { influences, morphs, paints, .. } = &self.deformable;
         11 * self.indices.len()
             + 28 * self.positions.len()
             + 4 * influences.len()
-            + 24 * morphs.iter().map(Vec::len).sum::<usize>()
+            + 24 * morphs.iter().chain(paints).map(Vec::len).sum::<usize>()
     }
 
     /// These vertices, with indices into them.

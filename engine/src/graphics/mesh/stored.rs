@@ -23,17 +23,21 @@ pub(super) struct Stored {
     joints: Vec<u16>,
     influences: Packed<[u16; 2]>,
     /// For each target, its vertices and their offsets.
-    morphs: Vec<(Packed<u32>, Packed<[Vec3; 3]>)>,
+    morphs: Vec<StoredMorph>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    paints: Vec<StoredMorph>,
 }
+
+type StoredMorph = (Packed<u32>, Packed<[Vec3; 3]>);
 
 impl From<Mesh> for Stored {
     fn from(it: Mesh) -> Self {
-        let morphs = it
-            .deformable
-            .morphs
-            .into_iter()
-            .map(|it| it.into_iter().unzip())
-            .map(|(vertices, offsets)| (Packed(vertices), Packed(offsets)));
+        let [morphs, paints] = [it.deformable.morphs, it.deformable.paints].map(|all| {
+            all.into_iter()
+                .map(|it| it.into_iter().unzip())
+                .map(|(vertices, offsets)| (Packed(vertices), Packed(offsets)))
+                .collect()
+        });
         Self {
             topology: it.topology,
             positions: Packed(it.positions),
@@ -43,7 +47,8 @@ impl From<Mesh> for Stored {
             uv_sets: it.uv_sets.into_iter().map(Packed).collect(),
             colors: Packed(it.colors),
             lods: it.lods.into_iter().map(|it| (it.error, Packed(it.indices))).collect(),
-            morphs: morphs.collect(),
+            morphs,
+            paints,
             joints: it.deformable.joints,
             influences: Packed(it.deformable.influences),
         }
@@ -86,9 +91,12 @@ impl TryFrom<Stored> for Mesh {
             ),
             (
                 "morph targets",
-                it.morphs.iter().all(|(vertices, offsets)| {
-                    vertices.0.len() == offsets.0.len() && fits(&vertices.0) && vertices.0.is_sorted_by(|a, b| a < b)
-                }),
+                [0, it.morphs.len()].contains(&it.paints.len())
+                    && it.morphs.iter().chain(&it.paints).all(|(vertices, offsets)| {
+                        vertices.0.len() == offsets.0.len()
+                            && fits(&vertices.0)
+                            && vertices.0.is_sorted_by(|a, b| a < b)
+                    }),
             ),
         ];
         if let Some((what, _)) = checks.into_iter().find(|it| !it.1) {
@@ -97,8 +105,9 @@ impl TryFrom<Stored> for Mesh {
         (mesh.normals, mesh.tangents, mesh.colors) = (it.normals.0, it.tangents.0, it.colors.0);
         mesh.lods = it.lods.into_iter().map(|(error, indices)| Lod { indices: indices.0, error }).collect();
         (mesh.deformable.joints, mesh.deformable.influences) = (it.joints, it.influences.0);
-        mesh.deformable.morphs =
-            it.morphs.into_iter().map(|(vertices, offsets)| vertices.0.into_iter().zip(offsets.0).collect()).collect();
+        [mesh.deformable.morphs, mesh.deformable.paints] = [it.morphs, it.paints].map(|all| {
+            all.into_iter().map(|(vertices, offsets)| vertices.0.into_iter().zip(offsets.0).collect()).collect()
+        });
         Ok(mesh)
     }
 }

@@ -2,8 +2,8 @@
 //! few and enlarges them, so that they cover as much. Cook and others, "Stochastic Simplification of Aggregate Detail", 2007.
 
 use glam::Vec3;
-use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
+use super::islands::Islands;
 use super::{Lod, Mesh};
 use crate::base::Aabb;
 
@@ -41,25 +41,7 @@ impl Element {
 impl Aggregate {
     /// `welded` is equal for vertices at one place, and `scale` is the mesh's size.
     pub(super) fn find(mesh: &Mesh, welded: &[u32], scale: f32) -> Option<Self> {
-        let (triangles, mut islands) =
-            (mesh.indices.as_chunks::<3>().0, QuickUnionUf::<UnionBySize>::new(welded.len()));
-        for [a, b, c] in triangles.iter().map(|it| it.map(|vertex| welded[vertex as usize] as usize)) {
-            islands.union(a, b);
-            islands.union(a, c);
-        }
-        let roots: Vec<usize> = welded.iter().map(|&it| islands.find(it as usize)).collect();
-        let mut numbers = vec![u32::MAX; welded.len()];
-        let mut found: Vec<(Aabb, usize)> = Vec::new();
-        for corners in triangles {
-            let bounds = Aabb::around(corners.map(|it| mesh.positions[it as usize]))?;
-            let number = &mut numbers[roots[corners[0] as usize]];
-            if *number == u32::MAX {
-                *number = found.len() as u32;
-                found.push((bounds, 0));
-            }
-            let island = &mut found[*number as usize];
-            *island = (island.0.union(bounds), island.1 + 1);
-        }
+        let Islands { all: found, of_vertex } = Islands::of(mesh, welded)?;
         let radius = |it: &Aabb| it.half_size().length().max(1e-4 * scale);
         let mut small: Vec<usize> =
             (0..found.len()).filter(|&it| radius(&found[it].0) < LARGEST_ELEMENT * scale).collect();
@@ -76,8 +58,8 @@ impl Aggregate {
             places[island] = place;
             elements.push(Element { centre: bounds.centre(), radius: radius(&bounds), triangles, rank });
         }
-        let place = |root: usize| places.get(numbers[root] as usize).copied().unwrap_or(u32::MAX);
-        Some(Self { elements, element_of: roots.into_iter().map(place).collect(), scale })
+        let place = |island: u32| places.get(island as usize).copied().unwrap_or(u32::MAX);
+        Some(Self { elements, element_of: of_vertex.into_iter().map(place).collect(), scale })
     }
 
     fn element(&self, vertex: u32) -> Option<&Element> {

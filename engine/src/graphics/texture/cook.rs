@@ -49,7 +49,8 @@ impl Texture {
             });
             blocks
         };
-        Self { format, scale: 1.0, levels: self.levels.iter().enumerate().map(compress_level).collect(), ..self }
+        let levels = self.levels.iter().enumerate().map(compress_level).collect();
+        Self { format, scale: 1.0, levels, cutout: Default::default(), ..self }
     }
 
     /// The bytes of a KTX2 file, without supercompression. [`scale`](Self::scale) is not stored.

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use glam::Vec4;
+use glam::{Vec3, Vec4};
 use half::f16;
 
 use super::Encoding;
@@ -47,24 +47,48 @@ fn chain<const N: usize>(
     decode: impl Fn([u8; N]) -> Vec4,
     encode: impl Fn(Vec4) -> [u8; N],
 ) -> Vec<Vec<u8>> {
-    let (mut levels, [mut width, mut height]) = (vec![images], size.map(|side| side as usize));
-    while (width, height) != (1, 1) {
+    let (mut levels, mut size) = (vec![images], size.map(|side| side as usize));
+    while size != [1, 1] {
         let above = levels[levels.len() - 1].as_chunks::<N>().0;
-        let (mut below, mut row) = (Vec::with_capacity(above.len() / 4 * N), vec![Vec4::ZERO; width]);
-        for (image, y) in above.chunks(width * height).flat_map(|image| (0..half(height)).map(move |y| (image, y))) {
-            row.fill(Vec4::ZERO);
-            for (source, weight) in footprint(y, height).into_iter().filter(|(_, weight)| *weight > 0.0) {
-                row.iter_mut().zip(&image[source * width..]).for_each(|(sum, &texel)| *sum += weight * decode(texel));
-            }
-            for x in 0..half(width) {
-                below
-                    .extend(encode(footprint(x, width).into_iter().map(|(source, weight)| weight * row[source]).sum()));
-            }
-        }
+        let mut below = Vec::with_capacity(above.len() / 4 * N);
+        halve(above, size, &decode, |mean| below.extend(encode(mean)));
         levels.push(below);
-        (width, height) = (half(width), half(height));
+        size = size.map(half);
     }
     levels
+}
+
+/// Every level but the first of an sRGB image, in linear light times alpha.
+pub(super) fn premultiplied(image: &[[u8; 4]], size: [u32; 2]) -> Vec<Vec<Vec4>> {
+    let (linear, mut size, mut levels) =
+        (&Curve::of(Encoding::Srgb).linear, size.map(|side| side as usize), Vec::<Vec<Vec4>>::new());
+    let decode = |[r, g, b, alpha]: [u8; 4]| {
+        Vec3::from([r, g, b].map(|it| linear[usize::from(it)])).extend(1.0) * f32::from(alpha)
+    };
+    while size != [1, 1] {
+        let mut below = Vec::with_capacity(half(size[0]) * half(size[1]));
+        match levels.last() {
+            Some(above) => halve(above, size, |it| it, |mean| below.push(mean)),
+            None => halve(image, size, decode, |mean| below.push(mean)),
+        }
+        levels.push(below);
+        size = size.map(half);
+    }
+    levels
+}
+
+/// Gives each texel of the next level of some images, in order.
+fn halve<T: Copy>(above: &[T], [width, height]: [usize; 2], decode: impl Fn(T) -> Vec4, mut emit: impl FnMut(Vec4)) {
+    let mut row = vec![Vec4::ZERO; width];
+    for (image, y) in above.chunks(width * height).flat_map(|image| (0..half(height)).map(move |y| (image, y))) {
+        row.fill(Vec4::ZERO);
+        for (source, weight) in footprint(y, height).into_iter().filter(|(_, weight)| *weight > 0.0) {
+            row.iter_mut().zip(&image[source * width..]).for_each(|(sum, &texel)| *sum += weight * decode(texel));
+        }
+        for x in 0..half(width) {
+            emit(footprint(x, width).into_iter().map(|(source, weight)| weight * row[source]).sum());
+        }
+    }
 }
 
 pub(super) fn from_srgb(code: f32) -> f32 {

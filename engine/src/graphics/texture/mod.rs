@@ -1,13 +1,14 @@
 //! Images for materials and skies.
 
 mod cook;
+mod cutout;
 mod decode;
 mod map;
 mod minified;
 mod mips;
 mod stored;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
 use decode::{Decoder, ktx};
@@ -72,6 +73,7 @@ pub struct Texture {
     levels: Vec<Vec<u8>>,
     /// Those of a baked reflection, with its eye as their origin.
     pub(crate) conditions: Option<Arc<Conditions>>,
+    cutout: OnceLock<Option<Handle<Texture>>>,
 }
 
 impl Default for Texture {
@@ -207,7 +209,7 @@ impl Texture {
         let first =
             |(level, images): (usize, &Vec<u8>)| images[..images.len() / self.shape.images(level) as usize].to_vec();
         let levels = self.levels.iter().enumerate().take(levels).map(first).collect();
-        Self { shape: Shape::Flat, levels, conditions: None, ..*self }
+        Self { shape: Shape::Flat, levels, conditions: None, cutout: OnceLock::new(), ..*self }
     }
 
     fn curves(&self) -> [&'static Curve; 4] {
@@ -220,7 +222,7 @@ impl Texture {
     }
 
     pub(crate) fn of_levels(size: [u32; 2], shape: Shape, encoding: Encoding, levels: Vec<Vec<u8>>) -> Self {
-        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels, conditions: None }
+        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels, conditions: None, cutout: OnceLock::new() }
     }
 
     fn of_floats(size: [u32; 2], shape: Shape, texels: impl Iterator<Item = Vec4> + Clone) -> Self {
@@ -235,6 +237,7 @@ impl Texture {
             scale,
             levels: mips::of_halves(images, size),
             conditions: None,
+            cutout: OnceLock::new(),
         }
     }
 }
@@ -274,7 +277,10 @@ impl Assets {
     /// An image. See [`Texture::decode`]. Colours that cannot be read become a placeholder.
     pub fn texture(&self, source: impl Into<Source>, encoding: Encoding) -> Handle<Texture> {
         let read = move |_: &Context<'_>, bytes: &Bytes, _: &Handle<Texture>| {
-            Texture::decode(bytes, encoding).map_err(|why| why.to_string())
+            let texture = Texture::decode(bytes, encoding).map_err(|why| why.to_string())?;
+            // Here, and not in the frame that first uses it.
+            texture.has_holes().then(|| texture.cutout());
+            Ok(texture)
         };
         let stand_in: fn() -> Option<Texture> =
             if encoding == Encoding::Srgb { || Some(Texture::placeholder()) } else { || None };

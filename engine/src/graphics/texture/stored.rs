@@ -26,7 +26,7 @@ pub(super) struct Stored {
 }
 
 impl From<Texture> for Stored {
-    fn from(Texture { size, shape, format, scale, levels, conditions }: Texture) -> Self {
+    fn from(Texture { size, shape, format, scale, levels, conditions, .. }: Texture) -> Self {
         Self {
             size,
             shape,
@@ -64,7 +64,8 @@ impl TryFrom<Stored> for Texture {
             && levels.iter().enumerate().all(fits)
         {
             true => {
-                Ok(Self { size, shape, format, scale, levels: levels.into_iter().map(|it| it.0).collect(), conditions })
+                let levels = levels.into_iter().map(|it| it.0).collect();
+                Ok(Self { size, shape, format, scale, levels, conditions, ..Self::default() })
             }
             false => Err(Error::Asset("its levels do not fit its size and shape".into())),
         }

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use glam::Vec4;
 use gltf::json::Value;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -19,11 +20,12 @@ use crate::model::data::NamedMaterial;
 use crate::model::skeleton::{Field, Setter};
 
 const GLOSSY: &str = "pbrSpecularGlossiness";
+const TRANSLUCENT: &str = "diffuse_transmission";
 
 /// A path is an extension without its `KHR_materials_`, or nothing for the material itself; and the keys within it.
 type Path = (&'static str, &'static str);
 
-const MAPS: [(MapKind, Encoding, Path); 17] = [
+const MAPS: [(MapKind, Encoding, Path); 19] = [
     (MapKind::BaseColor, Encoding::Srgb, ("", "/pbrMetallicRoughness/baseColorTexture")),
     (MapKind::MetallicRoughness, Encoding::Linear, ("", "/pbrMetallicRoughness/metallicRoughnessTexture")),
     (MapKind::Normal, Encoding::Linear, ("", "/normalTexture")),
@@ -41,6 +43,8 @@ const MAPS: [(MapKind, Encoding, Path); 17] = [
     (MapKind::Iridescence, Encoding::Linear, ("iridescence", "/iridescenceTexture")),
     (MapKind::IridescenceThickness, Encoding::Linear, ("iridescence", "/iridescenceThicknessTexture")),
     (MapKind::Anisotropy, Encoding::Linear, ("anisotropy", "/anisotropyTexture")),
+    (MapKind::DiffuseTransmission, Encoding::Linear, (TRANSLUCENT, "/diffuseTransmissionTexture")),
+    (MapKind::DiffuseTransmissionColor, Encoding::Srgb, (TRANSLUCENT, "/diffuseTransmissionColorTexture")),
 ];
 
 /// These take the place of the first two of [`MAPS`].
@@ -58,7 +62,7 @@ const EMISSIVE: [Factor; 2] = [
     (("emissive_strength", "/emissiveStrength"), &[1.0], |it, to| it.emissive *= to.x),
 ];
 
-const FACTORS: [Factor; 25] = [
+const FACTORS: [Factor; 27] = [
     (("", "/pbrMetallicRoughness/baseColorFactor"), &[1.0; 4], |it, to| {
         (it.base_color, it.alpha) = (to.truncate(), to.w)
     }),
@@ -90,6 +94,10 @@ const FACTORS: [Factor; 25] = [
     (("iridescence", "/iridescenceThicknessMaximum"), &[400.0], |it, to| it.iridescence_thickness[1] = to.x),
     (("anisotropy", "/anisotropyStrength"), &[0.0], |it, to| it.anisotropy = to.x),
     (("anisotropy", "/anisotropyRotation"), &[0.0], |it, to| it.anisotropy_rotation = to.x),
+    ((TRANSLUCENT, "/diffuseTransmissionFactor"), &[0.0], |it, to| it.diffuse_transmission = to.x),
+    ((TRANSLUCENT, "/diffuseTransmissionColorFactor"), &[1.0; 3], |it, to| {
+        it.diffuse_transmission_color = to.truncate()
+    }),
 ];
 
 /// These are applied over [`FACTORS`]. An index of refraction of zero reflects everything, which leaves reflectance
@@ -151,7 +159,7 @@ pub(super) struct Materials {
     pub(super) broken: BTreeMap<usize, String>,
 }
 
-/// With their textures. Equal materials of one name share a handle. A fault in one that is `needed` is the file's.
+/// With their textures, as those are drawn. Equal materials of one name share a handle. A fault in one that is `needed` is the file's.
 pub(super) fn read_all(file: &File<'_>, needed: &FxHashSet<usize>) -> Result<(Materials, Vec<Handle<Texture>>)> {
     let default = Ok(Value::Null);
     let sources = || file.document.materials.iter().chain([&default]).map(|it| it.as_ref().map(Json));
@@ -182,7 +190,12 @@ pub(super) fn read_all(file: &File<'_>, needed: &FxHashSet<usize>) -> Result<(Ma
             extras: source.0.get("extras").cloned().map(Extras::new),
         });
     }
-    Ok((Materials { all, broken }, textures.into_handles()))
+    let cut_out = all.iter().map(|it| it.handle.read()).filter(|it| it.is_cut_out());
+    let cut_out: FxHashSet<u64> =
+        cut_out.filter_map(|it| Some(it.maps.get(&MapKind::BaseColor)?.texture.id())).collect();
+    let drawn =
+        |it: Handle<Texture>| cut_out.contains(&it.id()).then(|| it.read().cutout().cloned()).flatten().unwrap_or(it);
+    Ok((Materials { all, broken }, textures.into_handles().into_par_iter().map(drawn).collect()))
 }
 
 struct Json<'a>(&'a Value);

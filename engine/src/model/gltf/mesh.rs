@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use glam::{Vec2, Vec3, Vec4};
+use glam::{Affine3A, Vec2, Vec3, Vec4};
 use gltf::json::accessor::Type;
 use gltf::json::mesh::{Mode, Semantic};
 use gltf::json::validation::Checked;
@@ -13,12 +13,12 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 
-use super::file::{accessor, draco, extension, find, known};
+use super::file::{Paint, accessor, draco, extension, find, known};
 use super::material::Materials;
-use super::node::Order;
+use super::node::{self, Order};
 use super::{File, Result, Within};
 use crate::asset::Handle;
-use crate::graphics::{AlphaMode, MapKind, Mesh, Topology};
+use crate::graphics::{AlphaMode, MapKind, Mesh, Topology, keep_apart};
 use crate::model::data::Primitive;
 
 pub(super) struct Meshes {
@@ -38,6 +38,8 @@ struct Geometry<'a> {
     mode: u32,
     /// The accessors of position, normal and tangent in each morph target.
     targets: Vec<[Option<Index<json::Accessor>>; 3]>,
+    /// Likewise of UVs and colours, if any has them.
+    paints: Vec<Paint>,
     draco: Option<draco::Compressed>,
     /// The UV set to make tangents for, if it has none.
     tangents: Option<u32>,
@@ -60,23 +62,26 @@ fn meshes_in<'a>(file: &'a File<'_>, order: &'a Order) -> impl Iterator<Item = I
 }
 
 /// The specification has a primitive without positions skipped.
-fn drawn(mesh: &json::Mesh) -> impl Iterator<Item = &json::mesh::Primitive> {
-    mesh.primitives.iter().filter(|it| it.attributes.contains_key(&Checked::Valid(Semantic::Positions)))
+fn drawn(mesh: &json::Mesh) -> impl Iterator<Item = (usize, &json::mesh::Primitive)> {
+    mesh.primitives.iter().enumerate().filter(|it| it.1.attributes.contains_key(&Checked::Valid(Semantic::Positions)))
 }
 
 /// Those that a scene shows in no variant.
 pub(super) fn materials_in(file: &File<'_>, order: &Order) -> FxHashSet<usize> {
     let used: FxHashSet<usize> = meshes_in(file, order).map(|it| it.value()).collect();
     let meshes = used.into_iter().filter_map(|index| file.document.meshes.get(index)).flatten();
-    meshes.flat_map(drawn).filter_map(|it| Some(it.material?.value())).collect()
+    meshes.flat_map(drawn).filter_map(|it| Some(it.1.material?.value())).collect()
 }
 
 pub(super) fn read_all(file: &File<'_>, orders: &[Result<Order>], materials: &Materials) -> Result<Meshes> {
     let used: BTreeSet<_> = orders.iter().flatten().flat_map(|order| meshes_in(file, order)).collect();
     let (mut geometries, mut plans, mut broken_variants) = (BTreeMap::new(), Vec::new(), BTreeMap::new());
     for index in used {
-        let plan = |primitive| {
-            let (geometry, mode, material, variants) = plan(file, primitive, materials, &mut broken_variants)?;
+        let plan = |(place, primitive): (usize, _)| {
+            let (mut geometry, mode, material, variants) = plan(file, primitive, materials, &mut broken_variants)?;
+            let painted = file.document.painted_meshes.get(index.value()).map(|it| it.as_ref().map_err(String::clone));
+            let paints = painted.transpose()?.and_then(|it| it.primitives[place].targets.clone());
+            geometry.paints = paints.filter(|all| all.iter().any(|it| *it != Paint::default())).unwrap_or_default();
             let next = geometries.len();
             Ok((geometries.entry(geometry).or_insert((next, mode)).0, material, variants))
         };
@@ -89,11 +94,21 @@ pub(super) fn read_all(file: &File<'_>, orders: &[Result<Order>], materials: &Ma
     geometries.sort_by_key(|(_, (place, _))| *place);
     let done = AtomicUsize::new(0);
     let decode = |(geometry, (_, mode)): &(Geometry<'_>, (usize, Mode))| {
-        let mesh = file.isolate(read(file, geometry, *mode).map(Handle::new));
+        let mesh = file.isolate(read(file, geometry, *mode));
         (file.context.report)(0.6 + 0.35 * (done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / geometries.len() as f32);
         mesh
     };
-    let decoded: Vec<Result<Handle<Mesh>>> = geometries.par_iter().map(decode).collect::<Result<_>>()?;
+    let mut decoded: Vec<Result<Mesh>> = geometries.par_iter().map(decode).collect::<Result<_>>()?;
+
+    // Each counts where it is first placed.
+    let (worlds, mut placed) = (first_placements(file, &orders[file.document.default_scene()]), BTreeMap::new());
+    for (world, planned) in plans.iter().filter_map(|it| worlds.get(&it.0).zip(it.1.as_ref().ok())) {
+        planned.iter().for_each(|it| _ = placed.entry(it.0).or_insert(*world));
+    }
+    let (places, meshes): (Vec<usize>, Vec<_>) =
+        placed.into_iter().filter_map(|(place, world)| Some((place, (decoded[place].as_ref().ok()?, world)))).unzip();
+    keep_apart(&meshes).into_iter().for_each(|(index, mesh)| decoded[places[index]] = Ok(mesh));
+    let decoded: Vec<Result<Handle<Mesh>>> = decoded.into_iter().map(|it| it.map(Handle::new)).collect();
 
     let (mut primitives, mut ranges) = (Vec::new(), FxHashMap::default());
     for (index, planned) in plans {
@@ -107,6 +122,20 @@ pub(super) fn read_all(file: &File<'_>, orders: &[Result<Order>], materials: &Ma
         ranges.insert(index, range);
     }
     Ok(Meshes { primitives, ranges, distinct: decoded.into_iter().flatten().collect(), broken_variants })
+}
+
+/// By the index of the mesh, with no clip playing. A skin's vertices are where they were bound.
+fn first_placements(file: &File<'_>, order: &Result<Order>) -> FxHashMap<usize, Affine3A> {
+    let (mut worlds, mut found) = (Vec::<Affine3A>::new(), FxHashMap::default());
+    for visit in order.iter().flat_map(|it| &it.visits) {
+        let node = &file.document.nodes[visit.node];
+        let world = visit.parent.map_or(Affine3A::IDENTITY, |it| worlds[it]) * node::transform(node).to_affine();
+        worlds.push(world);
+        node.mesh
+            .iter()
+            .for_each(|it| _ = found.entry(it.value()).or_insert(node.skin.map_or(world, |_| Affine3A::IDENTITY)));
+    }
+    found
 }
 
 type Plan<'a> = (Geometry<'a>, Mode, usize, Vec<(usize, usize)>);
@@ -142,6 +171,7 @@ fn plan<'a>(
         indices: primitive.indices,
         mode: mode.as_gl_enum(),
         targets: primitive.targets.iter().flatten().map(|it| [it.positions, it.normals, it.tangents]).collect(),
+        paints: Vec::new(),
         draco: extension(others, "KHR_draco_mesh_compression")?,
         tangents,
         blended: all().any(|it| it.alpha_mode == AlphaMode::Blend),
@@ -229,6 +259,12 @@ fn read(file: &File<'_>, geometry: &Geometry<'_>, mode: Mode) -> Result<Mesh> {
         let [positions, normals, tangents] =
             target.map(|it| it.map(|index| file.floats(index, &[Type::Vec3, Type::Vec4], [0.0; 3])).transpose());
         mesh = mesh.with_morph([positions?, normals?, tangents?]).map_err(text)?;
+    }
+    for it in &geometry.paints {
+        let [first, second] = [it.texcoord_0, it.texcoord_1]
+            .map(|it| it.map(|index| file.floats(index, &[Type::Vec2], [0.0; 2])).transpose());
+        let colors = it.color_0.map(|index| file.floats(index, &[Type::Vec4, Type::Vec3], [0.0; 4])).transpose()?;
+        mesh = mesh.with_paint([first?, second?], colors).map_err(text)?;
     }
     if let Some(uv_set) = geometry.tangents.filter(|_| mesh.tangents().is_empty()) {
         mesh = mesh.with_generated_tangents(uv_set);

@@ -29,7 +29,7 @@ use crate::base::Error;
 /// The error is the cause; the caller adds the file.
 type Result<T> = std::result::Result<T, String>;
 
-const SUPPORTED: [&str; 24] = [
+const SUPPORTED: [&str; 25] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -38,6 +38,7 @@ const SUPPORTED: [&str; 24] = [
     "KHR_lights_punctual",
     "KHR_materials_anisotropy",
     "KHR_materials_clearcoat",
+    "KHR_materials_diffuse_transmission",
     "KHR_materials_dispersion",
     "KHR_materials_emissive_strength",
     "KHR_materials_ior",

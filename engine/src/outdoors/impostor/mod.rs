@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::asset::Handle;
 use crate::base::{Aabb, Error, Result, defaults};
+use crate::ecs::Scope;
 use crate::ecs::{Scene, UpdatePhase, register_plugin};
 use crate::graphics::{Shape, Texture};
 use crate::reflect::{AssetKind, Trust, saved_asset};
@@ -195,7 +196,7 @@ fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Impostor>("Impostor", Trust::Validated);
     scene.feed.track::<Impostor>();
     scene.add_update_step(UpdatePhase::Compare, |Scene { world, feed, hierarchy, .. }| {
-        feed.preview::<Impostor>(world, |node, value, _| hierarchy.set_stand_in(node, value.is_some()));
+        feed.preview::<Impostor>(world, |node, value, _| hierarchy.set_scope(node, Scope::StandIn, value.is_some()));
     });
 }
 

@@ -12,7 +12,9 @@ use crate::render::common::{DebugView, RenderView};
 use crate::render::geometry::color_image;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::lighting::{HeightFog, SkyLight};
-use crate::render::shaders::{Backdrop, Fog, PathTracerCamera, PathTracerResolve, PathTracerSplit, PixelSums, View};
+use crate::render::shaders::{
+    Backdrop, Fog, PathTracerCamera, PathTracerCorners, PathTracerResolve, PathTracerSplit, PixelSums, View,
+};
 
 const DENOISING_ROUNDS: u32 = 5;
 
@@ -45,6 +47,10 @@ pub(crate) fn trace(cx: &mut ViewContext<'_>) -> Result<Option<ImageHandle>> {
         cx.history.forget::<PathTracerState>();
         return Ok(None);
     };
+    if [gpu_scene.is_joined::<PathTracerCorners>(graph), gpu_scene.is_joined::<PathTracerCamera>(graph)] != [true; 2] {
+        cx.history.forget::<PathTracerState>();
+        return Ok(None);
+    }
     let state = cx.history.get::<PathTracerState>();
     state.advance(graph, (gpu_scene, features), (camera, tracing), true)?;
     let shown = state.accumulator.as_ref().filter(|_| cx.settings.debug_view == DebugView::Off);

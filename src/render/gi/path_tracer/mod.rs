@@ -104,7 +104,7 @@ impl Tracer {
                     count,
                     corners: &mut corners,
                 };
-                let shader = gpu_scene.specialise_joined(graph.device(), shader);
+                let shader = gpu_scene.specialise_joined(graph, shader);
                 graph.compute("trace: gather triangles", Dispatch::Row(count), shader);
                 Progress::Gathered(plan, graph.fetch(&corners, corners.capacity())?, lights)
             }
@@ -211,7 +211,7 @@ impl Traced<'_> {
 
     /// Adds the pass of one batch.
     pub(crate) fn run(&self, graph: &mut Graph, batch: TraceBatch, shader: impl Shader) {
-        let (shader, mut variant) = self.gpu_scene.specialise_joined(graph.device(), shader);
+        let (shader, mut variant) = self.gpu_scene.specialise_joined(graph, shader);
         let unused = HAS_MSAA | HAS_SSAO | HAS_SSR | HAS_LIGHT_PROBES | HAS_REFLECTION_PROBES | HAS_LIGHTMAPS;
         variant.constant = variant.constant & !unused | HAS_SHADOWS;
         graph.compute(batches::PASS, Dispatch::Row(batch.group_count * TRACE_THREADS), (shader, variant));

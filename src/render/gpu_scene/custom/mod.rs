@@ -19,7 +19,9 @@ use source::{compile_alone, compile_joined};
 use version::Version;
 
 use crate::render::common::Resident;
-use crate::render::shaders::{FIRST_USERS_CLASS, MOST_CLASSES, ROLE_QUAD, SHAPING_ROLES};
+use crate::render::shaders::{
+    FIRST_USERS_CLASS, MESH_ROLES, MOST_CLASSES, ROLE_FADED, ROLE_QUAD, SHAPING_ROLES, TRANSLUCENT_ROLES,
+};
 
 pub(crate) struct Customs {
     /// A shader's copy is its slot, which also gives its material class.
@@ -41,12 +43,15 @@ struct Entry {
     is_broken: bool,
     /// Whether its materials have to be written again.
     is_changed: bool,
+    /// While any of them cannot be drawn yet: see [`Handle::compiling`].
+    compiling: Option<Arc<()>>,
 }
 
 /// What a material's record says of its shader.
 pub(crate) enum Binding {
-    /// It has none, or one that is not ready.
     None,
+    /// It is not drawn yet.
+    Pending,
     Broken,
     Shader {
         material_class: u32,
@@ -84,6 +89,10 @@ impl Customs {
         self.all.values_mut().for_each(Entry::start);
         self.all.values_mut().for_each(|it| it.advance(graph));
         self.all.values_mut().for_each(|it| it.accept(graph));
+        for it in self.all.values_mut() {
+            let token = || it.compiling.clone().or_else(|| Some(it.handle.upgrade()?.compiling()));
+            it.compiling = it.lacks(it.roles).then(token).flatten();
+        }
 
         let changed = self.all.values_mut().filter_map(|it| std::mem::take(&mut it.is_changed).then_some(&it.handle));
         let changed: Vec<u64> = changed.filter_map(|it| Some(it.upgrade()?.id())).collect();
@@ -99,7 +108,7 @@ impl Customs {
     fn number_draw_classes(&mut self) {
         let taken: Vec<u32> = self.all.values().map(|it| it.draw_class).collect();
         let mut free = (1..).filter(|it| !taken.contains(it));
-        let is_drawn_apart = |it: &Version| it.needs(it.served) & (SHAPING_ROLES | ROLE_QUAD) != 0;
+        let is_drawn_apart = |it: &Version| it.needs(it.served) & (SHAPING_ROLES | TRANSLUCENT_ROLES | ROLE_QUAD) != 0;
         for entry in
             self.all.values_mut().filter(|it| it.draw_class == 0 && it.accepted.as_ref().is_some_and(is_drawn_apart))
         {
@@ -107,31 +116,33 @@ impl Customs {
         }
     }
 
-    /// For a material whose shader was required before the last update.
     fn entry(&mut self, material: &Material) -> Option<(usize, &Entry)> {
-        let slot = self.resident.slot(material.custom.as_ref()?.shader());
+        let shader = Some(material.custom.as_ref()?.shader()).filter(|it| self.resident.contains(it))?;
+        let slot = self.resident.slot(shader);
         Some((slot, self.all.get(&slot)?))
     }
 
     /// Whether a material in these roles cannot be drawn as it should be yet, but will be.
     pub(super) fn is_pending(&mut self, material: &Material, roles: u32) -> bool {
-        self.entry(material).is_some_and(|(_, it)| match &it.accepted {
-            Some(accepted) => accepted.served & roles != roles,
-            None => it.is_loading || it.next.is_some(),
-        })
+        material.custom.is_some() && self.entry(material).is_none_or(|it| it.1.lacks(roles))
     }
 
     pub(super) fn binding(&mut self, material: &Material, roles: u32) -> Binding {
-        let Some(((slot, entry), custom)) = self.entry(material).zip(material.custom.as_ref()) else {
+        let Some(((slot, entry), custom)) = self.entry(material).zip(material.custom.as_ref()).filter(|_| roles != 0)
+        else {
             return Binding::None;
         };
         let Some(accepted) = &entry.accepted else {
-            return if entry.is_broken { Binding::Broken } else { Binding::None };
+            return if entry.is_broken { Binding::Broken } else { Binding::Pending };
         };
-        // Its meshes need all of theirs, and do not wait for its quads.
-        let served = [roles & !ROLE_QUAD, roles & ROLE_QUAD].into_iter().filter(|it| accepted.served & it == *it).sum();
+        // Its meshes need all of theirs, and wait neither for its quads nor for a fade.
+        let served = [MESH_ROLES, ROLE_QUAD, ROLE_FADED]
+            .into_iter()
+            .map(|it| it & roles)
+            .filter(|it| accepted.served & it == *it)
+            .sum();
         match accepted.needs(served) {
-            0 => Binding::None,
+            0 => Binding::Pending,
             roles => Binding::Shader {
                 material_class: material_class(slot),
                 draw_class: entry.draw_class,
@@ -149,8 +160,14 @@ fn material_class(slot: usize) -> u32 {
 
 impl Entry {
     fn new(shader: &Handle<Shader>) -> Self {
-        let (roles, draw_class, accepted, next, is_loading, is_broken, is_changed) = Default::default();
-        Self { handle: shader.downgrade(), roles, draw_class, accepted, next, is_loading, is_broken, is_changed }
+        let (roles, draw_class, accepted, next, is_loading, is_broken, is_changed, compiling) = Default::default();
+        let handle = shader.downgrade();
+        Self { handle, roles, draw_class, accepted, next, is_loading, is_broken, is_changed, compiling }
+    }
+
+    /// Whether the programs of any of these roles are still to come.
+    fn lacks(&self, roles: u32) -> bool {
+        self.accepted.as_ref().map_or(self.is_loading || self.next.is_some(), |it| it.served & roles != roles)
     }
 
     fn take_edit(&mut self, handle: &Handle<Shader>, slot: usize) {

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use scoria_engine::Shader;
-use scoria_vk::{Device, Program, Recompiled, Variant};
+use scoria_vk::{Graph, Program, Recompiled, Variant};
 
 use super::compile_joined;
+use crate::render::common::{Built, Compilation};
 use crate::render::shaders::{CUSTOMISABLE, IMPOSTOR, TERRAIN};
 
 #[derive(Default)]
@@ -17,8 +18,8 @@ pub(crate) struct UsersPrograms {
     joined: Mutex<Vec<Joined>>,
 }
 
-/// A program and its code, if that compiled.
-type Joined = (&'static Program, Option<Arc<Recompiled>>);
+/// A program and its compilation, unless that failed.
+type Joined = (&'static Program, Option<Compilation>);
 
 pub(super) struct UsersShader {
     pub(super) material_class: u32,
@@ -63,20 +64,25 @@ impl UsersPrograms {
         })
     }
 
-    /// A program with every shader in it, which picks by the material: a ray may meet any. It is compiled on this
-    /// thread when it is first asked for. None if there are no shaders.
+    /// A program with every shader in it, which picks by the material: a ray may meet any. Its compilation starts when
+    /// it is first asked for. None while that lasts; and then the code, unless the engine's own serves.
     pub(in crate::render::gpu_scene) fn joined(
         &self,
-        device: &Arc<Device>,
+        graph: &mut Graph,
         program: &'static Program,
-    ) -> Option<Arc<Recompiled>> {
+    ) -> Option<Option<Arc<Recompiled>>> {
         let known = &mut *self.joined.lock();
         if !self.shaders.is_empty() && known.iter().all(|it| !std::ptr::eq(it.0, program)) {
-            let all: Vec<(usize, &Shader)> =
-                self.shaders.iter().map(|it| (it.material_class as usize, &*it.source)).collect();
-            let stages = compile_joined(&all, program.name).inspect_err(|why| log::error!("{why}"));
-            known.push((program, stages.ok().map(|it| Recompiled::new(device, program, (it, None), None))));
+            let all: Vec<(usize, Arc<Shader>)> =
+                self.shaders.iter().map(|it| (it.material_class as usize, it.source.clone())).collect();
+            let compilation = Compilation::start(program, None, move || {
+                let all: Vec<(usize, &Shader)> = all.iter().map(|it| (it.0, &*it.1)).collect();
+                Ok(Built { stages: compile_joined(&all, program.name)?, group_size: None, found: () })
+            });
+            known.push((program, Some(compilation)));
         }
-        known.iter().find(|it| std::ptr::eq(it.0, program))?.1.clone()
+        let Some((_, own)) = known.iter_mut().find(|it| std::ptr::eq(it.0, program)) else { return Some(None) };
+        own.take_if(|it| it.advance(graph).inspect_err(|why| log::error!("{why}")).is_err());
+        own.as_ref().is_none_or(|it| it.is_ready(graph)).then(|| Some(own.as_ref()?.compiled()?.code.clone()))
     }
 }

@@ -47,7 +47,7 @@ impl Version {
     }
 
     pub(super) fn advance(&mut self, graph: &Graph) -> Result<(), String> {
-        self.programs.iter_mut().try_for_each(|it| it.advance(graph, graph.waits_for_programs()))
+        self.programs.iter_mut().try_for_each(|it| it.advance(graph))
     }
 
     /// Whether all its programs are ready. It then serves `roles`.

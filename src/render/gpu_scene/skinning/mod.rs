@@ -145,15 +145,17 @@ impl Deformations {
         let Some(&layout) = meshes.layout(skin.source) else { return Ok(None) };
         let (source, vertices) = (layout.record, layout.record.vertex_count);
         let [normals, tangents] = [source.normals, source.tangents].map(|it| if it == NONE { 0 } else { vertices });
+        let painted = |words: u32| if layout.is_painted { words * vertices } else { 0 };
+        let [uvs, colors] = [2 * source.uv_sets, if source.colors == NONE { 0 } else { 2 }].map(painted);
         let room = match &mut skin.room {
             Some(room) => room,
             none => {
                 let batches = vertices.div_ceil(DEFORM_THREADS) as usize;
                 self.batches += batches;
                 none.insert(Room {
-                    geometry: meshes
-                        .ranges
-                        .take((6 * vertices as usize + (normals + tangents) as usize).next_multiple_of(3))?,
+                    geometry: meshes.ranges.take(
+                        (6 * vertices as usize + (normals + tangents + uvs + colors) as usize).next_multiple_of(3),
+                    )?,
                     joints: self.joints.ranges.take(2 * layout.joints)?,
                     weights: self.weights.ranges.take(2 * layout.targets)?,
                     batches,
@@ -179,7 +181,10 @@ impl Deformations {
 
         let axes = self.palette.iter().flat_map(|it| [it.x_axis, it.y_axis, it.z_axis]);
         let positions = room.geometry.start as u32;
+        let first_painted = positions + 6 * vertices + normals + tangents;
         let record = shaders::Mesh {
+            uvs: if uvs == 0 { source.uvs } else { first_painted },
+            colors: if colors == 0 { source.colors } else { first_painted + uvs },
             centre: bounds.map_or(Vec3::ZERO, |it| it.centre()),
             half_size: bounds.map_or(Vec3::ZERO, |it| it.half_size()),
             scale: axes.map(|it| it.length_squared()).reduce(f32::max).map_or(1.0, f32::sqrt),
@@ -195,6 +200,7 @@ impl Deformations {
             influences: layout.influences,
             width: layout.width,
             morphs: layout.morphs,
+            first_paint: if layout.is_painted { layout.targets as u32 } else { NONE },
             earlier_positions: positions + 3 * vertices,
             now,
             earlier: room.last.replace(now).unwrap_or(now),

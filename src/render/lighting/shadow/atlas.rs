@@ -24,6 +24,8 @@ pub(super) struct AtlasRequest {
     pub(super) shadow_view: ShadowView,
     pub(super) serves: Vec4,
     pub(super) size: u32,
+    /// Of a cascade: whether a wider one follows.
+    pub(super) has_next: bool,
 }
 
 struct Tile {
@@ -106,6 +108,7 @@ impl Atlas {
             store: if stored { tile.cells.start * CELL * CELL } else { NONE },
             scroll: shadow_view.page.rem_euclid(I64Vec2::splat(pages)).as_uvec2() * (request.size / SHADOW_PAGES),
             lacking: shift.to_array().map(lacking).into(),
+            has_next: request.has_next.into(),
             shifted: (shift != I64Vec2::ZERO).into(),
             ..shadow_view.map(request.size, request.serves)
         }

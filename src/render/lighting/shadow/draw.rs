@@ -1,5 +1,5 @@
 //! The passes that bring the atlas up to date: reset the pages that are wrong, draw still casters into those that the
-//! store cannot supply, store them, and draw the moving casters over all.
+//! store cannot supply, store them, draw the moving casters over all, and then the translucent ones.
 
 use std::ops::Range;
 
@@ -7,15 +7,18 @@ use glam::UVec2;
 use scoria_vk::{BlendDepthState, BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Load};
 
 use super::ShadowCache;
+use super::movers::Suspects;
+use super::translucent::TranslucentShadows;
 use crate::error::Result;
 use crate::render::common::{Sorted, new_counters, sort_counted};
 use crate::render::geometry::DrawList;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::shaders::{
-    BLENDED, Caster, DISPLACED, Damage, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR, SHADOW_PAGES,
-    SHADOW_PLAIN, SHADOW_SPECIAL, SHAPING_ROLES, STATE_USERS, ShadowCacheStatic, ShadowCull, ShadowImpostor,
-    ShadowInvalidate, ShadowMap, ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, TERRAIN, View,
+    BLENDED, CASTERS_MOVING, CASTERS_STILL, CASTERS_TRANSLUCENT, CUTTING_ROLES, Caster, DISPLACED, Damage,
+    HAS_TRANSLUCENT_SHADOWS, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR, SHADOW_PAGES, SHADOW_PLAIN,
+    SHADOW_SPECIAL, STATE_USERS, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate, ShadowMap,
+    ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, ShadowTranslucent, TERRAIN, TRANSLUCENT_ROLES, View,
 };
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
@@ -23,6 +26,8 @@ const PAIRS: u32 = 1 << 21;
 const FIRST_PARTS: u32 = 16;
 const LEAST_PART: u32 = 256;
 const KEEPING_THREADS: u32 = 1 << 16;
+/// The flags of what needs the special shader.
+const SPECIAL: u32 = MASKED | BLENDED | DISPLACED | TERRAIN;
 
 pub(super) fn pages(size: u32) -> u32 {
     (size / LEAST_PAGE_SIZE).min(SHADOW_PAGES).pow(2)
@@ -50,11 +55,33 @@ struct Work<'a> {
     counters: &'a mut BufferHandle<u32>,
     /// Stands in for those where casters are not to be counted.
     uncounted: BufferHandle<u32>,
-    /// Whether any caster may have changed or be moving. If not, only pages that are lacking are drawn.
-    is_restless: bool,
+    /// The slots of the only casters that may be moving, if they are few.
+    movers: Option<BufferHandle<UVec2>>,
+    translucent: Option<&'a TranslucentShadows>,
+}
+
+/// The casters of one draw.
+struct Casters {
+    /// One of the `CASTERS_` constants.
+    which: u32,
+    /// Their slots, or their places among the movers.
+    slots: Range<u32>,
+    /// At most so many of those are of that kind.
+    most: u32,
+    /// Whether they are drawn only into maps that lack pages.
+    only_lacking: bool,
 }
 
 impl ShadowUpdate<'_> {
+    /// Its slot among the casters, and its number among the particles.
+    pub(super) fn first_particle(&self) -> UVec2 {
+        UVec2::new(self.gpu_scene.instance_slots, self.gpu_scene.quads.casting.start)
+    }
+
+    fn caster_slots(&self) -> u32 {
+        self.gpu_scene.instance_slots + self.gpu_scene.quads.casting.len() as u32
+    }
+
     /// Returns the atlas.
     pub(super) fn run(
         &self,
@@ -62,14 +89,25 @@ impl ShadowUpdate<'_> {
         cache: &mut ShadowCache,
         counters: &mut BufferHandle<u32>,
     ) -> Result<ImageHandle> {
-        let is_restless = cache.restless_frames > 0;
-        cache.restless_frames -= u32::from(is_restless);
-        if !is_restless && !self.lacking.contains(&true) {
+        let (Self { gpu_scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
+        cache.translucent.take_if(|_| !gpu_scene.uses(HAS_TRANSLUCENT_SHADOWS));
+        let resets_all = gpu_scene.uses(HAS_TRANSLUCENT_SHADOWS) && cache.translucent.is_none();
+        if resets_all {
+            cache.translucent = Some(TranslucentShadows::new(graph.device(), cache.image.desc().size)?);
+        }
+        let (slots, earlier_slots) = (self.caster_slots(), std::mem::replace(&mut cache.slots, self.caster_slots()));
+        if slots > gpu_scene.instance_slots || slots < earlier_slots {
+            cache.movers.suspect_all();
+        }
+        let suspects = cache.movers.take(graph)?;
+        let is_quiet = matches!(suspects, Suspects::None) && !resets_all;
+        if is_quiet && !self.lacking.contains(&true) {
             return Ok(graph.import_image(&cache.image));
         }
-        let (Self { gpu_scene, maps, view, .. }, map_count) = (self, self.maps.capacity() as u32);
-        let (slots, earlier_slots) =
-            (gpu_scene.instance_slots, std::mem::replace(&mut cache.slots, gpu_scene.instance_slots));
+        let (movers, damages_store) = match &suspects {
+            Suspects::Few { movers, damages_store } => (Some(movers.alias()), *damages_store),
+            all_or_none => (None, matches!(all_or_none, Suspects::All)),
+        };
         let mut work = Work {
             atlas: graph.import_image(&cache.image),
             casters: cache.casters.fit(graph, slots.max(earlier_slots) as usize)?,
@@ -77,42 +115,39 @@ impl ShadowUpdate<'_> {
             damaged_pages: graph.buffer("damaged pages", 1),
             counters,
             uncounted: new_counters(graph),
-            is_restless,
+            movers,
+            translucent: cache.translucent.as_ref(),
         };
         let (mut store, mut command) = (graph.import(&cache.store), graph.buffer("page command", 1));
         let mut pages = graph.buffer("pages", self.pages.next_power_of_two() as usize);
-        let Work { atlas, casters, damage, damaged_pages, counters, .. } = &mut work;
         graph
             .transfer("reset shadow damage")
-            .clear(damage, 0..map_count as usize)
-            .clear(damaged_pages, 0..1)
+            .clear(&mut work.damage, 0..map_count as usize)
+            .clear(&mut work.damaged_pages, 0..1)
             .clear(&mut command, 0..1);
-
-        let shader = ShadowInvalidate {
-            scene: gpu_scene.buffers(),
-            casters,
+        let moving = match suspects {
+            Suspects::None => 0,
+            _ => self.invalidate(graph, &mut work, earlier_slots),
+        };
+        let Work { atlas, damage, damaged_pages, counters, .. } = &mut work;
+        let (command_out, resets_all) = (&mut command, resets_all.into());
+        let shader = ShadowPlan {
             maps,
             damage,
+            pages: &mut pages,
+            command: command_out,
+            damaged_pages,
+            counters,
             map_count,
-            slots,
-            earlier_slots,
-            eye: view.eye,
-            time: view.time,
-            frame: gpu_scene.deformations.frame,
-            lod_error: self.lod_error,
+            resets_all,
         };
-        if is_restless {
-            graph.compute("shadows: invalidate", Dispatch::Row(slots.max(earlier_slots)), gpu_scene.specialise(shader));
-        }
-        let shader =
-            ShadowPlan { maps, damage, pages: &mut pages, command: &mut command, damaged_pages, counters, map_count };
         graph.compute("shadows: plan", Dispatch::Row(map_count * SHADOW_PAGES), shader);
 
         // The second index doubles as the count of commands.
         let quad = graph.upload("quad", 6, [0, 1, 2, 2, 1, 3])?;
         let shader =
             ShadowReset { maps, pages: &pages, store: &store, atlas_size: UVec2::from(atlas.size()).as_vec2() };
-        let quads = Indirect {
+        let quads = || Indirect {
             indices: &quad,
             commands: &command,
             range: 0..1,
@@ -124,47 +159,99 @@ impl ShadowUpdate<'_> {
             .raster("shadows: reset pages", None, Some((atlas, Load::Keep)))
             .mode(BlendDepthState::Replace)
             .shader(shader)
-            .indirect(quads);
+            .indirect(quads());
 
-        self.features.after_cull(graph, gpu_scene, *view, None);
+        self.features.after_cull(graph, gpu_scene, self.view, None);
         // A software device keeps all of a pass's triangles in memory. The most are drawn into a new atlas, and again
         // in the next frame, when it shows which casters move.
         cache.frames = cache.frames.saturating_add(1);
         let parts = if cache.frames <= 2 && graph.device().is_software() { FIRST_PARTS } else { 1 };
-        let part = slots.div_ceil(parts).max(LEAST_PART);
-        for first in (0..slots).step_by(part as usize) {
-            self.draw(graph, &mut work, true, first..slots.min(first + part));
+        let (instances, only_lacking) = (gpu_scene.instance_slots, !damages_store);
+        let part = instances.div_ceil(parts).max(LEAST_PART);
+        for slots in (0..instances).step_by(part as usize).map(|first| first..instances.min(first + part)) {
+            self.draw(
+                graph,
+                &mut work,
+                Casters { which: CASTERS_STILL, most: slots.len() as u32, slots, only_lacking },
+            );
         }
-        let shader =
-            ShadowCacheStatic { maps, pages: &pages, command: &command, atlas: &work.atlas, store: &mut store };
-        graph.compute("shadows: cache static", Dispatch::Row(KEEPING_THREADS), shader);
-        if is_restless {
-            self.draw(graph, &mut work, false, 0..slots);
+        if damages_store || self.lacking.contains(&true) {
+            let shader =
+                ShadowCacheStatic { maps, pages: &pages, command: &command, atlas: &work.atlas, store: &mut store };
+            graph.compute("shadows: cache static", Dispatch::Row(KEEPING_THREADS), shader);
+        }
+        if moving > 0 {
+            let casters = Casters { which: CASTERS_MOVING, slots: 0..moving, most: moving, only_lacking: false };
+            self.draw(graph, &mut work, casters);
+        }
+        if let Some(translucent) = work.translucent {
+            translucent.reset(graph, self, &pages, quads());
+            let most = (gpu_scene.most_blended + gpu_scene.most_glass + slots - instances).min(slots);
+            self.draw(
+                graph,
+                &mut work,
+                Casters { which: CASTERS_TRANSLUCENT, slots: 0..slots, most, only_lacking: is_quiet },
+            );
         }
         Ok(work.atlas)
     }
 
-    fn draw(&self, graph: &mut Graph, work: &mut Work<'_>, still: bool, casters: Range<u32>) {
+    /// Marks the pages that casters have changed. Returns how many may be moving.
+    fn invalidate(&self, graph: &mut Graph, work: &mut Work<'_>, earlier_slots: u32) -> u32 {
+        let (Self { gpu_scene, maps, view, .. }, slots) = (self, self.caster_slots());
+        let listed = work.movers.as_ref().map(|it| it.capacity() as u32);
+        let shader = ShadowInvalidate {
+            scene: gpu_scene.buffers(),
+            casters: &mut work.casters,
+            maps,
+            damage: &mut work.damage,
+            movers: &work.movers.as_ref().map_or(maps.cast(), BufferHandle::alias),
+            quads: self.gpu_scene.quads.get(),
+            mover_count: listed.unwrap_or(0),
+            map_count: maps.capacity() as u32,
+            first_particle: self.first_particle(),
+            slots,
+            earlier_slots,
+            eye: view.eye,
+            time: view.time,
+            frame: gpu_scene.deformations.frame,
+            lod_error: self.lod_error,
+        };
+        let threads = Dispatch::Row(listed.unwrap_or(slots.max(earlier_slots)));
+        graph.compute("shadows: invalidate", threads, gpu_scene.specialise(shader));
+        listed.unwrap_or(gpu_scene.instance_slots)
+    }
+
+    fn draw(
+        &self,
+        graph: &mut Graph,
+        work: &mut Work<'_>,
+        Casters { which, slots: casters, most, only_lacking }: Casters,
+    ) {
         let (Self { gpu_scene, maps, .. }, map_count) = (self, self.maps.capacity() as u32);
-        let (slots, lod_slots) = (gpu_scene.instance_slots, gpu_scene.lod_slots());
-        let batch = (PAIRS / casters.len() as u32).min(u32::MAX / slots).clamp(1, map_count.next_power_of_two());
-        let is_special = gpu_scene.uses(MASKED | BLENDED | DISPLACED | TERRAIN);
-        let states = match gpu_scene.last_draw_class::<ShadowSpecial>(SHAPING_ROLES) {
+        let (slots, lod_slots) = (self.caster_slots(), gpu_scene.lod_slots());
+        let batch = (PAIRS / most).min(u32::MAX / slots).clamp(1, map_count.next_power_of_two());
+        let classes = match which {
+            CASTERS_TRANSLUCENT => gpu_scene.last_draw_class::<ShadowTranslucent>(TRANSLUCENT_ROLES),
+            _ => gpu_scene.last_draw_class::<ShadowSpecial>(CUTTING_ROLES),
+        };
+        let states = match classes {
             0 if gpu_scene.uses(IMPOSTOR) => SHADOW_IMPOSTOR + 1,
-            0 if is_special => SHADOW_SPECIAL + 1,
+            0 if gpu_scene.uses(SPECIAL) => SHADOW_SPECIAL + 1,
             0 => SHADOW_PLAIN + 1,
             classes => STATE_USERS + classes,
         };
         for first_map in (0..map_count).step_by(batch as usize) {
             let end_map = map_count.min(first_map + batch);
-            if !work.is_restless && !self.lacking[first_map as usize..end_map as usize].contains(&true) {
+            if only_lacking && !self.lacking[first_map as usize..end_map as usize].contains(&true) {
                 continue;
             }
             let mut found = Sorted {
-                items: graph.buffer("casters found", batch as usize * casters.len()),
+                items: graph.buffer("casters found", batch as usize * most as usize),
                 count: graph.buffer("caster count", 1),
             };
             graph.transfer("reset caster count").clear(&mut found.count, 0..1);
+            let movers = work.movers.as_ref().filter(|_| which == CASTERS_MOVING);
             let shader = ShadowCull {
                 scene: gpu_scene.buffers(),
                 deformations: &mut gpu_scene.deformations.records.alias(),
@@ -175,13 +262,17 @@ impl ShadowUpdate<'_> {
                 pairs: &mut found.items,
                 pair_count: &mut found.count,
                 counters: work.counters,
+                movers: &movers.map_or(maps.cast(), BufferHandle::alias),
+                is_listed: movers.is_some().into(),
                 first_map,
                 end_map,
                 first_slot: casters.start,
                 end_slot: casters.end,
                 slots,
                 lod_slots,
-                still: still.into(),
+                first_particle: gpu_scene.instance_slots,
+                quad_mesh: self.gpu_scene.quads.mesh,
+                which,
                 lod_error: self.lod_error,
             };
             graph.compute("shadows: cull", Dispatch::Row(casters.end - casters.start), gpu_scene.specialise(shader));
@@ -189,39 +280,37 @@ impl ShadowUpdate<'_> {
             let list = DrawList::of(graph, gpu_scene, sorted, states, &mut work.uncounted);
             pose::pose(graph, gpu_scene, work.counters);
 
-            let atlas_size = UVec2::from(work.atlas.size()).as_vec2();
             let pairs = Pairs {
                 sorted: &list.sorted,
                 maps,
                 damage: &work.damage,
-                atlas_size,
+                atlas_size: UVec2::from(work.atlas.size()).as_vec2(),
                 first_map,
                 slots,
-                still: still.into(),
+                still: (which == CASTERS_STILL).into(),
                 lod_error: self.lod_error,
             };
-            let name = if still { "shadows: draw still" } else { "shadows: draw moving" };
-            let mut pass = graph.raster(name, None, Some((&mut work.atlas, Load::Keep)));
-            let plain = gpu_scene.specialise(ShadowPlain { pairs, scene: gpu_scene.buffers() });
-            pass.mode(BlendDepthState::Clamped).shader(plain).indirect(list.state(
-                gpu_scene,
-                SHADOW_PLAIN,
-                Faces::Both,
-            ));
-            for class in gpu_scene.variants::<ShadowSpecial>(SHAPING_ROLES).filter(|_| is_special) {
-                let state = if class.draw_class == 0 { SHADOW_SPECIAL } else { STATE_USERS + class.draw_class - 1 };
-                let first_key = DrawList::first_key(gpu_scene, state);
-                let shader = ShadowSpecial { pairs, scene: gpu_scene.buffers(), view: self.view, first_key };
-                pass.shader((shader, class.variant)).indirect(list.state(gpu_scene, state, Faces::Both));
+            match work.translucent.filter(|_| which == CASTERS_TRANSLUCENT) {
+                Some(translucent) => translucent.draw(graph, self, &work.atlas, (&list, pairs)),
+                None => self.draw_opaque(graph, &mut work.atlas, (&list, pairs)),
             }
-            if gpu_scene.uses(IMPOSTOR) {
-                pass.shader(gpu_scene.specialise(ShadowImpostor {
-                    pairs,
-                    scene: gpu_scene.buffers(),
-                    view: self.view,
-                }));
-                pass.indirect(list.state(gpu_scene, SHADOW_IMPOSTOR, Faces::Both));
-            }
+        }
+    }
+
+    fn draw_opaque(&self, graph: &mut Graph, atlas: &mut ImageHandle, (list, pairs): (&DrawList, Pairs<'_>)) {
+        let (gpu_scene, scene, view) = (self.gpu_scene, self.gpu_scene.buffers(), self.view);
+        let name = if pairs.still != 0 { "shadows: draw still" } else { "shadows: draw moving" };
+        let mut pass = graph.raster(name, None, Some((atlas, Load::Keep)));
+        pass.mode(BlendDepthState::Clamped).shader(gpu_scene.specialise(ShadowPlain { pairs, scene }));
+        pass.indirect(list.state(gpu_scene, SHADOW_PLAIN, Faces::Both));
+        for class in gpu_scene.variants::<ShadowSpecial>(CUTTING_ROLES).filter(|_| gpu_scene.uses(SPECIAL)) {
+            let state = if class.draw_class == 0 { SHADOW_SPECIAL } else { STATE_USERS + class.draw_class - 1 };
+            let shader = ShadowSpecial { pairs, scene, view, first_key: DrawList::first_key(gpu_scene, state) };
+            pass.shader((shader, class.variant)).indirect(list.state(gpu_scene, state, Faces::Both));
+        }
+        if gpu_scene.uses(IMPOSTOR) {
+            pass.shader(gpu_scene.specialise(ShadowImpostor { pairs, scene, view }));
+            pass.indirect(list.state(gpu_scene, SHADOW_IMPOSTOR, Faces::Both));
         }
     }
 }

@@ -1,17 +1,21 @@
 //! Which lights get shadow maps, how large, and what each map sees.
 
 use std::f32::consts::FRAC_PI_3;
+use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::{DVec3, I64Vec2, Mat3, Mat4, Vec3, Vec4};
-use scoria_engine::Projection;
+use scoria_engine::{Aabb, Projection};
 
 use crate::render::common::RenderView;
-use crate::render::shaders::{CASCADES, Light, SHADOW_MARGIN, SHADOW_PAGES, ShadowMap};
+use crate::render::shaders::{Light, SHADOW_MARGIN, SHADOW_PAGES, ShadowMap};
 
-/// Each cascade ends this many times further away than the one before.
-const CASCADE_RATIO: f32 = 2.5;
-const FURTHEST: f32 = 10_000.0;
+/// Four cascades reach this far, in metres; or to the shadows' very end, if that is within the second figure.
+const NEAR_CASCADES: i32 = 4;
+const NEAR_REACH: [f32; 2] = [100.0, 250.0];
+/// Each of those ends this many times further away than the one before, and each that follows them the second many.
+const CASCADE_RATIOS: [f32; 2] = [2.5, 3.0];
+const MOST_CASCADES: i32 = 10;
 /// A cascade's depth spans this many of its widths. Casters nearer to the sun are flattened onto its front.
 const CASCADE_DEPTH: f64 = 12.0;
 /// Floating-point reversed depth is as exact at any distance, so this is merely small.
@@ -63,23 +67,36 @@ fn axes_facing(direction: Vec3) -> Mat3 {
     Mat3::from_cols(right, up, -direction)
 }
 
-/// Each with the sphere that it serves. A sphere's size follows from the lens alone, so it never changes as the camera
-/// moves or turns.
-pub(super) fn cascades(sun: &Light, render_view: &RenderView) -> impl Iterator<Item = (ShadowView, Vec4)> {
+/// The least and the greatest distance from a camera of anything that has to do with shadows.
+pub(super) fn distances(eye: Vec3, bounds: Option<Aabb>) -> Range<f32> {
+    let Some(Aabb { min, max }) = bounds else { return 0.0..0.0 };
+    eye.distance(eye.clamp(min, max))..(eye - min).abs().max((eye - max).abs()).length()
+}
+
+/// Each with its number and the sphere that it serves. A sphere's size follows from the lens alone, so it never changes as
+/// the camera moves or turns. Those that cannot have anything in them are left out, which changes no pixel.
+pub(super) fn cascades(
+    sun: &Light,
+    render_view: &RenderView,
+    occupied: Range<f32>,
+) -> impl Iterator<Item = (usize, ShadowView, Vec4)> {
     let (camera, view, axes, layers) = (render_view.camera, render_view.view, axes_facing(sun.direction), sun.layers);
     let (Projection::Perspective { near, far, .. } | Projection::Orthographic { near, far, .. }) = camera.projection
     else {
         unreachable!("there is no other lens")
     };
     let (parallel, forward) = (view.parallel != Vec3::ZERO, render_view.forward);
-    let depth = (far - near).min(camera.shadow_distance).min(FURTHEST);
+    let depth = (far - near).min(camera.shadow_distance);
+    let near_reach = if depth <= NEAR_REACH[1] { depth } else { NEAR_REACH[0] };
     let corner = (view.size.as_vec2() * (1.0 + 2.0 * camera.shift.abs())).length() / (2.0 * view.focal_length);
-    let end = move |count: u32| match count {
-        0 => near,
-        _ if parallel => near + depth * count as f32 / CASCADES as f32,
-        _ => near + depth / CASCADE_RATIO.powi((CASCADES - count) as i32),
+    let end = move |count: i32| match count - NEAR_CASCADES {
+        _ if count == 0 => near,
+        further @ 1.. => near + (near_reach * CASCADE_RATIOS[1].powi(further)).min(depth),
+        _ if parallel => near + near_reach * count as f32 / NEAR_CASCADES as f32,
+        nearer => near + near_reach * CASCADE_RATIOS[0].powi(nearer),
     };
-    (0..CASCADES).map(move |cascade| {
+    let is_needed = move |&cascade: &i32| end(cascade) < end(cascade + 1).min(occupied.end);
+    (0..MOST_CASCADES).take_while(is_needed).filter_map(move |cascade| {
         let (from, to) = (end(cascade), end(cascade + 1));
         let [inner, outer] = [from, to].map(|it| if parallel { corner } else { corner * it });
         let ahead = (from.midpoint(to) + (outer * outer - inner * inner) / (2.0 * (to - from))).min(to);
@@ -90,7 +107,8 @@ pub(super) fn cascades(sun: &Light, render_view: &RenderView) -> impl Iterator<I
         let middle = axes.as_dmat3().transpose() * sphere.truncate().as_dvec3() / f64::from(width);
         let anchor = DVec3::Z * (middle.z / 8.0).round() * 8.0 * f64::from(width);
         let page = (middle.truncate() * f64::from(SHADOW_PAGES)).round().as_i64vec2();
-        (ShadowView { axes, width, anchor, sphere: Vec4::ZERO, faces: 0, layers, page }, sphere)
+        let shadow_view = ShadowView { axes, width, anchor, sphere: Vec4::ZERO, faces: 0, layers, page };
+        (ahead.abs() + sphere.w >= occupied.start).then_some((cascade as usize, shadow_view, sphere))
     })
 }
 

@@ -5,25 +5,32 @@
 
 mod atlas;
 mod draw;
+mod extent;
 mod fit;
+mod movers;
+mod translucent;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use atlas::{Atlas, AtlasRequest, CELL, cells};
+use extent::Extent;
 use fit::Candidate;
 use glam::{UVec2, Vec3, Vec4};
-use scoria_engine::SceneReader;
+use movers::Movers;
+use scoria_engine::{Aabb, MeshInstance, Scene, SceneChanges, SceneReader};
 use scoria_vk::{
     Buffer, BufferHandle, Device, Filter, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode,
     SamplerDesc, Usage,
 };
+use translucent::TranslucentShadows;
 
 use crate::error::Result;
 use crate::render::common::{RenderSettings, RenderView, Stats, Table};
-use crate::render::gpu_scene::{FrameContext, RenderFeature, register_feature};
+use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{
-    BLENDED, CUSTOM, Caster, DISPLACED, HAS_SHADOWS, LIVE, Light, MASKED, NONE, SETTLING, SHADOWS_REDRAWN, ShadowMap,
-    ShadowMaps, ShadowedLight,
+    BLENDED, CUSTOM, Caster, DISPLACED, HAS_DEFORMED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_WATER, LIVE,
+    Light, MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
 };
 
 /// All maps together fit so many texels squared, or the device's largest image. Past that, the largest are halved.
@@ -32,6 +39,8 @@ const MOST_SIDE: u32 = 8192;
 const CELLS_PER_LIGHT: u32 = 8;
 /// Cascades are never smaller, so that each has all its pages.
 const LEAST_CASCADE: u32 = 512;
+/// How far from the eye shadows reach at least, in metres, where the CPU does not know all that takes them.
+const LEAST_REACH: f32 = 100.0;
 
 pub(crate) struct Shadows {
     atlas: Atlas,
@@ -47,8 +56,19 @@ pub(crate) struct Shadows {
     lights: Vec<(Option<u64>, ShadowedLight)>,
     shadowed: usize,
     left_out: usize,
-    /// In the frame being built, with the atlas and the index of its sampler.
-    maps: Option<(BufferHandle<ShadowMap>, ImageHandle, u32)>,
+    /// While a sun casts shadows.
+    extent: Option<Extent>,
+    handles: Option<ShadowHandles>,
+}
+
+/// In the frame being built.
+struct ShadowHandles {
+    maps: BufferHandle<ShadowMap>,
+    atlas: ImageHandle,
+    /// With the depths beside it, or stand-ins.
+    translucent: (ImageHandle, BufferHandle<u32>),
+    /// One that does not filter, and one that does.
+    samplers: [u32; 2],
 }
 
 struct ShadowCache {
@@ -58,8 +78,8 @@ struct ShadowCache {
     /// How many of those are remembered.
     slots: u32,
     frames: u8,
-    /// For how many more frames a caster may change or settle. After that, nothing need look at them.
-    restless_frames: u32,
+    movers: Movers,
+    translucent: Option<TranslucentShadows>,
     /// That from which draw distances were last measured.
     eye: Vec3,
 }
@@ -68,7 +88,7 @@ register_feature!(Shadows);
 
 impl RenderFeature for Shadows {
     fn new(_: &Arc<Device>, _: &mut SceneReader) -> Result<Self> {
-        let (cache, chosen, requests, lacking, lights, shadowed, left_out, maps) = Default::default();
+        let (cache, chosen, requests, lacking, lights, shadowed, left_out, extent, handles) = Default::default();
         Ok(Self {
             atlas: Atlas::new(),
             lod_error: 0.0,
@@ -79,18 +99,27 @@ impl RenderFeature for Shadows {
             lights,
             shadowed,
             left_out,
-            maps,
+            extent,
+            handles,
         })
     }
 
-    /// Also in frames that draw no shadows, which would otherwise swallow a change.
+    /// Both run also in frames that draw no shadows, which would otherwise swallow a change.
+    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, _: &mut UploadContext<'_>) -> Result {
+        let instances = changes.of::<MeshInstance>();
+        self.cache.iter_mut().for_each(|it| it.movers.note(&instances));
+        self.extent.iter_mut().for_each(|it| it.follow(&instances));
+        Ok(())
+    }
+
     fn prepare(&mut self, FrameContext { gpu_scene, cameras, .. }: &mut FrameContext<'_>) -> Result {
         let Some(cache) = &mut self.cache else { return Ok(()) };
         let eye = cameras.iter().find(|it| it.is_main).map_or(cache.eye, |it| it.view.eye);
         let has_travelled = std::mem::replace(&mut cache.eye, eye) != eye && gpu_scene.has_draw_distances;
-        let follows_clock = gpu_scene.uses(CUSTOM | LIVE) && gpu_scene.uses(MASKED | BLENDED | DISPLACED);
-        if gpu_scene.is_changed || gpu_scene.has_moved || has_travelled || follows_clock {
-            cache.restless_frames = SETTLING + 1;
+        let follows_clock =
+            gpu_scene.uses(CUSTOM | LIVE) && gpu_scene.uses(MASKED | BLENDED | TRANSMISSION | DISPLACED);
+        if gpu_scene.is_changed_widely || has_travelled || follows_clock {
+            cache.movers.suspect_all();
         }
         Ok(())
     }
@@ -103,9 +132,19 @@ impl RenderFeature for Shadows {
 
 impl Shadows {
     pub(crate) fn maps(&self, camera: &RenderView) -> ShadowMaps<'_> {
-        let (maps, atlas, sampler_index) = self.maps.as_ref().expect("they are drawn before any view");
-        let atlas_texel = UVec2::from(atlas.size()).as_vec2().recip();
-        ShadowMaps { maps, atlas, sampler_index: *sampler_index, atlas_texel, eye: camera.view.eye }
+        let ShadowHandles { maps, atlas, translucent: (translucent, nearest), samplers } =
+            self.handles.as_ref().expect("they are drawn first");
+        ShadowMaps {
+            maps,
+            nearest,
+            eye: camera.view.eye,
+            atlas,
+            sampler_index: samplers[0],
+            translucent,
+            smooth_sampler: samplers[1],
+            atlas_width: atlas.size()[0],
+            atlas_texel: UVec2::from(atlas.size()).as_vec2().recip(),
+        }
     }
 
     /// The first map of the first sun that has any for a camera.
@@ -121,10 +160,12 @@ impl Shadows {
 
     /// Brings the maps of all the frame's cameras up to date.
     pub(crate) fn draw(&mut self, frame: &mut FrameContext<'_>) -> Result {
-        let FrameContext { settings, cameras, casting_lights: casting, .. } = *frame;
-        let FrameContext { graph, gpu_scene, features, counters, .. } = frame;
+        let FrameContext { settings, cameras, casting_lights: casting, sampler_index: smooth, .. } = *frame;
+        let FrameContext { graph, scene, gpu_scene, features, counters, .. } = frame;
         let lights = if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] };
-        self.request(lights, cameras, settings, cells(1 << graph.device().longest_image_side().min(MOST_SIDE).ilog2()));
+        let occupied = self.occupied(lights, scene, gpu_scene);
+        let most_cells = cells(1 << graph.device().longest_image_side().min(MOST_SIDE).ilog2());
+        self.request(lights, (cameras, &occupied), settings, most_cells);
         let expects_more = lights.iter().filter(|it| it.w > 0.0).count() > self.chosen.len() + self.left_out;
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
         if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
@@ -137,7 +178,13 @@ impl Shadows {
         let records = self.requests.iter().map(|it| self.atlas.map(it, settings.shadow_cache));
         let records = records.inspect(|it| self.lacking.push(it.shifted != 0));
         let (maps, mut atlas) = (graph.upload("shadow maps", self.requests.len(), records)?, ImageHandle::NONE);
+        let mut translucent = (ImageHandle::NONE, maps.cast());
         if !self.requests.is_empty() {
+            let has_particles = !gpu_scene.quads.casting.is_empty();
+            gpu_scene.set_switch(
+                HAS_TRANSLUCENT_SHADOWS,
+                gpu_scene.most_blended + gpu_scene.most_glass > 0 || has_particles,
+            );
             let cache = self.cache.take().map_or_else(|| ShadowCache::new(graph.device(), desc), Ok)?;
             let pages = self.requests.iter().map(|it| draw::pages(it.size)).sum();
             let update = draw::ShadowUpdate {
@@ -149,17 +196,44 @@ impl Shadows {
                 view: cameras.iter().find(|it| it.is_main).expect("one is").view,
                 lod_error,
             };
-            atlas = update.run(graph, self.cache.insert(cache), counters)?;
+            let cache = self.cache.insert(cache);
+            atlas = update.run(graph, cache, counters)?;
+            translucent = cache.translucent.as_ref().map_or(translucent, |it| it.handles(graph));
             gpu_scene.set_switch(HAS_SHADOWS, true);
         }
         // Texels are gathered, and a device need not be able to filter depth.
         let (magnify, minify, wrap) = (Filter::NEAREST, Filter::NEAREST, [SamplerAddressMode::CLAMP_TO_EDGE; 2]);
         let sampler_index = graph.device().sampler(SamplerDesc { magnify, minify, mips: None, wrap, anisotropy: 1 })?;
-        self.maps = Some((maps, atlas, sampler_index));
+        self.handles = Some(ShadowHandles { maps, atlas, translucent, samplers: [sampler_index, smooth] });
         Ok(())
     }
 
-    fn request(&mut self, lights: &[Light], cameras: &[RenderView], settings: &RenderSettings, most_cells: u32) {
+    /// Gives, for an eye, the distances between which anything may cast or take a sun's shadow.
+    fn occupied(
+        &mut self,
+        lights: &[Light],
+        scene: &Scene,
+        gpu_scene: &GpuSceneHandles,
+    ) -> impl Fn(Vec3) -> Range<f32> + use<> {
+        let has_sun = lights.iter().any(|it| it.w == 0.0 && it.range > 0.0);
+        self.extent = has_sun.then(|| self.extent.take().unwrap_or_else(|| Extent::new(scene)));
+        let entities = self.extent.as_ref().and_then(|it| it.bounds(gpu_scene.meshes.edited_bounds));
+        let bounds = entities.into_iter().chain(gpu_scene.reserved_bounds).reduce(Aabb::union);
+        let is_exact = gpu_scene.first(Region::Extrusions) == gpu_scene.instance_slots
+            && !gpu_scene.uses(HAS_DEFORMED | HAS_QUADS | HAS_WATER | u64::from(DISPLACED));
+        move |eye: Vec3| match fit::distances(eye, bounds) {
+            exact if is_exact => exact,
+            Range { end, .. } => 0.0..(1.1 * end).max(LEAST_REACH),
+        }
+    }
+
+    fn request(
+        &mut self,
+        lights: &[Light],
+        (cameras, occupied): (&[RenderView], &impl Fn(Vec3) -> Range<f32>),
+        settings: &RenderSettings,
+        most_cells: u32,
+    ) {
         let largest = settings.shadow_size.clamp(LEAST_CASCADE, 4096).next_power_of_two();
         self.requests.clear();
         self.lights.clear();
@@ -185,16 +259,21 @@ impl Shadows {
                     self.left_out += 1;
                     break;
                 }
-                self.lights.push((Some(camera.id), shadowed(slot, self.requests.len(), 1.0)));
+                let first = self.requests.len();
                 // A small picture needs less.
                 let size = (2 * camera.view.size.max_element()).next_power_of_two().clamp(LEAST_CASCADE, largest);
-                let request = |(index, (shadow_view, serves))| AtlasRequest {
+                let request = |(index, shadow_view, serves)| AtlasRequest {
                     key: (slot, camera.id, index),
                     shadow_view,
                     serves,
                     size,
+                    has_next: true,
                 };
-                self.requests.extend(fit::cascades(sun, camera).enumerate().map(request));
+                self.requests.extend(fit::cascades(sun, camera, occupied(camera.view.eye)).map(request));
+                if let Some(last) = self.requests[first..].last_mut() {
+                    last.has_next = false;
+                    self.lights.push((Some(camera.id), shadowed(slot, first, 1.0)));
+                }
             }
         }
         for &Candidate { slot, weight, pixels } in &self.chosen {
@@ -210,6 +289,7 @@ impl Shadows {
                 shadow_view,
                 serves: Vec4::ZERO,
                 size,
+                has_next: false,
             }));
         }
         self.lights.sort_unstable_by_key(|it| it.1.slot);
@@ -233,7 +313,8 @@ impl ShadowCache {
             casters: Table::new(device, "casters")?,
             slots: 0,
             frames: 0,
-            restless_frames: SETTLING + 1,
+            movers: Movers::new(),
+            translucent: None,
             eye: Vec3::NAN,
         })
     }

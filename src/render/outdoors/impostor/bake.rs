@@ -32,7 +32,7 @@ pub(crate) fn bake(
             depth: &targets.depth,
             samples: &mut samples,
         };
-        let shader = culling.gpu_scene.specialise_joined(graph.device(), shader);
+        let shader = culling.gpu_scene.specialise_joined(graph, shader);
         graph.compute("bake impostor", Dispatch::Grid([side; 2]), shader);
         let result = graph.fetch(&samples, samples.capacity())?;
         graph.submit()?;

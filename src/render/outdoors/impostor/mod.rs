@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use scoria_engine::legion::Entity;
 use scoria_engine::{
-    Handle, Impostor, ImpostorData, ImpostorForm, Map, Material, Mesh, SceneChanges, SceneReader, Wrap,
+    Handle, Impostor, ImpostorData, ImpostorForm, Map, Material, Mesh, SceneChanges, SceneReader, Tint, Wrap,
 };
 use scoria_vk::{BufferHandle, Device, Graph};
 
@@ -17,7 +17,7 @@ use crate::render::gpu_scene::{
     Materials, Meshes, Region, RenderFeature, Textures, UploadContext, WriteContext, instance_transform, no_instance,
     register_feature, shadow_flags,
 };
-use crate::render::shaders::{self, FORM_HEMISPHERE, FORM_SPHERE, FORM_VOXELS, IMPOSTOR, Instance};
+use crate::render::shaders::{self, FORM_HEMISPHERE, FORM_SPHERE, FORM_VOXELS, IMPOSTOR, Instance, NONE};
 
 pub(crate) struct Impostors {
     resident: Resident<ImpostorData, GpuImpostor>,
@@ -72,6 +72,7 @@ impl RenderFeature for Impostors {
                 draw_distance: it.draw_distance,
                 flags: shadow_flags(it.casts_shadows, true),
                 stand_in: slot as u32,
+                tint: feed.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE),
                 ..self.loaded(&it.data)
             });
             (first + slot, instance.unwrap_or(no_instance()))

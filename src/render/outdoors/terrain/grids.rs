@@ -10,7 +10,9 @@ use scoria_vk::{BufferHandle, Dispatch, Graph};
 
 use crate::error::Result;
 use crate::render::gpu_scene::Meshes;
-use crate::render::shaders::{self, NONE, TERRAIN_BLUR, TerrainBlur, TerrainHorizon};
+use crate::render::shaders::{
+    self, MOST_SPLAT_LEVELS, NONE, TERRAIN_BLUR, TerrainBlur, TerrainHorizon, TerrainReduceSplat,
+};
 
 /// The most points along a side of the occlusion.
 const OCCLUSION_SIDE: u32 = 2049;
@@ -59,7 +61,7 @@ impl Grids {
             map.heights().len(),
             map.hole_words().len(),
             4 * chunks,
-            2 * splat_size.element_product() as usize,
+            splat_levels(splat_size).map(|it| 2 * it.element_product() as usize).sum(),
             occluded,
         ];
         let mut moved = [false; 5];
@@ -87,7 +89,10 @@ impl Grids {
         let [heights, holes, chunks, splat, occlusion] =
             self.ranges.each_ref().map(|it| if it.is_empty() { NONE } else { it.start as u32 });
         let span = map.tiers().last().map_or(Vec2::ZERO, |it| coarse_span(it.chunks[0].low, it.chunks[0].high));
-        let tiers = map.tiers().len() as u32;
+        let (tiers, mut splats, mut next) = (map.tiers().len() as u32, self.record.splats, splat);
+        for (start, size) in splats.iter_mut().zip(splat_levels(splat_size)) {
+            (*start, next) = (next, next + 2 * size.element_product());
+        }
         self.record = shaders::Terrain {
             size,
             heights,
@@ -97,7 +102,8 @@ impl Grids {
             first_chunks,
             span,
             splat_size,
-            splat,
+            splat_levels: splat_levels(splat_size).count() as u32,
+            splats,
             occlusion_size,
             occlusion,
             ..self.record
@@ -118,8 +124,9 @@ impl Grids {
                 graph,
                 geometry,
                 rows(area, own.splat_size.x)
-                    .map(|it| (own.splat as usize + 2 * it.start, &words[2 * it.start..2 * it.end])),
+                    .map(|it| (own.splats[0] as usize + 2 * it.start, &words[2 * it.start..2 * it.end])),
             )?;
+            self.reduce_splat(graph, geometry, area);
         }
         let whole = [Area::whole(own.size)];
         if own.occlusion != NONE {
@@ -162,6 +169,17 @@ impl Grids {
         write(graph, geometry, chunks.iter().map(|it| (it.0, it.1.as_slice())))
     }
 
+    /// Makes what the further mip levels have of these points.
+    fn reduce_splat(&self, graph: &mut Graph, geometry: &BufferHandle<u32>, mut area: Area) {
+        let sizes = || splat_levels(self.record.splat_size);
+        for ((size_before, size), starts) in sizes().zip(sizes().skip(1)).zip(self.record.splats.windows(2)) {
+            area = Area { min: area.min / 2, max: (area.max / 2 + 1).min(size) };
+            let (geometry, starts) = (&mut geometry.alias(), UVec2::from_slice(starts));
+            let shader = TerrainReduceSplat { geometry, starts, size_before, corner: area.min, size: area.size() };
+            graph.compute("terrain: reduce splat map", Dispatch::Grid(area.size().into()), shader);
+        }
+    }
+
     /// All that can see these points of the height map.
     fn bake(&self, graph: &mut Graph, geometry: &BufferHandle<u32>, terrain: &Terrain, points: Area) {
         let (own, scale) = (self.record, Vec2::new(terrain.spacing, terrain.height_scale).abs());
@@ -188,6 +206,11 @@ impl Grids {
         };
         graph.compute("terrain: blur occlusion", Dispatch::Grid(blurred.size().into()), shader);
     }
+}
+
+/// The size of each mip level.
+fn splat_levels(size: UVec2) -> impl Iterator<Item = UVec2> {
+    std::iter::successors(Some(size), |it| (it.max_element() > 2).then(|| it / 2 + 1)).take(MOST_SPLAT_LEVELS as usize)
 }
 
 /// A middle and a reach that hold both heights. They are rounded, as every chunk's shadow depends on them.

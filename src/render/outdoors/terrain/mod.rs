@@ -7,16 +7,19 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use grids::Grids;
 use scoria_engine::legion::Entity;
-use scoria_engine::{AlphaMode, Handle, MapKind, Material, SceneChanges, SceneReader, Terrain, TerrainLayer, With};
+use scoria_engine::{
+    Aabb, AlphaMode, Handle, MapKind, Material, SceneChanges, SceneReader, Terrain, TerrainLayer, Tint, With,
+};
 use scoria_vk::{Device, Dispatch, Graph};
 
 use crate::error::{Error, Result};
 use crate::render::common::Stats;
 use crate::render::gpu_scene::{
-    Meshes, Region, RenderFeature, UploadContext, WriteContext, instance_transform, register_feature, shadow_flags,
+    Meshes, Region, RenderFeature, UploadContext, WriteContext, instance_transform, no_instance, register_feature,
+    shadow_flags,
 };
 use crate::render::shaders::{self, CHUNK_CELLS, Instance, MeshLod, NONE, TERRAIN, TerrainPlace};
 
@@ -30,7 +33,7 @@ struct GpuTerrain {
     entity: Entity,
     terrain: Terrain,
     grids: Grids,
-    /// The words of the chunks' triangles and of the layers, and the level that draws those triangles.
+    /// The words of the chunks' triangles and of the layers, and the levels that draw those without a skirt and with one.
     words: Range<usize>,
     level: Range<usize>,
     /// The overlay, and a layer for a terrain that has none.
@@ -38,9 +41,12 @@ struct GpuTerrain {
     /// Until they are uploaded.
     layers: Option<Vec<u32>>,
     instance: Instance,
+    /// Its entity's transform, now and a frame ago.
     world: Affine3A,
-    /// The first slot and the first mesh record that the chunks were written to, unless they have to be again.
-    written_at: Option<(usize, u32)>,
+    earlier: Affine3A,
+    /// The first slot and the first mesh record that the chunks were written to, and whether they have skirts; unless they have
+    /// to be written again.
+    written_at: Option<(usize, u32, bool)>,
 }
 
 register_feature!(Terrains);
@@ -70,10 +76,13 @@ impl RenderFeature for Terrains {
             };
             if is_changed {
                 it.change(entity, terrain, feed.get(slot).map_or(0, |it| it.2.0), cx)?;
+                it.instance.tint = feed.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE);
             }
             let has_edits = it.grids.follow(terrain, cx.meshes)?;
             it.written_at.take_if(|_| is_changed || has_edits || it.world != *feed.transform(slot));
-            it.world = *feed.transform(slot);
+            let earlier = std::mem::replace(&mut it.world, *feed.transform(slot));
+            it.earlier = if is_changed { it.world } else { earlier };
+            cx.include(it.bounds());
         }
         cx.reserve(Region::Chunks, self.chunks());
         cx.switch_on(TERRAIN, self.chunks() > 0);
@@ -85,14 +94,16 @@ impl RenderFeature for Terrains {
         cx.gpu_scene.terrains = graph.upload("terrains", self.0.len(), records)?;
         let (gpu_scene, buffers) = (&*cx.gpu_scene, cx.gpu_scene.buffers());
         let (mut first_slot, mut first_mesh) = (gpu_scene.first(Region::Chunks) as usize, gpu_scene.meshes.first_chunk);
+        let has_skirts = self.0.iter().flatten().count() > 1;
         for (number, it) in (0..).zip(&mut self.0).filter_map(|(number, it)| Some((number, it.as_mut()?))) {
             if let Some(layers) = it.layers.take() {
-                let words: Vec<u32> = triangles().chain(0..VERTICES).chain(layers).collect();
+                let words: Vec<u32> = triangles().chain(skirt()).chain(0..VERTICES).chain(layers).collect();
                 grids::write(graph, gpu_scene.geometry(), std::iter::once((it.words.start, words.as_slice())))?;
             }
             it.grids.upload(graph, gpu_scene.geometry(), &it.terrain)?;
             let count = it.grids.chunks() as u32;
-            if it.written_at.replace((first_slot, first_mesh)) != Some((first_slot, first_mesh)) {
+            let place = Some((first_slot, first_mesh, has_skirts));
+            if std::mem::replace(&mut it.written_at, place) != place {
                 let shader = TerrainPlace {
                     terrains: buffers.terrains,
                     geometry: buffers.geometry,
@@ -105,6 +116,7 @@ impl RenderFeature for Terrains {
                     instance: Instance { mesh: first_mesh, ..it.instance },
                     transform: instance_transform(&(it.world * it.terrain.grid(it.grids.size()))),
                     level: it.level.start as u32,
+                    has_skirts: has_skirts.into(),
                 };
                 graph.compute("place chunks", Dispatch::Row(count), shader);
             }
@@ -128,8 +140,24 @@ impl Terrains {
     }
 }
 
-const INDICES: u32 = 6 * CHUNK_CELLS * CHUNK_CELLS;
-const VERTICES: u32 = (CHUNK_CELLS + 1) * (CHUNK_CELLS + 1);
+/// Of a chunk's grid, and with its skirt.
+const GRID_INDICES: u32 = 6 * CHUNK_CELLS * CHUNK_CELLS;
+const GRID_VERTICES: u32 = (CHUNK_CELLS + 1) * (CHUNK_CELLS + 1);
+const INDICES: u32 = GRID_INDICES + 4 * 6 * CHUNK_CELLS;
+const VERTICES: u32 = 2 * GRID_VERTICES;
+
+/// It faces outwards. Its lower vertices are numbered as those above them, after the grid's.
+fn skirt() -> impl Iterator<Item = u32> {
+    const ROW: u32 = CHUNK_CELLS + 1;
+    let around = |place: u32| match (place / CHUNK_CELLS % 4, place % CHUNK_CELLS) {
+        (0, along) => along * ROW,
+        (1, along) => CHUNK_CELLS * ROW + along,
+        (2, along) => (CHUNK_CELLS - along) * ROW + CHUNK_CELLS,
+        (_, along) => CHUNK_CELLS - along,
+    };
+    let edges = (0..4 * CHUNK_CELLS).map(move |it| (around(it), around(it + 1)));
+    edges.flat_map(|(from, to)| [to, from, from + GRID_VERTICES, to, from + GRID_VERTICES, to + GRID_VERTICES])
+}
 
 /// In bands so narrow that a vertex is still in the cache for the next row.
 fn triangles() -> impl Iterator<Item = u32> {
@@ -152,11 +180,12 @@ impl GpuTerrain {
             terrain: terrain.clone(),
             grids: Grids::new(),
             words,
-            level: meshes.lods.insert(vec![level])?,
+            level: meshes.lods.insert(vec![MeshLod { index_count: GRID_INDICES, ..level }, level])?,
             materials: [(); 2].map(|()| grey.clone().into()),
             layers: None,
             instance: Instance::zeroed(),
             world: Affine3A::IDENTITY,
+            earlier: Affine3A::IDENTITY,
             written_at: None,
         })
     }
@@ -175,13 +204,20 @@ impl GpuTerrain {
         self.layers = Some(terrain.layers.iter().chain(&plain).flat_map(entry).collect());
         let (material, flags) = (cx.materials.slot(overlay), shadow_flags(terrain.casts_shadows, true));
         self.instance =
-            Instance { mesh: NONE, material, layers, draw_distance: f32::INFINITY, flags, stand_in: NONE, lightmap: 0 };
+            Instance { material, layers, draw_distance: f32::INFINITY, flags, stand_in: NONE, ..no_instance() };
         (self.entity, self.terrain) = (entity, terrain.clone());
         Ok(())
     }
 
+    fn bounds(&self) -> Aabb {
+        let shaders::Terrain { size, span, .. } = self.grids.record;
+        let (min, max) = (Vec3::Y * (span.x - span.y), Vec3::new(size.x as f32, span.x + span.y, size.y as f32));
+        Aabb { min, max }.transformed(&(self.world * self.terrain.grid(self.grids.size())))
+    }
+
     fn record(&self) -> shaders::Terrain {
         shaders::Terrain {
+            earlier: instance_transform(&(self.earlier * self.terrain.grid(self.grids.size()))),
             layers: self.words.start as u32 + INDICES + VERTICES,
             layer_count: self.terrain.layers.len().max(1) as u32,
             contrast: 24.0 * self.terrain.height_blend.clamp(0.0, 1.0).max(0.0),

@@ -23,8 +23,17 @@ pub(crate) struct BinnedDecals<'a> {
 impl BinnedDecals<'_> {
     pub(crate) fn get(&self) -> Decals<'_> {
         let Self { ref visible, ref bins, records, gpu_scene, eye } = *self;
-        let GpuSceneBuffers { materials, maps, .. } = gpu_scene.buffers();
-        Decals { bins: bins.get(), visible, records, materials, maps, eye, time: split(gpu_scene.clock.time) }
+        let GpuSceneBuffers { materials, maps, parameters, .. } = gpu_scene.buffers();
+        Decals {
+            bins: bins.get(),
+            visible,
+            records,
+            materials,
+            maps,
+            parameters,
+            eye,
+            time: split(gpu_scene.clock.time),
+        }
     }
 }
 

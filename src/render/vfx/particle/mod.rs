@@ -10,13 +10,15 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use glam::{Affine3A, UVec2, Vec2, Vec3};
 use scoria_engine::legion::Entity;
-use scoria_engine::{Burst, Emitter, Handle, Layers, Mesh, Origin, SceneChanges, SceneReader, Sprite};
-use scoria_vk::{BufferHandle, Device, Graph};
+use scoria_engine::{Burst, Emitter, Handle, Layers, Mesh, Origin, SceneChanges, SceneReader, Sprite, Tint};
+use scoria_vk::{Device, Graph};
 
 use crate::error::{Error, Result};
 use crate::render::common::{Heap, Ranges, Stats, Table, curve};
-use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, instance_transform, register_feature};
-use crate::render::shaders::{self, Key, ORIGIN_BALL, ORIGIN_BOX, ORIGIN_DISC, Particle, QUADS_AT_ONCE, Quads};
+use crate::render::gpu_scene::{
+    FrameContext, QuadHandles, RenderFeature, UploadContext, instance_transform, register_feature,
+};
+use crate::render::shaders::{self, Key, NONE, ORIGIN_BALL, ORIGIN_BOX, ORIGIN_DISC, Particle, QUADS_AT_ONCE};
 
 /// Of all emitters together.
 const MOST_PARTICLES: usize = 1 << 26;
@@ -32,7 +34,6 @@ pub(crate) struct Particles {
     keys: Heap<Key>,
     /// While there are quads: their indices in the geometry buffer, and the mesh that they are shaded as.
     geometry: Option<(Range<usize>, Handle<Mesh>)>,
-    handles: Option<QuadHandles>,
 }
 
 struct Running {
@@ -46,57 +47,34 @@ struct Running {
     owed: f64,
 }
 
-pub(crate) struct QuadHandles {
-    pub(crate) emitters: BufferHandle<shaders::Emitter>,
-    pub(crate) particles: BufferHandle<Particle>,
-    sprites: BufferHandle<shaders::Sprite>,
-    keys: BufferHandle<Key>,
-    pub(crate) particle_slots: u32,
-    /// With the sprites' slots.
-    pub(crate) count: u32,
-    pub(crate) indices: u32,
-    pub(crate) mesh: u32,
-}
-
-impl QuadHandles {
-    pub(crate) fn get(&self) -> Quads<'_> {
-        let Self { emitters, particles, sprites, keys, .. } = self;
-        Quads {
-            emitters,
-            particles,
-            sprites,
-            keys,
-            emitter_count: emitters.capacity() as u32,
-            particle_slots: self.particle_slots,
-        }
-    }
-}
-
 register_feature!(Particles);
 
 impl RenderFeature for Particles {
     fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
         reader.watch::<Emitter>();
         reader.watch::<Sprite>();
-        let (running, lingering, geometry, handles) = Default::default();
+        let (running, lingering, geometry) = Default::default();
         let (particles, sprites, keys) =
             (Table::new(device, "particles")?, Table::new(device, "sprites")?, Heap::new(device, "emitters' keys")?);
-        Ok(Self { running, lingering, rings: Ranges::of::<u8>(), particles, sprites, keys, geometry, handles })
+        Ok(Self { running, lingering, rings: Ranges::of::<u8>(), particles, sprites, keys, geometry })
     }
 
     fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
         let mut bursts = changes.scene.requests::<Emitter>();
         self.follow(changes, cx)?;
-        let (emitters, seconds) = (&changes.of::<Emitter>(), cx.clock.seconds);
+        let (emitters, tints, seconds) = (&changes.of::<Emitter>(), &changes.of::<Tint>(), cx.clock.seconds);
         let mut records: Vec<shaders::Emitter> =
             self.lingering.iter_mut().map(|it| it.0.step(None, 0, seconds)).collect();
         for (slot, it) in self.running.iter_mut().enumerate().filter_map(|(slot, it)| Some((slot, it.as_mut()?))) {
+            it.record.tint = emitters.tint(slot, tints).unwrap_or(NONE);
             it.record.layers = emitters.get(slot).map_or(0, |it| it.2.0);
             let (placed, asked) = (emitters.get(slot).map(|it| it.1), bursts.remove(&it.entity).unwrap_or(0));
             records.push(it.step(placed.filter(|it| it.is_finite()), asked, seconds));
         }
         bursts.clear();
         records.sort_unstable_by_key(|it| it.first);
+        let casting = records.iter().filter(|it| it.casts_shadows != 0).map(|it| it.first..it.first + it.capacity);
+        let casting = casting.reduce(|first, last| first.start..last.end).unwrap_or_default();
 
         let (sprites, particle_slots) = (&changes.of::<Sprite>(), self.rings.end());
         if particle_slots + sprites.slots() > MOST_PARTICLES {
@@ -108,7 +86,9 @@ impl RenderFeature for Particles {
         let written = touched.map(|slot| {
             // Even if it is hidden, so that its shader is ready by the time it shows.
             let material = sprites.value(slot).map(|it| cx.materials.quad_slot(&it.material));
-            (slot, sprites.get(slot).zip(material).map_or(Zeroable::zeroed(), |(it, material)| sprite(it, material)))
+            let record =
+                sprites.get(slot).zip(material).map_or(Zeroable::zeroed(), |(it, material)| sprite(it, material));
+            (slot, shaders::Sprite { tint: sprites.tint(slot, tints).unwrap_or(NONE), ..record })
         });
         let (sprite_table, count) =
             (self.sprites.update(graph, sprites.slots(), count, written)?, particle_slots + sprites.slots());
@@ -122,11 +102,13 @@ impl RenderFeature for Particles {
         }
         let (indices, mesh) = self.geometry.as_ref().map_or((0, 0), |it| (it.0.start as u32, cx.meshes.slot(&it.1)));
         cx.switch_on(u64::from(shaders::BLENDED) | shaders::HAS_QUADS, count > 0);
-        self.handles = Some(QuadHandles {
+        cx.quads = Some(QuadHandles {
             emitters: graph.upload("emitters", records.len(), records)?,
             particles: self.particles.fit(graph, particle_slots)?,
             sprites: sprite_table,
             keys: self.keys.update(graph)?,
+            tints: cx.tints.alias(),
+            casting,
             particle_slots: particle_slots as u32,
             count: count as u32,
             indices,
@@ -136,7 +118,7 @@ impl RenderFeature for Particles {
     }
 
     fn prepare(&mut self, frame: &mut FrameContext<'_>) -> Result {
-        simulate::simulate(frame.graph, self.handles(), frame.gpu_scene.clock, &mut frame.counters);
+        simulate::simulate(frame.graph, &frame.gpu_scene.quads, frame.gpu_scene.clock, &mut frame.counters);
         Ok(())
     }
 
@@ -147,19 +129,15 @@ impl RenderFeature for Particles {
 }
 
 impl Particles {
-    /// In the frame being built.
-    pub(crate) fn handles(&self) -> &QuadHandles {
-        self.handles.as_ref().expect("a frame starts with an upload")
-    }
-
     fn follow(&mut self, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
         let (emitters, clock, known) = (&changes.of::<Emitter>(), cx.clock, self.running.len());
         for slot in emitters.changed().1.filter(|&it| it < known).chain(emitters.slots()..known) {
             let now = (slot < emitters.slots()).then(|| emitters.entity(slot).zip(emitters.value(slot))).flatten();
             let goes_on =
                 |it: &Running| now.is_some_and(|now| (now.0, now.1.capacity) == (it.entity, it.emitter.capacity));
-            if let Some(it) = self.running[slot].take_if(|it| !goes_on(it)) {
+            if let Some(mut it) = self.running[slot].take_if(|it| !goes_on(it)) {
                 let seconds = if it.emitter.lingers { it.record.lifetime.max_element() } else { 0.0 };
+                it.record.tint = NONE;
                 self.lingering.push((it, clock.elapsed - clock.seconds + f64::from(seconds)));
             }
         }
@@ -266,6 +244,7 @@ fn describe(it: &Emitter, record: shaders::Emitter) -> shaders::Emitter {
         frames: it.frames.clamp(UVec2::ONE, UVec2::splat(4096)),
         cycles: it.cycles,
         softness: it.softness,
+        casts_shadows: it.casts_shadows.into(),
         ..record
     }
 }
@@ -276,6 +255,7 @@ fn sprite((it, placed, layers): (&Sprite, &Affine3A, Layers), material: u32) -> 
         position: placed.translation.into(),
         layers: layers.0,
         material,
+        tint: NONE,
         size: it.size,
         in_pixels: it.in_pixels.into(),
         area: [from.x, from.y, to.x - from.x, to.y - from.y],

@@ -2,8 +2,8 @@
 
 use scoria_vk::{BufferHandle, Dispatch, Graph};
 
-use super::QuadHandles;
 use crate::render::common::Clock;
+use crate::render::gpu_scene::QuadHandles;
 use crate::render::shaders::ParticleSimulate;
 
 /// The eddies repeat after this many seconds.

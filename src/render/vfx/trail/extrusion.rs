@@ -101,11 +101,11 @@ impl Extrusions {
     }
 
     /// Sets a stroke up with room for so many knots, in the place of `old`, whose knots it keeps if the room is the
-    /// same. At most once for each between uploads. None if its section has no area.
+    /// same. At most once for each between uploads. The owner comes with its tint. None if its section has no area.
     pub(crate) fn hold(
         &mut self,
         old: Option<usize>,
-        (entity, layers): (Entity, Layers),
+        (entity, layers, tint): (Entity, Layers, u32),
         stroke: &Stroke,
         capacity: u32,
         cx: &mut UploadContext<'_>,
@@ -137,8 +137,9 @@ impl Extrusions {
         let instance = Instance {
             stand_in: NONE,
             lightmap: 0,
+            tint,
             mesh: cx.meshes.slot(&shape.mesh),
-            material: cx.materials.slot(&stroke.material),
+            material: cx.materials.mesh_slot(&stroke.material, tint),
             layers: layers.0,
             draw_distance: f32::INFINITY,
             flags: if stroke.casts_shadows && section != SECTION_FACING { 0 } else { SHADOWLESS },

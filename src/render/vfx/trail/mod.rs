@@ -42,7 +42,7 @@ impl RenderFeature for Strokes {
 
     fn upload(&mut self, graph: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
         self.trails.update(changes, &mut self.extrusions, cx)?;
-        self.paths.update(&changes.of(), &mut self.extrusions, cx)?;
+        self.paths.update(changes, &mut self.extrusions, cx)?;
         self.handles = Some(self.extrusions.upload(graph, cx)?).filter(|it| it.count > 0);
         cx.switch_on(HAS_DEFORMED | u64::from(RIBBON), self.handles.is_some());
         cx.has_moved |= self.handles.is_some();

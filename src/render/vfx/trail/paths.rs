@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
-use scoria_engine::{PathDisplay, Section, SlotChanges, Stroke};
+use scoria_engine::{PathDisplay, SceneChanges, Section, Stroke, Tint};
 
 use super::extrusion::Extrusions;
 use crate::error::Result;
 use crate::render::gpu_scene::{UploadContext, pack_direction};
-use crate::render::shaders::{EXTRUSION_PATH, Knot};
+use crate::render::shaders::{EXTRUSION_PATH, Knot, NONE};
 
 /// A longer stroke is several extrusions, so that no one thread of the GPU has to bound it all.
 const MOST_KNOTS: usize = 1 << 12;
@@ -24,16 +24,18 @@ pub(crate) struct Paths {
 impl Paths {
     pub(crate) fn update(
         &mut self,
-        paths: &SlotChanges<'_, PathDisplay>,
+        changes: SceneChanges<'_>,
         extrusions: &mut Extrusions,
         cx: &mut UploadContext<'_>,
     ) -> Result<()> {
+        let paths = &changes.of::<PathDisplay>();
         self.places.resize(self.places.len().max(paths.slots()), Vec::new());
         self.places.drain(paths.slots()..).flatten().for_each(|it| extrusions.release(it, cx.meshes));
         self.flowing.split_off(&paths.slots());
         let outdated: BTreeSet<usize> = paths.changed().1.chain(std::mem::take(&mut self.flowing)).collect();
         for &slot in &outdated {
             let mut old = std::mem::take(&mut self.places[slot]).into_iter();
+            let tint = paths.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE);
             let shown = paths.get(slot).zip(paths.entity(slot));
             if let Some(((PathDisplay { path, styles, .. }, _, layers), entity)) = shown {
                 for (style, stroke) in styles.iter().filter_map(|it| Some((it, it.stroke()?))) {
@@ -47,7 +49,8 @@ impl Paths {
                             .map(|it| extrusions.capacity(it) as usize)
                             .filter(fits)
                             .unwrap_or(knots.len().next_power_of_two());
-                        let Some(place) = extrusions.hold(old, (entity, layers), stroke, capacity as u32, cx)? else {
+                        let Some(place) = extrusions.hold(old, (entity, layers, tint), stroke, capacity as u32, cx)?
+                        else {
                             continue;
                         };
                         let record = extrusions.record(place);
@@ -60,7 +63,7 @@ impl Paths {
             }
             old.for_each(|it| extrusions.release(it, cx.meshes));
             let strokes = paths.value(slot).into_iter().flat_map(|it| &it.styles).filter_map(|it| it.stroke());
-            strokes.for_each(|even_if_hidden| cx.materials.preload(&even_if_hidden.material));
+            strokes.for_each(|even_if_hidden| cx.materials.preload(&even_if_hidden.material, tint));
         }
         for slot in paths.moved().1.filter(|it| !outdated.contains(it)).chain(outdated.iter().copied()) {
             self.places[slot].iter().for_each(|&it| extrusions.place(it, paths.transform(slot)));

@@ -1,12 +1,12 @@
 //! Gives each trail an extrusion. In a steady frame the CPU sends only the transforms of their entities.
 
 use glam::Vec3;
-use scoria_engine::{Layers, SceneChanges, Trail};
+use scoria_engine::{Layers, SceneChanges, Tint, Trail};
 
 use super::extrusion::Extrusions;
 use crate::error::Result;
 use crate::render::gpu_scene::UploadContext;
-use crate::render::shaders::{EXTRUSION_IDLE, EXTRUSION_LAYING, Extrusion};
+use crate::render::shaders::{EXTRUSION_IDLE, EXTRUSION_LAYING, Extrusion, NONE};
 
 /// For the head, the tail and a turn.
 const SPARE_KNOTS: u32 = 8;
@@ -34,7 +34,8 @@ impl Trails {
         for slot in trails.changed().1.filter(|&it| it < known).chain(trails.slots()..known) {
             let entity = (slot < trails.slots()).then(|| trails.entity(slot)).flatten();
             if let Some((place, seconds)) = self.places[slot].take_if(|it| extrusions.entity(it.0) != entity) {
-                extrusions.record(place).kind = EXTRUSION_IDLE;
+                let record = extrusions.record(place);
+                (record.kind, record.instance.tint) = (EXTRUSION_IDLE, NONE);
                 self.lingering.push((place, clock.elapsed - clock.seconds + f64::from(seconds)));
             }
         }
@@ -45,7 +46,8 @@ impl Trails {
         for slot in trails.changed().1 {
             let Some((entity, trail)) = trails.entity(slot).zip(trails.value(slot)) else { continue };
             let (layers, points) = (trails.get(slot).map(|it| it.2), trail.points.clamp(2, Trail::MAX_POINTS));
-            let (old, owner) = (self.places[slot].map(|it| it.0), (entity, layers.unwrap_or(Layers(0))));
+            let tint = trails.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE);
+            let (old, owner) = (self.places[slot].map(|it| it.0), (entity, layers.unwrap_or(Layers(0)), tint));
             let (command, lifetime) = (commands.get(&entity).copied().unwrap_or_default(), trail.lifetime.max(0.0));
             let (held, endless) =
                 (extrusions.hold(old, owner, &trail.stroke, points + SPARE_KNOTS, cx)?, lifetime > LONGEST_LIFE);

@@ -21,11 +21,11 @@ pub struct Program {
 }
 
 impl Program {
-    /// One with no code of its own: each use has a [`Recompiled`].
-    pub const fn dynamic(name: &'static str, draws: bool) -> Self {
-        let code = match draws {
-            true => Code::Draw { vertex: &[], fragment: &[], targets: &[] },
-            false => Code::Compute { spirv: &[], group_size: [1; 3] },
+    /// One with no code of its own: each use has a [`Recompiled`]. It draws if it has targets.
+    pub const fn dynamic(name: &'static str, targets: Option<&'static [Targets]>) -> Self {
+        let code = match targets {
+            Some(targets) => Code::Draw { vertex: &[], fragment: &[], targets },
+            None => Code::Compute { spirv: &[], group_size: [1; 3] },
         };
         Self { name, code, reads: 0, needs_wide_atomics: false, is_offline: false }
     }
@@ -85,13 +85,12 @@ impl Targets {
     /// Stands for the format of the window, or of the picture without one.
     pub const SCREEN: vk::Format = vk::Format::from_raw(-1);
 
-    pub(crate) const COMPUTE: Self =
-        Self::new(vk::Format::UNDEFINED, vk::Format::UNDEFINED, 0, BlendDepthState::Nearest);
+    pub(crate) const COMPUTE: Self = Self::new(&[], vk::Format::UNDEFINED, 0, BlendDepthState::Nearest);
 
-    /// With one colour target at most. `UNDEFINED` stands for none.
-    pub const fn new(color: vk::Format, depth: vk::Format, samples: u32, mode: BlendDepthState) -> Self {
+    /// `UNDEFINED` stands for none.
+    pub const fn new(color: &[vk::Format], depth: vk::Format, samples: u32, mode: BlendDepthState) -> Self {
         let mut colors = [vk::Format::UNDEFINED; MOST_COLOR_TARGETS];
-        colors[0] = color;
+        colors.split_at_mut(color.len()).0.copy_from_slice(color);
         Self { colors, depth, samples: vk::SampleCountFlags::from_raw(samples), mode }
     }
 

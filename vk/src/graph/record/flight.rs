@@ -28,7 +28,7 @@ pub(crate) struct Flight {
     pub(crate) commands: vk::CommandBuffer,
     pub(crate) staging: Staging,
     pub(crate) uploads: Option<Uploads>,
-    /// Whether the frame starts to sample what those, or earlier ones, have written.
+    /// Whether the frame starts to read what those, or earlier ones, have written.
     pub(crate) awaits_uploads: bool,
     params_pool: vk::DescriptorPool,
     pub(crate) params_set: vk::DescriptorSet,

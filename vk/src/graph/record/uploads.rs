@@ -6,10 +6,10 @@ use std::sync::atomic::Ordering;
 
 use ash::vk;
 
-use super::staging::Staging;
+use super::staging::{Staged, Staging};
 use crate::device::{Device, TransferQueue};
 use crate::error::{Context, Result};
-use crate::resource::{RawImage, Usage};
+use crate::resource::{RawBuffer, RawImage, Usage};
 
 pub(crate) struct Uploads {
     device: Arc<Device>,
@@ -18,6 +18,7 @@ pub(crate) struct Uploads {
     pub(crate) staging: Staging,
     /// Those that it writes, which must last until it is done. It is recording if there are any.
     images: Vec<Arc<RawImage>>,
+    buffers: Vec<Arc<RawBuffer>>,
     /// The queue's timeline once it is.
     done_at: u64,
 }
@@ -26,8 +27,8 @@ impl Uploads {
     /// None if the device has no transfer queue.
     pub(super) fn new(device: &Arc<Device>) -> Result<Option<Self>> {
         let Some(queue) = &device.transfer else { return Ok(None) };
-        let (pool, commands, images, done_at) = Default::default();
-        let mut this = Self { device: device.clone(), pool, commands, staging: Staging::new(device), images, done_at };
+        let ((pool, commands, images, buffers, done_at), staging) = (Default::default(), Staging::new(device));
+        let mut this = Self { device: device.clone(), pool, commands, staging, images, buffers, done_at };
         // SAFETY: the buffer is made from the pool, which `drop` destroys.
         unsafe {
             let info = vk::CommandPoolCreateInfo::default().queue_family_index(queue.family);
@@ -45,29 +46,51 @@ impl Uploads {
     /// Waits until its last copies are done, and clears it for others.
     pub(super) fn reuse(&mut self) -> Result<()> {
         self.device.wait_on(self.queue().timeline, self.done_at)?;
-        // Most frames upload no texture, and need no memory for one.
-        if self.images.is_empty() {
+        // Most frames upload nothing, and need no memory for it.
+        if self.is_empty() {
             self.staging = Staging::new(&self.device)
         } else {
             self.staging.reset()
         }
         self.images.clear();
+        self.buffers.clear();
         // SAFETY: the GPU is done with the pool's one buffer.
         unsafe { self.device.raw.reset_command_pool(self.pool, Default::default()) }.to("reset a command pool")
     }
 
-    /// No frame may have used the image yet.
+    fn is_empty(&self) -> bool {
+        self.images.is_empty() && self.buffers.is_empty()
+    }
+
+    /// The first opens the command buffer.
+    fn stage(&mut self, bytes: &[u8]) -> Result<Staged> {
+        let (staged, room) = self.staging.take(bytes.len())?;
+        room.copy_from_slice(bytes);
+        if self.is_empty() {
+            let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
+            // SAFETY: the pool was reset.
+            unsafe { self.device.raw.begin_command_buffer(self.commands, &begin) }.to("begin uploads")?;
+        }
+        Ok(staged)
+    }
+
+    /// No frame may have used the buffer yet.
+    pub(crate) fn fill(&mut self, buffer: &Arc<RawBuffer>, bytes: &[u8]) -> Result<()> {
+        let staged = self.stage(bytes)?;
+        let region = vk::BufferCopy { src_offset: staged.offset, dst_offset: 0, size: buffer.size };
+        // SAFETY: both are that long, and are held until the copy is done.
+        unsafe { self.device.raw.cmd_copy_buffer(self.commands, staged.buffer, buffer.raw, &[region]) };
+        self.buffers.push(buffer.clone());
+        Ok(())
+    }
+
+    /// Likewise for rows of an image.
     pub(crate) fn copy(&mut self, image: &Arc<RawImage>, level: u32, rows: Range<u32>, texels: &[u8]) -> Result<()> {
-        let (staged, bytes) = self.staging.take(texels.len())?;
-        bytes.copy_from_slice(texels);
+        let staged = self.stage(texels)?;
         let (raw, to, layout) = (&self.device.raw, Usage::COPY_WRITE.scope(), vk::ImageLayout::TRANSFER_DST_OPTIMAL);
         let region = image.desc.copy_region(staged.offset, level, rows);
-        // SAFETY: the pool was reset; the image is held until the copy is done, and is put in that layout first.
+        // SAFETY: the image is held until the copy is done, and is put in that layout first.
         unsafe {
-            if self.images.is_empty() {
-                let begin = vk::CommandBufferBeginInfo::default().flags(vk::CommandBufferUsageFlags::ONE_TIME_SUBMIT);
-                raw.begin_command_buffer(self.commands, &begin).to("begin uploads")?;
-            }
             if image.history.begin_copies() {
                 let barrier = [vk::ImageMemoryBarrier2 {
                     dst_stage_mask: to.stages,
@@ -92,7 +115,7 @@ impl Uploads {
     pub(super) fn submit(&mut self) -> Result<(vk::Semaphore, u64)> {
         let &TransferQueue { raw: queue, timeline, ref submitted, .. } = self.queue();
         let last = submitted.load(Ordering::Acquire);
-        if self.images.is_empty() {
+        if self.is_empty() {
             return Ok((timeline, last));
         }
         let signal = vk::SemaphoreSubmitInfo::default().semaphore(timeline).value(last + 1);

@@ -38,5 +38,5 @@ pub(super) fn transcode(reader: &Reader<&[u8]>, size: [u32; 2], shape: Shape, te
             level.extend(bytes);
         }
     }
-    Ok(Texture { size, shape, format, scale: 1.0, levels, conditions: None })
+    Ok(Texture { size, shape, format, levels, ..Texture::default() })
 }

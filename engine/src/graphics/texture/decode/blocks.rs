@@ -104,7 +104,8 @@ impl Texture {
             }
             out
         };
-        Self { format, levels: self.levels.iter().enumerate().map(decode_level).collect(), ..self }
+        let levels = self.levels.iter().enumerate().map(decode_level).collect();
+        Self { format, levels, cutout: Default::default(), ..self }
     }
 }
 

@@ -75,7 +75,7 @@ impl<'a> Container<'a> {
                         .map_err(|why| format!("level {index}: {why}"))
                 };
                 let levels = reader.levels().enumerate().map(inflate_level).collect::<Result<_>>()?;
-                Texture { size, shape, format: *format, scale: 1.0, levels, conditions: None }
+                Texture { size, shape, format: *format, levels, ..Texture::default() }
             }
             None => transcode(reader, size, shape, needs_texels)?,
         };
@@ -121,7 +121,7 @@ fn to_rgba(stored: Texture, is_srgb: bool, metadata: &Metadata, lacks_mips: bool
         }
         let halves = |bytes| mips::to_halves(linear(bytes).clamp(Vec4::splat(-65_504.0), Vec4::splat(65_504.0)));
         let levels = levels.iter().map(|it| it.chunks(stride).flat_map(halves).collect()).collect();
-        return Texture { size, shape, format: Format::R16G16B16A16_SFLOAT, scale: 1.0, levels, conditions: None };
+        return Texture { size, shape, format: Format::R16G16B16A16_SFLOAT, levels, ..Texture::default() };
     }
     if metadata.changes_colors() || format != rgba8(encoding) {
         let bytes = |stored: &[u8]| match metadata.changes_colors() {

@@ -24,6 +24,8 @@ pub(crate) struct Document {
     pub(crate) images: List<json::Image>,
     pub(crate) materials: List<json::Value>,
     pub(crate) meshes: List<json::Mesh>,
+    /// Beside those. It is empty unless the text could hold a morph target.
+    pub(crate) painted_meshes: List<PaintedMesh>,
     /// One that cannot be parsed is empty here, and has its cause in `broken_nodes`.
     pub(crate) nodes: Vec<json::Node>,
     pub(crate) broken_nodes: FxHashMap<usize, String>,
@@ -55,6 +57,7 @@ impl Document {
             images: root.list("images")?,
             materials: root.list("materials")?,
             meshes: root.list("meshes")?,
+            painted_meshes: if text.contains("targets") { root.list("meshes")? } else { Vec::new() },
             nodes: nodes.collect(),
             broken_nodes,
             samplers: root.list("samplers")?,
@@ -91,6 +94,25 @@ impl Asset {
             _ => Ok(()),
         }
     }
+}
+
+/// What `gltf` leaves out of a mesh: the UVs and the colours in its primitives' morph targets.
+#[derive(Deserialize)]
+pub(crate) struct PaintedMesh {
+    pub(crate) primitives: Vec<PaintedPrimitive>,
+}
+
+#[derive(Deserialize)]
+pub(crate) struct PaintedPrimitive {
+    pub(crate) targets: Option<Vec<Paint>>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+pub(crate) struct Paint {
+    pub(crate) texcoord_0: Option<Index<json::Accessor>>,
+    pub(crate) texcoord_1: Option<Index<json::Accessor>>,
+    pub(crate) color_0: Option<Index<json::Accessor>>,
 }
 
 #[derive(Deserialize)]

@@ -9,5 +9,5 @@ mod meshopt;
 mod parse;
 pub(crate) mod uri;
 
-pub(crate) use document::{Animation, Document, Scene, Target, extension, find, known, nth};
+pub(crate) use document::{Animation, Document, Paint, Scene, Target, extension, find, known, nth};
 pub(crate) use parse::from_value;
