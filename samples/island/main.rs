@@ -49,9 +49,7 @@ fn main() -> scoria::Result {
 
     app.spawn((Transform::at(-1.0, 0.62, 0.55).looking_at(Vec3::ZERO), Light::sun(4.0).with_shadows()));
     let eye = Transform::at(440.0, 62.0, 900.0).looking_at(vec3(40.0, 52.0, 150.0));
-    let (mut camera, mut fly) = (Camera::perspective(0.75), Fly::default());
-    (camera.shadow_distance, fly.speed) = (1800.0, 40.0);
-    app.spawn((eye, camera, Effects::default(), fly));
+    app.spawn((eye, Camera::perspective(0.75), Effects::default(), Fly::default().with(|it| it.speed = 40.0)));
     app.environment().sky = Sky::Daylight;
     app.environment().fog = Some(Fog::new([0.5, 0.62, 0.78], 0.00018).with_height(0.0, 0.004));
     app.resources.insert(land);

@@ -59,11 +59,11 @@ vec3 gather_stretched(Ibl ibl, Brdf brdf) {
 }
 
 // Fibres take their light from low over the surface, and the smoother they are, the lower. This weighs a ring of directions
-// there by their distribution.
+// at the lobe's mean height by their distribution.
 vec3 gather_sheen(Ibl ibl, Brdf brdf) {
     const int TAPS = 6;
     vec3 normal = brdf.base.normal, along = safe_normalize(brdf.to_eye - normal * dot(normal, brdf.to_eye) + 1e-4 * orthonormal_basis(normal)[0]);
-    float height = 0.6 * brdf.sheen_roughness * (1.15 - 0.25 * brdf.sheen_roughness), power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
+    float height = 0.6 - 0.6 * exp(-3.1 * brdf.sheen_roughness), power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
     vec4 sum = vec4(0.0);
     for (int tap = 0; tap < TAPS; tap++) {
         float turn = float(tap) * (2.0 * PI / float(TAPS));

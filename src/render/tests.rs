@@ -75,7 +75,7 @@ fn a_draw_fills_several_colour_targets() {
     struct Two;
     impl Shader for Two {
         fn program() -> &'static Program {
-            static PROGRAM: Program = Program::dynamic("two", true);
+            static PROGRAM: Program = Program::dynamic("two", Some(&[]));
             &PROGRAM
         }
 

@@ -24,8 +24,9 @@ Bsdf make_bsdf(Surface surface) {
     it.frame = USES(brdf.flags, ANISOTROPIC) ? brdf.frame : orthonormal_basis(surface.normal);
     if (USES(brdf.flags, ANISOTROPIC)) it.alphas.x = brdf.stretched_alpha;
 
-    // The lobe is scaled up by what scatters more than once, as `reflectance` is for the rasteriser.
-    vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(it.alphas.x * it.alphas.y));
+    // The lobe is scaled up by what scatters more than once, as `reflectance` is for the rasteriser. A stretched one
+    // loses as much as a round one with the same mean squared slope.
+    vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(0.5 * dot(it.alphas, it.alphas)));
     vec3 gain = 1.0 / (1.0 - (1.0 - parts.x - parts.y) * mix(brdf.f0, vec3(brdf.f90), 1.0 / 21.0));
     brdf.f0 *= gain;
     brdf.film /= 1.0 - (1.0 - parts.x - parts.y) * min(brdf.film, 1.0);

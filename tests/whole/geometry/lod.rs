@@ -186,6 +186,6 @@ fn a_body_stays_under_its_clothes_in_one_mesh_or_two() {
             assert!(red * 200 <= lit_pixels(&picture), "{red} at {distance} m");
         }
         let triangles = renderer.stats().unwrap().triangles_drawn;
-        assert!(triangles < 1024, "{triangles}");
+        assert!(triangles < ball.indices().len() as u64 / 3, "{triangles} are no fewer than one ball has in full");
     }
 }

@@ -39,13 +39,9 @@ pub(super) enum Suspects {
 }
 
 impl Movers {
+    /// To a new atlas every caster is new, and so still: one look at them is enough.
     pub(super) fn new() -> Self {
-        Self {
-            recent: FxHashMap::default(),
-            restless_frames: SETTLING + 1,
-            damages_store: true,
-            entity_slots: usize::MAX,
-        }
+        Self { recent: FxHashMap::default(), restless_frames: 1, damages_store: true, entity_slots: 0 }
     }
 
     pub(super) fn note(&mut self, instances: &SlotChanges<'_, MeshInstance>) {
