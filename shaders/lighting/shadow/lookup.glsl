@@ -71,6 +71,8 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
     vec4 across = spline_weights(past.x), down = spline_weights(past.y);
     float depth = point.z + 0.5 * texel - dot(slope, past + 1.0), sum = 0.0;
     second += vec2(map.corner);
+    // For the translucent map, whose filter is twice as wide. Worked out here, it holds fewer registers through the gathers.
+    vec3 coarse = vec3(clamp(at + 0.5, 4.0, size - 4.0) + vec2(map.corner), point.z + 1.5 * texel);
     [[unroll]] for (uint block = 0; block < 4; block++) {
         vec2 first = 2.0 * vec2(block & 1, block >> 1);
         vec4 depths = textureGather(sampler2D(textures[shadows.atlas.index], samplers[shadows.sampler_index]), (second + first) * shadows.atlas_texel).wzxy;
@@ -78,9 +80,8 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
         sum += dot(vec4(greaterThan(depths, max(own, 0.0))), (first.x == 0.0 ? across.xyxy : across.zwzw) * (first.y == 0.0 ? down.xxyy : down.zzww));
     }
     if (!HAS_TRANSLUCENT_SHADOWS || sum > 0.999) return vec3(sum);
-    at = clamp((point.xy * 0.5 + 0.5) * size, 4.0, size - 4.0) + vec2(map.corner);
     // A particle is among those that shade it, and on average halfway through them.
-    vec3 optical_depth = translucent_depth(shadows, at, vec3(slope, point.z + 1.5 * texel)) * (is_in_cloud ? 0.5 * MOST_OPTICAL_DEPTH : MOST_OPTICAL_DEPTH);
+    vec3 optical_depth = translucent_depth(shadows, coarse.xy, vec3(slope, coarse.z)) * (is_in_cloud ? 0.5 * MOST_OPTICAL_DEPTH : MOST_OPTICAL_DEPTH);
     return 1.0 - (1.0 - sum) * exp(-optical_depth);
 }
 

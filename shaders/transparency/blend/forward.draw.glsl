@@ -107,11 +107,9 @@ void main() {
     if (!is_wanted(params.part, pixel)) return;
     if (HAS_LAYERS && is_quad && (layer_key(gl_FragCoord.z) >= layers_at(uintIn(params.keys), params.drawn.view, pixel).furthest) != IS_RESOLVED) return;
 
-    // Shading needs every register, so the pixel waits in one.
-    uint flags, both = pixel.x | pixel.y << 16;
+    uint flags;
     vec4 shaded = shade_fragment(pixel, is_quad, flags);
     if (!(shaded.a > 0.0)) return;
-    pixel = uvec2(both & 0xffff, both >> 16);
     Haze haze = haze_at(params.medium, params.lighting.fog, params.drawn.view, pixel, gl_FragCoord.z);
     // What is added to the picture hides none of the haze that it has.
     result = (vec4(shaded.rgb * haze.kept, 0.0) + (USES(flags, ADDITIVE) ? vec4(0.0) : vec4(haze.added, 1.0))) * shaded.a;

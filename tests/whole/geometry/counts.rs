@@ -47,9 +47,9 @@ fn a_warm_frame_makes_nothing_on_the_device_and_little_on_the_heap() {
     let [(few, few_allocations), (many, many_allocations)] = [20, 200].map(warm_frame);
     assert!(few_allocations.max(many_allocations) < 20, "{few_allocations}, {many_allocations}");
     assert_eq!((few.draw_calls, many.draw_calls), (9, 9));
-    // A placement, a light, and a character's joints, mesh record and deformation, each with its slot.
+    // A placement, a light, and a character's joints, mesh record and deformation, each with its slot; and two moving casters.
     let each = (many.uploaded_bytes - few.uploaded_bytes) / 180;
-    assert!(each <= 52 + 64 + 17 * 52 + 80 + 60, "{each} bytes");
+    assert!(each <= 52 + 64 + 17 * 52 + 80 + 64 + 2 * 8, "{each} bytes");
 }
 
 #[test]

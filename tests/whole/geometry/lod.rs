@@ -172,7 +172,10 @@ fn a_body_stays_under_its_clothes_in_one_mesh_or_two() {
         let mut doc = crate::glb::Doc::new();
         doc.add("materials", serde_json::json!({"extensions": {"KHR_materials_unlit": {}}}));
         for (positions, colors, indices) in meshes {
-            let attributes = serde_json::json!({"POSITION": doc.floats(&positions), "COLOR_0": doc.floats(&colors)});
+            let normals: Vec<Vec3> = positions.iter().map(|it| it.normalize()).collect();
+            let attributes = serde_json::json!({
+                "POSITION": doc.floats(&positions), "NORMAL": doc.floats(&normals), "COLOR_0": doc.floats(&colors),
+            });
             let primitive = serde_json::json!({"attributes": attributes, "indices": doc.accessor(&indices, "SCALAR", 5125), "material": 0});
             let mesh = doc.add("meshes", serde_json::json!({"primitives": [primitive]}));
             doc.root(serde_json::json!({"mesh": mesh}));

@@ -95,7 +95,7 @@ fn it_agrees_on_every_kind_of_material_under_a_sky_and_under_a_sun() {
         plain().with(|it| (it.clearcoat, it.clearcoat_roughness) = (1.0, 0.3)),
         plain().with(|it| (it.sheen_color, it.sheen_roughness) = (Vec3::ONE, 0.6)),
         plain().with(|it| it.iridescence = 1.0),
-        plain().with_metallic(1.0).with(|it| it.anisotropy = 0.5),
+        plain().with_metallic(1.0).with_roughness(0.4).with(|it| it.anisotropy = 0.5),
         plain().with(|it| (it.ior, it.specular_color) = (2.2, Vec3::Y)),
         plain().with(|it| it.unlit = true),
     ];

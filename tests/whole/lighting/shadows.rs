@@ -320,7 +320,7 @@ fn one_mover_among_many_costs_few_passes() {
         renderer.stats().unwrap().passes.iter().filter(|it| it.name == "shadows: cull").count()
     };
     let all: Vec<usize> = (0..16).map(|_| culls(&mut scene)).collect();
-    assert!(all[3] >= 8 && all[15] == 1, "{all:?}");
+    assert!(all[0] >= 8 && all[2..] == [1; 14], "{all:?}");
 }
 
 /// The share of a sun that reaches the middle of a floor, from straight above.
