@@ -34,7 +34,7 @@ PARAMS {
 } params;
 
 #ifdef VERTEX
-layout(location = 1) flat out Quad quad;
+layout(location = 2) flat out Quad quad;
 
 void main() {
     if (HAS_QUADS && gl_InstanceIndex == QUAD) {
@@ -54,7 +54,7 @@ void main() {
 
 #ifdef FRAGMENT
 layout(early_fragment_tests) in;
-layout(location = 1) flat in Quad quad;
+layout(location = 2) flat in Quad quad;
 layout(location = 0) out vec4 result;
 
 // The share of a quad that is left where it nears an opaque surface.

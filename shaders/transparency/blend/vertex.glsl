@@ -29,7 +29,7 @@ invariant gl_Position;
 // The list's value, the windings that count, and the triangle.
 layout(location = 0) flat out uvec3 ids;
 // The group that it fades with, or NONE.
-layout(location = 15) flat out uint fade_group;
+layout(location = 1) flat out uint fade_group;
 
 // For a command that does not draw quads.
 void place_mesh(Drawn drawn, IN(uvec2) sorted) {
@@ -44,7 +44,7 @@ void place_mesh(Drawn drawn, IN(uvec2) sorted) {
 
 #ifdef FRAGMENT
 layout(location = 0) flat in uvec3 ids;
-layout(location = 15) flat in uint fade_group;
+layout(location = 1) flat in uint fade_group;
 
 // Where this fragment's group has its entry, and what that would be: the high bits of its depth, and the group's low ones.
 uvec2 fade_entry(BlendPart it, uvec2 pixel) {
