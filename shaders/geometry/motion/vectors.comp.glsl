@@ -10,6 +10,15 @@ layout(local_size_x = 8, local_size_y = 8) in;
 
 FOR_EACH_USERS_SHADER(ROLE_DISPLACED)
 
+// Slots that have moved as one piece, such as a terrain's chunks.
+struct RigidMotion {
+    uint first_slot;
+    uint end_slot;
+    // From the world now to the world a frame ago.
+    InstanceTransform back;
+};
+BUFFERS(RigidMotion);
+
 PARAMS {
     ClassTiles tiles;
     Drawn drawn;
@@ -17,8 +26,10 @@ PARAMS {
     IN(InstanceTransform) previous_transforms;
     View earlier_view;
     uint frame;
-    // The slots from here on have no earlier transforms.
+    // The slots from here on have no earlier transforms. Those that have moved are listed, in order.
     uint first_still;
+    IN(RigidMotion) rigid_motions;
+    uint rigid_motion_count;
     // The first and the count of the stamps of materials that may have scrolled.
     uvec2 scrolled_stamps;
     Texture visibility;
@@ -43,24 +54,33 @@ vec3 scroll_of(GpuSceneBuffers scene, Hit hit) {
     return mat2x3(hit.to_corners[1] - hit.to_corners[0], hit.to_corners[2] - hit.to_corners[0]) * (inverse(edges) * shift);
 }
 
+InstanceTransform earlier_transform(uint slot, InstanceTransform now) {
+    if (slot < params.first_still) return params.previous_transforms.at[slot];
+    for (uvec2 range = uvec2(0, params.rigid_motion_count); range.x < range.y;) {
+        uint middle = (range.x + range.y) / 2;
+        RigidMotion it = params.rigid_motions.at[IN_RANGE(middle, params.rigid_motion_count)];
+        if (slot >= it.first_slot && slot < it.end_slot) {
+            mat3 spans = axes(it.back) * axes(now);
+            return InstanceTransform(spans[0], spans[1], spans[2], to_relative(it.back, vec3(0.0), now.origin));
+        }
+        range = slot < it.first_slot ? uvec2(range.x, middle) : uvec2(middle + 1, range.y);
+    }
+    return now;
+}
+
 // Relative to the earlier eye.
 vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     GpuSceneBuffers scene = params.drawn.scene;
     vec3 if_still = position + (params.drawn.view.eye - params.earlier_view.eye);
-    InstanceTransform transform = scene.transforms.at[slot];
-    if (slot >= params.first_still) {
-        if (!USES(kind_of(scene, scene.instances.at[slot]), TERRAIN)) return if_still;
-        InstanceTransform earlier = scene.terrains.at[chunk_of(scene, scene.instances.at[slot]).terrain].earlier;
-        return transform == earlier ? if_still : to_relative(earlier, params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
-    }
+    InstanceTransform transform = scene.transforms.at[slot], earlier = earlier_transform(slot, transform);
     // Most pixels need no triangle.
     bool is_posed = HAS_DEFORMED && scene.instances.at[slot].mesh % 2 == 1;
     bool scrolls = SCENE_USES(MAPPED) && may_scroll(scene, slot);
 #ifndef USERS_DISPLACE
-    if (!is_posed && !scrolls && transform == params.previous_transforms.at[slot]) return if_still;
+    if (!is_posed && !scrolls && transform == earlier) return if_still;
 #endif
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
-        return to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
+        return transform == earlier ? if_still : to_relative(earlier, params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
     }
     Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.selected_lods.at[slot].level, triangle, position);
     vec3 local = hit.local_position;
@@ -79,7 +99,7 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     }
 #endif
     // Only the difference is taken from the triangle, since the hit is clamped to it.
-    vec3 from = to_relative(params.previous_transforms.at[slot], params.earlier_view.eye, local);
+    vec3 from = to_relative(earlier, params.earlier_view.eye, local);
     return position + (from - to_relative(transform, params.drawn.view.eye, hit.local_position));
 }
 

@@ -30,8 +30,6 @@ struct Terrain {
     float contrast;
     uvec2 occlusion_size;
     uint occlusion;
-    // That of its chunks a frame ago.
-    InstanceTransform earlier;
 };
 BUFFERS(Terrain);
 

@@ -1,6 +1,6 @@
 //! Motion vectors, from the visibility buffer and what was kept of the frame before.
 
-use scoria_vk::ImageHandle;
+use scoria_vk::{BufferHandle, ImageHandle};
 
 use super::cull::Culling;
 use super::material_class::MaterialTiles;
@@ -36,6 +36,8 @@ pub(crate) fn of_layer(
             earlier_view: cx.camera.earlier,
             frame: gpu_scene.deformations.frame,
             first_still: gpu_scene.first(Region::Chunks),
+            rigid_motions: &gpu_scene.rigid_motions.as_ref().map_or(gpu_scene.transforms.cast(), BufferHandle::alias),
+            rigid_motion_count: gpu_scene.rigid_motions.as_ref().map_or(0, |it| it.capacity() as u32),
             scrolled_stamps: gpu_scene.materials.scrolled_stamps,
             mesh_depth: &targets.depth,
             visibility: &targets.visibility,

@@ -16,6 +16,7 @@ use super::regions::{Owners, Region, Regions};
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{Clock, RenderSettings, RenderView, ViewHistory, new_counters};
+use crate::render::shaders::RigidMotion;
 use crate::render::shaders::{self, Light};
 
 /// For [`RenderFeature::upload`]: the parts of the GPU scene that features add to.
@@ -61,6 +62,8 @@ pub(crate) struct WriteContext<'a> {
     pub(crate) gpu_scene: &'a mut GpuSceneHandles,
     pub(crate) textures: &'a mut Textures,
     pub(crate) instance_groups: &'a mut InstanceGroups,
+    /// In the order of their slots.
+    pub(crate) rigid_motions: &'a mut Vec<RigidMotion>,
     pub(super) features: &'a mut RenderFeatures,
 }
 

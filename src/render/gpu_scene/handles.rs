@@ -24,6 +24,8 @@ pub(crate) struct GpuSceneHandles {
     pub(crate) transforms: BufferHandle<InstanceTransform>,
     /// Those of the frame before, if motion was asked for. An instance that is new or changed has its present one.
     pub(crate) previous_transforms: BufferHandle<InstanceTransform>,
+    /// For the slots that have no entry in those.
+    pub(crate) rigid_motions: Option<BufferHandle<shaders::RigidMotion>>,
     pub(crate) motion: bool,
     pub(crate) instance_groups: InstanceGroupHandles,
     pub(crate) deformations: DeformHandles,

@@ -16,6 +16,7 @@ mod tally;
 mod texture;
 mod tint;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
@@ -40,7 +41,8 @@ use tint::Tints;
 
 use super::common::{Clock, DebugView, RenderSettings, RenderView, Stats, Table, new_counters, scatter};
 use super::shaders::{
-    HAS_DEFORMED, HAS_FADES, Instance, InstanceTransform, NONE, SHADOWLESS, TRANSMISSION, UNSHADOWED, VERTICES_DEFORMED,
+    HAS_DEFORMED, HAS_FADES, Instance, InstanceTransform, NONE, RigidMotion, SHADOWLESS, TRANSMISSION, UNSHADOWED,
+    VERTICES_DEFORMED,
 };
 use crate::error::Result;
 
@@ -235,6 +237,7 @@ impl GpuScene {
             instance_groups: self.instance_groups.fit(graph, instances.slots(), first_copy..slots)?,
             instances: instance_table,
             previous_transforms,
+            rigid_motions: None,
             motion,
             terrains: meshes.geometry.cast(),
             impostors: meshes.geometry.cast(),
@@ -260,7 +263,9 @@ impl GpuScene {
             programs: self.materials.customs.programs.clone(),
             sun: self.lights.brightest_sun(),
         };
+        let mut rigid_motions = Vec::new();
         let mut cx = WriteContext {
+            rigid_motions: &mut rigid_motions,
             gpu_scene: &mut handles,
             textures: &mut self.textures,
             instance_groups: &mut self.instance_groups,
@@ -268,6 +273,9 @@ impl GpuScene {
         };
         let writes = graph.lasting_writes();
         RenderFeatures::lend_each(&mut cx, |it| it.features, |it, cx| it.write(graph, changes, cx))?;
+        if motion && !rigid_motions.is_empty() {
+            handles.rigid_motions = Some(graph.upload("rigid motions", rigid_motions.len(), rigid_motions)?);
+        }
         handles.is_changed = graph.lasting_writes() > 0;
         handles.is_changed_widely |= graph.lasting_writes() > writes;
         self.instance_groups.update(graph, instances, reshaped, &handles).map(|()| handles)
@@ -281,6 +289,13 @@ pub(crate) fn no_instance() -> Instance {
 
 pub(crate) fn shadow_flags(casts: bool, receives: bool) -> u32 {
     (if casts { 0 } else { SHADOWLESS }) | if receives { 0 } else { UNSHADOWED }
+}
+
+/// That of `slots`, if what carries them has moved since the frame before.
+pub(crate) fn rigid_motion(slots: Range<usize>, earlier: &Affine3A, now: &Affine3A) -> Option<RigidMotion> {
+    let back = (earlier != now).then(|| (earlier.as_daffine3() * now.as_daffine3().inverse()).as_affine3a())?;
+    let [first_slot, end_slot] = [slots.start, slots.end].map(|it| it as u32);
+    back.is_finite().then(|| RigidMotion { first_slot, end_slot, back: instance_transform(&back) })
 }
 
 /// A transform that is not finite collapses its instance to a point, which draws nothing.

@@ -12,9 +12,9 @@ use crate::error::Result;
 use crate::render::common::{Room, Stats};
 use crate::render::gpu_scene::{
     GpuSceneHandles, InstanceGroups, Region, RenderFeature, UploadContext, WriteContext, instance_transform,
-    register_feature, shadow_flags,
+    register_feature, rigid_motion, shadow_flags,
 };
-use crate::render::shaders::{Copy, Instance, InstanceTransform, NONE, Part, ScatterPlace};
+use crate::render::shaders::{Copy, Instance, NONE, Part, ScatterPlace};
 
 /// By the slots of the components.
 pub(crate) struct Scatters(Vec<Option<Bed>>);
@@ -32,11 +32,13 @@ struct Bed {
     /// The subject's, as of its revision.
     meshes: (Option<u64>, Vec<(MeshInstance, Affine3A)>),
     layers: u32,
-    placed: InstanceTransform,
+    /// The terrain's transform, now and a frame ago.
+    world: Affine3A,
+    earlier: Affine3A,
     parts: Vec<Part>,
     /// The copies that an edit has changed; and what the GPU has of the rest, if anything.
     changed: Vec<usize>,
-    written: Option<(usize, u32, InstanceTransform, Vec<Part>)>,
+    written: Option<(usize, u32, Affine3A, Vec<Part>)>,
 }
 
 register_feature!(Scatters, after super::impostor::Impostors, after super::terrain::Terrains);
@@ -60,9 +62,9 @@ impl RenderFeature for Scatters {
                 *bed = None;
                 continue;
             };
-            let bed = bed.get_or_insert_with(|| Bed::new(entity, scatter.clone()));
+            let bed = bed.get_or_insert_with(|| Bed::new(entity, scatter.clone(), *terrains.transform(under)));
             bed.follow(terrains.value(under).expect("it has an entity"))?;
-            (bed.entity, bed.placed) = (entity, instance_transform(terrains.transform(under)));
+            (bed.entity, bed.earlier, bed.world) = (entity, bed.world, *terrains.transform(under));
             bed.layers = scatters.get(slot).filter(|_| terrains.get(under).is_some()).map_or(0, |it| it.2.0);
             bed.make_parts(scatters.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE), cx)?;
             bed.parts.iter().for_each(|it| cx.materials.tally.add_reserved(&it.instance, bed.room));
@@ -75,6 +77,7 @@ impl RenderFeature for Scatters {
         let mut first = cx.gpu_scene.first(Region::Copies) as usize;
         for bed in self.0.iter_mut().flatten() {
             bed.write(graph, cx.gpu_scene, first, cx.instance_groups)?;
+            cx.rigid_motions.extend(rigid_motion(first..first + bed.slots(), &bed.earlier, &bed.world));
             first += bed.slots();
         }
         Ok(())
@@ -91,10 +94,23 @@ impl RenderFeature for Scatters {
 }
 
 impl Bed {
-    fn new(entity: Entity, scatter: Scatter) -> Self {
+    fn new(entity: Entity, scatter: Scatter, world: Affine3A) -> Self {
         let (ground, state, points, room, meshes, layers, parts, changed, written) = Default::default();
-        let placed = instance_transform(&Affine3A::IDENTITY);
-        Self { entity, scatter, ground, state, points, room, meshes, layers, placed, parts, changed, written }
+        Self {
+            entity,
+            scatter,
+            ground,
+            state,
+            points,
+            room,
+            meshes,
+            layers,
+            world,
+            earlier: world,
+            parts,
+            changed,
+            written,
+        }
     }
 
     fn slots(&self) -> usize {
@@ -164,15 +180,15 @@ impl Bed {
         first: usize,
         instance_groups: &mut InstanceGroups,
     ) -> Result<()> {
-        let is_known = self.written.as_ref().is_some_and(|(at, first_impostor, placed, parts)| {
+        let is_known = self.written.as_ref().is_some_and(|(at, first_impostor, world, parts)| {
             (*at, *first_impostor) == (first, gpu_scene.first(Region::StandIns))
-                && bytemuck::bytes_of(placed) == bytemuck::bytes_of(&self.placed)
+                && *world == self.world
                 && bytemuck::cast_slice::<Part, u8>(parts) == bytemuck::cast_slice::<Part, u8>(&self.parts)
         });
         let mut numbers = std::mem::take(&mut self.changed);
         if !is_known {
             numbers = (0..self.room).collect();
-            self.written = Some((first, gpu_scene.first(Region::StandIns), self.placed, self.parts.clone()));
+            self.written = Some((first, gpu_scene.first(Region::StandIns), self.world, self.parts.clone()));
         }
         numbers.sort_unstable();
         numbers.dedup();
@@ -199,7 +215,7 @@ impl Bed {
             parts: &graph.upload("parts", self.parts.len(), parts)?,
             instances: &mut gpu_scene.instances.alias(),
             transforms: &mut gpu_scene.transforms.alias(),
-            terrain: self.placed,
+            terrain: instance_transform(&self.world),
             copy_count,
             part_count,
         };

@@ -19,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::render::common::Stats;
 use crate::render::gpu_scene::{
     Meshes, Region, RenderFeature, UploadContext, WriteContext, instance_transform, no_instance, register_feature,
-    shadow_flags,
+    rigid_motion, shadow_flags,
 };
 use crate::render::shaders::{self, CHUNK_CELLS, Instance, MeshLod, NONE, TERRAIN, TerrainPlace};
 
@@ -120,6 +120,7 @@ impl RenderFeature for Terrains {
                 };
                 graph.compute("place chunks", Dispatch::Row(count), shader);
             }
+            cx.rigid_motions.extend(rigid_motion(first_slot..first_slot + count as usize, &it.earlier, &it.world));
             (first_slot, first_mesh) = (first_slot + count as usize, first_mesh + 2 * count);
         }
         Ok(())
@@ -217,7 +218,6 @@ impl GpuTerrain {
 
     fn record(&self) -> shaders::Terrain {
         shaders::Terrain {
-            earlier: instance_transform(&(self.earlier * self.terrain.grid(self.grids.size()))),
             layers: self.words.start as u32 + INDICES + VERTICES,
             layer_count: self.terrain.layers.len().max(1) as u32,
             contrast: 24.0 * self.terrain.height_blend.clamp(0.0, 1.0).max(0.0),
