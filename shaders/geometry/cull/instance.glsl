@@ -44,7 +44,7 @@ uint draw_key(GpuSceneBuffers scene, View view, uint slot, Instance instance, ui
     uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | BLENDED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
     if (SCENE_USES(THIN | RIBBON)) flags |= scene.meshes.at[instance.mesh].flags;
     uint state = USES(flags, DOUBLE_SIDED | THIN | RIBBON) ? STATE_BOTH_SIDES : is_mirrored(scene.transforms.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
-    uint draw_class = draw_class_of(scene, instance, SHAPING_ROLES);
+    uint draw_class = draw_class_of(scene, instance, SHAPING_ROLES | ROLE_GLASS);
     if (draw_class != 0) return first_key_of(STATE_USERS + 3 * (draw_class - 1) + state - STATE_FRONTS, lod_slots) + level;
     if (USES(flags, MASKED | BLENDED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0 || dithered_share(scene, instance) < 1.0) state += STATE_SPECIAL;
     return state * lod_slots + level;

@@ -5,16 +5,17 @@
 //! not depend on the scene.
 
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect};
+use scoria_vk::{BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect, Variant};
 
 use crate::error::Result;
 use crate::render::common::{RenderSettings, Sorted, SparseKeys, Table, new_work_list, sort_sparse};
-use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
+use crate::render::gpu_scene::{ClassVariant, GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::shaders::{
     BLENDED, COMMAND_THREADS, CUTTING_ROLES, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups,
     CullParams, DISPLACED, DrawCommand, Drawn, HAS_FADES, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, ROLE_GLASS,
     SHAPING_ROLES, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR,
-    STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, View, VisibilitySpecial,
+    STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, TransmissionTailTint, View,
+    VisibilitySpecial,
 };
 
 /// A thread draws an eighth of a speck's triangles, so they have to be few.
@@ -42,13 +43,21 @@ pub(crate) enum Surfaces {
 }
 
 impl Surfaces {
-    /// A user's shader that has none of these is not drawn by a program of its own.
-    pub(super) fn roles(self) -> u32 {
-        match self {
+    /// The special shader's form for each draw class that these surfaces may have. Glass has a class for its tail's sake, so one
+    /// whose shader shapes nothing gets the engine's own form.
+    pub(crate) fn users_variants(self, gpu_scene: &GpuSceneHandles) -> Vec<ClassVariant> {
+        let roles = match self {
             Self::Opaque => CUTTING_ROLES,
             Self::Glass => ROLE_GLASS,
             Self::Picked => ROLE_GLASS | SHAPING_ROLES,
+        };
+        let mut all: Vec<ClassVariant> = gpu_scene.users_variants::<VisibilitySpecial>(roles).collect();
+        for glass in gpu_scene.users_variants::<TransmissionTailTint>(roles & ROLE_GLASS) {
+            if all.iter().all(|it| it.draw_class != glass.draw_class) {
+                all.push(ClassVariant { variant: Variant { constant: gpu_scene.flags, code: None }, ..glass });
+            }
         }
+        all
     }
 
     /// The flags of what needs the special shader.
@@ -102,11 +111,15 @@ impl DrawList {
         all.into_iter().map(move |(state, faces)| self.state(gpu_scene, first + state - STATE_FRONTS, faces))
     }
 
-    /// The first state of each three that has room in it, with its draw class.
-    pub(crate) fn first_states(&self) -> impl Iterator<Item = (u32, u32)> {
-        let own = [STATE_FRONTS, STATE_FRONTS + STATE_SPECIAL].map(|it| (it, 0));
-        let states = own.into_iter().chain((STATE_USERS..).step_by(3).zip(1..));
-        states.take_while(|it| it.0 + 3 <= self.counts.capacity() as u32)
+    /// Those of a draw class, which is zero for the engine's own.
+    pub(crate) fn of_class<'a>(
+        &'a self,
+        gpu_scene: &'a GpuSceneHandles,
+        draw_class: u32,
+    ) -> impl Iterator<Item = Indirect<'a, DrawCommand>> {
+        let (first, sets) = if draw_class == 0 { (STATE_FRONTS, 2) } else { (STATE_USERS + 3 * (draw_class - 1), 1) };
+        let firsts = (first..).step_by(STATE_SPECIAL as usize).take(sets);
+        firsts.filter(|it| it + 3 <= self.counts.capacity() as u32).flat_map(|it| self.by_faces(gpu_scene, it))
     }
 
     /// The draws of one state.
@@ -294,7 +307,7 @@ impl<'a> Culling<'a> {
         surfaces: Surfaces,
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
-        let states = match self.gpu_scene.last_draw_class::<VisibilitySpecial>(surfaces.roles()) {
+        let states = match surfaces.users_variants(self.gpu_scene).iter().map(|it| it.draw_class).max().unwrap_or(0) {
             classes if classes > 0 || self.gpu_scene.uses(IMPOSTOR) => STATE_USERS + 3 * classes,
             _ if self.gpu_scene.uses(surfaces.special_flags()) => STATE_IMPOSTOR,
             _ => STATE_FRONTS + STATE_SPECIAL,

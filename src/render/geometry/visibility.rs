@@ -15,8 +15,8 @@ use crate::render::gpu_scene::ViewContext;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::shaders::{
     BLENDED, Backdrop, HAS_MSAA, HAS_SSR, IMPOSTOR, ImpostorRaster, Lighting, MASKED, STATE_FRONTS, STATE_IMPOSTOR,
-    STATE_SPECIAL, STATE_USERS, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve,
-    VisibilityShade, VisibilitySpecial,
+    STATE_SPECIAL, View, VisibilityFarthest, VisibilityNormals, VisibilityRaster, VisibilityResolve, VisibilityShade,
+    VisibilitySpecial,
 };
 
 pub(crate) struct Targets {
@@ -223,9 +223,10 @@ pub(crate) fn rasterise(
             STATE_FRONTS + STATE_SPECIAL,
         );
     }
-    for mut class in gpu_scene.users_variants::<VisibilitySpecial>(surfaces.roles()) {
+    for mut class in surfaces.users_variants(gpu_scene) {
         class.variant.constant &= !off;
-        draw_faces(pass.shader((special, class.variant)), STATE_USERS + 3 * (class.draw_class - 1));
+        pass.shader((special, class.variant));
+        list.of_class(gpu_scene, class.draw_class).for_each(|it| pass.indirect(it));
     }
     if gpu_scene.uses(IMPOSTOR) {
         pass.shader(gpu_scene.specialise(ImpostorRaster { scene: gpu_scene.buffers(), view: *view, sorted }));

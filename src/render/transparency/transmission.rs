@@ -9,7 +9,8 @@ use crate::render::common::{SparseKeys, blur};
 use crate::render::geometry::{Culling, DrawList, MaterialTiles, Surfaces, Targets, color_image, motion};
 use crate::render::gpu_scene::ViewContext;
 use crate::render::shaders::{
-    HAS_MSAA, IS_ADDING_TAIL, IS_PEELING, MASKED, ROLE_GLASS, TransmissionShade, TransmissionTail, VisibilitySpecial,
+    HAS_MSAA, IS_PEELING, MASKED, ROLE_GLASS, TransmissionShade, TransmissionTailLight, TransmissionTailTint,
+    VisibilitySpecial,
 };
 
 pub(super) struct Glass<'a> {
@@ -49,17 +50,17 @@ impl<'a> Glass<'a> {
         let (Self { culling, list, layers: [_, far] }, Surroundings { lighting, medium, flags, .. }) = (self, *around);
         let depth = &mut around.opaque_depth.level(0);
         let mut pass = graph.raster("transmission tail", Some((color, Load::Keep)), Some((depth, Load::Keep)));
-        let shader = TransmissionTail {
-            drawn: culling.drawn(),
-            sorted: &list.sorted,
-            lighting,
-            medium,
-            peeled: &far.targets.depth,
-        };
-        for (mode, switch) in [(BlendDepthState::Multiply, 0), (BlendDepthState::Add, IS_ADDING_TAIL)] {
-            pass.mode(mode)
-                .shader((shader, Variant { constant: culling.gpu_scene.flags & flags | switch, code: None }));
-            list.first_states().flat_map(|it| list.by_faces(culling.gpu_scene, it.0)).for_each(|it| pass.indirect(it));
+        let (gpu_scene, drawn, sorted, peeled) = (culling.gpu_scene, culling.drawn(), &list.sorted, &far.targets.depth);
+        for class in gpu_scene.variants::<TransmissionTailTint>(ROLE_GLASS) {
+            pass.mode(BlendDepthState::Multiply)
+                .shader((TransmissionTailTint { drawn, sorted, peeled }, class.variant));
+            list.of_class(gpu_scene, class.draw_class).for_each(|it| pass.indirect(it));
+        }
+        for mut class in gpu_scene.variants::<TransmissionTailLight>(ROLE_GLASS) {
+            class.variant.constant &= flags;
+            let shader = TransmissionTailLight { drawn, sorted, lighting, medium, peeled };
+            pass.mode(BlendDepthState::Add).shader((shader, class.variant));
+            list.of_class(gpu_scene, class.draw_class).for_each(|it| pass.indirect(it));
         }
     }
 
@@ -103,11 +104,11 @@ fn peel<'a>(graph: &mut Graph, culling: &Culling<'a>, list: &DrawList, before: O
     let mut pass = graph.raster("draw transmission", color, depth);
     let peeled = before.unwrap_or(&ImageHandle::NONE);
     let shader = VisibilitySpecial { drawn: culling.drawn(), sorted: &list.sorted, tested: MASKED, peeled };
-    for mut class in gpu_scene.variants::<VisibilitySpecial>(ROLE_GLASS) {
-        class.variant.constant = class.variant.constant & !HAS_MSAA | before.map_or(0, |_| IS_PEELING);
-        pass.shader((shader, class.variant));
-        let states = list.first_states().filter(|it| it.1 == class.draw_class);
-        states.flat_map(|it| list.by_faces(gpu_scene, it.0)).for_each(|it| pass.indirect(it));
+    let users = Surfaces::Glass.users_variants(gpu_scene).into_iter().map(|it| (it.draw_class, it.variant));
+    for (draw_class, mut variant) in [(0, Variant { constant: gpu_scene.flags, code: None })].into_iter().chain(users) {
+        variant.constant = variant.constant & !HAS_MSAA | before.map_or(0, |_| IS_PEELING);
+        pass.shader((shader, variant));
+        list.of_class(gpu_scene, draw_class).for_each(|it| pass.indirect(it));
     }
     drop(pass);
     Layer { tiles: MaterialTiles::classify::<TransmissionShade>(graph, gpu_scene, &targets.visibility), targets }

@@ -224,6 +224,22 @@ fn any_number_of_panes_tint_in_turn_with_veils_between_them() {
 }
 
 #[test]
+#[cfg(feature = "shaders")]
+fn glass_behind_two_other_layers_keeps_its_users_shader() {
+    let (mut renderer, paint) =
+        (renderer(), "void surface(inout Surface it, Point at) { it.base_color.g = 0.25; it.emissive.b = 0.5; }");
+    let shifted = format!("{paint} vec3 displace(Vertex at) {{ return vec3(-4, 0, 0); }}");
+    for (code, x) in [(paint, 0.0), (&shifted, 4.0)] {
+        let ((mut scene, _), shader) = (stage(), Shader::default().with_code("paint", code).with_displacement(x));
+        let far = pane(&mut scene, 0.0, glass(Vec3::ONE).with(|it| it.custom = Some(ShaderInstance::new(shader))));
+        set(&mut scene, far, Transform { translation: Vec3::X * x, ..upright() });
+        [0.4, 0.8].into_iter().for_each(|z| _ = pane(&mut scene, z, glass(Vec3::ONE)));
+        pane(&mut scene, -1.0, unlit(Vec3::splat(0.5)));
+        assert_middle(&mut renderer, &mut scene, (vec3(0.5, 0.125, 0.5) * 0.96 + Vec3::Z * 0.5) * 0.96 * 0.96);
+    }
+}
+
+#[test]
 fn a_thin_ball_has_two_walls_and_a_volume_is_seen_through_once() {
     for (thickness, walls) in [(0.0, 2), (1.0, 1)] {
         let ((mut scene, _), tint) = (stage(), vec3(0.9, 0.6, 0.3));
