@@ -17,6 +17,8 @@ struct View {
     vec2 jitter;
     // The share of the final width that it is drawn at.
     float scale;
+    // The width that textures are filtered over, in drawn pixels. As a mip bias, it leaves TAA detail to resolve.
+    float footprint;
     float exposure;
     float unlit_exposure;
     // The pixels that a metre covers where clip-space w is 1.

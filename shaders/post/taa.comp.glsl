@@ -33,21 +33,23 @@ PARAMS {
     vec2 jitter;
     uint sampler_index;
     uint remembers;
+    // The radiance from which the tone map flattens.
+    float shoulder;
 } params;
 
 const float LOCK_STEP = 16.0, LOCK_FRAMES = 7.0;
 // A surface whose depth changes by more than this share across three pixels is taken for two.
 const float DEPTH_STEP = 0.02;
 
-// Highlights count as less than they are, so that one sample cannot flash.
+// Highlights count as less than they are, much as they will be shown. So one sample cannot flash, or drown a dark line.
 vec4 compress(vec4 color) {
     color = min(color, 65504.0);
-    float peak = max_component(color.rgb);
+    float peak = max_component(color.rgb) / params.shoulder;
     return peak > 1.0 ? vec4(color.rgb * (1.0 + log(peak)) / peak, color.a) : color;
 }
 
 vec4 expand(vec4 color) {
-    float peak = max_component(color.rgb);
+    float peak = max_component(color.rgb) / params.shoulder;
     return peak > 1.0 ? vec4(color.rgb * exp(peak - 1.0) / peak, color.a) : color;
 }
 

@@ -13,7 +13,7 @@ struct Drawn {
 
 // From a point to the next pixels right and down, at the same depth. `centre` is its place in the picture.
 mat2x3 steps_at(View view, vec3 position, vec2 centre, float depth) {
-    return view.scale * mat2x3(unproject(view, centre + vec2(1.0, 0.0), depth) - position, unproject(view, centre + vec2(0.0, 1.0), depth) - position);
+    return view.footprint * mat2x3(unproject(view, centre + vec2(1.0, 0.0), depth) - position, unproject(view, centre + vec2(0.0, 1.0), depth) - position);
 }
 
 mat2x3 footprint_at(View view, Hit hit, vec2 centre, float depth) {

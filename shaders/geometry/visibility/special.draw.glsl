@@ -76,7 +76,7 @@ int covered_samples(float margin) {
 
 void main() {
     View view = params.drawn.view;
-    int covered = covered_samples(alpha_margin(alpha_gradients() * view.scale));
+    int covered = covered_samples(alpha_margin(alpha_gradients() * view.footprint));
     if (covered == 0 || IS_PEELING && !lies_behind(params.peeled, faces) || is_dithered_out(gl_FragCoord.xy, view.jitter.y, share)) discard;
     if (SCENE_USES(IMPOSTOR) && is_stood_in(view, gl_FragCoord.xy, stood_in)) discard;
 #ifndef USERS_SHADER

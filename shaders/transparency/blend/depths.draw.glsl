@@ -35,7 +35,7 @@ void main() {
 
 #ifdef FRAGMENT
 void main() {
-    mat2 gradients = alpha_gradients() * params.drawn.view.scale;
+    mat2 gradients = alpha_gradients() * params.drawn.view.footprint;
     uvec2 pixel = whole(gl_FragCoord.xy);
     uint first = first_layer_key(params.drawn.view, pixel), key = layer_key(gl_FragCoord.z);
     // Keys only grow, so one that is read late or early does no harm.

@@ -1,7 +1,7 @@
 //! TAA: temporal anti-aliasing and upsampling, after Karis, "High Quality Temporal Supersampling", 2014.
 //! See `shaders/post/taa.comp.glsl`.
 
-use scoria_engine::AntiAliasing;
+use scoria_engine::{AntiAliasing, ToneMap};
 use scoria_vk::{Dispatch, Format, HistoryHandles, HistoryImage, ImageDesc, ImageHandle, Variant};
 
 use crate::error::Result;
@@ -65,6 +65,7 @@ pub(crate) fn resolve(
         jitter: view.jitter,
         sampler_index,
         remembers: remembers.into(),
+        shoulder: if matches!(camera.camera.tone_map, ToneMap::Aces | ToneMap::Agx) { 0.4 } else { 1.0 },
     };
     let uses = [
         (BLENDED.into(), is_blended_over(gpu_scene)),

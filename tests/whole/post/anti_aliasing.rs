@@ -273,6 +273,17 @@ fn speckled(seed: u64) -> Map {
     )
 }
 
+#[test]
+fn a_distant_texture_is_sharper_with_taa_than_without() {
+    let (mut scene, camera) = stage();
+    let pattern = unlit(Vec3::ONE).with_map(MapKind::BaseColor, speckled(2));
+    scene.spawn((upright(), MeshInstance::new(Mesh::plane(Vec2::splat(1.5)), pattern)));
+    let wanted = supersampled(&mut scene, camera);
+    let [none, temporal] =
+        [Effects::NONE, Effects::default()].map(|it| error(&settled(&mut scene, camera, it, 32), &wanted));
+    assert!(temporal < 0.5 * none, "{temporal} against {none}");
+}
+
 /// The error after 24 frames in which `slide` is given the metres to move by.
 fn error_in_motion(scene: &mut Scene, camera: Entity, slide: impl Fn(&mut Scene, f32)) -> f32 {
     let mut renderer = renderer();
@@ -286,7 +297,7 @@ fn error_in_motion(scene: &mut Scene, camera: Entity, slide: impl Fn(&mut Scene,
 }
 
 #[test]
-fn a_pattern_in_motion_is_as_sharp_on_glass_behind_glass_on_a_terrain_and_displaced_as_on_a_mesh() {
+fn a_pattern_in_motion_is_as_sharp_on_glass_behind_glass_on_a_terrain_scattered_and_displaced_as_on_a_mesh() {
     let sheet = |material: Material| MeshInstance::new(Mesh::plane(Vec2::splat(10.0)), material);
     let at = |x: f32, z: f32| Transform { translation: vec3(x, 0.0, z), ..upright() };
     let (pattern, clear) =
@@ -309,6 +320,9 @@ fn a_pattern_in_motion_is_as_sharp_on_glass_behind_glass_on_a_terrain_and_displa
     let ground =
         Terrain::new(HeightMap::from_fn([3, 3], |_| 0.0).unwrap(), 5.0, 1.0).with_layers([layer], SplatMap::default());
     let entity = scene.spawn((ground,));
+    errors.push(error_in_motion(&mut scene, camera, |scene, x| set(scene, entity, at(x, 0.0))));
+    let copy = MeshInstance::new(Mesh::cuboid(vec3(10.0, 0.02, 10.0)), pattern.clone());
+    scene.spawn((Scatter::new(entity, vec![copy], 0.05).with(|it| it.scales = [1.0, 1.5]),));
     errors.push(error_in_motion(&mut scene, camera, |scene, x| set(scene, entity, at(x, 0.0))));
     #[cfg(feature = "shaders")]
     {

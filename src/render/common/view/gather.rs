@@ -102,6 +102,7 @@ impl Views {
                 size: drawn.as_uvec2(),
                 jitter,
                 scale,
+                footprint: if taa { 0.5 * scale } else { 1.0 },
                 exposure: camera.exposure,
                 unlit_exposure: camera.unlit_exposure,
                 focal_length: -0.5 * lens.y_axis.y * drawn.y,
