@@ -4,6 +4,7 @@
 #include "outdoors/impostor/brdf.glsl"
 #include "gi/probe/lookup.glsl"
 #include "lighting/shadow/lookup.glsl"
+#include "lighting/sky/gather.glsl"
 #include "shading/fog.glsl"
 
 struct Lighting {
@@ -23,56 +24,6 @@ struct Mirrored {
     vec3 fraction;
     vec3 light;
 };
-
-// Where a lobe gathers its light: a fit to the centroid of GGX. A rough one leans from the mirror direction to the normal,
-// and more so at a grazing angle, where the horizon cuts off its lower half.
-vec3 dominant_direction(vec3 normal, vec3 to_eye, float roughness) {
-    float alpha = roughness * roughness, upright = (1.0 - alpha) * (0.35 * alpha + 0.4 * abs(dot(normal, to_eye)));
-    return mix(reflect(-to_eye, normal), normal, alpha * alpha / (alpha * alpha + upright + 1e-9));
-}
-
-// The sky is blurred for lobes seen head on. At a grazing angle a glossy one is narrower.
-float gathered_roughness(vec3 normal, vec3 to_eye, float roughness) {
-    float grazing = 1.0 - abs(dot(normal, to_eye));
-    return roughness * (1.0 - grazing * grazing * max(0.35 - 0.875 * roughness * roughness, 0.0));
-}
-
-vec3 gather(Ibl ibl, vec3 normal, vec3 to_eye, float roughness) {
-    return ibl_specular(ibl, dominant_direction(normal, to_eye, roughness), gathered_roughness(normal, to_eye, roughness));
-}
-
-// A stretched lobe as a row of round ones, on facets that tilt along the stretch by equally likely slopes of GGX.
-vec3 gather_stretched(Ibl ibl, Brdf brdf) {
-    const int TAPS = 8;
-    float spread = sqrt(max(brdf.stretched_alpha * brdf.stretched_alpha - brdf.base.alpha_squared, 0.0));
-    float roughness = max(brdf.base.roughness, sqrt(spread * (1.2 / float(TAPS))));
-    vec4 sum = vec4(0.0);
-    for (int tap = 0; tap < TAPS; tap++) {
-        float fraction = float(2 * tap + 1 - TAPS) / float(TAPS);
-        vec3 facet = normalize(brdf.base.normal + brdf.frame[0] * (spread * fraction * inversesqrt(1.0 - fraction * fraction)));
-        // As far as the eye sees the facet, and its reflection clears the others.
-        float cosine = max(dot(reflect(-brdf.to_eye, facet), brdf.base.normal), 1e-3), alpha = brdf.stretched_alpha;
-        float weight = max(dot(facet, brdf.to_eye), 1e-3) / dot(facet, brdf.base.normal) * cosine / (cosine + sqrt(mix(cosine * cosine, 1.0, alpha * alpha)));
-        sum += vec4(gather(ibl, facet, brdf.to_eye, roughness), 1.0) * weight;
-    }
-    return sum.rgb / sum.a;
-}
-
-// Fibres take their light from low over the surface, and the smoother they are, the lower. This weighs a ring of directions
-// at the lobe's mean height by their distribution.
-vec3 gather_sheen(Ibl ibl, Brdf brdf) {
-    const int TAPS = 6;
-    vec3 normal = brdf.base.normal, along = safe_normalize(brdf.to_eye - normal * dot(normal, brdf.to_eye) + 1e-4 * orthonormal_basis(normal)[0]);
-    float height = 0.6 - 0.6 * exp(-3.1 * brdf.sheen_roughness), power = 0.5 / (brdf.sheen_roughness * brdf.sheen_roughness);
-    vec4 sum = vec4(0.0);
-    for (int tap = 0; tap < TAPS; tap++) {
-        float turn = float(tap) * (2.0 * PI / float(TAPS));
-        vec3 direction = normal * height + (along * cos(turn) + cross(normal, along) * sin(turn)) * sqrt(1.0 - height * height);
-        float cosine = dot(normal, safe_normalize(direction + brdf.to_eye));
-        sum += vec4(ibl_specular(ibl, direction, 0.35 + 0.3 * brdf.sheen_roughness), 1.0) * (pow(max(1.0 - cosine * cosine, 1e-6), power) + 1e-20);
-    }
-    return sum.rgb / sum.a;
-}
 
 // What a lobe gathers, given the sky's part. Where light is baked, the sky is dimmed to fit within that, and the rest of it
 // is taken to be even: `bounced` has that rest, and the sky's share.
@@ -100,7 +51,10 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, Tile tile, ve
         bounced.rgb = indirect - open * bounced.a;
     }
 
-    vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(brdf.base.alpha_squared));
+    // A stretched lobe loses as much as a round one with the same mean squared slope.
+    float alpha_squared = brdf.base.alpha_squared;
+    if (USES(brdf.flags, ANISOTROPIC)) alpha_squared = mix(alpha_squared, brdf.stretched_alpha * brdf.stretched_alpha, 0.5);
+    vec2 parts = ggx_albedo(brdf.base.n_dot_v, sqrt(alpha_squared));
     // The metal and the dielectric are mixed after scattering, as each conserves energy on its own.
     vec3 dielectric = reflectance(parts, dielectric_f0(surface), brdf.dielectric.y);
     vec3 specular = mix(dielectric, reflectance(parts, surface.base_color, 1.0), clamp(surface.metallic, 0.0, 1.0));
@@ -112,7 +66,7 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, Tile tile, ve
     }
 
     vec3 reflected = USES(brdf.flags, ANISOTROPIC) ? gather_stretched(ibl, brdf)
-                                                   : gather(ibl, surface.normal, surface.to_eye, brdf.base.roughness);
+                                                   : gather(ibl, brdf.base, surface.to_eye, grazing_share(parts, brdf.f0, brdf.f90));
     reflected = gather_near(surface, lighting, tile, brdf.base, reflected, bounced);
     mirrored.fraction = specular * (brdf.under_layers * surface.occlusion);
     mirrored.light = mirrored.fraction * reflected;
@@ -120,7 +74,8 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, Tile tile, ve
     if (USES(brdf.flags, DIFFUSE_TRANSMISSION)) sum += brdf.back_diffuse * (entering * brdf.under_layers) * (ibl_diffuse(ibl, -surface.normal) * bounced.a + bounced.rgb);
     if (USES(brdf.flags, SHEEN)) sum += brdf.sheen * brdf.sheen_albedo * (gather_sheen(ibl, brdf) * bounced.a + bounced.rgb);
     if (USES(brdf.flags, CLEARCOAT)) {
-        sum += brdf.coat_albedo * gather_near(surface, lighting, tile, brdf.coat, gather(ibl, brdf.coat.normal, surface.to_eye, brdf.coat.roughness), bounced);
+        vec3 grazing = grazing_share(ggx_albedo(brdf.coat.n_dot_v, sqrt(brdf.coat.alpha_squared)), vec3(0.04), 1.0);
+        sum += brdf.coat_albedo * gather_near(surface, lighting, tile, brdf.coat, gather(ibl, brdf.coat, surface.to_eye, grazing), bounced);
     }
     return sum * mix(surface.occlusion, 1.0, surface.baked_direct) + brdf.transmitted * behind * (entering * brdf.under_layers);
 }
@@ -140,7 +95,9 @@ vec3 arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 
     if (HAS_SHADOWS && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
         if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
-        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light, (surface.flags & BILLBOARD) != 0);
+        float own = max_component(transmittance_of(surface, 1.0));
+        if (own <= 1.0 - SOLID_ALPHA || (surface.flags & (SHADOWLESS | ADDITIVE | BILLBOARD)) != 0) own = 1.0;
+        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light, own);
     }
     return fraction;
 }

@@ -9,7 +9,7 @@
 struct ShadowMaps {
     IN(ShadowMap) maps;
     // This and `translucent` are stand-ins without translucent shadows.
-    IN(uint) nearest;
+    IN(uvec2) spans;
     vec3 eye;
     Texture atlas;
     uint sampler_index;
@@ -26,8 +26,8 @@ vec4 spline_weights(float t) {
 }
 
 // The optical depth of the translucent casters before a point, as a share of the most. `at` is in the atlas's texels, and
-// `plane` has the slope of the receiver's depth there, and that depth.
-vec3 translucent_depth(ShadowMaps shadows, vec2 at, vec3 plane) {
+// `plane` has the slope of the receiver's depth there, and that depth. `own` is the receiver's transmittance, if it is among them.
+vec3 translucent_depth(ShadowMaps shadows, vec2 at, vec3 plane, float own) {
     // The same B-spline, from four bilinear taps: Sigg and Hadwiger, "Fast Third-Order Texture Filtering", 2005.
     vec2 second = floor(0.5 * at - 0.5), past = 0.5 * at - 0.5 - second;
     vec4 across = spline_weights(past.x), down = spline_weights(past.y);
@@ -40,21 +40,73 @@ vec3 translucent_depth(ShadowMaps shadows, vec2 at, vec3 plane) {
         vec2 weights = mix(1.0 - upper, upper, side);
         sum += sample_flat(shadows.translucent.index, shadows.smooth_sampler, mix(low, high, side), 0.0).rgb * (weights.x * weights.y);
     }
+    sum = max(sum + log(own) / MOST_OPTICAL_DEPTH, 0.0);
     if (sum == vec3(0.0)) return sum;
 
-    // Of the texels around that have any, the weight of those whose nearest is before the point, and of all.
+    // The others are taken to be spread evenly from the nearest to the farthest. Of the texels around that have any, the
+    // weighted share of that span before the point, and the weight of all.
     vec2 found = vec2(1e-4);
     for (uint corner = 0; corner < 4; corner++) {
         vec2 side = vec2(corner & 1, corner >> 1), weights = 1.0 - abs(side - past);
-        uvec2 texel = whole(second + side);
-        float nearest = uintBitsToFloat(shadows.nearest.at[texel.y * (shadows.atlas_width / 2) + texel.x]);
-        if (nearest > 0.0) found += vec2(nearest > plane.z + 2.0 * dot(plane.xy, side - past), 1.0) * (weights.x * weights.y);
+        uvec2 texel = whole(second + side), span = shadows.spans.at[texel.y * (shadows.atlas_width / 2) + texel.x];
+        float nearest = uintBitsToFloat(span.x), passed = nearest - plane.z - 2.0 * dot(plane.xy, side - past);
+        if (span.x != 0) found += vec2(clamp(passed / max(nearest - uintBitsToFloat(~span.y), 1e-30), 0.0, 1.0), 1.0) * (weights.x * weights.y);
     }
     return sum * (found.x / found.y);
 }
 
+// The receiver's plane under the filter's 4×4 texels.
+struct Footprint {
+    // The second texel along each axis, in the atlas, and how far the point lies past that.
+    vec2 second;
+    vec2 past;
+    // At the first texel.
+    float depth;
+    vec2 slope;
+};
+
+// The first texel of one of its four blocks of 2×2.
+vec2 block_corner(uint block) {
+    return 2.0 * vec2(block & 1, block >> 1);
+}
+
+// How far the casters of a block lie before the receiver's plane.
+vec4 heights_in(ShadowMaps shadows, Footprint it, vec2 first) {
+    vec4 depths = textureGather(sampler2D(textures[shadows.atlas.index], samplers[shadows.sampler_index]), (it.second + first) * shadows.atlas_texel).wzxy;
+    return depths - max(it.depth + dot(it.slope, first) + vec4(0.0, it.slope.x, it.slope.y, it.slope.x + it.slope.y), 0.0);
+}
+
+vec4 weights_in(vec4 across, vec4 down, vec2 first) {
+    return (first.x == 0.0 ? across.xyxy : across.zwzw) * (first.y == 0.0 ? down.xxyy : down.zzww);
+}
+
+// Where a wall meets the receiver, the filter reaches through it to texels that are lit outside. This finds the wall's plane
+// in the block that it covers best. If the point is behind that, it gives the weight of the lit texels that are not.
+float weight_past_wall(ShadowMaps shadows, Footprint it, float texel) {
+    // The slope of its height, and that height at the first texel.
+    vec3 wall = vec3(0.0);
+    float best = -texel, weight = 0.0;
+    [[dont_unroll]] for (uint block = 0; block < 4; block++) {
+        vec4 heights = heights_in(shadows, it, block_corner(block));
+        vec2 rise = 0.5 * (heights.yz - heights.xx + heights.ww - heights.zy);
+        float least = min(min(heights.x, heights.y), min(heights.z, heights.w));
+        if (least > best) wall = vec3(rise, 0.5 * (heights.y + heights.z) - dot(rise, block_corner(block) + 0.5));
+        best = max(best, least);
+    }
+    // A flatter one lies along the receiver, and a steeper one is more likely the step from one caster to another.
+    float steepness = length(wall.xy) / texel;
+    if (steepness < 0.75 || steepness > 32.0 || dot(wall, vec3(it.past + 1.0, 1.0)) < -0.5 * texel) return 0.0;
+    vec4 across = spline_weights(it.past.x), down = spline_weights(it.past.y);
+    [[dont_unroll]] for (uint block = 0; block < 4; block++) {
+        vec2 first = block_corner(block);
+        vec4 planar = dot(wall, vec3(first, 1.0)) + vec4(0.0, wall.x, wall.y, wall.x + wall.y);
+        weight += dot(vec4(lessThanEqual(max(heights_in(shadows, it, first), planar - 0.25 * texel), vec4(0.0))), weights_in(across, down, first));
+    }
+    return weight;
+}
+
 // `position` is relative to the map's origin, and `face` is on the light's side.
-vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, bool is_in_cloud) {
+vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, float own) {
     mat4 to_clip = map.to_clip;
     float size = float(map.size);
     vec4 clip = to_clip * vec4(position, 1.0);
@@ -69,31 +121,26 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
 
     vec2 at = clamp((point.xy * 0.5 + 0.5) * size, 2.0, size - 2.0) - 0.5, second = floor(at), past = at - second;
     vec4 across = spline_weights(past.x), down = spline_weights(past.y);
-    float depth = point.z + 0.5 * texel - dot(slope, past + 1.0), sum = 0.0;
-    second += vec2(map.corner);
-    // For the translucent map, whose filter is twice as wide. Worked out here, it holds fewer registers through the gathers.
-    vec3 coarse = vec3(clamp(at + 0.5, 4.0, size - 4.0) + vec2(map.corner), point.z + 1.5 * texel);
+    Footprint footprint = Footprint(second + vec2(map.corner), past, point.z + 0.5 * texel - dot(slope, past + 1.0), slope);
+    // All that is used after the gathers, so that they have the registers.
+    vec3 centre = vec3(at + 0.5 + vec2(map.corner), point.z + 0.5 * texel);
+    float sum = 0.0;
     [[unroll]] for (uint block = 0; block < 4; block++) {
-        vec2 first = 2.0 * vec2(block & 1, block >> 1);
-        vec4 depths = textureGather(sampler2D(textures[shadows.atlas.index], samplers[shadows.sampler_index]), (second + first) * shadows.atlas_texel).wzxy;
-        vec4 own = depth + dot(slope, first) + vec4(0.0, slope.x, slope.y, slope.x + slope.y);
-        sum += dot(vec4(greaterThan(depths, max(own, 0.0))), (first.x == 0.0 ? across.xyxy : across.zwzw) * (first.y == 0.0 ? down.xxyy : down.zzww));
+        sum += dot(vec4(greaterThan(heights_in(shadows, footprint, block_corner(block)), vec4(0.0))), weights_in(across, down, block_corner(block)));
+    }
+    // A point behind a wall has more than a trace of shadow already.
+    if (sum > 0.0 && sum < 0.999) {
+        past = fract(centre.xy - 0.5);
+        sum /= max(1.0 - min(7.0 * sum, 1.0) * weight_past_wall(shadows, Footprint(floor(centre.xy - 0.5), past, centre.z - dot(slope, past + 1.0), slope), texel), sum);
     }
     if (!HAS_TRANSLUCENT_SHADOWS || sum > 0.999) return vec3(sum);
-    // A particle is among those that shade it, and on average halfway through them.
-    vec3 optical_depth = translucent_depth(shadows, coarse.xy, vec3(slope, coarse.z)) * (is_in_cloud ? 0.5 * MOST_OPTICAL_DEPTH : MOST_OPTICAL_DEPTH);
+    vec3 optical_depth = translucent_depth(shadows, clamp(centre.xy, vec2(map.corner + 4), vec2(map.corner + map.size - 4)), vec3(slope, centre.z + texel), own) * MOST_OPTICAL_DEPTH;
     return 1.0 - (1.0 - sum) * exp(-optical_depth);
 }
 
 // From 0 for lit to 1. `position` is relative to the eye.
-vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, vec3 face, float bulge, vec3 to_light, bool is_in_cloud) {
+vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, vec3 face, float bulge, vec3 to_light, float own) {
     const float LIFT = 1.25, BORDER = 0.1;
-    if (dot(normal, to_light) < 0.0) normal = -normal;
-    if (dot(face, normal) < 0.0) face = -face;
-    // Where light grazes a smooth mesh, its triangles would shadow each other in steps.
-    float facing = dot(face, to_light);
-    position += face * (bulge * clamp(1.5 - 5.0 * facing, 0.0, 1.5));
-    face = safe_normalize(face + to_light * max(0.05 - facing, 0.0));
     uint index = light.shadow;
     // Cascades are spheres, which each fade into the next at their border.
     vec3 sum = vec3(0.0);
@@ -101,19 +148,26 @@ vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, 
     do {
         vec3 relative = position + (shadows.eye - shadows.maps.at[index].origin);
         vec4 sphere = shadows.maps.at[index].sphere;
-        float fraction = light.w == 0.0 ? clamp((1.0 - distance(relative, sphere.xyz) / sphere.w) / BORDER, 0.0, 1.0) : 1.0;
-        if (fraction > 0.0) {
-            relative += face * (LIFT * shadows.maps.at[index].texel * (light.w == 0.0 ? 1.0 : max_component(abs(relative))));
+        float share = light.w == 0.0 ? left * clamp((1.0 - distance(relative, sphere.xyz) / sphere.w) / BORDER, 0.0, 1.0) : 1.0;
+        left -= share;
+        if (share > 0.0) {
             uint side = 0;
             if (shadows.maps.at[index].faces == 6) {
                 vec3 away = abs(relative);
                 uint axis = away.x >= max(away.y, away.z) ? 0 : away.y >= away.z ? 1 : 2;
                 side = 2 * axis + uint(relative[axis] < 0.0);
             }
-            vec3 dark;
-            SCALARIZE(uint, side, same, dark = filter_shadow(shadows, shadows.maps.at[index + same], relative, face, is_in_cloud);)
-            sum += left * fraction * dark;
-            left *= 1.0 - fraction;
+            // Worked out for each map, these hold no registers through its filter.
+            SCALARIZE(uint, side, same,
+                vec3 lifted = position + (shadows.eye - shadows.maps.at[index + same].origin);
+                vec3 up = dot(face, normal) * dot(normal, to_light) < 0.0 ? -face : face;
+                // Where light grazes a smooth mesh, its triangles would shadow each other in steps.
+                float facing = dot(up, to_light);
+                lifted += up * (bulge * clamp(1.5 - 5.0 * facing, 0.0, 1.5));
+                up = safe_normalize(up + to_light * max(0.05 - facing, 0.0));
+                lifted += up * (LIFT * shadows.maps.at[index].texel * (light.w == 0.0 ? 1.0 : max_component(abs(lifted))));
+                sum += share * filter_shadow(shadows, shadows.maps.at[index + same], lifted, up, own);
+            )
         }
     } while (shadows.maps.at[index++].has_next != 0 && left > 0.0);
     return sum;

@@ -16,7 +16,7 @@ PARAMS {
     Pairs pairs;
     GpuSceneBuffers scene;
     Quads quads;
-    INOUT(uint) nearest;
+    INOUT(uvec2) spans;
     View view;
     Texture atlas;
     // Of its state.
@@ -105,7 +105,16 @@ void main() {
     float dither = gradient_noise(vec2((within + map.scroll & map.size - 1) / 2));
     vec3 codes = floor(-log(clamp(transmittance(footprint, gradients), 1e-3, 1.0)) * (255.0 / MOST_OPTICAL_DEPTH) + 0.99 * dither);
     if (!(max_component(codes) > 0.0)) discard;
-    atomicMax(params.nearest.at[texel.y * (uint(params.pairs.atlas_size.x) / 2) + texel.x], floatBitsToUint(depth));
+    uint index = texel.y * (uint(params.pairs.atlas_size.x) / 2) + texel.x;
+    vec2 span = vec2(depth);
+    if (HAS_QUADS && ids.x >= params.first_particle.x) {
+        // A particle is as deep as it is wide.
+        View view = own_view(ids.y);
+        vec4 reach = map.to_clip * vec4(direction_to_eye(view, position) * (0.5 * length(own_quad(view, ids.x).right)), 0.0);
+        span = clamp((clip.z + vec2(reach.z, -reach.z)) / max(clip.w + vec2(reach.w, -reach.w), 1e-9), 1e-30, 1.0);
+    }
+    atomicMax(params.spans.at[index].x, floatBitsToUint(span.x));
+    atomicMax(params.spans.at[index].y, ~floatBitsToUint(span.y));
     result = vec4(codes / 255.0, 0.0);
 }
 #endif

@@ -8,7 +8,7 @@ TARGET(R8G8B8A8_UNORM, NONE, 1, Replace)
 PARAMS {
     IN(ShadowMap) maps;
     IN(Page) pages;
-    OUT(uint) nearest;
+    OUT(uvec2) spans;
     vec2 atlas_size;
 } params;
 
@@ -25,7 +25,7 @@ layout(location = 0) out vec4 result;
 
 void main() {
     uvec2 texel = whole(gl_FragCoord.xy);
-    params.nearest.at[texel.y * (uint(params.atlas_size.x) / 2) + texel.x] = 0;
+    params.spans.at[texel.y * (uint(params.atlas_size.x) / 2) + texel.x] = uvec2(0);
     result = vec4(0.0);
 }
 #endif

@@ -22,6 +22,11 @@ float solid_angle(vec3 point) {
     return inverse_distance * inverse_distance * inverse_distance;
 }
 
+// Smith's share of the facets that light from this height reaches.
+float unmasked(float cosine, float alpha_squared) {
+    return 2.0 * cosine / (cosine + sqrt(mix(cosine * cosine, 1.0, alpha_squared)));
+}
+
 vec3 fetch_face(Texture level, ivec3 texel) {
     return texelFetch(array_textures[level.index], texel, 0).rgb;
 }

@@ -27,10 +27,13 @@ struct Backdrop {
     SkySource sky;
 };
 
+// Between two levels it leans to the sharper, whose share keeps a highlight's tail as dim as it should be. The least roughness
+// that lights need is a mirror.
 float blur_level(float roughness) {
-    float level = pow(roughness, 10.0 / float(SKY_CURVE_TENTHS)) * float(SKY_LEVELS - 1);
-    // The least roughness that lights need is a mirror here.
-    return min(level, 2.2 * level - 1.2);
+    float level = pow(roughness, 10.0 / float(SKY_CURVE_TENTHS)) * float(SKY_LEVELS - 1), below = floor(level);
+    vec3 tails = vec3(below, level, below + 1.0);
+    tails = max(tails * tails * (tails * tails), 0.1);
+    return below + (tails.y - tails.x) / (tails.z - tails.x);
 }
 
 vec3 ibl_specular(Ibl it, vec3 direction, float roughness) {

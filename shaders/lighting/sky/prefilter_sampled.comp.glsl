@@ -35,7 +35,7 @@ void main() {
         // The share of the sphere that the sample stands for.
         float covered = alpha_squared * spread * growth * cosine_squared * cosine_squared;
         float level = 0.5 * log2(max(covered * texels, 1e-8)) + 0.75;
-        sum += vec4(sample_cube(params.sky.index, params.sampler_index, frame * light, level), 1.0) * (light.z / spread);
+        sum += vec4(sample_cube(params.sky.index, params.sampler_index, frame * light, level), 1.0) * (unmasked(light.z, alpha_squared) / spread);
     }
     store_face(params.level, texel, sum.rgb / sum.a);
 }

@@ -1,6 +1,5 @@
 #version 460
-// Convolves the sky with a wide GGX lobe seen head on, by summing every texel of a small mip level.
-// With an alpha of 1 the lobe is the cosine.
+// Convolves the sky with a wide GGX lobe seen head on, or with the cosine, by summing every texel of a small mip level.
 
 #include "lighting/sky/cube.glsl"
 
@@ -9,6 +8,7 @@ PARAMS {
     Storage level;
     uint sky_size;
     uint size;
+    // Zero for the cosine.
     float alpha;
 } params;
 
@@ -21,9 +21,10 @@ void main() {
         for (int column = 0; column < side; column++) {
             ivec3 from = ivec3(column, row % side, row / side);
             vec3 point = on_cube(from.z, vec2(from.xy) + 0.5, params.sky_size);
-            float cosine = dot(normal, normalize(point));
-            float spread = mix(1.0, params.alpha * params.alpha, 0.5 + 0.5 * cosine);
-            sum += vec4(fetch_face(params.sky, from), 1.0) * (max(cosine, 0.0) * solid_angle(point) / (spread * spread));
+            float cosine = max(dot(normal, normalize(point)), 0.0), alpha_squared = params.alpha * params.alpha;
+            float spread = mix(1.0, alpha_squared, 0.5 + 0.5 * cosine);
+            float weight = params.alpha > 0.0 ? unmasked(cosine, alpha_squared) / (spread * spread) : cosine;
+            sum += vec4(fetch_face(params.sky, from), 1.0) * (weight * solid_angle(point));
         }
     }
     store_face(params.level, texel, sum.rgb / sum.a);

@@ -199,7 +199,7 @@ impl Cubes {
                 None => sum(graph, level, alpha),
             }
         }
-        sum(graph, &mut mean, 1.0);
+        sum(graph, &mut mean, 0.0);
         graph.publish([&blurred, &mean]);
     }
 }

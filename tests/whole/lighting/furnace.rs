@@ -159,7 +159,8 @@ fn every_layer_under_a_sky_is_near_the_path_tracers_at_every_angle_and_roughness
                 / wanted[ring..ring + 8].iter().sum::<f32>()
         });
         println!("{what} at {roughness}: {errors:.2?}");
-        worst.extend(errors.iter().any(|it| *it > 0.12).then_some((what, roughness, errors)));
+        let most = if what == "sheen" { 0.12 } else { 0.08 };
+        worst.extend(errors.iter().any(|it| *it > most).then_some((what, roughness, errors)));
     }
     assert!(worst.is_empty(), "{worst:.2?}");
 }

@@ -61,6 +61,30 @@ fn a_box_shades_the_floor_where_rays_say_at_any_scale() {
 }
 
 #[test]
+fn no_light_leaks_where_walls_without_thickness_meet() {
+    let (mut renderer, mut rng, mut leaks) = (renderer(), fastrand::Rng::with_seed(5), Vec::new());
+    for case in 0..12 {
+        let (mut scene, turn) = (Scene::new(), Quat::from_rotation_y(rng.f32() * 6.3));
+        // No wall is edge on to the light, which would leave it no texels.
+        let signs = vec3(if rng.bool() { 1.0 } else { -1.0 }, 1.0, if rng.bool() { 1.0 } else { -1.0 });
+        let from = turn * (signs * (within(&mut rng, Vec3::splat(0.3)) + 0.7)).normalize() * 12.0;
+        let room = MeshInstance::new(Mesh::cuboid(vec3(6.0, 3.0, 5.0)), matte().with(|it| it.double_sided = true));
+        scene.spawn((Transform { rotation: turn, ..Transform::at(0.0, 1.4, 0.0) }, room));
+        // It passes through the walls, and is lit outside.
+        floor(&mut scene, 30.0);
+        let light = if case % 3 == 0 { Light::spot(144.0, 0.5, 0.6) } else { Light::sun(1.0) };
+        scene.spawn((Transform::from_translation(from).looking_at(Vec3::ZERO), light.with_shadows()));
+        let target = Vec3::Y * 1.4 + within(&mut rng, vec3(1.0, 0.1, 1.0));
+        scene.spawn((Transform::at(0.0, 1.4, 0.0).looking_at(target), Camera::perspective(1.8)));
+        let shares = lit_share(&mut renderer, &mut scene, [320, 240]);
+        assert!(shares.iter().filter(|it| !it.is_nan()).count() > 5_000, "case {case}");
+        leaks.push(shares.iter().filter(|it| **it > 0.02).count());
+    }
+    // A line would be hundreds. These are where three planes meet.
+    assert!(leaks.iter().all(|it| *it <= 16), "{leaks:?} pixels");
+}
+
+#[test]
 fn a_curved_surface_has_no_acne() {
     for light in [Light::sun(2.0), Light::point(50.0)] {
         let (mut scene, camera) = stage();
@@ -357,6 +381,12 @@ fn glass_veils_fades_and_particles_cast_tinted_and_partial_shadows_on_what_is_be
     );
     // Nor does a veil shade itself.
     assert_near(sunlight(|it| _ = sheet(it, 1.0, veil.clone())), Vec3::splat(0.4 + 0.6 * 0.6), 0.015);
+    // Under glass it takes the glass's shadow, and still not its own.
+    let under_glass = sunlight(|it| _ = [sheet(it, 5.0, glass(tint)), sheet(it, 1.0, veil.clone())]);
+    assert_near(under_glass, tint * 0.96 * (0.4 + 0.6 * 0.6), 0.015);
+    // Of three, the middle one is shaded by one and the lowest by two.
+    let stack = sunlight(|it| _ = [1.0, 2.5, 4.0].map(|height| sheet(it, height, veil.clone())));
+    assert_near(stack, Vec3::splat(0.4 * 0.6 + 0.6 * (0.4 * 0.6 * 0.6 + 0.6 * 0.6f32.powi(3))), 0.015);
     let ghost = (Transform::at(0.0, 6.0, 0.0), MeshInstance::new(Mesh::sphere(1.0), matte()), Tint::faded(0.7));
     assert_near(sunlight(|it| _ = it.spawn(ghost.clone())), Vec3::splat(0.3), 0.015);
     for (casts_shadows, wanted) in [(true, 0.6 * 0.6), (false, 1.0)] {

@@ -66,7 +66,7 @@ struct ShadowHandles {
     maps: BufferHandle<ShadowMap>,
     atlas: ImageHandle,
     /// With the depths beside it, or stand-ins.
-    translucent: (ImageHandle, BufferHandle<u32>),
+    translucent: (ImageHandle, BufferHandle<UVec2>),
     /// One that does not filter, and one that does.
     samplers: [u32; 2],
 }
@@ -132,11 +132,11 @@ impl RenderFeature for Shadows {
 
 impl Shadows {
     pub(crate) fn maps(&self, camera: &RenderView) -> ShadowMaps<'_> {
-        let ShadowHandles { maps, atlas, translucent: (translucent, nearest), samplers } =
+        let ShadowHandles { maps, atlas, translucent: (translucent, spans), samplers } =
             self.handles.as_ref().expect("they are drawn first");
         ShadowMaps {
             maps,
-            nearest,
+            spans,
             eye: camera.view.eye,
             atlas,
             sampler_index: samplers[0],

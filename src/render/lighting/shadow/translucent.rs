@@ -19,7 +19,7 @@ use crate::render::shaders::{
 /// Laid out as the atlas is, at half its size. See `shaders/lighting/shadow/map.glsl`.
 pub(super) struct TranslucentShadows {
     optical_depths: Image,
-    nearest: Buffer<u32>,
+    spans: Buffer<UVec2>,
 }
 
 impl TranslucentShadows {
@@ -27,12 +27,12 @@ impl TranslucentShadows {
         let desc = ImageDesc::new(Format::R8G8B8A8_UNORM, atlas_size.map(|it| it / 2));
         Ok(Self {
             optical_depths: Image::new(device, "translucent shadows", desc, Usage::SAMPLE | Usage::COLOR)?,
-            nearest: Buffer::new(device, "translucent depths", desc.size[0] as usize * desc.size[1] as usize)?,
+            spans: Buffer::new(device, "translucent spans", desc.size[0] as usize * desc.size[1] as usize)?,
         })
     }
 
-    pub(super) fn handles(&self, graph: &mut Graph) -> (ImageHandle, BufferHandle<u32>) {
-        (graph.import_image(&self.optical_depths), graph.import(&self.nearest))
+    pub(super) fn handles(&self, graph: &mut Graph) -> (ImageHandle, BufferHandle<UVec2>) {
+        (graph.import_image(&self.optical_depths), graph.import(&self.spans))
     }
 
     /// `quads` draws one for each of the pages.
@@ -43,9 +43,9 @@ impl TranslucentShadows {
         pages: &BufferHandle<Page>,
         quads: Indirect<'_, DrawCommand>,
     ) {
-        let (mut image, mut nearest) = self.handles(graph);
+        let (mut image, mut spans) = self.handles(graph);
         let atlas_size = UVec2::from(image.size()).as_vec2() * 2.0;
-        let shader = ShadowTranslucentReset { maps: update.maps, pages, nearest: &mut nearest, atlas_size };
+        let shader = ShadowTranslucentReset { maps: update.maps, pages, spans: &mut spans, atlas_size };
         let mut pass = graph.raster("shadows: reset translucent", Some((&mut image, Load::Keep)), None);
         pass.mode(BlendDepthState::Replace).shader(shader).indirect(quads);
     }
@@ -58,7 +58,7 @@ impl TranslucentShadows {
         atlas: &ImageHandle,
         (list, pairs): (&DrawList, Pairs<'_>),
     ) {
-        let ((mut image, mut nearest), gpu_scene) = (self.handles(graph), update.gpu_scene);
+        let ((mut image, mut spans), gpu_scene) = (self.handles(graph), update.gpu_scene);
         let mut pass = graph.raster("shadows: draw translucent", Some((&mut image, Load::Keep)), None);
         for class in gpu_scene.variants::<ShadowTranslucent>(TRANSLUCENT_ROLES) {
             let state = if class.draw_class == 0 { SHADOW_PLAIN } else { STATE_USERS + class.draw_class - 1 };
@@ -66,7 +66,7 @@ impl TranslucentShadows {
                 pairs,
                 scene: gpu_scene.buffers(),
                 quads: gpu_scene.quads.get(),
-                nearest: &mut nearest,
+                spans: &mut spans,
                 view: update.view,
                 atlas,
                 first_key: DrawList::first_key(gpu_scene, state),
