@@ -11,6 +11,7 @@ PARAMS {
     SoftRasterList list;
     INOUT(uint) taken;
     INOUT(uvec2) pixels;
+    INOUT(uint) covered;
     View view;
     uint command;
 } params;
@@ -48,6 +49,7 @@ void draw_card(GpuSceneBuffers scene, View view, uint slot) {
     vec2 next = next_open(pixels, view, first, first, last, bounds[1].z);
     if (next.y > last.y) return;
 
+    cover(params.covered, ivec2(whole(first)), ivec2(whole(last)));
     Sight sight = sight_of(scene, view, slot, view_grain(view));
     Pictures pictures = nearest_pictures(sight);
     float fraction = stand_in_share(scene, instance, view.eye, view.tolerance), front = dot(card_corner(sight, 0), sight.toward);

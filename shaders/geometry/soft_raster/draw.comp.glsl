@@ -14,6 +14,7 @@ PARAMS {
     GpuSceneBuffers scene;
     SoftRasterList list;
     INOUT(uvec2) pixels;
+    INOUT(uint) covered;
     View view;
 } params;
 
@@ -31,7 +32,8 @@ ivec3 snap(vec3 places) {
     return floatBitsToInt(shifted) - (0x4b400000 + 128);
 }
 
-void draw(Speck speck, mat3 corners, Pixels pixels, ivec2 size) {
+// `span` grows to hold its pixels, from the first to the last.
+void draw(Speck speck, mat3 corners, Pixels pixels, ivec2 size, inout ivec4 span) {
     mat4x3 rows = transpose(mat3x4(speck.projection * vec4(corners[0], 1.0), speck.projection * vec4(corners[1], 1.0), speck.projection * vec4(corners[2], 1.0)));
     vec3 inverse_w = 1.0 / rows[3], depths = rows[2] * inverse_w;
     ivec3 x = snap(rows[0] * inverse_w), y = snap(rows[1] * inverse_w);
@@ -42,6 +44,7 @@ void draw(Speck speck, mat3 corners, Pixels pixels, ivec2 size) {
     ivec3 across = y.yzx - y.zxy, down = x.zxy - x.yzx;
     int area = across.y * down.z - across.z * down.y, side = sign(area);
     if (any(bvec4(area == 0, side == speck.hidden, greaterThan(first, last)))) return;
+    span = ivec4(min(span.xy, first), max(span.zw, last));
     across *= side;
     down *= side;
     ivec3 edges = across * (256 * first.x - x.yzx) + down * (256 * first.y - y.yzx);
@@ -77,7 +80,7 @@ mat3 positions_at(IN(uint) geometry, uvec3 words) {
     return mat3(load_position(geometry, words.x), load_position(geometry, words.y), load_position(geometry, words.z));
 }
 
-void draw_share(GpuSceneBuffers scene, uint level, uint slot) {
+void draw_share(GpuSceneBuffers scene, uint level, uint slot, inout ivec4 span) {
     uint count = scene.lods.at[level].index_count / 3, fraction = max(divide_up(count, SOFT_RASTER_THREADS), LEAST_SHARE);
     uint triangle = gl_WorkGroupID.y * fraction, end = min(triangle + fraction, count);
     if (triangle >= end) return;
@@ -100,7 +103,7 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot) {
             if (!HAS_DEFORMED) corners = positions_at(scene.geometry, words);
         )
         speck.id = id | triangle;
-        draw(speck, HAS_DEFORMED ? positions_at(scene.geometry, words + shift) : corners, pixels, size);
+        draw(speck, HAS_DEFORMED ? positions_at(scene.geometry, words + shift) : corners, pixels, size, span);
     } while (++triangle < end);
 }
 
@@ -109,8 +112,11 @@ void main() {
     uint commands = params.list.command_counts.at[STATE_SOFT_RASTER], index = gl_WorkGroupID.x * 64 + local_index();
     DrawCommand last = params.list.commands.at[max(commands, 1) - 1];
     uint count = commands == 0 ? 0 : last.first_instance + last.instance_count;
-    if (index < count) do {
+    if (index >= count) return;
+    ivec4 span = ivec4(params.view.size, 0, 0);
+    do {
         uvec2 item = params.list.sorted.at[index];
-        draw_share(params.scene, item.x, item.y);
+        draw_share(params.scene, item.x, item.y, span);
     } while ((index += gl_NumWorkGroups.x * 64) < count);
+    cover(params.covered, span.xy, span.zw);
 }

@@ -1,18 +1,26 @@
 #version 460
 // Lays the specks' pixels into the visibility buffer, under its depth test.
 
-#include "common/fullscreen.glsl"
 #include "gpu_scene/records.glsl"
 
 TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
 
 PARAMS {
     IN(uvec2) pixels;
+    // See `cover`.
+    IN(uint) covered;
     IN(SelectedLod) selected_lods;
     IN(MeshLod) lods;
     uvec2 size;
     uint triangle_bits;
 } params;
+
+#ifdef VERTEX
+void main() {
+    uvec2 first = min(~uvec2(params.covered.at[2], params.covered.at[3]), params.size), end = uvec2(params.covered.at[0], params.covered.at[1]) + 1;
+    gl_Position = vec4(vec2(mix(first, max(first, end), bvec2(gl_VertexIndex & 1, gl_VertexIndex >> 1))) * 2.0 / vec2(params.size) - 1.0, 0.0, 1.0);
+}
+#endif
 
 #ifdef FRAGMENT
 layout(location = 0) out uvec2 visible;

@@ -16,8 +16,10 @@ const MOST_THREADS: u32 = 1 << 14;
 
 pub(crate) struct SoftRaster {
     pixels: BufferHandle<UVec2>,
+    /// The rectangle around those that the last list drew.
+    covered: BufferHandle<u32>,
     triangle_bits: u32,
-    /// One triangle over the whole target.
+    /// One quad.
     indices: BufferHandle<u32>,
     command: BufferHandle<DrawCommand>,
 }
@@ -28,9 +30,9 @@ impl SoftRaster {
         let mut pixels = graph.buffer("soft raster pixels", len);
         graph.transfer("soft raster: reset").clear(&mut pixels, 0..len);
         let command =
-            DrawCommand { index_count: 3, instance_count: 1, first_index: 0, vertex_offset: 0, first_instance: 0 };
-        let (indices, command) = (graph.upload("triangle", 3, [0, 1, 2])?, graph.upload("triangle", 1, [command])?);
-        Ok(Self { pixels, triangle_bits, indices, command })
+            DrawCommand { index_count: 6, instance_count: 1, first_index: 0, vertex_offset: 0, first_instance: 0 };
+        let (indices, command) = (graph.upload("quad", 6, [0, 1, 2, 2, 1, 3])?, graph.upload("quad", 1, [command])?);
+        Ok(Self { pixels, covered: graph.buffer("soft raster bounds", 4), triangle_bits, indices, command })
     }
 
     /// Adds those of a list to what is there.
@@ -38,7 +40,9 @@ impl SoftRaster {
         let (gpu_scene, view, threads) = (culling.gpu_scene, culling.view, culling.slots.min(MOST_THREADS));
         let DrawList { sorted, commands, counts: command_counts } = list;
         let list = SoftRasterList { sorted, commands, command_counts, triangle_bits: self.triangle_bits };
-        let shader = SoftRasterDraw { scene: gpu_scene.buffers(), list, pixels: &mut self.pixels, view };
+        let Self { pixels, covered, .. } = self;
+        graph.transfer("soft raster: reset").clear(covered, 0..4);
+        let shader = SoftRasterDraw { scene: gpu_scene.buffers(), list, pixels, covered, view };
         graph.compute(
             "soft raster: triangles",
             Dispatch::Grid([threads, SOFT_RASTER_THREADS]),
@@ -47,23 +51,17 @@ impl SoftRaster {
         if gpu_scene.uses(IMPOSTOR) {
             let (mut taken, command) = (graph.buffer("cards taken", 1), STATE_SOFT_RASTER_CARD * gpu_scene.lod_slots());
             graph.transfer("soft raster: reset").clear(&mut taken, 0..1);
-            let shader = SoftRasterCards {
-                scene: gpu_scene.buffers(),
-                list,
-                taken: &mut taken,
-                pixels: &mut self.pixels,
-                view,
-                command,
-            };
+            let shader =
+                SoftRasterCards { scene: gpu_scene.buffers(), list, taken: &mut taken, pixels, covered, view, command };
             graph.compute("soft raster: cards", Dispatch::Grid([threads, 1]), gpu_scene.specialise(shader));
         }
     }
 
     /// Unless the list had none.
     pub(super) fn merge(&self, pass: &mut Raster<'_>, culling: &Culling<'_>, list: &DrawList) {
-        let Self { ref pixels, triangle_bits, ref indices, command: ref commands } = *self;
+        let Self { ref pixels, ref covered, triangle_bits, ref indices, command: ref commands } = *self;
         let (selected_lods, lods, size) = (&culling.selected_lods, culling.gpu_scene.lods(), culling.view.size);
-        pass.shader(SoftRasterMerge { pixels, selected_lods, lods, size, triangle_bits });
+        pass.shader(SoftRasterMerge { pixels, covered, selected_lods, lods, size, triangle_bits });
         pass.indirect(Indirect {
             indices,
             commands,
