@@ -185,6 +185,12 @@ impl Graph {
                 .pipelines
                 .wait(live.filter_map(|it| if let Command::Bind { used, .. } = it { Some(used) } else { None }));
             assert!(self.find_pipelines()?, "they were waited for");
+            // Compilers and loaders have freed much by now, into heaps of their own threads that no frame reuses.
+            #[cfg(all(target_os = "linux", target_env = "gnu"))]
+            // SAFETY: glibc takes its own locks.
+            unsafe {
+                libc::malloc_trim(0);
+            }
         }
         Ok(())
     }
