@@ -28,7 +28,7 @@ impl Advice {
         }
         let mut stuck =
             Entity::query().filter(component::<Follow>() & (!component::<Transform>() | component::<Parent>()));
-        if !self.has_told_of_followers && stuck.iter(&scene.world).next().is_some() {
+        if !self.has_told_of_followers && scene.may_have::<Follow>() && stuck.iter(&scene.world).next().is_some() {
             log::warn!("a `Follow` needs a `Transform` beside it, and no `Parent`");
             self.has_told_of_followers = true;
         }

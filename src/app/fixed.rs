@@ -9,8 +9,10 @@ use super::stages::Stage;
 use crate::error::Result;
 
 fn each_interpolated(scene: &mut Scene, visit: impl Fn(&mut Interpolated, &mut Transform)) {
-    <(&mut Interpolated, &mut Transform)>::query()
-        .for_each_mut(&mut scene.world, |(it, transform)| visit(it, transform));
+    if scene.may_have::<Interpolated>() {
+        <(&mut Interpolated, &mut Transform)>::query()
+            .for_each_mut(&mut scene.world, |(it, transform)| visit(it, transform));
+    }
 }
 
 /// Before anything that is to see the transforms of the last step.

@@ -77,6 +77,8 @@ pub struct Hierarchy {
     unlinked: Vec<NodeId>,
     /// The entities that are nodes only because they were given children.
     groups: FxHashSet<Entity>,
+    /// How many nodes have layers of their own.
+    layered: usize,
     /// Nodes that the last update placed anew; and those of them whose visibility, layers or scopes it changed.
     pub(crate) moved: Vec<NodeId>,
     pub(super) toggled: Vec<NodeId>,
@@ -153,11 +155,13 @@ impl Hierarchy {
 
     /// Whether it or an ancestor has the component.
     pub(crate) fn names_layers(&self, node: NodeId) -> bool {
-        self.ancestry(node).any(|it| self.node(it).own_layers.is_some())
+        self.layered > 0 && self.ancestry(node).any(|it| self.node(it).own_layers.is_some())
     }
 
     pub(super) fn set_layers(&mut self, node: NodeId, layers: Option<Layers>) {
-        if std::mem::replace(&mut self.node_mut(node).own_layers, layers) != layers {
+        let old = std::mem::replace(&mut self.node_mut(node).own_layers, layers);
+        if old != layers {
+            self.layered = self.layered + usize::from(layers.is_some()) - usize::from(old.is_some());
             self.touch(node);
         }
     }

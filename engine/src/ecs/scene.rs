@@ -3,12 +3,13 @@
 use std::any::TypeId;
 use std::ops::DerefMut;
 
+use legion::storage::{Component, ComponentTypeId};
 use legion::world::Allocate;
 use legion::{Entity, EntityStore, IntoQuery, Resources, World};
 use rustc_hash::FxHashSet;
 
 use super::bundle::Bundle;
-use super::changes::ChangeFeed;
+use super::changes::{ChangeFeed, is_stored};
 use super::components::{Name, Parent};
 use super::hierarchy::Hierarchy;
 use super::time::Time;
@@ -117,6 +118,12 @@ impl Scene {
     pub fn find(&self, ancestor: Entity, name: &str) -> Option<Entity> {
         let mut names = <&Name>::query();
         self.hierarchy.descendants(ancestor).find(|&it| names.get(&self.world, it).is_ok_and(|it| it.as_str() == name))
+    }
+
+    /// False if no entity has had this component, which is quicker to learn than by a query.
+    #[doc(hidden)]
+    pub fn may_have<T: Component>(&self) -> bool {
+        is_stored(&self.world, ComponentTypeId::of::<T>())
     }
 
     /// The components that files and the inspector know.

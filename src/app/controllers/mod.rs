@@ -7,17 +7,17 @@ mod orbit;
 mod shake;
 mod top_down;
 
-use scoria_engine::Scene;
+use scoria_engine::{Fly, Follow, Mirror, Orbit, Scene, Shake, TopDown};
 
 use super::input::{Input, Key};
 
 pub(super) fn steer(scene: &mut Scene) {
-    orbit::steer(scene);
-    fly::steer(scene);
-    top_down::steer(scene);
-    follow::steer(scene);
-    shake::steer(scene);
-    mirror::steer(scene);
+    scene.may_have::<Orbit>().then(|| orbit::steer(scene));
+    scene.may_have::<Fly>().then(|| fly::steer(scene));
+    scene.may_have::<TopDown>().then(|| top_down::steer(scene));
+    scene.may_have::<Follow>().then(|| follow::steer(scene));
+    scene.may_have::<Shake>().then(|| shake::steer(scene));
+    scene.may_have::<Mirror>().then(|| mirror::steer(scene));
 }
 
 fn axis(input: &Input, less: Key, more: Key) -> f32 {

@@ -14,7 +14,9 @@ pub(crate) fn vectors(
     Visible { culling, targets, tiles, .. }: &Visible<'_>,
     GBuffer { depth, motion, .. }: &mut GBuffer,
 ) {
-    of_layer(cx, culling, (targets, tiles), depth, motion);
+    if cx.gpu_scene.motion {
+        of_layer(cx, culling, (targets, tiles), depth, motion);
+    }
 }
 
 /// Those of any visibility buffer. Where `depth` is not its own, what lies there is taken to stand still.

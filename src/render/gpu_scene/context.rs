@@ -100,10 +100,12 @@ pub(crate) struct ViewContext<'a> {
 
 impl FrameContext<'_> {
     /// Has one feature take a step of its own.
-    pub(crate) fn step<F: RenderFeature>(&mut self, mut step: impl FnMut(&mut F, &mut Self) -> Result) -> Result {
-        RenderFeatures::lend_each(
+    pub(crate) fn step<F: RenderFeature>(&mut self, step: impl FnOnce(&mut F, &mut Self) -> Result) -> Result {
+        let place = self.features.place::<F>();
+        RenderFeatures::lend(
             self,
             |it| it.features,
+            place,
             |it, frame| (it as &mut dyn Any).downcast_mut().map_or(Ok(()), |it| step(it, frame)),
         )
     }

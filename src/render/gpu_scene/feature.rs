@@ -50,6 +50,7 @@ pub(crate) trait RenderFeature: Any + Send + Sync {
 /// One of each, in the order of their steps. One is missing while it is lent out, to take a step.
 pub(crate) struct RenderFeatures {
     all: Vec<Option<Box<dyn RenderFeature>>>,
+    types: Vec<TypeId>,
 }
 
 /// See [`register_feature`].
@@ -84,23 +85,32 @@ impl Registration {
 impl RenderFeatures {
     /// Where they name no order, that of their modules' paths holds, since the linker's varies.
     pub(super) fn new(device: &Arc<Device>, reader: &mut SceneReader) -> Result<Self> {
-        let (mut left, mut all): (Vec<&Registration>, _) =
-            (inventory::iter::<Registration>.into_iter().collect(), Vec::new());
+        let (mut left, mut all, mut types): (Vec<&Registration>, _, _) =
+            (inventory::iter::<Registration>.into_iter().collect(), Vec::new(), Vec::new());
         left.sort_unstable_by_key(|it| it.module);
         while !left.is_empty() {
             let next = left.iter().position(|it| left.iter().all(|other| !it.after.contains(&other.id)));
-            all.push(Some((left.remove(next.expect("no feature comes after itself")).new)(device, reader)?));
+            let next = left.remove(next.expect("no feature comes after itself"));
+            all.push(Some((next.new)(device, reader)?));
+            types.push(next.id);
         }
-        Ok(Self { all })
+        Ok(Self { all, types })
+    }
+
+    pub(super) fn place<F: RenderFeature>(&self) -> usize {
+        self.types.iter().position(|it| *it == TypeId::of::<F>()).expect("the feature is registered")
     }
 
     pub(crate) fn get<F: RenderFeature>(&self) -> &F {
-        self.iter().find_map(|it| (it as &dyn Any).downcast_ref()).expect("the feature is registered")
+        self.all[self.place::<F>()]
+            .as_deref()
+            .and_then(|it| (it as &dyn Any).downcast_ref())
+            .expect("it is not lent out")
     }
 
     pub(crate) fn get_mut<F: RenderFeature>(&mut self) -> &mut F {
-        let mut all = self.all.iter_mut().flatten();
-        all.find_map(|it| (&mut **it as &mut dyn Any).downcast_mut()).expect("the feature is registered")
+        let place = self.place::<F>();
+        self.all[place].as_deref_mut().and_then(|it| (it as &mut dyn Any).downcast_mut()).expect("it is not lent out")
     }
 
     pub(crate) fn iter(&self) -> impl Iterator<Item = &dyn RenderFeature> {
@@ -124,11 +134,19 @@ impl RenderFeatures {
         features: fn(&mut C) -> &mut Self,
         mut step: impl FnMut(&mut dyn RenderFeature, &mut C) -> Result,
     ) -> Result {
-        (0..features(cx).all.len()).try_for_each(|index| {
-            let Some(mut it) = features(cx).all[index].take() else { return Ok(()) };
-            let outcome = step(&mut *it, cx);
-            features(cx).all[index] = Some(it);
-            outcome
-        })
+        (0..features(cx).all.len()).try_for_each(|place| Self::lend(cx, features, place, &mut step))
+    }
+
+    /// Likewise for one.
+    pub(super) fn lend<C>(
+        cx: &mut C,
+        features: fn(&mut C) -> &mut Self,
+        place: usize,
+        step: impl FnOnce(&mut dyn RenderFeature, &mut C) -> Result,
+    ) -> Result {
+        let Some(mut it) = features(cx).all[place].take() else { return Ok(()) };
+        let outcome = step(&mut *it, cx);
+        features(cx).all[place] = Some(it);
+        outcome
     }
 }

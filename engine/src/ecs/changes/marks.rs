@@ -130,6 +130,10 @@ pub(crate) struct SlotReader {
 }
 
 impl SlotReader {
+    pub(super) fn has_read(&self) -> bool {
+        self.token.is_some()
+    }
+
     /// Takes what has happened since it last did. If that was at another table, or never, it gets all `slots`.
     pub(super) fn catch_up(&mut self, Backlog { pending, readers, .. }: &mut Backlog, slots: usize) {
         readers.retain(|it| it.0.strong_count() > 0);

@@ -7,7 +7,7 @@ use std::marker::PhantomData;
 
 use fixedbitset::FixedBitSet;
 use legion::storage::{Archetype, Component, ComponentStorage, ComponentTypeId};
-use legion::world::WorldId;
+use legion::world::{StorageAccessor, WorldId};
 use legion::{Entity, EntityStore, IntoQuery, Read, World, maybe_changed};
 
 use crate::ecs::components::Name;
@@ -27,6 +27,12 @@ pub(crate) struct ColumnState {
     component: ComponentTypeId,
     /// The archetypes in which it may have been written since the poll before.
     written: FixedBitSet,
+}
+
+impl ColumnState {
+    pub(super) fn is_stored(&self, world: &World) -> bool {
+        is_stored(world, self.component)
+    }
 }
 
 impl<T: Component> Default for Column<T> {
@@ -52,7 +58,7 @@ impl<T: Component> Column<T> {
 
     /// Whether any node may have gained the component.
     pub(super) fn may_have_come(&self, world: &World, rows: &Rows) -> bool {
-        let storage = world.get_component_storage::<Read<T>>().expect("a whole world denies no access");
+        let storage = storage(world);
         let has = |&index: &usize| storage.archetypes()[index].layout().has_component::<T>();
         !self.state.written.is_clear() || rows.grown.iter().any(has)
     }
@@ -60,7 +66,7 @@ impl<T: Component> Column<T> {
     /// Calls `visit` with the component, or its absence, of every node for which that may have changed.
     pub(crate) fn visit(&self, world: &World, rows: &Rows, mut visit: impl FnMut(NodeId, Option<&T>)) {
         rows.gone.iter().for_each(|&node| visit(node, None));
-        let storage = world.get_component_storage::<Read<T>>().expect("a whole world denies no access");
+        let storage = storage(world);
         let values = |index: usize| {
             let archetype = Some(&storage.archetypes()[index]).filter(|it| it.layout().has_component::<T>())?;
             Some(storage.components().get_downcast::<T>()?.get(archetype.index())?.into_slice())
@@ -112,7 +118,7 @@ impl Rows {
         if self.world.replace(world.id()) != Some(world.id()) {
             self.gone.extend(self.archetypes.drain(..).flat_map(|mirror| mirror.nodes));
         }
-        let storage = world.get_component_storage::<Read<Name>>().expect("a whole world denies no access");
+        let storage = storage(world);
         self.archetypes.resize_with(storage.archetypes().len(), Mirror::default);
 
         for (archetype, mirror) in storage.archetypes().iter().zip(&mut self.archetypes) {
@@ -156,6 +162,15 @@ fn take(set: &mut FixedBitSet, node: NodeId) -> bool {
         set.remove(node as usize);
     }
     held
+}
+
+pub(super) fn storage(world: &World) -> StorageAccessor<'_> {
+    world.get_component_storage::<Read<Name>>().expect("a whole world denies no access")
+}
+
+/// Whether any archetype has the component, even an empty one.
+pub(crate) fn is_stored(world: &World, component: ComponentTypeId) -> bool {
+    storage(world).components().get(component).is_some()
 }
 
 fn index_of(archetype: &Archetype) -> usize {

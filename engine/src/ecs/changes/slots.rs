@@ -29,7 +29,8 @@ impl SceneReader {
 
     /// What has changed since its last read, up to the scene's last update. If that was of another scene, all has.
     pub fn read<'a>(&'a mut self, scene: &'a Scene) -> SceneChanges<'a> {
-        self.0.iter_mut().for_each(|(_, reader, catch_up)| catch_up(&scene.feed, reader));
+        let wanted = self.0.iter_mut().filter(|it| it.1.has_read() || scene.feed.is_in_use(it.0));
+        wanted.for_each(|(_, reader, catch_up)| catch_up(&scene.feed, reader));
         SceneChanges { scene, reader: self }
     }
 }
