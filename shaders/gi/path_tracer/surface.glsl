@@ -111,16 +111,36 @@ Solid first_solid(World world, vec3 start, vec3 direction, float reach) {
     return Solid(ray_hit.distance, dot(face, direction) > 0.0 ? face : -face, is_back(flags, face, direction));
 }
 
+// As in a shadow map, a glowing mesh around a light is its bulb. A ray that meets it far from the light is stopped all the same.
+bool is_bulb(World world, uint slot, vec3 light, float gap) {
+    const float WIDEST_BULB = 1.0;
+    GpuSceneBuffers scene = world.scene;
+    Instance instance = scene.instances.at[slot];
+    if (gap > WIDEST_BULB || !glows(scene, instance.material)) return false;
+    InstanceTransform transform = scene.transforms.at[slot];
+    vec3 offset = light - to_relative(transform, world.view.eye, scene.meshes.at[instance.mesh].centre);
+    return all(lessThanEqual(abs(offset), absolute_axes(transform) * scene.meshes.at[instance.mesh].half_size));
+}
+
 // The share of light that gets along a ray. Glass stops that of the sky and of emitters, which paths find through it
 // instead. No path can find a punctual light, so there it only tints.
 vec3 transmittance(World world, vec3 start, vec3 direction, float reach, bool is_punctual) {
     vec3 fraction = vec3(1.0);
     RayHit ray_hit = AT_START;
+    bool takes_any = true;
     do {
-        ray_hit = cast_ray(world, start, direction, ray_hit, reach, true);
-        if (ray_hit.slot == NONE) break;
+        RayHit next = cast_ray(world, start, direction, ray_hit, reach, takes_any);
+        if (next.slot == NONE) break;
+        uint slot = next.slot & ~SEE_THROUGH;
+        bool is_passed = is_punctual && is_bulb(world, slot, start + direction * reach, reach - next.distance);
+        if (is_passed && takes_any && next.slot < SEE_THROUGH) {
+            // Something may lie before it, so hits are taken in order from now on.
+            takes_any = false;
+            continue;
+        }
+        ray_hit = next;
+        if (is_passed) continue;
         if (ray_hit.slot < SEE_THROUGH) return vec3(0.0);
-        uint slot = ray_hit.slot & ~SEE_THROUGH;
         if (is_punctual && (world.scene.instances.at[slot].flags & SHADOWLESS) != 0) continue;
         if (!SCENE_USES(MASKED | BLENDED | TRANSMISSION)) return vec3(0.0);
         Surface it = skin_met(world, slot, ray_hit.triangle, start + direction * ray_hit.distance, direction);

@@ -70,7 +70,7 @@ void pair(uint slot, Caster caster, uint index) {
     uint flags = params.scene.materials.at[instance.material].flags;
     float nearest = map.faces == 0 ? 1.0 : max_component(max(abs(caster.centre - map.origin) - caster.half_size, 0.0));
     // A glowing mesh around a light is its bulb.
-    if (nearest == 0.0 && (USES(flags, UNLIT) || params.scene.materials.at[instance.material].emissive != vec3(0.0))) return;
+    if (nearest == 0.0 && glows(params.scene, instance.material)) return;
 
     uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
     bool is_special = USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;

@@ -67,10 +67,10 @@ Caster look_at(uint slot) {
     it.layers = dot(abs(it.centre) + it.half_size, vec3(1.0)) < 3e38 ? instance.layers : 0;
     it.kinds = caster_kinds(scene, instance);
     // A material counts if it shapes or colours the shadow, and a user's may do so by the clock.
-    bool shapes = USES(flags, MASKED | DISPLACED) || it.kinds != CASTS_OPAQUE, glows = USES(flags, UNLIT) || scene.materials.at[instance.material].emissive != vec3(0.0);
+    bool shapes = USES(flags, MASKED | DISPLACED) || it.kinds != CASTS_OPAQUE;
     uint material = shapes ? scene.materials.at[instance.material].stamp : 0, time = shapes && USES(flags, CUSTOM) ? floatBitsToUint(params.time) : 0;
     mix_in(it.hash, uvec3(scene.meshes.at[instance.mesh].stamp, material, time));
-    mix_in(it.hash, uvec3(it.layers, glows, shapes && (flags & LIVE) != 0 ? params.frame : 0));
+    mix_in(it.hash, uvec3(it.layers, glows(scene, instance.material), shapes && (flags & LIVE) != 0 ? params.frame : 0));
     vec4 tint = tint_at(scene.tints, instance.tint);
     if (tint.a < 1.0 || tint != vec4(1.0) && USES(flags, TRANSMISSION)) mix_in(it.hash, uvec3(packHalf2x16(tint.rg), packHalf2x16(tint.ba), it.kinds));
     if (USES(flags, TERRAIN)) it.error = scene.meshes.at[instance.mesh].scale * length(transform.y);

@@ -35,6 +35,13 @@ fn closed_forms_hold_for_endless_bounces_a_sky_a_glowing_square_and_a_point() {
     scene.spawn((Transform::at(0.0, 2.0, 0.0), Light::point(9.0)));
     scene.spawn((Transform::at(0.3, 0.4, 0.0), Light::point(1.0)));
     assert_ratio(seen(&mut scene), 0.6 / PI * 0.8 / 0.25, 0.02);
+
+    // A bulb around the lower light lets it out, but a shade under that does not.
+    let bulb = MeshInstance::new(Mesh::sphere(0.05), diffuse(Vec3::ZERO).with_emissive([1e-3; 3]));
+    scene.spawn((Transform::at(0.3, 0.4, 0.0), bulb));
+    assert_ratio(seen(&mut scene), 0.6 / PI * 0.8 / 0.25, 0.02);
+    wall(&mut scene, vec3(0.15, 0.2, 0.0), Vec3::Y, 0.1, diffuse(Vec3::ZERO));
+    assert!(seen(&mut scene) < 1e-3);
 }
 
 #[test]
