@@ -38,7 +38,7 @@ PARAMS {
 } params;
 
 const float LOCK_STEP = 16.0, LOCK_FRAMES = 7.0;
-// A surface whose depth changes by more than this share across three pixels is taken for two.
+// A surface whose depth departs from a plane's by more than this share across three pixels is taken for two.
 const float DEPTH_STEP = 0.02;
 
 // Highlights count as less than they are, much as they will be shown. So one sample cannot flash, or drown a dark line.
@@ -115,9 +115,18 @@ void main() {
     }
 
     int in_front = 0;
+    float bend = 0.0;
     [[unroll]] for (int tap = 0; tap < 9; tap++) in_front += int(2.0 * depths[tap] > nearest + farthest);
-    bool has_edge = nearest - farthest > DEPTH_STEP * nearest;
+    // Taps past the border repeat the last ones, which would bend a plane.
+    bool is_inside = all(equal(tap_at(drawn, 8) - tap_at(drawn, 0), uvec2(2)));
+    [[unroll]] for (int tap = 0; tap < 4; tap++) bend = max(bend, abs(depths[tap] + depths[8 - tap] - 2.0 * depths[4]));
+    bool has_edge = (is_inside ? bend : nearest - farthest) > DEPTH_STEP * nearest;
     float lock = has_edge && in_front <= 3 ? LOCK_FRAMES : 0.0;
+    if (lock > 0.0 && 2.0 * depths[4] < nearest + farthest) {
+        // Beside a silhouette, too, few taps are in front. But there so is the next one past them.
+        uvec2 past = uvec2(clamp(2 * ivec2(front) - ivec2(tap_at(drawn, 4)), ivec2(0), ivec2(params.drawn_size) - 1));
+        if (2.0 * fetch(params.depth, past, 0).x > nearest + farthest) lock = 0.0;
+    }
 
     // An edge moves with what is in front.
     vec2 motion = fetch(params.motion, front, 0).xy * scale;
@@ -139,7 +148,7 @@ void main() {
         float left = floor(notes.z / LOCK_STEP);
         notes.z -= left * LOCK_STEP;
         bool is_locked = !has_edge && left > 0.0 && change < 0.25;
-        if (is_locked) lock = left - 1.0;
+        if (change < 0.25) lock = max(lock, left - 1.0);
         // Resampling blurs, so what moves remembers less.
         float weight = min(min(notes.z, most_weight), mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
         vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier));

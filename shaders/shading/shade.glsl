@@ -95,8 +95,9 @@ vec3 arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 
     if (HAS_SHADOWS && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
         if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
-        float own = max_component(transmittance_of(surface, 1.0));
-        if (own <= 1.0 - SOLID_ALPHA || (surface.flags & (SHADOWLESS | ADDITIVE | BILLBOARD)) != 0) own = 1.0;
+        float passed = max_component(transmittance_of(surface, 1.0));
+        bool is_caster = (surface.alpha < 1.0 || USES(surface.flags, TRANSMISSION)) && (surface.flags & (SHADOWLESS | ADDITIVE)) == 0;
+        float own = (surface.flags & BILLBOARD) != 0 ? IN_CLOUD : is_caster ? -log(clamp(passed, 1e-3, 0.999)) : 0.0;
         fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light, own);
     }
     return fraction;

@@ -34,7 +34,11 @@ void main() {
         if (USES(flags, TRANSMISSION) || (params.for_picking != 0 && USES(flags, BLENDED) && !USES(flags, ADDITIVE))) {
             glass = draw_key(params.scene, params.view, slot, instance, params.selected_lods.at[slot].level, params.lod_slots);
         } else if (USES(flags, BLENDED)) {
-            blended = depth_key(clip_box(params.scene, params.view, slot, instance).centre);
+            // A solid that fades goes by its far side, so that its hair is drawn over it where the k-buffer is full.
+            ClipBox box = clip_box(params.scene, params.view, slot, instance);
+            mat3x4 spans = mat3x4(box.x, box.y, box.z);
+            vec3 further = sign(vec4(0.0, 0.0, -box.centre.w, box.centre.z) * spans) * float(is_faded(params.scene, instance));
+            blended = depth_key(box.centre + spans * further);
         }
     }
     params.glass.at[slot] = uvec2(glass, slot);

@@ -14,10 +14,11 @@ struct ShadowMaps {
     Texture atlas;
     uint sampler_index;
     Texture translucent;
-    uint smooth_sampler;
     uint atlas_width;
     vec2 atlas_texel;
 };
+
+const float IN_CLOUD = -1.0;
 
 // Of a cubic B-spline, for the four texels around a point that lies `t` past the second.
 vec4 spline_weights(float t) {
@@ -25,34 +26,28 @@ vec4 spline_weights(float t) {
     return vec4(cubes.x, middles.yx, cubes.y) / 6.0;
 }
 
-// The optical depth of the translucent casters before a point, as a share of the most. `at` is in the atlas's texels, and
-// `plane` has the slope of the receiver's depth there, and that depth. `own` is the receiver's transmittance, if it is among them.
-vec3 translucent_depth(ShadowMaps shadows, vec2 at, vec3 plane, float own) {
-    // The same B-spline, from four bilinear taps: Sigg and Hadwiger, "Fast Third-Order Texture Filtering", 2005.
-    vec2 second = floor(0.5 * at - 0.5), past = 0.5 * at - 0.5 - second;
-    vec4 across = spline_weights(past.x), down = spline_weights(past.y);
-    vec2 upper = vec2(across.z + across.w, down.z + down.w);
-    vec2 low = (second - 0.5 + vec2(across.y, down.y) / (1.0 - upper)) * 2.0 * shadows.atlas_texel;
-    vec2 high = (second + 1.5 + vec2(across.w, down.w) / upper) * 2.0 * shadows.atlas_texel;
-    vec3 sum = vec3(0.0);
-    for (uint corner = 0; corner < 4; corner++) {
-        bvec2 side = bvec2(corner & 1, corner >> 1);
-        vec2 weights = mix(1.0 - upper, upper, side);
-        sum += sample_flat(shadows.translucent.index, shadows.smooth_sampler, mix(low, high, side), 0.0).rgb * (weights.x * weights.y);
-    }
-    sum = max(sum + log(own) / MOST_OPTICAL_DEPTH, 0.0);
-    if (sum == vec3(0.0)) return sum;
-
-    // The others are taken to be spread evenly from the nearest to the farthest. Of the texels around that have any, the
-    // weighted share of that span before the point, and the weight of all.
-    vec2 found = vec2(1e-4);
-    for (uint corner = 0; corner < 4; corner++) {
-        vec2 side = vec2(corner & 1, corner >> 1), weights = 1.0 - abs(side - past);
-        uvec2 texel = whole(second + side), span = shadows.spans.at[texel.y * (shadows.atlas_width / 2) + texel.x];
-        float nearest = uintBitsToFloat(span.x), passed = nearest - plane.z - 2.0 * dot(plane.xy, side - past);
-        if (span.x != 0) found += vec2(clamp(passed / max(nearest - uintBitsToFloat(~span.y), 1e-30), 0.0, 1.0), 1.0) * (weights.x * weights.y);
-    }
-    return sum * (found.x / found.y);
+// The share of light that gets through the translucent casters before a point, under a quadratic B-spline. `at` is in the atlas's
+// texels; `plane` has the slope of the receiver's depth there, and that depth; and `texel` is the depth that a texel's width is worth.
+// `own` is the receiver's optical depth if it is among them, or IN_CLOUD.
+vec3 translucent_share(ShadowMaps shadows, vec2 at, vec3 plane, float texel, float own) {
+    vec3 sum = vec3(1.0);
+    uint tap = 0;
+    do {
+        vec2 step = vec2(tap % 3, tap / 3) - 1.0, offset = step + 0.5 - fract(0.5 * at);
+        uvec2 place = whole(0.5 * at + step);
+        vec3 optical_depth = max(fetch(shadows.translucent, place, 0).rgb * MOST_OPTICAL_DEPTH - max(own, 0.0), 0.0);
+        if (optical_depth == vec3(0.0)) continue;
+        uvec2 span = shadows.spans.at[place.y * (shadows.atlas_width / 2) + place.x];
+        float nearest = uintBitsToFloat(span.x & ~255u), farthest = uintBitsToFloat(~span.y), depth = plane.z + 2.0 * dot(plane.xy, offset);
+        if (depth >= nearest) continue;
+        // Among them, only the nearest is known to lie before it. A particle is taken to have half of those that it has passed.
+        float share = float(span.x & 255) * (3.0 * MOST_OPTICAL_DEPTH / 255.0) / (optical_depth.r + optical_depth.g + optical_depth.b);
+        if (own == IN_CLOUD) share = max(share, 0.5 * (nearest - depth) / max(nearest - farthest, 1e-30));
+        if (depth < farthest + (own > 0.0 ? 6.0 * texel : 0.0)) share = 1.0;
+        vec2 weights = mix(0.5 * (1.5 - abs(offset)) * (1.5 - abs(offset)), 0.75 - offset * offset, equal(step, vec2(0.0)));
+        sum -= (1.0 - exp(-optical_depth * min(share, 1.0))) * (weights.x * weights.y);
+    } while (++tap < 9);
+    return sum;
 }
 
 // The receiver's plane under the filter's 4×4 texels.
@@ -134,11 +129,10 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
         sum /= max(1.0 - min(7.0 * sum, 1.0) * weight_past_wall(shadows, Footprint(floor(centre.xy - 0.5), past, centre.z - dot(slope, past + 1.0), slope), texel), sum);
     }
     if (!HAS_TRANSLUCENT_SHADOWS || sum > 0.999) return vec3(sum);
-    vec3 optical_depth = translucent_depth(shadows, clamp(centre.xy, vec2(map.corner + 4), vec2(map.corner + map.size - 4)), vec3(slope, centre.z + texel), own) * MOST_OPTICAL_DEPTH;
-    return 1.0 - (1.0 - sum) * exp(-optical_depth);
+    return 1.0 - (1.0 - sum) * translucent_share(shadows, clamp(centre.xy, vec2(map.corner + 4), vec2(map.corner + map.size - 4)), vec3(slope, centre.z + texel), texel, own);
 }
 
-// From 0 for lit to 1. `position` is relative to the eye.
+// From 0 for lit to 1. `position` is relative to the eye. For `own`, see `translucent_share`.
 vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, vec3 face, float bulge, vec3 to_light, float own) {
     const float LIFT = 1.25, BORDER = 0.1;
     uint index = light.shadow;

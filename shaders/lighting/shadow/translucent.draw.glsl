@@ -107,13 +107,15 @@ void main() {
     if (!(max_component(codes) > 0.0)) discard;
     uint index = texel.y * (uint(params.pairs.atlas_size.x) / 2) + texel.x;
     vec2 span = vec2(depth);
+    uint mean = uint(min((codes.r + codes.g + codes.b) / 3.0 + 0.5, 255.0));
     if (HAS_QUADS && ids.x >= params.first_particle.x) {
-        // A particle is as deep as it is wide.
+        // A particle is as deep as it is wide, and has nothing at its front.
+        mean = 0;
         View view = own_view(ids.y);
         vec4 reach = map.to_clip * vec4(direction_to_eye(view, position) * (0.5 * length(own_quad(view, ids.x).right)), 0.0);
         span = clamp((clip.z + vec2(reach.z, -reach.z)) / max(clip.w + vec2(reach.w, -reach.w), 1e-9), 1e-30, 1.0);
     }
-    atomicMax(params.spans.at[index].x, floatBitsToUint(span.x));
+    atomicMax(params.spans.at[index].x, floatBitsToUint(span.x) & ~255u | mean);
     atomicMax(params.spans.at[index].y, ~floatBitsToUint(span.y));
     result = vec4(codes / 255.0, 0.0);
 }

@@ -4,6 +4,7 @@
 
 #include "lighting/ssr/screen.glsl"
 #include "shading/shade.glsl"
+#include "gpu_scene/tint.glsl"
 #include "outdoors/water/waves.glsl"
 
 TARGET(R16G16B16A16_SFLOAT + R16G16B16A16_SFLOAT + R16G16B16A16_SFLOAT, D32_SFLOAT, 1, Nearest)
@@ -11,6 +12,7 @@ TARGET(R16G16B16A16_SFLOAT + R16G16B16A16_SFLOAT + R16G16B16A16_SFLOAT, D32_SFLO
 PARAMS {
     IN(Water) waters;
     IN(Wave) waves;
+    IN(Tint) tints;
     View view;
     Lighting lighting;
     Screen screen;
@@ -91,7 +93,8 @@ void main() {
     vec3 position = start + ray * along;
     vec4 clip = view.clip_from_relative * vec4(position, 1.0);
     bool meets = along >= 0.0 && along < ground && clip.z >= 0.0 && is_within(water, position) && (is_under || height > -water.swell);
-    if (!meets && !is_under) discard;
+    vec4 tint = tint_at(params.tints, water.tint);
+    if (!meets && !is_under || tint.a == 0.0) discard;
     gl_FragDepth = meets ? clamp(clip.z / clip.w, ground_depth, 1.0) : ground_depth;
 
     // From below, the depths are lit as the surface above the eye is.
@@ -123,7 +126,7 @@ void main() {
     through *= escaping;
 
     float depth = ground_depth > 0.0 ? thickness * abs(ray.y) : FAR, foam = is_under ? 0.0 : foam_share(water, position, depth, slope.xy, grain);
-    it.base_color = mix(water.color * (1.0 - through), vec3(0.85), foam);
+    it.base_color = mix(water.color * (1.0 - through), vec3(0.85), foam) * tint.rgb;
     it.roughness = mix(sqrt(sqrt(pow(water.roughness, 4.0) + 0.5 * slope.z)), 0.8, foam);
     it.metallic = 0.0;
     it.emissive = vec3(0.0);
@@ -144,7 +147,7 @@ void main() {
         top += ray_hit.a * clear * (mirrored.fraction * ray_hit.rgb - mirrored.light);
     }
     // The last centimetres fade into the shore.
-    float wet = is_under ? 1.0 : min(depth / 0.04, 1.0);
+    float wet = (is_under ? 1.0 : min(depth / 0.04, 1.0)) * tint.a;
     result = mix(fetch(params.screen.under, pixel, 0), vec4(storable(top + clear * (depths + seen * through * passing)), 1.0), wet);
     surface = mix(vec4(0.0, 0.0, 0.0, 1.0), vec4(storable(top), clear * passing.g * escaping), wet);
     body = vec4(storable(wet * clear * depths / max(1.0 - through, is_under ? 1e-4 : 0.05)), is_under ? -1.0 - float(number) : 1.0 + float(number));

@@ -19,6 +19,7 @@ struct Water {
     float foam;
     float roughness;
     uint layers;
+    uint tint;
 };
 BUFFERS(Water);
 

@@ -3,19 +3,22 @@
 use std::sync::Arc;
 
 use glam::{Affine3A, Mat2, Vec3, Vec3Swizzles};
-use scoria_engine::{Layers, SceneChanges, SceneReader, Water};
+use scoria_engine::{Layers, SceneChanges, SceneReader, Tint, Water};
 use scoria_vk::{BlendDepthState, Device, Format, Graph, ImageDesc, ImageHandle, Load};
 
 use crate::error::Result;
 use crate::render::common::blur;
 use crate::render::geometry::{GBuffer, MediumHandles, color_image};
 use crate::render::gpu_scene::{RenderFeature, UploadContext, ViewContext, register_feature};
-use crate::render::shaders::{self, HAS_WATER, Lighting, SPECULAR, SWELLS, Screen, WAVES, WaterDry, WaterShade, Wave};
+use crate::render::shaders::{
+    self, HAS_WATER, Lighting, NONE, SPECULAR, SWELLS, Screen, WAVES, WaterDry, WaterShade, Wave,
+};
 
 const _: () = assert!(SWELLS as usize == Water::SWELLS);
 
 /// The visible ones. They are few, so each view uploads those that it sees.
-pub(crate) struct Waters(Vec<(Water, Affine3A, Layers)>);
+/// Each with its place, its layers and its tint's slot.
+pub(crate) struct Waters(Vec<(Water, Affine3A, Layers, u32)>);
 
 register_feature!(Waters);
 
@@ -26,9 +29,12 @@ impl RenderFeature for Waters {
     }
 
     fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut UploadContext<'_>) -> Result<()> {
-        let waters = changes.of::<Water>();
+        let (waters, tints) = (changes.of::<Water>(), changes.of::<Tint>());
         self.0.clear();
-        self.0.extend((0..waters.slots()).filter_map(|it| waters.get(it)).map(|it| (it.0.clone(), *it.1, it.2)));
+        self.0.extend((0..waters.slots()).filter_map(|slot| {
+            let (water, placed, layers) = waters.get(slot)?;
+            Some((water.clone(), *placed, layers, waters.tint(slot, &tints).unwrap_or(NONE)))
+        }));
         cx.switch_on(HAS_WATER, !self.0.is_empty());
         Ok(())
     }
@@ -48,8 +54,7 @@ pub(crate) fn draw(
     if count == 0 {
         return Ok(());
     }
-    let waters =
-        graph.upload("waters", count, seen().map(|(it, placed, layers)| record(it, placed, layers.0, view.eye)))?;
+    let waters = graph.upload("waters", count, seen().map(|it| record(it, view.eye)))?;
     let waves = seen().flat_map(|it| it.0.waves(view.eye.xz(), time).take(WAVES as usize));
     let waves = graph.upload(
         "waves",
@@ -68,8 +73,14 @@ pub(crate) fn draw(
     let [mut surface, mut body] = [(); 2].map(|()| color_image(graph, &view));
     let blurred = blur(graph, &under, sampler_index);
     let screen = Screen { depth: &dry, normals: &dry, has_normals: 0, under: &under, blurred: &blurred, sampler_index };
-    let (shader, mut variant) =
-        gpu_scene.specialise(WaterShade { waters: &waters, waves: &waves, view, lighting, screen });
+    let (shader, mut variant) = gpu_scene.specialise(WaterShade {
+        waters: &waters,
+        waves: &waves,
+        tints: &gpu_scene.tints,
+        view,
+        lighting,
+        screen,
+    });
     variant.constant |= u64::from(SPECULAR);
     let colors = [color, &mut surface, &mut body].map(|it| (it, Load::Discard));
     let mut pass = graph.raster("water", colors, Some((&mut gbuffer.depth, Load::Discard)));
@@ -83,7 +94,7 @@ pub(crate) fn draw(
     Ok(())
 }
 
-fn record(water: &Water, placed: &Affine3A, layers: u32, eye: Vec3) -> shaders::Water {
+fn record((water, placed, layers, tint): &(Water, Affine3A, Layers, u32), eye: Vec3) -> shaders::Water {
     let half_size = water.size.clamp(glam::Vec2::ZERO, glam::Vec2::splat(2e6)) / 2.0;
     let rims = Mat2::from_cols(placed.x_axis.xz() * half_size.x, placed.z_axis.xz() * half_size.y);
     shaders::Water {
@@ -97,6 +108,7 @@ fn record(water: &Water, placed: &Affine3A, layers: u32, eye: Vec3) -> shaders::
         swell: water.waves(eye.xz(), 0.0).take(Water::SWELLS).map(|it| it.amplitude).sum(),
         foam: water.foam,
         roughness: water.roughness.clamp(0.0, 1.0),
-        layers,
+        layers: layers.0,
+        tint: *tint,
     }
 }

@@ -387,6 +387,26 @@ fn glass_veils_fades_and_particles_cast_tinted_and_partial_shadows_on_what_is_be
     // Of three, the middle one is shaded by one and the lowest by two.
     let stack = sunlight(|it| _ = [1.0, 2.5, 4.0].map(|height| sheet(it, height, veil.clone())));
     assert_near(stack, Vec3::splat(0.4 * 0.6 + 0.6 * (0.4 * 0.6 * 0.6 + 0.6 * 0.6f32.powi(3))), 0.015);
+    // What begins to fade keeps its light under a clear pane, and glass below a surface does not tint it.
+    let slab = |scene: &mut Scene, opacity: f32, casts_shadows: bool| {
+        let mesh =
+            MeshInstance::new(Mesh::cuboid(vec3(3.0, 0.1, 3.0)), matte()).with(|it| it.casts_shadows = casts_shadows);
+        for height in [1.0, 1.2] {
+            scene.spawn((Transform::at(0.0, height, 0.0), mesh.clone(), Tint::faded(opacity)));
+        }
+        sheet(scene, 6.0, glass(Vec3::ONE));
+        sheet(scene, 0.2, glass(tint));
+    };
+    assert_near(sunlight(|it| slab(it, 0.99, true)), Vec3::splat(0.95), 0.03);
+    assert_near(sunlight(|it| slab(it, 1.0, false)), Vec3::splat(0.96), 0.05);
+    // Holes that are smaller than the filter pass their share.
+    let grille = |scene: &mut Scene, opacity: f32| {
+        let bar = MeshInstance::new(Mesh::plane(vec2(0.02, 4.0)), matte().with(|it| it.double_sided = true));
+        for index in -20..20 {
+            scene.spawn((Transform::at(index as f32 * 0.04 + 0.01, 6.0, 0.0), bar.clone(), Tint::faded(opacity)));
+        }
+    };
+    assert_near(sunlight(|it| grille(it, 0.99)), Vec3::splat(0.5), 0.15);
     let ghost = (Transform::at(0.0, 6.0, 0.0), MeshInstance::new(Mesh::sphere(1.0), matte()), Tint::faded(0.7));
     assert_near(sunlight(|it| _ = it.spawn(ghost.clone())), Vec3::splat(0.3), 0.015);
     for (casts_shadows, wanted) in [(true, 0.6 * 0.6), (false, 1.0)] {

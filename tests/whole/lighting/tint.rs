@@ -76,3 +76,31 @@ fn every_kind_of_thing_is_tinted_and_fades() {
         chart.scene.despawn(entity);
     }
 }
+
+#[test]
+fn water_is_tinted_and_fades() {
+    let (mut scene, mut renderer) = (Scene::new(), renderer());
+    scene.spawn(overhead(Vec3::Y * 5.0, 2.0));
+    scene.environment().ambient = Vec3::ONE;
+    let sea = scene.spawn((Transform::IDENTITY, Water::default().with(|it| it.color = Vec3::splat(0.5))));
+    let [whole, half, none, red] =
+        [Tint::default(), Tint::faded(0.5), Tint::faded(0.0), Tint::new(Vec3::X)].map(|tint| {
+            set(&mut scene, sea, tint);
+            rgb(&renderer.capture_linear(&mut scene, [33, 33]).unwrap(), 16, 16)
+        });
+    assert_near(half, whole / 2.0, 0.005);
+    assert!(whole.x > 0.3 && none == Vec3::ZERO && (red.x - whole.x).abs() < 0.01 && red.y < 0.05, "{whole} {red}");
+}
+
+#[test]
+fn a_head_that_begins_to_fade_stays_under_all_its_hair() {
+    let ((mut scene, _), mut renderer) = (stage(), renderer());
+    let head = scene.spawn((Transform::at(0.0, 0.0, 0.2), MeshInstance::new(Mesh::sphere(1.0), unlit(Vec3::Z))));
+    // Two more than the k-buffer holds are nearest the head, in a mesh whose centre lies behind the head's.
+    let depths = [-1.9, 1.1, 1.2, 1.3, 1.4, 1.5];
+    let corners = depths.iter().flat_map(|&z| [vec3(-2.0, -1.0, z), vec3(2.0, -1.0, z), vec3(0.0, 2.0, z)]);
+    let hair = MeshInstance::new(Mesh::new(corners.collect(), (0..18).collect()).unwrap(), veil(Vec3::X, 0.2));
+    scene.spawn((Transform::IDENTITY, Parent(head), hair));
+    set(&mut scene, head, Tint::faded(0.999));
+    assert_middle(&mut renderer, &mut scene, Vec3::X.lerp(Vec3::Z, 0.8f32.powi(5)));
+}

@@ -68,7 +68,7 @@ struct ShadowHandles {
     /// With the depths beside it, or stand-ins.
     translucent: (ImageHandle, BufferHandle<UVec2>),
     /// One that does not filter, and one that does.
-    samplers: [u32; 2],
+    sampler_index: u32,
 }
 
 struct ShadowCache {
@@ -132,16 +132,15 @@ impl RenderFeature for Shadows {
 
 impl Shadows {
     pub(crate) fn maps(&self, camera: &RenderView) -> ShadowMaps<'_> {
-        let ShadowHandles { maps, atlas, translucent: (translucent, spans), samplers } =
+        let ShadowHandles { maps, atlas, translucent: (translucent, spans), sampler_index } =
             self.handles.as_ref().expect("they are drawn first");
         ShadowMaps {
             maps,
             spans,
             eye: camera.view.eye,
             atlas,
-            sampler_index: samplers[0],
+            sampler_index: *sampler_index,
             translucent,
-            smooth_sampler: samplers[1],
             atlas_width: atlas.size()[0],
             atlas_texel: UVec2::from(atlas.size()).as_vec2().recip(),
         }
@@ -160,7 +159,7 @@ impl Shadows {
 
     /// Brings the maps of all the frame's cameras up to date.
     pub(crate) fn draw(&mut self, frame: &mut FrameContext<'_>) -> Result {
-        let FrameContext { settings, cameras, casting_lights: casting, sampler_index: smooth, .. } = *frame;
+        let FrameContext { settings, cameras, casting_lights: casting, .. } = *frame;
         let FrameContext { graph, scene, gpu_scene, features, counters, .. } = frame;
         let lights = if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] };
         let occupied = self.occupied(lights, scene, gpu_scene);
@@ -204,7 +203,7 @@ impl Shadows {
         // Texels are gathered, and a device need not be able to filter depth.
         let (magnify, minify, wrap) = (Filter::NEAREST, Filter::NEAREST, [SamplerAddressMode::CLAMP_TO_EDGE; 2]);
         let sampler_index = graph.device().sampler(SamplerDesc { magnify, minify, mips: None, wrap, anisotropy: 1 })?;
-        self.handles = Some(ShadowHandles { maps, atlas, translucent, samplers: [sampler_index, smooth] });
+        self.handles = Some(ShadowHandles { maps, atlas, translucent, sampler_index });
         Ok(())
     }
 
