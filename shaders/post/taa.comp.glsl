@@ -53,6 +53,11 @@ vec4 expand(vec4 color) {
     return peak > 1.0 ? vec4(color.rgb * exp(peak - 1.0) / peak, color.a) : color;
 }
 
+// The chroma of YCoCg.
+vec2 chroma_of(vec3 color) {
+    return color * mat2x3(0.5, 0.0, -0.5, -0.25, 0.5, -0.25);
+}
+
 // Catmull-Rom, from five bilinear taps.
 vec4 sample_history(vec2 at) {
     vec2 middle = floor(at - 0.5) + 0.5, t = at - middle, size = vec2(params.size);
@@ -88,6 +93,8 @@ void main() {
     if (any(greaterThanEqual(pixel, params.size))) return;
     vec2 scale = vec2(params.size) / vec2(params.drawn_size), centre = vec2(pixel) + 0.5, drawn = centre / scale + params.jitter;
     vec4 sum = vec4(0.0), low = vec4(65504.0), high = vec4(0.0);
+    // The least and the greatest.
+    vec4 chromas = vec4(vec2(65504.0), vec2(-65504.0));
     float total = 0.0, nearest = -1.0, farthest = 1.0, depths[9];
     // The sum, the least and the greatest.
     vec3 covered = vec3(0.0, 65504.0, 0.0);
@@ -106,6 +113,7 @@ void main() {
         total += weight;
         low = min(low, color);
         high = max(high, color);
+        chromas = vec4(min(chromas.xy, chroma_of(color.rgb)), max(chromas.zw, chroma_of(color.rgb)));
         float depth = depths[tap] = fetch(params.depth, at, 0).x;
         farthest = min(farthest, depth);
         if (depth > nearest) {
@@ -152,7 +160,9 @@ void main() {
         // Resampling blurs, so what moves remembers less.
         float weight = min(min(notes.z, most_weight), mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
         vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier));
-        vec4 held = is_locked ? history : clamp(history, low, high);
+        // Dark and light greys around it would hold a red ghost, but their chroma does not.
+        vec2 excess = chroma_of(history.rgb) - clamp(chroma_of(history.rgb), chromas.xy, chromas.zw);
+        vec4 held = is_locked ? history : clamp(history - vec4(mat2x3(1.0, 0.0, -1.0, -1.0, 1.0, -1.0) * excess, 0.0), low, high);
         // More has come or gone than the jitter explains, which takes an edge that was there across three taps.
         float unexplained = max(abs(covered.x - notes.w) - min(3.0 * (covered.z - covered.y), min(covered.x, notes.w)), 0.0);
         if (SCENE_USES(BLENDED)) weight *= pow(clamp(1.6 - 3.0 * unexplained / (max(covered.x, notes.w) + 0.05), 0.0, 1.0), 3.0);

@@ -209,12 +209,17 @@ fn a_wire_thinner_than_a_pixel_stays_whole_and_goes_when_it_is_gone() {
 #[test]
 fn what_appears_or_goes_before_sloping_ground_does_so_at_once() {
     let ((mut scene, camera), mut renderer) = (stage(), renderer());
-    scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(200.0)), unlit(Vec3::Z)),));
+    let squares = (0..256 * 256).flat_map(|it| if (it + it / 256) % 2 == 0 { [0, 0, 0, 255] } else { [255; 4] });
+    let board = Map::new(Texture::new([256, 256], Encoding::Srgb, squares.collect()).unwrap());
+    scene.spawn((MeshInstance::new(
+        Mesh::plane(Vec2::splat(200.0)),
+        unlit(Vec3::ONE).with_map(MapKind::BaseColor, board),
+    ),));
     set(&mut scene, camera, Transform::at(0.0, 1.5, 5.0).looking_at(Vec3::Y));
     set(&mut scene, camera, Effects::default());
     let mut reds = |scene: &mut Scene, frames: u32| {
         (1..frames).for_each(|_| _ = renderer.draw(scene, SIZE).unwrap());
-        renderer.capture_linear(scene, SIZE).unwrap().pixels().iter().map(|it| it[0]).sum::<f32>()
+        renderer.capture_linear(scene, SIZE).unwrap().pixels().iter().map(|it| it[0] - it[1]).sum::<f32>()
     };
     reds(&mut scene, 16);
     let ball = scene.spawn((Transform::at(0.0, 1.0, 0.0), MeshInstance::new(Mesh::sphere(1.0), unlit(Vec3::X))));
