@@ -3,14 +3,19 @@
 //
 // Each output pixel keeps a weighted mean of the samples that fell near it, and their total weight. The mean is held
 // within the colours around it now, and forgotten where the motion differs from what it was, as at an uncovered edge.
-// Where a wire that is thinner than a pixel has shown, the mean is locked: for some frames it is kept though no sample hits.
+// Where a wire that is thinner than a pixel has shown, the mean is locked: for some frames it is kept though no sample hits,
+// unless the wire goes or something covers it.
 // A pixel of glass follows the glass or what is behind it, whichever has the detail there.
 
+#include "gpu_scene/records.glsl"
 #include "transparency/medium.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
 PARAMS {
+    IN(Instance) instances;
+    uint slots;
+    Texture visibility;
     Texture color;
     // The same before transparent things were drawn. A stand-in without those.
     Texture opaque;
@@ -26,8 +31,11 @@ PARAMS {
     // The motion in output pixels; the total weight, plus LOCK_STEP for each frame that a lock has left; and how much blended
     // things changed the colours around.
     Texture earlier_notes;
+    // Only where there is a lock: the high bits of its wire's depth, and in the low ones that instance's slot.
+    Texture earlier_wires;
     Storage result;
     Storage notes;
+    Storage wires;
     uvec2 drawn_size;
     uvec2 size;
     vec2 jitter;
@@ -38,6 +46,8 @@ PARAMS {
 } params;
 
 const float LOCK_STEP = 16.0, LOCK_FRAMES = 7.0;
+// Slots from this one on are taken to stay.
+const uint WIRE_SLOT = 0xfffffu;
 // A surface whose depth departs from a plane's by more than this share across three pixels is taken for two.
 const float DEPTH_STEP = 0.02;
 
@@ -88,6 +98,12 @@ vec2 detail_at(vec2 drawn) {
     return detail;
 }
 
+bool is_still_seen(uint wire, float nearest) {
+    uint slot = wire & WIRE_SLOT;
+    if (floatBitsToUint(nearest) > (wire | WIRE_SLOT)) return false;
+    return slot == WIRE_SLOT || slot < params.slots && params.instances.at[IN_RANGE(slot, params.slots)].mesh != NONE;
+}
+
 void main() {
     uvec2 pixel = thread_pixel();
     if (any(greaterThanEqual(pixel, params.size))) return;
@@ -135,6 +151,7 @@ void main() {
         uvec2 past = uvec2(clamp(2 * ivec2(front) - ivec2(tap_at(drawn, 4)), ivec2(0), ivec2(params.drawn_size) - 1));
         if (2.0 * fetch(params.depth, past, 0).x > nearest + farthest) lock = 0.0;
     }
+    uint wire = lock > 0.0 ? floatBitsToUint(nearest) & ~WIRE_SLOT | min(fetch_uint(params.visibility, front).x - 1, WIRE_SLOT) : 0;
 
     // An edge moves with what is in front.
     vec2 motion = fetch(params.motion, front, 0).xy * scale;
@@ -155,8 +172,14 @@ void main() {
         float speed = length(motion), change = distance(motion, notes.xy);
         float left = floor(notes.z / LOCK_STEP);
         notes.z -= left * LOCK_STEP;
-        bool is_locked = !has_edge && left > 0.0 && change < 0.25;
-        if (change < 0.25) lock = max(lock, left - 1.0);
+        bool is_locked = false;
+        if (lock == 0.0 && left > 0.0 && change < 0.25) {
+            wire = floatBitsToUint(fetch(params.earlier_wires, uvec2(earlier), 0).x);
+            // Beside the wire, its own depth is the nearest.
+            is_locked = is_still_seen(wire, has_edge ? farthest : nearest);
+            lock = is_locked ? left - 1.0 : 0.0;
+            is_locked = is_locked && !has_edge;
+        }
         // Resampling blurs, so what moves remembers less.
         float weight = min(min(notes.z, most_weight), mix(12.0, 4.0, min(4.0 * speed, 1.0))) * clamp(2.0 - change / (0.5 + 0.1 * speed), 0.0, 1.0);
         vec4 history = compress(speed < 1e-3 ? fetch(params.history, pixel, 0) : sample_history(earlier));
@@ -171,6 +194,7 @@ void main() {
         sum += held * weight;
         total += weight;
     }
+    if (lock > 0.0) store(params.wires, pixel, vec4(uintBitsToFloat(wire)));
     vec4 result = expand(sum / total);
     store(params.result, pixel, vec4(storable(result.rgb), result.a));
     store(params.notes, pixel, vec4(clamp(motion, -65504.0, 65504.0), min(total, LOCK_STEP - 1.0) + LOCK_STEP * lock, covered.x));

@@ -57,7 +57,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     color = path_tracer::accumulate::trace(cx)?.unwrap_or(color);
     color = debug::show(cx, &visible, &gbuffer, &lights).unwrap_or(color);
 
-    color = taa::resolve(cx, color, opaque.as_ref(), &gbuffer)?;
+    color = taa::resolve(cx, color, opaque.as_ref(), &visible.targets.visibility, &gbuffer)?;
     custom_pass::run(cx, &Stage::Radiance, &mut color, &gbuffer)?;
     let mut chain = PostChain::exposed(cx, color)?;
     if is_tone_mapped {

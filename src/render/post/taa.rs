@@ -12,7 +12,7 @@ use crate::render::shaders::{BLENDED, HAS_WATER, PostTaa, TRANSMISSION};
 
 /// The picture and its notes.
 #[derive(Default)]
-struct TaaHistory([HistoryImage; 2]);
+struct TaaHistory([HistoryImage; 3]);
 
 /// A copy of the picture before anything transparent is drawn over it, if that is to happen. [`resolve`] tells from it what was.
 pub(crate) fn keep_opaque(cx: &mut ViewContext<'_>, color: &ImageHandle) -> Option<ImageHandle> {
@@ -34,6 +34,7 @@ pub(crate) fn resolve(
     cx: &mut ViewContext<'_>,
     color: ImageHandle,
     opaque: Option<&ImageHandle>,
+    visibility: &ImageHandle,
     GBuffer { depth, mesh_depth, motion, glass, medium, .. }: &GBuffer,
 ) -> Result<ImageHandle> {
     let ViewContext { ref mut graph, gpu_scene, camera, sampler_index, .. } = *cx;
@@ -41,14 +42,19 @@ pub(crate) fn resolve(
         cx.history.forget::<TaaHistory>();
         return Ok(color);
     }
-    let (TaaHistory([picture, notes]), color) = (cx.history.get(), &color);
+    let (TaaHistory([picture, notes, wires]), color) = (cx.history.get(), &color);
     let (desc, view) = (ImageDesc::new(Format::R16G16B16A16_SFLOAT, camera.size), &camera.view);
     let HistoryHandles { previous: history, current: mut result } = graph.history("TAA history", picture, desc)?;
     let HistoryHandles { previous: earlier_notes, current: mut notes } = graph.history("TAA notes", notes, desc)?;
+    let HistoryHandles { previous: earlier_wires, current: mut wires } =
+        graph.history("TAA wires", wires, ImageDesc::new(Format::R32_SFLOAT, camera.size))?;
     // A cut forgets them.
     let earlier = history.as_ref().zip(earlier_notes.as_ref()).filter(|_| camera.seconds.is_some());
     let (remembers, (history, earlier_notes)) = (earlier.is_some(), earlier.unwrap_or((color, color)));
     let shader = PostTaa {
+        instances: &gpu_scene.instances,
+        slots: gpu_scene.instance_slots,
+        visibility,
         color,
         opaque: opaque.unwrap_or(color),
         depth,
@@ -58,8 +64,10 @@ pub(crate) fn resolve(
         glass_motion: glass.as_ref().map_or(motion, |it| &it[1]),
         history,
         earlier_notes,
+        earlier_wires: earlier_wires.as_ref().unwrap_or(color),
         result: &mut result,
         notes: &mut notes,
+        wires: &mut wires,
         drawn_size: view.size,
         size: camera.size.into(),
         jitter: view.jitter,

@@ -202,8 +202,13 @@ fn a_wire_thinner_than_a_pixel_stays_whole_and_goes_when_it_is_gone() {
     assert!(wanted < 0.4 && (got.iter().sum::<f32>() / SIZE[0] as f32 / wanted - 1.0).abs() < 0.15);
     // The jitter has few places, so it meets the wire more often in some columns.
     assert!(got.iter().all(|it| (0.5..2.0).contains(&(it / wanted))), "{got:?} are not {wanted}");
+    let cover = Transform { translation: Vec3::Z * 2.0, ..upright() };
+    let cover = scene.spawn((cover, MeshInstance::new(Mesh::plane(Vec2::splat(20.0)), unlit(Vec3::ZERO))));
+    assert!(columns(&mut scene, 1).iter().all(|it| *it == 0.0));
+    scene.despawn(cover);
+    assert!(columns(&mut scene, 20).iter().all(|it| *it > 0.0));
     scene.despawn(wire);
-    assert!(columns(&mut scene, 8).iter().all(|it| *it == 0.0));
+    assert!(columns(&mut scene, 1).iter().all(|it| *it == 0.0));
 }
 
 #[test]
