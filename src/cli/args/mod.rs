@@ -268,6 +268,9 @@ pub(crate) struct Setup {
     /// Cast no shadows
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_shadows: bool,
+    /// End a sun's shadows this many metres from the camera [default: as far as it sees]
+    #[arg(long, value_name = "M", value_parser = positive, help_heading = "Renderer")]
+    pub(crate) shadow_distance: Option<f32>,
     /// Redraw every shadow in every frame
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_shadow_cache: bool,

@@ -151,7 +151,11 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
         if let Some(Exposure::Fixed(exposure)) = setup.exposure {
             (camera.exposure, camera.unlit_exposure) = (exposure, exposure);
         }
+        camera.shadow_distance = setup.shadow_distance.unwrap_or(camera.shadow_distance);
     });
+    if setup.shadow_distance.is_some() {
+        app.world.entry(camera).into_iter().for_each(|mut it| it.remove_component::<framing::Covered>());
+    }
     let size = bounds.map_or(100.0, |it| it.min.distance(it.max));
     let own = effects::swap(&mut app, camera, Effects::NONE);
     effects::swap(&mut app, camera, effects::add(own, setup, &assets, size)?);

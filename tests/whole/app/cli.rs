@@ -54,6 +54,7 @@ fn edges_are_smoothed_by_default_and_effects_and_shadows_follow_their_flags() {
         assert!(differing(&show(&format!("--aa none {flag}")), &plain, 1) > 10, "{flag}");
     }
     assert_eq!(show("--aa none --frames 2 --no-shadow-cache"), plain);
+    assert_eq!(differing(&show("--aa none --shadow-distance 0.5"), &show("--aa none --no-shadows"), 1), 0);
     let refused = run(&folder, "render model.glb -o again.png --grading out.png").output().unwrap();
     assert!(String::from_utf8_lossy(&refused.stderr).contains("out.png: a lookup table is"));
 }
