@@ -6,9 +6,10 @@
 
 // The scene, as one view drew it.
 struct Drawn {
+    // Not last, since Metal cannot pack a member into the padding at a struct's end.
+    View view;
     GpuSceneBuffers scene;
     IN(SelectedLod) selected_lods;
-    View view;
 };
 
 // From a point to the next pixels right and down, at the same depth. `centre` is its place in the picture.

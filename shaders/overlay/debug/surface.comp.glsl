@@ -12,11 +12,11 @@ EXPORT uint SHOW_CASCADES = 2u;
 layout(local_size_x = 8, local_size_y = 8) in;
 
 PARAMS {
+    ShadowMaps shadows;
     Drawn drawn;
     Texture visibility;
     Texture depth;
     Texture normals;
-    ShadowMaps shadows;
     // The first map of a sun, or NONE.
     uint cascades;
     uint shown;
