@@ -34,6 +34,8 @@ FLAG(BLENDED);
 // Of a blended one.
 FLAG(ADDITIVE);
 FLAG(UNLIT);
+// It is emissive or unlit.
+FLAG(GLOWING);
 FLAG(VERTEX_LIT);
 // Any of: the index of refraction, the specular weight and colour, a glossiness map.
 FLAG(SPECULAR);

@@ -134,10 +134,6 @@ uint kind_of(GpuSceneBuffers scene, Instance instance) {
     return SCENE_USES(TERRAIN | IMPOSTOR) ? scene.meshes.at[instance.mesh].flags & flags_in_use(TERRAIN | IMPOSTOR) : 0;
 }
 
-bool glows(GpuSceneBuffers scene, uint material) {
-    return LOADS_AND_USES(scene.materials.at[material].flags, UNLIT) || scene.materials.at[material].emissive != vec3(0.0);
-}
-
 bool is_mirrored(InstanceTransform transform) {
     return determinant(axes(transform)) < 0.0;
 }

@@ -3,6 +3,7 @@
 #include "shading/material.glsl"
 #include "outdoors/terrain/surface.glsl"
 #include "gi/bvh.glsl"
+#include "gpu_scene/bulb.glsl"
 
 // Where rays leave a surface.
 struct Site {
@@ -111,15 +112,13 @@ Solid first_solid(World world, vec3 start, vec3 direction, float reach) {
     return Solid(ray_hit.distance, dot(face, direction) > 0.0 ? face : -face, is_back(flags, face, direction));
 }
 
-// As in a shadow map, a glowing mesh around a light is its bulb. A ray that meets it far from the light is stopped all the same.
-bool is_bulb(World world, uint slot, vec3 light, float gap) {
-    const float WIDEST_BULB = 1.0;
-    GpuSceneBuffers scene = world.scene;
-    Instance instance = scene.instances.at[slot];
-    if (gap > WIDEST_BULB || !glows(scene, instance.material)) return false;
-    InstanceTransform transform = scene.transforms.at[slot];
-    vec3 offset = light - to_relative(transform, world.view.eye, scene.meshes.at[instance.mesh].centre);
-    return all(lessThanEqual(abs(offset), absolute_axes(transform) * scene.meshes.at[instance.mesh].half_size));
+// Of a ray that ends at a lamp, `reach` from its start.
+bool meets_bulb(World world, RayHit ray_hit, vec3 start, vec3 direction, float reach) {
+    uint slot = ray_hit.slot & ~SEE_THROUGH;
+    uint kind = bulb_kind(world.scene, slot, world.scene.instances.at[slot], world.view.eye, start + direction * reach);
+    if (kind == NO_BULB || kind_of(world.scene, world.scene.instances.at[slot]) != 0) return false;
+    vec3 face = hit_met(world, slot, ray_hit.triangle, start + direction * ray_hit.distance, -direction).face;
+    return is_bulb(kind, reach - ray_hit.distance, dot(face, direction) < 0.0);
 }
 
 // The share of light that gets along a ray. Glass stops that of the sky and of emitters, which paths find through it
@@ -132,7 +131,7 @@ vec3 transmittance(World world, vec3 start, vec3 direction, float reach, bool is
         RayHit next = cast_ray(world, start, direction, ray_hit, reach, takes_any);
         if (next.slot == NONE) break;
         uint slot = next.slot & ~SEE_THROUGH;
-        bool is_passed = is_punctual && is_bulb(world, slot, start + direction * reach, reach - next.distance);
+        bool is_passed = is_punctual && meets_bulb(world, next, start, direction, reach);
         if (is_passed && takes_any && next.slot < SEE_THROUGH) {
             // Something may lie before it, so hits are taken in order from now on.
             takes_any = false;

@@ -3,6 +3,7 @@
 // translucent ones where pages are reset.
 
 #include "geometry/cull/instance.glsl"
+#include "gpu_scene/bulb.glsl"
 #include "lighting/shadow/caster.glsl"
 
 // The states of the keys. From STATE_USERS on, each draw class has one.
@@ -69,11 +70,11 @@ void pair(uint slot, Caster caster, uint index) {
     if ((stand_in_share(params.scene, instance, map.origin, tolerance) == 1.0) != (kind == IMPOSTOR)) return;
     uint flags = params.scene.materials.at[instance.material].flags;
     float nearest = map.faces == 0 ? 1.0 : max_component(max(abs(caster.centre - map.origin) - caster.half_size, 0.0));
-    // A glowing mesh around a light is its bulb.
-    if (nearest == 0.0 && glows(params.scene, instance.material)) return;
+    bool has_bulb = nearest == 0.0 && bulb_kind(params.scene, slot, instance, map.origin, vec3(0.0)) != NO_BULB;
+    if (has_bulb && length(abs(caster.centre - map.origin) + caster.half_size) <= WIDEST_BULB) return;
 
     uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
-    bool is_special = USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
+    bool is_special = has_bulb || USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
     uint state = is_translucent ? SHADOW_PLAIN : kind == IMPOSTOR ? SHADOW_IMPOSTOR : is_special ? SHADOW_SPECIAL : SHADOW_PLAIN;
     uint draw_class = draw_class_of(params.scene, instance, is_translucent ? TRANSLUCENT_ROLES : CUTTING_ROLES);
     add_pair(slot, index, draw_class != 0 ? STATE_USERS + draw_class - 1 : state, level);

@@ -70,7 +70,7 @@ Caster look_at(uint slot) {
     bool shapes = USES(flags, MASKED | DISPLACED) || it.kinds != CASTS_OPAQUE;
     uint material = shapes ? scene.materials.at[instance.material].stamp : 0, time = shapes && USES(flags, CUSTOM) ? floatBitsToUint(params.time) : 0;
     mix_in(it.hash, uvec3(scene.meshes.at[instance.mesh].stamp, material, time));
-    mix_in(it.hash, uvec3(it.layers, glows(scene, instance.material), shapes && (flags & LIVE) != 0 ? params.frame : 0));
+    mix_in(it.hash, uvec3(it.layers, USES(flags, GLOWING) ? ~scene.materials.at[instance.material].map_mask : 0, shapes && (flags & LIVE) != 0 ? params.frame : 0));
     vec4 tint = tint_at(scene.tints, instance.tint);
     if (tint.a < 1.0 || tint != vec4(1.0) && USES(flags, TRANSMISSION)) mix_in(it.hash, uvec3(packHalf2x16(tint.rg), packHalf2x16(tint.ba), it.kinds));
     if (USES(flags, TERRAIN)) it.error = scene.meshes.at[instance.mesh].scale * length(transform.y);

@@ -38,11 +38,13 @@ vec3 translucent_share(ShadowMaps shadows, vec2 at, vec3 plane, float texel, flo
         vec3 optical_depth = max(fetch(shadows.translucent, place, 0).rgb * MOST_OPTICAL_DEPTH - max(own, 0.0), 0.0);
         if (optical_depth == vec3(0.0)) continue;
         uvec2 span = shadows.spans.at[place.y * (shadows.atlas_width / 2) + place.x];
-        float nearest = uintBitsToFloat(span.x & ~255u), farthest = uintBitsToFloat(~span.y), depth = plane.z + 2.0 * dot(plane.xy, offset);
+        float nearest = uintBitsToFloat(span.x & ~255u), farthest = uintBitsToFloat(~span.y & ~255u), depth = plane.z + 2.0 * dot(plane.xy, offset);
         if (depth >= nearest) continue;
-        // Among them, only the nearest is known to lie before it. A particle is taken to have half of those that it has passed.
-        float share = float(span.x & 255) * (3.0 * MOST_OPTICAL_DEPTH / 255.0) / (optical_depth.r + optical_depth.g + optical_depth.b);
-        if (own == IN_CLOUD) share = max(share, 0.5 * (nearest - depth) / max(nearest - farthest, 1e-30));
+        // Among them, the nearest lies before it and the farthest behind, and the rest are taken to be spread evenly, as in a deep
+        // shadow map. A particle is taken to have half of those that it has passed.
+        vec3 known = vec3(vec2(span & 255) * (MOST_OPTICAL_DEPTH / 255.0), max(own, 0.0)) * (3.0 / (optical_depth.r + optical_depth.g + optical_depth.b));
+        float passed = (nearest - depth) / max(nearest - farthest, 1e-30) * (own == IN_CLOUD ? 0.5 : 1.0 + known.z - known.y);
+        float share = max(min(passed, 1.0 - known.y), known.x);
         if (depth < farthest + (own > 0.0 ? 6.0 * texel : 0.0)) share = 1.0;
         vec2 weights = mix(0.5 * (1.5 - abs(offset)) * (1.5 - abs(offset)), 0.75 - offset * offset, equal(step, vec2(0.0)));
         sum -= (1.0 - exp(-optical_depth * min(share, 1.0))) * (weights.x * weights.y);

@@ -10,8 +10,8 @@ EXPORT uint LEAST_PAGE_SIZE = 16u;
 EXPORT uint SHADOW_MARGIN = 6u;
 
 // What lets light through is drawn into a translucent shadow map, of half the atlas's size. It has the optical depth of
-// all that lies before the opaque casters, over this; and beside it their span: the nearest one's depth, with its own mean code
-// in the low byte, and the inverted bits of the farthest one's depth.
+// all that lies before the opaque casters, over this; and beside it their span: the nearest one's depth, and the inverted bits
+// of the farthest one's, each with that caster's own mean code in the low byte.
 SWITCH(HAS_TRANSLUCENT_SHADOWS);
 const float MOST_OPTICAL_DEPTH = 5.0;
 // From this alpha on, a blended surface is an opaque caster.

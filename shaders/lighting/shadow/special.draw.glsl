@@ -1,5 +1,5 @@
 #version 460
-// As `plain`, for what is masked, blended, displaced, dithered or terrain.
+// As `plain`, for what is masked, blended, displaced, dithered, terrain or a lamp's bulb.
 
 #include "shading/alpha_test.glsl"
 #include "lighting/shadow/vertex.glsl"
@@ -20,7 +20,8 @@ PARAMS {
 // The slot, the map, the level and the triangle.
 layout(location = 0) flat out uvec4 ids;
 layout(location = 1) out vec3 position;
-layout(location = 2) flat out uint holes;
+// Whether it has holes, and its `bulb_of`.
+layout(location = 2) flat out uvec2 gaps;
 layout(location = 3) flat out float share;
 
 void main() {
@@ -30,7 +31,7 @@ void main() {
     View view = view_from(params.pairs, ids.y, params.view);
     uint vertex = params.scene.geometry.at[gl_VertexIndex] - params.scene.meshes.at[instance.mesh].first_vertex;
     position = relative_position(params.scene, view, ids.x, instance, vertex);
-    holes = uint(has_holes(params.scene, instance));
+    gaps = uvec2(has_holes(params.scene, instance), bulb_of(params.pairs, params.scene, ids.y, ids.x, instance));
     share = dithered_share(params.scene, instance);
     pass_alpha(params.scene, instance, gl_VertexIndex);
     emit(params.pairs, ids.y, position);
@@ -40,20 +41,20 @@ void main() {
 #ifdef FRAGMENT
 layout(location = 0) flat in uvec4 ids;
 layout(location = 1) in vec3 position;
-layout(location = 2) flat in uint holes;
+layout(location = 2) flat in uvec2 gaps;
 layout(location = 3) flat in float share;
 
 void main() {
     mat2x3 footprint = mat2x3(dFdx(position), dFdy(position));
     mat2 gradients = alpha_gradients();
-    if (is_dithered_out(gl_FragCoord.xy, 0.0, share)) discard;
+    if (is_dithered_out(gl_FragCoord.xy, 0.0, share) || is_bulb_fragment(gaps.y, position)) discard;
 #ifdef USERS_SHADER
     if (!USES(alpha_material.x, MASKED)) return;
     View view = view_from(params.pairs, ids.y, params.view);
     Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
     if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).mask_margin < 0.0) discard;
 #else
-    if (SCENE_USES(TERRAIN) && holes != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
+    if (SCENE_USES(TERRAIN) && gaps.x != 0 && is_hole(params.scene, params.pairs.maps.at[ids.y].origin, ids.x, position)) discard;
     if (USES(alpha_material.x, MASKED | BLENDED) && tested_alpha(params.scene, gradients) < SOLID_ALPHA) discard;
 #endif
 }

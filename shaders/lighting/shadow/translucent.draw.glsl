@@ -39,6 +39,7 @@ View own_view(uint map) {
 // The slot, the map, the level and the triangle.
 layout(location = 0) flat out uvec4 ids;
 layout(location = 1) out vec3 position;
+layout(location = 2) flat out uint bulb;
 
 void main() {
     GpuSceneBuffers scene = params.scene;
@@ -51,10 +52,12 @@ void main() {
         uint corner = gl_VertexIndex - scene.lods.at[ids.z].vertices;
         position = quad.centre + mat2x3(quad.right, quad.down) * (2.0 * vec2(corner & 1, corner >> 1) - 0.5);
         alpha_point = vec3(0.0);
+        bulb = NO_BULB;
     } else {
         Instance instance = scene.instances.at[ids.x];
         position = relative_position(scene, view, ids.x, instance, scene.geometry.at[gl_VertexIndex] - scene.meshes.at[instance.mesh].first_vertex);
         pass_alpha(scene, instance, gl_VertexIndex);
+        bulb = bulb_of(params.pairs, scene, ids.y, ids.x, instance);
     }
     emit(params.pairs, ids.y, position);
     // Nothing is clipped by its depth.
@@ -65,6 +68,7 @@ void main() {
 #ifdef FRAGMENT
 layout(location = 0) flat in uvec4 ids;
 layout(location = 1) in vec3 position;
+layout(location = 2) flat in uint bulb;
 layout(location = 0) out vec4 result;
 
 vec3 transmittance(mat2x3 footprint, mat2 gradients) {
@@ -95,7 +99,7 @@ void main() {
     mat2 gradients = alpha_gradients();
     ShadowMap map = params.pairs.maps.at[ids.y];
     uvec2 texel = whole(gl_FragCoord.xy), within = min(2 * texel - map.corner, map.size - 1), page = within / page_size(map.size);
-    if ((params.pairs.damage.at[ids.y].trodden[page.y] >> page.x & 1) == 0) discard;
+    if ((params.pairs.damage.at[ids.y].trodden[page.y] >> page.x & 1) == 0 || is_bulb_fragment(bulb, position)) discard;
     vec4 clip = map.to_clip * vec4(position, 1.0);
     float depth = clamp(clip.z / clip.w, 1e-30, 1.0), opaque = 1.0;
     [[unroll]] for (uint corner = 0; corner < 4; corner++) opaque = min(opaque, fetch(params.atlas, 2 * texel + uvec2(corner & 1, corner >> 1), 0).x);
@@ -109,14 +113,14 @@ void main() {
     vec2 span = vec2(depth);
     uint mean = uint(min((codes.r + codes.g + codes.b) / 3.0 + 0.5, 255.0));
     if (HAS_QUADS && ids.x >= params.first_particle.x) {
-        // A particle is as deep as it is wide, and has nothing at its front.
+        // A particle is as deep as it is wide, and has nothing at its ends.
         mean = 0;
         View view = own_view(ids.y);
         vec4 reach = map.to_clip * vec4(direction_to_eye(view, position) * (0.5 * length(own_quad(view, ids.x).right)), 0.0);
         span = clamp((clip.z + vec2(reach.z, -reach.z)) / max(clip.w + vec2(reach.w, -reach.w), 1e-9), 1e-30, 1.0);
     }
     atomicMax(params.spans.at[index].x, floatBitsToUint(span.x) & ~255u | mean);
-    atomicMax(params.spans.at[index].y, ~floatBitsToUint(span.y));
+    atomicMax(params.spans.at[index].y, ~floatBitsToUint(span.y) & ~255u | mean);
     result = vec4(codes / 255.0, 0.0);
 }
 #endif

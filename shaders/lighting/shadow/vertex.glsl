@@ -1,6 +1,6 @@
 // Puts a caster's vertex into its map's square of the atlas.
 
-#include "gpu_scene/records.glsl"
+#include "gpu_scene/bulb.glsl"
 #include "lighting/shadow/map.glsl"
 
 struct Pairs {
@@ -31,6 +31,12 @@ View view_from(Pairs pairs, uint index, View view) {
 #ifdef VERTEX
 out float gl_ClipDistance[4];
 
+// The caster's `bulb_kind`, times two, plus one if it is mirrored.
+uint bulb_of(Pairs pairs, GpuSceneBuffers scene, uint index, uint slot, Instance instance) {
+    if (!SCENE_USES(GLOWING) || pairs.maps.at[index].faces == 0) return NO_BULB;
+    return 2 * bulb_kind(scene, slot, instance, pairs.maps.at[index].origin, vec3(0.0)) + uint(is_mirrored(scene.transforms.at[slot]));
+}
+
 // `position` is relative to the map's origin.
 void emit(Pairs pairs, uint index, vec3 position) {
     vec4 clip = pairs.maps.at[index].to_clip * vec4(position, 1.0);
@@ -44,5 +50,12 @@ void emit(Pairs pairs, uint index, vec3 position) {
     vec4 inside = vec4(texel - low * clip.w, high * clip.w - texel);
     gl_ClipDistance = float[](inside.x, inside.y, inside.z, inside.w);
     gl_Position = vec4((texel + vec2(pairs.maps.at[index].corner) * clip.w) * 2.0 / pairs.atlas_size - clip.w, clip.zw);
+}
+#endif
+
+#ifdef FRAGMENT
+// `bulb` is from `bulb_of`.
+bool is_bulb_fragment(uint bulb, vec3 position) {
+    return SCENE_USES(GLOWING) && is_bulb(bulb / 2, length(position), gl_FrontFacing != (bulb % 2 == 1));
 }
 #endif

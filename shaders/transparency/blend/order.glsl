@@ -1,5 +1,6 @@
 // The list of all that is blended, furthest first. Where users' shaders need draws of their own, it is cut into slices
 // of depth, and each slice is drawn class by class. A key is then a state: the slice times the classes, plus the class.
+// All quads are of the first class, whose program has all their shaders in it, so their order is exact.
 //
 // A value is an instance's slot, or `QUAD` plus a quad's number.
 

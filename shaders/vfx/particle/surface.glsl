@@ -26,7 +26,7 @@ Hit quad_hit(GpuSceneBuffers scene, View view, Quad quad, uint quad_mesh, vec3 p
 
 // Most particles are unlit and have no map but their colour's. They need neither a hit nor a surface.
 bool is_plain(GpuSceneBuffers scene, Quad quad) {
-    return LOADS_AND_USES(scene.materials.at[quad.material].flags, UNLIT) && scene.materials.at[quad.material].map_mask <= 1u << BASE_COLOR_MAP;
+    return LOADS_AND_USES(scene.materials.at[quad.material].flags, UNLIT) && !LOADS_AND_USES(scene.materials.at[quad.material].flags, CUSTOM) && scene.materials.at[quad.material].map_mask <= 1u << BASE_COLOR_MAP;
 }
 
 // The base colour and the alpha of such a one, as `material_surface` would give them. `steps` lead to the next pixels.

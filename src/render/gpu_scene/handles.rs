@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use scoria_engine::Aabb;
-use scoria_vk::{BufferHandle, Graph, Shader, Variant};
+use scoria_vk::{BufferHandle, Graph, Recompiled, Shader, Variant};
 
 use super::custom::{ClassVariant, UsersPrograms};
 use super::instance_group::InstanceGroupHandles;
@@ -109,15 +109,20 @@ impl GpuSceneHandles {
         (shader, Variant { constant: self.flags, code: None })
     }
 
-    /// Likewise, with every user's shader in it. The frame must be one that waits, or have seen that it is
+    /// Likewise, with every user's shader in it: a ray may meet any. The frame must be one that waits, or have seen that it is
     /// [ready](Self::is_joined).
     pub(crate) fn specialise_joined<S: Shader>(&self, graph: &mut Graph, shader: S) -> (S, Variant) {
-        (shader, Variant { constant: self.flags, code: self.programs.joined(graph, S::program()).flatten() })
+        (shader, Variant { constant: self.flags, code: self.programs.joined(graph, S::program(), !0).flatten() })
     }
 
     /// If it is not, it is compiled in the background.
     pub(crate) fn is_joined<S: Shader>(&self, graph: &mut Graph) -> bool {
-        self.programs.joined(graph, S::program()).is_some()
+        self.programs.joined(graph, S::program(), !0).is_some()
+    }
+
+    /// The code of a shader with all the users' shaders in it that have any of these roles, once that is ready.
+    pub(crate) fn joined_code<S: Shader>(&self, graph: &mut Graph, roles: u32) -> Option<Arc<Recompiled>> {
+        self.programs.joined(graph, S::program(), roles).flatten()
     }
 
     /// The forms of a shader for the users' shaders that have any of these roles.

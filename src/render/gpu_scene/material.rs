@@ -322,6 +322,7 @@ fn flags(it: &Material) -> u32 {
         (shaders::BLENDED, blended),
         (shaders::ADDITIVE, it.alpha_mode == AlphaMode::Add),
         (shaders::UNLIT, it.unlit),
+        (shaders::GLOWING, it.unlit || it.emissive != Vec3::ZERO),
         (
             shaders::VERTEX_LIT,
             it.vertex_lit && !it.unlit && !blended && it.transmission.max(it.diffuse_transmission) <= 0.0,

@@ -8,7 +8,7 @@ use crate::render::common::copy;
 use crate::render::geometry::Culling;
 use crate::render::shaders::{
     BLEND_ALL, BLEND_LAYERS, BLENDING_ROLES, BlendDepths, BlendForward, BlendPart, BlendResolve, FADE_ENTRIES,
-    HAS_FADES, HAS_LAYERS, HAS_QUADS, IS_FINDING_FADES, IS_RESOLVED, ROLE_QUAD,
+    HAS_FADES, HAS_LAYERS, HAS_QUADS, IS_FINDING_FADES, IS_RESOLVED,
 };
 
 const LAYERS: usize = BLEND_LAYERS as usize;
@@ -110,11 +110,11 @@ impl<'a> Blending<'a> {
     fn shade(&self, pass: &mut Raster<'_>, part: Part<'_>, layers: &mut KBuffer, switches: u64) {
         let (Culling { gpu_scene, .. }, list, fades) = (self.culling, &self.list, &mut self.fades.alias());
         let (particles, is_resolved) = (&gpu_scene.quads, switches & IS_RESOLVED != 0);
-        let roles = if is_resolved { ROLE_QUAD } else { BLENDING_ROLES | ROLE_QUAD };
+        let roles = if is_resolved { 0 } else { BLENDING_ROLES };
         let mut none = [ImageHandle::NONE; LAYERS];
         let (to_store, stored) = if is_resolved { (&mut none, &layers.colors) } else { (&mut layers.colors, &none) };
         for slice in 0..list.slices {
-            for mut class in gpu_scene.variants::<BlendForward>(roles) {
+            for mut class in list.variants(gpu_scene, roles) {
                 let shader = BlendForward {
                     drawn: self.culling.drawn(),
                     sorted: &list.sorted,

@@ -1,12 +1,14 @@
 //! Finds the transparent instances that culling kept, and sorts the blended ones back to front.
 
+use std::sync::Arc;
+
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Dispatch, Faces, Graph, Indirect};
+use scoria_vk::{BufferHandle, Dispatch, Faces, Graph, Indirect, Recompiled};
 
 use crate::error::Result;
 use crate::render::common::{Sorted, SparseKeys, sort_counted, sort_sparse};
 use crate::render::geometry::Culling;
-use crate::render::gpu_scene::GpuSceneHandles;
+use crate::render::gpu_scene::{ClassVariant, GpuSceneHandles};
 use crate::render::shaders::{
     BLENDING_ROLES, BlendCommands, BlendForward, BlendRuns, BlendSlices, CullTransparent, DEPTH_KEY_BITS, DrawCommand,
     INSTANCE_GROUP_SLOTS, ParticleCull, QUADS_AT_ONCE, ROLE_QUAD,
@@ -23,11 +25,21 @@ pub(super) struct BlendList {
     commands: BufferHandle<DrawCommand>,
     counts: BufferHandle<u32>,
     pub(super) slices: u32,
+    /// Has the shaders of all quads in it. Until that is ready, each draws its own.
+    joined: Option<Arc<Recompiled>>,
     draw_classes: u32,
     room: u32,
 }
 
 impl BlendList {
+    /// The forms of the forward shader that draw it, where meshes are in these roles.
+    pub(super) fn variants(&self, gpu_scene: &GpuSceneHandles, roles: u32) -> impl Iterator<Item = ClassVariant> {
+        gpu_scene.variants::<BlendForward>(roles | quad_role(&self.joined)).map(|mut it| {
+            it.variant.code = it.variant.code.or_else(|| self.joined.clone());
+            it
+        })
+    }
+
     pub(super) fn draws<'a>(
         &'a self,
         gpu_scene: &'a GpuSceneHandles,
@@ -38,6 +50,10 @@ impl BlendList {
         let (indices, range) = (gpu_scene.geometry(), state * room..(state + 1) * room);
         Indirect { indices, commands, range, counts, count_index: state, faces: Faces::Both }
     }
+}
+
+fn quad_role(joined: &Option<Arc<Recompiled>>) -> u32 {
+    if joined.is_some() { 0 } else { ROLE_QUAD }
 }
 
 /// The keys of glass, for [`Culling::by_state`], and of all that is blended, for [`by_depth`].
@@ -86,7 +102,8 @@ pub(super) fn by_depth(
 ) -> Result<BlendList> {
     let mut sorted = sort_sparse(graph, keys, 1 << DEPTH_KEY_BITS)?;
     let (Culling { gpu_scene, selected_lods, .. }, len) = (culling, sorted.items.capacity());
-    let (particles, roles) = (&gpu_scene.quads, BLENDING_ROLES | ROLE_QUAD);
+    let joined = gpu_scene.joined_code::<BlendForward>(graph, ROLE_QUAD);
+    let (particles, roles) = (&gpu_scene.quads, BLENDING_ROLES | quad_role(&joined));
     let draw_classes = gpu_scene.last_draw_class::<BlendForward>(roles) + 1;
     let (is_sliced, mut slices) = (u32::from(draw_classes > 1), 1);
     if draw_classes > 1 {
@@ -100,6 +117,7 @@ pub(super) fn by_depth(
             count,
             slices,
             draw_classes,
+            quad_role: quad_role(&joined),
         };
         graph.compute("slice blended list", Dispatch::Row(len as u32), gpu_scene.specialise(shader));
         sorted = sort_counted(graph, sorted, slices * draw_classes);
@@ -137,5 +155,5 @@ pub(super) fn by_depth(
         is_sliced,
     };
     graph.compute("write blend commands", Dispatch::Row((states * room).min(len as u32)), shader);
-    Ok(BlendList { sorted: sorted.items, commands, counts, slices, draw_classes, room })
+    Ok(BlendList { sorted: sorted.items, commands, counts, slices, joined, draw_classes, room })
 }

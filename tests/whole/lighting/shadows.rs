@@ -387,6 +387,12 @@ fn glass_veils_fades_and_particles_cast_tinted_and_partial_shadows_on_what_is_be
     // Of three, the middle one is shaded by one and the lowest by two.
     let stack = sunlight(|it| _ = [1.0, 2.5, 4.0].map(|height| sheet(it, height, veil.clone())));
     assert_near(stack, Vec3::splat(0.4 * 0.6 + 0.6 * (0.4 * 0.6 * 0.6 + 0.6 * 0.6f32.powi(3))), 0.015);
+    // And so on down a deep stack.
+    let deep = sunlight(|it| {
+        (0..8).for_each(|index| _ = sheet(it, 1.25 + 0.5 * index as f32, veil.clone().with(|it| it.alpha = 0.2)))
+    });
+    let seen = (4..8).rev().fold(0.8f32.powi(8), |under, above| 0.8 * under + 0.2 * 0.8f32.powi(above));
+    assert_near(deep, Vec3::splat(seen), 0.015);
     // What begins to fade keeps its light under a clear pane, and glass below a surface does not tint it.
     let slab = |scene: &mut Scene, opacity: f32, casts_shadows: bool| {
         let mesh =
@@ -444,5 +450,34 @@ fn a_suns_shadows_reach_as_far_as_the_camera_sees_and_stay_sharp_near_it() {
         let row = &shares[154 * 300..155 * 300];
         assert!(row[150] < 0.02 && row.iter().filter(|it| (0.05..0.95).contains(*it)).count() < 12);
         assert_eq!(*near.get_or_insert_with(|| row.to_vec()), row);
+    }
+}
+
+#[test]
+fn a_glowing_mesh_around_a_lamp_is_its_bulb_but_a_glowing_house_is_not() {
+    let (mut renderer, even) = (renderer(), matte().with_emissive([1e-3; 3]));
+    let windows = even.clone().with_map(MapKind::Emissive, stripes(&[[255; 3], [0; 3]]));
+    let ball = |radius: f32| Mesh::sphere(radius);
+    let indices = ball(2.0).indices().chunks(3).flat_map(|it| [it[0], it[2], it[1]]).collect();
+    let room = Mesh::new(ball(2.0).positions().to_vec(), indices).unwrap();
+    let cases = [
+        (ball(0.2), &windows, 1.0, 1.0),
+        (ball(0.9), &windows, 1.0, 1.0),
+        (ball(2.0), &even, 1.0, 1.0),
+        (ball(2.0), &even, -1.0, 1.0),
+        (ball(2.0), &windows, 1.0, 0.0),
+        (room, &even, 1.0, 0.0),
+    ];
+    for (case, (mesh, material, mirror, wanted)) in cases.into_iter().enumerate() {
+        let mut scene = Scene::new();
+        floor(&mut scene, 40.0);
+        let camera = scene.spawn(overhead(Vec3::Y, 0.5));
+        let place = Transform::at(0.0, 4.0, 0.0);
+        scene.spawn((place, Light::point(16.0 * std::f32::consts::PI / 0.8).with_shadows()));
+        scene.spawn((Transform { scale: vec3(mirror, 1.0, 1.0), ..place }, MeshInstance::new(mesh, material.clone())));
+        let drawn = renderer.capture_linear(&mut scene, [8, 8]).unwrap();
+        for picture in [drawn, traced(&mut renderer, (&mut scene, camera), [8, 8], 4)] {
+            assert!((mean_luminance(&picture) - wanted).abs() < 0.1, "case {case}: {}", mean_luminance(&picture));
+        }
     }
 }

@@ -267,3 +267,20 @@ fn each_layer_is_fogged_once() {
         }
     }
 }
+
+#[test]
+#[cfg(feature = "shaders")]
+fn sprites_of_different_users_shaders_are_in_exact_order() {
+    let ((mut scene, _), mut wanted) = (stage(), Vec3::ZERO);
+    let painted = |color: &str| {
+        let code = format!("void surface(inout Surface it, Point at) {{ it.base_color = vec3({color}); }}");
+        veil(Vec3::ONE, 0.3)
+            .with(|it| it.custom = Some(ShaderInstance::new(Shader::default().with_code("paint", &code))))
+    };
+    let materials = [painted("1, 0, 0"), painted("0, 1, 0"), veil(Vec3::Z, 0.3)].map(Handle::new);
+    for index in 0..300 {
+        scene.spawn((Transform::at(0.0, 0.0, index as f32 * 0.01), Sprite::new(&materials[index % 3], Vec2::ONE)));
+        wanted = wanted.lerp(Vec3::AXES[index % 3], 0.3);
+    }
+    assert_middle(&mut renderer(), &mut scene, wanted);
+}

@@ -100,7 +100,7 @@ impl Customs {
             self.number_draw_classes();
             let ready =
                 |(&slot, it): (&usize, &Entry)| Some(it.accepted.as_ref()?.ready(material_class(slot), it.draw_class));
-            self.programs = Arc::new(UsersPrograms::new(self.all.iter().filter_map(ready).collect()));
+            self.programs = Arc::new(UsersPrograms::new(self.all.iter().filter_map(ready).collect(), &self.programs));
         }
         changed
     }

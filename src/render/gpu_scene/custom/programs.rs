@@ -14,12 +14,17 @@ use crate::render::shaders::{CUSTOMISABLE, IMPOSTOR, TERRAIN};
 pub(crate) struct UsersPrograms {
     /// In the order of their material classes.
     shaders: Vec<UsersShader>,
-    /// Those with all of them in one, as far as any have been asked for.
+    /// Those with several of them in one, as far as any have been asked for.
     joined: Mutex<Vec<Joined>>,
 }
 
-/// A program and its compilation, unless that failed.
-type Joined = (&'static Program, Option<Compilation>);
+struct Joined {
+    program: &'static Program,
+    /// It has the shaders that have any of these.
+    roles: u32,
+    /// Unless it failed.
+    compilation: Option<Compilation>,
+}
 
 pub(super) struct UsersShader {
     pub(super) material_class: u32,
@@ -42,8 +47,17 @@ pub(crate) fn roles_of(program: &Program) -> u32 {
 }
 
 impl UsersPrograms {
-    pub(super) fn new(shaders: Vec<UsersShader>) -> Self {
-        Self { shaders, joined: Mutex::default() }
+    /// It takes over those of the `earlier` joined programs whose shaders are all as they were.
+    pub(super) fn new(shaders: Vec<UsersShader>, earlier: &Self) -> Self {
+        let (mut this, mut joined) = (Self { shaders, joined: Mutex::default() }, earlier.joined.lock());
+        let identity = |it: &UsersShader| (it.material_class, Arc::as_ptr(&it.source));
+        joined.retain(|it| this.in_roles(it.roles).map(identity).eq(earlier.in_roles(it.roles).map(identity)));
+        *this.joined.get_mut() = std::mem::take(&mut joined);
+        this
+    }
+
+    fn in_roles(&self, roles: u32) -> impl Iterator<Item = &UsersShader> {
+        self.shaders.iter().filter(move |it| it.roles & roles != 0)
     }
 
     /// One for each shader that has a program, and any of these roles.
@@ -54,7 +68,7 @@ impl UsersPrograms {
         flags: u64,
     ) -> impl Iterator<Item = ClassVariant> {
         let (own_roles, constant) = (roles_of(program), flags & !u64::from(TERRAIN | IMPOSTOR));
-        self.shaders.iter().filter(move |it| it.roles & own_roles != 0 && it.roles & roles != 0).map(move |it| {
+        self.in_roles(roles).filter(move |it| it.roles & own_roles != 0).map(move |it| {
             let code = it.programs.iter().find(|it| std::ptr::eq(it.0, program)).map(|it| it.1.clone());
             ClassVariant {
                 material_class: it.material_class,
@@ -64,24 +78,25 @@ impl UsersPrograms {
         })
     }
 
-    /// A program with every shader in it, which picks by the material: a ray may meet any. Its compilation starts when
-    /// it is first asked for. None while that lasts; and then the code, unless the engine's own serves.
+    /// A program with every shader in it that has any of these roles, which picks by the material. Its compilation starts
+    /// when it is first asked for. None while that lasts; and then the code, unless the engine's own serves.
     pub(in crate::render::gpu_scene) fn joined(
         &self,
         graph: &mut Graph,
         program: &'static Program,
+        roles: u32,
     ) -> Option<Option<Arc<Recompiled>>> {
-        let known = &mut *self.joined.lock();
-        if !self.shaders.is_empty() && known.iter().all(|it| !std::ptr::eq(it.0, program)) {
+        let (known, is_own) = (&mut *self.joined.lock(), |it: &Joined| std::ptr::eq(it.program, program));
+        if self.in_roles(roles).next().is_some() && !known.iter().any(is_own) {
             let all: Vec<(usize, Arc<Shader>)> =
-                self.shaders.iter().map(|it| (it.material_class as usize, it.source.clone())).collect();
+                self.in_roles(roles).map(|it| (it.material_class as usize, it.source.clone())).collect();
             let compilation = Compilation::start(program, None, move || {
                 let all: Vec<(usize, &Shader)> = all.iter().map(|it| (it.0, &*it.1)).collect();
                 Ok(Built { stages: compile_joined(&all, program.name)?, group_size: None, found: () })
             });
-            known.push((program, Some(compilation)));
+            known.push(Joined { program, roles, compilation: Some(compilation) });
         }
-        let Some((_, own)) = known.iter_mut().find(|it| std::ptr::eq(it.0, program)) else { return Some(None) };
+        let Some(Joined { compilation: own, .. }) = known.iter_mut().find(|it| is_own(it)) else { return Some(None) };
         own.take_if(|it| it.advance(graph).inspect_err(|why| log::error!("{why}")).is_err());
         own.as_ref().is_none_or(|it| it.is_ready(graph)).then(|| Some(own.as_ref()?.compiled()?.code.clone()))
     }

@@ -15,7 +15,7 @@ use crate::render::geometry::DrawList;
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::shaders::{
-    BLENDED, CASTERS_MOVING, CASTERS_STILL, CASTERS_TRANSLUCENT, CUTTING_ROLES, Caster, DISPLACED, Damage,
+    BLENDED, CASTERS_MOVING, CASTERS_STILL, CASTERS_TRANSLUCENT, CUTTING_ROLES, Caster, DISPLACED, Damage, GLOWING,
     HAS_TRANSLUCENT_SHADOWS, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR, SHADOW_PAGES, SHADOW_PLAIN,
     SHADOW_SPECIAL, STATE_USERS, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate, ShadowMap,
     ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, ShadowTranslucent, TERRAIN, TRANSLUCENT_ROLES, View,
@@ -44,6 +44,8 @@ pub(super) struct ShadowUpdate<'a> {
     /// The main camera's.
     pub(super) view: View,
     pub(super) lod_error: f32,
+    /// Whether any map is a spot's or a point light's.
+    pub(super) has_lamps: bool,
 }
 
 /// What the passes hand on.
@@ -80,6 +82,10 @@ impl ShadowUpdate<'_> {
 
     fn caster_slots(&self) -> u32 {
         self.gpu_scene.instance_slots + self.gpu_scene.quads.casting.len() as u32
+    }
+
+    fn has_special_casters(&self) -> bool {
+        self.gpu_scene.uses(SPECIAL) || self.has_lamps && self.gpu_scene.uses(GLOWING)
     }
 
     /// Returns the atlas.
@@ -237,7 +243,7 @@ impl ShadowUpdate<'_> {
         };
         let states = match classes {
             0 if gpu_scene.uses(IMPOSTOR) => SHADOW_IMPOSTOR + 1,
-            0 if gpu_scene.uses(SPECIAL) => SHADOW_SPECIAL + 1,
+            0 if self.has_special_casters() => SHADOW_SPECIAL + 1,
             0 => SHADOW_PLAIN + 1,
             classes => STATE_USERS + classes,
         };
@@ -303,7 +309,7 @@ impl ShadowUpdate<'_> {
         let mut pass = graph.raster(name, None, Some((atlas, Load::Keep)));
         pass.mode(BlendDepthState::Clamped).shader(gpu_scene.specialise(ShadowPlain { pairs, scene }));
         pass.indirect(list.state(gpu_scene, SHADOW_PLAIN, Faces::Both));
-        for class in gpu_scene.variants::<ShadowSpecial>(CUTTING_ROLES).filter(|_| gpu_scene.uses(SPECIAL)) {
+        for class in gpu_scene.variants::<ShadowSpecial>(CUTTING_ROLES).filter(|_| self.has_special_casters()) {
             let state = if class.draw_class == 0 { SHADOW_SPECIAL } else { STATE_USERS + class.draw_class - 1 };
             let shader = ShadowSpecial { pairs, scene, view, first_key: DrawList::first_key(gpu_scene, state) };
             pass.shader((shader, class.variant)).indirect(list.state(gpu_scene, state, Faces::Both));

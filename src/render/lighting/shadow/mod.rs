@@ -194,6 +194,7 @@ impl Shadows {
                 pages,
                 view: cameras.iter().find(|it| it.is_main).expect("one is").view,
                 lod_error,
+                has_lamps: !self.chosen.is_empty(),
             };
             let cache = self.cache.insert(cache);
             atlas = update.run(graph, cache, counters)?;
