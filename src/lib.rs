@@ -47,9 +47,9 @@ pub use render::{
 pub use scoria_engine::prelude::*;
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
-    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, Curve, Effects, Encoding, Environment,
-    Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit, ImpostorData, Layers,
-    Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name,
+    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Curve, Effects, Encoding,
+    Environment, Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit, ImpostorData,
+    Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name,
     Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion, Sampler, Scene,
     SceneData, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SpatialFilter, Stage, Static,
     Subject, Texture, Time, Tint, ToneMap, Topology, Tracing, Transform, Transition, Unknown, Viewport, Visibility,

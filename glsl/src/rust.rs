@@ -114,7 +114,7 @@ impl scoria_vk::Shader for {ty} {{
             fields += &format!("    pub(crate) {}: {},\n", member.name, self.spell(&member.ty)?);
         }
         let (attributes, ty) = match () {
-            () if fields.contains("&'a mut") => ("", format!("{name}<'a>")),
+            () if members.iter().any(|it| is_written(&it.ty)) => ("", format!("{name}<'a>")),
             () if fields.contains("'a") => ("#[derive(Clone, Copy)]", format!("{name}<'a>")),
             () => ("#[repr(C)] #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]", name.to_owned()),
         };
@@ -147,6 +147,15 @@ fn holds_resources(ty: &Type) -> bool {
         Type::Struct(_, members) => members.iter().any(|member| holds_resources(&member.ty)),
         Type::Array(item, _) => holds_resources(item),
         _ => matches!(ty, Type::Buffer(..) | Type::Texture | Type::Storage),
+    }
+}
+
+fn is_written(ty: &Type) -> bool {
+    match ty {
+        Type::Struct(_, members) => members.iter().any(|member| is_written(&member.ty)),
+        Type::Array(item, _) => is_written(item),
+        Type::Buffer(_, Access::Read) => false,
+        _ => matches!(ty, Type::Buffer(..) | Type::Storage),
     }
 }
 

@@ -62,6 +62,10 @@ FLAG(RIBBON);
 FLAG(TERRAIN);
 FLAG(IMPOSTOR);
 
+// Of one that is streamed in pages, and of such a one whose UVs have 16 bits.
+FLAG(PAGED);
+FLAG(SHORT_UVS);
+
 // Of an instance that casts no shadow, and of one that receives none.
 FLAG(SHADOWLESS);
 FLAG(UNSHADOWED);

@@ -35,6 +35,8 @@ BUFFERS(Tint);
 // Streams are offsets in words into the geometry buffer, or NONE. Assets have the even slots. A deformed instance has
 // an odd one to itself, with the bounds and the streams of its pose. An impostor has its number in `colors`; for a chunk
 // of terrain, see `Chunk`.
+//
+// The vertices of a paged mesh are interleaved, and each lies at three times its number. Its streams are offsets from there.
 struct Mesh {
     vec3 centre;
     vec3 half_size;
@@ -60,12 +62,19 @@ struct Mesh {
     uint uv_sets;
     // Four half floats each.
     uint colors;
+    // Of a paged mesh: from one vertex's number to the next's; and its groups of meshlets, by falling error.
+    uint vertex_step;
+    uint groups;
+    uint group_count;
+    // Differs each time that a page arrives which a shadow map has lacked.
+    uint detail_stamp;
 };
 BUFFERS(Mesh);
 
 // One level of detail of a mesh. Its indices lead to a table of vertices, in which triangle n's first corner is entry n.
 // So a flat output names the triangle, where `gl_PrimitiveID` is slow or missing.
 struct MeshLod {
+    // NONE while its page is not there.
     uint indices;
     uint index_count;
     // The table. Its entries count from the start of the geometry buffer.
@@ -74,8 +83,15 @@ struct MeshLod {
     uint vertex_count;
     // How far it strays from the finest, in the mesh's units.
     float error;
+    // NONE unless it is streamed.
+    uint page;
+    // The most that may be drawn in its place; or zero, if it is drawn whole.
+    uint meshlets;
 };
 BUFFERS(MeshLod);
+
+// Marks a triangle, by the place of its entry, as a meshlet's.
+const uint IN_MESHLET = 1u << 31;
 
 // The level that culling chose for an instance in this frame.
 struct SelectedLod {
@@ -154,6 +170,23 @@ uint pack_direction(vec3 direction) {
 // The inverse transpose times the determinant. It exists even where the matrix flattens.
 mat3 cofactors(mat3 m) {
     return mat3(cross(m[1], m[2]), cross(m[2], m[0]), cross(m[0], m[1]));
+}
+
+// Where a vertex's attribute of so many words lies.
+uint attribute_word(Mesh mesh, uint stream, uint words, uint vertex) {
+    return stream + vertex * (USES(mesh.flags, PAGED) ? 3 : words);
+}
+
+vec2 load_uv(IN(uint) geometry, Mesh mesh, uint set, uint vertex) {
+    if (USES(mesh.flags, SHORT_UVS)) return unpackUnorm2x16(geometry.at[mesh.uvs + set + 3 * vertex]);
+    uint word = attribute_word(mesh, mesh.uvs + 2 * set * (USES(mesh.flags, PAGED) ? 1 : mesh.vertex_count), 2, vertex);
+    return uintBitsToFloat(uvec2(geometry.at[word], geometry.at[word + 1]));
+}
+
+// The numbers of a meshlet's triangle's vertices, by the place of its entry.
+uvec3 meshlet_vertices(IN(uint) geometry, uint entry, uint vertex_step) {
+    int others = int(geometry.at[entry + 1]);
+    return geometry.at[entry] + uvec3(0, others << 8 >> 24, others >> 24) * vertex_step;
 }
 
 vec4 unpack_color(uint low, uint high) {

@@ -11,9 +11,10 @@ vec3 displace(GpuSceneBuffers scene, View view, uint slot, Instance instance, ui
 
     Mesh mesh = scene.meshes.at[instance.mesh];
     Vertex at = Vertex(position, to_relative(scene.transforms.at[slot], vec3(0.0), position), vec3(0.0), vec2(0.0), vec4(1.0), view.time);
-    if (mesh.normals != NONE) at.normal = unpack_direction(scene.geometry.at[mesh.normals + vertex]);
-    if (mesh.uvs != NONE) at.uv = uintBitsToFloat(uvec2(scene.geometry.at[mesh.uvs + 2 * vertex], scene.geometry.at[mesh.uvs + 2 * vertex + 1]));
-    if (mesh.colors != NONE) at.color = unpack_color(scene.geometry.at[mesh.colors + 2 * vertex], scene.geometry.at[mesh.colors + 2 * vertex + 1]);
+    if (mesh.normals != NONE) at.normal = unpack_direction(scene.geometry.at[attribute_word(mesh, mesh.normals, 1, vertex)]);
+    if (mesh.uvs != NONE) at.uv = load_uv(scene.geometry, mesh, 0, vertex);
+    uint color = attribute_word(mesh, mesh.colors, 2, vertex);
+    if (mesh.colors != NONE) at.color = unpack_color(scene.geometry.at[color], scene.geometry.at[color + 1]);
     vec3 offset = custom_displace(scene, instance.material, at);
     float bound = scene.materials.at[instance.material].displacement;
     // NaN moves nothing.

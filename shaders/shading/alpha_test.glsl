@@ -2,20 +2,22 @@
 
 #include "shading/minified.glsl"
 
-#ifdef VERTEX
-#define ALPHA_INPUT out
+#if defined(VERTEX)
+#define ALPHA_INPUT(place, how) layout(location = place) how out
+#elif defined(FRAGMENT)
+#define ALPHA_INPUT(place, how) layout(location = place) how in
 #else
-#define ALPHA_INPUT in
+#define ALPHA_INPUT(place, how)
 #endif
 
 // The base colour map's UV; and one less the vertex's alpha, so that an opaque one stays exact.
-layout(location = 4) ALPHA_INPUT vec3 alpha_point;
+ALPHA_INPUT(4, smooth) vec3 alpha_point;
 // The material's flags, and that map or NONE.
-layout(location = 5) flat ALPHA_INPUT uvec2 alpha_material;
+ALPHA_INPUT(5, flat) uvec2 alpha_material;
 // Its alpha and its cutoff.
-layout(location = 6) flat ALPHA_INPUT vec2 alpha_factors;
+ALPHA_INPUT(6, flat) vec2 alpha_factors;
 
-#ifdef VERTEX
+#ifndef FRAGMENT
 // `index` is the place in the geometry buffer of an entry of a level's table.
 void pass_alpha(GpuSceneBuffers scene, Instance instance, uint index) {
     Material material = scene.materials.at[instance.material];
@@ -25,11 +27,10 @@ void pass_alpha(GpuSceneBuffers scene, Instance instance, uint index) {
     if (!USES(material.flags, MASKED | BLENDED)) return;
     Mesh mesh = scene.meshes.at[instance.mesh];
     uint vertex = scene.geometry.at[index] - mesh.first_vertex;
-    if (mesh.colors != NONE) alpha_point.z = 1.0 - unpackHalf2x16(scene.geometry.at[mesh.colors + 2 * vertex + 1]).y;
+    if (mesh.colors != NONE) alpha_point.z = 1.0 - unpackHalf2x16(scene.geometry.at[attribute_word(mesh, mesh.colors, 2, vertex) + 1]).y;
     if (alpha_material.y == NONE) return;
     Map map = scene.maps.at[material.maps];
-    uint word = mesh.uvs + 2 * (map.uv_set * mesh.vertex_count + vertex);
-    if (map.uv_set < mesh.uv_sets) alpha_point.xy = uintBitsToFloat(uvec2(scene.geometry.at[word], scene.geometry.at[word + 1]));
+    if (map.uv_set < mesh.uv_sets) alpha_point.xy = load_uv(scene.geometry, mesh, map.uv_set, vertex);
     alpha_point.xy = mat2(map.u, map.v) * alpha_point.xy + map.offset;
 }
 #endif
@@ -39,7 +40,9 @@ void pass_alpha(GpuSceneBuffers scene, Instance instance, uint index) {
 mat2 alpha_gradients() {
     return mat2(dFdx(alpha_point.xy), dFdy(alpha_point.xy));
 }
+#endif
 
+#ifndef VERTEX
 // Before the alpha mode has had its say.
 float raw_alpha(GpuSceneBuffers scene, mat2 gradients) {
     float alpha = alpha_factors.x * (1.0 - alpha_point.z);

@@ -37,31 +37,35 @@ struct Hit {
     vec4 tint;
 };
 
-uvec3 corner_words(GpuSceneBuffers scene, uvec3 vertices, uint stream, uint stride) {
-    uvec3 words = stream + vertices * stride;
+uvec3 corner_words(GpuSceneBuffers scene, Mesh mesh, uvec3 vertices, uint stream, uint size) {
+    uvec3 words = stream + vertices * attribute_word(mesh, 0, size, 1);
     return uvec3(scene.geometry.at[words.x], scene.geometry.at[words.y], scene.geometry.at[words.z]);
 }
 
 mat3x2 corner_uvs(GpuSceneBuffers scene, Mesh mesh, uvec3 vertices, uint set) {
     if (set >= mesh.uv_sets) return mat3x2(0.0, 0.0, 0.0, 0.0, 0.0, 0.0);
-    uint stream = mesh.uvs + set * mesh.vertex_count * 2;
-    return transpose(mat2x3(uintBitsToFloat(corner_words(scene, vertices, stream, 2)), uintBitsToFloat(corner_words(scene, vertices, stream + 1, 2))));
+    return mat3x2(load_uv(scene.geometry, mesh, set, vertices.x), load_uv(scene.geometry, mesh, set, vertices.y), load_uv(scene.geometry, mesh, set, vertices.z));
 }
 
 Corners load_corners(GpuSceneBuffers scene, Mesh mesh, uvec3 vertices) {
     uvec3 words = mesh.positions + 3 * vertices;
     mat3 positions = mat3(load_position(scene.geometry, words.x), load_position(scene.geometry, words.y), load_position(scene.geometry, words.z));
-    return Corners(vertices, positions, mesh.normals == NONE ? uvec3(0) : corner_words(scene, vertices, mesh.normals, 1), corner_uvs(scene, mesh, vertices, 0));
+    return Corners(vertices, positions, mesh.normals == NONE ? uvec3(0) : corner_words(scene, mesh, vertices, mesh.normals, 1), corner_uvs(scene, mesh, vertices, 0));
 }
 
 Corners load_corners(GpuSceneBuffers scene, Mesh mesh, MeshLod level, uint triangle) {
-    uint indices = level.indices + 3 * (triangle - level.vertices);
-    uvec2 others = level.vertices + uvec2(scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
-    uvec3 vertices = uvec3(scene.geometry.at[triangle], scene.geometry.at[others.x], scene.geometry.at[others.y]) - mesh.first_vertex;
+    uvec3 vertices;
+    if (SCENE_USES(PAGED) && triangle >= IN_MESHLET) {
+        vertices = meshlet_vertices(scene.geometry, triangle - IN_MESHLET, mesh.vertex_step);
+    } else {
+        uint indices = level.indices + 3 * (triangle - level.vertices);
+        uvec2 others = level.vertices + uvec2(scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
+        vertices = uvec3(scene.geometry.at[triangle], scene.geometry.at[others.x], scene.geometry.at[others.y]) - mesh.first_vertex;
+    }
     return load_corners(scene, mesh, USES(mesh.flags, THIN) ? (vertices.y & ~3u) + uvec3(0, 2, 2) : vertices);
 }
 
-// `triangle` is the place of its first corner's entry in the level's table.
+// `triangle` is the place of its first corner's entry in the level's table, or in a meshlet's.
 Hit find_hit(GpuSceneBuffers scene, View view, uint slot, uint level, uint triangle, vec3 position) {
     Hit hit;
     InstanceTransform transform;
@@ -135,7 +139,7 @@ mat3x2 hit_uvs(GpuSceneBuffers scene, Hit hit, uint set) {
 vec4 hit_color(GpuSceneBuffers scene, Hit hit) {
     uint stream = hit.mesh.colors;
     if (stream == NONE) return hit.tint;
-    uvec3 low = corner_words(scene, hit.corners.vertices, stream, 2), high = corner_words(scene, hit.corners.vertices, stream + 1, 2);
+    uvec3 low = corner_words(scene, hit.mesh, hit.corners.vertices, stream, 2), high = corner_words(scene, hit.mesh, hit.corners.vertices, stream + 1, 2);
     vec4 color = vec4(0.0);
     for (uint i = 0; i < 3; i++) color += unpack_color(low[i], high[i]) * hit.weights[i];
     return color;
@@ -147,7 +151,7 @@ mat2x3 hit_tangents(GpuSceneBuffers scene, Hit hit, vec3 normal, mat3x2 uvs) {
     vec3 right;
     float up_sign;
     if (stream != NONE) {
-        uvec3 words = corner_words(scene, hit.corners.vertices, stream, 1);
+        uvec3 words = corner_words(scene, hit.mesh, hit.corners.vertices, stream, 1);
         right = hit.axes * blend_directions(hit, words);
         up_sign = (words.x & 1) == 0 ? hit.handedness : -hit.handedness;
     } else {

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use args::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use clap_complete::Generator;
-use commands::{bake, convert, doctor, headless, info, viewer};
+use commands::{bake, convert, cook, doctor, headless, info, viewer};
 use scoria::printable;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -44,6 +44,7 @@ fn main() -> ExitCode {
         Command::Bench(bench) => headless::bench(&bench),
         Command::Info { file, json } => info::info(&file, json),
         Command::Convert(convert) => convert::convert(&convert),
+        Command::Cook { paths, linear } => cook::cook(&paths, linear),
         Command::Bake(what) => bake::bake(&what),
         Command::Completions { shell } => {
             let mut command = Arguments::command().bin_name("scoria");

@@ -6,6 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use parking_lot::Mutex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::CookCache;
+
 /// All that a GLB header can count.
 pub(crate) const MAX_FILE_BYTES: u64 = u32::MAX as u64;
 
@@ -14,12 +16,13 @@ pub(crate) struct Context<'a> {
     pub(crate) path: &'a Path,
     /// Takes the share of the work that is done.
     pub(crate) report: &'a (dyn Fn(f32) + Sync),
+    pub(crate) cache: CookCache,
     files: Mutex<Vec<PathBuf>>,
 }
 
 impl<'a> Context<'a> {
-    pub(crate) fn new(path: &'a Path, report: &'a (dyn Fn(f32) + Sync)) -> Self {
-        Self { path, report, files: Mutex::default() }
+    pub(crate) fn new(path: &'a Path, report: &'a (dyn Fn(f32) + Sync), cache: CookCache) -> Self {
+        Self { path, report, cache, files: Mutex::default() }
     }
 
     /// Reads a regular file: a device or a pipe could never end.

@@ -90,6 +90,12 @@ impl<T> Handle<T> {
 
     /// The asset as it is now. Later edits neither show in the result nor wait for it.
     pub fn read(&self) -> impl Deref<Target = T> {
+        self.snapshot()
+    }
+
+    /// The same, for keeping or for another thread.
+    #[doc(hidden)]
+    pub fn snapshot(&self) -> Arc<T> {
         self.0.value.read().clone()
     }
 

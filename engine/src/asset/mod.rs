@@ -1,5 +1,6 @@
 //! Assets: shared ownership, and loading them on worker threads.
 
+mod cache;
 mod decode_budget;
 mod file;
 mod handle;
@@ -13,6 +14,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
 
 use bytes::Bytes;
+pub use cache::{Blob, CookCache};
+pub(crate) use cache::{CookKey, EntryReader, EntryWriter};
 pub(crate) use decode_budget::DecodeBudget;
 pub(crate) use file::{Context, MAX_FILE_BYTES, anchored, identity, locate, normalised};
 pub use handle::{Handle, LoadState, Watcher, WeakHandle};
@@ -102,6 +105,7 @@ struct Library {
     started: u64,
     reloader: Option<Reloader>,
     root: Option<PathBuf>,
+    cache: CookCache,
     events: Events<AssetEvent>,
 }
 
@@ -323,7 +327,8 @@ impl Assets {
             }
             let ticket = handle.take_ticket();
             let report = |share: f32| handle.report(share);
-            let context = Context::new(&source.path, &report);
+            let cache = library.upgrade().map(|it| it.lock().cache.clone()).unwrap_or_default();
+            let context = Context::new(&source.path, &report, cache);
             let attempt = std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| match &source.bytes {
                 Some(bytes) => read(&context, bytes, &handle),
                 None => read(&context, &context.read(&source.path)?.into(), &handle),

@@ -4,7 +4,7 @@ use glam::{Affine3A, Vec3};
 
 use super::static_geometry::StaticMesh;
 use crate::base::Packed;
-use crate::graphics::{Conditions, Environment, Fingerprint, Light, LightKind, Looks, Sky, hash_numbers, texels};
+use crate::graphics::{Conditions, Environment, Fingerprint, Light, LightKind, Looks, Sky, hash_numbers};
 use crate::spawn::hash;
 
 impl Conditions {
@@ -49,7 +49,7 @@ fn sky(environment: &Environment) -> u64 {
         Sky::None => 0,
         Sky::Studio => 1,
         Sky::Daylight => 2,
-        Sky::Image(image) => texels(&image.read()),
+        Sky::Image(image) => image.read().fingerprint(),
     };
     hash(&[kind, hash_numbers(&environment.ambient.extend(environment.intensity).to_array())])
 }

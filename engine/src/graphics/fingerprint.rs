@@ -8,14 +8,10 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::material::{MapKind, Material};
 use super::mesh::{Mesh, MeshInstance};
-use super::texture::Texture;
 use crate::asset::Handle;
 use crate::base::Packed;
 use crate::reflect::{AssetKind, saved_asset};
 use crate::spawn::hash;
-
-/// The bytes of a texture that are looked at.
-const SAMPLES: usize = 4096;
 
 /// What light was baked under. The lightmaps of one bake share it.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -106,13 +102,6 @@ pub(crate) fn hash_numbers(numbers: &[f32]) -> u64 {
     xxh3_64(bytemuck::cast_slice(numbers))
 }
 
-/// Of a sample of them.
-pub(crate) fn texels(texture: &Texture) -> u64 {
-    let bytes = texture.levels().next().unwrap_or_default();
-    // An odd step meets every channel.
-    xxh3_64(&bytes.iter().copied().step_by((bytes.len() / SAMPLES) | 1).collect::<Vec<u8>>())
-}
-
 /// Hashes of what materials do to light, by their ids.
 #[derive(Default)]
 pub(crate) struct Looks(FxHashMap<u64, u64>);
@@ -124,7 +113,7 @@ impl Looks {
             let factors =
                 [it.metallic, it.roughness, it.alpha, it.transmission, it.double_sided.into(), it.unlit.into()];
             let [base, glow] = [MapKind::BaseColor, MapKind::Emissive]
-                .map(|kind| it.maps.get(&kind).map_or(0, |map| texels(&map.texture.read())));
+                .map(|kind| it.maps.get(&kind).map_or(0, |map| map.texture.read().fingerprint()));
             let colors = [it.base_color.to_array(), it.emissive.to_array()];
             hash(&[hash_numbers(colors.as_flattened()), hash_numbers(&factors), base, glow])
         })

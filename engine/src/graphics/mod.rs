@@ -15,15 +15,20 @@ pub use camera::{
     ActiveCamera, Blend, Camera, Fly, Follow, Mirror, Orbit, Projection, Shake, ToneMap, TopDown, Viewport,
 };
 pub use environment::{Background, Environment, Fog, Sky};
-pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_numbers, hash_subject, texels};
+pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_numbers, hash_subject};
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, MapKind, Material};
 pub(crate) use mesh::keep_apart;
-pub use mesh::{Deformable, Lod, Mesh, MeshInstance, Topology};
+pub use mesh::{
+    Deformable, Lod, Mesh, MeshInstance, MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, Topology,
+    VertexLayout, pack_direction, pack_tangent,
+};
 pub use post_processing::{AntiAliasing, Effects, Pass, Stage, Tracing};
 pub use shader::{Parameter, Shader, ShaderInstance};
+#[cfg(feature = "fbx")]
+pub(crate) use texture::from_srgb;
 pub use texture::{Encoding, Filter, Map, MipSamples, Sampler, Shape, Texture, Wrap};
-pub(crate) use texture::{Pixels, Purpose, encode_texel};
+pub(crate) use texture::{Import, Pixels, Purpose, encode_texel};
 pub use tint::Tint;
 
 use crate::ecs::Scene;

@@ -1,4 +1,4 @@
-//! The contents of a glTF file.
+//! The contents of a model's file.
 
 use std::sync::{Arc, OnceLock};
 
@@ -13,7 +13,7 @@ use crate::graphics::{Camera, Light, Material, Mesh, Texture};
 use crate::reflect::{AssetKind, saved_asset};
 use crate::spawn::{NodeIndex, Traits, hash, hash_lengths, hash_text};
 
-/// The contents of a glTF file. See [`Assets::model`](crate::Assets::model).
+/// The contents of a glTF, FBX or OBJ file. See [`Assets::model`](crate::Assets::model).
 #[derive(Clone, Default)]
 pub struct ModelData {
     pub(crate) scenes: Arc<[Tree]>,
@@ -217,7 +217,7 @@ impl Upload {
     pub(crate) fn bytes(&self) -> usize {
         match self {
             Self::Mesh(mesh) => mesh.read().bytes(),
-            Self::Texture(texture) => texture.read().levels().map(<[u8]>::len).sum(),
+            Self::Texture(texture) => texture.read().level_bytes().sum(),
             Self::Part(..) | Self::Room(_) => 0,
         }
     }

@@ -2,7 +2,10 @@
 
 mod data;
 pub(crate) mod edits;
+#[cfg(feature = "fbx")]
+mod fbx;
 mod gltf;
+mod import;
 mod instance;
 mod pose;
 mod saved_pose;

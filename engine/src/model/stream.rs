@@ -67,7 +67,8 @@ impl Stream {
                 (*whole, *sent) = (*whole + 1, 0);
             }
         }
-        let meshes = uploads.iter().skip(*whole).filter(|it| matches!(it, Upload::Mesh(_)));
+        let meshes =
+            uploads.iter().skip(*whole).filter(|it| matches!(it, Upload::Mesh(mesh) if !mesh.read().is_paged()));
         self.uploads.extend(meshes.map(Upload::bytes).reduce(usize::saturating_add).map(Upload::Room));
         *whole >= uploads.len()
     }

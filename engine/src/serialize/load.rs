@@ -35,8 +35,10 @@ impl Scene {
     pub fn load(&mut self, source: impl Into<Source>) -> Result<()> {
         let (Source { path, bytes }, assets) = (source.into(), self.assets());
         let (path, is_file) = (assets.resolve(&path), bytes.is_none());
-        let (context, refuse) =
-            (Context::new(&path, &|_| {}), |cause: String| Error::File { path: path.clone(), cause });
+        let (context, refuse) = (Context::new(&path, &|_| {}, assets.cook_cache()), |cause: String| Error::File {
+            path: path.clone(),
+            cause,
+        });
         let bytes = bytes.map_or_else(|| context.read(&path).map(Into::into), Ok);
         let file = bytes.and_then(|it| SceneFile::read(&context, &it, &assets, Purpose::World)).map_err(refuse)?;
         let mut decoded = self.check(&file, &mut FxHashSet::default())?;

@@ -52,7 +52,7 @@ uint end_of_run(uint index) {
 // One command, which may be empty, holds them all. Its count says whether there are specks of any kind.
 void list_soft_raster_cards(uint begin) {
     uint count = seek(begin, first_key_of(STATE_USERS, params.lod_slots)) - begin;
-    MeshLod card = MeshLod(0, 6, 0, 4, 0.0);
+    MeshLod card = MeshLod(0, 6, 0, 4, 0.0, NONE, 0);
     params.commands.at[STATE_SOFT_RASTER_CARD * params.lod_slots] = draw_command(card, begin, count);
     params.command_counts.at[STATE_SOFT_RASTER_CARD] = uint(count > 0 || seek(0, params.lod_slots) > 0);
     atomicAdd(params.counters.at[INSTANCES_DRAWN], count);

@@ -16,6 +16,7 @@ PARAMS {
     OUT(uvec2) keys;
     INOUT(uint) keyed;
     OUT(SelectedLod) selected_lods;
+    Paging paging;
     CullParams cull_params;
     uint slots;
     uint lod_slots;
@@ -42,9 +43,13 @@ void main() {
         bool likely = last == SEEN || (last != HIDDEN && is_large(box)) || params.test_occlusion == 0;
         verdict = likely && !is_transparent(params.scene, instance) ? DRAWN : PUT_OFF;
         if (likely) want_posed(params.scene, params.deformations, instance, selected_lod.level);
+        if (likely && claim_view_detail(params.scene, params.paging, params.cull_params, slot, instance, box)) {
+            verdict = last == SEEN && params.test_occlusion != 0 ? DRAWN_SEEN : DRAWN_ALL;
+            key = params.paging.first_key + draw_state(params.scene, params.cull_params.view, slot, instance);
+        }
         if (verdict == DRAWN) key = opaque_key(params.scene, params.cull_params, slot, instance, box, selected_lod.level, params.lod_slots);
     }
     params.history.at[slot] = verdict;
-    params.keys.at[slot] = uvec2(key, slot);
+    params.keys.at[slot] = uvec2(key, SCENE_USES(PAGED) ? meshlet_value(slot, verdict) : slot);
     if (key != NONE) params.keyed.at[group] = 1;
 }

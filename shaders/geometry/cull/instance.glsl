@@ -4,13 +4,19 @@
 #include "geometry/cull/group.glsl"
 #include "geometry/cull/state.glsl"
 #include "gpu_scene/skinning/records.glsl"
-#include "gpu_scene/tint.glsl"
+#include "gpu_scene/streaming/requests.glsl"
 #include "outdoors/impostor/fade.glsl"
 #include "geometry/soft_raster/records.glsl"
 #include "outdoors/terrain/shape.glsl"
 
-// An instance's or an instance group's history. The early phase reads the first three, and leaves OUTSIDE or one of the last two.
-const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4;
+// An instance's or an instance group's history. The early phase reads the first three, and leaves OUTSIDE or one of the rest.
+// The last two are of an instance that is drawn as meshlets: those that were seen a frame ago, or all.
+const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4, DRAWN_SEEN = 5, DRAWN_ALL = 6;
+
+// The value that goes with such a one's key: its slot, and what the early phase made of it.
+uint meshlet_value(uint slot, uint early) {
+    return slot | (max(early, DRAWN) - DRAWN) << 30;
+}
 
 ClipBox clip_box(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
     InstanceTransform transform = scene.transforms.at[slot];
@@ -37,17 +43,21 @@ uint choose_level(GpuSceneBuffers scene, uint slot, Instance instance, float all
     return level;
 }
 
-// Instances with equal keys become one command.
-uint draw_key(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint level, uint lod_slots) {
+uint draw_state(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
     uint kind = kind_of(scene, instance);
-    if (kind == IMPOSTOR) return STATE_IMPOSTOR * lod_slots + level;
+    if (kind == IMPOSTOR) return STATE_IMPOSTOR;
     uint flags = SCENE_USES(DOUBLE_SIDED | MASKED | BLENDED | DISPLACED) ? scene.materials.at[instance.material].flags : 0;
     if (SCENE_USES(THIN | RIBBON)) flags |= scene.meshes.at[instance.mesh].flags;
     uint state = USES(flags, DOUBLE_SIDED | THIN | RIBBON) ? STATE_BOTH_SIDES : is_mirrored(scene.transforms.at[slot]) ? STATE_MIRRORED : STATE_FRONTS;
     uint draw_class = draw_class_of(scene, instance, SHAPING_ROLES | ROLE_GLASS);
-    if (draw_class != 0) return first_key_of(STATE_USERS + 3 * (draw_class - 1) + state - STATE_FRONTS, lod_slots) + level;
+    if (draw_class != 0) return STATE_USERS + 3 * (draw_class - 1) + state - STATE_FRONTS;
     if (USES(flags, MASKED | BLENDED | DISPLACED | THIN) || kind == TERRAIN || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0 || dithered_share(scene, instance) < 1.0) state += STATE_SPECIAL;
-    return state * lod_slots + level;
+    return state;
+}
+
+// Instances with equal keys become one command.
+uint draw_key(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint level, uint lod_slots) {
+    return first_key_of(draw_state(scene, view, slot, instance), lod_slots) + level;
 }
 
 // How a view culls.
@@ -87,13 +97,24 @@ bool is_wanted(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
     return !(length(to_relative(scene.transforms.at[slot], view.eye, scene.meshes.at[instance.mesh].centre)) > instance.draw_distance);
 }
 
+// In metres, at a box's nearest point.
+float allowed_error(CullParams cull_params, ClipBox box) {
+    return cull_params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / cull_params.view.focal_length;
+}
+
+// As `claim_detail`, for an instance of any kind in a camera's view.
+bool claim_view_detail(GpuSceneBuffers scene, Paging paging, CullParams cull_params, uint slot, Instance instance, ClipBox box) {
+    if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, PAGED)) return false;
+    return claim_detail(scene, paging, instance, choose_level(scene, slot, instance, allowed_error(cull_params, box)), 0);
+}
+
 // The level is NONE if the instance is not in the view.
 SelectedLod select_lod(GpuSceneBuffers scene, CullParams cull_params, uint slot, Instance instance, out ClipBox box) {
     if (!is_wanted(scene, cull_params.view, slot, instance)) return SelectedLod(NONE, 0);
     box = clip_box(scene, cull_params.view, slot, instance);
     if (cull_params.test_frustum != 0 && is_outside(box)) return SelectedLod(NONE, 0);
-    float allowed = cull_params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / cull_params.view.focal_length;
-    return SelectedLod(choose_level(scene, slot, instance, allowed), HAS_DEFORMED ? pose_shift(scene, instance) : 0);
+    uint level = resident_level(scene, choose_level(scene, slot, instance, allowed_error(cull_params, box)));
+    return SelectedLod(level, HAS_DEFORMED ? pose_shift(scene, instance) : 0);
 }
 
 // An instance's history, once the phases are done.

@@ -16,6 +16,7 @@ PARAMS {
     OUT(uvec2) keys;
     INOUT(uint) keyed;
     INOUT(SelectedLod) selected_lods;
+    Paging paging;
     CullParams cull_params;
     Texture hiz;
     uint slots;
@@ -40,12 +41,15 @@ void main() {
         ClipBox box = clip_box(params.scene, params.cull_params.view, slot, instance);
         bool shows = may_show(box, params.hiz, params.cull_params.view.size);
         params.history.at[slot] = shows ? SEEN : HIDDEN;
-        if (shows && early == PUT_OFF) {
+        bool is_new = shows && early == PUT_OFF;
+        if (SCENE_USES(PAGED) && (is_new ? claim_view_detail(params.scene, params.paging, params.cull_params, slot, instance, box) : shows && early > DRAWN)) {
+            key = params.paging.first_key + draw_state(params.scene, params.cull_params.view, slot, instance);
+        } else if (is_new) {
             uint level = params.selected_lods.at[slot].level;
             want_posed(params.scene, params.deformations, instance, level);
             if (!is_transparent(params.scene, instance)) key = opaque_key(params.scene, params.cull_params, slot, instance, box, level, params.lod_slots);
         }
     }
-    params.keys.at[slot] = uvec2(key, slot);
+    params.keys.at[slot] = uvec2(key, SCENE_USES(PAGED) ? meshlet_value(slot, early) : slot);
     if (key != NONE) params.keyed.at[group] = 1;
 }

@@ -1,8 +1,7 @@
 #version 460
-// Draws the specks' triangles by the rasteriser's rules: corners snap to 1/256 of a pixel, and an edge belongs to the
-// triangle right of it or below. Neighbouring threads have the same triangles of different instances.
+// Draws the specks' triangles. Neighbouring threads have the same triangles of different instances.
 
-#include "geometry/soft_raster/list.glsl"
+#include "geometry/soft_raster/triangle.glsl"
 
 // The rows of groups, which share each instance's triangles.
 EXPORT uint SOFT_RASTER_THREADS = 8u;
@@ -32,42 +31,15 @@ ivec3 snap(vec3 places) {
     return floatBitsToInt(shifted) - (0x4b400000 + 128);
 }
 
-// `span` grows to hold its pixels, from the first to the last.
 void draw(Speck speck, mat3 corners, Pixels pixels, ivec2 size, inout ivec4 span) {
     mat4x3 rows = transpose(mat3x4(speck.projection * vec4(corners[0], 1.0), speck.projection * vec4(corners[1], 1.0), speck.projection * vec4(corners[2], 1.0)));
     vec3 inverse_w = 1.0 / rows[3], depths = rows[2] * inverse_w;
     ivec3 x = snap(rows[0] * inverse_w), y = snap(rows[1] * inverse_w);
-    ivec2 first = max(ivec2(min(x.x, min(x.y, x.z)), min(y.x, min(y.y, y.z))) + 255 >> 8, 0);
-    ivec2 last = min(ivec2(max(x.x, max(x.y, x.z)), max(y.x, max(y.y, y.z))) >> 8, size - 1);
+    draw_triangle(x, y, depths, speck.hidden, speck.id, pixels, size, span);
+}
 
-    // Each edge's function is positive inside, and weighs the corner opposite.
-    ivec3 across = y.yzx - y.zxy, down = x.zxy - x.yzx;
-    int area = across.y * down.z - across.z * down.y, side = sign(area);
-    if (any(bvec4(area == 0, side == speck.hidden, greaterThan(first, last)))) return;
-    span = ivec4(min(span.xy, first), max(span.zw, last));
-    across *= side;
-    down *= side;
-    ivec3 edges = across * (256 * first.x - x.yzx) + down * (256 * first.y - y.yzx);
-    vec2 slopes = (depths.yz - depths.x) / float(area * side);
-    ivec3 least = ivec3(lessThanEqual(2 * across + sign(down), ivec3(0)));
-    ivec3 next_row = 256 * (down - (last.x - first.x) * across);
-
-    int at = first.y * size.x + first.x, end = last.y * size.x + last.x, left = last.x - first.x;
-    do {
-        // Each thread first finds its next pixel, so that they write together.
-        int found;
-        float depth;
-        do {
-            ivec3 margins = edges - least;
-            depth = depths.x + dot(vec2(edges.yz), slopes);
-            found = (margins.x | margins.y | margins.z | floatBitsToInt(depth)) >= 0 ? at : -1;
-            bool wraps = left == 0;
-            edges += wraps ? next_row : 256 * across;
-            at += wraps ? size.x - (last.x - first.x) : 1;
-            left = wraps ? last.x - first.x : left - 1;
-        } while (all(bvec2(found < 0, at <= end)));
-        if (found >= 0) plot(pixels, found, speck.id, depth);
-    } while (at <= end);
+bool is_covered(int at, float depth, vec2 weights) {
+    return true;
 }
 
 // Their words in the geometry buffer.

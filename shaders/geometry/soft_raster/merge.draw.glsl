@@ -1,7 +1,9 @@
 #version 460
 // Lays the specks' pixels into the visibility buffer, under its depth test.
 
+#include "geometry/soft_raster/records.glsl"
 #include "gpu_scene/records.glsl"
+#include "gpu_scene/streaming/meshlets.glsl"
 
 TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
 
@@ -11,8 +13,11 @@ PARAMS {
     IN(uint) covered;
     IN(SelectedLod) selected_lods;
     IN(MeshLod) lods;
+    // This phase's items, or a stand-in.
+    IN(uvec2) listed;
     uvec2 size;
     uint triangle_bits;
+    uint phase_bits;
 } params;
 
 #ifdef VERTEX
@@ -28,8 +33,15 @@ layout(location = 0) out uvec2 visible;
 void main() {
     uvec2 pixel = min(whole(gl_FragCoord.xy), params.size - 1), speck = params.pixels.at[pixel.y * params.size.x + pixel.x];
     if (speck.x == 0) discard;
-    visible = uvec2(speck.x >> params.triangle_bits, speck.x & (1u << params.triangle_bits) - 1);
-    if (speck.x != 0) visible.y += params.lods.at[params.selected_lods.at[visible.x - 1].level].vertices;
+    if (SCENE_USES(PAGED) && params.phase_bits != 0 && speck.x >= EARLY_MESHLET_BITS) {
+        // Those of the early phase have been merged.
+        if (speck.x < params.phase_bits) discard;
+        uvec2 item = params.listed.at[speck.x < params.phase_bits ? 0 : (speck.x - params.phase_bits) / MESHLET_TRIANGLES];
+        visible = uvec2(item.y + 1, item.x + 2 * (speck.x % MESHLET_TRIANGLES) + IN_MESHLET);
+    } else {
+        visible = uvec2(speck.x >> params.triangle_bits, speck.x & (1u << params.triangle_bits) - 1);
+        if (speck.x != 0) visible.y += params.lods.at[params.selected_lods.at[visible.x - 1].level].vertices;
+    }
     gl_FragDepth = uintBitsToFloat(speck.y);
 }
 #endif

@@ -1,7 +1,7 @@
 #version 460
 // Writes which triangle of which instance is nearest at each pixel.
 
-#include "gpu_scene/records.glsl"
+#include "geometry/meshlet/vertex.glsl"
 
 TARGET(R32G32_UINT, D32_SFLOAT, 1, Nearest)
 TARGET(R32G32_UINT, D32_SFLOAT, 4, Nearest)
@@ -13,6 +13,7 @@ PARAMS {
     IN(uint) geometry;
     mat4 clip_from_relative;
     vec3 eye;
+    uvec2 size;
 } params;
 
 #ifdef VERTEX
@@ -21,12 +22,14 @@ invariant gl_Position;
 layout(location = 0) flat out uvec2 ids;
 
 void main() {
-    uint slot = params.sorted.at[gl_InstanceIndex].y;
+    DrawnVertex drawn = drawn_vertex(params.sorted, params.geometry);
+    uint slot = drawn.listed.y;
     // Zero is the background.
-    ids = uvec2(slot + 1, gl_VertexIndex);
-    uint shift = HAS_DEFORMED ? params.selected_lods.at[slot].shift : 0;
-    vec3 position = load_position(params.geometry, params.geometry.at[gl_VertexIndex] * 3 + shift);
-    gl_Position = params.clip_from_relative * vec4(to_relative(params.transforms.at[slot], params.eye, position), 1.0);
+    ids = uvec2(slot + 1, drawn.triangle);
+    uint shift = HAS_DEFORMED && !IS_MESHLET_DRAW ? params.selected_lods.at[slot].shift : 0;
+    vec3 position = load_position(params.geometry, params.geometry.at[drawn.index] * 3 + shift);
+    if (IS_MESHLET_DRAW) gl_Position = place_meshlet_vertex(params.clip_from_relative, params.transforms.at[slot], params.eye, position, params.size);
+    else gl_Position = params.clip_from_relative * vec4(to_relative(params.transforms.at[slot], params.eye, position), 1.0);
 }
 #endif
 

@@ -3,6 +3,7 @@
 // may discard tests depth late.
 
 #include "shading/alpha_test.glsl"
+#include "geometry/meshlet/vertex.glsl"
 #include "geometry/visibility/pixel.glsl"
 #include "geometry/visibility/samples.glsl"
 #include "transparency/transmission/peel.glsl"
@@ -31,15 +32,18 @@ layout(location = 3) flat out uint faces;
 
 void main() {
     GpuSceneBuffers scene = params.drawn.scene;
-    uint slot = params.sorted.at[gl_InstanceIndex].y;
+    DrawnVertex drawn = drawn_vertex(params.sorted, scene.geometry);
+    uint slot = drawn.listed.y;
     Instance instance = scene.instances.at[slot];
     // Zero is the background.
-    ids = uvec3(slot + 1, gl_VertexIndex, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & params.tested);
+    ids = uvec3(slot + 1, drawn.triangle, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & params.tested);
     stood_in = stand_in_share(scene, instance, params.drawn.view.eye, params.drawn.view.tolerance);
     share = dithered_share(scene, instance);
     faces = IS_PEELING ? peeled_faces(scene, slot) : 0;
-    pass_alpha(scene, instance, gl_VertexIndex);
-    gl_Position = place_vertex(scene, params.drawn.view, slot, gl_VertexIndex);
+    pass_alpha(scene, instance, drawn.index);
+    View view = params.drawn.view;
+    if (IS_MESHLET_DRAW) gl_Position = place_meshlet_vertex(view.clip_from_relative, scene.transforms.at[slot], view.eye, load_position(scene.geometry, 3 * scene.geometry.at[drawn.index]), view.size);
+    else gl_Position = place_vertex(scene, view, slot, drawn.index);
 }
 #endif
 

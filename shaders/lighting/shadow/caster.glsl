@@ -25,8 +25,15 @@ struct Caster {
     uint restless;
     // Of a terrain's chunk, in metres. A map that allows less draws finer ones.
     float error;
+    // Its mesh's. A change has it drawn again, and leaves it still.
+    uint detail_stamp;
 };
 BUFFERS(Caster);
+
+// The least clip-space w of its box.
+float nearest_w(ShadowMap map, Caster caster) {
+    return map.faces == 0 ? 1.0 : max_component(max(abs(caster.centre - map.origin) - caster.half_size, 0.0));
+}
 
 // The columns and the rows of pages that it may cover. Both are zero if it misses the map.
 uvec2 pages_under(ShadowMap map, Caster caster) {

@@ -28,6 +28,7 @@ PARAMS {
     OUT(uvec2) pairs;
     INOUT(uint) pair_count;
     ATOMIC(uint) counters;
+    Paging paging;
     // If it `is_listed`, the slots that follow count through these.
     IN(uvec2) movers;
     uint is_listed;
@@ -50,8 +51,8 @@ bool is_damaged(uint map, uvec2 pages) {
     return (columns & pages.x) != 0;
 }
 
-void add_pair(uint slot, uint index, uint state, uint level) {
-    params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(first_key_of(state, params.lod_slots) + level, (index - params.first_map) * params.slots + slot);
+void add_pair(uint slot, uint index, uint key) {
+    params.pairs.at[atomicAdd(params.pair_count.at[0], 1)] = uvec2(key, (index - params.first_map) * params.slots + slot);
     count_redrawn(params.damage, index, params.counters);
 }
 
@@ -60,7 +61,7 @@ void pair(uint slot, Caster caster, uint index) {
     uvec2 pages = pages_under(map, caster);
     if (pages.x == 0 || (params.which != CASTERS_MOVING && !is_damaged(index, pages))) return;
     if (slot >= params.first_particle) {
-        add_pair(slot, index, SHADOW_PLAIN, params.scene.meshes.at[params.quad_mesh].lods);
+        add_pair(slot, index, first_key_of(SHADOW_PLAIN, params.lod_slots) + params.scene.meshes.at[params.quad_mesh].lods);
         return;
     }
     Instance instance = params.scene.instances.at[slot];
@@ -69,7 +70,7 @@ void pair(uint slot, Caster caster, uint index) {
     if (USES(kind, TERRAIN) && !is_chunk_drawn(params.scene, slot, instance, map.origin, tolerance)) return;
     if ((stand_in_share(params.scene, instance, map.origin, tolerance) == 1.0) != (kind == IMPOSTOR)) return;
     uint flags = params.scene.materials.at[instance.material].flags;
-    float nearest = map.faces == 0 ? 1.0 : max_component(max(abs(caster.centre - map.origin) - caster.half_size, 0.0));
+    float nearest = nearest_w(map, caster);
     bool has_bulb = nearest == 0.0 && bulb_kind(params.scene, slot, instance, map.origin, vec3(0.0)) != NO_BULB;
     if (has_bulb && length(abs(caster.centre - map.origin) + caster.half_size) <= WIDEST_BULB) return;
 
@@ -77,7 +78,9 @@ void pair(uint slot, Caster caster, uint index) {
     bool is_special = has_bulb || USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
     uint state = is_translucent ? SHADOW_PLAIN : kind == IMPOSTOR ? SHADOW_IMPOSTOR : is_special ? SHADOW_SPECIAL : SHADOW_PLAIN;
     uint draw_class = draw_class_of(params.scene, instance, is_translucent ? TRANSLUCENT_ROLES : CUTTING_ROLES);
-    add_pair(slot, index, draw_class != 0 ? STATE_USERS + draw_class - 1 : state, level);
+    if (draw_class != 0) state = STATE_USERS + draw_class - 1;
+    bool is_meshlets = LOADS_AND_USES(params.scene.meshes.at[instance.mesh].flags, PAGED) && claim_detail(params.scene, params.paging, instance, level, FOR_SHADOWS);
+    add_pair(slot, index, is_meshlets ? params.paging.first_key + state : first_key_of(state, params.lod_slots) + resident_level(params.scene, level));
     want_posed(params.scene, params.deformations, instance, level);
 }
 

@@ -29,7 +29,7 @@ PARAMS {
     float lod_error;
 } params;
 
-const Caster NO_CASTER = Caster(vec3(0.0), vec3(0.0), 0, 0, uvec2(0), 0, 0.0);
+const Caster NO_CASTER = Caster(vec3(0.0), vec3(0.0), 0, 0, uvec2(0), 0, 0.0, 0);
 
 Caster look_at_particle(uint number) {
     Emitter emitter = params.quads.emitters.at[find_emitter(params.quads.emitters, params.quads.emitter_count, number)];
@@ -47,7 +47,7 @@ Caster look_at_particle(uint number) {
         radius += length(quad.right + quad.down) * (emitter.streak > 0.0 ? 1.5 : 0.25);
     }
     bool shows = quad.color.a > 0.0 && dot(abs(quad.centre) + radius, vec3(1.0)) < 3e38;
-    return shows ? Caster(quad.centre, vec3(radius), quad.layers, CASTS_TRANSLUCENT, uvec2(params.frame, 1), 0, 0.0) : NO_CASTER;
+    return shows ? Caster(quad.centre, vec3(radius), quad.layers, CASTS_TRANSLUCENT, uvec2(params.frame, 1), 0, 0.0, 0) : NO_CASTER;
 }
 
 Caster look_at(uint slot) {
@@ -66,6 +66,7 @@ Caster look_at(uint slot) {
     it.half_size = absolute_axes(transform) * half_size;
     it.layers = dot(abs(it.centre) + it.half_size, vec3(1.0)) < 3e38 ? instance.layers : 0;
     it.kinds = caster_kinds(scene, instance);
+    if (SCENE_USES(PAGED)) it.detail_stamp = scene.meshes.at[instance.mesh].detail_stamp;
     // A material counts if it shapes or colours the shadow, and a user's may do so by the clock.
     bool shapes = USES(flags, MASKED | DISPLACED) || it.kinds != CASTS_OPAQUE;
     uint material = shapes ? scene.materials.at[instance.material].stamp : 0, time = shapes && USES(flags, CUSTOM) ? floatBitsToUint(params.time) : 0;
@@ -107,10 +108,10 @@ void main() {
     Caster now = look_at(slot), old = NO_CASTER;
     if (slot < params.earlier_slots) old = params.casters.at[slot];
     bool changed = now.hash != old.hash;
-    if (!changed && old.restless == 0 && mover.y == 0 && slot < params.earlier_slots) return;
+    if (!changed && now.detail_stamp == old.detail_stamp && old.restless == 0 && mover.y == 0 && slot < params.earlier_slots) return;
 
     // What has only just appeared is taken to be still.
-    now.restless = is_listed ? mover.y : now.layers == 0 || old.layers == 0 ? 0 : changed ? SETTLING : old.restless - 1;
+    now.restless = is_listed ? mover.y : now.layers == 0 || old.layers == 0 ? 0 : changed ? SETTLING : max(old.restless, 1) - 1;
     params.casters.at[slot] = now;
     // With nothing remembered, every map is new.
     if (params.earlier_slots == 0) return;

@@ -65,6 +65,13 @@ struct Damage {
 };
 BUFFERS(Damage);
 
+// The corners of what a draw covers of a map, in its texels. For still casters that is the rectangle around the damaged pages.
+vec4 drawn_area(IN(Damage) damage, uint map, uint size, bool is_still) {
+    if (!is_still) return vec4(0, 0, size, size);
+    uvec2 extent = damage.at[map].extent;
+    return vec4(ivec4(findLSB(extent), findMSB(extent) + 1) * page_size(size));
+}
+
 struct Page {
     uint map;
     uvec2 place;

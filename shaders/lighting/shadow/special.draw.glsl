@@ -25,15 +25,16 @@ layout(location = 2) flat out uvec2 gaps;
 layout(location = 3) flat out float share;
 
 void main() {
-    uvec2 pair = params.pairs.sorted.at[gl_InstanceIndex];
-    ids = uvec4(pair.y % params.pairs.slots, params.pairs.first_map + pair.y / params.pairs.slots, pair.x - params.first_key, gl_VertexIndex);
+    DrawnVertex drawn = drawn_vertex(params.pairs.sorted, params.scene.geometry);
+    uvec2 pair = drawn.listed;
+    ids = uvec4(pair.y % params.pairs.slots, params.pairs.first_map + pair.y / params.pairs.slots, IS_MESHLET_DRAW ? 0 : pair.x - params.first_key, drawn.triangle);
     Instance instance = params.scene.instances.at[ids.x];
     View view = view_from(params.pairs, ids.y, params.view);
-    uint vertex = params.scene.geometry.at[gl_VertexIndex] - params.scene.meshes.at[instance.mesh].first_vertex;
+    uint vertex = params.scene.geometry.at[drawn.index] - params.scene.meshes.at[instance.mesh].first_vertex;
     position = relative_position(params.scene, view, ids.x, instance, vertex);
     gaps = uvec2(has_holes(params.scene, instance), bulb_of(params.pairs, params.scene, ids.y, ids.x, instance));
     share = dithered_share(params.scene, instance);
-    pass_alpha(params.scene, instance, gl_VertexIndex);
+    pass_alpha(params.scene, instance, drawn.index);
     emit(params.pairs, ids.y, position);
 }
 #endif

@@ -1,5 +1,6 @@
 // Puts a caster's vertex into its map's square of the atlas.
 
+#include "geometry/meshlet/vertex.glsl"
 #include "gpu_scene/bulb.glsl"
 #include "lighting/shadow/map.glsl"
 
@@ -41,13 +42,8 @@ uint bulb_of(Pairs pairs, GpuSceneBuffers scene, uint index, uint slot, Instance
 void emit(Pairs pairs, uint index, vec3 position) {
     vec4 clip = pairs.maps.at[index].to_clip * vec4(position, 1.0);
     uint size = pairs.maps.at[index].size;
-    vec2 texel = (clip.xy + clip.w) * (0.5 * float(size)), low = vec2(0.0), high = vec2(size);
-    if (pairs.still != 0) {
-        uvec2 extent = pairs.damage.at[index].extent;
-        low = vec2(findLSB(extent) * page_size(size));
-        high = vec2((findMSB(extent) + 1) * page_size(size));
-    }
-    vec4 inside = vec4(texel - low * clip.w, high * clip.w - texel);
+    vec2 texel = (clip.xy + clip.w) * (0.5 * float(size));
+    vec4 area = drawn_area(pairs.damage, index, size, pairs.still != 0), inside = vec4(texel - area.xy * clip.w, area.zw * clip.w - texel);
     gl_ClipDistance = float[](inside.x, inside.y, inside.z, inside.w);
     gl_Position = vec4((texel + vec2(pairs.maps.at[index].corner) * clip.w) * 2.0 / pairs.atlas_size - clip.w, clip.zw);
 }

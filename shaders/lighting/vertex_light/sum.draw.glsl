@@ -50,7 +50,7 @@ void main() {
     uint vertex = scene.geometry.at[gl_VertexIndex] - scene.meshes.at[instance.mesh].first_vertex, normals = scene.meshes.at[instance.mesh].normals;
     Surface at;
     at.position = to_relative(transform, view.eye, vertex_position(scene, view, slot, instance, vertex));
-    at.normal = normals == NONE ? vec3(0.0) : safe_normalize(cofactors(axes(transform)) * unpack_direction(scene.geometry.at[normals + vertex]));
+    at.normal = normals == NONE ? vec3(0.0) : safe_normalize(cofactors(axes(transform)) * unpack_direction(scene.geometry.at[attribute_word(scene.meshes.at[instance.mesh], normals, 1, vertex)]));
     if (is_mirrored(transform)) at.normal = -at.normal;
     at.bulge = 0.0;
     at.layers = instance.layers;

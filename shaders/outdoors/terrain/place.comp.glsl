@@ -52,7 +52,7 @@ void main() {
     instance.mesh += 2 * index;
     // The margin covers the rounding of vertices that lie far from the grid's corner.
     vec3 half_size = 0.5 * (high - low) + 1e-6 * max(abs(low), abs(high));
-    params.meshes.at[instance.mesh] = Mesh(0.5 * (low + high), half_size, TERRAIN, hash.x, params.level + uint(has_skirt), 1, measures.z, 0, 0, params.terrain, level, place.x, place.y, 0, NONE);
+    params.meshes.at[instance.mesh] = Mesh(0.5 * (low + high), half_size, TERRAIN, hash.x, params.level + uint(has_skirt), 1, measures.z, 0, 0, params.terrain, level, place.x, place.y, 0, NONE, 0, 0, 0, 0);
     params.instances.at[params.first_slot + index] = instance;
     params.transforms.at[params.first_slot + index] = params.transform;
 }

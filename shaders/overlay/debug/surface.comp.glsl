@@ -2,6 +2,7 @@
 // Colours opaque surfaces by their normal, their level of detail or their cascade.
 
 #include "common/normals.glsl"
+#include "geometry/cull/instance.glsl"
 #include "lighting/shadow/lookup.glsl"
 #include "geometry/visibility/pixel.glsl"
 
@@ -33,7 +34,13 @@ void main() {
     vec3 color = vec3(0.0), normal = fetch_normal(params.normals, pixel);
     if (slot != NONE) {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x);
-        uint step = params.drawn.selected_lods.at[slot].level - params.drawn.scene.meshes.at[params.drawn.scene.instances.at[slot].mesh].lods;
+        Instance instance = params.drawn.scene.instances.at[slot];
+        uint level = params.drawn.selected_lods.at[slot].level;
+        // A meshlet shows the level that would be chosen where it is.
+        if (fetch_uint(params.visibility, pixel).y >= IN_MESHLET && kind_of(params.drawn.scene, instance) == 0) {
+            level = choose_level(params.drawn.scene, slot, instance, dot(view.tolerance, vec2(1.0, (view.clip_from_relative * vec4(position, 1.0)).w)));
+        }
+        uint step = level - params.drawn.scene.meshes.at[instance.mesh].lods;
         color = params.shown == SHOW_LEVELS ? STEPS[min(step, 5)] : vec3(0.5);
         uint map = params.cascades;
         bool is_within = false;

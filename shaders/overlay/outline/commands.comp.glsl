@@ -10,6 +10,7 @@ layout(local_size_x = 64) in;
 PARAMS {
     GpuSceneBuffers scene;
     ATOMIC(Deformation) deformations;
+    ATOMIC(uint) requests;
     IN(uint) visits;
     IN(uint) history;
     INOUT(SelectedLod) selected_lods;
@@ -30,6 +31,11 @@ void main() {
     else if (params.history.at[slot] == OUTSIDE) return;
     uint level = params.selected_lods.at[slot].level;
     if (level == NONE) return;
-    want_posed(params.scene, params.deformations, params.scene.instances.at[slot], level);
+    Instance instance = params.scene.instances.at[slot];
+    want_posed(params.scene, params.deformations, instance, level);
+    if (SCENE_USES(PAGED)) {
+        float allowed = allowed_error(params.cull_params, clip_box(params.scene, params.cull_params.view, slot, instance));
+        request_level(params.scene, params.requests, choose_level(params.scene, slot, instance, allowed), 0);
+    }
     params.commands.at[index] = draw_command(params.scene.lods.at[level], index, 1);
 }

@@ -13,7 +13,7 @@ Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a mo
 F1 inspector (with the feature gui), H light heat map, P depth pyramid (again for the next level), C culling, O occlusion, B binning,
 T path tracing, N next clip, Space pause, M motion vectors, V vsync, F fullscreen, Escape quit";
 
-/// Views, renders and measures glTF files and scenes. With no command it is `view`.
+/// Views, renders and measures models and scenes. With no command it is `view`.
 #[derive(Parser)]
 #[command(name = "scoria", version, args_conflicts_with_subcommands = true)]
 pub(crate) struct Arguments {
@@ -40,7 +40,7 @@ pub(crate) enum Command {
     Bench(Bench),
     /// Say what a model, a scene or a texture holds
     Info {
-        /// A .gltf, .glb, .scene, .scene.json, .ktx2, .png, .jpg, .webp, .hdr or .exr file
+        /// A model (.gltf, .glb, .fbx, .obj), a scene (.scene, .scene.json) or an image (.ktx2, .dds, .png, .jpg, .webp, .tga, .hdr, .exr)
         file: PathBuf,
         /// Print JSON
         #[arg(long)]
@@ -48,6 +48,15 @@ pub(crate) enum Command {
     },
     /// Convert a texture or a scene, or make a scene of a model
     Convert(Convert),
+    /// Compress textures and build meshlets ahead of time, as a first load would, into the cook cache
+    Cook {
+        /// Models, scenes and images; or folders, whose models and scenes are cooked with the images that they name
+        #[arg(required = true, value_name = "FILE|DIR")]
+        paths: Vec<PathBuf>,
+        /// The images that are named here hold data, such as normals, and not sRGB colours
+        #[arg(long)]
+        linear: bool,
+    },
     /// Work out something ahead of time, and write a scene that has it
     #[command(subcommand)]
     Bake(bake::Bake),
@@ -73,7 +82,9 @@ impl Command {
             Self::Bench(it) => (it.output.as_ref(), Some(&it.reports)),
             Self::Convert(it) => (Some(&it.output), None),
             Self::Bake(it) => return vec![it.output()],
-            Self::View(_) | Self::Info { .. } | Self::Completions { .. } | Self::Doctor { .. } => (None, None),
+            Self::View(_) | Self::Info { .. } | Self::Cook { .. } | Self::Completions { .. } | Self::Doctor { .. } => {
+                (None, None)
+            }
         };
         let reports = reports.into_iter().flat_map(|it| [&it.stats, &it.graph]).flatten();
         output.into_iter().chain(reports).map(PathBuf::as_path).collect()
@@ -164,7 +175,7 @@ pub(crate) struct Bench {
 
 #[derive(Args)]
 pub(crate) struct Convert {
-    /// A .ktx2, .png, .jpg, .webp, .hdr or .exr file; or a .gltf, .glb, .scene or .scene.json
+    /// A .ktx2, .dds, .png, .jpg, .webp, .tga, .hdr or .exr file; or a .gltf, .glb, .fbx, .obj, .scene or .scene.json
     pub(crate) input: PathBuf,
     /// A .png, .jpg or .exr of the first level, layer and face; a block-compressed .ktx2 with mips; or a .scene or .scene.json
     #[arg(value_parser = |text: &str| path_ending(text, &["png", "jpg", "exr", "ktx2", "scene", "json"]))]
@@ -187,7 +198,7 @@ pub(crate) struct Reports {
 /// What to show, and how.
 #[derive(Args, Clone)]
 pub(crate) struct Setup {
-    /// A .gltf, .glb, .scene or .scene.json file [default: the showcase]
+    /// A .gltf, .glb, .fbx, .obj, .scene or .scene.json file [default: the showcase]
     pub(crate) file: Option<PathBuf>,
     /// Width and height in pixels
     #[arg(long, default_value = "1280x720", value_name = "WxH")]
@@ -280,6 +291,15 @@ pub(crate) struct Setup {
     /// Draw meshes in full detail
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_lod: bool,
+    /// Draw textures as their files have them, and not block-compressed
+    #[arg(long, help_heading = "Renderer")]
+    pub(crate) no_compression: bool,
+    /// The most GPU memory for textures; the rest is streamed [default: a share of the device's]
+    #[arg(long, value_name = "MIB", help_heading = "Renderer")]
+    pub(crate) texture_budget: Option<u32>,
+    /// The same for meshes
+    #[arg(long, value_name = "MIB", help_heading = "Renderer")]
+    pub(crate) geometry_budget: Option<u32>,
     /// Fail on any message from the Vulkan validation layer
     #[arg(long, help_heading = "Renderer")]
     pub(crate) validate: bool,

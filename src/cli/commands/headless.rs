@@ -46,9 +46,11 @@ pub(crate) fn trace(Trace { output, sampling, denoise, reports, setup }: &Trace)
 
 pub(crate) fn bench(arguments: &Bench) -> Result {
     let (mut run, mut out) = (Run::start(&arguments.setup, &arguments.reports)?, std::io::stdout());
-    // It draws as a game does.
+    // It draws as a game does, after a loading screen.
     run.renderer.settings.precompile = Precompile::Auto;
-    run.draw(arguments.warmup)?;
+    run.draw(arguments.warmup.min(1))?;
+    run.renderer.settings.wait_for_streaming = false;
+    run.draw(arguments.warmup.saturating_sub(1))?;
     run.renderer.finish()?;
     writeln!(out, "measuring")?;
     let start = Instant::now();
@@ -120,6 +122,7 @@ impl Run {
         }
         renderer.settings = stage.app.render_settings().clone();
         (renderer.settings.upload_budget, renderer.settings.precompile) = (usize::MAX, Precompile::Off);
+        renderer.settings.wait_for_streaming = true;
         renderer.settings.time_passes = reports.stats.is_some();
         Ok(Self { app: stage.app, renderer, size: setup.size.0 })
     }

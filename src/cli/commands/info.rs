@@ -11,7 +11,9 @@ use crate::Result;
 use crate::args::has_extension;
 
 pub(crate) fn is_texture(path: &Path) -> bool {
-    ["ktx2", "png", "jpg", "jpeg", "webp", "hdr", "exr"].iter().any(|extension| has_extension(path, extension))
+    ["ktx2", "dds", "png", "jpg", "jpeg", "webp", "tga", "hdr", "exr"]
+        .iter()
+        .any(|extension| has_extension(path, extension))
 }
 
 pub(crate) fn info(path: &Path, as_json: bool) -> Result {

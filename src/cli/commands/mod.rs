@@ -2,6 +2,7 @@
 
 pub(crate) mod bake;
 pub(crate) mod convert;
+pub(crate) mod cook;
 pub(crate) mod doctor;
 pub(crate) mod headless;
 pub(crate) mod info;

@@ -73,6 +73,9 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
         (settings.shadows, settings.shadow_cache) = (!setup.no_shadows, !setup.no_shadow_cache);
         settings.shadow_budget = setup.shadow_budget.unwrap_or(settings.shadow_budget);
         settings.debug_view = setup.debug_view.unwrap_or_default();
+        settings.texture_compression = !setup.no_compression;
+        [settings.texture_budget, settings.geometry_budget] =
+            [setup.texture_budget, setup.geometry_budget].map(|it| it.map(|mib| u64::from(mib) << 20));
         if setup.no_lod {
             settings.lod_error = 0.0;
         }

@@ -24,8 +24,8 @@ pub struct RenderSettings {
     pub occlusion_culling: bool,
     /// While it is set, the main camera culls from where it was when it was set, so that moving it shows what is culled.
     pub freeze_culling: bool,
-    /// Whether instances whose triangles cover a few pixels each are drawn in compute. By default they are on a software
-    /// device alone. It needs 64-bit atomics, and does not apply with multisampling.
+    /// Whether triangles of a few pixels are drawn in compute. By default those of meshlets are, and on a software device
+    /// those of small instances too. It needs 64-bit atomics, and does not apply with multisampling.
     #[doc(alias = "software rasteriser")]
     pub specks: Option<bool>,
     /// Whether each pixel visits only the lights near it.
@@ -44,6 +44,15 @@ pub struct RenderSettings {
     /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
     /// once it is whole. 8 MiB by default.
     pub upload_budget: usize,
+    /// The most bytes of GPU memory for textures. Larger mip levels are streamed within that. By default a share of the device's.
+    pub texture_budget: Option<u64>,
+    /// Likewise for meshes, whose meshlets and levels of detail are streamed.
+    pub geometry_budget: Option<u64>,
+    /// Whether materials draw the block-compressed forms that importing made of their textures. On by default.
+    pub texture_compression: bool,
+    /// Whether a frame without a window is drawn again until it has all the detail that it needs, as a capture always is.
+    /// Off by default.
+    pub wait_for_streaming: bool,
     /// Whether [`Stats`](crate::Stats) has the time of each pass. Off by default, as measuring them slows the frame.
     pub time_passes: bool,
     /// When pipelines are compiled, so that a game has no shader stutter.
@@ -68,6 +77,10 @@ impl Default for RenderSettings {
             shadow_size: 2048,
             lod_error: 1.0,
             upload_budget: 8 << 20,
+            texture_budget: None,
+            geometry_budget: None,
+            texture_compression: true,
+            wait_for_streaming: false,
             time_passes: false,
             precompile: Precompile::Auto,
             vsync: true,

@@ -39,6 +39,12 @@ pub struct Stats {
     pub uploaded_bytes: u64,
     /// Bytes of GPU memory in use.
     pub gpu_memory_bytes: u64,
+    /// Those that textures take.
+    pub texture_bytes: u64,
+    /// Those that meshes take.
+    pub geometry_bytes: u64,
+    /// Bytes of both that streaming has yet to bring.
+    pub streaming_bytes: u64,
     /// Buffers' and images' allocations, bindless descriptors and pipelines.
     pub gpu_objects: usize,
     /// All allocations so far, and the pipelines. A steady frame adds none.

@@ -36,6 +36,13 @@ pub(crate) struct Job<'a> {
     pub(crate) lines: &'a [([Vec3; 2], Pen)],
 }
 
+impl Job<'_> {
+    /// For one of several frames that draw it.
+    pub(super) fn again(&mut self) -> Job<'_> {
+        Job { scene: self.scene, ..*self }
+    }
+}
+
 impl Session {
     pub(crate) fn open(options: &DeviceOptions, window: Option<Arc<dyn Window>>) -> Result<Self> {
         let instance = Instance::new(options.validate, window.as_deref())?;

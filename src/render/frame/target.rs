@@ -1,6 +1,7 @@
 //! Where a frame goes: to the window, to an image that nothing reads, or back to the CPU.
 
 use bytemuck::Pod;
+use scoria_engine::With;
 use scoria_vk::{Buffer, Format, Image, ImageDesc, Swapchain, Usage};
 
 use super::session::{Job, Session};
@@ -12,10 +13,30 @@ use crate::render::post::Output;
 use crate::render::shaders::PROGRAMS;
 
 const OFFSCREEN_FORMAT: Format = Format::R8G8B8A8_UNORM;
+/// How often a frame is drawn again for detail that it lacked. What arrives may uncover more.
+const MOST_REPEATS: usize = 8;
 
 impl Session {
     /// `before_present` is called just before a window is given the frame.
     pub(in crate::render) fn draw(&mut self, job: Job<'_>, size: [u32; 2], before_present: &dyn Fn()) -> Result<bool> {
+        match job.settings.wait_for_streaming && self.swapchain.is_none() {
+            true => self.until_streamed(job, |this, job| this.draw_once(job, size, before_present)),
+            false => self.draw_once(job, size, before_present),
+        }
+    }
+
+    /// Draws a frame until it has all the detail that it needs, or that the budgets allow.
+    fn until_streamed<T>(&mut self, mut job: Job<'_>, draw: impl Fn(&mut Self, Job<'_>) -> Result<T>) -> Result<T> {
+        for _ in 0..MOST_REPEATS {
+            let result = draw(self, job.again())?;
+            if !self.catch_up(&mut job)? {
+                return Ok(result);
+            }
+        }
+        draw(self, job)
+    }
+
+    fn draw_once(&mut self, job: Job<'_>, size: [u32; 2], before_present: &dyn Fn()) -> Result<bool> {
         self.graph.begin()?;
         let precompiled = self.precompile(job.settings.precompile);
         let is_drawn = self.draw_begun(job, size, before_present)?;
@@ -85,11 +106,14 @@ impl Session {
     ) -> Result<Picture<T>> {
         self.converge(&mut job, desc.size, &|_| {})?;
         let pixels = Buffer::readback(self.graph.device(), "picture", desc.size[0] as usize * desc.size[1] as usize)?;
-        self.graph.begin()?;
-        let mut target = self.graph.image("picture", desc);
-        self.frame(job, &mut target, output)?;
-        self.graph.download_image(&target, &pixels);
-        self.graph.submit()?;
+        let settings = &job.settings.clone().with(|it| it.wait_for_streaming = true);
+        self.until_streamed(Job { settings, ..job }, |this, job| {
+            this.graph.begin()?;
+            let mut target = this.graph.image("picture", desc);
+            this.frame(job, &mut target, output)?;
+            this.graph.download_image(&target, &pixels);
+            Ok(this.graph.submit()?)
+        })?;
         let picture = Picture::new(desc.size, pixels.read()?);
         self.gpu_scene.features.get_mut::<Picks>().poll(&self.gpu_scene.owners).map(|()| picture)
     }

@@ -3,7 +3,7 @@
 use scoria_engine::Stage;
 
 use crate::error::Result;
-use crate::render::geometry::{GBuffer, motion, visibility};
+use crate::render::geometry::{GBuffer, motion, texture_feedback, visibility};
 use crate::render::gi::{path_tracer, probe};
 #[cfg(feature = "shaders")]
 use crate::render::gpu_pass;
@@ -21,6 +21,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
 
     // Frustum and HiZ culling in two phases, each drawn into the visibility buffer.
     let visible = visibility::draw(cx)?;
+    texture_feedback::count(cx, &visible);
     pick::read(cx, &visible)?;
     let mut gbuffer = GBuffer::new(cx, &visible);
 

@@ -5,17 +5,18 @@
 //! not depend on the scene.
 
 use glam::UVec2;
-use scoria_vk::{BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect, Variant};
+use scoria_vk::{Buffer, BufferHandle, Device, Dispatch, Faces, Graph, ImageHandle, Indirect, Variant};
 
+use super::meshlet::{Admission, MeshletItems, Phase};
 use crate::error::Result;
 use crate::render::common::{RenderSettings, Sorted, SparseKeys, Table, new_work_list, sort_sparse};
 use crate::render::gpu_scene::{ClassVariant, GpuSceneHandles, RenderFeatures, ViewContext};
 use crate::render::shaders::{
     BLENDED, COMMAND_THREADS, CUTTING_ROLES, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups,
-    CullParams, DISPLACED, DrawCommand, Drawn, HAS_FADES, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED, ROLE_GLASS,
-    SHAPING_ROLES, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR,
-    STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, TransmissionTailTint, View,
-    VisibilitySpecial,
+    CullParams, DISPLACED, DrawCommand, Drawn, HAS_FADES, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED,
+    MeshletInstances, PHASE_EARLY, PHASE_LATE, PHASE_ONLY, ROLE_GLASS, SCAN_THREADS, SEEN_WORDS, SHAPING_ROLES,
+    SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR, STATE_MIRRORED,
+    STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, TransmissionTailTint, View, VisibilitySpecial,
 };
 
 /// A thread draws an eighth of a speck's triangles, so they have to be few.
@@ -27,6 +28,7 @@ const MOST_SIDE: u32 = 16_000;
 pub(crate) struct DrawList {
     /// The slot of each instance is the value.
     pub(crate) sorted: BufferHandle<UVec2>,
+    pub(crate) count: BufferHandle<u32>,
     /// The same room for each state.
     pub(crate) commands: BufferHandle<DrawCommand>,
     /// For each state.
@@ -94,32 +96,37 @@ impl DrawList {
             lod_slots,
         };
         graph.compute("write commands", Dispatch::Row(states * COMMAND_THREADS), shader);
-        Self { sorted: sorted.items, commands, counts }
+        Self { sorted: sorted.items, count: sorted.count, commands, counts }
     }
 
-    /// Those of the three states from `first` on, which differ by their faces.
-    pub(crate) fn by_faces<'a>(
-        &'a self,
-        gpu_scene: &'a GpuSceneHandles,
-        first: u32,
-    ) -> impl Iterator<Item = Indirect<'a, DrawCommand>> {
+    pub(crate) fn states(&self) -> u32 {
+        self.counts.capacity() as u32
+    }
+
+    /// The three states from `first` on, which differ by their faces.
+    pub(crate) fn by_faces(first: u32) -> impl Iterator<Item = (u32, Faces)> {
         let all = [
             (STATE_FRONTS, Faces::CounterClockwise),
             (STATE_MIRRORED, Faces::Clockwise),
             (STATE_BOTH_SIDES, Faces::Both),
         ];
-        all.into_iter().map(move |(state, faces)| self.state(gpu_scene, first + state - STATE_FRONTS, faces))
+        all.into_iter().map(move |(state, faces)| (first + state - STATE_FRONTS, faces))
     }
 
     /// Those of a draw class, which is zero for the engine's own.
+    pub(crate) fn states_of(&self, draw_class: u32) -> impl Iterator<Item = (u32, Faces)> {
+        let (first, sets) = if draw_class == 0 { (STATE_FRONTS, 2) } else { (STATE_USERS + 3 * (draw_class - 1), 1) };
+        let firsts = (first..).step_by(STATE_SPECIAL as usize).take(sets);
+        firsts.filter(|it| it + 3 <= self.states()).flat_map(Self::by_faces)
+    }
+
+    /// The draws of those.
     pub(crate) fn of_class<'a>(
         &'a self,
         gpu_scene: &'a GpuSceneHandles,
         draw_class: u32,
     ) -> impl Iterator<Item = Indirect<'a, DrawCommand>> {
-        let (first, sets) = if draw_class == 0 { (STATE_FRONTS, 2) } else { (STATE_USERS + 3 * (draw_class - 1), 1) };
-        let firsts = (first..).step_by(STATE_SPECIAL as usize).take(sets);
-        firsts.filter(|it| it + 3 <= self.counts.capacity() as u32).flat_map(|it| self.by_faces(gpu_scene, it))
+        self.states_of(draw_class).map(|(state, faces)| self.state(gpu_scene, state, faces))
     }
 
     /// The draws of one state.
@@ -146,6 +153,8 @@ impl DrawList {
 struct VisibilityHistory {
     /// Of instance groups and of instances. They are only a guess, so a stale value does no harm.
     tables: Option<[Table<u32>; 2]>,
+    /// Of meshlets: see `SEEN_WORDS`.
+    seen: Option<[Buffer<u32>; 2]>,
     frozen: Option<View>,
 }
 
@@ -163,6 +172,9 @@ pub(crate) struct Culling<'a> {
     /// See [`soft_raster_bits`].
     pub(super) soft_raster_bits: Option<u32>,
     group_history: BufferHandle<u32>,
+    pub(super) admission: Admission,
+    /// The meshlets that showed a frame ago, and those that do now.
+    seen: Option<[BufferHandle<u32>; 2]>,
     /// For each instance group, whether the last phase visited it. `history` and `selected_lods` hold only in those that it did.
     pub(crate) visits: BufferHandle<u32>,
     /// Those that it did, as a work list.
@@ -181,6 +193,20 @@ impl<'a> Culling<'a> {
             Some(tables) => tables,
             none => none.insert([Table::new(device, "instance group history")?, Table::new(device, "cull history")?]),
         };
+        let room = gpu_scene.feedback.view_room;
+        let seen = match kept.seen.take() {
+            _ if room.meshlets == 0 || !settings.culls_occluded() => None,
+            Some([earlier, last]) => Some([last, earlier]),
+            None => Some([
+                graph.keep("meshlets seen", &vec![0; SEEN_WORDS as usize])?,
+                Buffer::new(graph.device(), "meshlets seen", SEEN_WORDS as usize)?,
+            ]),
+        };
+        let mut seen_handles = seen.as_ref().map(|it| it.each_ref().map(|it| graph.import(it)));
+        seen_handles
+            .iter_mut()
+            .for_each(|it| _ = graph.transfer("reset meshlets seen").clear(&mut it[1], 0..SEEN_WORDS as usize));
+        kept.seen = seen;
         let slots = if camera.sees { gpu_scene.instance_slots } else { 0 };
         let instance_groups = gpu_scene.instance_slots.div_ceil(INSTANCE_GROUP_SLOTS) as usize;
         Ok(Self {
@@ -191,8 +217,10 @@ impl<'a> Culling<'a> {
             sees: camera.sees,
             frozen: kept.frozen,
             slots,
-            soft_raster_bits: soft_raster_bits(device, gpu_scene, &camera.view, settings),
+            soft_raster_bits: soft_raster_bits(graph.device(), gpu_scene, &camera.view, settings),
             group_history: group_history.fit(graph, instance_groups)?,
+            admission: Admission::new(graph, gpu_scene, room, 0),
+            seen: seen_handles,
             visits: graph.buffer("instance group visits", instance_groups),
             visited: new_work_list(graph, "visited instance groups", instance_groups),
             history: history.fit(graph, gpu_scene.instance_slots as usize)?,
@@ -210,12 +238,12 @@ impl<'a> Culling<'a> {
             view: self.view,
             lod_error: self.settings.lod_error,
             test_frustum: self.settings.culling.into(),
-            soft_raster_triangles: self.soft_raster_bits.map_or(0, |it| 1 << it),
+            soft_raster_triangles: self.soft_raster_bits.filter(|it| *it > 0).map_or(0, |it| 1 << it),
         }
     }
 
     pub(super) fn early(&mut self, graph: &mut Graph, counters: &mut BufferHandle<u32>) -> Result<DrawList> {
-        let (cull_params, mut keys) = (self.cull_params(), self.new_keys(graph));
+        let (cull_params, mut keys, first_key) = (self.cull_params(), self.new_keys(graph), self.first_meshlet_key());
         let SparseKeys { items, keyed, .. } = &mut keys;
         let Self { gpu_scene, settings, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } =
             *self;
@@ -240,6 +268,7 @@ impl<'a> Culling<'a> {
             keys: items,
             keyed,
             selected_lods,
+            paging: self.admission.paging(first_key),
             cull_params,
             slots,
             lod_slots: gpu_scene.lod_slots(),
@@ -255,7 +284,7 @@ impl<'a> Culling<'a> {
         hiz: &ImageHandle,
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
-        let (cull_params, mut keys) = (self.cull_params(), self.new_keys(graph));
+        let (cull_params, mut keys, first_key) = (self.cull_params(), self.new_keys(graph), self.first_meshlet_key());
         let SparseKeys { items, keyed, .. } = &mut keys;
         let Self { gpu_scene, view, slots, ref mut visits, ref mut history, ref mut selected_lods, .. } = *self;
         let count = keyed.capacity() as u32;
@@ -280,6 +309,7 @@ impl<'a> Culling<'a> {
             keys: items,
             keyed,
             selected_lods,
+            paging: self.admission.paging(first_key),
             cull_params,
             hiz,
             slots,
@@ -287,6 +317,57 @@ impl<'a> Culling<'a> {
         };
         graph.compute_indirect("cull late", (&self.visited, 0), gpu_scene.specialise(shader));
         self.by_state(graph, keys, Surfaces::Opaque, counters)
+    }
+
+    /// Those of the list of the early phase; or, given its HiZ pyramid, of the late one.
+    pub(super) fn meshlets(
+        &mut self,
+        graph: &mut Graph,
+        list: &DrawList,
+        hiz: Option<&ImageHandle>,
+        counters: &mut BufferHandle<u32>,
+    ) -> Option<MeshletItems> {
+        let (gpu_scene, cull_params, first_key) = (self.gpu_scene, self.cull_params(), self.first_meshlet_key());
+        let mut described = self.admission.is_open().then(|| self.admission.new_described(graph))?;
+        let shader = MeshletInstances {
+            scene: gpu_scene.buffers(),
+            groups: &gpu_scene.meshes.groups,
+            sorted: &list.sorted,
+            count: &list.count,
+            instances: &mut described.instances,
+            totals: &mut described.totals,
+            paging: self.admission.paging(first_key),
+            counters,
+            cull_params,
+            is_late: hiz.is_some().into(),
+        };
+        graph.compute("meshlets: instances", Dispatch::Row(SCAN_THREADS), gpu_scene.specialise(shader));
+        let phase = Phase {
+            phase: if hiz.is_some() {
+                PHASE_LATE
+            } else if self.seen.is_some() {
+                PHASE_EARLY
+            } else {
+                PHASE_ONLY
+            },
+            is_culled: self.settings.culling,
+            hiz: hiz.unwrap_or(&ImageHandle::NONE),
+            seen: self.seen.as_ref(),
+            view: self.view,
+        };
+        Some(self.admission.list(graph, gpu_scene, described, phase, counters))
+    }
+
+    fn first_meshlet_key(&self) -> u32 {
+        DrawList::first_key(self.gpu_scene, self.states(Surfaces::Opaque))
+    }
+
+    fn states(&self, surfaces: Surfaces) -> u32 {
+        match surfaces.users_variants(self.gpu_scene).iter().map(|it| it.draw_class).max().unwrap_or(0) {
+            classes if classes > 0 || self.gpu_scene.uses(IMPOSTOR) => STATE_USERS + 3 * classes,
+            _ if self.gpu_scene.uses(surfaces.special_flags()) => STATE_IMPOSTOR,
+            _ => STATE_FRONTS + STATE_SPECIAL,
+        }
     }
 
     /// One for each slot.
@@ -307,24 +388,26 @@ impl<'a> Culling<'a> {
         surfaces: Surfaces,
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
-        let states = match surfaces.users_variants(self.gpu_scene).iter().map(|it| it.draw_class).max().unwrap_or(0) {
-            classes if classes > 0 || self.gpu_scene.uses(IMPOSTOR) => STATE_USERS + 3 * classes,
-            _ if self.gpu_scene.uses(surfaces.special_flags()) => STATE_IMPOSTOR,
-            _ => STATE_FRONTS + STATE_SPECIAL,
-        };
-        let sorted = sort_sparse(graph, keys, DrawList::first_key(self.gpu_scene, states))?;
+        let states = self.states(surfaces);
+        let meshlet_keys = if self.admission.is_open() { states } else { 0 };
+        let sorted = sort_sparse(graph, keys, DrawList::first_key(self.gpu_scene, states) + meshlet_keys)?;
         Ok(DrawList::of(graph, self.gpu_scene, sorted, states, counters))
     }
 }
 
-/// The bits of a speck's pixel that name the triangle, unless the view has no specks.
+/// The bits of a speck's pixel that name the triangle, which are none if only meshlets are drawn in compute. None if
+/// nothing is.
 fn soft_raster_bits(
     device: &Device,
     gpu_scene: &GpuSceneHandles,
     view: &View,
     settings: &RenderSettings,
 ) -> Option<u32> {
-    let is_wanted = settings.specks.unwrap_or(device.is_software()) && device.has_wide_atomics();
+    let (has_specks, has_meshlets) =
+        (settings.specks.unwrap_or(device.is_software()), gpu_scene.feedback.view_room.meshlets > 0);
+    let is_wanted = (has_specks || has_meshlets && settings.specks.is_none()) && device.has_wide_atomics();
     let fits = gpu_scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !gpu_scene.uses(HAS_MSAA);
-    (is_wanted && fits).then(|| gpu_scene.instance_slots.leading_zeros().min(MOST_TRIANGLE_BITS))
+    // The highest tells a meshlet's pixel.
+    let bits = (gpu_scene.instance_slots.leading_zeros() - u32::from(has_meshlets)).min(MOST_TRIANGLE_BITS);
+    (is_wanted && fits).then_some(if has_specks { bits } else { 0 })
 }

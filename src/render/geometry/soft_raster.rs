@@ -1,24 +1,30 @@
-//! A software rasteriser in compute for the smallest instances, or specks, after Karis and others, "A Deep Dive into
+//! A software rasteriser in compute for the small triangles of meshlets, and for the smallest instances, or specks, after Karis and others, "A Deep Dive into
 //! Nanite Virtualized Geometry", 2021. See `shaders/geometry/soft_raster/records.glsl`.
 
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Dispatch, Faces, Graph, Indirect, Raster};
 
 use super::cull::{Culling, DrawList};
+use super::meshlet::{MeshletDraws, MeshletItems};
 use crate::error::Result;
 use crate::render::shaders::{
-    DrawCommand, IMPOSTOR, SOFT_RASTER_THREADS, STATE_SOFT_RASTER, STATE_SOFT_RASTER_CARD, SoftRasterCards,
-    SoftRasterDraw, SoftRasterList, SoftRasterMerge, View,
+    DrawCommand, EARLY_MESHLET_BITS, IMPOSTOR, LATE_MESHLET_BITS, SOFT_RASTER_THREADS, STATE_SOFT_RASTER,
+    STATE_SOFT_RASTER_CARD, SoftRasterCards, SoftRasterDraw, SoftRasterList, SoftRasterMerge, SoftRasterMeshlets, View,
 };
 
 /// The GPU alone knows how many there are, so a fixed number shares them.
 const MOST_THREADS: u32 = 1 << 14;
+
+/// The most pixels in the box of a meshlet's triangle that is drawn here: on a GPU, and on a CPU, which sets triangles up slowly.
+const MOST_PIXELS: [f32; 2] = [16.0, 256.0];
 
 pub(crate) struct SoftRaster {
     pixels: BufferHandle<UVec2>,
     /// The rectangle around those that the last list drew.
     covered: BufferHandle<u32>,
     triangle_bits: u32,
+    /// Those of the last list's meshlets, or zero if there has been none.
+    phase_bits: u32,
     /// One quad.
     indices: BufferHandle<u32>,
     command: BufferHandle<DrawCommand>,
@@ -32,16 +38,39 @@ impl SoftRaster {
         let command =
             DrawCommand { index_count: 6, instance_count: 1, first_index: 0, vertex_offset: 0, first_instance: 0 };
         let (indices, command) = (graph.upload("quad", 6, [0, 1, 2, 2, 1, 3])?, graph.upload("quad", 1, [command])?);
-        Ok(Self { pixels, covered: graph.buffer("soft raster bounds", 4), triangle_bits, indices, command })
+        Ok(Self {
+            pixels,
+            covered: graph.buffer("soft raster bounds", 4),
+            triangle_bits,
+            phase_bits: 0,
+            indices,
+            command,
+        })
     }
 
     /// Adds those of a list to what is there.
-    pub(crate) fn draw(&mut self, graph: &mut Graph, culling: &Culling<'_>, list: &DrawList) {
+    pub(crate) fn draw(
+        &mut self,
+        graph: &mut Graph,
+        culling: &Culling<'_>,
+        list: &DrawList,
+        meshlets: Option<&mut MeshletItems>,
+    ) {
         let (gpu_scene, view, threads) = (culling.gpu_scene, culling.view, culling.slots.min(MOST_THREADS));
-        let DrawList { sorted, commands, counts: command_counts } = list;
+        let DrawList { sorted, commands, counts: command_counts, .. } = list;
         let list = SoftRasterList { sorted, commands, command_counts, triangle_bits: self.triangle_bits };
         let Self { pixels, covered, .. } = self;
         graph.transfer("soft raster: reset").clear(covered, 0..4);
+        if let Some((triangles, command)) = meshlets.map(|it| it.for_culling(gpu_scene)) {
+            self.phase_bits = if self.phase_bits == 0 { EARLY_MESHLET_BITS } else { LATE_MESHLET_BITS };
+            let most_pixels = std::env::var("PIXELS")
+                .map_or(MOST_PIXELS[usize::from(graph.device().is_software())], |it| it.parse().unwrap());
+            let shader = SoftRasterMeshlets { triangles, pixels, covered, phase_bits: self.phase_bits, most_pixels };
+            graph.compute_indirect("soft raster: meshlets", command, gpu_scene.specialise(shader));
+        }
+        if self.triangle_bits == 0 {
+            return;
+        }
         let shader = SoftRasterDraw { scene: gpu_scene.buffers(), list, pixels, covered, view };
         graph.compute(
             "soft raster: triangles",
@@ -58,17 +87,34 @@ impl SoftRaster {
     }
 
     /// Unless the list had none.
-    pub(super) fn merge(&self, pass: &mut Raster<'_>, culling: &Culling<'_>, list: &DrawList) {
-        let Self { ref pixels, ref covered, triangle_bits, ref indices, command: ref commands } = *self;
+    pub(super) fn merge(
+        &self,
+        pass: &mut Raster<'_>,
+        culling: &Culling<'_>,
+        list: &DrawList,
+        meshlets: Option<&MeshletDraws>,
+    ) {
+        let Self { ref pixels, ref covered, triangle_bits, phase_bits, ref indices, command: ref commands } = *self;
         let (selected_lods, lods, size) = (&culling.selected_lods, culling.gpu_scene.lods(), culling.view.size);
-        pass.shader(SoftRasterMerge { pixels, covered, selected_lods, lods, size, triangle_bits });
-        pass.indirect(Indirect {
-            indices,
-            commands,
-            range: 0..1,
-            counts: &list.counts,
-            count_index: if culling.gpu_scene.uses(IMPOSTOR) { STATE_SOFT_RASTER_CARD } else { STATE_SOFT_RASTER },
-            faces: Faces::Both,
-        });
+        let listed = meshlets.map_or(&list.sorted, |it| &it.listed);
+        pass.shader(culling.gpu_scene.specialise(SoftRasterMerge {
+            pixels,
+            covered,
+            selected_lods,
+            lods,
+            listed,
+            size,
+            triangle_bits,
+            phase_bits,
+        }));
+        let (counts, count_index) = match meshlets {
+            // The second index is a one.
+            Some(_) => (indices, 1),
+            None => (
+                &list.counts,
+                if culling.gpu_scene.uses(IMPOSTOR) { STATE_SOFT_RASTER_CARD } else { STATE_SOFT_RASTER },
+            ),
+        };
+        pass.indirect(Indirect { indices, commands, range: 0..1, counts, count_index, faces: Faces::Both });
     }
 }

@@ -9,6 +9,7 @@ use scoria_vk::{
 use super::cull::{Culling, DrawList, Surfaces};
 use super::hiz;
 use super::material_class::MaterialTiles;
+use super::meshlet::{MeshletDraws, for_meshlets};
 use super::soft_raster::SoftRaster;
 use crate::error::Result;
 use crate::render::gpu_scene::ViewContext;
@@ -43,6 +44,13 @@ pub(crate) struct MediumHandles {
     pub(crate) waters: BufferHandle<[f32; 4]>,
     pub(crate) surface: ImageHandle,
     pub(crate) body: ImageHandle,
+}
+
+/// What one pass rasterises.
+pub(crate) struct Draws {
+    pub(crate) list: DrawList,
+    pub(crate) meshlets: Option<MeshletDraws>,
+    pub(crate) surfaces: Surfaces,
 }
 
 /// What a view has drawn.
@@ -151,88 +159,95 @@ pub(crate) fn draw<'a>(cx: &mut ViewContext<'a>) -> Result<Visible<'a>> {
     culling.soft_raster_bits.take_if(|_| frozen.is_some());
     let mut soft_raster = culling.soft_raster_bits.map(|bits| SoftRaster::new(graph, &view, bits)).transpose()?;
     let (early, mut samples) = (culling.early(graph, counters)?, Targets::new(graph, &view, gpu_scene.uses(HAS_MSAA)));
-    pose::pose(graph, gpu_scene, counters);
     culling.features.after_cull(graph, gpu_scene, view, Some(&culling.history));
-    rasterise(
-        graph,
-        "draw early",
-        &culling,
-        (&early, Surfaces::Opaque, soft_raster.as_mut()),
-        &mut samples,
-        Load::Clear,
-    );
+    let early = prepare(graph, &mut culling, (early, None), soft_raster.as_mut(), counters);
+    rasterise(graph, "draw early", &culling, (&early, soft_raster.as_ref()), &mut samples, Load::Clear);
     let farthest = samples.farthest(graph, &culling);
     let hiz = hiz::build(graph, &farthest);
     let late = culling.settings.culls_occluded().then(|| culling.late(graph, &hiz, counters)).transpose()?;
+    let late = late.map(|it| prepare(graph, &mut culling, (it, Some(&hiz)), soft_raster.as_mut(), counters));
     culling.view = view;
     if frozen.is_some() {
-        rasterise(
-            graph,
-            "draw early",
-            &culling,
-            (&early, Surfaces::Opaque, soft_raster.as_mut()),
-            &mut samples,
-            Load::Clear,
-        );
+        rasterise(graph, "draw early", &culling, (&early, None), &mut samples, Load::Clear);
     }
     if let Some(late) = late {
-        pose::pose(graph, gpu_scene, counters);
-        rasterise(
-            graph,
-            "draw late",
-            &culling,
-            (&late, Surfaces::Opaque, soft_raster.as_mut()),
-            &mut samples,
-            Load::Keep,
-        );
+        rasterise(graph, "draw late", &culling, (&late, soft_raster.as_ref()), &mut samples, Load::Keep);
     }
     let targets = samples.resolved(graph, &culling);
     let tiles = MaterialTiles::classify::<VisibilityShade>(graph, gpu_scene, &samples.visibility);
     Ok(Visible { culling, samples, targets, hiz, tiles })
 }
 
+/// Does in compute what comes before the draws of a phase: the early one, or with its HiZ pyramid the late one.
+fn prepare(
+    graph: &mut Graph,
+    culling: &mut Culling<'_>,
+    (list, hiz): (DrawList, Option<&ImageHandle>),
+    soft_raster: Option<&mut SoftRaster>,
+    counters: &mut BufferHandle<u32>,
+) -> Draws {
+    let gpu_scene = culling.gpu_scene;
+    pose::pose(graph, gpu_scene, counters);
+    let mut items = culling.meshlets(graph, &list, hiz, counters);
+    match soft_raster {
+        Some(soft_raster) => soft_raster.draw(graph, culling, &list, items.as_mut()),
+        None => items.iter_mut().for_each(|it| it.cull_triangles(graph, gpu_scene)),
+    }
+    let meshlets = items.map(|it| culling.admission.draws(graph, gpu_scene, it, list.states()));
+    Draws { list, meshlets, surfaces: Surfaces::Opaque }
+}
+
 pub(crate) fn rasterise(
     graph: &mut Graph,
     name: &'static str,
     culling: &Culling<'_>,
-    (list, surfaces, mut soft_raster): (&DrawList, Surfaces, Option<&mut SoftRaster>),
+    (&Draws { ref list, ref meshlets, surfaces }, soft_raster): (&Draws, Option<&SoftRaster>),
     targets: &mut Targets,
     load: Load,
 ) {
-    let (Culling { gpu_scene, view, .. }, DrawList { sorted, .. }) = (culling, list);
-    soft_raster.iter_mut().for_each(|it| it.draw(graph, culling, list));
+    let (gpu_scene, view) = (culling.gpu_scene, &culling.view);
     let mut pass = graph.raster(name, Some((&mut targets.visibility, load)), Some((&mut targets.depth, load)));
-    let shader = VisibilityRaster {
-        sorted,
-        transforms: &gpu_scene.transforms,
-        selected_lods: &culling.selected_lods,
-        geometry: gpu_scene.geometry(),
-        clip_from_relative: view.clip_from_relative,
-        eye: view.eye,
-    };
-    let draw_faces =
-        |pass: &mut Raster<'_>, first: u32| list.by_faces(gpu_scene, first).for_each(|it| pass.indirect(it));
-    draw_faces(pass.shader(gpu_scene.specialise(shader)), STATE_FRONTS);
-    let tested = if surfaces == Surfaces::Picked { MASKED | BLENDED } else { MASKED };
-    let special = VisibilitySpecial { drawn: culling.drawn(), sorted, tested, peeled: &ImageHandle::NONE };
-    // Only opaque surfaces have several samples.
-    let off = if surfaces == Surfaces::Opaque { 0 } else { HAS_MSAA };
-    if gpu_scene.uses(surfaces.special_flags()) {
-        draw_faces(
-            pass.shader((special, Variant { constant: gpu_scene.flags & !off, code: None })),
-            STATE_FRONTS + STATE_SPECIAL,
-        );
-    }
-    for mut class in surfaces.users_variants(gpu_scene) {
-        class.variant.constant &= !off;
-        pass.shader((special, class.variant));
-        list.of_class(gpu_scene, class.draw_class).for_each(|it| pass.indirect(it));
+    // What was drawn in compute comes first, so that it spares the rest its shading.
+    soft_raster.iter().for_each(|it| it.merge(&mut pass, culling, list, meshlets.as_ref()));
+    for meshlets in [None].into_iter().chain(meshlets.iter().map(Some)) {
+        let sorted = meshlets.map_or(&list.sorted, |it| &it.listed);
+        let variant = |it: Variant| if meshlets.is_some() { for_meshlets(it) } else { it };
+        let draw = |pass: &mut Raster<'_>, (state, faces): (u32, Faces)| {
+            pass.indirect(meshlets.map_or_else(|| list.state(gpu_scene, state, faces), |it| it.state(state, faces)))
+        };
+        let shader = VisibilityRaster {
+            sorted,
+            transforms: &gpu_scene.transforms,
+            selected_lods: &culling.selected_lods,
+            geometry: gpu_scene.geometry(),
+            clip_from_relative: view.clip_from_relative,
+            eye: view.eye,
+            size: view.size,
+        };
+        pass.shader((shader, variant(Variant { constant: gpu_scene.flags, code: None })));
+        DrawList::by_faces(STATE_FRONTS).for_each(|it| draw(&mut pass, it));
+        let tested = if surfaces == Surfaces::Picked { MASKED | BLENDED } else { MASKED };
+        let special = VisibilitySpecial { drawn: culling.drawn(), sorted, tested, peeled: &ImageHandle::NONE };
+        // Only opaque surfaces have several samples.
+        let off = if surfaces == Surfaces::Opaque { 0 } else { HAS_MSAA };
+        if gpu_scene.uses(surfaces.special_flags()) {
+            pass.shader((special, variant(Variant { constant: gpu_scene.flags & !off, code: None })));
+            DrawList::by_faces(STATE_FRONTS + STATE_SPECIAL).for_each(|it| draw(&mut pass, it));
+        }
+        for mut class in surfaces.users_variants(gpu_scene) {
+            class.variant.constant &= !off;
+            pass.shader((special, variant(class.variant)));
+            list.states_of(class.draw_class).for_each(|it| draw(&mut pass, it));
+        }
     }
     if gpu_scene.uses(IMPOSTOR) {
-        pass.shader(gpu_scene.specialise(ImpostorRaster { scene: gpu_scene.buffers(), view: *view, sorted }));
+        pass.shader(gpu_scene.specialise(ImpostorRaster {
+            scene: gpu_scene.buffers(),
+            view: *view,
+            sorted: &list.sorted,
+        }));
         pass.indirect(list.state(gpu_scene, STATE_IMPOSTOR, Faces::Both));
     }
-    soft_raster.iter().for_each(|it| it.merge(&mut pass, culling, list));
 }
 
 /// The occlusion and the vertex light count if the view has their features.

@@ -10,7 +10,7 @@ use scoria_vk::{Buffer, BufferHandle, Graph};
 use super::path_tracer::{BatchScheduler, Traced, Tracer};
 use crate::error::Result;
 use crate::render::common::RenderSettings;
-use crate::render::gpu_scene::{FrameContext, GpuScene, Region};
+use crate::render::gpu_scene::{FrameContext, GpuScene, Region, Residency};
 use crate::render::shaders::{TraceBatch, View};
 
 pub(crate) struct Baker<'a> {
@@ -73,7 +73,7 @@ impl<'a> Baker<'a> {
         loop {
             self.graph.begin()?;
             let FrameContext { graph, gpu_scene, features, .. } =
-                self.gpu_scene.begin_frame(self.graph, self.scene, &[], &settings)?;
+                self.gpu_scene.begin_frame(self.graph, self.scene, &[], &settings, Residency::Whole)?;
             let first_stand_in = gpu_scene.first(Region::StandIns) as usize;
             let keeps = |slot: usize| {
                 slot >= first_stand_in || self.static_geometry.meshes.binary_search_by_key(&slot, |it| it.slot).is_ok()

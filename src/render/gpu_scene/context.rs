@@ -13,6 +13,7 @@ use super::material::Materials;
 use super::mesh::Meshes;
 use super::quads::QuadHandles;
 use super::regions::{Owners, Region, Regions};
+use super::streaming::Feedback;
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{Clock, RenderSettings, RenderView, ViewHistory, new_counters};
@@ -76,6 +77,7 @@ pub(crate) struct FrameContext<'a> {
     pub(crate) gpu_scene: GpuSceneHandles,
     pub(crate) textures: &'a mut Textures,
     pub(crate) features: &'a mut RenderFeatures,
+    pub(crate) feedback: &'a mut Feedback,
     pub(crate) owners: &'a Owners,
     /// By slot, as far as the last light that casts shadows. The others give no light here.
     pub(crate) casting_lights: &'a [Light],

@@ -12,6 +12,7 @@ use super::mesh::MeshHandles;
 use super::quads::QuadHandles;
 use super::regions::{Region, RegionStarts};
 use super::skinning::DeformHandles;
+use super::streaming::FeedbackHandles;
 use crate::render::common::Clock;
 use crate::render::shaders::{self, CLASS_MESH, GpuSceneBuffers, Instance, InstanceTransform, MeshLod};
 
@@ -31,6 +32,7 @@ pub(crate) struct GpuSceneHandles {
     pub(crate) deformations: DeformHandles,
     pub(crate) meshes: MeshHandles,
     pub(crate) materials: MaterialHandles,
+    pub(crate) feedback: FeedbackHandles,
     pub(crate) lights: BufferHandle<shaders::Light>,
     pub(crate) instance_slots: u32,
     /// At most so many instances are blended or faded, and so many are glass.

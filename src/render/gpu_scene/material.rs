@@ -7,18 +7,22 @@ use bytemuck::Zeroable;
 use glam::{Affine2, UVec2, Vec2, Vec3};
 use half::f16;
 use rustc_hash::{FxHashMap, FxHashSet};
-use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter, Texture, Watcher, Wrap};
+use scoria_engine::{AlphaMode, Handle, Map, MapKind, Material, Parameter, Watcher, With, Wrap};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::custom::{Binding, Customs};
+use super::streaming::Allowance;
 use super::tally::InstanceTally;
 use super::texture::Textures;
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Resident, Table};
-use crate::render::shaders::{self, MESH_ROLES, NONE, ROLE_FADED, ROLE_QUAD, SHAPE_FLAT};
+use crate::render::shaders::{self, MESH_ROLES, NONE, ROLE_FADED, ROLE_QUAD, SHAPE_FLAT, TEXEL_BINS};
 
 /// Beside a material's possible roles.
 const ON_DECALS: u32 = 1 << 31;
+const ON_TERRAINS: u32 = 1 << 30;
+/// How many pixels are taken to need all of a map whose pixels are not counted.
+const UNCOUNTED_PIXELS: f32 = 20_000.0;
 
 pub(crate) struct Materials {
     resident: Resident<Material, GpuMaterial>,
@@ -30,8 +34,9 @@ pub(crate) struct Materials {
     pub(super) customs: Customs,
     pub(super) flags: FlagCounts,
     pub(crate) tally: InstanceTally,
-    /// Of the textures that are drawn by their cutouts, and so are not resident themselves.
+    /// Of the textures of maps, which are not resident themselves while they are blank or another form is drawn.
     originals: Watcher,
+    is_compressed: bool,
     stamps: u32,
 }
 
@@ -40,8 +45,8 @@ struct Values {
     slot: usize,
     /// The one that the GPU has, which keeps alive the textures and the shader that its record names.
     shown: Material,
-    /// Its base colour map as that is drawn, if its alpha counts: see [`Texture::cutout`].
-    cutout: Option<Map>,
+    /// Its maps as they are drawn: see [`Map::drawn_texture`].
+    drawn: Vec<(MapKind, Map)>,
     /// An edit, which waits until its shader's programs are ready.
     next: Option<Material>,
     /// If its maps have moved in this frame: from a UV to that which showed the same texel before.
@@ -55,6 +60,15 @@ struct GpuMaterial {
     maps: Range<usize>,
     parameters: Range<usize>,
     flags: u32,
+    streamed: Vec<StreamedMap>,
+    /// Whether its pixels are counted. They are not where it is seen through, or lies on another surface.
+    is_counted: bool,
+}
+
+struct StreamedMap {
+    texture: u64,
+    /// The logarithm of how many of its texels lie across a unit of the first UVs. None if it is not read by those.
+    density: Option<f32>,
 }
 
 pub(crate) struct MaterialHandles {
@@ -80,12 +94,19 @@ impl Materials {
             flags: FlagCounts::default(),
             tally: InstanceTally::default(),
             originals: Watcher::default(),
+            is_compressed: true,
             stamps: 0,
         })
     }
 
+    /// One more than the highest.
+    pub(super) fn slots(&self) -> usize {
+        self.resident.slots()
+    }
+
+    /// For a surface that has no UVs of its own, as a terrain.
     pub(crate) fn slot(&mut self, material: &Handle<Material>) -> u32 {
-        self.mesh_slot(material, NONE)
+        self.slot_for(material, MESH_ROLES | ON_TERRAINS)
     }
 
     /// For an instance with this tint. One that has any may fade.
@@ -142,8 +163,8 @@ impl Materials {
         let mut shown: FxHashMap<usize, Material> =
             old.into_iter().map(|it| self.release(it)).map(|it| (it.slot, it.shown)).collect();
         let values = |(slot, handle): (usize, Handle<Material>)| match (shown.remove(&slot), handle.read().clone()) {
-            (Some(shown), next) => Values { slot, shown, cutout: None, next: Some(next), scroll: None },
-            (None, shown) => Values { slot, shown, cutout: None, next: None, scroll: None },
+            (Some(shown), next) => Values { slot, shown, drawn: Vec::new(), next: Some(next), scroll: None },
+            (None, shown) => Values { slot, shown, drawn: Vec::new(), next: None, scroll: None },
         };
         let edited = edited.into_iter().map(values).collect();
         shown.into_keys().for_each(|dropped| self.possible_roles[dropped] = 0);
@@ -151,8 +172,17 @@ impl Materials {
     }
 
     /// Also updates `textures`. A material is written again when it, its shader or one of its textures changes.
-    pub(crate) fn update(&mut self, graph: &mut Graph, textures: &mut Textures) -> Result<MaterialHandles> {
+    pub(crate) fn update(
+        &mut self,
+        graph: &mut Graph,
+        textures: &mut Textures,
+        allowance: Allowance,
+        is_compressed: bool,
+    ) -> Result<MaterialHandles> {
         let mut stale = self.take_edited();
+        if std::mem::replace(&mut self.is_compressed, is_compressed) != is_compressed {
+            stale.extend(self.take_those(|_| true));
+        }
         for Values { slot, shown, next, .. } in &stale {
             let newest = next.as_ref().unwrap_or(shown);
             if let Some(custom) = &newest.custom {
@@ -161,16 +191,18 @@ impl Materials {
         }
         let compiled = self.customs.update(graph);
         stale.extend(self.take_those_that_need([compiled, self.originals.take()].concat()));
-        for Values { slot, shown, cutout, next, scroll } in &mut stale {
+        for Values { slot, shown, drawn, next, scroll } in &mut stale {
             if let Some(next) = next.take_if(|it| !self.customs.is_pending(it, self.roles(*slot, it))) {
                 *scroll = scrolled(shown, &next);
                 *shown = next;
             }
             let binding = self.customs.binding(shown, self.roles(*slot, shown));
-            *cutout = self.cutout(*slot, shown);
-            images((shown, cutout), &binding).for_each(|map| textures.require(&map.texture));
+            *drawn = self.drawn_maps(*slot, shown);
+            let loaded = drawn.iter().filter(|it| it.1.texture.read().size() != [0; 2]);
+            loaded.for_each(|it| textures.require_streamed(&it.1.texture));
+            shader_images(&binding).for_each(|map| textures.require(&map.texture));
         }
-        stale.extend(self.take_those_that_need(textures.update(graph)?));
+        stale.extend(self.take_those_that_need(textures.update(graph, allowance)?));
 
         let (first_stamp, any_scrolls) = (self.stamps.wrapping_add(1), stale.iter().any(|it| it.scroll.is_some()));
         let records: Vec<_> = stale
@@ -187,13 +219,29 @@ impl Materials {
         })
     }
 
-    fn cutout(&self, slot: usize, material: &Material) -> Option<Map> {
+    fn drawn_maps(&self, slot: usize, material: &Material) -> Vec<(MapKind, Map)> {
         let is_cut_out = material.is_cut_out() || self.possible_roles[slot] & ON_DECALS != 0;
-        let mut map = material.maps.get(&MapKind::BaseColor).filter(|_| is_cut_out)?.clone();
-        self.originals.watch(&map.texture);
-        let texture = Texture::cutout(&map.texture.read())?.clone();
-        map.texture = texture;
-        Some(map)
+        let drawn = |(&kind, map): (&MapKind, &Map)| {
+            self.originals.watch(&map.texture);
+            (kind, map.clone().with(|it| it.texture = map.drawn_texture(kind, is_cut_out, self.is_compressed)))
+        };
+        material.maps.iter().map(drawn).collect()
+    }
+
+    /// Tells textures which of their levels the pixels of a frame needed. See `shaders/gpu_scene/streaming/requests.glsl`.
+    pub(super) fn want_mips(&self, histogram: &[u32], textures: &mut Textures) {
+        let histogram = histogram.as_chunks::<{ TEXEL_BINS as usize }>().0;
+        for (slot, it) in self.resident.copies() {
+            let bins = histogram.get(slot).into_iter().flatten().zip(0..).filter(|it| *it.0 > 0);
+            for map in it.streamed.iter().filter(|_| !it.is_counted || bins.clone().next().is_some()) {
+                let Some(stream) = textures.stream(map.texture) else { continue };
+                (!it.is_counted).then(|| stream.want(0, UNCOUNTED_PIXELS));
+                for (&pixels, bin) in bins.clone() {
+                    let density = map.density.filter(|_| bin + 1 < TEXEL_BINS);
+                    stream.want(density.map_or(0, |it| (it - bin as f32) as usize), pixels as f32);
+                }
+            }
+        }
     }
 
     fn take_those_that_need(&mut self, assets: Vec<u64>) -> Vec<Values> {
@@ -201,8 +249,11 @@ impl Materials {
             return Vec::new();
         }
         let assets: FxHashSet<u64> = assets.into_iter().collect();
-        let taken = self.resident.take_copies(|it| it.needs.iter().any(|id| assets.contains(id)));
-        taken.into_iter().map(|(_, it)| self.release(it)).collect()
+        self.take_those(|it| it.needs.iter().any(|id| assets.contains(id)))
+    }
+
+    fn take_those(&mut self, test: impl Fn(&GpuMaterial) -> bool) -> Vec<Values> {
+        self.resident.take_copies(test).into_iter().map(|(_, it)| self.release(it)).collect()
     }
 
     fn release(&mut self, old: GpuMaterial) -> Values {
@@ -213,15 +264,20 @@ impl Materials {
     }
 
     fn hold(&mut self, mut values: Values, device: &Device, textures: &mut Textures) -> Result<shaders::Material> {
-        let (slot, material, drawn) = (values.slot, &values.shown, (&values.shown, &values.cutout));
+        // What is drawn into has no other form.
+        let originals = values.drawn.iter_mut().zip(values.shown.maps.values());
+        originals.filter(|it| textures.is_canvas(&it.1.texture)).for_each(|(drawn, own)| drawn.1.clone_from(own));
+        let (slot, material, drawn, mut streamed) = (values.slot, &values.shown, &values.drawn, Vec::new());
         let (mut record, mut maps, mut numbers) = (factors(material), Vec::new(), Vec::new());
-        for (kind, map) in own_maps(drawn) {
+        for &(kind, ref map) in drawn {
             let held = textures.record(device, map)?;
             record.flags |= if held.is_none() { shaders::INCOMPLETE } else { 0 };
             if let Some(mut held) = held.filter(|it| it.shape == SHAPE_FLAT) {
                 record.flags |= shaders::MAPPED;
                 record.map_mask |= 1 << kind as u32;
-                if let Some(table) = minified(material, kind, map, textures) {
+                let first = textures.stream(map.texture.id()).map(|it| it.first);
+                streamed.extend(first.map(|_| StreamedMap::new(map)));
+                if let Some(table) = minified(material, (kind, map), first.unwrap_or(0), textures) {
                     held.minified = numbers.len() as u32;
                     numbers.extend(table);
                 }
@@ -254,40 +310,46 @@ impl Materials {
         }
         self.stamps = self.stamps.wrapping_add(1);
         record.stamp = self.stamps;
-        record.flags |=
-            if images(drawn, &binding).any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
+        let images = || drawn.iter().map(|it| &it.1).chain(shader_images(&binding));
+        record.flags |= if images().any(|it| textures.is_canvas(&it.texture)) { shaders::LIVE } else { 0 };
         let flags = record.flags;
         self.tally.set_flags(slot, flags);
         self.flags.add(flags);
-        let needs = images(drawn, &binding)
-            .chain(material.maps.get(&MapKind::BaseColor))
+        let needs = images()
+            .chain(material.maps.values())
             .map(|map| map.texture.id())
             .chain([material].into_iter().chain(&values.next).flat_map(|it| &it.custom).map(|it| it.shader().id()))
             .collect();
-        *self.resident.copy(slot) = Some(GpuMaterial { values, needs, maps, parameters, flags });
+        let is_counted = flags & (shaders::MASKED | shaders::BLENDED | shaders::TRANSMISSION) == 0
+            && self.possible_roles[slot] & !MESH_ROLES == 0;
+        *self.resident.copy(slot) = Some(GpuMaterial { values, needs, maps, parameters, flags, streamed, is_counted });
         Ok(record)
     }
 }
 
-/// A material, and the cutout of its base colour map.
-type Drawn<'a> = (&'a Material, &'a Option<Map>);
-
-fn own_maps((material, cutout): Drawn<'_>) -> impl Iterator<Item = (MapKind, &Map)> {
-    material
-        .maps
-        .iter()
-        .map(|(&kind, map)| (kind, cutout.as_ref().filter(|_| kind == MapKind::BaseColor).unwrap_or(map)))
+impl StreamedMap {
+    fn new(map: &Map) -> Self {
+        let size = UVec2::from(map.texture.read().size()).as_vec2();
+        let texels = (map.transform.x_axis * size).length().min((map.transform.y_axis * size).length());
+        Self {
+            texture: map.texture.id(),
+            density: (map.uv_set == 0 && map.sampler.mips.is_some()).then(|| texels.log2()),
+        }
+    }
 }
 
-fn images<'a>(drawn: Drawn<'a>, binding: &'a Binding) -> impl Iterator<Item = &'a Map> {
+fn shader_images(binding: &Binding) -> impl Iterator<Item = &Map> {
     let values = if let Binding::Shader { values, .. } = binding { values.as_slice() } else { &[] };
-    own_maps(drawn)
-        .map(|it| it.1)
-        .chain(values.iter().filter_map(|it| if let Parameter::Image(map) = it { Some(map) } else { None }))
+    values.iter().filter_map(|it| if let Parameter::Image(map) = it { Some(map) } else { None })
 }
 
-/// See `shaders/shading/minified.glsl`.
-fn minified(material: &Material, kind: MapKind, map: &Map, textures: &mut Textures) -> Option<Vec<u32>> {
+/// From the first level that is there. See `shaders/shading/minified.glsl`.
+fn minified(
+    material: &Material,
+    (kind, map): (MapKind, &Map),
+    first: usize,
+    textures: &mut Textures,
+) -> Option<Vec<u32>> {
     let (levels, scale): (Vec<Vec2>, f32) = match (kind, material.alpha_mode) {
         (MapKind::BaseColor, AlphaMode::Mask(cutoff)) if cutoff > 0.0 && cutoff <= material.alpha => {
             (textures.mip_samples(map)?.coverage(cutoff / material.alpha).collect(), 1.0)
@@ -299,7 +361,11 @@ fn minified(material: &Material, kind: MapKind, map: &Map, textures: &mut Textur
         _ => return None,
     };
     let pack = |it: Vec2| bytemuck::cast([it.x * scale, it.y].map(f16::from_f32));
-    Some((0..shaders::MINIFIED_LEVELS as usize).map(|level| pack(levels[level.min(levels.len() - 1)])).collect())
+    Some(
+        (0..shaders::MINIFIED_LEVELS as usize)
+            .map(|level| pack(levels[(first + level).min(levels.len() - 1)]))
+            .collect(),
+    )
 }
 
 /// By its first map, which is the one that shows most.

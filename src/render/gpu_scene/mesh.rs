@@ -1,4 +1,5 @@
 //! Meshes on the GPU. All share one buffer of words, in which each has one range: its streams, one after another.
+//! A paged mesh has a range for each page that is [streamed](super::streaming) in.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -6,12 +7,13 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
-use scoria_engine::{Aabb, Deformable, Handle, Lod, Mesh, Topology};
+use scoria_engine::{Aabb, Deformable, Handle, Lod, Mesh, Topology, pack_direction, pack_tangent};
 use scoria_vk::{BufferHandle, Device, Graph};
 
+use super::streaming::{Allowance, PageTables, Pages};
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Ranges, Resident, Room, Table};
-use crate::render::shaders::{self, MORPH_WORDS, MeshLod, NONE, THIN, UNLIT};
+use crate::render::shaders::{self, MORPH_WORDS, MeshLod, NONE, PAGED, SHORT_UVS, THIN, UNLIT};
 
 pub(crate) struct Meshes {
     resident: Resident<Mesh, GpuMesh>,
@@ -19,6 +21,7 @@ pub(crate) struct Meshes {
     pub(crate) lods: Heap<MeshLod>,
     geometry: Table<u32>,
     pub(crate) ranges: Ranges,
+    pub(super) pages: Pages,
     /// The records and the streams that the next update writes.
     pub(crate) written: Vec<(usize, shaders::Mesh)>,
     uploads: Vec<(BufferHandle<u32>, usize)>,
@@ -36,6 +39,8 @@ pub(crate) struct Meshes {
 struct GpuMesh {
     geometry: Range<usize>,
     lods: Range<usize>,
+    /// The ids of its pages and of its groups of meshlets.
+    pages: [Range<usize>; 2],
     layout: Layout,
 }
 
@@ -57,6 +62,8 @@ pub(crate) struct Layout {
 pub(crate) struct MeshHandles {
     pub(crate) records: BufferHandle<shaders::Mesh>,
     pub(crate) lods: BufferHandle<MeshLod>,
+    pub(crate) groups: BufferHandle<shaders::MeshletGroup>,
+    pub(crate) meshlets: BufferHandle<shaders::Meshlet>,
     pub(crate) first_extrusion: u32,
     pub(crate) first_chunk: u32,
     pub(super) lod_slots: usize,
@@ -73,6 +80,7 @@ impl Meshes {
             lods: Heap::new(device, "levels of detail")?,
             geometry: Table::new(device, "geometry")?,
             ranges: Ranges::of::<u32>(),
+            pages: Pages::new(device)?,
             written: Vec::new(),
             uploads: Vec::new(),
             flags: FlagCounts::default(),
@@ -115,39 +123,83 @@ impl Meshes {
         self.resident.copy(slot as usize / 2).as_ref().map(|it| &it.layout)
     }
 
-    /// Finds room for the meshes that are new or were edited, and returns their slots in order.
-    pub(super) fn load(&mut self, graph: &mut Graph) -> Result<Vec<u32>> {
+    /// Finds room for the meshes that are new or were edited, and returns their slots in order. Pages that have been fetched
+    /// arrive too.
+    pub(super) fn load(&mut self, graph: &mut Graph, allowance: Allowance) -> Result<Vec<u32>> {
         let stale = self.resident.take_stale(|old| {
             self.ranges.free(old.geometry);
             self.lods.ranges.free(old.lods);
+            self.pages.remove(old.pages, &mut self.ranges);
             self.flags.remove(old.layout.record.flags);
         });
-
         for (slot, mesh) in &stale {
-            let (is_edited, mesh) = (mesh.revision() > 0, mesh.read());
+            let (is_edited, mesh) = (mesh.revision() > 0, mesh.snapshot());
             self.edited_bounds =
                 mesh.bounds().filter(|_| is_edited).into_iter().chain(self.edited_bounds).reduce(Aabb::union);
-            let mesh = if mesh.topology() == Topology::Triangles {
-                Cow::Borrowed(&*mesh)
-            } else {
-                Cow::Owned(mesh.to_quads())
-            };
-            let chain = mesh.provoking_levels();
-            let len = lay_out(&mesh, &chain, 0).2;
-            let geometry = self.take(len)?;
-            let (mut layout, lods, _) = lay_out(&mesh, &chain, geometry.start);
-            let lods = self.lods.insert(lods)?;
-            (layout.record.lods, layout.record.stamp) = (lods.start as u32, self.stamp());
+            let mut new =
+                if mesh.is_paged() { self.add_paged(graph, *slot, mesh)? } else { self.add_whole(graph, &mesh)? };
+            let record = &mut new.layout.record;
+            (record.lods, record.stamp) = (new.lods.start as u32, self.stamp());
             if let Some((_, flags, number)) = self.marks.extract_if(.., |it| it.0 as usize == 2 * slot).next() {
-                (layout.record.flags, layout.record.colors) = (flags, number);
+                (record.flags, record.colors) = (flags, number);
             }
-            self.written.push((2 * slot, layout.record));
-            let words = words(&mesh, &chain, layout.record.first_vertex, len);
-            self.uploads.push((graph.upload_bulk("mesh", &words)?, geometry.start));
-            self.flags.add(layout.record.flags);
-            *self.resident.copy(*slot) = Some(GpuMesh { geometry, lods, layout });
+            self.written.push((2 * slot, *record));
+            self.flags.add(record.flags);
+            *self.resident.copy(*slot) = Some(new);
         }
-        Ok(stale.iter().map(|it| 2 * it.0 as u32).collect())
+        let loaded: Vec<u32> = stale.iter().map(|it| 2 * it.0 as u32).collect();
+        let tables = &mut PageTables { graph, words: &mut self.ranges, uploads: &mut self.uploads };
+        for slot in self
+            .pages
+            .update(allowance, tables)?
+            .into_iter()
+            .filter(|&it| loaded.binary_search(&(2 * it as u32)).is_err())
+        {
+            let record = &mut self.resident.copy(slot).as_mut().expect("it has pages").layout.record;
+            record.detail_stamp = record.detail_stamp.wrapping_add(1);
+            self.written.push((2 * slot, *record));
+        }
+        self.pages.write_records(&mut self.lods);
+        self.expect(self.pages.coming_bytes() as usize);
+        Ok(loaded)
+    }
+
+    fn add_whole(&mut self, graph: &mut Graph, own: &Mesh) -> Result<GpuMesh> {
+        let mesh = if own.topology() == Topology::Triangles { Cow::Borrowed(own) } else { Cow::Owned(own.to_quads()) };
+        let chain = mesh.provoking_levels();
+        let len = lay_out(&mesh, &chain, 0).2;
+        let geometry = self.take(len)?;
+        let (layout, lods, _) = lay_out(&mesh, &chain, geometry.start);
+        let words = words(&mesh, &chain, layout.record.first_vertex, len);
+        self.uploads.push((graph.upload_bulk("mesh", &words)?, geometry.start));
+        own.release();
+        Ok(GpuMesh { geometry, lods: self.lods.insert(lods)?, pages: [0..0, 0..0], layout })
+    }
+
+    fn add_paged(&mut self, graph: &mut Graph, slot: usize, mesh: Arc<Mesh>) -> Result<GpuMesh> {
+        let (vertex, levels) = mesh.pages().map(|it| (it.layout, it.levels.len())).expect("it is paged");
+        let (lods, bare) = (self.lods.ranges.take(levels)?, bare_record(&mesh));
+        let tables = &mut PageTables { graph, words: &mut self.ranges, uploads: &mut self.uploads };
+        let pages = self.pages.add(mesh, slot, lods.start, tables)?;
+        let record = shaders::Mesh {
+            flags: PAGED | if vertex.uv_words == 1 && vertex.uvs != NONE { SHORT_UVS } else { 0 },
+            lod_count: levels as u32,
+            normals: vertex.normal,
+            tangents: vertex.tangent,
+            uvs: vertex.uvs,
+            colors: vertex.color,
+            vertex_step: vertex.vertex_step(),
+            groups: pages[1].start as u32,
+            group_count: pages[1].len() as u32,
+            ..bare
+        };
+        let layout =
+            Layout { record, influences: NONE, width: 0, morphs: NONE, joints: 0, targets: 0, is_painted: false };
+        Ok(GpuMesh { geometry: 0..0, lods, pages, layout })
+    }
+
+    pub(super) fn plan_pages(&mut self, requests: &[u32]) {
+        self.pages.plan(requests, &mut self.ranges);
     }
 
     /// Words of any other kind, three at a time.
@@ -183,10 +235,23 @@ impl Meshes {
             first_extrusion: first_extrusion as u32,
             first_chunk: first_chunk as u32,
             lods: self.lods.update(graph)?,
+            groups: self.pages.groups.update(graph)?,
+            meshlets: self.pages.meshlets.update(graph)?,
             lod_slots: self.lods.ranges.end(),
             edited_bounds: self.edited_bounds,
             geometry,
         })
+    }
+}
+
+/// Without flags, levels or streams.
+fn bare_record(mesh: &Mesh) -> shaders::Mesh {
+    shaders::Mesh {
+        centre: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.centre()),
+        half_size: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.half_size()),
+        scale: 1.0,
+        uv_sets: mesh.uv_sets().len() as u32,
+        ..bytemuck::Zeroable::zeroed()
     }
 }
 
@@ -204,29 +269,26 @@ fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec
         vertices: stream(table.len()),
         vertex_count: table.iter().max().map_or(0, |last| last + 1),
         error: lod.error,
+        page: NONE,
+        meshlets: 0,
     };
     let lods: Vec<MeshLod> = chain.iter().map(level).collect();
     let mut optional = |words: usize| if words == 0 { NONE } else { stream(words) };
     let record = shaders::Mesh {
-        centre: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.centre()),
-        half_size: mesh.bounds().map_or(Vec3::ZERO, |bounds| bounds.half_size()),
         flags: match mesh.topology() {
             Topology::Triangles => 0,
             _ if mesh.normals().is_empty() => THIN | UNLIT,
             _ => THIN,
         },
-        stamp: 0,
-        lods: 0,
         lod_count: lods.len() as u32,
-        scale: 1.0,
         vertex_count: vertices as u32,
         first_vertex: positions / 3,
-        uv_sets: mesh.uv_sets().len() as u32,
         positions,
         normals: optional(mesh.normals().len()),
         tangents: optional(mesh.tangents().len()),
         uvs: optional(2 * vertices * mesh.uv_sets().len()),
         colors: optional(2 * mesh.colors().len()),
+        ..bare_record(mesh)
     };
     let Deformable { influences, joints, morphs, paints, .. } = mesh.deformable();
     let morph_words =
@@ -249,7 +311,6 @@ fn lay_out(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], start: usize) -> (Layout, Vec
 }
 
 fn words(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], first_vertex: u32, len: usize) -> Vec<u32> {
-    let tangent = |tangent: &Vec4| pack_direction(tangent.truncate()) & !1 | u32::from(tangent.w < 0.0);
     let color = |color: &Vec4| bytemuck::cast::<_, [u32; 2]>(color.to_array().map(f16::from_f32));
     let mut words = Vec::with_capacity(len);
     words.extend_from_slice(bytemuck::cast_slice(mesh.positions()));
@@ -258,7 +319,7 @@ fn words(mesh: &Mesh, chain: &[(Lod, Vec<u32>)], first_vertex: u32, len: usize) 
         words.extend(table.iter().map(|it| first_vertex + it));
     }
     words.extend(mesh.normals().iter().map(|&normal| pack_direction(normal)));
-    words.extend(mesh.tangents().iter().map(tangent));
+    words.extend(mesh.tangents().iter().copied().map(pack_tangent));
     mesh.uv_sets().for_each(|it| words.extend_from_slice(bytemuck::cast_slice::<Vec2, u32>(it)));
     mesh.colors().iter().for_each(|it| words.extend(color(it)));
     words.extend(mesh.deformable().influences.iter().map(|&it| bytemuck::cast::<_, u32>(it)));
@@ -282,12 +343,4 @@ fn add_morphs(mesh: &Mesh, words: &mut Vec<u32>) {
         let directions = [normal, tangent].map(|it| it.to_array().map(f16::from_f32));
         words.extend_from_slice([bytemuck::cast::<_, [u32; 3]>(position), bytemuck::cast(directions)].as_flattened());
     }
-}
-
-/// Projects onto an octahedron and folds its lower half out over a square. The inverse is in `gpu_scene/records.glsl`.
-pub(crate) fn pack_direction(direction: Vec3) -> u32 {
-    let point = direction / direction.abs().element_sum();
-    let flat = point.truncate();
-    let square = if point.z >= 0.0 { flat } else { (1.0 - Vec2::new(flat.y, flat.x).abs()).copysign(flat) };
-    bytemuck::cast((square * 32767.0).round().to_array().map(|side| side as i16))
 }

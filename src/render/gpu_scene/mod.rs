@@ -11,6 +11,7 @@ mod mesh;
 mod quads;
 mod regions;
 pub(crate) mod skinning;
+mod streaming;
 mod swaps;
 mod tally;
 mod texture;
@@ -28,13 +29,15 @@ pub(crate) use handles::GpuSceneHandles;
 pub(crate) use instance_group::InstanceGroups;
 use light::Lights;
 pub(crate) use material::Materials;
-pub(crate) use mesh::{Meshes, pack_direction};
+pub(crate) use mesh::Meshes;
 pub(crate) use quads::QuadHandles;
 use regions::Regions;
 pub(crate) use regions::{Owners, Region};
 use scoria_engine::{AntiAliasing, Impostor, Light, MeshInstance, Scene, SceneReader, Tint, Upload};
 use scoria_vk::{Device, Graph, SamplerAddressMode, SamplerDesc};
 use skinning::Deformations;
+use streaming::{Allowance, Feedback};
+pub(crate) use streaming::{MeshletRoom, Residency};
 use swaps::PendingSwaps;
 pub(crate) use texture::Textures;
 use tint::Tints;
@@ -61,6 +64,7 @@ pub(crate) struct GpuScene {
     swaps: PendingSwaps,
     textures: Textures,
     tints: Tints,
+    feedback: Feedback,
     clock: Clock,
     instance_count: usize,
 }
@@ -85,6 +89,7 @@ impl GpuScene {
             swaps: PendingSwaps::default(),
             textures: Textures::new(),
             tints: Tints::new(device)?,
+            feedback: Feedback::new(device),
             clock: Clock::default(),
             instance_count: 0,
             reader,
@@ -96,7 +101,7 @@ impl GpuScene {
         for upload in uploads {
             match upload {
                 Upload::Mesh(mesh) => _ = self.meshes.slot(mesh),
-                Upload::Texture(texture) => self.textures.require(texture),
+                Upload::Texture(texture) => self.textures.require_streamed(texture),
                 Upload::Part(texture, bytes) => self.textures.begin(texture, *bytes),
                 Upload::Room(bytes) => self.meshes.expect(*bytes),
             }
@@ -110,6 +115,7 @@ impl GpuScene {
         scene: &'a mut Scene,
         cameras: &'a [RenderView],
         settings: &'a RenderSettings,
+        residency: Residency,
     ) -> Result<FrameContext<'a>> {
         if settings.time_passes {
             graph.time_passes();
@@ -118,7 +124,9 @@ impl GpuScene {
         cameras.iter().filter_map(|it| it.viewport.target.as_ref()).for_each(|it| self.textures.require_canvas(it));
         let wants_motion = settings.debug_view == DebugView::Motion
             || cameras.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal);
-        let gpu_scene = self.update(graph, scene, wants_motion)?;
+        // The frame before last is done by now.
+        self.feedback.read(1, (&mut self.meshes, &self.materials, &mut self.textures))?;
+        let gpu_scene = self.update(graph, scene, (settings, residency), wants_motion)?;
         let mut frame = FrameContext {
             counters: new_counters(graph),
             sampler_index: graph.device().sampler(SamplerDesc::smooth([SamplerAddressMode::CLAMP_TO_EDGE; 2]))?,
@@ -129,20 +137,39 @@ impl GpuScene {
             gpu_scene,
             textures: &mut self.textures,
             features: &mut self.features,
+            feedback: &mut self.feedback,
             owners: &self.owners,
             casting_lights: &self.lights.casting,
         };
         RenderFeatures::lend_each(&mut frame, |it| it.features, |it, frame| it.prepare(frame)).map(|()| frame)
     }
 
+    /// Waits for what all frames so far needed, and sends for it. Returns whether any lacked room for its meshlets.
+    pub(crate) fn read_feedback(&mut self) -> Result<bool> {
+        self.feedback.read(0, (&mut self.meshes, &self.materials, &mut self.textures))
+    }
+
+    /// Those that streaming has yet to bring.
+    pub(crate) fn coming_bytes(&self) -> u64 {
+        self.textures.bytes()[1] + self.meshes.pages.coming_bytes()
+    }
+
     pub(crate) fn report(&self, counters: &[u32], stats: &mut Stats) {
         (stats.instances_total, stats.lights_total) = (self.instance_count, self.lights.count);
+        (stats.texture_bytes, stats.geometry_bytes) = (self.textures.bytes()[0], 4 * self.meshes.ranges.taken as u64);
+        stats.streaming_bytes = self.coming_bytes();
         stats.vertices_deformed = counters[VERTICES_DEFORMED] as usize;
         self.features.iter().for_each(|it| it.report(counters, stats));
     }
 
     /// Adds the passes that bring the tables up to date, and the textures that were required.
-    fn update(&mut self, graph: &mut Graph, scene: &mut Scene, wants_motion: bool) -> Result<GpuSceneHandles> {
+    fn update(
+        &mut self,
+        graph: &mut Graph,
+        scene: &mut Scene,
+        (settings, residency): (&RenderSettings, Residency),
+        wants_motion: bool,
+    ) -> Result<GpuSceneHandles> {
         let _span = tracing::info_span!("upload changes").entered();
         self.clock.advance(scene.time().elapsed);
         self.regions.begin_frame();
@@ -211,12 +238,13 @@ impl GpuScene {
         });
         let instance_table = self.instances.update(graph, slots, count, records)?;
         scatter(graph, &instance_table, stale.len(), stale.clone().map(|it| (it, no_instance())))?;
-        let loaded = self.meshes.load(graph)?;
+        let [for_textures, for_meshes] = Allowance::both(graph.device(), settings, residency);
+        let loaded = self.meshes.load(graph, for_meshes)?;
         let has_new_shapes = !self.meshes.written.is_empty() || !stale.is_empty() || has_moved;
         let deformations = self.deformations.update(graph, (instances, skin_poses), &mut self.meshes, &loaded)?;
         let [extrusions, chunks] = [Region::Extrusions, Region::Chunks].map(|it| self.regions.len(it));
         let meshes = self.meshes.update(graph, [deformations.slots as usize, extrusions, chunks])?;
-        let materials = self.materials.update(graph, &mut self.textures)?;
+        let materials = self.materials.update(graph, &mut self.textures, for_textures, settings.texture_compression)?;
         let swapped = self.swaps.take_ready(instances.slots(), &mut self.materials);
         swapped.iter().for_each(|(slot, record)| self.materials.tally.set(*slot, Some(record)));
         scatter(graph, &instance_table, swapped.len(), swapped.into_iter())?;
@@ -235,6 +263,12 @@ impl GpuScene {
             is_changed_widely: has_new_shapes || materials.is_written || tints.is_written,
             transforms: self.transforms.update(graph, slots, count, moved.map(placed))?,
             instance_groups: self.instance_groups.fit(graph, instances.slots(), first_copy..slots)?,
+            feedback: self.feedback.handles(
+                graph,
+                (&self.meshes, &self.materials, &self.textures),
+                deformations.records.cast(),
+                residency,
+            ),
             instances: instance_table,
             previous_transforms,
             rigid_motions: None,

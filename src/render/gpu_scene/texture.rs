@@ -5,16 +5,16 @@ use std::ops::Range;
 
 use bytemuck::Zeroable;
 use glam::UVec2;
+use rustc_hash::FxHashSet;
 use scoria_engine::{Filter, Handle, Map, MipSamples, Parameter, Sampler, Shape, Texture, Wrap};
 use scoria_vk::{
     BAND_ROWS, Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
 };
 
+use super::streaming::{Allowance, MipStream, Residency, plan_mips};
 use crate::error::{Error, Result};
 use crate::render::common::Resident;
 use crate::render::shaders;
-
-const ANISOTROPY: u32 = 8;
 
 pub(crate) struct Textures {
     /// Blank ones have no copy.
@@ -22,6 +22,16 @@ pub(crate) struct Textures {
     /// The ids of those that this frame draws into.
     canvases: Vec<u64>,
     parts: Vec<Part>,
+    /// The ids of those that materials alone have asked for since the last update, and of those that others have.
+    for_materials: FxHashSet<u64>,
+    for_others: FxHashSet<u64>,
+    allowance: Allowance,
+    /// In bytes, if all were whole.
+    content: u64,
+    has_streams: bool,
+    /// Whether any has an image to come, or may have to get one.
+    is_unsettled: bool,
+    plans: u64,
 }
 
 /// A texture that arrives over several frames.
@@ -40,16 +50,49 @@ struct GpuTexture {
     is_canvas: bool,
     /// Once a material has needed them.
     samples: Option<MipSamples>,
+    /// If materials alone read it, and it can be streamed.
+    stream: Option<MipStream>,
+    id: u64,
+    /// When it is whole.
+    bytes: u64,
 }
 
 impl Textures {
     pub(crate) fn new() -> Self {
-        Self { resident: Resident::new(), canvases: Vec::new(), parts: Vec::new() }
+        let (canvases, parts, for_materials, for_others, allowance, content, has_streams, is_unsettled, plans) =
+            Default::default();
+        Self {
+            resident: Resident::new(),
+            canvases,
+            parts,
+            for_materials,
+            for_others,
+            allowance,
+            content,
+            has_streams,
+            is_unsettled,
+            plans,
+        }
     }
 
-    /// Has the next update upload a texture, unless the GPU has it.
+    /// Has the next update upload all of a texture, unless the GPU has that.
     pub(crate) fn require(&mut self, texture: &Handle<Texture>) {
-        self.resident.slot(texture);
+        let slot = self.resident.slot(texture);
+        if let Some(old) = self.resident.copy(slot).take_if(|it| it.stream.is_some()) {
+            self.content -= old.bytes;
+            self.resident.mark_stale(slot);
+        }
+        if self.resident.copy(slot).is_none() {
+            self.for_others.insert(texture.id());
+        }
+    }
+
+    /// Likewise for a material's map, whose larger levels may be streamed.
+    pub(super) fn require_streamed(&mut self, texture: &Handle<Texture>) {
+        if !self.resident.contains(texture) {
+            self.resident.slot(texture);
+            self.for_materials.insert(texture.id());
+        }
     }
 
     /// Has the next update get so many of its first bytes there, ahead of that.
@@ -57,6 +100,8 @@ impl Textures {
         match self.parts.iter_mut().find(|it| it.texture == *texture) {
             Some(part) => part.wanted = part.wanted.max(wanted),
             None if self.resident.contains(texture) => {}
+            None if texture.read().is_streamed()
+                && !self.allowance.keeps_whole(self.content + bytes_of(&texture.read())) => {}
             None => self.parts.push(Part {
                 texture: texture.clone(),
                 revision: texture.revision(),
@@ -70,15 +115,15 @@ impl Textures {
     /// As `require`, in a form that passes can write.
     pub(crate) fn require_canvas(&mut self, texture: &Handle<Texture>) {
         let slot = self.resident.slot(texture);
-        if self.resident.copy(slot).take_if(|it| !it.is_canvas).is_some() {
+        if let Some(old) = self.resident.copy(slot).take_if(|it| !it.is_canvas) {
+            self.content -= old.bytes;
             self.resident.mark_stale(slot);
         }
         self.canvases.push(texture.id());
     }
 
     pub(super) fn is_canvas(&mut self, texture: &Handle<Texture>) -> bool {
-        let slot = self.resident.slot(texture);
-        self.resident.copy(slot).as_ref().is_some_and(|it| it.is_canvas)
+        self.resident.find(texture.id()).is_some_and(|it| it.is_canvas)
     }
 
     /// One that was required so before the last update, unless it is blank.
@@ -106,32 +151,59 @@ impl Textures {
         Ok(())
     }
 
-    /// Uploads what is new or edited, and returns its ids. An edited texture gets a new index.
-    pub(crate) fn update(&mut self, graph: &mut Graph) -> Result<Vec<u64>> {
-        let (stale, canvases) = (self.resident.take_stale(drop), std::mem::take(&mut self.canvases));
-        let (mut images, mut parts) = (Vec::new(), std::mem::take(&mut self.parts));
-        for (slot, handle) in &stale {
-            let (is_canvas, texture) = (canvases.contains(&handle.id()), handle.read());
-            if texture.size() == [0; 2] {
-                continue;
-            }
-            let usable = |texture: &Texture| graph.device().can_sample(describe(texture));
-            let texture = match () {
-                () if is_canvas => Cow::Owned(Texture::from_linear(texture.size(), &texture.to_linear())?),
-                () if usable(&texture) => Cow::Borrowed(&*texture),
-                () => Cow::Owned(texture.clone().decompressed()),
-            };
-            if !usable(&texture) {
-                return Err(Error::Limit("a texture is larger than the device allows. Use a smaller one".into()));
-            }
+    /// Uploads what is new, edited or streamed, and returns its ids. Each gets a new index.
+    pub(crate) fn update(&mut self, graph: &mut Graph, allowance: Allowance) -> Result<Vec<u64>> {
+        let (mut for_materials, for_others) =
+            (std::mem::take(&mut self.for_materials), std::mem::take(&mut self.for_others));
+        let stale = self.resident.take_stale(|old| {
+            self.content -= old.bytes;
+            for_materials.extend(old.stream.map(|_| old.id));
+        });
+        let stale: Vec<_> = stale.into_iter().map(|(slot, it)| (slot, it.snapshot(), it)).collect();
+        self.content += stale.iter().map(|it| bytes_of(&it.1)).sum::<u64>();
+        let was_streaming = self.is_streaming();
+        self.allowance = allowance;
+        let keeps_whole = allowance.residency == Residency::Whole || allowance.keeps_whole(self.content);
+        self.is_unsettled |= keeps_whole && (was_streaming || !stale.is_empty());
+        let (mut images, mut parts, canvases) =
+            (Vec::new(), std::mem::take(&mut self.parts), std::mem::take(&mut self.canvases));
+        for (slot, whole, handle) in stale.iter().filter(|it| it.1.size() != [0; 2]) {
+            let (id, is_canvas) = (handle.id(), canvases.contains(&handle.id()));
+            let may_stream = for_materials.contains(&id) && !for_others.contains(&id) && !is_canvas;
+            let mut stream = MipStream::new(graph.device(), whole).filter(|_| may_stream);
             let begun = parts.extract_if(.., |it| it.texture == *handle).next();
-            let (image, sent) = match begun.filter(|it| !is_canvas && it.revision == handle.revision()) {
-                Some(Part { image: Some(image), sent, .. }) => (image, sent),
-                _ => (new_image(graph, &texture, is_canvas)?, 0),
+            let begun = begun
+                .filter(|it| !is_canvas && it.revision == handle.revision())
+                .and_then(|it| Some((it.image?, it.sent)));
+            let texture = match &mut stream {
+                _ if is_canvas => Cow::Owned(Texture::from_linear(whole.size(), &whole.to_linear())?),
+                Some(stream) if !keeps_whole && begun.is_none() => Cow::Owned(stream.take_now(stream.tail)),
+                _ => Cow::Borrowed(&**whole),
             };
-            send(graph, &texture, &image, sent..usize::MAX)?;
+            let image = upload(graph, texture, begun, is_canvas)?;
+            whole.release();
             images.push(graph.import_image(&image));
-            *self.resident.copy(*slot) = Some(GpuTexture { image, scale: texture.scale(), is_canvas, samples: None });
+            self.has_streams |= stream.is_some();
+            let (scale, bytes) = (if is_canvas { 1.0 } else { whole.scale() }, bytes_of(whole));
+            *self.resident.copy(*slot) = Some(GpuTexture { image, scale, is_canvas, samples: None, stream, id, bytes });
+        }
+        let mut changed: Vec<u64> = stale.iter().map(|it| it.2.id()).collect();
+        if std::mem::take(&mut self.is_unsettled) {
+            let mut spent = (0, 0);
+            for GpuTexture { image, stream, id, .. } in self.resident.copies_mut() {
+                let Some(stream) = stream else { continue };
+                keeps_whole.then(|| stream.aim(0));
+                let new = match allowance.residency == Residency::Whole && stream.first > 0 {
+                    true => Some(upload(graph, Cow::Owned(stream.take_now(0)), None, false)?),
+                    false => stream.advance(graph, allowance, &mut spent)?,
+                };
+                if let Some(new) = new {
+                    images.push(graph.import_image(&new));
+                    changed.push(*id);
+                    *image = new;
+                }
+                self.is_unsettled |= stream.coming_bytes() > 0;
+            }
         }
         if !images.is_empty() {
             graph.publish(&images);
@@ -139,28 +211,53 @@ impl Textures {
         // Those that are not asked for again have been given up.
         for mut part in parts.into_iter().filter(|it| it.wanted > it.sent) {
             let texture = part.texture.read();
-            if part.revision == part.texture.revision() && graph.device().can_sample(describe(&texture)) {
+            if part.revision == part.texture.revision() && is_sampled_as_it_is(graph.device(), &texture) {
                 let image = part.image.take().map_or_else(|| new_image(graph, &texture, false), Ok)?;
                 send(graph, &texture, &image, part.sent..part.wanted)?;
                 drop(texture);
                 self.parts.push(Part { image: Some(image), sent: part.wanted, ..part });
             }
         }
-        Ok(stale.iter().map(|(_, texture)| texture.id()).collect())
+        Ok(changed)
+    }
+
+    /// Whether only the levels that frames need are there.
+    pub(super) fn is_streaming(&self) -> bool {
+        self.has_streams && !self.allowance.keeps_whole(self.content)
+    }
+
+    /// Unless it is not streamed.
+    pub(super) fn stream(&mut self, id: u64) -> Option<&mut MipStream> {
+        self.resident.find(id)?.stream.as_mut()
+    }
+
+    /// Once materials have said what they want.
+    pub(super) fn plan_mips(&mut self) {
+        let fixed: u64 = self.resident.copies().filter(|it| it.1.stream.is_none()).map(|it| it.1.bytes).sum();
+        let mut streams: Vec<&mut MipStream> = self.resident.copies_mut().filter_map(|it| it.stream.as_mut()).collect();
+        self.plans += 1;
+        plan_mips(&mut streams, self.allowance.budget.saturating_sub(fixed), self.plans);
+        self.is_unsettled |= streams.iter().any(|it| it.coming_bytes() > 0);
+    }
+
+    /// Those that are there, and those that are coming.
+    pub(super) fn bytes(&self) -> [u64; 2] {
+        let own = |it: &GpuTexture| {
+            it.stream.as_ref().map_or([it.bytes, 0], |it| [it.bytes_from(it.first), it.coming_bytes()])
+        };
+        self.resident.copies().map(|it| own(it.1)).fold([0; 2], |sum, it| [sum[0] + it[0], sum[1] + it[1]])
     }
 
     /// Of a map that has a record, unless it has no mips or is drawn into.
     pub(super) fn mip_samples(&mut self, map: &Map) -> Option<&MipSamples> {
-        let slot = self.resident.slot(&map.texture);
-        let held = self.resident.copy(slot).as_mut().filter(|it| !it.is_canvas && map.sampler.mips.is_some())?;
+        let held = self.resident.find(map.texture.id()).filter(|it| !it.is_canvas && map.sampler.mips.is_some())?;
         let texture = map.texture.read();
-        (texture.levels().len() > 1).then(|| &*held.samples.get_or_insert_with(|| MipSamples::of(&texture)))
+        (texture.level_bytes().len() > 1).then(|| &*held.samples.get_or_insert_with(|| MipSamples::of(&texture)))
     }
 
     /// The record of a map whose texture was required before the last update, unless that is blank.
     pub(crate) fn record(&mut self, device: &Device, map: &Map) -> Result<Option<shaders::Map>> {
-        let slot = self.resident.slot(&map.texture);
-        let Some(GpuTexture { image, scale, .. }) = self.resident.copy(slot) else { return Ok(None) };
+        let Some(GpuTexture { image, scale, .. }) = self.resident.find(map.texture.id()) else { return Ok(None) };
         let sampler = sampler(map.sampler);
         Ok(Some(shaders::Map {
             image: image.texture_index(),
@@ -183,7 +280,37 @@ impl Textures {
     }
 }
 
-fn new_image(graph: &Graph, texture: &Texture, is_canvas: bool) -> Result<Image> {
+fn bytes_of(texture: &Texture) -> u64 {
+    texture.level_bytes().sum::<usize>() as u64
+}
+
+/// Otherwise it is decompressed. A software device would decode BC7 for every texel that it reads.
+pub(super) fn is_sampled_as_it_is(device: &Device, texture: &Texture) -> bool {
+    let desc = describe(texture);
+    device.can_sample(desc)
+        && !(device.is_software() && [Format::BC7_SRGB_BLOCK, Format::BC7_UNORM_BLOCK].contains(&desc.format))
+}
+
+/// Into a new image, or into one that has so many of its first bytes.
+fn upload(
+    graph: &mut Graph,
+    texture: Cow<'_, Texture>,
+    begun: Option<(Image, usize)>,
+    is_canvas: bool,
+) -> Result<Image> {
+    let texture = if is_sampled_as_it_is(graph.device(), &texture) {
+        texture
+    } else {
+        Cow::Owned(texture.into_owned().decompressed())
+    };
+    if !graph.device().can_sample(describe(&texture)) {
+        return Err(Error::Limit("a texture is larger than the device allows. Use a smaller one".into()));
+    }
+    let (image, sent) = begun.map_or_else(|| new_image(graph, &texture, is_canvas).map(|it| (it, 0)), Ok)?;
+    send(graph, &texture, &image, sent..usize::MAX).map(|()| image)
+}
+
+pub(super) fn new_image(graph: &Graph, texture: &Texture, is_canvas: bool) -> Result<Image> {
     let (device, desc) = (graph.device(), describe(texture));
     Ok(match is_canvas {
         true => Image::new(device, "texture", desc, Usage::SAMPLE | Usage::COPY_WRITE | Usage::COMPUTE_WRITE)?,
@@ -191,7 +318,7 @@ fn new_image(graph: &Graph, texture: &Texture, is_canvas: bool) -> Result<Image>
     })
 }
 
-fn send(graph: &mut Graph, texture: &Texture, image: &Image, bytes: Range<usize>) -> Result {
+pub(super) fn send(graph: &mut Graph, texture: &Texture, image: &Image, bytes: Range<usize>) -> Result {
     Ok(graph.upload_texture(image, texture.bands(bytes, BAND_ROWS as usize))?)
 }
 
@@ -206,7 +333,7 @@ fn describe(texture: &Texture) -> ImageDesc {
     ImageDesc {
         format: Format::from_raw(texture.format().0 as i32),
         size: texture.size(),
-        levels: texture.levels().len() as u32,
+        levels: texture.level_bytes().len() as u32,
         depth,
     }
 }
@@ -228,5 +355,5 @@ fn sampler(sampler: Sampler) -> SamplerDesc {
         wrap,
         anisotropy: 1,
     };
-    SamplerDesc { anisotropy: if desc == SamplerDesc::smooth(wrap) { ANISOTROPY } else { 1 }, ..desc }
+    SamplerDesc { anisotropy: if desc == SamplerDesc::smooth(wrap) { shaders::MOST_ANISOTROPY } else { 1 }, ..desc }
 }

@@ -75,6 +75,7 @@ pub(crate) fn draw(
     let shader = OutlineCommands {
         scene: gpu_scene.buffers(),
         deformations: &mut gpu_scene.deformations.records.alias(),
+        requests: &mut gpu_scene.feedback.requests.alias(),
         visits: &culling.visits,
         history: &culling.history,
         selected_lods: &mut culling.selected_lods.alias(),

@@ -10,7 +10,7 @@ use scoria_vk::{Buffer, BufferHandle, Device, Dispatch, Load};
 
 use crate::error::Result;
 use crate::render::common::new_counters;
-use crate::render::geometry::{Surfaces, Targets, Visible, rasterise};
+use crate::render::geometry::{Draws, Surfaces, Targets, Visible, rasterise};
 use crate::render::gpu_scene::{FrameContext, Owners, RenderFeature, ViewContext, register_feature};
 use crate::render::shaders::{Answer, PickRead, ROLE_DISPLACED};
 use crate::render::transparency::order;
@@ -103,7 +103,14 @@ pub(crate) fn read(cx: &mut ViewContext<'_>, Visible { culling, targets: opaque,
     let ([keys, _], mut uncounted) = (order::cull(graph, culling, true), new_counters(graph));
     let (list, mut clear) =
         (culling.by_state(graph, keys, Surfaces::Picked, &mut uncounted)?, Targets::new(graph, &culling.view, false));
-    rasterise(graph, "pick: draw transparent", culling, (&list, Surfaces::Picked, None), &mut clear, Load::Clear);
+    rasterise(
+        graph,
+        "pick: draw transparent",
+        culling,
+        (&Draws { list, meshlets: None, surfaces: Surfaces::Picked }, None),
+        &mut clear,
+        Load::Clear,
+    );
     let count = asked.requests.len() as u32;
     let mut pass = graph.compute_pass("pick");
     for class in culling.gpu_scene.variants::<PickRead>(ROLE_DISPLACED) {

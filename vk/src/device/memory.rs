@@ -22,6 +22,8 @@ pub(crate) struct Memory {
     /// The memory types to use once the device's own are full, best first.
     fallbacks: [u32; 2],
     has_warned: Once,
+    /// Of those that are local to the device, in bytes.
+    pub(super) largest_heap: u64,
     _raw: Arc<Raw>,
 }
 
@@ -46,7 +48,10 @@ impl Memory {
             let types = all.memory_types_as_slice().iter().enumerate();
             types.map(|(index, it)| u32::from(it.property_flags.contains(flag) == has) << index).sum()
         };
+        let local =
+            all.memory_heaps_as_slice().iter().filter(|it| it.flags.contains(vk::MemoryHeapFlags::DEVICE_LOCAL));
         Ok(Self {
+            largest_heap: local.map(|it| it.size).max().unwrap_or(0),
             fallbacks: [
                 those(vk::MemoryPropertyFlags::DEVICE_LOCAL, false),
                 those(vk::MemoryPropertyFlags::HOST_VISIBLE, true),

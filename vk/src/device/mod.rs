@@ -201,6 +201,16 @@ impl Device {
         self.adapter.optional.wide_atomics
     }
 
+    /// The greatest that an index buffer may hold.
+    pub fn greatest_index(&self) -> u32 {
+        if self.adapter.optional.full_indices { u32::MAX } else { (1 << 24) - 1 }
+    }
+
+    /// The bytes of its largest heap, and whether that is its own and not the host's too.
+    pub fn memory_size(&self) -> (u64, bool) {
+        (self.memory.largest_heap, self.adapter.properties.device_type == vk::PhysicalDeviceType::DISCRETE_GPU)
+    }
+
     /// Whether one call can draw up to so many indirect commands, as the GPU counts them.
     pub(crate) fn can_count_draws(&self, most: usize) -> bool {
         self.adapter.optional.draw_count && most <= self.adapter.properties.limits.max_draw_indirect_count as usize

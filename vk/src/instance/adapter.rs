@@ -109,8 +109,9 @@ impl Features {
     pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
-        let Optional { wide_atomics, draw_count, anisotropy, statistics } = adapter.optional;
-        features.v10 = features.v10.shader_int64(wide_atomics).sampler_anisotropy(anisotropy);
+        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics } = adapter.optional;
+        features.v10 =
+            features.v10.shader_int64(wide_atomics).sampler_anisotropy(anisotropy).full_draw_index_uint32(full_indices);
         features.v12 = features.v12.shader_buffer_int64_atomics(wide_atomics).draw_indirect_count(draw_count);
         // Vulkan 1.3 guarantees these.
         let mut v13 = features.v13.dynamic_rendering(true).maintenance4(true);
@@ -128,6 +129,8 @@ pub(crate) struct Optional {
     pub(crate) wide_atomics: bool,
     pub(crate) draw_count: bool,
     pub(crate) anisotropy: bool,
+    /// Indices may use all their 32 bits, and not 24.
+    pub(crate) full_indices: bool,
     /// Of compiled shaders.
     pub(crate) statistics: bool,
 }
@@ -254,6 +257,7 @@ impl Instance {
             optional: Optional {
                 statistics: offers(khr::pipeline_executable_properties::NAME),
                 wide_atomics: features.v10.shader_int64 & features.v12.shader_buffer_int64_atomics == vk::TRUE,
+                full_indices: features.v10.full_draw_index_uint32 == vk::TRUE,
                 draw_count: features.v12.draw_indirect_count == vk::TRUE,
                 // Lavapipe takes the axis from neighbouring threads, which in compute may show anything.
                 anisotropy: features.v10.sampler_anisotropy == vk::TRUE

@@ -67,7 +67,7 @@ pub(super) fn unwrap(mesh: &Mesh, scale: Vec3, uv_set: Option<usize>, keeps_orde
         })
     };
     let indices: Vec<u32> = corners.map(number).collect();
-    let mesh = mesh.split(&order, indices).with_uvs(texels).ok()?.optimize(keeps_order);
+    let mesh = mesh.split(&order, indices).with_uvs(texels).ok()?.optimize(keeps_order).with_pages();
     (!patches.is_empty()).then(|| Unwrapped { mesh: mesh.into(), size, areas, patches })
 }
 

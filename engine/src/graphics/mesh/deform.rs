@@ -168,7 +168,7 @@ impl Mesh {
 
     /// The vertices themselves under the same. Joints and targets that the mesh lacks are passed over.
     pub(crate) fn posed(&self, palette: &[Affine3A], weights: &[(usize, f32)]) -> Vec<Vec3> {
-        let mut morphed = self.positions.clone();
+        let mut morphed = self.positions.to_vec();
         for (morph, weight) in weights.iter().filter_map(|it| Some((self.deformable.morphs.get(it.0)?, it.1))) {
             morph.iter().for_each(|(vertex, offsets)| morphed[*vertex as usize] += offsets[0] * weight);
         }

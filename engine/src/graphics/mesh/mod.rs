@@ -1,21 +1,23 @@
 //! Triangle meshes, and the component that shows one.
 
+mod cooked;
 mod deform;
-mod islands;
-mod layers;
 mod lod;
+mod meshlet;
 mod shapes;
 mod stored;
 mod tangents;
-mod thinning;
+
+use std::sync::{Arc, OnceLock};
 
 pub use deform::Deformable;
 use glam::{Vec2, Vec3, Vec4};
-pub(crate) use layers::keep_apart;
+pub(crate) use lod::keep_apart;
+pub use meshlet::{MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, VertexLayout, pack_direction, pack_tangent};
 use serde::{Deserialize, Serialize};
 
 use super::material::Material;
-use crate::asset::Handle;
+use crate::asset::{Blob, Handle};
 use crate::base::{Aabb, Error, Result, defaults};
 
 /// Draws a mesh at its entity.
@@ -83,7 +85,7 @@ pub enum Topology {
 #[non_exhaustive]
 pub struct Lod {
     /// Three for each triangle.
-    pub indices: Vec<u32>,
+    pub indices: Blob<u32>,
     /// How far it strays from the full mesh, in the mesh's units.
     pub error: f32,
 }
@@ -92,16 +94,19 @@ pub struct Lod {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(try_from = "stored::Stored", into = "stored::Stored")]
 pub struct Mesh {
-    positions: Vec<Vec3>,
-    indices: Vec<u32>,
-    normals: Vec<Vec3>,
-    tangents: Vec<Vec4>,
-    uv_sets: Vec<Vec<Vec2>>,
-    colors: Vec<Vec4>,
+    positions: Blob<Vec3>,
+    indices: Blob<u32>,
+    normals: Blob<Vec3>,
+    tangents: Blob<Vec4>,
+    uv_sets: Vec<Blob<Vec2>>,
+    colors: Blob<Vec4>,
     bounds: Option<Aabb>,
     topology: Topology,
     lods: Vec<Lod>,
     deformable: Deformable,
+    /// Whether its meshlets are simplified part by part, and do not follow `lods`.
+    has_hierarchy: bool,
+    pages: OnceLock<Arc<MeshPages>>,
 }
 
 impl Mesh {
@@ -118,29 +123,30 @@ impl Mesh {
         if let Some(index) = indices.iter().max().filter(|&&index| index as usize >= positions.len()) {
             return Err(Error::Asset(format!("the index {index} is past its {} vertices", positions.len())));
         }
-        Ok(Self { bounds: Aabb::around(positions.iter().copied()), positions, indices, topology, ..Self::default() })
+        let bounds = Aabb::around(positions.iter().copied());
+        Ok(Self { bounds, positions: positions.into(), indices: indices.into(), topology, ..Self::default() })
     }
 
     /// With a normal for each vertex.
     pub fn with_normals(self, normals: Vec<Vec3>) -> Result<Self> {
-        Ok(Self { normals: self.per_vertex("normals", normals)?, ..self })
+        Ok(Self { normals: self.per_vertex("normals", normals)?.into(), pages: OnceLock::new(), ..self })
     }
 
     /// With a tangent for each vertex, whose `w` is the sign of the bitangent, as in glTF.
     /// Without them, normal maps follow each triangle's UVs.
     pub fn with_tangents(self, tangents: Vec<Vec4>) -> Result<Self> {
-        Ok(Self { tangents: self.per_vertex("tangents", tangents)?, ..self })
+        Ok(Self { tangents: self.per_vertex("tangents", tangents)?.into(), pages: OnceLock::new(), ..self })
     }
 
     /// With one more set of UVs, whose origin is a texture's top left corner.
     pub fn with_uvs(mut self, uvs: Vec<Vec2>) -> Result<Self> {
-        self.uv_sets.push(self.per_vertex("UVs", uvs)?);
-        Ok(self)
+        self.uv_sets.push(self.per_vertex("UVs", uvs)?.into());
+        Ok(Self { pages: OnceLock::new(), ..self })
     }
 
     /// With a linear RGBA colour for each vertex, which multiplies the base colour.
     pub fn with_colors(self, colors: Vec<Vec4>) -> Result<Self> {
-        Ok(Self { colors: self.per_vertex("colours", colors)?, ..self })
+        Ok(Self { colors: self.per_vertex("colours", colors)?.into(), pages: OnceLock::new(), ..self })
     }
 
     /// One for each vertex.
@@ -165,7 +171,7 @@ impl Mesh {
 
     /// Each set has one for each vertex.
     pub fn uv_sets(&self) -> impl ExactSizeIterator<Item = &[Vec2]> {
-        self.uv_sets.iter().map(Vec::as_slice)
+        self.uv_sets.iter().map(|it| &**it)
     }
 
     /// One for each vertex, or none.
@@ -211,13 +217,17 @@ impl Mesh {
 
     /// These vertices, with indices into them.
     pub(crate) fn split(&self, order: &[u32], indices: Vec<u32>) -> Self {
-        Self { indices, ..self.gather(order) }
+        Self { indices: indices.into(), ..self.gather(order) }
     }
 
     /// These vertices, without indices.
     fn gather(&self, order: &[u32]) -> Self {
-        fn pick<T: Copy>(values: &[T], order: &[u32]) -> Vec<T> {
-            if values.is_empty() { Vec::new() } else { order.iter().map(|&vertex| values[vertex as usize]).collect() }
+        fn pick<T: Copy>(values: &[T], order: &[u32]) -> Blob<T> {
+            if values.is_empty() {
+                Blob::default()
+            } else {
+                order.iter().map(|&vertex| values[vertex as usize]).collect()
+            }
         }
         let positions = pick(&self.positions, order);
         Self {

@@ -75,17 +75,17 @@ impl Mesh {
 
     /// Adds a grid of quads. `at` gives a position and a normal; seen from the front, U runs right and V down.
     fn with_sheet(mut self, [columns, rows]: [u32; 2], at: impl Fn(Vec2) -> (Vec3, Vec3)) -> Self {
-        self.uv_sets.resize(1, Vec::new());
+        self.uv_sets.resize(1, Default::default());
         for (row, column) in (0..=rows).flat_map(|row| (0..=columns).map(move |column| (row, column))) {
             let (here, below) = (self.positions.len() as u32, self.positions.len() as u32 + columns + 1);
             if row < rows && column < columns {
-                self.indices.extend([here, below, here + 1, here + 1, below, below + 1]);
+                self.indices.to_mut().extend([here, below, here + 1, here + 1, below, below + 1]);
             }
             let uv = Vec2::new(column as f32 / columns as f32, row as f32 / rows as f32);
             let (position, normal) = at(uv);
-            self.positions.push(position);
-            self.normals.push(normal);
-            self.uv_sets[0].push(uv);
+            self.positions.to_mut().push(position);
+            self.normals.to_mut().push(normal);
+            self.uv_sets[0].to_mut().push(uv);
         }
         self.bounds = Aabb::around(self.positions.iter().copied());
         self

@@ -20,6 +20,8 @@ pub(super) struct Stored {
     colors: Packed<Vec4>,
     /// Each error, with its indices.
     lods: Vec<(f32, Packed<u32>)>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    has_hierarchy: bool,
     joints: Vec<u16>,
     influences: Packed<[u16; 2]>,
     /// For each target, its vertices and their offsets.
@@ -40,13 +42,14 @@ impl From<Mesh> for Stored {
         });
         Self {
             topology: it.topology,
-            positions: Packed(it.positions),
-            indices: Packed(it.indices),
-            normals: Packed(it.normals),
-            tangents: Packed(it.tangents),
-            uv_sets: it.uv_sets.into_iter().map(Packed).collect(),
-            colors: Packed(it.colors),
-            lods: it.lods.into_iter().map(|it| (it.error, Packed(it.indices))).collect(),
+            positions: Packed(it.positions.into_vec()),
+            indices: Packed(it.indices.into_vec()),
+            normals: Packed(it.normals.into_vec()),
+            tangents: Packed(it.tangents.into_vec()),
+            uv_sets: it.uv_sets.into_iter().map(|it| Packed(it.into_vec())).collect(),
+            colors: Packed(it.colors.into_vec()),
+            lods: it.lods.into_iter().map(|it| (it.error, Packed(it.indices.into_vec()))).collect(),
+            has_hierarchy: it.has_hierarchy,
             morphs,
             paints,
             joints: it.deformable.joints,
@@ -102,8 +105,9 @@ impl TryFrom<Stored> for Mesh {
         if let Some((what, _)) = checks.into_iter().find(|it| !it.1) {
             return Err(Error::Asset(format!("its {what} do not fit its {count} vertices")));
         }
-        (mesh.normals, mesh.tangents, mesh.colors) = (it.normals.0, it.tangents.0, it.colors.0);
-        mesh.lods = it.lods.into_iter().map(|(error, indices)| Lod { indices: indices.0, error }).collect();
+        (mesh.normals, mesh.tangents, mesh.colors) = (it.normals.0.into(), it.tangents.0.into(), it.colors.0.into());
+        mesh.has_hierarchy = it.has_hierarchy;
+        mesh.lods = it.lods.into_iter().map(|(error, indices)| Lod { indices: indices.0.into(), error }).collect();
         (mesh.deformable.joints, mesh.deformable.influences) = (it.joints, it.influences.0);
         [mesh.deformable.morphs, mesh.deformable.paints] = [it.morphs, it.paints].map(|all| {
             all.into_iter().map(|(vertices, offsets)| vertices.0.into_iter().zip(offsets.0).collect()).collect()

@@ -27,7 +27,7 @@ impl Mesh {
             })
         };
         let indices = self.indices.iter().zip(&corners.tangents).map(weld).collect();
-        Self { indices, tangents, ..self.gather(&order) }
+        Self { indices, tangents: tangents.into(), ..self.gather(&order) }
     }
 }
 

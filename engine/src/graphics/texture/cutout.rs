@@ -16,26 +16,34 @@ impl Texture {
     /// None if the texture itself serves, as it does unless it is 8-bit colour with some alpha. The first call makes it.
     #[doc(hidden)]
     pub fn cutout(&self) -> Option<&Handle<Texture>> {
-        self.cutout.get_or_init(|| self.make_cutout().map(Handle::new)).as_ref()
+        let make = || self.cooked.as_ref().map_or_else(|| self.make_cutout(), |it| it.cutout(self));
+        self.cutout.get_or_init(|| self.needs_cutout().then(make).map(Handle::new)).as_ref()
     }
 
     /// Whether it is likely to need one: a hundredth of it is quite clear.
     pub(super) fn has_holes(&self) -> bool {
-        let texels = self.levels[0].as_chunks::<4>().0;
-        self.format == Format::R8G8B8A8_SRGB && 100 * texels.iter().filter(|it| it[3] == 0).count() > texels.len()
+        let look = || {
+            let texels = self.levels[0].as_chunks::<4>().0;
+            self.format == Format::R8G8B8A8_SRGB && 100 * texels.iter().filter(|it| it[3] == 0).count() > texels.len()
+        };
+        self.cooked.as_ref().map_or_else(look, |it| it.has_holes)
     }
 
-    fn make_cutout(&self) -> Option<Texture> {
+    pub(super) fn needs_cutout(&self) -> bool {
+        let look = || {
+            let texels = self.levels[0].as_chunks::<4>().0;
+            (self.format, self.shape) == (Format::R8G8B8A8_SRGB, Shape::Flat)
+                && texels.iter().any(|it| it[3] != texels[0][3])
+                && texels.iter().any(|it| it[..3] != texels[0][..3])
+        };
+        self.cooked.as_ref().map_or_else(look, |it| it.needs_cutout)
+    }
+
+    pub(super) fn make_cutout(&self) -> Texture {
         let first = self.levels[0].as_chunks::<4>().0;
-        if (self.format, self.shape) != (Format::R8G8B8A8_SRGB, Shape::Flat)
-            || first.iter().all(|it| it[3] == first[0][3])
-            || first.iter().all(|it| it[..3] == first[0][..3])
-        {
-            return None;
-        }
         // Push-pull, after Gortler and others, "The Lumigraph", 1996: from the smallest level up, each fills the next.
         let (mut sums, mut levels, mut below) =
-            (mips::premultiplied(first, self.size), self.levels.clone(), Vec::new());
+            (mips::premultiplied(first, self.size), self.levels.clone().into_vecs(), Vec::new());
         for level in (0..=sums.len()).rev() {
             let ([width, height], mut own) = (level_size(self.size, level), sums.pop().unwrap_or_default());
             let around = |index: usize| {
@@ -50,7 +58,7 @@ impl Texture {
             }
             below = own;
         }
-        Some(Self::of_levels(self.size, Shape::Flat, Encoding::Srgb, levels))
+        Self::of_levels(self.size, Shape::Flat, Encoding::Srgb, levels)
     }
 }
 

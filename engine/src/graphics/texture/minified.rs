@@ -6,12 +6,13 @@
 use glam::{Vec2, Vec4};
 
 use super::{Texture, level_size};
+use crate::asset::Blob;
 
 const SAMPLES: u32 = 1024;
 
 /// The same points of each level, filtered bilinearly.
 #[doc(hidden)]
-pub struct MipSamples(Vec<Vec<[u8; 4]>>);
+pub struct MipSamples(pub(super) Blob<[u8; 4]>);
 
 /// A point of the R3 sequence, which fills the unit cube evenly.
 fn quasi_random(index: u32) -> [f32; 3] {
@@ -21,6 +22,11 @@ fn quasi_random(index: u32) -> [f32; 3] {
 impl MipSamples {
     /// Of the first image. Values are as stored, and clamped to 1.
     pub fn of(texture: &Texture) -> Self {
+        if let Some(cooked) = texture.cooked.as_ref().filter(|it| !it.samples.is_empty()) {
+            let samples = cooked.samples.to_vec();
+            cooked.samples.release_all();
+            return Self(samples.into());
+        }
         let sample_level = |level: usize| {
             let ([width, height], mut texel) = (level_size(texture.size, level), texture.texel_reader(level));
             let mut sample = |[u, v, _]: [f32; 3]| {
@@ -30,22 +36,26 @@ impl MipSamples {
                     .map(|(x, y)| texel(x.rem_euclid(width as isize) as usize, y.rem_euclid(height as isize) as usize));
                 a.lerp(b, past.x).lerp(c.lerp(d, past.x), past.y).to_array().map(|it| (it * 255.0).round() as u8)
             };
-            (0..SAMPLES).map(|index| sample(quasi_random(index))).collect()
+            (0..SAMPLES).map(|index| sample(quasi_random(index))).collect::<Vec<[u8; 4]>>()
         };
-        Self((0..texture.levels.len()).map(sample_level).collect())
+        Self((0..texture.levels.len()).flat_map(sample_level).collect())
+    }
+
+    fn levels(&self) -> &[[[u8; 4]; SAMPLES as usize]] {
+        self.0.as_chunks().0
     }
 
     /// For each level, an offset and a dither's width, with which as many of its alphas reach `cutoff` as at the first.
     /// The dither comes in as a level nears one flat value, which any threshold would keep or drop whole. Alphas of 0 and
     /// 1 are not to be changed.
     pub fn coverage(&self, cutoff: f32) -> impl Iterator<Item = Vec2> {
-        let alphas = |level: usize| self.0[level].iter().map(|it| f32::from(it[3]) / 255.0);
+        let alphas = |level: usize| self.levels()[level].iter().map(|it| f32::from(it[3]) / 255.0);
         let variance = move |level: usize| {
             let mean = alphas(level).sum::<f32>() / SAMPLES as f32;
             alphas(level).map(|it| (it - mean).powi(2)).sum::<f32>().max(1e-6)
         };
         let (covered, full_variance) = (alphas(0).filter(|it| *it >= cutoff).count(), variance(0));
-        (0..self.0.len()).map(move |level| {
+        (0..self.levels().len()).map(move |level| {
             let width = (1.0 - variance(level) / full_variance).max(0.0).powi(8);
             let is_partial = |it: &(f32, u32)| it.0 > 0.0 && it.0 < 1.0;
             let dithered = |(alpha, index): (f32, u32)| alpha + width * (quasi_random(index)[2] - 0.5);
@@ -67,8 +77,9 @@ impl MipSamples {
     pub fn normal_variance(&self) -> impl Iterator<Item = Vec2> {
         let normal = |texel: &[u8; 4]| (Vec4::from(texel.map(f32::from)).truncate() - 128.0) / 127.0;
         let shortening = move |level: &[[u8; 4]]| level.iter().map(|it| 1.0 - normal(it).length_squared()).sum::<f32>();
-        self.0.iter().map(move |level| {
-            let lost = level.iter().zip(&self.0[0]).map(|(a, b)| (normal(a) - normal(b)).truncate().length_squared());
+        self.levels().iter().map(move |level| {
+            let lost =
+                level.iter().zip(&self.levels()[0]).map(|(a, b)| (normal(a) - normal(b)).truncate().length_squared());
             let lost = lost.sum::<f32>();
             let is_shorter = (0.5 * lost..3.0 * lost).contains(&shortening(level));
             Vec2::new(lost / SAMPLES as f32, is_shorter.into())

@@ -91,7 +91,7 @@ fn halve<T: Copy>(above: &[T], [width, height]: [usize; 2], decode: impl Fn(T) -
     }
 }
 
-pub(super) fn from_srgb(code: f32) -> f32 {
+pub(crate) fn from_srgb(code: f32) -> f32 {
     if code <= 0.04045 { code / 12.92 } else { ((code + 0.055) / 1.055).powf(2.4) }
 }
 

@@ -3,6 +3,7 @@
 mod cook;
 mod cutout;
 mod decode;
+mod levels;
 mod map;
 mod minified;
 mod mips;
@@ -11,14 +12,20 @@ mod stored;
 use std::sync::{Arc, OnceLock};
 
 use bytes::Bytes;
-use decode::{Decoder, ktx};
+use cook::Cooked;
+pub(crate) use cook::Import;
+use decode::{Decoder, dds, ktx};
 pub(crate) use decode::{Pixels, Purpose};
 use glam::Vec4;
 use ktx2::Format;
+use levels::Levels;
 pub use map::{Filter, Map, Sampler, Wrap};
 pub use minified::MipSamples;
 use mips::Curve;
+#[cfg(feature = "fbx")]
+pub(crate) use mips::from_srgb;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::fingerprint::Conditions;
 use crate::asset::{Assets, Context, DecodeBudget, Handle, Source};
@@ -70,10 +77,12 @@ pub struct Texture {
     shape: Shape,
     format: Format,
     scale: f32,
-    levels: Vec<Vec<u8>>,
+    levels: Levels,
     /// Those of a baked reflection, with its eye as their origin.
     pub(crate) conditions: Option<Arc<Conditions>>,
     cutout: OnceLock<Option<Handle<Texture>>>,
+    /// If it has been through the cook cache.
+    cooked: Option<Arc<Cooked>>,
 }
 
 impl Default for Texture {
@@ -115,27 +124,34 @@ impl Texture {
         Ok(Self::of_floats(size, Shape::Cube(1), faces.map(Texture::to_linear).iter().flatten().copied()))
     }
 
-    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR or KTX2 file.
+    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS or TGA file.
     ///
     /// `encoding` says what integer images hold. A KTX2 file says so itself. Floats are always linear, and
     /// [`Encoding::Srgb`] has them converted from the primaries that their file declares.
     pub fn decode(bytes: &[u8], encoding: Encoding) -> Result<Self> {
-        let admitted = Self::decoded_bytes(bytes).and_then(|it| DecodeBudget::for_images(bytes.len()).spend(it));
-        admitted.and_then(|()| Self::decode_admitted(bytes, encoding, true)).map_err(Error::Asset)
+        Self::admit(bytes).and_then(|()| Self::decode_admitted(bytes, encoding, true)).map_err(Error::Asset)
+    }
+
+    fn admit(bytes: &[u8]) -> std::result::Result<(), String> {
+        DecodeBudget::for_images(bytes.len()).spend(Self::decoded_bytes(bytes)?)
     }
 
     /// About how much decoding a file would allocate, by its header alone.
     pub(crate) fn decoded_bytes(bytes: &[u8]) -> std::result::Result<u64, String> {
-        Ok(match bytes.starts_with(&ktx2::MAGIC) {
-            true => ktx::Container::open(bytes)?.decoded_bytes(),
-            false => Decoder::open(bytes, Purpose::Data, check_size)?.decoded_bytes(),
+        Ok(match () {
+            () if bytes.starts_with(&ktx2::MAGIC) => ktx::Container::open(bytes)?.decoded_bytes(),
+            () if bytes.starts_with(dds::MAGIC) => dds::Container::open(bytes)?.decoded_bytes(),
+            () => Decoder::open(bytes, Purpose::Data, check_size)?.decoded_bytes(),
         })
     }
 
-    /// Once an allowance has covered that. Without `mips`, a lone level of Basis Universal stays compressed.
+    /// Once an allowance has covered that. Without `mips`, a lone level of Basis Universal or DDS stays compressed.
     pub(crate) fn decode_admitted(bytes: &[u8], encoding: Encoding, mips: bool) -> std::result::Result<Self, String> {
         if bytes.starts_with(&ktx2::MAGIC) {
             return ktx::Container::open(bytes)?.read(mips);
+        }
+        if bytes.starts_with(dds::MAGIC) {
+            return Ok(dds::Container::open(bytes)?.read(encoding, mips));
         }
         let purpose = if encoding == Encoding::Srgb { Purpose::Color } else { Purpose::Data };
         let pixels = Decoder::open(bytes, purpose, check_size)?.read()?;
@@ -178,7 +194,29 @@ impl Texture {
     /// The images of each mip level, largest first.
     #[doc(hidden)]
     pub fn levels(&self) -> impl ExactSizeIterator<Item = &[u8]> {
-        self.levels.iter().map(Vec::as_slice)
+        self.levels.iter().map(|it| &**it)
+    }
+
+    /// How many bytes each has. It reads none.
+    #[doc(hidden)]
+    pub fn level_bytes(&self) -> impl ExactSizeIterator<Item = usize> {
+        let description = ktx2::dfd::Basic::from_format(self.format).expect("a texture's format has a description").0;
+        let ([across, down], block_bytes) = decode::blocks::block_shape(&description);
+        (0..self.levels.len()).map(move |level| {
+            let [width, height] = if self.size[0] == 0 { [0; 2] } else { level_size(self.size, level) };
+            width.div_ceil(across) * height.div_ceil(down) * self.shape.images(level) as usize * block_bytes
+        })
+    }
+
+    /// A hash of a sample of its texels.
+    pub(crate) fn fingerprint(&self) -> u64 {
+        const SAMPLES: usize = 4096;
+        let of_sample = || {
+            // An odd step meets every channel.
+            let step = (self.levels[0].len() / SAMPLES) | 1;
+            xxh3_64(&self.levels[0].iter().copied().step_by(step).collect::<Vec<u8>>())
+        };
+        self.cooked.as_ref().map_or_else(of_sample, |it| it.fingerprint)
     }
 
     /// The first image of the first level, in linear light.
@@ -197,9 +235,9 @@ impl Texture {
 
     /// The first image of the first level, as it would be stored in an 8-bit file. Floats are clamped and sRGB-encoded.
     pub fn to_rgba8(&self) -> Vec<u8> {
-        let mut first = self.first_image(1).decompressed();
+        let first = self.first_image(1).decompressed();
         if first.format != Format::R16G16B16A16_SFLOAT {
-            return first.levels.swap_remove(0);
+            return first.levels.into_vecs().swap_remove(0);
         }
         self.to_linear().into_iter().flat_map(|texel| encode_texel(texel, Encoding::Srgb)).collect()
     }
@@ -207,9 +245,13 @@ impl Texture {
     /// A flat texture of the first image, with at most so many levels.
     pub(crate) fn first_image(&self, levels: usize) -> Self {
         let first =
-            |(level, images): (usize, &Vec<u8>)| images[..images.len() / self.shape.images(level) as usize].to_vec();
-        let levels = self.levels.iter().enumerate().take(levels).map(first).collect();
-        Self { shape: Shape::Flat, levels, conditions: None, cutout: OnceLock::new(), ..*self }
+            |(level, images): (usize, &[u8])| images[..images.len() / self.shape.images(level) as usize].to_vec();
+        Self { shape: Shape::Flat, ..self.with_levels(self.levels().enumerate().take(levels).map(first).collect()) }
+    }
+
+    /// One of the same size, shape and format, without what was derived from its texels.
+    fn with_levels(&self, levels: Levels) -> Self {
+        Self { levels, conditions: None, cutout: OnceLock::new(), cooked: None, ..*self }
     }
 
     fn curves(&self) -> [&'static Curve; 4] {
@@ -222,7 +264,8 @@ impl Texture {
     }
 
     pub(crate) fn of_levels(size: [u32; 2], shape: Shape, encoding: Encoding, levels: Vec<Vec<u8>>) -> Self {
-        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels, conditions: None, cutout: OnceLock::new() }
+        let (conditions, cutout, cooked) = Default::default();
+        Self { size, shape, format: rgba8(encoding), scale: 1.0, levels: levels.into(), conditions, cutout, cooked }
     }
 
     fn of_floats(size: [u32; 2], shape: Shape, texels: impl Iterator<Item = Vec4> + Clone) -> Self {
@@ -235,9 +278,8 @@ impl Texture {
             shape,
             format: Format::R16G16B16A16_SFLOAT,
             scale,
-            levels: mips::of_halves(images, size),
-            conditions: None,
-            cutout: OnceLock::new(),
+            levels: mips::of_halves(images, size).into(),
+            ..Self::default()
         }
     }
 }
@@ -276,8 +318,9 @@ fn check_texels([width, height]: [u32; 2], values: usize, per_texel: usize) -> R
 impl Assets {
     /// An image. See [`Texture::decode`]. Colours that cannot be read become a placeholder.
     pub fn texture(&self, source: impl Into<Source>, encoding: Encoding) -> Handle<Texture> {
-        let read = move |_: &Context<'_>, bytes: &Bytes, _: &Handle<Texture>| {
-            let texture = Texture::decode(bytes, encoding).map_err(|why| why.to_string())?;
+        let read = move |context: &Context<'_>, bytes: &Bytes, _: &Handle<Texture>| {
+            let import = Import { encoding, mips: true, is_in_model: false, is_smooth: true };
+            let texture = Texture::admit(bytes).and_then(|()| import.run(&context.cache, bytes))?;
             // Here, and not in the frame that first uses it.
             texture.has_holes().then(|| texture.cutout());
             Ok(texture)

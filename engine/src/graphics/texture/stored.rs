@@ -32,7 +32,7 @@ impl From<Texture> for Stored {
             shape,
             format: format.value(),
             scale,
-            levels: levels.into_iter().map(Packed).collect(),
+            levels: levels.into_vecs().into_iter().map(Packed).collect(),
             conditions,
         }
     }

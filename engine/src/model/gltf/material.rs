@@ -191,11 +191,16 @@ pub(super) fn read_all(file: &File<'_>, needed: &FxHashSet<usize>) -> Result<(Ma
         });
     }
     let cut_out = all.iter().map(|it| it.handle.read()).filter(|it| it.is_cut_out());
-    let cut_out: FxHashSet<u64> =
-        cut_out.filter_map(|it| Some(it.maps.get(&MapKind::BaseColor)?.texture.id())).collect();
-    let drawn =
-        |it: Handle<Texture>| cut_out.contains(&it.id()).then(|| it.read().cutout().cloned()).flatten().unwrap_or(it);
-    Ok((Materials { all, broken }, textures.into_handles().into_par_iter().map(drawn).collect()))
+    let cut_out = cut_out.filter_map(|it| Some(it.maps.get(&MapKind::BaseColor)?.texture.clone()));
+    // Each once, as a thread that waited for its own cutout would never go on.
+    cut_out.map(|it| (it.id(), it)).collect::<FxHashMap<_, _>>().par_iter().for_each(|it| _ = it.1.read().cutout());
+    let drawn = |material: &NamedMaterial| {
+        let it = material.handle.read();
+        it.maps.iter().map(|(&kind, map)| map.drawn_texture(kind, it.is_cut_out(), true)).collect::<Vec<_>>()
+    };
+    let (mut drawn, mut seen): (Vec<Handle<Texture>>, _) = (all.iter().flat_map(drawn).collect(), FxHashSet::default());
+    drawn.retain(|it| seen.insert(it.id()));
+    Ok((Materials { all, broken }, drawn))
 }
 
 struct Json<'a>(&'a Value);

@@ -17,9 +17,12 @@ use super::file::{Paint, accessor, draco, extension, find, known};
 use super::material::Materials;
 use super::node::{self, Order};
 use super::{File, Result, Within};
-use crate::asset::Handle;
+use crate::asset::{CookKey, EntryReader, EntryWriter, Handle};
 use crate::graphics::{AlphaMode, MapKind, Mesh, Topology, keep_apart};
 use crate::model::data::Primitive;
+
+/// A file with fewer triangles is cooked too quickly to need an entry in the cache.
+const LEAST_CACHED: usize = 8192;
 
 pub(super) struct Meshes {
     pub(super) primitives: Vec<Primitive>,
@@ -92,23 +95,14 @@ pub(super) fn read_all(file: &File<'_>, orders: &[Result<Order>], materials: &Ma
 
     let mut geometries: Vec<_> = geometries.into_iter().collect();
     geometries.sort_by_key(|(_, (place, _))| *place);
-    let done = AtomicUsize::new(0);
-    let decode = |(geometry, (_, mode)): &(Geometry<'_>, (usize, Mode))| {
-        let mesh = file.isolate(read(file, geometry, *mode));
-        (file.context.report)(0.6 + 0.35 * (done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / geometries.len() as f32);
-        mesh
-    };
-    let mut decoded: Vec<Result<Mesh>> = geometries.par_iter().map(decode).collect::<Result<_>>()?;
-
     // Each counts where it is first placed.
     let (worlds, mut placed) = (first_placements(file, &orders[file.document.default_scene()]), BTreeMap::new());
     for (world, planned) in plans.iter().filter_map(|it| worlds.get(&it.0).zip(it.1.as_ref().ok())) {
         planned.iter().for_each(|it| _ = placed.entry(it.0).or_insert(*world));
     }
-    let (places, meshes): (Vec<usize>, Vec<_>) =
-        placed.into_iter().filter_map(|(place, world)| Some((place, (decoded[place].as_ref().ok()?, world)))).unzip();
-    keep_apart(&meshes).into_iter().for_each(|(index, mesh)| decoded[places[index]] = Ok(mesh));
-    let decoded: Vec<Result<Handle<Mesh>>> = decoded.into_iter().map(|it| it.map(Handle::new)).collect();
+    let geometries: Vec<(Geometry<'_>, Mode)> = geometries.into_iter().map(|(it, (_, mode))| (it, mode)).collect();
+    let decoded: Vec<Result<Handle<Mesh>>> =
+        import(file, &geometries, placed)?.into_iter().map(|it| it.map(Handle::new)).collect();
 
     let (mut primitives, mut ranges) = (Vec::new(), FxHashMap::default());
     for (index, planned) in plans {
@@ -122,6 +116,50 @@ pub(super) fn read_all(file: &File<'_>, orders: &[Result<Order>], materials: &Ma
         ranges.insert(index, range);
     }
     Ok(Meshes { primitives, ranges, distinct: decoded.into_iter().flatten().collect(), broken_variants })
+}
+
+/// From the cook cache, if it has them.
+fn import(
+    file: &File<'_>,
+    geometries: &[(Geometry<'_>, Mode)],
+    placed: BTreeMap<usize, Affine3A>,
+) -> Result<Vec<Result<Mesh>>> {
+    // These two also depend on which images there are.
+    let options: Vec<[u32; 2]> =
+        geometries.iter().map(|it| [it.0.tangents.unwrap_or(u32::MAX), it.0.blended.into()]).collect();
+    let buffers = file.buffers.iter().map(|it| it.as_deref().unwrap_or_default());
+    let key = CookKey::new("meshes", [file.json, bytemuck::cast_slice(&options)].into_iter().chain(buffers));
+    let read_entry = |mut entry: EntryReader| geometries.iter().map(|_| Ok(Mesh::read_entry(&mut entry))).collect();
+    if let Some(entry) = file.context.cache.fetch(key) {
+        return Ok(read_entry(entry));
+    }
+    let meshes = cook(file, geometries, placed)?;
+    if meshes.iter().any(|it| it.is_err())
+        || meshes.iter().flatten().map(|it| it.indices().len()).sum::<usize>() < 3 * LEAST_CACHED
+    {
+        return Ok(meshes);
+    }
+    let mut entry = EntryWriter::default();
+    meshes.into_iter().flatten().for_each(|it| it.write_entry(&mut entry));
+    Ok(read_entry(file.context.cache.store(key, entry)))
+}
+
+fn cook(
+    file: &File<'_>,
+    geometries: &[(Geometry<'_>, Mode)],
+    placed: BTreeMap<usize, Affine3A>,
+) -> Result<Vec<Result<Mesh>>> {
+    let done = AtomicUsize::new(0);
+    let advance = || {
+        (file.context.report)(0.4 + 0.275 * (done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / geometries.len() as f32)
+    };
+    let decode =
+        |(geometry, mode): &(Geometry<'_>, Mode)| file.isolate(read(file, geometry, *mode)).inspect(|_| advance());
+    let mut decoded: Vec<Result<Mesh>> = geometries.par_iter().map(decode).collect::<Result<_>>()?;
+    let (places, meshes): (Vec<usize>, Vec<_>) =
+        placed.into_iter().filter_map(|(place, world)| Some((place, (decoded[place].as_ref().ok()?, world)))).unzip();
+    keep_apart(&meshes).into_iter().for_each(|(index, mesh)| decoded[places[index]] = Ok(mesh));
+    Ok(decoded.into_par_iter().map(|it| it.map(Mesh::with_pages).inspect(|_| advance())).collect())
 }
 
 /// By the index of the mesh, with no clip playing. A skin's vertices are where they were bound.

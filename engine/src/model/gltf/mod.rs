@@ -17,19 +17,19 @@ mod texture;
 mod tree;
 
 use std::borrow::Cow;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use file::{Document, buffer, container};
 use parking_lot::Mutex;
 
 use super::data::{ModelData, Part, Tree, Upload};
-use crate::asset::{Assets, Context, DecodeBudget, Handle, Reading, Source};
+use crate::asset::{Context, DecodeBudget};
 use crate::base::Error;
 
 /// The error is the cause; the caller adds the file.
 type Result<T> = std::result::Result<T, String>;
 
-const SUPPORTED: [&str; 25] = [
+const SUPPORTED: [&str; 26] = [
     "EXT_mesh_gpu_instancing",
     "EXT_meshopt_compression",
     "EXT_texture_webp",
@@ -55,11 +55,13 @@ const SUPPORTED: [&str; 25] = [
     "KHR_node_visibility",
     "KHR_texture_basisu",
     "KHR_texture_transform",
+    "KHR_xmp_json_ld",
 ];
 
 /// A parsed file with its buffers.
 struct File<'a> {
     context: &'a Context<'a>,
+    json: &'a [u8],
     document: Document,
     buffers: Vec<Result<Cow<'a, [u8]>>>,
     /// For each view that is compressed, once it has been needed.
@@ -84,9 +86,14 @@ impl File<'_> {
     }
 }
 
-fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
-    let _span = tracing::info_span!("read glTF", path = %context.path.display()).entered();
+pub(super) fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
     let (json, chunk) = container::split(bytes)?;
+    read_parts(context, json, chunk)
+}
+
+/// `chunk` is the first buffer, if that has no URI.
+pub(super) fn read_parts(context: &Context<'_>, json: &[u8], chunk: Option<&[u8]>) -> Result<ModelData> {
+    let _span = tracing::info_span!("read glTF", path = %context.path.display()).entered();
     let document = Document::parse(json)?;
     let unknown = |name: &&String| !SUPPORTED.contains(&name.as_str());
     if let Some(name) = document.extensions_required.iter().find(unknown) {
@@ -97,10 +104,11 @@ fn read(context: &Context<'_>, bytes: &[u8]) -> Result<ModelData> {
     }
 
     let (buffers, buffer_bytes) = buffer::read_all(context, &document, chunk)?;
-    let bytes_read = bytes.len() + buffer_bytes;
+    let bytes_read = json.len() + chunk.map_or(0, <[u8]>::len) + buffer_bytes;
     let inflated = document.buffer_views.iter().map(|_| OnceLock::new()).collect();
     let file = File {
         context,
+        json,
         document,
         buffers,
         inflated,
@@ -169,20 +177,4 @@ impl<T, E: std::fmt::Display> Within<T> for std::result::Result<T, E> {
     fn within(self, kind: &str, index: usize) -> Result<T> {
         self.map_err(|cause| format!("{kind} {index}: {cause}"))
     }
-}
-
-impl Assets {
-    /// A `.gltf` or `.glb` file.
-    pub fn model(&self, source: impl Into<Source>) -> Handle<ModelData> {
-        self.load_with(source.into(), 0, Reading { keeps_edits: true, ..Reading::new(Arc::new(read_over)) })
-    }
-
-    /// One that shares nothing with other loads of the file.
-    pub(crate) fn model_copy(&self, source: Source) -> Handle<ModelData> {
-        self.load_into(source, ModelData::default(), Arc::new(read_over))
-    }
-}
-
-fn read_over(context: &Context<'_>, bytes: &bytes::Bytes, old: &Handle<ModelData>) -> Result<ModelData> {
-    read(context, bytes).map(|it| it.succeed(old))
 }

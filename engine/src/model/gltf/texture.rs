@@ -13,7 +13,7 @@ use serde::Deserialize;
 use super::file::{extension, find, known, uri};
 use super::{File, Result, Within};
 use crate::asset::{DecodeBudget, Handle};
-use crate::graphics::{Encoding, Filter, Map, Sampler, Shape, Texture, Wrap};
+use crate::graphics::{Encoding, Filter, Import, Map, Sampler, Texture, Wrap};
 
 /// A material's use of a texture.
 #[derive(Deserialize)]
@@ -38,6 +38,7 @@ pub(super) struct Textures(BTreeMap<(usize, Encoding), Result<Option<Handle<Text
 struct Demand {
     needed: bool,
     mips: bool,
+    is_pixelated: bool,
 }
 
 impl Textures {
@@ -52,6 +53,7 @@ impl Textures {
                 let demand = demands.entry((image, encoding)).or_default();
                 demand.needed |= needed;
                 demand.mips |= sampler.mips.is_some();
+                demand.is_pixelated |= sampler.magnify == Filter::Nearest;
             }
         }
         let mut images: Vec<usize> = demands.keys().map(|it| it.0).collect();
@@ -75,8 +77,9 @@ impl Textures {
 
         let (done, count) = (AtomicUsize::new(0), admitted.len());
         let decoded = admitted.into_par_iter().map(|((image, encoding), demand, bytes)| {
-            let texture = bytes.and_then(|it| decode(it, encoding, demand.mips).within("image", image));
-            (file.context.report)(0.1 + 0.5 * (done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / count as f32);
+            let import = Import { encoding, mips: demand.mips, is_in_model: true, is_smooth: !demand.is_pixelated };
+            let texture = bytes.and_then(|it| decode(file, it, import).within("image", image));
+            (file.context.report)(0.1 + 0.3 * (done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / count as f32);
             match texture {
                 Err(cause) if demand.needed => Err(cause),
                 texture => Ok(((image, encoding), texture.map(|it| it.map(Handle::new)))),
@@ -98,10 +101,6 @@ impl Textures {
             map.uv_set = it.tex_coord.unwrap_or(map.uv_set);
         }
         Ok(Some(map))
-    }
-
-    pub(super) fn into_handles(self) -> Vec<Handle<Texture>> {
-        self.0.into_values().flatten().flatten().collect()
     }
 }
 
@@ -135,10 +134,9 @@ fn fetch<'a>(file: &'a File<'_>, index: usize, budget: &DecodeBudget) -> Result<
     }
 }
 
-fn decode(bytes: Option<&[u8]>, encoding: Encoding, mips: bool) -> Result<Option<Texture>> {
-    let Some(bytes) = bytes else { return Ok((encoding == Encoding::Srgb).then(Texture::placeholder)) };
-    let texture = Texture::decode_admitted(bytes, encoding, mips)?;
-    Ok(Some(if texture.shape() == Shape::Flat { texture } else { texture.first_image(usize::MAX) }))
+fn decode(file: &File<'_>, bytes: Option<&[u8]>, import: Import) -> Result<Option<Texture>> {
+    let Some(bytes) = bytes else { return Ok((import.encoding == Encoding::Srgb).then(Texture::placeholder)) };
+    import.run(&file.context.cache, bytes).map(Some)
 }
 
 fn sampler(file: &File<'_>, texture: Index<json::Texture>) -> Result<Sampler> {

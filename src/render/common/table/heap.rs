@@ -15,12 +15,13 @@ pub(crate) struct Ranges {
     free: RangeAllocator<usize>,
     /// Where the highest range ends, unless that one may have been freed.
     end: Option<usize>,
+    pub(crate) taken: usize,
 }
 
 impl Ranges {
     /// For up to 4 GiB of `T`: drivers compute offsets in 32 bits.
     pub(crate) fn of<T>() -> Self {
-        Self { free: RangeAllocator::new(0..u32::MAX as usize / size_of::<T>()), end: None }
+        Self { free: RangeAllocator::new(0..u32::MAX as usize / size_of::<T>()), end: None, taken: 0 }
     }
 
     pub(crate) fn take(&mut self, len: usize) -> Result<Range<usize>> {
@@ -32,11 +33,13 @@ impl Ranges {
             .allocate_range(len)
             .map_err(|_| Error::Limit("the meshes or the materials in use are past the limit of 4 GiB".into()))?;
         self.end = self.end.map(|end| end.max(range.end));
+        self.taken += len;
         Ok(range)
     }
 
     pub(crate) fn free(&mut self, range: Range<usize>) {
         if !range.is_empty() {
+            self.taken -= range.len();
             self.free.free_range(range);
             self.end = None;
         }

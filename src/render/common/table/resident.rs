@@ -48,6 +48,15 @@ impl<T, G> Resident<T, G> {
         self.slots.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?.1.as_ref()?)))
     }
 
+    pub(crate) fn copies_mut(&mut self) -> impl Iterator<Item = &mut G> {
+        self.slots.iter_mut().filter_map(|it| it.as_mut()?.1.as_mut())
+    }
+
+    /// That of an asset, which gets no slot by this.
+    pub(crate) fn find(&mut self, id: u64) -> Option<&mut G> {
+        self.slots[*self.slot_of.get(&id)?].as_mut()?.1.as_mut()
+    }
+
     pub(crate) fn mark_stale(&mut self, slot: usize) {
         self.stale.insert(slot);
     }

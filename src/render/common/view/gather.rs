@@ -36,6 +36,11 @@ impl Views {
         &mut self.histories.get_mut(&render_view.entity).expect("it was gathered in this frame").history
     }
 
+    /// Makes the next frame a cut too for the cameras whose last one was, so that nothing is left of that.
+    pub(crate) fn repeat_cuts(&mut self) {
+        self.histories.values_mut().for_each(|it| _ = it.last.take_if(|last| last.frames == 0));
+    }
+
     /// In the order of drawing: those of each texture together, and those of the picture last.
     pub(crate) fn gather(&mut self, scene: &mut Scene, size: [u32; 2], settings: &RenderSettings) -> Vec<RenderView> {
         let (shared, mut all) = ((scene.time().elapsed, settings.lod_error.max(0.0)), Vec::new());

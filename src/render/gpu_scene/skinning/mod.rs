@@ -15,7 +15,7 @@ use super::instance_transform;
 use super::mesh::Meshes;
 use crate::error::Result;
 use crate::render::common::{Heap, Table};
-use crate::render::shaders::{self, DEFORM_THREADS, Deformation, InstanceTransform, NONE, Stance, Weight};
+use crate::render::shaders::{self, DEFORM_THREADS, Deformation, InstanceTransform, NONE, PAGED, Stance, Weight};
 
 pub(crate) struct Deformations {
     /// The last is always occupied.
@@ -144,6 +144,11 @@ impl Deformations {
         let Some(skin) = &mut self.all[place] else { return Ok(None) };
         let Some(&layout) = meshes.layout(skin.source) else { return Ok(None) };
         let (source, vertices) = (layout.record, layout.record.vertex_count);
+        if source.flags & PAGED != 0 {
+            // It is rigid, so no pose changes it.
+            meshes.written.push((2 * place + 1, source));
+            return Ok(None);
+        }
         let [normals, tangents] = [source.normals, source.tangents].map(|it| if it == NONE { 0 } else { vertices });
         let painted = |words: u32| if layout.is_painted { words * vertices } else { 0 };
         let [uvs, colors] = [2 * source.uv_sets, if source.colors == NONE { 0 } else { 2 }].map(painted);

@@ -4,7 +4,7 @@
 use std::ops::Range;
 
 use glam::UVec2;
-use scoria_vk::{BlendDepthState, BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Load};
+use scoria_vk::{BlendDepthState, BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Load, Variant};
 
 use super::ShadowCache;
 use super::movers::Suspects;
@@ -12,13 +12,15 @@ use super::translucent::TranslucentShadows;
 use crate::error::Result;
 use crate::render::common::{Sorted, new_counters, sort_counted};
 use crate::render::geometry::DrawList;
+use crate::render::geometry::meshlet::{Admission, MeshletDraws, Phase, for_meshlets};
 use crate::render::gpu_scene::skinning::pose;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::shaders::{
     BLENDED, CASTERS_MOVING, CASTERS_STILL, CASTERS_TRANSLUCENT, CUTTING_ROLES, Caster, DISPLACED, Damage, GLOWING,
-    HAS_TRANSLUCENT_SHADOWS, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, Pairs, SHADOW_IMPOSTOR, SHADOW_PAGES, SHADOW_PLAIN,
-    SHADOW_SPECIAL, STATE_USERS, ShadowCacheStatic, ShadowCull, ShadowImpostor, ShadowInvalidate, ShadowMap,
-    ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial, ShadowTranslucent, TERRAIN, TRANSLUCENT_ROLES, View,
+    HAS_TRANSLUCENT_SHADOWS, IMPOSTOR, LEAST_PAGE_SIZE, MASKED, PHASE_SHADOWS, Pairs, SCAN_THREADS, SHADOW_IMPOSTOR,
+    SHADOW_PAGES, SHADOW_PEAKS, SHADOW_PLAIN, SHADOW_SPECIAL, STATE_USERS, ShadowCacheStatic, ShadowCull,
+    ShadowImpostor, ShadowInvalidate, ShadowMap, ShadowMeshlets, ShadowPlain, ShadowPlan, ShadowReset, ShadowSpecial,
+    ShadowTranslucent, TERRAIN, TRANSLUCENT_ROLES, View,
 };
 
 /// Maps are drawn in batches so small that every caster could lie in all of a batch's, so no list can overflow.
@@ -257,6 +259,9 @@ impl ShadowUpdate<'_> {
                 count: graph.buffer("caster count", 1),
             };
             graph.transfer("reset caster count").clear(&mut found.count, 0..1);
+            let room = if which == CASTERS_TRANSLUCENT { Default::default() } else { gpu_scene.feedback.shadow_room };
+            let (mut admission, first_key) =
+                (Admission::new(graph, gpu_scene, room, SHADOW_PEAKS), DrawList::first_key(gpu_scene, states));
             let movers = work.movers.as_ref().filter(|_| which == CASTERS_MOVING);
             let shader = ShadowCull {
                 scene: gpu_scene.buffers(),
@@ -268,6 +273,7 @@ impl ShadowUpdate<'_> {
                 pairs: &mut found.items,
                 pair_count: &mut found.count,
                 counters: work.counters,
+                paging: admission.paging(first_key),
                 movers: &movers.map_or(maps.cast(), BufferHandle::alias),
                 is_listed: movers.is_some().into(),
                 first_map,
@@ -282,7 +288,7 @@ impl ShadowUpdate<'_> {
                 lod_error: self.lod_error,
             };
             graph.compute("shadows: cull", Dispatch::Row(casters.end - casters.start), gpu_scene.specialise(shader));
-            let sorted = sort_counted(graph, found, DrawList::first_key(gpu_scene, states));
+            let sorted = sort_counted(graph, found, first_key + if admission.is_open() { states } else { 0 });
             let list = DrawList::of(graph, gpu_scene, sorted, states, &mut work.uncounted);
             pose::pose(graph, gpu_scene, work.counters);
 
@@ -298,21 +304,73 @@ impl ShadowUpdate<'_> {
             };
             match work.translucent.filter(|_| which == CASTERS_TRANSLUCENT) {
                 Some(translucent) => translucent.draw(graph, self, &work.atlas, (&list, pairs)),
-                None => self.draw_opaque(graph, &mut work.atlas, (&list, pairs)),
+                None => {
+                    let meshlets = admission
+                        .is_open()
+                        .then(|| self.meshlets(graph, admission, &work.casters, (&list, pairs), &mut work.uncounted));
+                    self.draw_opaque(graph, &mut work.atlas, (&list, pairs), meshlets.as_ref());
+                }
             }
         }
     }
 
-    fn draw_opaque(&self, graph: &mut Graph, atlas: &mut ImageHandle, (list, pairs): (&DrawList, Pairs<'_>)) {
+    fn meshlets(
+        &self,
+        graph: &mut Graph,
+        mut admission: Admission,
+        casters: &BufferHandle<Caster>,
+        (list, Pairs { maps, damage, first_map, slots, still, lod_error, .. }): (&DrawList, Pairs<'_>),
+        counters: &mut BufferHandle<u32>,
+    ) -> MeshletDraws {
+        let (gpu_scene, mut described) = (self.gpu_scene, admission.new_described(graph));
+        let shader = ShadowMeshlets {
+            scene: gpu_scene.buffers(),
+            groups: &gpu_scene.meshes.groups,
+            sorted: &list.sorted,
+            count: &list.count,
+            instances: &mut described.instances,
+            totals: &mut described.totals,
+            paging: admission.paging(DrawList::first_key(gpu_scene, list.states())),
+            casters,
+            maps,
+            damage,
+            first_map,
+            slots,
+            still,
+            lod_error,
+        };
+        graph.compute("meshlets: instances", Dispatch::Row(SCAN_THREADS), gpu_scene.specialise(shader));
+        let phase =
+            Phase { phase: PHASE_SHADOWS, is_culled: true, hiz: &ImageHandle::NONE, seen: None, view: self.view };
+        let mut items = admission.list(graph, gpu_scene, described, phase, counters);
+        items.cull_triangles(graph, gpu_scene);
+        admission.draws(graph, gpu_scene, items, list.states())
+    }
+
+    fn draw_opaque(
+        &self,
+        graph: &mut Graph,
+        atlas: &mut ImageHandle,
+        (list, pairs): (&DrawList, Pairs<'_>),
+        meshlets: Option<&MeshletDraws>,
+    ) {
         let (gpu_scene, scene, view) = (self.gpu_scene, self.gpu_scene.buffers(), self.view);
         let name = if pairs.still != 0 { "shadows: draw still" } else { "shadows: draw moving" };
         let mut pass = graph.raster(name, None, Some((atlas, Load::Keep)));
-        pass.mode(BlendDepthState::Clamped).shader(gpu_scene.specialise(ShadowPlain { pairs, scene }));
-        pass.indirect(list.state(gpu_scene, SHADOW_PLAIN, Faces::Both));
-        for class in gpu_scene.variants::<ShadowSpecial>(CUTTING_ROLES).filter(|_| self.has_special_casters()) {
-            let state = if class.draw_class == 0 { SHADOW_SPECIAL } else { STATE_USERS + class.draw_class - 1 };
-            let shader = ShadowSpecial { pairs, scene, view, first_key: DrawList::first_key(gpu_scene, state) };
-            pass.shader((shader, class.variant)).indirect(list.state(gpu_scene, state, Faces::Both));
+        pass.mode(BlendDepthState::Clamped);
+        for meshlets in [None].into_iter().chain(meshlets.map(Some)) {
+            let pairs = Pairs { sorted: meshlets.map_or(pairs.sorted, |it| &it.listed), ..pairs };
+            let variant = |it: Variant| if meshlets.is_some() { for_meshlets(it) } else { it };
+            let draws = |state: u32| {
+                meshlets.map_or_else(|| list.state(gpu_scene, state, Faces::Both), |it| it.state(state, Faces::Both))
+            };
+            pass.shader((ShadowPlain { pairs, scene }, variant(Variant { constant: gpu_scene.flags, code: None })));
+            pass.indirect(draws(SHADOW_PLAIN));
+            for class in gpu_scene.variants::<ShadowSpecial>(CUTTING_ROLES).filter(|_| self.has_special_casters()) {
+                let state = if class.draw_class == 0 { SHADOW_SPECIAL } else { STATE_USERS + class.draw_class - 1 };
+                let shader = ShadowSpecial { pairs, scene, view, first_key: DrawList::first_key(gpu_scene, state) };
+                pass.shader((shader, variant(class.variant))).indirect(draws(state));
+            }
         }
         if gpu_scene.uses(IMPOSTOR) {
             pass.shader(gpu_scene.specialise(ShadowImpostor { pairs, scene, view }));

@@ -46,8 +46,8 @@ pub(crate) struct Shadows {
     atlas: Atlas,
     /// None while no light casts shadows.
     cache: Option<ShadowCache>,
-    /// In texels, as the maps were drawn.
-    lod_error: f32,
+    /// As the maps were drawn: the error in texels, and the meshlets that a list had room for.
+    detail: (f32, u32),
     /// Scratch.
     chosen: Vec<Candidate>,
     requests: Vec<AtlasRequest>,
@@ -91,7 +91,7 @@ impl RenderFeature for Shadows {
         let (cache, chosen, requests, lacking, lights, shadowed, left_out, extent, handles) = Default::default();
         Ok(Self {
             atlas: Atlas::new(),
-            lod_error: 0.0,
+            detail: (0.0, 0),
             cache,
             chosen,
             requests,
@@ -167,7 +167,8 @@ impl Shadows {
         self.request(lights, (cameras, &occupied), settings, most_cells);
         let expects_more = lights.iter().filter(|it| it.w > 0.0).count() > self.chosen.len() + self.left_out;
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
-        if std::mem::replace(&mut self.lod_error, lod_error) != lod_error {
+        let detail = (lod_error, gpu_scene.feedback.shadow_room.meshlets);
+        if std::mem::replace(&mut self.detail, detail) != detail {
             self.atlas = Atlas::new();
         }
         self.atlas.arrange(&self.requests, expects_more);

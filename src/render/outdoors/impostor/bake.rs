@@ -6,7 +6,7 @@ use scoria_vk::{Dispatch, Graph};
 use crate::error::Result;
 use crate::render::common::{RenderSettings, Views};
 use crate::render::geometry::{Visible, visibility};
-use crate::render::gpu_scene::GpuScene;
+use crate::render::gpu_scene::{GpuScene, Residency};
 use crate::render::shaders::ImpostorBake;
 
 pub(crate) fn bake(
@@ -22,7 +22,7 @@ pub(crate) fn bake(
         report(done);
         graph.begin()?;
         let cameras = views.gather(scene, [side; 2], &whole);
-        let mut frame = gpu_scene.begin_frame(graph, scene, &cameras, &whole)?;
+        let mut frame = gpu_scene.begin_frame(graph, scene, &cameras, &whole, Residency::Whole)?;
         let cx = &mut frame.view(&cameras[0], views.history(&cameras[0]));
         let (Visible { culling, targets, .. }, graph) = (visibility::draw(cx)?, &mut *cx.graph);
         let mut samples = graph.buffer("samples", 4 * (side * side) as usize);

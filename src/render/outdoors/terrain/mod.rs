@@ -172,8 +172,15 @@ impl GpuTerrain {
     fn new(entity: Entity, terrain: &Terrain, meshes: &mut Meshes) -> Result<Self> {
         let words = meshes.take((INDICES + VERTICES) as usize + 2 * MOST_LAYERS)?;
         let indices = words.start as u32;
-        let level =
-            MeshLod { indices, index_count: INDICES, vertices: indices + INDICES, vertex_count: VERTICES, error: 0.0 };
+        let level = MeshLod {
+            indices,
+            index_count: INDICES,
+            vertices: indices + INDICES,
+            vertex_count: VERTICES,
+            error: 0.0,
+            page: NONE,
+            meshlets: 0,
+        };
         // The overlay's alpha covers the layers, and does not fade the ground.
         let grey = Material::new([0.5; 3]).with(|it| (it.roughness, it.alpha_mode) = (1.0, AlphaMode::Opaque));
         Ok(Self {

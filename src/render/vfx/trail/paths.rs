@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
-use scoria_engine::{PathDisplay, SceneChanges, Section, Stroke, Tint};
+use scoria_engine::{PathDisplay, SceneChanges, Section, Stroke, Tint, pack_direction};
 
 use super::extrusion::Extrusions;
 use crate::error::Result;
-use crate::render::gpu_scene::{UploadContext, pack_direction};
+use crate::render::gpu_scene::UploadContext;
 use crate::render::shaders::{EXTRUSION_PATH, Knot, NONE};
 
 /// A longer stroke is several extrusions, so that no one thread of the GPU has to bound it all.

@@ -38,5 +38,5 @@ pub(super) fn transcode(reader: &Reader<&[u8]>, size: [u32; 2], shape: Shape, te
             level.extend(bytes);
         }
     }
-    Ok(Texture { size, shape, format, levels, ..Texture::default() })
+    Ok(Texture { size, shape, format, levels: levels.into(), ..Texture::default() })
 }

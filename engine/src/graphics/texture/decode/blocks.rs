@@ -38,7 +38,7 @@ impl Texture {
     pub fn bands(&self, bytes: Range<usize>, rows: usize) -> impl Iterator<Item = (u32, Range<u32>, &[u8])> {
         let block = Basic::from_format(self.format).ok().filter(|_| self.shape == Shape::Flat);
         let (down, mut start) = (block.map(|it| block_shape(&it.0).0[1]), 0);
-        self.levels.iter().enumerate().filter_map(move |(level, data)| {
+        self.levels().enumerate().filter_map(move |(level, data)| {
             let height = level_size(self.size, level)[1];
             let (down, before) = (down.unwrap_or(height), start);
             let row = data.len() / height.div_ceil(down);
@@ -87,7 +87,7 @@ impl Texture {
             Some(ColorModel::BC6H) => (Format::R16G16B16A16_SFLOAT, 8),
             _ => (rgba8(encoding(&description)), 4),
         };
-        let decode_level = |(level, blocks): (usize, &Vec<u8>)| {
+        let decode_level = |(level, blocks): (usize, &[u8])| {
             let ([width, height], mut texels) = (level_size(self.size, level), [[0; 8]; 144]);
             let (columns, rows) = (width.div_ceil(across), height.div_ceil(down));
             let mut out = vec![0; width * height * self.shape.images(level) as usize * stride];
@@ -104,8 +104,8 @@ impl Texture {
             }
             out
         };
-        let levels = self.levels.iter().enumerate().map(decode_level).collect();
-        Self { format, levels, cutout: Default::default(), ..self }
+        let levels = self.levels().enumerate().map(decode_level).collect();
+        Self { format, conditions: self.conditions.clone(), ..self.with_levels(levels) }
     }
 }
 

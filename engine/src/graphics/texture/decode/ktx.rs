@@ -83,7 +83,9 @@ impl<'a> Container<'a> {
             return Ok(stored);
         }
         stored = stored.decompressed();
-        stored.levels.iter_mut().enumerate().for_each(|(level, it)| metadata.orient(it, size, shape, level));
+        let mut levels = stored.levels.into_vecs();
+        levels.iter_mut().enumerate().for_each(|(level, it)| metadata.orient(it, size, shape, level));
+        stored.levels = levels.into();
         // The descriptor decides only where the format has no sRGB twin that the file could have named.
         let srgb = Some(TransferFunction::SRGB);
         let is_srgb = reader.transfer_function() == srgb
@@ -100,8 +102,9 @@ impl<'a> Container<'a> {
 }
 
 /// From uncompressed texels of any format to RGBA8 where that holds them, and else to half floats.
-fn to_rgba(stored: Texture, is_srgb: bool, metadata: &Metadata, lacks_mips: bool) -> Texture {
-    let Texture { size, shape, format, mut levels, .. } = stored;
+pub(super) fn to_rgba(stored: Texture, is_srgb: bool, metadata: &Metadata, lacks_mips: bool) -> Texture {
+    let Texture { size, shape, format, levels, .. } = stored;
+    let mut levels = levels.into_vecs();
     let (description, _) = Basic::from_format(format).expect("the format was described when the file was opened");
     let encoding = if is_srgb { Encoding::Srgb } else { blocks::encoding(&description) };
     let stride = blocks::block_shape(&description).1;
@@ -120,7 +123,7 @@ fn to_rgba(stored: Texture, is_srgb: bool, metadata: &Metadata, lacks_mips: bool
             return Texture::of_floats(size, shape, levels[0].chunks(stride).map(linear));
         }
         let halves = |bytes| mips::to_halves(linear(bytes).clamp(Vec4::splat(-65_504.0), Vec4::splat(65_504.0)));
-        let levels = levels.iter().map(|it| it.chunks(stride).flat_map(halves).collect()).collect();
+        let levels = levels.iter().map(|it| it.chunks(stride).flat_map(halves).collect::<Vec<u8>>()).collect();
         return Texture { size, shape, format: Format::R16G16B16A16_SFLOAT, levels, ..Texture::default() };
     }
     if metadata.changes_colors() || format != rgba8(encoding) {

@@ -16,6 +16,8 @@ pub(crate) struct Metadata {
 }
 
 impl Metadata {
+    pub(super) const NONE: Self = Self { reversed: [false; 3], swizzle: UNSWIZZLED, premultiplied: false };
+
     pub(crate) fn read(reader: &Reader<&[u8]>) -> Result<Self, String> {
         let value = |key: &str| reader.key_value_data().find(|it| it.0 == key)?.1.split(|&it| it == 0).next();
         // KTX 1 spelled it `S=r,T=u`, and some converters keep that.

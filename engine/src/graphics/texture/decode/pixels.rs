@@ -1,4 +1,4 @@
-//! The pixels of a PNG, JPEG, WebP, Radiance HDR or OpenEXR file.
+//! The pixels of a PNG, JPEG, WebP, TGA, Radiance HDR or OpenEXR file.
 //!
 //! They are widened here, because the `image` crate's conversions take most of its time to build, and are left
 //! unoptimised. Its decoders are generic, so they are optimised with this crate.
@@ -6,7 +6,7 @@
 use std::io::Cursor;
 
 use glam::Vec4;
-use image::{ImageDecoder, ImageReader};
+use image::{ImageDecoder, ImageFormat, ImageReader};
 
 use super::{openexr, radiance};
 use crate::asset::DecodeBudget;
@@ -42,6 +42,9 @@ impl<'a> Decoder<'a> {
         } else {
             let mut reader =
                 ImageReader::new(Cursor::new(file)).with_guessed_format().map_err(|why| why.to_string())?;
+            if reader.format().is_none() && may_be_tga(file) {
+                reader.set_format(ImageFormat::Tga);
+            }
             reader.no_limits();
             Self::Integer(Box::new(reader.into_decoder().map_err(|why| why.to_string())?))
         };
@@ -81,6 +84,11 @@ impl<'a> Decoder<'a> {
         };
         Ok(Pixels { size, channels, samples })
     }
+}
+
+/// It has no signature, so this goes by its kind of colour map, its kind of image and its bits a pixel.
+fn may_be_tga(file: &[u8]) -> bool {
+    matches!(file, [_, 0 | 1, 1..=3 | 9..=11, ..]) && matches!(file.get(16), Some(8 | 15 | 16 | 24 | 32))
 }
 
 pub(crate) struct Pixels {
@@ -145,7 +153,7 @@ impl Pixels {
 
 #[cfg(test)]
 mod tests {
-    use image::{DynamicImage, ImageFormat, Rgba32FImage};
+    use image::{DynamicImage, Rgba32FImage};
 
     use super::*;
 

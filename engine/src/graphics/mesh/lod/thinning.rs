@@ -4,8 +4,8 @@
 use glam::Vec3;
 
 use super::islands::Islands;
-use super::{Lod, Mesh};
 use crate::base::Aabb;
+use crate::graphics::mesh::{Lod, Mesh};
 
 /// Fewer say nothing of a density.
 const FEWEST_ELEMENTS: usize = 16;
@@ -15,7 +15,7 @@ const LARGEST_ELEMENT: f32 = 0.2;
 const CARD_TRIANGLES: usize = 8;
 
 /// The elements of a mesh.
-pub(super) struct Aggregate {
+pub(crate) struct Aggregate {
     elements: Vec<Element>,
     /// By vertex. Past the last for one that is of none.
     element_of: Vec<u32>,
@@ -40,7 +40,7 @@ impl Element {
 
 impl Aggregate {
     /// `welded` is equal for vertices at one place, and `scale` is the mesh's size.
-    pub(super) fn find(mesh: &Mesh, welded: &[u32], scale: f32) -> Option<Self> {
+    pub(crate) fn find(mesh: &Mesh, welded: &[u32], scale: f32) -> Option<Self> {
         let Islands { all: found, of_vertex } = Islands::of(mesh, welded)?;
         let radius = |it: &Aabb| it.half_size().length().max(1e-4 * scale);
         let mut small: Vec<usize> =
@@ -64,6 +64,21 @@ impl Aggregate {
 
     fn element(&self, vertex: u32) -> Option<&Element> {
         self.elements.get(self.element_of[vertex as usize] as usize)
+    }
+
+    /// The number of a vertex's element, if a level with this error enlarges or drops that.
+    pub(crate) fn thinned_element(&self, vertex: u32, error: f32) -> Option<u32> {
+        self.element(vertex).filter(|it| it.radius < error).map(|_| self.element_of[vertex as usize])
+    }
+
+    /// How much such an element is enlarged, if it is kept.
+    pub(crate) fn growth(&self, element: u32, error: f32) -> Option<f32> {
+        self.elements[element as usize].growth(error)
+    }
+
+    /// Where a vertex at `position` lies once its element is enlarged.
+    pub(crate) fn grown(&self, vertex: u32, position: Vec3, growth: f32) -> Vec3 {
+        self.element(vertex).map_or(position, |it| it.centre + (position - it.centre) * growth)
     }
 
     /// The indices of the cards, which can only be thinned, and those of the rest.
@@ -90,15 +105,15 @@ impl Aggregate {
     pub(super) fn enlarge(&self, mesh: &Mesh, mut lods: Vec<Lod>) -> Mesh {
         let bounds = mesh.bounds.expect("it has elements");
         let (mut order, mut positions): (Vec<u32>, _) =
-            ((0..mesh.positions.len() as u32).collect(), mesh.positions.clone());
+            ((0..mesh.positions.len() as u32).collect(), mesh.positions.to_vec());
         let mut copies = vec![0; order.len()];
         for lod in &mut lods {
             let first = order.len() as u32;
-            for index in &mut lod.indices {
+            for index in lod.indices.to_mut() {
                 let Some(it) = self.element(*index).filter(|it| it.radius < lod.error) else { continue };
                 let copy = &mut copies[*index as usize];
                 if *copy < first {
-                    let grown = it.centre + (positions[*index as usize] - it.centre) * (lod.error / it.radius);
+                    let grown = self.grown(*index, positions[*index as usize], lod.error / it.radius);
                     *copy = order.len() as u32;
                     order.push(*index);
                     positions.push(grown.clamp(bounds.min, bounds.max));
@@ -106,7 +121,7 @@ impl Aggregate {
                 *index = *copy;
             }
         }
-        Mesh { positions, indices: mesh.indices.clone(), lods, ..mesh.gather(&order) }
+        Mesh { positions: positions.into(), indices: mesh.indices.clone(), lods, ..mesh.gather(&order) }
     }
 }
 

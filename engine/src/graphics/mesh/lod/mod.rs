@@ -1,24 +1,34 @@
 //! Levels of detail, and the order of vertices, through meshoptimizer.
 //!
-//! A level keeps the mesh's open borders, where another may meet it. Foliage is [thinned](super::thinning), and
-//! close [layers](super::layers) keep their order.
+//! A level keeps the mesh's open borders, where another may meet it. Foliage is [thinned](thinning), and
+//! close [layers](layers) keep their order.
+
+mod islands;
+mod layers;
+mod thinning;
+
+use std::sync::OnceLock;
 
 use glam::Vec3;
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::thinning::Aggregate;
 use super::{Lod, Mesh, Topology};
+use crate::asset::Blob;
 use crate::base::{Error, Result};
+pub(crate) use layers::keep_apart;
+pub(super) use thinning::Aggregate;
 
 /// A level with fewer triangles saves less than a draw costs.
 const FEWEST_TRIANGLES: usize = 8;
 const MOST_LEVELS: usize = 12;
 /// A larger level is simplified in pieces of at most this many indices, which fit the caches and share the cores.
-const PIECE: usize = 3 << 15;
+pub(super) const PIECE: usize = 3 << 15;
 /// Borders move only in a level whose error is this share of the mesh's size, and so only where that is a few pixels.
-const BORDER_ERROR: f32 = 0.25;
+pub(super) const BORDER_ERROR: f32 = 0.25;
+/// A mesh with fewer triangles is never much nearer at one end than at the other, for the triangles that this would save.
+const LEAST_HIERARCHY: usize = 4096;
 /// How far a change of each attribute counts, as a share of the triangles' size.
 const NORMAL_WEIGHT: f32 = 0.15;
 const COLOR_WEIGHT: f32 = 0.5;
@@ -31,7 +41,7 @@ pub(super) struct Places {
     /// Equal for vertices at one place.
     pub(super) welded: Vec<u32>,
     /// The mesh's size.
-    scale: f32,
+    pub(super) scale: f32,
 }
 
 impl Places {
@@ -45,19 +55,19 @@ impl Places {
     }
 }
 
-fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
+pub(super) fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
     VertexDataAdapter::new(bytemuck::cast_slice(positions), size_of::<Vec3>(), 0).expect("positions are packed")
 }
 
 impl Mesh {
-    /// With a chain of simpler levels, and everything ordered for the GPU's caches. Meshes from files already are.
+    /// With simpler levels and meshlets, and everything ordered for the GPU's caches. Meshes from files already are.
     pub fn optimized(self) -> Self {
-        self.optimize(false)
+        self.optimize(false).with_pages()
     }
 
     /// The same, but the triangles at full detail keep their order, as blended surfaces need.
     pub fn optimized_in_order(self) -> Self {
-        self.optimize(true)
+        self.optimize(true).with_pages()
     }
 
     pub(crate) fn optimize(mut self, keep_order: bool) -> Self {
@@ -66,23 +76,28 @@ impl Mesh {
         if !usable || self.indices.len() < 6 * FEWEST_TRIANGLES {
             return self;
         }
+        let has_hierarchy =
+            (self.has_hierarchy || self.lods.is_empty()) && !keep_order && self.indices.len() >= 3 * LEAST_HIERARCHY;
         if self.lods.is_empty() {
             self = self.with_made_levels();
         }
         let vertices = self.positions.len();
         let full = Some(&mut self.indices).filter(|_| !keep_order);
         let levels: Vec<&mut Vec<u32>> =
-            full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
+            full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).map(Blob::to_mut).collect();
         levels.into_par_iter().for_each(|indices| meshopt::optimize_vertex_cache_in_place(indices, vertices));
-        self.in_order_of_use()
+        Self { has_hierarchy, ..self.in_order_of_use() }
     }
 
     /// Vertices go in the order of their first use, and unused ones are dropped. A mesh that is posed starts from its
     /// simplest level, so that each level needs only the first so many posed.
     pub(super) fn in_order_of_use(mut self) -> Self {
         let vertices = self.positions.len();
-        let mut levels: Vec<&mut Vec<u32>> =
-            [&mut self.indices].into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).collect();
+        let mut levels: Vec<&mut Vec<u32>> = [&mut self.indices]
+            .into_iter()
+            .chain(self.lods.iter_mut().map(|lod| &mut lod.indices))
+            .map(Blob::to_mut)
+            .collect();
         if !self.deformable.is_rigid() {
             levels.reverse();
         }
@@ -115,13 +130,13 @@ impl Mesh {
         }
         let first = self.positions.len() as u32;
         self.lods.push(Lod { indices: level.indices.iter().map(|index| first + index).collect(), error });
-        self.positions.extend(&level.positions);
-        self.normals.extend(&level.normals);
-        self.tangents.extend(&level.tangents);
-        self.colors.extend(&level.colors);
-        self.uv_sets.iter_mut().zip(&level.uv_sets).for_each(|(own, more)| own.extend(more));
+        self.positions.to_mut().extend(&level.positions);
+        self.normals.to_mut().extend(&level.normals);
+        self.tangents.to_mut().extend(&level.tangents);
+        self.colors.to_mut().extend(&level.colors);
+        self.uv_sets.iter_mut().zip(&level.uv_sets).for_each(|(own, more)| own.to_mut().extend(more));
         self.bounds = self.bounds.into_iter().chain(level.bounds).reduce(crate::base::Aabb::union);
-        Ok(self)
+        Ok(Self { has_hierarchy: false, pages: OnceLock::new(), ..self })
     }
 
     /// Every level, the full one first, with its indices leading to a table of vertices in which the first corner of
@@ -129,9 +144,9 @@ impl Mesh {
     #[doc(hidden)]
     pub fn provoking_levels(&self) -> Vec<(Lod, Vec<u32>)> {
         let levels = [(&self.indices, 0.0)].into_iter().chain(self.lods.iter().map(|lod| (&lod.indices, lod.error)));
-        let provoke = |(indices, error): (&Vec<u32>, f32)| {
+        let provoke = |(indices, error): (&Blob<u32>, f32)| {
             let (indices, table) = meshopt::generate_provoking_indices(indices, self.positions.len());
-            (Lod { indices, error }, table)
+            (Lod { indices: indices.into(), error }, table)
         };
         levels.map(provoke).collect()
     }
@@ -149,7 +164,7 @@ impl Mesh {
         let mut errors: Vec<f32> = simplified.iter().map(|it| it.error).chain(aggregate.errors()).collect();
         errors.sort_by(f32::total_cmp);
         let level = |error: f32| {
-            let rest = simplified.iter().rfind(|it| it.error <= error).map_or(&rest, |it| &it.indices);
+            let rest = simplified.iter().rfind(|it| it.error <= error).map_or(&rest[..], |it| &it.indices);
             aggregate.thin(rest.as_chunks().0.iter().chain(cards.as_chunks().0), error)
         };
         let levels = errors.into_iter().map(level).take_while(|it| it.indices.len() >= 3 * FEWEST_TRIANGLES);
@@ -160,19 +175,7 @@ impl Mesh {
     /// up.
     fn simplify(&self, indices: &[u32], Places { snapped, welded, scale }: &Places) -> Vec<Lod> {
         let (positions, offsets, scale) = (adapter(snapped), self.trial_offsets(), *scale);
-        let streams: [(&[f32], usize, f32); 4] = [
-            (bytemuck::cast_slice(&offsets), 3, 0.0),
-            (bytemuck::cast_slice(&self.normals), 3, NORMAL_WEIGHT),
-            (bytemuck::cast_slice(&self.colors), 4, COLOR_WEIGHT),
-            (self.uv_sets.first().map_or(&[], |uvs| bytemuck::cast_slice(uvs)), 2, UV_WEIGHT),
-        ];
-        let streams = streams.iter().filter(|(values, ..)| !values.is_empty());
-        let mut weights: Vec<f32> =
-            streams.clone().flat_map(|&(_, count, weight)| std::iter::repeat_n(weight, count)).collect();
-        let of_vertex =
-            |vertex: usize| streams.clone().flat_map(move |&(values, count, _)| &values[vertex * count..][..count]);
-        let tame = |value: &f32| if value.abs() < 1e6 { *value } else { 0.0 };
-        let attributes: Vec<f32> = (0..self.positions.len()).flat_map(of_vertex).map(tame).collect();
+        let (attributes, mut weights) = self.attributes(&offsets);
         let sorted = (indices.len() > PIECE).then(|| meshopt::spatial_sort_triangles(indices, &positions));
 
         let corners =
@@ -234,13 +237,29 @@ impl Mesh {
             }
             // A level that loses nothing still differs by rounding, so it too waits for some distance.
             let error = so_far + errors.into_iter().fold(1e-4 * scale, f32::max);
-            lods.push(Lod { indices, error: error.max(least_error) });
+            lods.push(Lod { indices: indices.into(), error: error.max(least_error) });
         }
         lods
     }
 
+    /// The values of each vertex that the simplifier weighs, and their weights. Those of `offsets` are zero.
+    pub(super) fn attributes(&self, offsets: &[Vec3]) -> (Vec<f32>, Vec<f32>) {
+        let streams: [(&[f32], usize, f32); 4] = [
+            (bytemuck::cast_slice(offsets), 3, 0.0),
+            (bytemuck::cast_slice(&self.normals), 3, NORMAL_WEIGHT),
+            (bytemuck::cast_slice(&self.colors), 4, COLOR_WEIGHT),
+            (self.uv_sets.first().map_or(&[], |uvs| bytemuck::cast_slice(uvs)), 2, UV_WEIGHT),
+        ];
+        let streams = streams.iter().filter(|(values, ..)| !values.is_empty());
+        let weights = streams.clone().flat_map(|&(_, count, weight)| std::iter::repeat_n(weight, count)).collect();
+        let of_vertex =
+            |vertex: usize| streams.clone().flat_map(move |&(values, count, _)| &values[vertex * count..][..count]);
+        let tame = |value: &f32| if value.abs() < 1e6 { *value } else { 0.0 };
+        ((0..self.positions.len()).flat_map(of_vertex).map(tame).collect(), weights)
+    }
+
     /// Protects each vertex at whose place UVs or colours part. `welded` is equal for vertices at one place.
-    fn seams(&self, welded: &[u32]) -> Vec<SimplifyVertex> {
+    pub(super) fn seams(&self, welded: &[u32]) -> Vec<SimplifyVertex> {
         let mut places = vec![(None, SimplifyVertex::None); welded.len()];
         for (vertex, &place) in welded.iter().enumerate() {
             let (first, flag) = &mut places[place as usize];
@@ -280,7 +299,7 @@ pub(super) fn borders(indices: &[u32], welded: &[u32]) -> Vec<bool> {
 }
 
 /// For each vertex, whether several pieces meet at its place. `welded` is equal for vertices at one place.
-fn shared_vertices<'a>(pieces: impl Iterator<Item = &'a [u32]>, welded: &[u32]) -> Vec<bool> {
+pub(super) fn shared_vertices<'a>(pieces: impl Iterator<Item = &'a [u32]>, welded: &[u32]) -> Vec<bool> {
     const NONE: u32 = u32::MAX;
     const SEVERAL: u32 = NONE - 1;
     let mut users = vec![NONE; welded.len()];

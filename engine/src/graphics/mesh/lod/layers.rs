@@ -7,10 +7,10 @@ use glam::{Affine3A, Vec3, Vec3A};
 use obvhs::aabb::Aabb as Bounds;
 use rayon::prelude::*;
 
-use super::Mesh;
 use super::islands::Islands;
-use super::lod::{Places, borders};
+use super::{Places, borders};
 use crate::base::{Aabb, bvh};
+use crate::graphics::mesh::Mesh;
 
 /// Of each mesh, so many of the islands with the most triangles count, if they have the second many.
 const MOST_SHEETS: usize = 32;
@@ -152,11 +152,11 @@ fn shift_levels(mesh: &Mesh, islands: &Islands, gap: impl Fn(u32) -> Option<f32>
         let [a, b, c] = triangle(mesh, &Affine3A::IDENTITY, corners);
         corners.iter().for_each(|&it| normals[welded[it as usize] as usize] += (b - a).cross(c - a));
     }
-    let (mut order, mut positions): (Vec<u32>, _) = ((0..welded.len() as u32).collect(), mesh.positions.clone());
+    let (mut order, mut positions): (Vec<u32>, _) = ((0..welded.len() as u32).collect(), mesh.positions.to_vec());
     let (mut lods, mut copies, mut least_error) = (mesh.lods.clone(), vec![0; order.len()], 0f32);
     for lod in &mut lods {
         let (first, mut furthest) = (order.len() as u32, 0f32);
-        for index in &mut lod.indices {
+        for index in lod.indices.to_mut() {
             let (vertex, island) = (*index as usize, islands.of_vertex[*index as usize]);
             let Some(gap) = gap(island).filter(|it| lod.error > 0.5 * it.abs() && !borders[vertex]) else { continue };
             if copies[vertex] < first {
@@ -173,7 +173,7 @@ fn shift_levels(mesh: &Mesh, islands: &Islands, gap: impl Fn(u32) -> Option<f32>
         lod.error = least_error;
     }
     let shifted = (order.len() > welded.len()).then(|| Mesh {
-        positions,
+        positions: positions.into(),
         indices: mesh.indices.clone(),
         lods,
         ..mesh.gather(&order)

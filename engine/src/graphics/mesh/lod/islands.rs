@@ -2,8 +2,8 @@
 
 use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
-use super::Mesh;
 use crate::base::Aabb;
+use crate::graphics::mesh::Mesh;
 
 pub(super) struct Islands {
     /// The box of each, and its triangles at full detail.

@@ -1,0 +1,47 @@
+// The first pass, for a camera or for shadow maps. The program declares `params`, and defines `describe`.
+
+#include "geometry/meshlet/scan.glsl"
+
+// Fills in all but its state and its groups, from the value that goes with its key.
+void describe(uint value, inout MeshletInstance it);
+
+// Those whose error is too great at the instance's nearest point.
+uint count_candidates(MeshletInstance it, uint count) {
+    uint found = 0;
+    for (uint stride = 1u << findMSB(count); stride > 0; stride /= 2) {
+        if (params.groups.at[it.groups + min(found + stride, count) - 1].error > it.least_error) found = min(found + stride, count);
+    }
+    return found;
+}
+
+// They have the last keys.
+uint first_listed() {
+    uint count = params.count.at[0], first = 0;
+    for (uint stride = count == 0 ? 0 : 1u << findMSB(count); stride > 0; stride /= 2) {
+        if (params.sorted.at[min(first + stride, count) - 1].x < params.paging.first_key) first = min(first + stride, count);
+    }
+    return first;
+}
+
+void list_instances() {
+    uint first = first_listed(), count = params.count.at[0] - first, own = 0;
+    uvec2 run = own_run(count);
+    for (uint index = run.x; index < run.y; index++) {
+        uvec2 listed = params.sorted.at[first + index];
+        MeshletInstance it;
+        describe(listed.y, it);
+        uint mesh = params.scene.instances.at[it.slot].mesh;
+        it.state = listed.x - params.paging.first_key;
+        it.groups = params.scene.meshes.at[mesh].groups;
+        it.first_candidate = own;
+        params.instances.at[index] = it;
+        own += count_candidates(it, params.scene.meshes.at[mesh].group_count);
+    }
+    uvec2 sum = scan(own);
+    for (uint index = run.x; index < run.y; index++) params.instances.at[index].first_candidate += sum.x;
+    if (local_index() == 0) {
+        params.totals.at[INSTANCE_COUNT] = count;
+        params.totals.at[CANDIDATE_COUNT] = min(sum.y, params.paging.capacity);
+        atomicMax(params.paging.requests.at[params.paging.peaks + PEAK_MESHLETS], params.paging.admitted.at[0]);
+    }
+}

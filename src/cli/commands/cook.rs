@@ -1,0 +1,83 @@
+//! `scoria cook`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use scoria::prelude::*;
+use scoria::{LoadState, printable};
+use walkdir::WalkDir;
+
+use super::info::is_texture;
+use crate::args::has_extension;
+use crate::setup::saved::is_scene;
+use crate::{Result, progress};
+
+const POLL: Duration = Duration::from_millis(20);
+
+/// One that fails does not keep the others from being cooked.
+pub(crate) fn cook(paths: &[PathBuf], linear: bool) -> Result {
+    let folder = Assets::default().cook_cache().folder.ok_or("there is no folder for the user's cache")?;
+    let probe = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join("probe"), []));
+    probe
+        .and_then(|()| std::fs::remove_file(folder.join("probe")))
+        .map_err(|why| format!("{}: cannot be written: {why}", folder.display()))?;
+
+    let (files, mut failures) = (find_files(paths)?, 0);
+    let bar = progress::bar("cooking");
+    for (index, file) in files.iter().enumerate() {
+        match cook_file(file, linear, |done| bar((index as f32 + done) / files.len() as f32)) {
+            Err(why) if files.len() == 1 => return Err(why),
+            Err(why) => {
+                log::warn!("{why}");
+                failures += 1;
+            }
+            Ok(()) => {}
+        }
+    }
+    drop(bar);
+    if failures > 0 {
+        return Err(format!("{failures} of {} files could not be read", files.len()).into());
+    }
+    println!(
+        "cooked {} into {}",
+        if files.len() == 1 { "1 file".into() } else { format!("{} files", files.len()) },
+        printable(folder.display())
+    );
+    Ok(())
+}
+
+fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    let (mut files, is_model) =
+        (Vec::new(), |path: &Path| ["gltf", "glb", "fbx", "obj"].iter().any(|it| has_extension(path, it)));
+    for path in paths {
+        if !path.is_dir() {
+            files.push(path.clone());
+            continue;
+        }
+        let entries = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+        for entry in entries.filter_entry(|it| it.depth() == 0 || !it.file_name().as_encoded_bytes().starts_with(b"."))
+        {
+            files.extend(Some(entry?.into_path()).filter(|it| it.is_file() && (is_model(it) || is_scene(it))));
+        }
+    }
+    Ok(files)
+}
+
+/// With assets of its own, so that it is dropped before the next.
+fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result {
+    fn finish<T>(handle: Handle<T>, report: impl Fn(f32)) -> Result<Handle<T>> {
+        while let LoadState::Loading(done) = handle.state() {
+            report(done);
+            std::thread::sleep(POLL);
+        }
+        Ok(handle.wait()?)
+    }
+    let assets = Assets::default();
+    match () {
+        () if is_texture(path) => {
+            finish(assets.texture(path, if linear { Encoding::Linear } else { Encoding::Srgb }), report).map(drop)
+        }
+        () if is_scene(path) => finish(assets.scene(path), report).map(|_held| assets.wait()),
+        () => finish(assets.model(path), report).map(drop),
+    }
+}

@@ -1,0 +1,110 @@
+//! Streaming of mesh pages and mip levels. A frame notes what it needed, the CPU reads that two frames later, and a thread
+//! fetches what is missing from the cook cache. What was needed least, or longest ago, makes room.
+//!
+//! Content that is small beside its budget is simply kept whole, so it is never seen to arrive.
+
+mod feedback;
+mod mips;
+mod pages;
+
+use std::sync::mpsc::{self, Sender};
+use std::sync::{Arc, LazyLock, OnceLock};
+
+pub(crate) use feedback::{Feedback, FeedbackHandles, MeshletRoom};
+pub(super) use mips::{MipStream, plan_mips};
+pub(super) use pages::{PageTables, Pages};
+use scoria_vk::Device;
+
+use crate::render::common::RenderSettings;
+
+const MIB: u64 = 1 << 20;
+/// Of textures and of meshes each, in a frame. More would cost staging memory, and the frame its time.
+const MOST_UPLOAD: usize = 4 << 20;
+/// The bytes that are fetched ahead of their upload.
+const FETCHED_AHEAD: u64 = 12 * MIB;
+/// Content is kept whole while it takes at most one part in so many of its budget.
+const SMALL_SHARE: u64 = 4;
+
+/// How a frame treats what is streamed.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) enum Residency {
+    /// It takes what has been fetched.
+    #[default]
+    Streamed,
+    /// It waits for as much as it may upload.
+    Awaited,
+    /// It has all mip levels and whole levels of detail, whatever the budgets, since a ray may meet any.
+    Whole,
+}
+
+/// What textures, or meshes, may do in a frame.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Allowance {
+    pub(super) residency: Residency,
+    /// In bytes.
+    pub(super) budget: u64,
+    pub(super) upload: usize,
+}
+
+impl Allowance {
+    /// That of textures, and that of meshes.
+    pub(super) fn both(device: &Device, settings: &RenderSettings, residency: Residency) -> [Self; 2] {
+        // Render targets need the rest; and where memory is shared, so does the game.
+        let geometry = match device.memory_size() {
+            (bytes, true) => bytes / 6,
+            (bytes, false) => (bytes / 16).min(if device.is_software() { 128 * MIB } else { 512 * MIB }),
+        };
+        // One buffer holds all meshes.
+        let budgets = [
+            settings.texture_budget.unwrap_or(2 * geometry),
+            settings.geometry_budget.unwrap_or(geometry).min(2048 * MIB),
+        ];
+        budgets.map(|budget| Self { residency, budget, upload: settings.upload_budget.clamp(1, MOST_UPLOAD) })
+    }
+
+    pub(super) fn keeps_whole(&self, content: u64) -> bool {
+        content <= self.budget / SMALL_SHARE
+    }
+}
+
+/// A page or a mip level that is there or is needed.
+struct Claim<T> {
+    item: T,
+    bytes: u64,
+    worth: f64,
+}
+
+/// Anything that is needed is worth more than anything that is not. `priority` is zero for those.
+fn worth(priority: f64, last_used: u64, now: u64) -> f64 {
+    if priority > 0.0 { 1.0 + priority } else { last_used as f64 / (now + 1) as f64 }
+}
+
+/// Sorts them by worth, and returns how many fit. What one depends on must come before it, and be worth no less.
+fn afford<T>(claims: &mut [Claim<T>], mut room: u64) -> usize {
+    claims.sort_by(|a, b| b.worth.total_cmp(&a.worth));
+    claims.iter().take_while(|it| room.checked_sub(it.bytes).map(|left| room = left).is_some()).count()
+}
+
+/// Data that the streaming thread is reading.
+struct Fetch<T>(Arc<OnceLock<T>>);
+
+impl<T: Send + Sync + 'static> Fetch<T> {
+    fn start(read: impl FnOnce() -> T + Send + 'static) -> Self {
+        type Job = Box<dyn FnOnce() + Send>;
+        static JOBS: LazyLock<Sender<Job>> = LazyLock::new(|| {
+            let (sender, jobs) = mpsc::channel::<Job>();
+            let thread = std::thread::Builder::new().name("scoria-stream".into());
+            thread.spawn(|| jobs.into_iter().for_each(|job| job())).expect("threads can be started");
+            sender
+        });
+        let this = Self(Arc::default());
+        let result = Arc::downgrade(&this.0);
+        JOBS.send(Box::new(move || result.upgrade().into_iter().zip([read]).for_each(|(it, read)| _ = it.set(read()))))
+            .expect("the thread never ends");
+        this
+    }
+
+    fn get(&self, residency: Residency) -> Option<&T> {
+        if residency == Residency::Streamed { self.0.get() } else { Some(self.0.wait()) }
+    }
+}

@@ -1,0 +1,353 @@
+//! The pages of meshes that are on the GPU, and those that are on their way.
+
+use std::collections::{BTreeSet, VecDeque};
+use std::ops::Range;
+use std::sync::Arc;
+
+use scoria_engine::{Mesh, MeshPages, Meshlet, VertexLayout};
+use scoria_vk::{BufferHandle, Device, Graph};
+
+use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, afford, worth};
+use crate::error::Result;
+use crate::render::common::{Heap, Ranges};
+use crate::render::shaders::{self, FOR_SHADOWS, MeshLod, MeshletGroup, NONE};
+
+/// A level with no more triangles is drawn whole: culling its parts would cost more than it saves.
+fn whole_triangles() -> u32 {
+    std::env::var("WHOLE").map_or(512, |it| it.parse().unwrap())
+}
+/// While all is kept whole, a mesh of no more bytes arrives with its first frame.
+const AT_ONCE: u64 = 16 << 20;
+/// A page that is there counts as so many steps more needed, or it would take turns with another.
+const HYSTERESIS: u32 = 2;
+
+pub(crate) struct Pages {
+    ids: Ranges,
+    /// By id.
+    all: Vec<Option<Page>>,
+    pub(crate) groups: Heap<MeshletGroup>,
+    pub(crate) meshlets: Heap<shaders::Meshlet>,
+    /// In order, so that none arrives before its parents.
+    coming: VecDeque<usize>,
+    /// Those whose records are to be written.
+    outdated: BTreeSet<usize>,
+    /// In bytes: of all, of those that are there, and of those that are coming.
+    content: u64,
+    resident: u64,
+    coming_bytes: u64,
+    /// How many pages hold meshlets.
+    with_meshlets: usize,
+    allowance: Allowance,
+    plans: u64,
+}
+
+/// The tables of meshes that pages lie in.
+pub(crate) struct PageTables<'a> {
+    pub(crate) graph: &'a mut Graph,
+    pub(crate) words: &'a mut Ranges,
+    pub(crate) uploads: &'a mut Vec<(BufferHandle<u32>, usize)>,
+}
+
+/// A mesh, and where its records start.
+struct Owner {
+    mesh: Arc<Mesh>,
+    pages: Arc<MeshPages>,
+    slot: usize,
+    first_page: usize,
+    first_lod: usize,
+    first_group: usize,
+}
+
+struct Page {
+    owner: Arc<Owner>,
+    state: State,
+    bytes: u64,
+    /// The plan that last needed it.
+    last_used: u64,
+    is_awaited_by_shadows: bool,
+}
+
+type Data = (Vec<u32>, Vec<Meshlet>);
+
+enum State {
+    Absent,
+    Queued,
+    Fetching(Fetch<Data>),
+    Resident { words: Range<usize>, meshlets: Range<usize>, table: [u32; 2] },
+}
+
+impl Page {
+    fn is_absent(&self) -> bool {
+        matches!(self.state, State::Absent)
+    }
+
+    fn is_coming(&self) -> bool {
+        matches!(self.state, State::Queued | State::Fetching(_))
+    }
+}
+
+impl Owner {
+    fn read(&self, id: usize) -> Data {
+        self.pages.read(&self.mesh, id - self.first_page)
+    }
+
+    fn is_pinned(&self, id: usize) -> bool {
+        self.pages.pages[id - self.first_page].is_pinned != 0
+    }
+
+    fn is_level(&self, id: usize) -> bool {
+        id - self.first_page < self.pages.levels.len()
+    }
+}
+
+impl Pages {
+    pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
+        let (all, coming, outdated, content, resident, coming_bytes, with_meshlets, allowance, plans) =
+            Default::default();
+        let (groups, meshlets) = (Heap::new(device, "meshlet groups")?, Heap::new(device, "meshlets")?);
+        let ids = Ranges::of::<u32>();
+        Ok(Self {
+            ids,
+            all,
+            groups,
+            meshlets,
+            coming,
+            outdated,
+            content,
+            resident,
+            coming_bytes,
+            with_meshlets,
+            allowance,
+            plans,
+        })
+    }
+
+    /// One more than the highest id.
+    pub(super) fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    pub(super) fn has_meshlets(&self) -> bool {
+        self.with_meshlets > 0
+    }
+
+    pub(super) fn is_streaming(&self) -> bool {
+        !self.allowance.keeps_whole(self.content)
+    }
+
+    pub(crate) fn coming_bytes(&self) -> u64 {
+        self.coming_bytes
+    }
+
+    fn page(&mut self, id: usize) -> &mut Page {
+        self.all[id].as_mut().expect("its mesh is there")
+    }
+
+    /// Uploads the pinned pages of a mesh, whose levels' records start at `first_lod`. Returns the ids of its pages and groups.
+    pub(crate) fn add(
+        &mut self,
+        mesh: Arc<Mesh>,
+        slot: usize,
+        first_lod: usize,
+        tables: &mut PageTables<'_>,
+    ) -> Result<[Range<usize>; 2]> {
+        let pages = mesh.pages().expect("it is paged").clone();
+        let has_meshlets = pages.levels[0].triangles > whole_triangles();
+        let ids = self.ids.take(if has_meshlets { pages.pages.len() } else { pages.levels.len() })?;
+        let groups = self.groups.ranges.take(if has_meshlets { pages.groups.len() } else { 0 })?;
+        let owner = Arc::new(Owner { mesh, pages, slot, first_page: ids.start, first_lod, first_group: groups.start });
+        self.all.resize_with(self.ids.end(), || None);
+        for (id, page) in ids.clone().zip(&owner.pages.pages) {
+            let bytes = 4 * u64::from(page.words);
+            self.all[id] = Some(Page {
+                owner: owner.clone(),
+                state: State::Absent,
+                bytes,
+                last_used: 0,
+                is_awaited_by_shadows: false,
+            });
+            self.content += bytes;
+            self.with_meshlets += usize::from(!owner.is_level(id));
+            self.outdated.insert(id);
+            if owner.is_pinned(id) {
+                self.arrive(id, owner.read(id), tables)?;
+            }
+        }
+        Ok([ids, groups])
+    }
+
+    pub(crate) fn remove(&mut self, [ids, groups]: [Range<usize>; 2], words: &mut Ranges) {
+        if ids.is_empty() {
+            return;
+        }
+        for id in ids.clone() {
+            self.evict(id, words);
+            let page = self.all[id].take().expect("its mesh was there");
+            self.content -= page.bytes;
+            self.with_meshlets -= usize::from(!page.owner.is_level(id));
+            self.outdated.remove(&id);
+        }
+        self.coming.retain(|it| !ids.contains(it));
+        self.ids.free(ids);
+        self.groups.ranges.free(groups);
+        self.all.truncate(self.ids.end());
+    }
+
+    fn evict(&mut self, id: usize, ranges: &mut Ranges) {
+        match (std::mem::replace(&mut self.page(id).state, State::Absent), self.page(id).bytes) {
+            (State::Absent, _) => {}
+            (State::Queued | State::Fetching(_), bytes) => self.coming_bytes -= bytes,
+            (State::Resident { words, meshlets, .. }, bytes) => {
+                self.resident -= bytes;
+                ranges.free(words);
+                self.meshlets.ranges.free(meshlets);
+                self.outdated.insert(id);
+            }
+        }
+    }
+
+    fn queue(&mut self, id: usize) {
+        if let Some(page) = self.all[id].as_mut().filter(|it| it.is_absent()) {
+            page.state = State::Queued;
+            self.coming_bytes += page.bytes;
+            self.coming.push_back(id);
+        }
+    }
+
+    fn arrive(&mut self, id: usize, (mut words, meshlets): Data, tables: &mut PageTables<'_>) -> Result {
+        self.evict(id, tables.words);
+        let (range, first_group) =
+            (tables.words.take(words.len().next_multiple_of(3))?, self.page(id).owner.first_group as u32);
+        let table = VertexLayout::place(&mut words, range.start as u32);
+        tables.uploads.push((tables.graph.upload("mesh page", words.len(), words)?, range.start));
+        let record = |it: Meshlet| shaders::Meshlet {
+            centre: it.centre,
+            half_size: it.half_size,
+            cone: bytemuck::cast(it.cone),
+            refined: if it.refined == NONE { NONE } else { first_group + it.refined },
+            table: range.start as u32 + it.table,
+        };
+        let (meshlets, bytes) =
+            (self.meshlets.insert(meshlets.into_iter().map(record).collect())?, 4 * range.len() as u64);
+        // That of a whole level was a guess.
+        self.content = self.content + bytes - std::mem::replace(&mut self.page(id).bytes, bytes);
+        self.resident += bytes;
+        self.page(id).state = State::Resident { words: range, meshlets, table };
+        self.outdated.insert(id);
+        Ok(())
+    }
+
+    /// Decides what is to be there, by the words that a frame wrote for its pages. `words` has all meshes' own.
+    pub(crate) fn plan(&mut self, requests: &[u32], words: &mut Ranges) {
+        self.plans += 1;
+        let (mut requests, mut lacks) = (requests[..requests.len().min(self.all.len())].to_vec(), false);
+        for id in (0..requests.len()).rev() {
+            let request = requests[id];
+            let Some(page) = self.all[id].as_mut().filter(|_| request != 0) else { continue };
+            page.last_used = self.plans;
+            page.is_awaited_by_shadows |= request & FOR_SHADOWS != 0 && !matches!(page.state, State::Resident { .. });
+            lacks |= page.is_absent();
+            let Owner { pages, first_page, .. } = &*page.owner;
+            pages.parents(id - first_page).iter().for_each(|&parent| requests[first_page + parent as usize] |= request);
+        }
+        // The buffer grows by a quarter at a time, and has gaps.
+        let room = (self.allowance.budget * 3 / 4).saturating_sub(4 * words.taken as u64 - self.resident);
+        if !lacks && self.resident + self.coming_bytes <= room {
+            return;
+        }
+        let (mut claims, mut pinned) = (Vec::new(), 0);
+        for (id, page) in self.all.iter().enumerate().filter_map(|(id, it)| Some((id, it.as_ref()?))) {
+            let step = requests.get(id).and_then(|it| it.checked_ilog2());
+            let priority = step.map_or(0, |it| it + if page.is_absent() { 0 } else { HYSTERESIS });
+            if page.owner.is_pinned(id) {
+                pinned += page.bytes;
+            } else if priority > 0 || !page.is_absent() {
+                claims.push(Claim {
+                    item: id,
+                    bytes: page.bytes,
+                    worth: worth(priority.into(), page.last_used, self.plans),
+                });
+            }
+        }
+        let kept = afford(&mut claims, room.saturating_sub(pinned));
+        claims[kept..].iter().for_each(|it| self.evict(it.item, words));
+        self.coming.retain(|&id| self.all[id].as_ref().is_some_and(Page::is_coming));
+        claims[..kept].iter().for_each(|it| self.queue(it.item));
+    }
+
+    /// Uploads those that have been fetched. Returns the slots of the meshes that shadow maps have to draw again.
+    pub(crate) fn update(&mut self, allowance: Allowance, tables: &mut PageTables<'_>) -> Result<BTreeSet<usize>> {
+        self.allowance = allowance;
+        let (is_whole, mut refined) = (allowance.residency == Residency::Whole, BTreeSet::new());
+        if is_whole || (!self.is_streaming() && self.resident + self.coming_bytes < self.content) {
+            for id in 0..self.all.len() {
+                let Some(page) = self.all[id].as_ref().filter(|it| !matches!(it.state, State::Resident { .. })) else {
+                    continue;
+                };
+                let owner = page.owner.clone();
+                let is_small = || owner.pages.pages.iter().map(|it| 4 * u64::from(it.words)).sum::<u64>() <= AT_ONCE;
+                match if is_whole {
+                    owner.is_level(id)
+                } else {
+                    page.is_absent() && self.coming.is_empty() && is_small()
+                } {
+                    true => self.arrive(id, owner.read(id), tables)?,
+                    false if is_whole => continue,
+                    false => self.queue(id),
+                }
+                refined.insert(owner.slot);
+                self.page(id).is_awaited_by_shadows = true;
+            }
+            self.coming.retain(|&id| self.all[id].as_ref().is_some_and(Page::is_coming));
+        }
+
+        let (mut ahead, mut spent) = (0, 0);
+        for &id in &self.coming {
+            let Some(page) = self.all[id].as_mut().filter(|_| ahead < FETCHED_AHEAD) else { break };
+            ahead += page.bytes;
+            if let State::Queued = page.state {
+                let owner = page.owner.clone();
+                page.state = State::Fetching(Fetch::start(move || owner.read(id)));
+            }
+        }
+        while let Some(&id) = self.coming.front().filter(|_| spent < allowance.upload) {
+            let Page { state: State::Fetching(fetch), .. } = self.page(id) else { break };
+            let Some(data) = fetch.get(allowance.residency).cloned() else { break };
+            spent += 4 * data.0.len();
+            self.coming.pop_front();
+            self.arrive(id, data, tables)?;
+            let page = self.page(id);
+            refined.extend(std::mem::take(&mut page.is_awaited_by_shadows).then_some(page.owner.slot));
+        }
+        Ok(refined)
+    }
+
+    /// Says where the pages lie that have come or gone.
+    pub(crate) fn write_records(&mut self, lods: &mut Heap<MeshLod>) {
+        for id in std::mem::take(&mut self.outdated) {
+            let Page { owner, state, .. } = self.all[id].as_ref().expect("its mesh is there");
+            let (own, ([vertices, indices], first)) = match state {
+                State::Resident { table, meshlets, .. } => (id - owner.first_page, (*table, meshlets.start as u32)),
+                _ => (id - owner.first_page, ([NONE; 2], NONE)),
+            };
+            if let Some(level) = owner.pages.levels.get(own) {
+                let meshlets = if level.triangles > whole_triangles() { level.meshlets } else { 0 };
+                let (index_count, page) = (3 * level.triangles, if owner.is_pinned(id) { NONE } else { id as u32 });
+                let record =
+                    MeshLod { indices, index_count, vertices, vertex_count: 0, error: level.error, page, meshlets };
+                lods.write(owner.first_lod + own, [record]);
+            }
+            let [start, end] = owner.pages.pages[own].groups.map(|it| it as usize);
+            let groups = &owner.pages.groups[start..end];
+            let record = |it: &scoria_engine::MeshletGroup| MeshletGroup {
+                centre: it.centre,
+                radius: it.radius,
+                error: it.error,
+                page: id as u32,
+                meshlets: first.saturating_add(it.meshlets[0] - groups[0].meshlets[0]),
+                count: it.meshlets[1] - it.meshlets[0],
+            };
+            self.groups.write(owner.first_group + start, groups.iter().map(record));
+        }
+    }
+}
