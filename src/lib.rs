@@ -52,8 +52,8 @@ pub use scoria_engine::{
     Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name,
     Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion, Sampler, Scene,
     SceneData, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SpatialFilter, Stage, Static,
-    Subject, Texture, Time, Tint, ToneMap, Topology, Tracing, Transform, Transition, Unknown, Viewport, Visibility,
-    With, Wrap, impl_bundle, legion,
+    StreamedPrefab, Subject, Texture, Time, Tint, ToneMap, Topology, Tracing, Transform, Transition, Unknown, Viewport,
+    Visibility, With, Wrap, impl_bundle, legion,
 };
 pub use scoria_engine::{
     AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events, FieldInfo,
@@ -91,8 +91,8 @@ pub mod prelude {
         Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key, Layers, Light, Map, MapKind,
         Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Pad, Parent, Pass, Play,
         Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance, Shake,
-        Side, Sky, Socket, Spatial, Stage, Static, Texture, Time, Tint, ToneMap, TopDown, Tracing, Transform,
-        Transition, Viewport, Visibility, Window, With, system,
+        Side, Sky, Socket, Spatial, Stage, Static, StreamedPrefab, Texture, Time, Tint, ToneMap, TopDown, Tracing,
+        Transform, Transition, Viewport, Visibility, Window, With, system,
     };
     pub use crate::{
         Change, ChangeFeed, ChangeReader, EventReader, Events, IntoSystemConfig, State, StateScoped, SystemStage,
@@ -103,5 +103,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"))]
 struct Manual;

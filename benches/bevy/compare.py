@@ -40,9 +40,14 @@ PEER_FLAGS = {
     ],
     "shadows": ["--deferred --cpu-clustering --no-indirect", "--deferred --cpu-clustering --no-cpu-culling"],
 }
+# For a file of the user's own, which nobody has tuned.
+OWN_FLAGS = ["--mipmaps --occlusion", "--mipmaps --deferred --cpu-clustering --no-indirect"]
 METRICS = ["wall_ms", "host_ms", "driver_ms", "start_s", "rss_mib"]
 # Loose enough for a 5% change in brightness; tight enough to catch a quarter of the objects missing.
-MAX_ERROR, MAX_OUTLIERS, MIN_OVERLAP = 0.03, 0.02, 0.9
+# The most error, the most outliers and the least overlap.
+LIMITS = 0.03, 0.02, 0.9
+# Texture filters and the edges of shadows and leaves differ between engines.
+OWN_LIMITS = 0.04, 0.08, 0.85
 TIMEOUT_S = 1800
 
 Metrics = dict[str, float]
@@ -54,6 +59,13 @@ class Sample(NamedTuple):
     cpu: float
     driver: float
     rss_mib: float
+
+
+class Case(NamedTuple):
+    scene: Path
+    has_shadows: bool
+    peer_flags: list[str]
+    limits: tuple[float, float, float]
 
 
 def sample(pid: int, thread_log: Path) -> Sample:
@@ -156,12 +168,13 @@ def row(label: str, values: Metrics, note: str = "") -> None:
     )
 
 
-def compare(scene: Path, engine: list[str], peer: Path, rounds: int, shim: Path) -> dict[str, Any]:
-    common = ["bench", str(scene), *COMMON.split(), *([] if scene.stem == "shadows" else ["--no-shadows"])]
-    flags = {f"bevy-{i + 1}": f"{PEER_COMMON} {text}" for i, text in enumerate(PEER_FLAGS[scene.stem])}
+def compare(case: Case, out: Path, engine: list[str], peer: Path, rounds: int, shim: Path) -> dict[str, Any]:
+    scene = case.scene
+    common = ["bench", str(scene), *COMMON.split(), *([] if case.has_shadows else ["--no-shadows"])]
+    flags = {f"bevy-{i + 1}": f"{PEER_COMMON} {text}" for i, text in enumerate(case.peer_flags)}
     commands = {"engine": [engine[0], *common, *engine[1:]]} if engine else {}
     commands |= {label: [str(peer), *common, *text.split()] for label, text in flags.items()}
-    frames = {label: scene.with_suffix(f".{label}.png") for label in commands}
+    frames = {label: out / f"{scene.stem}.{label}.png" for label in commands}
     runs: dict[str, list[Metrics]] = {label: [] for label in commands}
     for _ in range(rounds):
         for label, command in commands.items():
@@ -186,7 +199,8 @@ def compare(scene: Path, engine: list[str], peer: Path, rounds: int, shim: Path)
             row(label, {m: pick(theirs[m] / max(ours[m], 1e-9) for theirs, ours in pairs) for m in METRICS})
         likeness = result["similarity"] = similarity(frames["bevy-1"], frames["engine"])
         error, outliers, overlap = likeness.values()
-        result["similar"] = error <= MAX_ERROR and outliers <= MAX_OUTLIERS and overlap >= MIN_OVERLAP
+        most_error, most_outliers, least_overlap = case.limits
+        result["similar"] = error <= most_error and outliers <= most_outliers and overlap >= least_overlap
         verdict = "match" if result["similar"] else "DIFFER"
         print(f"  pictures {verdict}: error {error:.4f}, outliers {outliers:.4f}, overlap {overlap:.3f}", flush=True)
     return result
@@ -198,8 +212,24 @@ def program(text: str) -> Path:
     return Path(text).absolute()
 
 
+def model(text: str) -> Path:
+    if not (os.path.isfile(text) and Path(text).suffix.lower() in (".gltf", ".glb")):
+        raise argparse.ArgumentTypeError(f"{text} is not a .gltf or .glb file, which is what Bevy reads")
+    return Path(text).absolute()
+
+
+def generated(name: str, folder: Path, seed: str) -> Case:
+    scene = folder / f"{name}.glb"
+    if not scene.exists():
+        subprocess.run([sys.executable, HERE / "scenes.py", folder, "--only", name, "--seed", seed], check=True)
+    return Case(scene, name == "shadows", PEER_FLAGS[name], LIMITS)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=model, help="your own scenes, in place of the generated ones")
+    parser.add_argument("--shadows", action="store_true", help="in your own scenes")
+    parser.add_argument("--bevy", action="append", metavar="FLAGS", help="one configuration of Bevy for those")
     parser.add_argument("--engine", type=program, help="omit to measure only Bevy")
     parser.add_argument("--peer", type=program, required=True)
     parser.add_argument("--scenes", type=Path, help="keeps scenes and last frames here; missing scenes are generated")
@@ -217,12 +247,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as temporary:
         shim, scenes = Path(temporary, "driver_threads.so"), args.scenes or Path(temporary)
         subprocess.run(["cc", "-O2", "-shared", "-fPIC", HERE / "driver_threads.c", "-o", shim, "-ldl"], check=True)
-        for name in [args.only] if args.only else PEER_FLAGS:
-            scene = scenes / f"{name}.glb"
-            if not scene.exists():
-                generate = [sys.executable, str(HERE / "scenes.py"), str(scenes), "--only", name, "--seed", args.seed]
-                subprocess.run(generate, check=True)
-            results[name] = compare(scene, engine, args.peer, args.rounds, shim)
+        scenes.mkdir(parents=True, exist_ok=True)
+        own = [Case(it, args.shadows, args.bevy or OWN_FLAGS, OWN_LIMITS) for it in args.files]
+        for case in own or (generated(it, scenes, args.seed) for it in ([args.only] if args.only else PEER_FLAGS)):
+            name = str(case.scene) if own else case.scene.stem
+            results[name] = compare(case, scenes, engine, args.peer, args.rounds, shim)
             if args.json:
                 args.json.write_text(json.dumps(results, indent=1) + "\n")
     if engine:

@@ -19,7 +19,7 @@ mod status;
 pub use data::{SceneData, SceneSummary};
 pub use load::Contents;
 use order::Orders;
-pub use prefab::Prefab;
+pub use prefab::{Prefab, StreamedPrefab};
 use save::{History, KeptResources};
 
 use crate::ecs::{Scene, UpdatePhase};

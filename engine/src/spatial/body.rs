@@ -1,4 +1,5 @@
-//! The triangles of meshes. Each gets a tree when a query first reaches it, and a posed one is skinned then.
+//! The triangles of meshes. When a query first reaches one, it is cut into runs, and a posed one is skinned. A run gets its own
+//! BVH when a query first reaches that, so no query waits for that of a whole large mesh.
 
 use std::sync::{Arc, OnceLock, Weak};
 
@@ -11,11 +12,29 @@ use crate::asset::{Handle, Watcher};
 use crate::base::{BoxCast, FARTHEST, bvh};
 use crate::graphics::{Mesh, Topology};
 
+const RUN_TRIANGLES: usize = 2048;
+/// If a ray through a mesh meets the boxes of more runs on average, its triangles are first sorted by place.
+const MOST_RUNS_MET: f32 = 16.0;
+
 pub(super) struct Body {
     mesh: Handle<Mesh>,
     pose: Option<Stance>,
-    /// A posed one has no tree, as it lasts for one frame.
-    built: OnceLock<(Vec<[Vec3; 3]>, Option<Bvh2>)>,
+    built: OnceLock<Runs>,
+}
+
+struct Runs {
+    mesh: Arc<Mesh>,
+    /// In place of the mesh's own.
+    posed: Option<Vec<Vec3>>,
+    sorted: Option<Vec<u32>>,
+    tree: Bvh2,
+    runs: Vec<OnceLock<Run>>,
+}
+
+struct Run {
+    triangles: Vec<[Vec3; 3]>,
+    /// A posed one has none, as it lasts for one frame.
+    tree: Option<Bvh2>,
 }
 
 /// Joints and morph weights.
@@ -65,33 +84,63 @@ impl Body {
         reach: &mut f32,
         meet: &mut impl FnMut([Vec3; 3], &mut f32),
     ) {
-        let (own, (triangles, tree)) = (cast.within(placed), self.built());
-        let mut each = |index: usize, reach: &mut f32| {
-            if own.enters(&Bounds::from_points(&triangles[index].map(Vec3A::from)), *reach).is_some() {
-                meet(triangles[index].map(|it| placed.transform_point3(it)), reach);
+        let (own, all) =
+            (cast.within(placed), self.built.get_or_init(|| Runs::new(self.mesh.snapshot(), self.pose.as_ref())));
+        own.walk(&all.tree, reach, &mut |run, reach| {
+            let Run { triangles, tree } = all.run(run);
+            let mut each = |index: usize, reach: &mut f32| {
+                if own.enters(&box_of(triangles[index]), *reach).is_some() {
+                    meet(triangles[index].map(|it| placed.transform_point3(it)), reach);
+                }
+            };
+            match tree {
+                Some(tree) => own.walk(tree, reach, &mut each),
+                None => (0..triangles.len()).for_each(|index| each(index, reach)),
             }
-        };
-        match tree {
-            Some(tree) => own.walk(tree, reach, &mut each),
-            None => (0..triangles.len()).for_each(|index| each(index, reach)),
+        });
+    }
+}
+
+fn box_of(triangle: [Vec3; 3]) -> Bounds {
+    Bounds::from_points(&triangle.map(Vec3A::from))
+}
+
+impl Runs {
+    fn new(mesh: Arc<Mesh>, pose: Option<&Stance>) -> Self {
+        let posed = pose.map(|(palette, weights)| mesh.posed(palette, weights));
+        let count =
+            if mesh.topology() == Topology::Triangles { mesh.indices().len().div_ceil(3 * RUN_TRIANGLES) } else { 0 };
+        let runs = (0..count).map(|_| OnceLock::new()).collect();
+        let mut this = Self { mesh, posed, sorted: None, tree: Bvh2::default(), runs };
+        let mut boxes = this.boxes();
+        let whole = boxes.iter().fold(Bounds::empty(), |all, it| all.union(it));
+        if this.posed.is_none() && boxes.iter().map(Bounds::half_area).sum::<f32>() > MOST_RUNS_MET * whole.half_area()
+        {
+            this.sorted = Some(this.mesh.indices_by_place());
+            boxes = this.boxes();
         }
+        this.mesh.release();
+        Self { tree: bvh::tree(&boxes), ..this }
     }
 
-    fn built(&self) -> &(Vec<[Vec3; 3]>, Option<Bvh2>) {
-        self.built.get_or_init(|| {
-            let mesh = self.mesh.read();
-            let posed = self.pose.as_ref().map(|(palette, weights)| mesh.posed(palette, weights));
-            let positions = posed.as_deref().unwrap_or(mesh.positions());
-            let indices = if mesh.topology() == Topology::Triangles { mesh.indices() } else { &[] };
-            let triangles =
-                indices.as_chunks().0.iter().map(|it: &[u32; 3]| it.map(|vertex| positions[vertex as usize]));
-            let triangles: Vec<[Vec3; 3]> =
-                triangles.filter(|it| it.iter().all(|it| it.abs().cmplt(Vec3::splat(FARTHEST)).all())).collect();
-            let tree = posed.is_none().then(|| {
-                let boxes: Vec<Bounds> = triangles.iter().map(|it| Bounds::from_points(&it.map(Vec3A::from))).collect();
-                bvh::tree(&boxes)
-            });
-            (triangles, tree)
+    fn triangles(&self, run: usize) -> impl Iterator<Item = [Vec3; 3]> {
+        let positions = self.posed.as_deref().unwrap_or(self.mesh.positions());
+        let all = self.sorted.as_deref().unwrap_or(self.mesh.indices()).as_chunks::<3>().0;
+        let own =
+            all[run * RUN_TRIANGLES..].iter().take(RUN_TRIANGLES).map(|it| it.map(|vertex| positions[vertex as usize]));
+        own.filter(|it| it.iter().all(|it| it.abs().cmplt(Vec3::splat(FARTHEST)).all()))
+    }
+
+    fn boxes(&self) -> Vec<Bounds> {
+        let around = |run: usize| self.triangles(run).map(box_of).reduce(|all, it| all.union(&it));
+        (0..self.runs.len()).map(|it| around(it).unwrap_or(Bounds::from_point(Vec3A::ZERO))).collect()
+    }
+
+    fn run(&self, run: usize) -> &Run {
+        self.runs[run].get_or_init(|| {
+            let triangles: Vec<[Vec3; 3]> = self.triangles(run).collect();
+            let boxes = self.posed.is_none().then(|| triangles.iter().copied().map(box_of).collect::<Vec<Bounds>>());
+            Run { triangles, tree: boxes.map(|it| bvh::tree(&it)) }
         })
     }
 }

@@ -37,8 +37,13 @@ impl Scene {
         self.features.get_mut::<Reports>().of_file.clear();
     }
 
-    /// Whether its owner has placed all that it will. If that waits itself, it is the one to report.
     fn is_lost(&self, edit: &Override) -> bool {
+        let is_away = |owner: EntryRef<'_>| self.spawners().any(|it| it.is_away(&owner, Placer::of(&edit.node)));
+        self.is_unplaced(edit) && !self.world.entry_ref(edit.of).is_ok_and(is_away)
+    }
+
+    /// Whether its owner has placed all that it will for now. If that waits itself, it is the one to report.
+    fn is_unplaced(&self, edit: &Override) -> bool {
         let Ok(owner) = self.world.entry_ref(edit.of) else { return false };
         let placer = Placer::of(&edit.node);
         let has_come = match self.file_of(placer) {
@@ -103,7 +108,7 @@ impl Scene {
         }
         let waiting = |entity: Entity| self.world.entry_ref(entity).ok()?.into_component::<Override>().ok();
         let is_in_vain = |edit: &Override| {
-            std::iter::successors(Some(edit), |it| waiting(it.of)).take(self.world.len()).any(|it| self.is_lost(it))
+            std::iter::successors(Some(edit), |it| waiting(it.of)).take(self.world.len()).any(|it| self.is_unplaced(it))
         };
         let mut idle = <(Entity, &Override)>::query().filter(component::<Idle>());
         let gone: Vec<Entity> = idle.iter(&self.world).filter(|it| is_in_vain(it.1)).map(|it| *it.0).collect();

@@ -120,7 +120,7 @@ impl Scene {
     }
 
     /// Whether a member is there, and not waiting with an override.
-    pub(super) fn is_placed_member(&self, entity: Entity) -> bool {
+    pub(crate) fn is_placed_member(&self, entity: Entity) -> bool {
         self.world.entry_ref(entity).is_ok_and(|it| it.get_component::<Override>().is_err())
     }
 }

@@ -50,6 +50,11 @@ pub(crate) trait Spawner: 'static {
         None
     }
 
+    /// Whether an owner's members are gone only for a while, so that their overrides are not lost.
+    fn is_away(&self, _owner: &EntryRef<'_>, _: Placer) -> bool {
+        false
+    }
+
     /// Each entity that has its component, in the order of their slots.
     fn owners(&self, scene: &Scene) -> Vec<Entity>;
 

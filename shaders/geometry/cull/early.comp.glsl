@@ -45,7 +45,7 @@ void main() {
         if (likely) want_posed(params.scene, params.deformations, instance, selected_lod.level);
         if (likely && claim_view_detail(params.scene, params.paging, params.cull_params, slot, instance, box)) {
             verdict = last == SEEN && params.test_occlusion != 0 ? DRAWN_SEEN : DRAWN_ALL;
-            key = params.paging.first_key + draw_state(params.scene, params.cull_params.view, slot, instance);
+            key = meshlet_key(params.scene, params.paging, params.cull_params.view, slot, instance, box);
         }
         if (verdict == DRAWN) key = opaque_key(params.scene, params.cull_params, slot, instance, box, selected_lod.level, params.lod_slots);
     }

@@ -13,6 +13,9 @@
 // The last two are of an instance that is drawn as meshlets: those that were seen a frame ago, or all.
 const uint OUTSIDE = 0, HIDDEN = 1, SEEN = 2, PUT_OFF = 3, DRAWN = 4, DRAWN_SEEN = 5, DRAWN_ALL = 6;
 
+// Such instances are sorted into so many slices of depth.
+EXPORT uint MESHLET_SLICES = 128u;
+
 // The value that goes with such a one's key: its slot, and what the early phase made of it.
 uint meshlet_value(uint slot, uint early) {
     return slot | (max(early, DRAWN) - DRAWN) << 30;
@@ -100,6 +103,13 @@ bool is_wanted(GpuSceneBuffers scene, View view, uint slot, Instance instance) {
 // In metres, at a box's nearest point.
 float allowed_error(CullParams cull_params, ClipBox box) {
     return cull_params.lod_error * (box.centre.w - reach(box, vec4(0, 0, 0, 1))) / cull_params.view.focal_length;
+}
+
+// Those of each state are drawn from near to far, so that the depth test spares most alpha tests.
+uint meshlet_key(GpuSceneBuffers scene, Paging paging, View view, uint slot, Instance instance, ClipBox box) {
+    // Eight to each doubling, from a quarter of a metre.
+    uint slice = floatBitsToUint(max(box.centre.w, 0.25)) - floatBitsToUint(0.25) >> 20;
+    return paging.first_key + draw_state(scene, view, slot, instance) * MESHLET_SLICES + min(slice, MESHLET_SLICES - 1);
 }
 
 // As `claim_detail`, for an instance of any kind in a camera's view.

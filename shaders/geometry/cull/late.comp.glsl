@@ -43,7 +43,7 @@ void main() {
         params.history.at[slot] = shows ? SEEN : HIDDEN;
         bool is_new = shows && early == PUT_OFF;
         if (SCENE_USES(PAGED) && (is_new ? claim_view_detail(params.scene, params.paging, params.cull_params, slot, instance, box) : shows && early > DRAWN)) {
-            key = params.paging.first_key + draw_state(params.scene, params.cull_params.view, slot, instance);
+            key = meshlet_key(params.scene, params.paging, params.cull_params.view, slot, instance, box);
         } else if (is_new) {
             uint level = params.selected_lods.at[slot].level;
             want_posed(params.scene, params.deformations, instance, level);

@@ -9,13 +9,15 @@ PARAMS {
     IN(MeshletGroup) groups;
     IN(uvec2) sorted;
     IN(uint) count;
-    INOUT(MeshletInstance) instances;
+    OUT(MeshletInstance) instances;
     OUT(uint) totals;
     Paging paging;
     ATOMIC(uint) counters;
     CullParams cull_params;
     uint is_late;
 } params;
+
+const uint KEYS_OF_STATE = MESHLET_SLICES;
 
 #include "geometry/meshlet/instances.glsl"
 
@@ -33,9 +35,9 @@ void describe(uint value, inout MeshletInstance it) {
     it.size = vec2(view.size);
     it.error_per_w = params.cull_params.lod_error / (view.focal_length * greatest_scale(transform));
     it.least_error = max(allowed_error(params.cull_params, clip_box(scene, view, it.slot, instance)) / greatest_scale(transform), 0.0);
-    if (params.is_late == 0 || it.early == DRAWN) atomicAdd(params.counters.at[INSTANCES_DRAWN], 1);
 }
 
 void main() {
-    list_instances();
+    uint drawn = list_instances()[params.is_late];
+    if (drawn > 0) atomicAdd(params.counters.at[INSTANCES_DRAWN], drawn);
 }

@@ -1,4 +1,4 @@
-// The first pass, for a camera or for shadow maps. The program declares `params`, and defines `describe`.
+// The first pass, for a camera or for shadow maps. The program declares `params` and `KEYS_OF_STATE`, and defines `describe`.
 
 #include "geometry/meshlet/scan.glsl"
 
@@ -23,25 +23,34 @@ uint first_listed() {
     return first;
 }
 
-void list_instances() {
-    uint first = first_listed(), count = params.count.at[0] - first, own = 0;
+// Returns its candidates.
+uint describe_listed(uint place, out MeshletInstance it) {
+    uvec2 listed = params.sorted.at[place];
+    describe(listed.y, it);
+    uint mesh = params.scene.instances.at[it.slot].mesh;
+    it.state = (listed.x - params.paging.first_key) / KEYS_OF_STATE;
+    it.groups = params.scene.meshes.at[mesh].groups;
+    return count_candidates(it, params.scene.meshes.at[mesh].group_count);
+}
+
+// Returns how many this thread has, and how many of those the early phase has not drawn.
+uvec2 list_instances() {
+    uint first = first_listed(), count = params.count.at[0] - first, own = 0, fresh = 0;
     uvec2 run = own_run(count);
-    for (uint index = run.x; index < run.y; index++) {
-        uvec2 listed = params.sorted.at[first + index];
-        MeshletInstance it;
-        describe(listed.y, it);
-        uint mesh = params.scene.instances.at[it.slot].mesh;
-        it.state = listed.x - params.paging.first_key;
-        it.groups = params.scene.meshes.at[mesh].groups;
-        it.first_candidate = own;
-        params.instances.at[index] = it;
-        own += count_candidates(it, params.scene.meshes.at[mesh].group_count);
-    }
+    MeshletInstance it;
+    for (uint index = run.x; index < run.y; index++) own += describe_listed(first + index, it);
     uvec2 sum = scan(own);
-    for (uint index = run.x; index < run.y; index++) params.instances.at[index].first_candidate += sum.x;
+    for (uint index = run.x; index < run.y; index++) {
+        uint candidates = describe_listed(first + index, it);
+        it.first_candidate = sum.x;
+        params.instances.at[index] = it;
+        sum.x += candidates;
+        fresh += uint(it.early == DRAWN);
+    }
     if (local_index() == 0) {
         params.totals.at[INSTANCE_COUNT] = count;
         params.totals.at[CANDIDATE_COUNT] = min(sum.y, params.paging.capacity);
         atomicMax(params.paging.requests.at[params.paging.peaks + PEAK_MESHLETS], params.paging.admitted.at[0]);
     }
+    return uvec2(run.y - run.x, fresh);
 }

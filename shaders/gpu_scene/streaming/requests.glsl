@@ -25,7 +25,7 @@ struct Paging {
     uint is_full_grown;
     // The first of the words for its peaks.
     uint peaks;
-    // Their keys are this plus their state.
+    // Their keys start here, by state.
     uint first_key;
 };
 

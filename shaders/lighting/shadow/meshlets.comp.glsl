@@ -9,7 +9,7 @@ PARAMS {
     IN(MeshletGroup) groups;
     IN(uvec2) sorted;
     IN(uint) count;
-    INOUT(MeshletInstance) instances;
+    OUT(MeshletInstance) instances;
     OUT(uint) totals;
     Paging paging;
     IN(Caster) casters;
@@ -21,6 +21,8 @@ PARAMS {
     uint still;
     float lod_error;
 } params;
+
+const uint KEYS_OF_STATE = 1;
 
 #include "geometry/meshlet/instances.glsl"
 

@@ -23,7 +23,7 @@ pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, set
         run.lead_in()?;
     }
     run.draw(frames.map_or(0, |it| it - 1))?;
-    run.app.step(App::HEADLESS_STEP);
+    run.step_and_load();
     let settling =
         if frames.is_none() && setup.aa == Smoothing::Taa { (16.0 / setup.render_scale.powi(2)) as u32 } else { 1 };
     (1..settling).try_for_each(|_| run.renderer.draw(&mut run.app, run.size).map(drop))?;
@@ -37,7 +37,7 @@ pub(crate) fn trace(Trace { output, sampling, denoise, reports, setup }: &Trace)
     if setup.file.is_none() {
         run.lead_in()?;
     }
-    run.app.step(App::HEADLESS_STEP);
+    run.step_and_load();
     effects::trace(&mut run.app, Some(sampling.apply(Tracing::default()).with(|it| it.denoise = *denoise)));
     run.renderer.converge(&mut run.app, run.size, progress::bar("tracing"))?;
     let (picture, reports) = (run.capture(output)?, run.report(reports)?);
@@ -125,6 +125,14 @@ impl Run {
         renderer.settings.wait_for_streaming = true;
         renderer.settings.time_passes = reports.stats.is_some();
         Ok(Self { app: stage.app, renderer, size: setup.size.0 })
+    }
+
+    /// The camera may have come near parts of a streamed world.
+    fn step_and_load(&mut self) {
+        self.app.step(App::HEADLESS_STEP);
+        if <&StreamedPrefab>::query().iter(&self.app.world).next().is_some() {
+            self.app.settle();
+        }
     }
 
     /// Plays the time before the first frame, coarsely, so that the showcase's trails have grown by then.

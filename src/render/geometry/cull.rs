@@ -14,9 +14,10 @@ use crate::render::gpu_scene::{ClassVariant, GpuSceneHandles, RenderFeatures, Vi
 use crate::render::shaders::{
     BLENDED, COMMAND_THREADS, CUTTING_ROLES, CullCommands, CullEarly, CullEarlyGroups, CullLate, CullLateGroups,
     CullParams, DISPLACED, DrawCommand, Drawn, HAS_FADES, HAS_MSAA, IMPOSTOR, INSTANCE_GROUP_SLOTS, MASKED,
-    MeshletInstances, PHASE_EARLY, PHASE_LATE, PHASE_ONLY, ROLE_GLASS, SCAN_THREADS, SEEN_WORDS, SHAPING_ROLES,
-    SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR, STATE_MIRRORED,
-    STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, TransmissionTailTint, View, VisibilitySpecial,
+    MESHLET_SLICES, MeshletInstances, PHASE_EARLY, PHASE_LATE, PHASE_ONLY, ROLE_GLASS, SCAN_THREADS, SEEN_WORDS,
+    SHAPING_ROLES, SOFT_RASTER_CARD_KEYS, SORT_SHORTEST_RUN, STATE_BOTH_SIDES, STATE_FRONTS, STATE_IMPOSTOR,
+    STATE_MIRRORED, STATE_SPECIAL, STATE_USERS, SelectedLod, TERRAIN, THIN, TransmissionTailTint, View,
+    VisibilitySpecial,
 };
 
 /// A thread draws an eighth of a speck's triangles, so they have to be few.
@@ -389,7 +390,7 @@ impl<'a> Culling<'a> {
         counters: &mut BufferHandle<u32>,
     ) -> Result<DrawList> {
         let states = self.states(surfaces);
-        let meshlet_keys = if self.admission.is_open() { states } else { 0 };
+        let meshlet_keys = if self.admission.is_open() { states * MESHLET_SLICES } else { 0 };
         let sorted = sort_sparse(graph, keys, DrawList::first_key(self.gpu_scene, states) + meshlet_keys)?;
         Ok(DrawList::of(graph, self.gpu_scene, sorted, states, counters))
     }

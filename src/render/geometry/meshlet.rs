@@ -71,7 +71,7 @@ impl Admission {
         self.room.meshlets > 0
     }
 
-    /// The keys of those that it admits are `first_key` plus their state.
+    /// The keys of those that it admits start at `first_key`.
     pub(crate) fn paging(&mut self, first_key: u32) -> Paging<'_> {
         let Self { requests, admitted, room, peaks } = self;
         Paging {

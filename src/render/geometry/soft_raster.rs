@@ -63,8 +63,7 @@ impl SoftRaster {
         graph.transfer("soft raster: reset").clear(covered, 0..4);
         if let Some((triangles, command)) = meshlets.map(|it| it.for_culling(gpu_scene)) {
             self.phase_bits = if self.phase_bits == 0 { EARLY_MESHLET_BITS } else { LATE_MESHLET_BITS };
-            let most_pixels = std::env::var("PIXELS")
-                .map_or(MOST_PIXELS[usize::from(graph.device().is_software())], |it| it.parse().unwrap());
+            let most_pixels = MOST_PIXELS[usize::from(graph.device().is_software())];
             let shader = SoftRasterMeshlets { triangles, pixels, covered, phase_bits: self.phase_bits, most_pixels };
             graph.compute_indirect("soft raster: meshlets", command, gpu_scene.specialise(shader));
         }

@@ -4,6 +4,8 @@ mod cameras;
 mod counts;
 mod culling;
 mod lod;
+mod meshlets;
 mod soft_raster;
+mod streaming;
 mod uploads;
 mod viewports;

@@ -6,3 +6,4 @@ pub(crate) mod overrides;
 mod saved_values;
 pub(crate) mod saving;
 mod scene_input;
+mod streamed;

@@ -208,6 +208,9 @@ impl Mesh {
 
     /// About how much of the GPU's memory it takes.
     pub(crate) fn bytes(&self) -> usize {
+        if let Some(pages) = self.pages() {
+            return pages.pages.iter().map(|it| 4 * it.words as usize).sum();
+        }
         let Deformable { influences, morphs, paints, .. } = &self.deformable;
         11 * self.indices.len()
             + 28 * self.positions.len()

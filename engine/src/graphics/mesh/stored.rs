@@ -112,7 +112,7 @@ impl TryFrom<Stored> for Mesh {
         [mesh.deformable.morphs, mesh.deformable.paints] = [it.morphs, it.paints].map(|all| {
             all.into_iter().map(|(vertices, offsets)| vertices.0.into_iter().zip(offsets.0).collect()).collect()
         });
-        Ok(mesh)
+        Ok(mesh.with_pages())
     }
 }
 

@@ -2,22 +2,25 @@
 
 mod keys;
 mod parts;
+mod streamed;
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Weak};
 
 pub(crate) use keys::Members;
+use legion::world::EntryRef;
 use legion::{Entity, IntoQuery, World};
 use parking_lot::Mutex;
 pub(crate) use parts::Uses;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+pub use streamed::StreamedPrefab;
 
 use super::data::{SceneData, SceneFile};
 use super::load::add_batches;
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::base::Error;
-use crate::ecs::{Scene, SlotReader, next_id};
+use crate::ecs::{Scene, SlotReader, UpdatePhase, next_id};
 use crate::model::Ledger;
 use crate::reflect::{AnyAsset, Trust};
 use crate::spawn::{Group, Inherited, LoadStatus, NodeKey, Outcome, PlacedFile, Placer, Round, Spawner, Spawning};
@@ -78,6 +81,10 @@ impl PrefabInstances {
 impl Spawner for PrefabInstances {
     fn file(&self) -> Option<PlacedFile> {
         Some((Placer::Prefab, |entry| Some(AnyAsset::new(entry.get_component::<Prefab>().ok()?.0.clone()))))
+    }
+
+    fn is_away(&self, owner: &EntryRef<'_>, placer: Placer) -> bool {
+        placer == Placer::Prefab && streamed::is_away(owner)
     }
 
     fn owners(&self, _: &Scene) -> Vec<Entity> {
@@ -229,6 +236,9 @@ crate::impl_bundle!(Prefab);
 
 pub(crate) fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Prefab>("Prefab", Trust::Validated);
+    scene.registry().add_own::<StreamedPrefab>("StreamedPrefab", Trust::Validated);
+    scene.add_update_step(UpdatePhase::Last, streamed::stream);
     scene.feed.track::<Prefab>();
+    scene.feed.track::<StreamedPrefab>();
     scene.add_spawner::<PrefabInstances>();
 }

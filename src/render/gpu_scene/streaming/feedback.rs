@@ -9,7 +9,9 @@ use crate::error::Result;
 use crate::render::gpu_scene::{Materials, Meshes, Textures};
 use crate::render::shaders::{FIRST_REQUEST, PEAK_MESHLETS, PEAK_TRIANGLES, SHADOW_PEAKS, TEXEL_BINS};
 
-const FIRST_ROOM: MeshletRoom = MeshletRoom { meshlets: 1 << 15, triangles: 1 << 17, is_full_grown: false };
+/// In meshlets: for a camera, and for shadow maps, whose lists hold several maps and cost more to outgrow.
+const FIRST_ROOMS: [u32; 2] = [1 << 15, 1 << 17];
+const FIRST_TRIANGLES: u32 = 1 << 17;
 const MOST_MESHLETS: u32 = 1 << 21;
 /// The indices of more are not worth their memory.
 const MOST_TRIANGLES: u32 = 1 << 21;
@@ -81,10 +83,15 @@ impl Feedback {
     pub(crate) fn new(device: &Device) -> Self {
         // An index has an item, and a byte for its entry.
         let most_meshlets = MOST_MESHLETS.min((device.greatest_index() >> 8).saturating_add(1));
+        let room = |wanted: u32| MeshletRoom {
+            meshlets: wanted.min(most_meshlets),
+            triangles: FIRST_TRIANGLES,
+            is_full_grown: wanted >= most_meshlets,
+        };
         Self {
             requests: Readback::default(),
             histogram: Readback::default(),
-            rooms: [FIRST_ROOM; 2],
+            rooms: FIRST_ROOMS.map(room),
             most_meshlets,
             frame: 0,
         }

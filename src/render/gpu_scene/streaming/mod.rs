@@ -18,8 +18,10 @@ use scoria_vk::Device;
 use crate::render::common::RenderSettings;
 
 const MIB: u64 = 1 << 20;
-/// Of textures and of meshes each, in a frame. More would cost staging memory, and the frame its time.
-const MOST_UPLOAD: usize = 4 << 20;
+/// A whole budget can be uploaded in so many frames. Fewer would cost staging memory, and each frame its time.
+const FRAMES_TO_FILL: u64 = 30;
+/// In a frame, of textures and of meshes each.
+const LEAST_UPLOAD: u64 = MIB / 4;
 /// The bytes that are fetched ahead of their upload.
 const FETCHED_AHEAD: u64 = 12 * MIB;
 /// Content is kept whole while it takes at most one part in so many of its budget.
@@ -38,12 +40,19 @@ pub(crate) enum Residency {
 }
 
 /// What textures, or meshes, may do in a frame.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(crate) struct Allowance {
     pub(super) residency: Residency,
     /// In bytes.
     pub(super) budget: u64,
     pub(super) upload: usize,
+}
+
+/// Before the first frame, nothing is known to be too large.
+impl Default for Allowance {
+    fn default() -> Self {
+        Self { residency: Residency::default(), budget: u64::MAX, upload: 0 }
+    }
 }
 
 impl Allowance {
@@ -59,7 +68,9 @@ impl Allowance {
             settings.texture_budget.unwrap_or(2 * geometry),
             settings.geometry_budget.unwrap_or(geometry).min(2048 * MIB),
         ];
-        budgets.map(|budget| Self { residency, budget, upload: settings.upload_budget.clamp(1, MOST_UPLOAD) })
+        let upload =
+            |budget: u64| ((budget / FRAMES_TO_FILL).max(LEAST_UPLOAD) as usize).min(settings.upload_budget).max(1);
+        budgets.map(|budget| Self { residency, budget, upload: upload(budget) })
     }
 
     pub(super) fn keeps_whole(&self, content: u64) -> bool {

@@ -13,11 +13,9 @@ use crate::render::common::{Heap, Ranges};
 use crate::render::shaders::{self, FOR_SHADOWS, MeshLod, MeshletGroup, NONE};
 
 /// A level with no more triangles is drawn whole: culling its parts would cost more than it saves.
-fn whole_triangles() -> u32 {
-    std::env::var("WHOLE").map_or(512, |it| it.parse().unwrap())
-}
+const WHOLE_TRIANGLES: u32 = 512;
 /// While all is kept whole, a mesh of no more bytes arrives with its first frame.
-const AT_ONCE: u64 = 16 << 20;
+const AT_ONCE: u64 = 4 << 20;
 /// A page that is there counts as so many steps more needed, or it would take turns with another.
 const HYSTERESIS: u32 = 2;
 
@@ -152,7 +150,7 @@ impl Pages {
         tables: &mut PageTables<'_>,
     ) -> Result<[Range<usize>; 2]> {
         let pages = mesh.pages().expect("it is paged").clone();
-        let has_meshlets = pages.levels[0].triangles > whole_triangles();
+        let has_meshlets = pages.levels[0].triangles > WHOLE_TRIANGLES;
         let ids = self.ids.take(if has_meshlets { pages.pages.len() } else { pages.levels.len() })?;
         let groups = self.groups.ranges.take(if has_meshlets { pages.groups.len() } else { 0 })?;
         let owner = Arc::new(Owner { mesh, pages, slot, first_page: ids.start, first_lod, first_group: groups.start });
@@ -331,7 +329,7 @@ impl Pages {
                 _ => (id - owner.first_page, ([NONE; 2], NONE)),
             };
             if let Some(level) = owner.pages.levels.get(own) {
-                let meshlets = if level.triangles > whole_triangles() { level.meshlets } else { 0 };
+                let meshlets = if level.triangles > WHOLE_TRIANGLES { level.meshlets } else { 0 };
                 let (index_count, page) = (3 * level.triangles, if owner.is_pinned(id) { NONE } else { id as u32 });
                 let record =
                     MeshLod { indices, index_count, vertices, vertex_count: 0, error: level.error, page, meshlets };

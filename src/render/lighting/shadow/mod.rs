@@ -33,8 +33,6 @@ use crate::render::shaders::{
     Light, MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
 };
 
-/// All maps together fit so many texels squared, or the device's largest image. Past that, the largest are halved.
-const MOST_SIDE: u32 = 8192;
 /// The cells that are kept for each lamp: a point light's six, and a share of the suns'.
 const CELLS_PER_LIGHT: u32 = 8;
 /// Cascades are never smaller, so that each has all its pages.
@@ -163,15 +161,15 @@ impl Shadows {
         let FrameContext { graph, scene, gpu_scene, features, counters, .. } = frame;
         let lights = if settings.shadows && gpu_scene.instance_slots > 0 { casting } else { &[] };
         let occupied = self.occupied(lights, scene, gpu_scene);
-        let most_cells = cells(1 << graph.device().longest_image_side().min(MOST_SIDE).ilog2());
-        self.request(lights, (cameras, &occupied), settings, most_cells);
+        let longest_side = graph.device().longest_image_side();
+        self.request(lights, (cameras, &occupied), settings, atlas::most_cells(longest_side));
         let expects_more = lights.iter().filter(|it| it.w > 0.0).count() > self.chosen.len() + self.left_out;
         let lod_error = if settings.lod_error > 0.0 { settings.lod_error.min(1.0) } else { 0.0 };
         let detail = (lod_error, gpu_scene.feedback.shadow_room.meshlets);
         if std::mem::replace(&mut self.detail, detail) != detail {
             self.atlas = Atlas::new();
         }
-        self.atlas.arrange(&self.requests, expects_more);
+        self.atlas.arrange(&self.requests, expects_more, longest_side);
         let desc = ImageDesc::new(Format::D32_SFLOAT, self.atlas.size());
         self.cache.take_if(|it| (self.requests.is_empty() && !expects_more) || it.image.desc() != desc);
         self.lacking.clear();

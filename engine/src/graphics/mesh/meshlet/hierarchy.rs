@@ -136,10 +136,11 @@ impl<'a> Simplifier<'a> {
     fn reduce(&self, clusters: &[Cluster], shared: &[bool], allowed: f32) -> Option<(Vec<Cluster>, f32)> {
         let mut patch = Patch::of(clusters.iter().flat_map(Cluster::corners));
         let (count, inherited) = (patch.indices.len(), clusters.iter().map(|it| it.error).fold(0.0, f32::max));
-        let (indices, mut error) = self.simplify(&patch, shared, count / 4, (allowed - inherited).max(0.0));
+        let (indices, mut error) =
+            self.simplify(&patch, shared, count / 4, (allowed * allowed - inherited * inherited).max(0.0).sqrt());
         patch.indices = indices;
-        // A group's error must be greater than those of its clusters.
-        error = (inherited + error.max(self.least_error())).max(inherited * 1.001);
+        // Rounds stray independently, so their squares add. A group's error must be greater than those of its clusters.
+        error = inherited.hypot(error.max(self.least_error())).max(inherited * 1.001);
         if self.thin(&mut patch, shared, allowed) {
             error = error.max(allowed);
         }

@@ -131,6 +131,11 @@ impl Mesh {
         self
     }
 
+    /// Its triangles in Morton order.
+    pub(crate) fn indices_by_place(&self) -> Vec<u32> {
+        meshopt::spatial_sort_triangles(&self.indices, &super::lod::adapter(&self.positions))
+    }
+
     fn level_indices(&self, level: usize) -> &[u32] {
         level.checked_sub(1).map_or(&self.indices, |it| &self.lods[it].indices)
     }

@@ -12,8 +12,9 @@ use crate::graphics::texture::{Shape, Texture, level_size};
 const SAMPLED_BLOCKS: usize = 1024;
 /// The share of a block's contrast that hides error.
 const MASKING: f32 = 0.3;
-/// The root mean square of the error that is left over, in 8-bit codes.
-const MOST_VISIBLE_ERROR: f32 = 1.5;
+/// The root mean square of the error that is left over, in 8-bit codes. A highlight magnifies that of normals.
+const MOST_ERROR: f32 = 1.5;
+const MOST_NORMAL_ERROR: f32 = 1.0;
 /// With no more colours than these, it is pixel art or a palette. Photographs and gradients have more greys.
 const PALETTE_COLORS: usize = 256;
 const PALETTE_GREYS: usize = 32;
@@ -26,26 +27,22 @@ impl Texture {
         if self.shape != Shape::Flat || self.size.iter().any(|&it| it < 4) {
             return None;
         }
-        let (sample, candidates) = match self.format {
+        let bc7 = [BC7Settings::opaque_ultra_fast(), BC7Settings::opaque_very_fast()].map(BC7);
+        let (sample, candidates, most_error) = match self.format {
             Format::R8G8B8A8_SRGB | Format::R8G8B8A8_UNORM if !self.has_palette() => {
                 let sample = self.sampled_blocks();
-                let candidates = match self.is_opaque() {
-                    false => vec![BC3, BC7(BC7Settings::alpha_very_fast())],
-                    true if !sample.holds_normals() => vec![BC1, BC7(BC7Settings::opaque_very_fast())],
-                    true if sample.is_evenly_bumpy() => vec![BC5, BC7(BC7Settings::opaque_very_fast())],
-                    true => vec![BC7(BC7Settings::opaque_very_fast())],
+                let (candidates, most_error) = match self.is_opaque() {
+                    false => (vec![BC3, BC7(BC7Settings::alpha_very_fast())], MOST_ERROR),
+                    true if !sample.holds_normals() => ([&[BC1], &bc7[..]].concat(), MOST_ERROR),
+                    true if sample.is_evenly_bumpy() => ([&[BC5], &bc7[..]].concat(), MOST_NORMAL_ERROR),
+                    true => (bc7.to_vec(), MOST_NORMAL_ERROR),
                 };
-                (sample, candidates)
+                (sample, candidates, most_error)
             }
-            Format::R16G16B16A16_SFLOAT => (self.sampled_blocks(), vec![BC6H(BC6HSettings::fast())]),
+            Format::R16G16B16A16_SFLOAT => (self.sampled_blocks(), vec![BC6H(BC6HSettings::fast())], MOST_ERROR),
             _ => return None,
         };
-        let error = |it: CompressionVariant| {
-            let e = sample.visible_error(it);
-            log::debug!("CHOICE {:?} {} {e}", self.format, &format!("{it:?}")[..3]);
-            e
-        };
-        candidates.into_iter().find(|&it| error(it) <= MOST_VISIBLE_ERROR).map(|it| self.in_blocks(it))
+        candidates.into_iter().find(|&it| sample.visible_error(it) <= most_error).map(|it| self.in_blocks(it))
     }
 
     fn has_palette(&self) -> bool {
@@ -105,7 +102,6 @@ impl Texture {
         let mut variances: Vec<f32> = normals.chunks(16).map(variance).collect();
         let mean = variances.iter().sum::<f32>() / SAMPLED_BLOCKS as f32;
         let flat = *variances.select_nth_unstable_by(SAMPLED_BLOCKS / 4, f32::total_cmp).1;
-        log::debug!("CHOICE bumps {mean} {flat}");
         mean <= SLIGHT_VARIANCE + 8.0 * flat
     }
 

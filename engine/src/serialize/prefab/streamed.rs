@@ -1,0 +1,81 @@
+//! Loads and unloads the parts of a world by their distance from the cameras.
+
+use std::path::PathBuf;
+
+use legion::Entity;
+use legion::world::EntryRef;
+use serde::{Deserialize, Serialize};
+
+use super::Prefab;
+use crate::ecs::Scene;
+use crate::graphics::Camera;
+use crate::serialize::save::History;
+use crate::spawn::Reports;
+
+/// A part goes at so many times the distance at which it comes, so that a camera at the edge does not keep it busy.
+const HYSTERESIS: f32 = 1.2;
+
+/// A part of a world that is too large for memory. Its entity has a [`Prefab`] of the file only while a camera is near.
+///
+/// What was done to the part's entities is kept while it is away, and is saved. Those that anything refers to stay the same
+/// entities.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[doc(alias("world partition", "level streaming", "world streaming"))]
+#[non_exhaustive]
+pub struct StreamedPrefab {
+    /// As [`Assets::scene`](crate::Assets::scene) takes it: from the asset root.
+    pub file: PathBuf,
+    /// In metres from its entity. It starts to load within this, and goes a fifth further out.
+    pub distance: f32,
+}
+
+impl StreamedPrefab {
+    /// Of a scene file.
+    pub fn new(file: impl Into<PathBuf>, distance: f32) -> Self {
+        Self { file: file.into(), distance }
+    }
+}
+
+crate::impl_bundle!(StreamedPrefab);
+
+pub(super) fn is_away(owner: &EntryRef<'_>) -> bool {
+    owner.get_component::<StreamedPrefab>().is_ok() && owner.get_component::<Prefab>().is_err()
+}
+
+pub(super) fn stream(scene: &mut Scene) {
+    let (Scene { feed, hierarchy, .. }, mut coming, mut going) = (&*scene, Vec::new(), Vec::new());
+    let eyes = || feed.of::<Camera>().iter().filter_map(|it| Some(hierarchy.shown(it.0)?.translation));
+    // Without a camera, as between two shots, all stays as it is.
+    for (node, part) in feed.of::<StreamedPrefab>().iter().filter(|_| eyes().next().is_some()) {
+        let (entity, at) = (hierarchy.entity(*node), hierarchy.world(*node).translation);
+        let is_within = |reach: f32| eyes().any(|it| it.distance_squared(at) <= reach * reach);
+        match feed.of::<Prefab>().get(*node) {
+            None if is_within(part.distance) => coming.push((entity, part.file.clone())),
+            Some(_) if !is_within(HYSTERESIS * part.distance) => going.push(entity),
+            _ => {}
+        }
+    }
+    for (entity, file) in coming {
+        let (assets, old_root) = (scene.assets(), scene.features.get::<History>().root.as_ref());
+        let as_saved = old_root.map(|it| it.join(&file)).filter(|it| it.exists() && !assets.resolve(&file).exists());
+        scene.add_component(entity, Prefab(assets.scene(as_saved.unwrap_or(file))));
+    }
+    going.into_iter().for_each(|it| unload(scene, it));
+}
+
+fn unload(scene: &mut Scene, owner: Entity) {
+    // It may have gone with a part that it lay in.
+    if !scene.is_placed_member(owner) {
+        return;
+    }
+    let lifted = scene.lift(&[owner]);
+    let Some(mut entry) = scene.world.entry(owner) else { return };
+    match lifted {
+        Ok(()) => entry.remove_component::<Prefab>(),
+        Err(why) => {
+            log::error!("a streamed prefab stays for good, as edits would be lost: {why}");
+            entry.get_component_mut::<StreamedPrefab>().into_iter().for_each(|it| it.distance = f32::MAX);
+        }
+    }
+    scene.features.get_mut::<Reports>().is_due = true;
+}
