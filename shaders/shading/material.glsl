@@ -25,6 +25,14 @@ vec4 read_map(GpuSceneBuffers scene, Map map, uint kind, Hit hit, mat2x3 footpri
     return texel;
 }
 
+// Of a material that has an emissive map. Compression leaves black a few codes off.
+bool is_dark_at(GpuSceneBuffers scene, Hit hit) {
+    uint mask = scene.materials.at[hit.instance.material].map_mask;
+    Map map = scene.maps.at[scene.materials.at[hit.instance.material].maps + bitCount(mask & (1u << EMISSIVE_MAP) - 1)];
+    vec2 uv = mat2(map.u, map.v) * blend_uvs(hit, hit_uvs(scene, hit, map.uv_set)) + map.offset;
+    return max_component(SAMPLE_MAP(sampler2D, textures, map, uv, 0.0).rgb * map.scale) < 0.005;
+}
+
 #define FACTOR(name) scene.materials.at[material].name
 
 // `maps` is the mask of those that it has, and where they lie.

@@ -3,6 +3,8 @@
 mod animation;
 mod app;
 mod asset;
+#[path = "../../samples/support/content.rs"]
+mod content;
 #[path = "../../samples/support/cornell.rs"]
 mod cornell;
 #[cfg(all(target_os = "linux", target_arch = "x86_64", feature = "shaders"))]

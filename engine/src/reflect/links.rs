@@ -4,6 +4,7 @@
 use std::cell::RefCell;
 use std::fmt;
 use std::hash::{Hash, Hasher};
+use std::path::{Path, PathBuf};
 
 use legion::Entity;
 use legion::serialize::{CustomEntitySerializer, set_entity_serializer};
@@ -28,12 +29,19 @@ pub struct Links {
     other_numbers: FxHashMap<Entity, i64>,
     /// While a file is read.
     pub(crate) place: Option<Box<dyn Locator>>,
+    /// While one is written: what it calls a file.
+    pub(crate) name_file: Option<Box<NameFile>>,
 }
+
+type NameFile = dyn Fn(&Path) -> Result<String> + Send + Sync;
 
 /// Loads what the components of a file name by path.
 pub(crate) trait Locator: Send + Sync {
     /// None for a kind that has no files of its own.
     fn named(&self, kind: &'static AssetKind, path: &str) -> Result<Option<AnyAsset>>;
+
+    /// It loads nothing.
+    fn locate(&self, path: &str) -> Result<PathBuf>;
 
     /// One of a game's own kind.
     fn named_custom(&self, kind: &str, path: &str) -> Result<AnyAsset>;
@@ -305,6 +313,24 @@ impl<'de> Deserialize<'de> for AnyAsset {
             _ => return Err(de::Error::custom("expected the number of an asset")),
         };
         current(|it| it.asset(number).cloned()).map_err(de::Error::custom)
+    }
+}
+
+/// For serde's `with`: the path of a file that is not loaded, which a scene file has relative to itself.
+pub(crate) mod file_path {
+    use super::{CURRENT, Deserialize, Deserializer, Path, PathBuf, Serialize, Serializer, de, ser};
+
+    pub(crate) fn serialize<S: Serializer>(path: &Path, to: S) -> Result<S::Ok, S::Error> {
+        match CURRENT.with_borrow(|links| Some(links.as_ref()?.name_file.as_ref()?(path))) {
+            Some(name) => name.map_err(ser::Error::custom)?.serialize(to),
+            None => path.serialize(to),
+        }
+    }
+
+    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
+        let name = String::deserialize(from)?;
+        let found = CURRENT.with_borrow(|links| Some(links.as_ref()?.place.as_ref()?.locate(&name)));
+        found.unwrap_or_else(|| Ok(name.into())).map_err(de::Error::custom)
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) use asset_kind::{
 pub(crate) use component_info::{ComponentInfo, Components, Row, Trust};
 pub(crate) use custom_asset::CustomAsset;
 pub use links::Links;
-pub(crate) use links::{Entities, Ids, Locator, Saving};
+pub(crate) use links::{Entities, Ids, Locator, Saving, file_path};
 pub use reflected_value::{FieldInfo, ReflectedValue};
 pub use registry::Registry;
 pub(crate) use registry::{label, split_label};

@@ -96,6 +96,7 @@ impl Scene {
             known: std::mem::take(&mut self.features.get_mut::<History>().ids),
             ..Saving::default()
         }));
+        Shelf::name_files(&mut links, path, assets.clone());
         let shown = Interpolated::restore_all(&mut self.world);
         let document = self.document(&mut links, subtree.as_ref(), (path, &assets), (time, &environment));
         Interpolated::show_again(&mut self.world, shown);

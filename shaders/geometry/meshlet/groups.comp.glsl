@@ -65,13 +65,22 @@ bool faces_away(MeshletInstance it, Meshlet meshlet) {
     return cone.w < 1.0 && dot(sight, cone.xyz) > cone.w * length(sight) + length(meshlet.half_size) * it.eye.w;
 }
 
-bool is_drawn(MeshletInstance it, uint index) {
+void request(MeshletInstance it, uint group, bool shows) {
+    float excess = params.groups.at[group].error / allowed_in(it, group);
+    if (params.phase == PHASE_EARLY || !(excess > 1.0)) return;
+    request_page(params.requests, params.groups.at[group].page, excess, shows, params.phase == PHASE_SHADOWS ? FOR_SHADOWS : 0);
+}
+
+// `shows` is set if it does, even if the early phase has drawn it.
+bool is_drawn(MeshletInstance it, uint index, inout bool shows) {
     Meshlet meshlet = params.meshlets.at[index];
     uint hash = (it.slot * 0x9e3779b1u + index) % (32 * SEEN_WORDS), bit = 1u << hash % 32;
     bool is_early = it.early == DRAWN_ALL || it.early == DRAWN_SEEN && (params.seen.at[hash / 32] & bit) != 0;
     if (params.phase != PHASE_LATE && !is_early) return false;
     if (meshlet.refined != NONE && is_open(it, meshlet.refined)) return false;
     if (faces_away(it, meshlet) || !may_be_seen(it, meshlet.centre, meshlet.half_size)) return false;
+    shows = true;
+    if (meshlet.refined != NONE) request(it, meshlet.refined, true);
     if (params.phase != PHASE_LATE) return true;
     atomicOr(params.now_seen.at[hash / 32], bit);
     return !is_early;
@@ -82,12 +91,12 @@ uint cut(MeshletInstance it, uint index) {
     float allowed = allowed_in(it, index);
     // A whole level's groups have no sphere.
     if (!(group.error > allowed) || group.radius < 1e29 && !may_be_seen(it, group.centre, vec3(group.radius))) return 0;
-    if (params.phase != PHASE_EARLY) request_page(params.requests, group.page, group.error / allowed, params.phase == PHASE_SHADOWS ? FOR_SHADOWS : 0);
-    if (group.meshlets == NONE) return 0;
     uint mask = 0, place = 0;
-    do {
-        if (is_drawn(it, group.meshlets + place)) mask |= 1u << place;
+    bool shows = false;
+    if (group.meshlets != NONE) do {
+        if (is_drawn(it, group.meshlets + place, shows)) mask |= 1u << place;
     } while (++place < group.count);
+    request(it, index, shows);
     return mask;
 }
 

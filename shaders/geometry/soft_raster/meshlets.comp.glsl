@@ -15,9 +15,6 @@ PARAMS {
     float most_pixels;
 } params;
 
-// Threads take turns at their textures, so a larger one is cheaper in the rasteriser.
-const float MOST_MASKED_PIXELS = 32.0;
-
 ivec4 span;
 // Of the triangle at hand, if it is masked: what its corners pass on over their w, and the gradients of its UVs.
 bool is_masked;
@@ -51,8 +48,7 @@ bool draw_in_compute(uint slot, ScreenTriangle triangle) {
     Instance instance = scene.instances.at[slot];
     View view = params.triangles.view;
     is_masked = LOADS_AND_USES(scene.materials.at[instance.material].flags, MASKED);
-    float most_pixels = is_masked ? min(params.most_pixels, MOST_MASKED_PIXELS) : params.most_pixels;
-    if (triangle.span.x * triangle.span.y > most_pixels || max(triangle.span.x, triangle.span.y) > SOFT_RASTER_SPAN) return false;
+    if (triangle.span.x * triangle.span.y > params.most_pixels || max(triangle.span.x, triangle.span.y) > SOFT_RASTER_SPAN) return false;
     if (draw_class_of(scene, instance, SHAPING_ROLES) != 0 || opacity_of(scene, instance) < 1.0 || stand_in_share(scene, instance, view.eye, view.tolerance) > 0.0) return false;
     if (is_masked) prepare_mask(instance, triangle);
     uint id = params.phase_bits | triangle.item * MESHLET_TRIANGLES | triangle.number;

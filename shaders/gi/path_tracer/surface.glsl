@@ -117,8 +117,9 @@ bool meets_bulb(World world, RayHit ray_hit, vec3 start, vec3 direction, float r
     uint slot = ray_hit.slot & ~SEE_THROUGH;
     uint kind = bulb_kind(world.scene, slot, world.scene.instances.at[slot], world.view.eye, start + direction * reach);
     if (kind == NO_BULB || kind_of(world.scene, world.scene.instances.at[slot]) != 0) return false;
-    vec3 face = hit_met(world, slot, ray_hit.triangle, start + direction * ray_hit.distance, -direction).face;
-    return is_bulb(kind, reach - ray_hit.distance, dot(face, direction) < 0.0);
+    Hit hit = hit_met(world, slot, ray_hit.triangle, start + direction * ray_hit.distance, -direction);
+    if (kind == BULB_MAPPED && !is_transparent(world.scene, hit.instance) && is_dark_at(world.scene, hit)) return false;
+    return is_bulb(kind, reach - ray_hit.distance, dot(hit.face, direction) < 0.0);
 }
 
 // The share of light that gets along a ray. Glass stops that of the sky and of emitters, which paths find through it

@@ -29,10 +29,12 @@ struct Paging {
     uint first_key;
 };
 
-// `excess` is how many times the error that is allowed a picture has without it.
-void request_page(ATOMIC(uint) requests, uint page, float excess, uint asker) {
+// `excess` is how many times the error that is allowed a picture has without it. A page that only may show, by the sphere of its
+// group, matters less than any that does.
+void request_page(ATOMIC(uint) requests, uint page, float excess, bool shows, uint asker) {
     // Two steps to each doubling.
-    uint bits = 2u << (floatBitsToUint(clamp(excess, 1.0, 16384.0)) - floatBitsToUint(1.0) >> 22) | asker;
+    uint steps = floatBitsToUint(clamp(excess, 1.0, 1024.0)) - floatBitsToUint(1.0) >> 22;
+    uint bits = (shows ? 2048u << steps : 2u << steps / 3) | asker;
     if ((requests.at[FIRST_REQUEST + page] & bits) != bits) atomicOr(requests.at[FIRST_REQUEST + page], bits);
 }
 
@@ -45,7 +47,7 @@ uint resident_level(GpuSceneBuffers scene, uint level) {
 
 // No part of a whole level can be drawn without the rest, so it matters more than most groups of meshlets.
 void request_level(GpuSceneBuffers scene, ATOMIC(uint) requests, uint level, uint asker) {
-    if (SCENE_USES(PAGED) && scene.lods.at[level].page != NONE) request_page(requests, scene.lods.at[level].page, 16.0, asker);
+    if (SCENE_USES(PAGED) && scene.lods.at[level].page != NONE) request_page(requests, scene.lods.at[level].page, 4.0, true, asker);
 }
 
 // Whether an instance that wants a level is drawn as meshlets instead. If not, this asks for the level.

@@ -71,11 +71,11 @@ void pair(uint slot, Caster caster, uint index) {
     if ((stand_in_share(params.scene, instance, map.origin, tolerance) == 1.0) != (kind == IMPOSTOR)) return;
     uint flags = params.scene.materials.at[instance.material].flags;
     float nearest = nearest_w(map, caster);
-    bool has_bulb = nearest == 0.0 && bulb_kind(params.scene, slot, instance, map.origin, vec3(0.0)) != NO_BULB;
-    if (has_bulb && length(abs(caster.centre - map.origin) + caster.half_size) <= WIDEST_BULB) return;
+    uint bulb = nearest == 0.0 ? bulb_kind(params.scene, slot, instance, map.origin, vec3(0.0)) : NO_BULB;
+    if (bulb == BULB_WHOLE) return;
 
     uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
-    bool is_special = has_bulb || USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
+    bool is_special = bulb != NO_BULB || USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
     uint state = is_translucent ? SHADOW_PLAIN : kind == IMPOSTOR ? SHADOW_IMPOSTOR : is_special ? SHADOW_SPECIAL : SHADOW_PLAIN;
     uint draw_class = draw_class_of(params.scene, instance, is_translucent ? TRANSLUCENT_ROLES : CUTTING_ROLES);
     if (draw_class != 0) state = STATE_USERS + draw_class - 1;

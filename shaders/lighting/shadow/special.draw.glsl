@@ -48,10 +48,13 @@ layout(location = 3) flat in float share;
 void main() {
     mat2x3 footprint = mat2x3(dFdx(position), dFdy(position));
     mat2 gradients = alpha_gradients();
-    if (is_dithered_out(gl_FragCoord.xy, 0.0, share) || is_bulb_fragment(gaps.y, position)) discard;
+    if (is_dithered_out(gl_FragCoord.xy, 0.0, share)) discard;
+    View view = view_from(params.pairs, ids.y, params.view);
+    if (is_bulb_fragment(gaps.y, position)) {
+        if (gaps.y / 2 != BULB_MAPPED || !is_dark_at(params.scene, find_hit(params.scene, view, ids.x, ids.z, ids.w, position))) discard;
+    }
 #ifdef USERS_SHADER
     if (!USES(alpha_material.x, MASKED)) return;
-    View view = view_from(params.pairs, ids.y, params.view);
     Hit hit = find_hit(params.scene, view, ids.x, ids.z, ids.w, position);
     if (material_surface(params.scene, view, hit, footprint, ALL_MAPS).mask_margin < 0.0) discard;
 #else

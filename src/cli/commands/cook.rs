@@ -22,16 +22,20 @@ pub(crate) fn cook(paths: &[PathBuf], linear: bool) -> Result {
         .and_then(|()| std::fs::remove_file(folder.join("probe")))
         .map_err(|why| format!("{}: cannot be written: {why}", folder.display()))?;
 
-    let (files, mut failures) = (find_files(paths)?, 0);
+    let (mut files, mut failures, mut index) = (find_files(paths)?, 0, 0);
+    if files.is_empty() {
+        return Err(format!("{}: it holds no model or scene", paths[0].display()).into());
+    }
     let bar = progress::bar("cooking");
-    for (index, file) in files.iter().enumerate() {
-        match cook_file(file, linear, |done| bar((index as f32 + done) / files.len() as f32)) {
+    while let Some(file) = files.get(index) {
+        index += 1;
+        match cook_file(file, linear, |done| bar((index as f32 - 1.0 + done) / files.len() as f32)) {
             Err(why) if files.len() == 1 => return Err(why),
             Err(why) => {
                 log::warn!("{why}");
                 failures += 1;
             }
-            Ok(()) => {}
+            Ok(parts) => parts.into_iter().for_each(|it| _ = (!files.contains(&it)).then(|| files.push(it))),
         }
     }
     drop(bar);
@@ -63,8 +67,8 @@ fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// With assets of its own, so that it is dropped before the next.
-fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result {
+/// With assets of its own, so that it is dropped before the next. Returns the files of its streamed parts.
+fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result<Vec<PathBuf>> {
     fn finish<T>(handle: Handle<T>, report: impl Fn(f32)) -> Result<Handle<T>> {
         while let LoadState::Loading(done) = handle.state() {
             report(done);
@@ -72,12 +76,20 @@ fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result {
         }
         Ok(handle.wait()?)
     }
-    let assets = Assets::default();
-    match () {
-        () if is_texture(path) => {
-            finish(assets.texture(path, if linear { Encoding::Linear } else { Encoding::Srgb }), report).map(drop)
-        }
-        () if is_scene(path) => finish(assets.scene(path), report).map(|_held| assets.wait()),
-        () => finish(assets.model(path), report).map(drop),
+    let mut scene = Scene::new();
+    if is_texture(path) {
+        finish(scene.assets().texture(path, if linear { Encoding::Linear } else { Encoding::Srgb }), report)?;
+    } else if is_scene(path) {
+        scene.load(path)?;
+    } else {
+        let model = finish(scene.assets().model(path), report)?;
+        scene.spawn((Model::new(model),));
+    }
+    scene.settle();
+    let status = scene.load_status();
+    status.missing_textures.iter().for_each(|why| log::warn!("{why}"));
+    match status.failures.first() {
+        Some(why) => Err(format!("{}: {why}", path.display()).into()),
+        None => Ok(<&StreamedPrefab>::query().iter(&scene.world).map(|it| it.file.clone()).collect()),
     }
 }

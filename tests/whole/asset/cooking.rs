@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use scoria::prelude::*;
 use scoria::{CookCache, Picture, Source};
 
+use crate::content::{boulder, painted, photograph};
 use crate::glb::Doc;
-use crate::support::content::{boulder, painted, photograph};
 use crate::support::*;
 
 fn in_folder(folder: &Path) -> CookCache {
@@ -113,6 +113,30 @@ fn programs_share_the_cache_and_may_be_killed() {
         let shared = folder.path().join("shared/scoria/cooked").join(entry.file_name().unwrap());
         assert!(std::fs::read(shared).unwrap() == std::fs::read(entry).unwrap());
     }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn cooking_a_world_cooks_its_parts() {
+    let folder = tempfile::tempdir().unwrap();
+    let write = |name: &str, entity: &str| {
+        std::fs::write(folder.path().join(name), format!(r#"{{"scoria": 2, "entities": [{entity}]}}"#)).unwrap()
+    };
+    write("world.scene.json", r#"{"StreamedPrefab": {"file": "part.scene.json", "distance": 5}}"#);
+    write("part.scene.json", r#"{"Model": {"data": "model.glb"}}"#);
+    let cook = || {
+        scoria()
+            .env("XDG_CACHE_HOME", folder.path())
+            .arg("cook")
+            .arg(folder.path().join("world.scene.json"))
+            .output()
+            .unwrap()
+    };
+    let missing = cook();
+    assert!(!missing.status.success() && String::from_utf8_lossy(&missing.stderr).contains("model.glb"), "{missing:?}");
+    painted(&boulder(64, 0.0), &photograph(512, 0.0)).save(&folder);
+    assert!(cook().status.success());
+    assert_eq!(entries(&folder.path().join("scoria/cooked")).len(), 2);
 }
 
 /// Texel for pixel, with and without compression; and the bytes that each takes.

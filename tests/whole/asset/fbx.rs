@@ -5,7 +5,7 @@ use std::path::Path;
 use scoria::Source;
 use scoria::prelude::*;
 
-use crate::support::content::encoded;
+use crate::content::encoded;
 use crate::support::*;
 
 const SQUARE: &str =
@@ -169,7 +169,8 @@ fn write_sign(folder: &Path, [obj, mtl, image]: [&str; 3], [start, end]: [&str; 
 fn an_obj_finds_its_material_and_image_however_it_was_saved() {
     let clean = ["sign.obj", "my sign.mtl", "my café.tga"];
     let from_windows = ["SIGN.OBJ", "My Sign.MTL", r"C:\art\My Café.TGA"];
-    for (names, text) in [(clean, ["", "\n"]), (from_windows, ["\u{feff}", "\r\n"])] {
+    let with_options = ["sign.obj", "my sign.mtl", "-s 1 1 1 -clamp on \"my café.tga\""];
+    for (names, text) in [(clean, ["", "\n"]), (with_options, ["", "\n"]), (from_windows, ["\u{feff}", "\r\n"])] {
         let folder = tempfile::tempdir().unwrap();
         write_sign(folder.path(), names, text);
         let mut chart = chart_of(folder.path().join(names[0])).0;
@@ -180,6 +181,21 @@ fn an_obj_finds_its_material_and_image_however_it_was_saved() {
             assert_near(radiance, if at.y > 0.0 { Vec3::X } else { Vec3::Z }, 0.01);
         }
     }
+}
+
+#[test]
+fn mtl_transparency_counts_and_a_broken_image_is_named() {
+    let (folder, assets) = (tempfile::tempdir().unwrap(), Assets::default());
+    let load = |name: &str, line: &str| {
+        std::fs::write(folder.path().join(format!("{name}.mtl")), format!("newmtl sign\n{line}\n")).unwrap();
+        std::fs::write(folder.path().join(format!("{name}.obj")), format!("mtllib {name}.mtl\n{SQUARE}")).unwrap();
+        assets.model(folder.path().join(format!("{name}.obj"))).wait()
+    };
+    for (name, line, alpha) in [("a", "d 0.25", 0.25), ("b", "Tr 0.75", 0.25), ("c", "Tr 1", 1.0)] {
+        assert_eq!(load(name, line).unwrap().read().material("sign").unwrap().0.read().alpha, alpha, "{line}");
+    }
+    std::fs::write(folder.path().join("old wood.png"), "no image").unwrap();
+    assert!(load("d", "map_Kd old wood.png").unwrap_err().to_string().contains("old wood.png"));
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use scoria::prelude::*;
 
-use crate::support::content::{encoded, photograph};
+use crate::content::{encoded, photograph};
 
 /// With the old header. `format` is the eight words of its pixel format.
 fn dds([width, height]: [u32; 2], format: [u32; 8], texels: &[u8]) -> Vec<u8> {

@@ -31,8 +31,9 @@ fn spirv_cross_converts_every_shader_to_metal() {
         refused.extend((!output.status.success()).then(|| format!("{}: {why}", file.file_name().unwrap().display())));
         count += 1;
     }
-    // Those two need 64-bit atomics, which MoltenVK does not offer, so it is never given them.
-    refused.retain(|it| !it.starts_with("soft_raster.draw.") && !it.starts_with("soft_raster.cards."));
+    // Those three need 64-bit atomics, which MoltenVK does not offer, so it is never given them.
+    refused
+        .retain(|it| !["draw", "cards", "meshlets"].iter().any(|own| it.starts_with(&format!("soft_raster.{own}."))));
     assert!(count > 100 && refused.is_empty(), "{refused:#?}");
 }
 

@@ -3,7 +3,7 @@
 use scoria::Picture;
 use scoria::prelude::*;
 
-use crate::support::content::boulder;
+use crate::content::boulder;
 use crate::support::*;
 
 const WIDE: [u32; 2] = [256, 192];

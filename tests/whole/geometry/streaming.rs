@@ -3,7 +3,7 @@
 use scoria::prelude::*;
 use scoria::{CookCache, Source};
 
-use crate::support::content::{boulder, painted, photograph};
+use crate::content::{boulder, painted, photograph};
 use crate::support::*;
 
 const VIEW: [u32; 2] = [256, 256];

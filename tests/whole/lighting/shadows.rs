@@ -457,12 +457,15 @@ fn a_suns_shadows_reach_as_far_as_the_camera_sees_and_stay_sharp_near_it() {
 fn a_glowing_mesh_around_a_lamp_is_its_bulb_but_a_glowing_house_is_not() {
     let (mut renderer, even) = (renderer(), matte().with_emissive([1e-3; 3]));
     let windows = even.clone().with_map(MapKind::Emissive, stripes(&[[255; 3], [0; 3]]));
+    let [bright, dark] = [255, 0].map(|it| even.clone().with_map(MapKind::Emissive, stripes(&[[it; 3]])));
     let ball = |radius: f32| Mesh::sphere(radius);
     let indices = ball(2.0).indices().chunks(3).flat_map(|it| [it[0], it[2], it[1]]).collect();
     let room = Mesh::new(ball(2.0).positions().to_vec(), indices).unwrap();
     let cases = [
         (ball(0.2), &windows, 1.0, 1.0),
-        (ball(0.9), &windows, 1.0, 1.0),
+        (ball(0.5), &dark, 1.0, 1.0),
+        (ball(0.9), &bright, 1.0, 1.0),
+        (ball(0.9), &dark, 1.0, 0.0),
         (ball(2.0), &even, 1.0, 1.0),
         (ball(2.0), &even, -1.0, 1.0),
         (ball(2.0), &windows, 1.0, 0.0),

@@ -4,7 +4,7 @@ use scoria::prelude::*;
 use tempfile::TempDir;
 
 use super::overrides::hut;
-use crate::support::content::boulder;
+use crate::content::boulder;
 use crate::support::*;
 
 const PARTS: usize = 20;
@@ -62,11 +62,11 @@ fn what_was_done_to_a_part_outlasts_its_absence_and_a_save() {
     go(&mut scene, camera, 500.0);
     assert!(named(&scene, "door").is_none() && scene.load_status().lost_edits.is_empty());
     scene.discard_lost_edits();
-    scene.save(folder.path().join("world.scene")).unwrap();
+    std::fs::create_dir(folder.path().join("saves")).unwrap();
+    scene.save(folder.path().join("saves/world.scene")).unwrap();
 
     let mut loaded = Scene::new();
-    loaded.assets().set_root(&folder);
-    loaded.load("world.scene").unwrap();
+    loaded.load(folder.path().join("saves/world.scene")).unwrap();
     loaded.settle();
     assert!(named(&loaded, "hut 0").is_none() && loaded.load_status().lost_edits.is_empty());
     for scene in [&mut scene, &mut loaded] {

@@ -1,6 +1,5 @@
 //! Scenes, files and assertions that tests share.
 
-pub(crate) mod content;
 pub(crate) mod everything;
 pub(crate) mod likeness;
 

@@ -34,7 +34,10 @@ pub(super) fn file_texture(it: &ufbx::Texture) -> &ufbx::Texture {
 
 fn name(it: &ufbx::Texture) -> String {
     let names = [&it.relative_filename, &it.absolute_filename, &it.filename];
-    names.into_iter().find(|it| !it.is_empty()).map_or(format!("#{}", it.element.typed_id), |it| it.replace('\\', "/"))
+    names
+        .into_iter()
+        .find(|it| !it.is_empty())
+        .map_or(format!("#{}", it.element.typed_id), |it| it.replace('\\', "/").replace(super::mtl::SPACE, " "))
 }
 
 impl<'a> Images<'a> {

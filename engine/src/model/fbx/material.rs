@@ -54,10 +54,11 @@ fn is_classic(it: &Material) -> bool {
     matches!(it.shader_type, ShaderType::Unknown | ShaderType::FbxLambert | ShaderType::FbxPhong)
 }
 
-/// Lambert and Phong keep it as transparency. Exporters disagree on which way that runs, and none means to hide a material.
+/// Lambert, Phong and MTL's `Tr` keep it as transparency. Exporters disagree on which way that runs, and none means to hide a material.
 fn opacity(it: &Material) -> f32 {
     if !is_classic(it) {
-        return scalar(&it.pbr.opacity, 1.0).clamp(0.0, 1.0);
+        let clear = it.element.props.find_prop("Tr").map(|it| number(it.value_vec4.x)).filter(|it| *it < 1.0);
+        return scalar(&it.pbr.opacity, 1.0 - clear.unwrap_or(0.0)).clamp(0.0, 1.0);
     }
     let clear = scalar(&it.fbx.transparency_factor, 0.0) * color(&it.fbx.transparency_color, 1.0).element_sum() / 3.0;
     let stated = it.element.props.find_prop("Opacity").map(|it| number(it.value_vec4.x));

@@ -5,6 +5,9 @@ use std::path::{Path, PathBuf};
 use super::Result;
 use crate::asset::{Context, locate};
 
+/// Stands for a space in the name of a map's file.
+pub(super) const SPACE: &str = "\u{1f}";
+
 /// Without a byte order mark.
 pub(super) fn text(bytes: &[u8]) -> Result<&[u8]> {
     match bytes {
@@ -30,10 +33,32 @@ pub(super) fn read(context: &Context<'_>, obj: &[u8]) -> Result<Vec<u8>> {
         }
         for path in paths {
             let bytes = context.read(&path).and_then(|it| Ok(if it.is_empty() { it } else { text(&it)?.to_vec() }));
-            all.extend(bytes.map_err(|why| format!("{line}: {why}"))?.into_iter().chain(*b"\n"));
+            let bytes = bytes.map_err(|why| format!("{line}: {why}"))?;
+            all.extend(String::from_utf8_lossy(&bytes).lines().flat_map(|it| (join_file_name(it) + "\n").into_bytes()));
         }
     }
     Ok(all)
+}
+
+/// After an option, ufbx would take the first words of a map's file for more values. Quotes around that go.
+fn join_file_name(line: &str) -> String {
+    let (mut rest, mut previous) = (line.trim(), "");
+    let keyword = rest.split_whitespace().next().unwrap_or_default().to_ascii_lowercase();
+    if !keyword.starts_with("map_") && !["bump", "norm", "disp", "refl"].contains(&keyword.as_str()) {
+        return line.into();
+    }
+    while let Some((word, after)) = rest.split_once(char::is_whitespace) {
+        let is_value = word.parse::<f32>().is_ok() && !previous.eq_ignore_ascii_case(&keyword);
+        if !(previous.is_empty()
+            || previous.starts_with('-') && previous.parse::<f32>().is_err()
+            || word.starts_with('-')
+            || is_value)
+        {
+            break;
+        }
+        (rest, previous) = (after.trim_start(), word);
+    }
+    line.trim().strip_suffix(rest).unwrap_or_default().to_owned() + &rest.trim_matches('"').replace(' ', SPACE)
 }
 
 /// A line names one file with spaces in its name, or several. Files are often moved, or renamed with their model.

@@ -69,7 +69,7 @@ impl Textures {
             let bytes = encoded[&image].as_ref().map_err(String::clone).and_then(|bytes| {
                 bytes.iter().try_for_each(|it| budget.spend(Texture::decoded_bytes(it)?)).map(|()| bytes.as_deref())
             });
-            match bytes.within("image", image) {
+            match bytes.map_err(|cause| in_image(file, image, cause)) {
                 Err(cause) if demand.needed => return Err(cause),
                 bytes => admitted.push(((image, encoding), demand, bytes)),
             }
@@ -78,7 +78,7 @@ impl Textures {
         let (done, count) = (AtomicUsize::new(0), admitted.len());
         let decoded = admitted.into_par_iter().map(|((image, encoding), demand, bytes)| {
             let import = Import { encoding, mips: demand.mips, is_in_model: true, is_smooth: !demand.is_pixelated };
-            let texture = bytes.and_then(|it| decode(file, it, import).within("image", image));
+            let texture = bytes.and_then(|it| decode(file, it, import).map_err(|cause| in_image(file, image, cause)));
             (file.context.report)(0.1 + 0.3 * (done.fetch_add(1, Ordering::Relaxed) + 1) as f32 / count as f32);
             match texture {
                 Err(cause) if demand.needed => Err(cause),
@@ -102,6 +102,13 @@ impl Textures {
         }
         Ok(Some(map))
     }
+}
+
+/// A cause, with the image's file if it has one that the cause does not name.
+fn in_image(file: &File<'_>, index: usize, cause: String) -> String {
+    let uri = file.document.images[index].as_ref().ok().and_then(|it| it.uri.as_deref());
+    let name = uri.filter(|it| !it.contains(':') && !cause.contains(it)).map(percent_encoding::percent_decode_str);
+    format!("image {index}: {}{cause}", name.map_or(String::new(), |it| format!("{}: ", it.decode_utf8_lossy())))
 }
 
 /// The image of a texture, preferring the compressed ones that extensions offer.

@@ -97,6 +97,10 @@ impl Locator for Place {
         Ok(Some(asset))
     }
 
+    fn locate(&self, path: &str) -> Result<PathBuf> {
+        self.find(path)
+    }
+
     fn named_custom(&self, kind: &str, path: &str) -> Result<AnyAsset> {
         let (key, found) = (("Custom", format!("{path} as {kind}")), self.find(path)?);
         Ok(self.named.lock().entry(key).or_insert_with(|| self.custom(kind.into(), found.into())).clone())

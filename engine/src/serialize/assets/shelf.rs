@@ -7,7 +7,7 @@ use std::sync::Arc;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::stored::{File, Stored};
-use crate::asset::{Source, anchored, identity};
+use crate::asset::{Assets, Source, anchored, identity};
 use crate::base::Packed;
 use crate::model::{Listed, Step, Survey};
 use crate::reflect::{AnyAsset, AssetKind, CustomAsset, Links, Raw, Reader, Result, next_value, to_bytes, to_value};
@@ -36,6 +36,12 @@ struct Files {
 }
 
 impl Shelf {
+    /// Has `links` name files as a save to `target` does.
+    pub(crate) fn name_files(links: &mut Links, target: &Path, assets: Assets) {
+        let folder = anchored(target).parent().unwrap_or(Path::new("")).to_owned();
+        links.name_file = Some(Box::new(move |path| path_from(&folder, &anchored(&assets.resolve(path)))));
+    }
+
     /// All that has been numbered, and all that those use in turn, for a save to `target`. The first of `roots` that
     /// holds one of their files is the asset root.
     pub(crate) fn new(links: &mut Links, target: &Path, mut roots: impl Iterator<Item = PathBuf>) -> Result<Self> {

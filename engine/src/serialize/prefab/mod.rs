@@ -236,7 +236,7 @@ crate::impl_bundle!(Prefab);
 
 pub(crate) fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Prefab>("Prefab", Trust::Validated);
-    scene.registry().add_own::<StreamedPrefab>("StreamedPrefab", Trust::Validated);
+    scene.registry().add_own::<StreamedPrefab>("StreamedPrefab", Trust::Plain);
     scene.add_update_step(UpdatePhase::Last, streamed::stream);
     scene.feed.track::<Prefab>();
     scene.feed.track::<StreamedPrefab>();

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use super::Prefab;
 use crate::ecs::Scene;
 use crate::graphics::Camera;
-use crate::serialize::save::History;
 use crate::spawn::Reports;
 
 /// A part goes at so many times the distance at which it comes, so that a camera at the edge does not keep it busy.
@@ -23,7 +22,8 @@ const HYSTERESIS: f32 = 1.2;
 #[doc(alias("world partition", "level streaming", "world streaming"))]
 #[non_exhaustive]
 pub struct StreamedPrefab {
-    /// As [`Assets::scene`](crate::Assets::scene) takes it: from the asset root.
+    /// As [`Assets::scene`](crate::Assets::scene) takes it. A scene file has it relative to itself.
+    #[serde(with = "crate::reflect::file_path")]
     pub file: PathBuf,
     /// In metres from its entity. It starts to load within this, and goes a fifth further out.
     pub distance: f32,
@@ -56,9 +56,8 @@ pub(super) fn stream(scene: &mut Scene) {
         }
     }
     for (entity, file) in coming {
-        let (assets, old_root) = (scene.assets(), scene.features.get::<History>().root.as_ref());
-        let as_saved = old_root.map(|it| it.join(&file)).filter(|it| it.exists() && !assets.resolve(&file).exists());
-        scene.add_component(entity, Prefab(assets.scene(as_saved.unwrap_or(file))));
+        let prefab = Prefab(scene.assets().scene(file));
+        scene.add_component(entity, prefab);
     }
     going.into_iter().for_each(|it| unload(scene, it));
 }

@@ -17,6 +17,8 @@ const WANTED_MESHLETS: usize = 16;
 /// The share of its triangles that a group must come down to, and that at which creases are left alone.
 const WORTHWHILE: f32 = 0.8;
 const AMPLE: f32 = 0.6;
+/// A quadric gives the root mean square of how far a surface strays, which is less than the most.
+const PEAK_OVER_MEAN: f32 = std::f32::consts::SQRT_2;
 /// The groups from which the first round's error is found.
 const PROBES: usize = 16;
 
@@ -166,11 +168,11 @@ impl<'a> Simplifier<'a> {
                 4 * width,
                 &locks,
                 count,
-                most_error,
+                most_error / PEAK_OVER_MEAN,
                 options | SimplifyOptions::ErrorAbsolute,
                 Some(&mut error),
             );
-            (indices, error)
+            (indices, PEAK_OVER_MEAN * error)
         };
         let strict = attempt(SimplifyOptions::None);
         let has_creases = || patch.vertices.iter().any(|it| self.firsts[it.0 as usize] != it.0);

@@ -145,6 +145,8 @@ fn old_texels(format: &PixelFormat) -> Result<Texels> {
         if ![8, 16, 24, 32].contains(&bits) {
             return Err(format!("{bits} bits a texel are not supported"));
         }
+        // Some writers give grey with alpha the alpha mask of 32 bits.
+        let alpha = if bits < 32 && alpha >> bits != 0 { 0xff << (bits - 8) } else { alpha };
         let grey = u32::MAX >> (32 - bits) & !alpha;
         let [r, g, b] = [format.r_bit_mask, format.g_bit_mask, format.b_bit_mask].map(|it| it.unwrap_or(grey));
         return Ok(Texels::Masked(bits as usize / 8, [r, g, b, alpha]));

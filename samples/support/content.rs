@@ -1,4 +1,4 @@
-//! Meshes and images with the detail of scans and photographs.
+//! Meshes and images with the detail of scans and photographs, for the tests and benchmarks.
 
 use std::f32::consts::{PI, TAU};
 use std::io::Cursor;
