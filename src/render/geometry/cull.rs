@@ -195,18 +195,17 @@ impl<'a> Culling<'a> {
             none => none.insert([Table::new(device, "instance group history")?, Table::new(device, "cull history")?]),
         };
         let room = gpu_scene.feedback.view_room;
+        let (new_seen, is_new) =
+            (|| Buffer::new(graph.device(), "meshlets seen", SEEN_WORDS as usize), kept.seen.is_none());
         let seen = match kept.seen.take() {
             _ if room.meshlets == 0 || !settings.culls_occluded() => None,
             Some([earlier, last]) => Some([last, earlier]),
-            None => Some([
-                graph.keep("meshlets seen", &vec![0; SEEN_WORDS as usize])?,
-                Buffer::new(graph.device(), "meshlets seen", SEEN_WORDS as usize)?,
-            ]),
+            None => Some([new_seen()?, new_seen()?]),
         };
         let mut seen_handles = seen.as_ref().map(|it| it.each_ref().map(|it| graph.import(it)));
-        seen_handles
-            .iter_mut()
-            .for_each(|it| _ = graph.transfer("reset meshlets seen").clear(&mut it[1], 0..SEEN_WORDS as usize));
+        for bits in seen_handles.iter_mut().flatten().skip(usize::from(!is_new)) {
+            graph.transfer("reset meshlets seen").clear(bits, 0..SEEN_WORDS as usize);
+        }
         kept.seen = seen;
         let slots = if camera.sees { gpu_scene.instance_slots } else { 0 };
         let instance_groups = gpu_scene.instance_slots.div_ceil(INSTANCE_GROUP_SLOTS) as usize;

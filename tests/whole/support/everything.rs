@@ -139,6 +139,8 @@ pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
         scene.set_parent(it, Some(other).filter(|_| index > 4 && rng.u8(..3) == 0)).unwrap();
         all.push(it);
     }
+    let far = StreamedPrefab::new(std::env::current_dir().unwrap().join("far.scene"), 1.5);
+    scene.spawn((Name::new("far part"), Transform::at(0.0, 900.0, 0.0), far));
     scene.environment().ambient = Vec3::splat(0.25);
     scene.environment().fog = Some(Fog::new(Vec3::ONE, 0.01));
     app
@@ -169,7 +171,7 @@ pub(crate) fn describe(scene: &mut Scene) -> Vec<String> {
     }
     note!(Transform Parent Socket Visibility Layers Static scoria::Extras Model Prefab MeshInstance Light Camera Viewport);
     note!(Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Orbit Fly TopDown Follow Shake Mirror);
-    note!(Terrain Scatter Water Grounded Impostor scoria::Lightmap ProbeVolume ReflectionProbe);
+    note!(Terrain Scatter Water Grounded Impostor scoria::Lightmap ProbeVolume ReflectionProbe StreamedPrefab);
     for it in <&Terrain>::query().iter(&scene.world) {
         let points = (0..12).map(|index| {
             (
