@@ -150,9 +150,7 @@ impl Pages {
         tables: &mut PageTables<'_>,
     ) -> Result<[Range<usize>; 2]> {
         let pages = mesh.pages().expect("it is paged").clone();
-        let has_meshlets = pages.levels[0].triangles > WHOLE_TRIANGLES;
-        let ids = self.ids.take(if has_meshlets { pages.pages.len() } else { pages.levels.len() })?;
-        let groups = self.groups.ranges.take(if has_meshlets { pages.groups.len() } else { 0 })?;
+        let (ids, groups) = (self.ids.take(pages.pages.len())?, self.groups.ranges.take(pages.groups.len())?);
         let owner = Arc::new(Owner { mesh, pages, slot, first_page: ids.start, first_lod, first_group: groups.start });
         self.all.resize_with(self.ids.end(), || None);
         for (id, page) in ids.clone().zip(&owner.pages.pages) {

@@ -27,8 +27,8 @@ const MOST_LEVELS: usize = 12;
 pub(super) const PIECE: usize = 3 << 15;
 /// Borders move only in a level whose error is this share of the mesh's size, and so only where that is a few pixels.
 pub(super) const BORDER_ERROR: f32 = 0.25;
-/// A mesh with fewer triangles is never much nearer at one end than at the other, for the triangles that this would save.
-const LEAST_HIERARCHY: usize = 4096;
+/// A mesh with fewer triangles has no meshlets: cutting and culling them would cost more than it saves.
+pub(super) const LEAST_HIERARCHY: usize = 4096;
 /// How far a change of each attribute counts, as a share of the triangles' size.
 const NORMAL_WEIGHT: f32 = 0.15;
 const COLOR_WEIGHT: f32 = 0.5;

@@ -17,6 +17,7 @@ use glam::Vec3;
 pub use packing::{VertexLayout, pack_direction, pack_tangent};
 use rayon::prelude::*;
 
+use super::lod::LEAST_HIERARCHY;
 use super::{Mesh, Topology};
 use crate::asset::{Blob, EntryReader, EntryWriter};
 
@@ -168,7 +169,7 @@ impl MeshPages {
         // A stored mesh may hold anything.
         let is_finite = mesh.positions.iter().all(|it| it.is_finite());
         let groups = match () {
-            () if !is_finite => Vec::new(),
+            () if !is_finite || mesh.indices.len() < 3 * LEAST_HIERARCHY => Vec::new(),
             () if mesh.has_hierarchy => hierarchy::build(mesh),
             () => mesh.groups_of_levels(),
         };
