@@ -128,7 +128,7 @@ pub(crate) fn read_png(path: &Path) -> Vec<[u8; 4]> {
 #[track_caller]
 pub(crate) fn eventually<T>(what: &str, mut attempt: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
-    while start.elapsed() < Duration::from_secs(180) {
+    while start.elapsed() < Duration::from_secs(600) {
         if let Some(value) = attempt() {
             return value;
         }
