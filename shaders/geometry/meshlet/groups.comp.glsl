@@ -89,11 +89,10 @@ bool is_drawn(MeshletInstance it, uint index, inout bool shows) {
 uint cut(MeshletInstance it, uint index) {
     MeshletGroup group = params.groups.at[index];
     float allowed = allowed_in(it, index);
-    // A whole level's groups have no sphere.
-    if (!(group.error > allowed) || group.radius < 1e29 && !may_be_seen(it, group.centre, vec3(group.radius))) return 0;
+    if (!(group.error > allowed) || !is_of_whole_level(group) && !may_be_seen(it, group.centre, vec3(group.radius))) return 0;
     uint mask = 0, place = 0;
     bool shows = false;
-    if (group.meshlets != NONE) do {
+    if (group.meshlets != NONE && (it.level_page == NONE || it.level_page == group.page)) do {
         if (is_drawn(it, group.meshlets + place, shows)) mask |= 1u << place;
     } while (++place < group.count);
     request(it, index, shows);

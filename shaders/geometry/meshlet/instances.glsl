@@ -14,6 +14,13 @@ uint count_candidates(MeshletInstance it, uint count) {
     return found;
 }
 
+// A whole level needs no coarser one to be there, but the first always is.
+uint finest_resident_page(MeshletInstance it, uint candidates) {
+    uint group = it.groups + max(candidates, 1) - 1;
+    while (group > it.groups && params.groups.at[group].meshlets == NONE) group--;
+    return params.groups.at[group].page;
+}
+
 // They have the last keys.
 uint first_listed() {
     uint count = params.count.at[0], first = 0;
@@ -30,7 +37,9 @@ uint describe_listed(uint place, out MeshletInstance it) {
     uint mesh = params.scene.instances.at[it.slot].mesh;
     it.state = (listed.x - params.paging.first_key) / KEYS_OF_STATE;
     it.groups = params.scene.meshes.at[mesh].groups;
-    return count_candidates(it, params.scene.meshes.at[mesh].group_count);
+    uint candidates = count_candidates(it, params.scene.meshes.at[mesh].group_count);
+    it.level_page = is_of_whole_level(params.groups.at[it.groups]) ? finest_resident_page(it, candidates) : NONE;
+    return candidates;
 }
 
 // Returns how many this thread has, and how many of those the early phase has not drawn.

@@ -37,6 +37,8 @@ struct MeshletInstance {
     uint early;
     uint groups;
     uint first_candidate;
+    // If its groups are of whole levels, the page of the one that is drawn. Else NONE.
+    uint level_page;
 };
 BUFFERS(MeshletInstance);
 

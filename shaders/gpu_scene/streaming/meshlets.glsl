@@ -28,3 +28,8 @@ struct MeshletGroup {
     uint count;
 };
 BUFFERS(MeshletGroup);
+
+// Those have no sphere.
+bool is_of_whole_level(MeshletGroup group) {
+    return group.radius > 1e29;
+}

@@ -38,9 +38,12 @@ void request_page(ATOMIC(uint) requests, uint page, float excess, bool shows, ui
     if ((requests.at[FIRST_REQUEST + page] & bits) != bits) atomicOr(requests.at[FIRST_REQUEST + page], bits);
 }
 
-// That which stands in for a level until its page is there.
+// That which stands in for a level until its page is there: the next finer, which a receding instance had, or else a coarser.
 uint resident_level(GpuSceneBuffers scene, uint level) {
-    if (SCENE_USES(PAGED) && scene.lods.at[level].indices == NONE) do level++;
+    if (!SCENE_USES(PAGED) || scene.lods.at[level].indices != NONE) return level;
+    // A mesh's first level has no error.
+    if (scene.lods.at[level].error > 0.0 && scene.lods.at[level - 1].indices != NONE) return level - 1;
+    do level++;
     while (scene.lods.at[level].indices == NONE);
     return level;
 }

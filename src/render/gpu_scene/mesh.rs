@@ -215,7 +215,9 @@ impl Meshes {
         graph: &mut Graph,
         [deformed, extrusions, chunks]: [usize; 3],
     ) -> Result<MeshHandles> {
-        let mut geometry = self.geometry.fit(graph, self.ranges.end() + std::mem::take(&mut self.expected))?;
+        let (end, budget) = (self.ranges.end(), (self.pages.budget() / 4) as usize);
+        let len = (end + std::mem::take(&mut self.expected)).min(budget).max(end);
+        let mut geometry = self.geometry.fit_within(graph, len, budget)?;
         if !self.uploads.is_empty() {
             let mut pass = graph.transfer("upload meshes");
             self.uploads

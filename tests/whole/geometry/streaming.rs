@@ -1,7 +1,9 @@
 //! Mesh pages and mip levels come and go within their budgets.
 
+use std::time::{Duration, Instant};
+
 use scoria::prelude::*;
-use scoria::{CookCache, Source};
+use scoria::{CookCache, Source, Stats};
 
 use crate::content::{boulder, painted, photograph};
 use crate::support::*;
@@ -57,18 +59,73 @@ fn after_a_cut_nothing_is_missing_and_all_is_sharp_within_thirty_frames() {
     let (mut scene, mut renderer) = (row(&cache), frugal());
     renderer.capture(&mut scene.0, VIEW).unwrap();
     visit(&mut scene, 7);
-    let mut frames = Vec::new();
-    for _ in 0..30 {
+    let (mut frames, start) = (Vec::<Stats>::new(), Instant::now());
+    while frames.len() < 30 {
         renderer.draw(&mut scene.0, VIEW).unwrap();
-        frames.push(renderer.stats().unwrap());
-        // As long as a frame at 60 Hz, for the thread that reads.
-        std::thread::sleep(std::time::Duration::from_millis(16));
+        let (stats, bytes) = (renderer.stats().unwrap(), |it: &Stats| (it.streaming_bytes, it.geometry_bytes));
+        // How soon the thread that reads gets a core is up to the machine, so frames that only wait for it do not count.
+        if stats.streaming_bytes == 0 || frames.last().is_none_or(|last| bytes(last) != bytes(&stats)) {
+            frames.push(stats);
+        }
+        assert!(start.elapsed() < Duration::from_secs(120), "nothing arrives: {frames:#?}");
     }
     renderer.capture(&mut scene.0, VIEW).unwrap();
     let (sharp, last) = (renderer.stats().unwrap(), &frames[29]);
     assert!((1..sharp.triangles_drawn / 2).contains(&frames[0].triangles_drawn), "{:?}", frames[0]);
-    assert!(frames.iter().any(|it| it.streaming_bytes > 0) && last.streaming_bytes == 0);
+    assert!(frames[20..].iter().all(|it| it.streaming_bytes == 0), "{frames:#?}");
     assert_eq!((last.triangles_drawn, last.texture_bytes), (sharp.triangles_drawn, sharp.texture_bytes));
+}
+
+#[test]
+fn what_a_frame_may_not_upload_is_counted_as_still_to_come() {
+    let cache = tempfile::tempdir().unwrap();
+    let (mut scene, mut renderer) = (row(&cache), frugal());
+    renderer.capture(&mut scene.0, VIEW).unwrap();
+    visit(&mut scene, 7);
+    renderer.settings.upload_budget = 1 << 10;
+    (0..5).for_each(|_| _ = renderer.draw(&mut scene.0, VIEW).unwrap());
+    assert!(renderer.stats().unwrap().streaming_bytes > 64 << 10);
+    renderer.capture(&mut scene.0, VIEW).unwrap();
+    assert_eq!(renderer.stats().unwrap().streaming_bytes, 0);
+}
+
+/// One mesh, and two renderers of it: with a budget, and with room for all.
+fn lone(mesh: Mesh, budget: u64) -> ((Scene, Entity), [Renderer; 2]) {
+    let (mut scene, mut tight) = (stage(), renderer());
+    scene.0.spawn((Transform::IDENTITY, MeshInstance::new(mesh, unlit(Vec3::ONE))));
+    tight.settings.geometry_budget = Some(budget);
+    (scene, [tight, renderer()])
+}
+
+#[test]
+fn a_receding_mesh_keeps_its_level_until_the_next_is_there() {
+    let ((mut scene, camera), [mut tight, mut ample]) = lone(boulder(30, 0.0).optimized(), 400 << 10);
+    let mut counts = Vec::new();
+    for step in 0..24 {
+        set(&mut scene, camera, Transform::at(0.0, 0.0, 1.6 * 1.1f32.powi(step)));
+        ample.capture(&mut scene, VIEW).unwrap();
+        tight.draw(&mut scene, VIEW).unwrap();
+        let [got, wanted] = [&mut tight, &mut ample].map(|it| it.stats().unwrap().triangles_drawn);
+        assert!(step == 0 || got >= wanted, "{got} triangles for {wanted}");
+        tight.capture(&mut scene, VIEW).unwrap();
+        counts.push(wanted);
+    }
+    assert!(counts[0] > 3 * counts[23], "{counts:?}");
+}
+
+#[test]
+fn a_whole_level_of_meshlets_needs_no_room_for_the_coarser_ones() {
+    // The two finest take 523 KB, and all 690.
+    const BUDGET: u64 = 600 << 10;
+    let ((mut scene, camera), mut renderers) = lone(boulder(64, 0.0).optimized_in_order(), BUDGET);
+    set(&mut scene, camera, Transform::at(0.0, 0.0, 2.5));
+    let [(got, used), (wanted, whole)] = renderers.each_mut().map(|it| {
+        it.settings.lod_error = 0.0;
+        (it.capture(&mut scene, VIEW).unwrap(), it.stats().unwrap())
+    });
+    assert_eq!(used.triangles_drawn, whole.triangles_drawn);
+    assert_alike(&got, &wanted, 0, 0);
+    assert!(used.geometry_bytes <= BUDGET && whole.geometry_bytes > 2 * BUDGET, "{used:?} and {whole:?}");
 }
 
 #[test]

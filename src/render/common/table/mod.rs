@@ -36,8 +36,14 @@ impl<T: Pod> Table<T> {
 
     /// Makes room for `len` records, keeping those that it had. New ones are undefined.
     pub(crate) fn fit(&mut self, graph: &mut Graph, len: usize) -> Result<BufferHandle<T>> {
+        self.fit_within(graph, len, usize::MAX)
+    }
+
+    /// Likewise, but its slack ends at `budget` records, unless it needs more than those.
+    pub(crate) fn fit_within(&mut self, graph: &mut Graph, len: usize, budget: usize) -> Result<BufferHandle<T>> {
         let kept = std::mem::replace(&mut self.len, len).min(len);
-        let (old, wanted) = (graph.import(&self.buffer), (len + len / 4).max(LEAST_CAPACITY));
+        let wanted = if len <= budget { (len + len / 4).min(budget) } else { len + len / 8 };
+        let (old, wanted) = (graph.import(&self.buffer), wanted.max(LEAST_CAPACITY));
         if len <= old.capacity() && old.capacity() <= 3 * wanted && (len > 0 || old.capacity() == wanted) {
             return Ok(old);
         }

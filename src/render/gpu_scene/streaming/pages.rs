@@ -133,6 +133,10 @@ impl Pages {
         !self.allowance.keeps_whole(self.content)
     }
 
+    pub(crate) fn budget(&self) -> u64 {
+        self.allowance.budget
+    }
+
     pub(crate) fn coming_bytes(&self) -> u64 {
         self.coming_bytes
     }
@@ -246,8 +250,8 @@ impl Pages {
             let Owner { pages, first_page, .. } = &*page.owner;
             pages.parents(id - first_page).iter().for_each(|&parent| requests[first_page + parent as usize] |= request);
         }
-        // The buffer grows by a quarter at a time, and has gaps.
-        let room = (self.allowance.budget * 3 / 4).saturating_sub(4 * words.taken as u64 - self.resident);
+        // The buffer has gaps.
+        let room = (self.allowance.budget / 16 * 15).saturating_sub(4 * words.taken as u64 - self.resident);
         if !lacks && self.resident + self.coming_bytes <= room {
             return;
         }

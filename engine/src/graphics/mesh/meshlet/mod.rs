@@ -235,7 +235,8 @@ impl MeshPages {
             let refined = meshlets[range(group.meshlets)].iter().filter(|it| it.refined != NONE);
             refined.map(|it| (groups[it.refined as usize].page, group.page)).collect::<Vec<_>>()
         };
-        let mut links: Vec<(u32, u32)> = groups.iter().flat_map(made).collect();
+        // A whole level is drawn without any other.
+        let mut links: Vec<(u32, u32)> = groups.iter().filter(|it| it.radius < ENDLESS).flat_map(made).collect();
         links.sort_unstable();
         links.dedup();
         for own in links.chunk_by(|a, b| a.0 == b.0) {
