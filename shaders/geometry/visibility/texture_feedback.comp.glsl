@@ -12,16 +12,19 @@ PARAMS {
     ATOMIC(uint) histogram;
     Texture visibility;
     Texture depth;
-    // One pixel of each square of this side is looked at.
+    // One pixel of each square of this side is looked at, and all in turn. It is a power of two.
     uint step;
-    uvec2 offset;
+    uint frame;
 } params;
 
 // The most by which a sampler filters anisotropically.
 EXPORT uint MOST_ANISOTROPY = 8u;
 
 void main() {
-    uvec2 pixel = thread_pixel() * params.step + params.offset;
+    // Each square starts its turns at random, or a thin line would go unseen for frames on end.
+    uvec2 square = thread_pixel();
+    uint place = 7 * params.frame + ((square.x * 0x9e3779b1u ^ square.y * 0x85ebca77u) * 0xc2b2ae3du >> 24);
+    uvec2 pixel = square * params.step + (uvec2(place, place >> findMSB(params.step)) & params.step - 1);
     GpuSceneBuffers scene = params.drawn.scene;
     View view = params.drawn.view;
     if (any(greaterThanEqual(pixel, view.size))) return;

@@ -267,7 +267,7 @@ impl GpuScene {
                 graph,
                 (&self.meshes, &self.materials, &self.textures),
                 deformations.records.cast(),
-                residency,
+                for_textures,
             ),
             instances: instance_table,
             previous_transforms,

@@ -236,7 +236,12 @@ impl Textures {
         let fixed: u64 = self.resident.copies().filter(|it| it.1.stream.is_none()).map(|it| it.1.bytes).sum();
         let mut streams: Vec<&mut MipStream> = self.resident.copies_mut().filter_map(|it| it.stream.as_mut()).collect();
         self.plans += 1;
-        plan_mips(&mut streams, self.allowance.budget.saturating_sub(fixed), self.plans);
+        plan_mips(
+            &mut streams,
+            self.allowance.budget.saturating_sub(fixed),
+            self.plans,
+            self.allowance.feedback_step.pow(2),
+        );
         self.is_unsettled |= streams.iter().any(|it| it.coming_bytes() > 0);
     }
 

@@ -137,3 +137,28 @@ fn with_no_budget_at_all_a_coarse_version_is_still_there() {
     let [coarse, fine] = [starved, renderer()].map(|mut it| lit_pixels(&it.capture(&mut scene.0, VIEW).unwrap()));
     assert!(coarse.abs_diff(fine) * 6 < fine, "{coarse} pixels for {fine}");
 }
+
+#[test]
+fn a_still_view_of_more_than_fits_stops_uploading() {
+    let (cache, mut scene, mut renderer) = (tempfile::tempdir().unwrap(), Scene::new(), renderer());
+    scene.assets().set_cook_cache(CookCache::default().with(|it| it.folder = Some(cache.path().into())));
+    scene.spawn(overhead(Vec3::Y * 20.0, 256.0));
+    // A pile of cards, of which each shows a column of one pixel.
+    for index in 0..8 {
+        let file = painted(&Mesh::plane(Vec2::splat(200.0)), &photograph(256, index as f32)).glb();
+        let model = scene.assets().model(Source::bytes(format!("{index}.glb"), file));
+        scene.spawn((Transform::at(index as f32, index as f32, 0.0), Model::new(model)));
+    }
+    scene.settle();
+    renderer.settings.texture_budget = Some(160 << 10);
+    let mut frame = || {
+        renderer.draw(&mut scene, VIEW).unwrap();
+        renderer.stats().unwrap()
+    };
+    (0..20).for_each(|_| _ = frame());
+    let settled = eventually("streaming", || Some(frame()).filter(|it| it.streaming_bytes == 0));
+    assert!(settled.texture_bytes > 120 << 10, "{settled:?}");
+    for stats in (0..32).map(|_| frame()) {
+        assert_eq!((stats.streaming_bytes, stats.texture_bytes), (0, settled.texture_bytes));
+    }
+}

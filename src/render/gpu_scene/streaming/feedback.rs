@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use scoria_vk::{Buffer, BufferHandle, Device, Graph};
 
-use super::Residency;
+use super::{Allowance, Residency};
 use crate::error::Result;
 use crate::render::gpu_scene::{Materials, Meshes, Textures};
 use crate::render::shaders::{FIRST_REQUEST, PEAK_MESHLETS, PEAK_TRIANGLES, SHADOW_PEAKS, TEXEL_BINS};
@@ -35,6 +35,8 @@ pub(crate) struct FeedbackHandles {
     pub(crate) histogram: Option<BufferHandle<u32>>,
     /// Counts frames that had it.
     pub(crate) frame: u32,
+    /// See [`Allowance::feedback_step`].
+    pub(crate) step: u32,
     pub(crate) view_room: MeshletRoom,
     pub(crate) shadow_room: MeshletRoom,
 }
@@ -102,7 +104,7 @@ impl Feedback {
         graph: &mut Graph,
         (meshes, materials, textures): (&Meshes, &Materials, &Textures),
         stand_in: BufferHandle<u32>,
-        residency: Residency,
+        Allowance { residency, feedback_step: step, .. }: Allowance,
     ) -> FeedbackHandles {
         let mut cleared = |name: &'static str, len: usize| {
             let mut buffer = graph.buffer(name, len.next_multiple_of(256));
@@ -122,6 +124,7 @@ impl Feedback {
             histogram: (textures.is_streaming() && is_streamed)
                 .then(|| cleared("texel histogram", materials.slots() * TEXEL_BINS as usize)),
             frame: self.frame,
+            step,
             view_room,
             shadow_room,
         }

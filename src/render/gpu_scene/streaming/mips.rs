@@ -15,6 +15,8 @@ const TAIL_SIDE: u32 = 64;
 const MOST_LEVELS: usize = 16;
 /// A level that is there counts as so many times as needed, or it would take turns with another.
 const HYSTERESIS: f64 = 2.0;
+/// A count of pixels is kept while the new one may fall short of it by chance: by half, and by so many samples.
+const NOISE: f32 = 16.0;
 
 pub(crate) struct MipStream {
     texture: Arc<Texture>,
@@ -27,6 +29,8 @@ pub(crate) struct MipStream {
     /// For each level: how many pixels have needed it and no larger one, and the plan that last needed it.
     pixels: [f32; MOST_LEVELS],
     last_used: [u64; MOST_LEVELS],
+    /// For each level: how many pixels need it or a larger one, with the noise of sampling taken out.
+    needs: [f32; MOST_LEVELS],
     arrival: Option<Arrival>,
 }
 
@@ -55,6 +59,7 @@ impl MipStream {
             target: 0,
             pixels: [0.0; MOST_LEVELS],
             last_used: [0; MOST_LEVELS],
+            needs: [0.0; MOST_LEVELS],
             arrival: None,
         })
     }
@@ -130,16 +135,21 @@ impl MipStream {
 }
 
 /// Decides which levels are to be there, by what has been [wanted](MipStream::want). `room` is for all of them, in bytes.
-pub(crate) fn plan_mips(streams: &mut [&mut MipStream], mut room: u64, plan: u64) {
+/// Each pixel is looked at once in `cycle` plans.
+pub(crate) fn plan_mips(streams: &mut [&mut MipStream], mut room: u64, plan: u64, cycle: u32) {
     let (mut claims, mut targets) = (Vec::new(), Vec::new());
     for (index, it) in streams.iter_mut().enumerate() {
         room = room.saturating_sub(it.bytes_from(it.tail));
         targets.push(it.tail);
         for level in (0..it.tail).rev() {
-            let (pixels, is_held) = (f64::from(it.pixels[..=level].iter().sum::<f32>()), level >= it.target);
-            if pixels > 0.0 {
+            let seen: f32 = it.pixels[..=level].iter().sum();
+            if seen > 0.0 {
                 it.last_used[level] = plan;
             }
+            let may_be_missed = cycle > 1 && plan - it.last_used[level] < cycle.into();
+            it.needs[level] =
+                it.needs[level].clamp(seen, if may_be_missed { 2.0 * seen + NOISE * cycle as f32 } else { seen });
+            let (pixels, is_held) = (f64::from(it.needs[level]), level >= it.target);
             let priority = pixels / it.bytes[level] as f64 * if is_held { HYSTERESIS } else { 1.0 };
             if pixels > 0.0 || is_held {
                 claims.push(Claim {
