@@ -34,8 +34,9 @@ pub(crate) fn boulder(rings: u32, seed: f32) -> Mesh {
 pub(crate) fn photograph(side: u32, seed: f32) -> image::RgbaImage {
     image::RgbaImage::from_fn(side, side, |x, y| {
         let (at, stripe) = (vec2(x as f32, y as f32) / side as f32, 40.0 * (x as f32 * TAU / 8.0).sin());
-        let wave = |k: f32| (128.0 + stripe + 70.0 * (k * at.x + seed * k).sin() * (5.0 * at.y + k).cos()) as u8;
-        [wave(3.0), wave(4.0), wave(7.0), 255].into()
+        let wave = |k: f32| (k * at.x + seed * k).sin() * (5.0 * at.y + k).cos();
+        let code = |k: f32| (128.0 + stripe + 58.0 * wave(5.0) + 12.0 * wave(k)) as u8;
+        [code(3.0), code(4.0), code(7.0), 255].into()
     })
 }
 

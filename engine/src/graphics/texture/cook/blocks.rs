@@ -42,8 +42,16 @@ impl Texture {
             CompressionVariant::BC6H(_) => (Format::BC6H_UFLOAT_BLOCK, 8),
             _ => (by_encoding(Format::BC7_SRGB_BLOCK, Format::BC7_UNORM_BLOCK), 4),
         };
+        let thorough = if self.is_opaque() { BC7Settings::opaque_slow() } else { BC7Settings::alpha_slow() };
         let compress_level = |(level, images): (usize, &Blob<u8>)| {
             let ([width, height], images) = (level_size(self.size, level), &**images);
+            // Small mips cost little, and their blocks hold the most colours.
+            let variant = match variant {
+                CompressionVariant::BC7(_) if level > 0 && width * height <= 64 * 64 => {
+                    CompressionVariant::BC7(thorough)
+                }
+                _ => variant,
+            };
             let (padded, rows) = (width.next_multiple_of(4), height.div_ceil(4));
             let row_bytes = variant.blocks_byte_size(padded as u32, 4);
             let mut blocks = vec![0; row_bytes * rows * self.shape.images(level) as usize];

@@ -1,6 +1,8 @@
 //! Chooses a block format by what a texture holds. Each candidate is tried on a sample of its blocks, and the first whose error
 //! cannot be seen is taken. Contrast masks error, so a block may stray by a share of its own standard deviation.
 
+use std::ops::RangeInclusive;
+
 use block_compression::CompressionVariant::{self, BC1, BC3, BC5, BC6H, BC7};
 use block_compression::{BC6HSettings, BC7Settings};
 use glam::Vec4;
@@ -15,6 +17,9 @@ const MASKING: f32 = 0.3;
 /// The root mean square of the error that is left over, in 8-bit codes. A highlight magnifies that of normals.
 const MOST_ERROR: f32 = 1.5;
 const MOST_NORMAL_ERROR: f32 = 1.0;
+/// Likewise of hues, in mips of these sides. A texel of those is a whole part of a distant thing, so no contrast hides it.
+const MOST_HUE_ERROR: f32 = 8.0;
+const HUE_SIDES: RangeInclusive<usize> = 4..=32;
 /// With no more colours than these, it is pixel art or a palette. Photographs and gradients have more greys.
 const PALETTE_COLORS: usize = 256;
 const PALETTE_GREYS: usize = 32;
@@ -42,7 +47,26 @@ impl Texture {
             Format::R16G16B16A16_SFLOAT => (self.sampled_blocks(), vec![BC6H(BC6HSettings::fast())], MOST_ERROR),
             _ => return None,
         };
-        candidates.into_iter().find(|&it| sample.visible_error(it) <= most_error).map(|it| self.in_blocks(it))
+        let suits = |&it: &CompressionVariant| sample.visible_error(it) <= most_error && self.keeps_hues(it);
+        candidates.into_iter().find(suits).map(|it| self.in_blocks(it))
+    }
+
+    /// The colours of a block of BC1 or BC3 lie on one line, and a block of a small mip holds those of half the image.
+    fn keeps_hues(&self, variant: CompressionVariant) -> bool {
+        let is_kept = |(level, size): (usize, [usize; 2])| {
+            let mip =
+                Self { size: size.map(|it| it as u32), ..self.with_levels(vec![self.levels[level].to_vec()].into()) };
+            let error = |(wanted, got): (Vec4, Vec4)| {
+                let off = (wanted - got).truncate() * wanted.w / 255.0;
+                (off - off.element_sum() / 3.0).length_squared() / 3.0
+            };
+            let squares: f32 = mip.codes().into_iter().zip(mip.in_blocks(variant).codes()).map(error).sum();
+            squares <= MOST_HUE_ERROR.powi(2) * (size[0] * size[1]) as f32
+        };
+        let sizes = (0..self.levels.len()).map(|level| (level, level_size(self.size, level)));
+        !matches!(variant, BC1 | BC3)
+            || self.format != Format::R8G8B8A8_SRGB
+            || sizes.filter(|(_, [width, height])| HUE_SIDES.contains(width.max(height))).all(is_kept)
     }
 
     fn has_palette(&self) -> bool {
