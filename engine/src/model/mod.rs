@@ -18,7 +18,8 @@ mod subject;
 use data::{Deformed, Part};
 pub use data::{ModelData, Summary, Upload};
 pub(crate) use edits::{
-    Container, ContainerKind, Ledger, Listed, Step, Survey, container, each_asset, follow, has_replaced_parts,
+    Container, ContainerKind, Ledger, Listed, Step, Survey, container, each_asset, edited_files, follow,
+    has_replaced_parts,
 };
 pub(crate) use instance::{ModelInstance, ModelInstances};
 pub(crate) use pose::Linked;

@@ -80,6 +80,44 @@ fn what_was_done_to_a_part_outlasts_its_absence_and_a_save() {
 }
 
 #[test]
+fn a_camera_that_came_with_a_part_does_not_keep_it() {
+    let (folder, mut scene, camera) = world();
+    let mut part = Scene::new();
+    part.spawn((Name::new("artist's"), Transform::IDENTITY, Camera::default()));
+    part.save(folder.path().join("0.scene")).unwrap();
+    for (x, is_there) in [(0.0, true), (500.0, false)] {
+        go(&mut scene, camera, x);
+        assert_eq!(named(&scene, "artist's").is_some(), is_there);
+    }
+}
+
+#[test]
+fn edits_of_a_parts_materials_outlast_its_absence_and_a_save() {
+    let (folder, mut scene, camera) = world();
+    let mut part = Scene::new();
+    part.spawn((Name::new("ball"), MeshInstance::new(Mesh::sphere(1.0), matte())));
+    part.save(folder.path().join("ball.scene")).unwrap();
+    scene.spawn((Transform::IDENTITY, StreamedPrefab::new("ball.scene", 300.0)));
+    let materials = |scene: &mut Scene| {
+        ["ball", "door"]
+            .map(|name| edit(scene, named(scene, name).unwrap(), |it: &mut MeshInstance| it.material.clone()))
+    };
+    go(&mut scene, camera, 0.0);
+    materials(&mut scene).iter().for_each(|it| it.edit(|it| it.roughness = 0.125));
+    go(&mut scene, camera, 500.0);
+    assert!(named(&scene, "ball").is_none());
+    scene.save(folder.path().join("world.scene.json")).unwrap();
+
+    let mut loaded = Scene::new();
+    loaded.load(folder.path().join("world.scene.json")).unwrap();
+    for scene in [&mut scene, &mut loaded] {
+        scene.settle();
+        go(scene, named(scene, "camera").unwrap(), 0.0);
+        assert_eq!(materials(scene).map(|it| it.read().roughness), [0.125; 2]);
+    }
+}
+
+#[test]
 fn twenty_kilometres_out_the_picture_is_that_at_the_origin() {
     let mesh = Handle::new(boulder(64, 0.0).optimized());
     let [near, far] = [0.0, 20_000.0].map(|out| {

@@ -43,7 +43,7 @@ impl Scene {
     }
 
     /// Of equals, the first wins.
-    fn main_camera(&self) -> Option<ActiveCamera> {
+    pub(crate) fn main_camera(&self) -> Option<ActiveCamera> {
         self.visible_cameras().filter(|it| it.viewport.is_none()).min_by_key(|it| std::cmp::Reverse(it.camera.priority))
     }
 

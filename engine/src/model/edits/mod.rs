@@ -328,6 +328,20 @@ pub(crate) fn has_replaced_parts(model: &AnyAsset) -> bool {
     Survey::of(model).is_ok_and(|it| it.edits.iter().any(|it| matches!(it.1.change, Change::Whole(_))))
 }
 
+/// Of a file and those that it shares, the ones that have edits.
+pub(crate) fn edited_files(file: AnyAsset) -> Vec<AnyAsset> {
+    let (mut open, mut seen, mut edited) = (vec![file], FxHashSet::default(), Vec::new());
+    while let Some(file) = open.pop() {
+        if seen.insert(file.identity()) {
+            let survey = Survey::of(&file);
+            // Only an edit can make it fail.
+            edited.extend(survey.as_ref().ok().is_none_or(Survey::has_edits).then_some(file));
+            open.extend(survey.into_iter().flat_map(|it| it.shared).map(|it| it.1));
+        }
+    }
+    edited
+}
+
 /// Takes back what a world did to the shared models among some assets, and among those of their prefabs.
 pub(crate) fn revert(mut open: Vec<AnyAsset>) {
     let mut seen = FxHashSet::default();

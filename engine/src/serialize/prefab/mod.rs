@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 pub(crate) use parts::Uses;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
+use streamed::Edited;
 pub use streamed::StreamedPrefab;
 
 use super::data::{SceneData, SceneFile};
@@ -237,6 +238,7 @@ crate::impl_bundle!(Prefab);
 pub(crate) fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Prefab>("Prefab", Trust::Validated);
     scene.registry().add_own::<StreamedPrefab>("StreamedPrefab", Trust::Plain);
+    scene.registry().add_hidden::<Edited, Edited>("$edited", Trust::Validated);
     scene.add_update_step(UpdatePhase::Last, streamed::stream);
     scene.feed.track::<Prefab>();
     scene.feed.track::<StreamedPrefab>();
