@@ -17,9 +17,10 @@ const POLL: Duration = Duration::from_millis(20);
 /// One that fails does not keep the others from being cooked.
 pub(crate) fn cook(paths: &[PathBuf], linear: bool) -> Result {
     let folder = Assets::default().cook_cache().folder.ok_or("there is no folder for the user's cache")?;
-    let probe = std::fs::create_dir_all(&folder).and_then(|()| std::fs::write(folder.join("probe"), []));
-    probe
-        .and_then(|()| std::fs::remove_file(folder.join("probe")))
+    let probe = folder.join(format!("probe-{}", std::process::id()));
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| std::fs::write(&probe, []))
+        .map(|()| _ = std::fs::remove_file(&probe))
         .map_err(|why| format!("{}: cannot be written: {why}", folder.display()))?;
 
     let (mut files, mut failures, mut index) = (find_files(paths)?, 0, 0);

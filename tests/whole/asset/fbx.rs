@@ -170,7 +170,9 @@ fn an_obj_finds_its_material_and_image_however_it_was_saved() {
     let clean = ["sign.obj", "my sign.mtl", "my café.tga"];
     let from_windows = ["SIGN.OBJ", "My Sign.MTL", r"C:\art\My Café.TGA"];
     let with_options = ["sign.obj", "my sign.mtl", "-s 1 1 1 -clamp on \"my café.tga\""];
-    for (names, text) in [(clean, ["", "\n"]), (with_options, ["", "\n"]), (from_windows, ["\u{feff}", "\r\n"])] {
+    for (names, text) in
+        [(clean, ["", "\n"]), (clean, ["", "\r"]), (with_options, ["", "\n"]), (from_windows, ["\u{feff}", "\r\n"])]
+    {
         let folder = tempfile::tempdir().unwrap();
         write_sign(folder.path(), names, text);
         let mut chart = chart_of(folder.path().join(names[0])).0;
@@ -196,6 +198,39 @@ fn mtl_transparency_counts_and_a_broken_image_is_named() {
     }
     std::fs::write(folder.path().join("old wood.png"), "no image").unwrap();
     assert!(load("d", "map_Kd old wood.png").unwrap_err().to_string().contains("old wood.png"));
+}
+
+#[test]
+fn mtl_is_read_in_any_case_and_with_the_options_of_its_maps() {
+    let folder = tempfile::tempdir().unwrap();
+    let halves = image::RgbImage::from_fn(16, 16, |_, y| if y < 8 { [255, 0, 0] } else { [0, 0, 255] }.into());
+    halves.save(folder.path().join("sign.bmp")).unwrap();
+    std::fs::write(folder.path().join("sign.obj"), format!("mtllib sign.mtl\n{SQUARE}")).unwrap();
+    // Whether each quarter of the square is red, from the bottom.
+    for (options, reds) in [
+        ("-s 1 2", [false, true, false, true]),
+        ("-o 0 0.25 0", [false, true, true, false]),
+        ("-clamp on -s 2 2 1", [false, true, true, true]),
+    ] {
+        let mtl = format!("newmtl \nNEWMTL Sign\nkd 0 0 0\nKE 1 1 1\nmap_ke {options} sign.bmp");
+        std::fs::write(folder.path().join("sign.mtl"), mtl).unwrap();
+        let all = chart_of(folder.path().join("sign.obj")).0.all();
+        for (y, is_red) in [-0.75, -0.25, 0.25, 0.75].into_iter().zip(reds) {
+            let (_, radiance) = all.iter().find(|it| it.0.distance(vec2(0.0, y)) < 0.05).unwrap();
+            assert_near(*radiance, if is_red { Vec3::X } else { Vec3::Z }, 0.05);
+        }
+    }
+}
+
+#[test]
+fn a_bad_line_of_an_obj_is_named() {
+    for (line, cause) in
+        [("v 0,5 1 0", r#"line 4, "0,5" is not a number"#), ("f 1 2 9", r#"line 4, "9" is not one of its 3"#)]
+    {
+        let text = format!("v 0 0 0\nv 1 0 0\nv 0 1 0\n{line}\nf 1 2 -1\n");
+        let why = Assets::default().model(Source::bytes("odd.obj", text)).wait().unwrap_err().to_string();
+        assert!(why.contains(cause), "{why}");
+    }
 }
 
 #[test]

@@ -124,7 +124,7 @@ impl Texture {
         Ok(Self::of_floats(size, Shape::Cube(1), faces.map(Texture::to_linear).iter().flatten().copied()))
     }
 
-    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS or TGA file.
+    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS, TGA or BMP file.
     ///
     /// `encoding` says what integer images hold. A KTX2 file says so itself. Floats are always linear, and
     /// [`Encoding::Srgb`] has them converted from the primaries that their file declares.

@@ -1,6 +1,6 @@
 //! Materials, from ufbx's one PBR view of Lambert, Phong, MTL and the modelling tools' own.
 
-use glam::Vec3;
+use glam::{Vec3, vec3};
 use serde_json::{Value, json};
 use ufbx::{Material, MaterialMap, Scene, ShaderType, Texture, WrapMode};
 
@@ -164,12 +164,21 @@ impl Materials<'_> {
 
     /// To an image, wrapped and placed as a texture is.
     fn reference(&mut self, image: usize, like: &Texture) -> Value {
-        let [across, down] = [like.wrap_u, like.wrap_v].map(|it| if it == WrapMode::Clamp { CLAMP } else { REPEAT });
+        // Those of MTL.
+        let option = |name: &str| like.element.props.find_prop(name);
+        let is_clamped =
+            |mode: WrapMode| mode == WrapMode::Clamp || option("clamp").is_some_and(|it| it.value_str == "on");
+        let [across, down] = [like.wrap_u, like.wrap_v].map(|it| if is_clamped(it) { CLAMP } else { REPEAT });
         let sampler = self.document.add("samplers", json!({ "wrapS": across, "wrapT": down }));
         let mut reference =
             json!({ "index": self.document.add("textures", json!({ "source": image, "sampler": sampler })) });
-        if like.has_uv_transform {
-            let (offset, scale) = (vector(like.uv_transform.translation), vector(like.uv_transform.scale));
+        let [offset, scale] =
+            [("o", like.uv_transform.translation), ("s", like.uv_transform.scale)].map(|(name, own)| {
+                option(name).map_or(vector(own), |it| vec3(number(it.value_vec4.x), number(it.value_vec4.y), 0.0))
+            });
+        // One that is left out is one.
+        let scale = scale.map(|it| if it == 0.0 { 1.0 } else { it });
+        if offset != Vec3::ZERO || scale != Vec3::ONE {
             // V runs the other way.
             let transform = json!({ "offset": [offset.x, 1.0 - scale.y - offset.y], "scale": [scale.x, scale.y] });
             reference["extensions"]["KHR_texture_transform"] = transform;

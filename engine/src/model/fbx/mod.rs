@@ -7,11 +7,12 @@ mod image;
 mod material;
 mod mesh;
 mod mtl;
+mod obj;
 
 use document::Document;
 use glam::{DQuat, DVec3, Vec3};
 use serde_json::{Value, json};
-use ufbx::{CoordinateAxes, FileFormat, LightType, Node, ProjectionMode, Scene};
+use ufbx::{CoordinateAxes, FileFormat, LightType, Node, ProjectionMode, Scene, WarningType};
 
 use super::data::ModelData;
 use super::gltf;
@@ -29,7 +30,8 @@ pub(super) fn read(context: &Context<'_>, bytes: &[u8], is_obj: bool) -> Result<
 
 fn parse(context: &Context<'_>, bytes: &[u8], is_obj: bool) -> Result<ufbx::SceneRoot> {
     let _span = tracing::info_span!("read FBX", path = %context.path.display()).entered();
-    let bytes = mtl::text(bytes)?;
+    let bytes = obj::text(bytes)?;
+    let bytes: &[u8] = &if is_obj { obj::with_line_feeds(bytes) } else { bytes.into() };
     let (materials, axes) =
         (if is_obj { mtl::read(context, bytes)? } else { Vec::new() }, CoordinateAxes::right_handed_y_up());
     let memory_limit = (1 << 28) + 256 * bytes.len();
@@ -56,8 +58,11 @@ fn parse(context: &Context<'_>, bytes: &[u8], is_obj: bool) -> Result<ufbx::Scen
         ..Default::default()
     };
     let format = if is_obj { "OBJ" } else { "FBX" };
-    let scene =
-        ufbx::load_memory(bytes, options).map_err(|why| format!("it is not valid {format}: {}", why.description))?;
+    let scene = ufbx::load_memory(bytes, options);
+    if is_obj && scene.as_ref().ok().is_none_or(|it| it.metadata.has_warning[WarningType::IndexClamped as usize]) {
+        obj::check_lines(bytes)?;
+    }
+    let scene = scene.map_err(|why| format!("it is not valid {format}: {}", why.description))?;
     match is_obj && scene.meshes.is_empty() {
         true => Err("it has no faces, lines or points".into()),
         false => Ok(scene),

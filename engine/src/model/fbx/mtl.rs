@@ -2,42 +2,59 @@
 
 use std::path::{Path, PathBuf};
 
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::Result;
+use super::obj::{names, text};
 use crate::asset::{Context, locate};
 
 /// Stands for a space in the name of a map's file.
 pub(super) const SPACE: &str = "\u{1f}";
 
-/// Without a byte order mark.
-pub(super) fn text(bytes: &[u8]) -> Result<&[u8]> {
-    match bytes {
-        [] => Err("it is empty".into()),
-        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => Err("it is UTF-16 text; save it as UTF-8".into()),
-        _ => Ok(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)),
-    }
-}
+/// ufbx knows them only in this case.
+const KEYWORDS: &str = "newmtl Ka Kd Ks Ke Ns Ni Tr Tf Pr Pm Ps Pc Pcr d bump norm disp";
 
-/// All of them, one after another. One that is missing gets a warning.
+/// All of them, one after another. One that is missing gets a warning, and so does a material that none has.
 pub(super) fn read(context: &Context<'_>, obj: &[u8]) -> Result<Vec<u8>> {
-    let lines = obj.split(|&it| it == b'\n').filter_map(|it| it.trim_ascii().strip_prefix(b"mtllib"));
-    let mut lines: Vec<String> = lines.map(|it| String::from_utf8_lossy(it.trim_ascii()).replace('\\', "/")).collect();
-    lines.sort();
-    lines.dedup();
-    let mut all = Vec::new();
-    for line in lines {
+    let (mut all, model) = (Vec::new(), context.path.display());
+    for line in names(obj, "mtllib").into_iter().map(|it| it.replace('\\', "/")) {
         let paths = find(context.path, line.trim_matches('"'))?;
         if paths.is_empty() {
-            log::warn!("{}: the material library {line} is missing", context.path.display());
+            log::warn!("{model}: the material library {line} is missing");
             // So that it is read again if that appears.
             _ = context.read(&context.path.with_file_name(&line));
         }
         for path in paths {
             let bytes = context.read(&path).and_then(|it| Ok(if it.is_empty() { it } else { text(&it)?.to_vec() }));
             let bytes = bytes.map_err(|why| format!("{line}: {why}"))?;
-            all.extend(String::from_utf8_lossy(&bytes).lines().flat_map(|it| (join_file_name(it) + "\n").into_bytes()));
+            all.extend(
+                String::from_utf8_lossy(&bytes).split(['\r', '\n']).map(|it| join_file_name(&with_known_case(it))),
+            );
         }
     }
-    Ok(all)
+    let (used, mut defined) = (names(obj, "usemtl"), FxHashSet::default());
+    let by_lower_case: FxHashMap<String, &String> = used.iter().map(|it| (it.to_lowercase(), it)).collect();
+    let as_written = names(all.join("\n").as_bytes(), "newmtl");
+    for line in &mut all {
+        let Some(name) = line.strip_prefix("newmtl").map(|it| it.trim().to_owned()) else { continue };
+        let is_free = |it: &&&String| used.binary_search(&name).is_err() && as_written.binary_search(it).is_err();
+        let name = by_lower_case.get(&name.to_lowercase()).filter(is_free).map_or(name.clone(), |it| it.to_string());
+        // ufbx refuses an empty one.
+        *line = format!("newmtl {}", if name.is_empty() { "unnamed" } else { &name });
+        defined.insert(name);
+    }
+    for name in used.iter().filter(|it| !all.is_empty() && !it.is_empty() && !defined.contains(*it)) {
+        log::warn!("{model}: no library has the material {name:?}");
+    }
+    Ok(all.join("\n").into_bytes())
+}
+
+fn with_known_case(line: &str) -> String {
+    let (keyword, rest) = line.trim().split_once(char::is_whitespace).unwrap_or((line.trim(), ""));
+    let keyword = keyword.to_ascii_lowercase();
+    let (prefix, name) = keyword.strip_prefix("map_").map_or(("", &*keyword), |it| ("map_", it));
+    let known = KEYWORDS.split(' ').find(|it| it.eq_ignore_ascii_case(name));
+    known.map_or(line.into(), |it| format!("{prefix}{it} {rest}"))
 }
 
 /// After an option, ufbx would take the first words of a map's file for more values. Quotes around that go.

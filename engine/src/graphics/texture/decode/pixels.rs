@@ -1,4 +1,4 @@
-//! The pixels of a PNG, JPEG, WebP, TGA, Radiance HDR or OpenEXR file.
+//! The pixels of a PNG, JPEG, WebP, TGA, BMP, Radiance HDR or OpenEXR file.
 //!
 //! They are widened here, because the `image` crate's conversions take most of its time to build, and are left
 //! unoptimised. Its decoders are generic, so they are optimised with this crate.
