@@ -50,7 +50,11 @@ uint resident_level(GpuSceneBuffers scene, uint level) {
 
 // No part of a whole level can be drawn without the rest, so it matters more than most groups of meshlets.
 void request_level(GpuSceneBuffers scene, ATOMIC(uint) requests, uint level, uint asker) {
-    if (SCENE_USES(PAGED) && scene.lods.at[level].page != NONE) request_page(requests, scene.lods.at[level].page, 4.0, true, asker);
+    if (!SCENE_USES(PAGED) || scene.lods.at[level].page == NONE) return;
+    request_page(requests, scene.lods.at[level].page, 4.0, true, asker);
+    // Until it is there, and in case it never fits, one of a quarter of its size matters far more. The last has no page.
+    if (scene.lods.at[level].indices != NONE || scene.lods.at[level + 1].page == NONE) return;
+    request_page(requests, scene.lods.at[scene.lods.at[level + 2].page == NONE ? level + 1 : level + 2].page, 64.0, true, asker);
 }
 
 // Whether an instance that wants a level is drawn as meshlets instead. If not, this asks for the level.

@@ -139,8 +139,8 @@ fn cooking_a_world_cooks_its_parts() {
     assert_eq!(entries(&folder.path().join("scoria/cooked")).len(), 2);
 }
 
-/// Texel for pixel, with and without compression; and the bytes that each takes.
-fn both_ways(image: &image::RgbaImage) -> [(Picture<u8>, u64); 2] {
+/// With and without compression, at this size; and the bytes that each takes.
+fn both_ways(image: &image::RgbaImage, side: u32) -> [(Picture<u8>, u64); 2] {
     let doc = painted(&Mesh::plane(Vec2::splat(2.0)), image);
     let (mut scene, camera) = shown(&doc, CookCache::default().with(|it| it.folder = None));
     let (place, lens) = overhead(vec3(0.0, 5.0, 2.5), 2.0);
@@ -149,7 +149,7 @@ fn both_ways(image: &image::RgbaImage) -> [(Picture<u8>, u64); 2] {
     let mut renderer = renderer();
     [true, false].map(|is_on| {
         renderer.settings.texture_compression = is_on;
-        (renderer.capture(&mut scene, [image.width(); 2]).unwrap(), renderer.stats().unwrap().texture_bytes)
+        (renderer.capture(&mut scene, [side; 2]).unwrap(), renderer.stats().unwrap().texture_bytes)
     })
 }
 
@@ -157,7 +157,7 @@ fn both_ways(image: &image::RgbaImage) -> [(Picture<u8>, u64); 2] {
 fn a_photograph_is_compressed_unseen_and_pixel_art_not_at_all() {
     let photograph = photograph(512, 1.0);
     let texels: Vec<[u8; 4]> = photograph.pixels().map(|it| it.0).collect();
-    let [(packed, few), (plain, many)] = both_ways(&photograph);
+    let [(packed, few), (plain, many)] = both_ways(&photograph, 512);
     assert_eq!(differing(plain.pixels(), &texels, 1), 0);
     assert!(differing(packed.pixels(), &texels, 12) < 100 && 3 * few < many, "{few} bytes of {many}");
 
@@ -165,5 +165,44 @@ fn a_photograph_is_compressed_unseen_and_pixel_art_not_at_all() {
     let palette = [0; 16].map(|_| image::Rgba([rng.u8(..), rng.u8(..), rng.u8(..), 255]));
     let art = image::RgbaImage::from_fn(512, 512, |_, _| palette[rng.usize(..16)]);
     let texels: Vec<[u8; 4]> = art.pixels().map(|it| it.0).collect();
-    assert_eq!(differing(both_ways(&art)[0].0.pixels(), &texels, 1), 0);
+    assert_eq!(differing(both_ways(&art, 512)[0].0.pixels(), &texels, 1), 0);
+}
+
+#[test]
+fn a_distant_atlas_keeps_its_hues() {
+    let (mut atlas, hues) = (photograph(512, 1.0), [[150, 0, 0], [0, 150, 0], [0, 0, 150], [75, 75, 75]]);
+    for (x, y, texel) in atlas.enumerate_pixels_mut() {
+        (0..3).for_each(|it| texel[it] = texel[it] / 8 + hues[(y / 256 * 2 + x / 256) as usize][it]);
+    }
+    let [(packed, _), (plain, _)] = both_ways(&atlas, 4);
+    assert_alike(&packed, &plain, 16, 0);
+}
+
+#[test]
+fn of_duplicate_triangles_in_a_double_sided_mesh_only_the_last_is_drawn() {
+    for rings in [8, 40] {
+        let last = boulder(rings, 0.0);
+        let (count, backs) = (last.positions().len() as u32, last.indices().iter().rev());
+        let both =
+            Mesh::new(last.positions().repeat(2), backs.map(|it| it + count).chain(last.indices().to_vec()).collect());
+        let both = both.unwrap().with_normals([last.normals(), last.normals()].concat()).unwrap();
+        let both = both.with_uvs(last.uv_sets().next().unwrap().repeat(2)).unwrap();
+        let [(got, drawn, kept), (wanted, least, _)] = [&both, &last].map(|mesh| {
+            let (mut doc, (mut scene, _), mut renderer) = (Doc::new(), sunlit_stage(), renderer());
+            let material = doc.add("materials", serde_json::json!({"doubleSided": true}));
+            let mesh = doc.mesh(mesh, material);
+            doc.root(serde_json::json!({"mesh": mesh}));
+            let model = scene.assets().model(Source::bytes("model.glb", doc.glb())).wait().unwrap();
+            scene.spawn((Transform::at(0.0, 0.0, 2.5), Model::new(model)));
+            renderer.settings.lod_error = 0.0;
+            let picture = renderer.capture(&mut scene, SIZE).unwrap();
+            let kept =
+                <&MeshInstance>::query().iter(&scene.world).map(|it| it.mesh.read().indices().len()).sum::<usize>();
+            (picture, renderer.stats().unwrap().triangles_drawn, kept)
+        });
+        assert_alike(&got, &wanted, 1, 0);
+        assert!(lit_pixels(&wanted) > 100 && drawn <= least + least / 10, "{drawn} triangles for {least}");
+        // Released bakes know a mesh by all its triangles.
+        assert_eq!(kept, both.indices().len());
+    }
 }

@@ -77,6 +77,20 @@ fn after_a_cut_nothing_is_missing_and_all_is_sharp_within_thirty_frames() {
 }
 
 #[test]
+fn with_room_to_spare_a_cut_shows_no_mesh_at_its_coarsest() {
+    let cache = tempfile::tempdir().unwrap();
+    let [coarsest, first] = [0, 16 << 20].map(|budget| {
+        let (mut scene, mut renderer) = (row(&cache), renderer());
+        renderer.settings.geometry_budget = Some(budget);
+        renderer.capture(&mut scene.0, VIEW).unwrap();
+        visit(&mut scene, 7);
+        renderer.draw(&mut scene.0, VIEW).unwrap();
+        renderer.stats().unwrap()
+    });
+    assert!(first.triangles_drawn > 2 * coarsest.triangles_drawn && first.geometry_bytes < 4 << 20, "{first:?}");
+}
+
+#[test]
 fn what_a_frame_may_not_upload_is_counted_as_still_to_come() {
     let cache = tempfile::tempdir().unwrap();
     let (mut scene, mut renderer) = (row(&cache), frugal());
@@ -111,6 +125,17 @@ fn a_receding_mesh_keeps_its_level_until_the_next_is_there() {
         counts.push(wanted);
     }
     assert!(counts[0] > 3 * counts[23], "{counts:?}");
+}
+
+#[test]
+fn a_level_that_does_not_fit_gives_way_to_one_that_does() {
+    let ((mut scene, camera), mut renderers) = lone(boulder(30, 0.0).optimized(), 90 << 10);
+    set(&mut scene, camera, Transform::at(0.0, 0.0, 2.5));
+    let [got, wanted] = renderers.each_mut().map(|it| {
+        it.settings.lod_error = 0.0;
+        it.capture(&mut scene, VIEW).and_then(|_| it.stats()).unwrap().triangles_drawn
+    });
+    assert!((wanted / 5..wanted).contains(&got), "{got} triangles for {wanted}");
 }
 
 #[test]

@@ -12,6 +12,7 @@ impl Mesh {
     pub(crate) fn write_entry(&self, entry: &mut EntryWriter) {
         entry.array(&self.positions);
         entry.array(&self.indices);
+        entry.count(self.covered);
         entry.array(&self.normals);
         entry.array(&self.tangents);
         entry.count(self.uv_sets.len());
@@ -43,6 +44,7 @@ impl Mesh {
         let mut mesh = Self {
             positions: entry.array(),
             indices: entry.array(),
+            covered: entry.count(),
             normals: entry.array(),
             tangents: entry.array(),
             uv_sets: (0..entry.count()).map(|_| entry.array()).collect(),

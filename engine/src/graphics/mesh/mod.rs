@@ -2,6 +2,7 @@
 
 mod cooked;
 mod deform;
+mod duplicates;
 mod lod;
 mod meshlet;
 mod shapes;
@@ -96,6 +97,8 @@ pub struct Lod {
 pub struct Mesh {
     positions: Blob<Vec3>,
     indices: Blob<u32>,
+    /// So many of the last are not drawn. See [`duplicates`].
+    covered: usize,
     normals: Blob<Vec3>,
     tangents: Blob<Vec4>,
     uv_sets: Vec<Blob<Vec2>>,
@@ -220,10 +223,10 @@ impl Mesh {
 
     /// These vertices, with indices into them.
     pub(crate) fn split(&self, order: &[u32], indices: Vec<u32>) -> Self {
-        Self { indices: indices.into(), ..self.gather(order) }
+        Self { indices: indices.into(), covered: 0, ..self.gather(order) }
     }
 
-    /// These vertices, without indices.
+    /// These vertices, to be given the same triangles.
     fn gather(&self, order: &[u32]) -> Self {
         fn pick<T: Copy>(values: &[T], order: &[u32]) -> Blob<T> {
             if values.is_empty() {
@@ -241,6 +244,7 @@ impl Mesh {
             uv_sets: self.uv_sets.iter().map(|uvs| pick(uvs, order)).collect(),
             colors: pick(&self.colors, order),
             topology: self.topology,
+            covered: self.covered,
             deformable: self.deformable.gather(order, self.positions.len()),
             ..Self::default()
         }

@@ -14,6 +14,8 @@ pub(super) struct Stored {
     topology: Topology,
     positions: Packed<Vec3>,
     indices: Packed<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    covered: Option<usize>,
     normals: Packed<Vec3>,
     tangents: Packed<Vec4>,
     uv_sets: Vec<Packed<Vec2>>,
@@ -44,6 +46,7 @@ impl From<Mesh> for Stored {
             topology: it.topology,
             positions: Packed(it.positions.into_vec()),
             indices: Packed(it.indices.into_vec()),
+            covered: Some(it.covered).filter(|it| *it > 0),
             normals: Packed(it.normals.into_vec()),
             tangents: Packed(it.tangents.into_vec()),
             uv_sets: it.uv_sets.into_iter().map(|it| Packed(it.into_vec())).collect(),
@@ -75,7 +78,13 @@ impl TryFrom<Stored> for Mesh {
                 && own.iter().all(|own| usize::from(own[0]) < it.joints.len())
         };
         let width = it.influences.0.len() / count.max(1);
+        mesh.covered = it.covered.unwrap_or(0);
         let checks = [
+            (
+                "covered triangles",
+                it.covered
+                    .is_none_or(|it| it % 3 == 0 && it < mesh.indices.len() && mesh.topology == Topology::Triangles),
+            ),
             (
                 "normals, tangents or colours",
                 [it.normals.0.len(), it.tangents.0.len(), it.colors.0.len()].iter().all(|len| [0, count].contains(len)),

@@ -47,6 +47,8 @@ struct Geometry<'a> {
     /// The UV set to make tangents for, if it has none.
     tangents: Option<u32>,
     blended: bool,
+    /// Whether either side of a triangle hides what lies behind it.
+    covers: bool,
 }
 
 #[derive(Deserialize)]
@@ -124,9 +126,11 @@ fn import(
     geometries: &[(Geometry<'_>, Mode)],
     placed: BTreeMap<usize, Affine3A>,
 ) -> Result<Vec<Result<Mesh>>> {
-    // These two also depend on which images there are.
-    let options: Vec<[u32; 2]> =
-        geometries.iter().map(|it| [it.0.tangents.unwrap_or(u32::MAX), it.0.blended.into()]).collect();
+    // These also depend on which images there are.
+    let options: Vec<[u32; 3]> = geometries
+        .iter()
+        .map(|it| [it.0.tangents.unwrap_or(u32::MAX), it.0.blended.into(), it.0.covers.into()])
+        .collect();
     let buffers = file.buffers.iter().map(|it| it.as_deref().unwrap_or_default());
     let key = CookKey::new("meshes", [file.json, bytemuck::cast_slice(&options)].into_iter().chain(buffers));
     let read_entry = |mut entry: EntryReader| geometries.iter().map(|_| Ok(Mesh::read_entry(&mut entry))).collect();
@@ -213,6 +217,7 @@ fn plan<'a>(
         draco: extension(others, "KHR_draco_mesh_compression")?,
         tangents,
         blended: all().any(|it| it.alpha_mode == AlphaMode::Blend),
+        covers: all().all(|it| it.double_sided && it.alpha_mode != AlphaMode::Blend && it.transmission == 0.0),
     };
     Ok((geometry, mode, material, variants))
 }
@@ -307,5 +312,5 @@ fn read(file: &File<'_>, geometry: &Geometry<'_>, mode: Mode) -> Result<Mesh> {
     if let Some(uv_set) = geometry.tangents.filter(|_| mesh.tangents().is_empty()) {
         mesh = mesh.with_generated_tangents(uv_set);
     }
-    Ok(mesh.optimize(geometry.blended))
+    Ok(if geometry.covers { mesh.with_duplicates_covered() } else { mesh }.optimize(geometry.blended))
 }

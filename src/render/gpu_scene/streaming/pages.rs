@@ -27,6 +27,8 @@ pub(crate) struct Pages {
     pub(crate) meshlets: Heap<shaders::Meshlet>,
     /// In order, so that none arrives before its parents.
     coming: VecDeque<usize>,
+    /// Those of new meshes that are fetched unasked while there is room to spare, so that a cut shows no mesh at its coarsest.
+    standby: Vec<usize>,
     /// Those whose records are to be written.
     outdated: BTreeSet<usize>,
     /// In bytes: of all, of those that are there, and of those that are coming.
@@ -100,7 +102,7 @@ impl Owner {
 
 impl Pages {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
-        let (all, coming, outdated, content, resident, coming_bytes, with_meshlets, allowance, plans) =
+        let (all, coming, standby, outdated, content, resident, coming_bytes, with_meshlets, allowance, plans) =
             Default::default();
         let (groups, meshlets) = (Heap::new(device, "meshlet groups")?, Heap::new(device, "meshlets")?);
         let ids = Ranges::of::<u32>();
@@ -110,6 +112,7 @@ impl Pages {
             groups,
             meshlets,
             coming,
+            standby,
             outdated,
             content,
             resident,
@@ -173,6 +176,7 @@ impl Pages {
                 self.arrive(id, owner.read(id), tables)?;
             }
         }
+        self.standby.extend(owner.pages.standby(&owner.mesh).into_iter().map(|it| ids.start + it));
         Ok([ids, groups])
     }
 
@@ -188,6 +192,7 @@ impl Pages {
             self.outdated.remove(&id);
         }
         self.coming.retain(|it| !ids.contains(it));
+        self.standby.retain(|it| !ids.contains(it));
         self.ids.free(ids);
         self.groups.ranges.free(groups);
         self.all.truncate(self.ids.end());
@@ -299,6 +304,12 @@ impl Pages {
                 self.page(id).is_awaited_by_shadows = true;
             }
             self.coming.retain(|&id| self.all[id].as_ref().is_some_and(Page::is_coming));
+        }
+        for id in std::mem::take(&mut self.standby) {
+            if !allowance.keeps_whole(self.page(id).bytes + self.resident + self.coming_bytes) {
+                break;
+            }
+            self.queue(id);
         }
 
         let (mut ahead, mut spent) = (0, 0);

@@ -15,7 +15,8 @@ pub(super) struct Islands {
 impl Islands {
     /// `welded` is equal for vertices at one place.
     pub(super) fn of(mesh: &Mesh, welded: &[u32]) -> Option<Self> {
-        let (triangles, mut sets) = (mesh.indices.as_chunks::<3>().0, QuickUnionUf::<UnionBySize>::new(welded.len()));
+        let (triangles, mut sets) =
+            (mesh.drawn_indices().as_chunks::<3>().0, QuickUnionUf::<UnionBySize>::new(welded.len()));
         for [a, b, c] in triangles.iter().map(|it| it.map(|vertex| welded[vertex as usize] as usize)) {
             sets.union(a, b);
             sets.union(a, c);

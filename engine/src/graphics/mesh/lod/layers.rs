@@ -56,7 +56,7 @@ pub(crate) fn keep_apart(meshes: &[(&Mesh, Affine3A)]) -> Vec<(usize, Mesh)> {
     // From each probe's sheet to another, with how far above that lies.
     let crossings = all().flat_map_iter(|(place, (mesh, placed), islands)| {
         let mut found: Vec<(Sheet, Sheet, f32)> = Vec::new();
-        for corners in mesh.indices.as_chunks::<3>().0 {
+        for corners in mesh.drawn_indices().as_chunks::<3>().0 {
             let (sheet, triangle) = ((place, islands.of_vertex[corners[0] as usize]), triangle(mesh, placed, corners));
             let bounds = Bounds::from_points(&triangle.map(Vec3A::from));
             tree.aabb_traverse(bounds, |tree, node| {
@@ -93,7 +93,7 @@ fn probes(place: usize, (mesh, placed): &(&Mesh, Affine3A), islands: &Islands) -
     for (island, step) in largest.into_iter().take(MOST_SHEETS).map(|it| (it, islands.all[it].1 / PROBES)) {
         countdowns[island] = (step / 2, step);
     }
-    for corners in mesh.indices.as_chunks::<3>().0 {
+    for corners in mesh.drawn_indices().as_chunks::<3>().0 {
         let island = islands.of_vertex[corners[0] as usize];
         let (left, step) = &mut countdowns[island as usize];
         if *left == 0 {
@@ -147,8 +147,8 @@ fn neighbours(mut crossings: Vec<(Sheet, Sheet, f32)>) -> Vec<(Sheet, f32)> {
 fn shift_levels(mesh: &Mesh, islands: &Islands, gap: impl Fn(u32) -> Option<f32>) -> Option<Mesh> {
     let (Aabb { min, max }, Places { welded, .. }) = (mesh.bounds?, Places::of(&mesh.positions));
     // Vertices at one place go one way, and those of open borders stay, so nothing cracks.
-    let (mut normals, borders) = (vec![Vec3::ZERO; welded.len()], borders(&mesh.indices, &welded));
-    for corners in mesh.indices.as_chunks::<3>().0 {
+    let (mut normals, borders) = (vec![Vec3::ZERO; welded.len()], borders(mesh.drawn_indices(), &welded));
+    for corners in mesh.drawn_indices().as_chunks::<3>().0 {
         let [a, b, c] = triangle(mesh, &Affine3A::IDENTITY, corners);
         corners.iter().for_each(|&it| normals[welded[it as usize] as usize] += (b - a).cross(c - a));
     }

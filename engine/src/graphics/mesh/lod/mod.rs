@@ -81,10 +81,10 @@ impl Mesh {
         if self.lods.is_empty() {
             self = self.with_made_levels();
         }
-        let vertices = self.positions.len();
-        let full = Some(&mut self.indices).filter(|_| !keep_order);
-        let levels: Vec<&mut Vec<u32>> =
-            full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices)).map(Blob::to_mut).collect();
+        let (vertices, drawn) = (self.positions.len(), self.drawn_indices().len());
+        let full = Some(&mut self.indices.to_mut()[..drawn]).filter(|_| !keep_order);
+        let levels: Vec<&mut [u32]> =
+            full.into_iter().chain(self.lods.iter_mut().map(|lod| &mut lod.indices.to_mut()[..])).collect();
         levels.into_par_iter().for_each(|indices| meshopt::optimize_vertex_cache_in_place(indices, vertices));
         Self { has_hierarchy, ..self.in_order_of_use() }
     }
@@ -143,8 +143,9 @@ impl Mesh {
     /// triangle n is entry n.
     #[doc(hidden)]
     pub fn provoking_levels(&self) -> Vec<(Lod, Vec<u32>)> {
-        let levels = [(&self.indices, 0.0)].into_iter().chain(self.lods.iter().map(|lod| (&lod.indices, lod.error)));
-        let provoke = |(indices, error): (&Blob<u32>, f32)| {
+        let levels =
+            [(self.drawn_indices(), 0.0)].into_iter().chain(self.lods.iter().map(|lod| (&lod.indices[..], lod.error)));
+        let provoke = |(indices, error): (&[u32], f32)| {
             let (indices, table) = meshopt::generate_provoking_indices(indices, self.positions.len());
             (Lod { indices: indices.into(), error }, table)
         };
@@ -152,14 +153,14 @@ impl Mesh {
     }
 
     fn with_made_levels(self) -> Self {
-        let places = &Places::of(&self.positions);
+        let (places, full) = (&Places::of(&self.positions), self.drawn_indices());
         // Enlarged copies of vertices would all have to be posed.
         let aggregate =
             self.deformable.is_rigid().then(|| Aggregate::find(&self, &places.welded, places.scale)).flatten();
         let Some(aggregate) = aggregate else {
-            return Self { lods: worthwhile(self.simplify(&self.indices, places), self.indices.len(), 0.8), ..self };
+            return Self { lods: worthwhile(self.simplify(full, places), full.len(), 0.8), ..self };
         };
-        let (cards, rest) = aggregate.split(&self.indices);
+        let (cards, rest) = aggregate.split(full);
         let simplified = self.simplify(&rest, places);
         let mut errors: Vec<f32> = simplified.iter().map(|it| it.error).chain(aggregate.errors()).collect();
         errors.sort_by(f32::total_cmp);
@@ -168,7 +169,7 @@ impl Mesh {
             aggregate.thin(rest.as_chunks().0.iter().chain(cards.as_chunks().0), error)
         };
         let levels = errors.into_iter().map(level).take_while(|it| it.indices.len() >= 3 * FEWEST_TRIANGLES);
-        aggregate.enlarge(&self, worthwhile(levels, self.indices.len(), 0.65))
+        aggregate.enlarge(&self, worthwhile(levels, full.len(), 0.65))
     }
 
     /// Halves the vertices that may go, for as long as that works. Each level is made from the one before, so errors add

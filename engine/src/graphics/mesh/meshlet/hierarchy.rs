@@ -36,7 +36,8 @@ struct Simplifier<'a> {
 /// By falling error.
 pub(super) fn build(mesh: &Mesh) -> Vec<Group> {
     let simplifier = Simplifier::new(mesh);
-    let (mut frontier, mut groups) = (Patch::split_all(mesh, &mesh.indices, &|it| simplifier.position(it)), Vec::new());
+    let (mut frontier, mut groups) =
+        (Patch::split_all(mesh, mesh.drawn_indices(), &|it| simplifier.position(it)), Vec::new());
     let mut allowed = None;
     while frontier.len() > 1 && allowed.is_none_or(|it| it < BORDER_ERROR * simplifier.places.scale) {
         let parts = simplifier.partition(std::mem::take(&mut frontier));
@@ -84,7 +85,7 @@ impl<'a> Simplifier<'a> {
             |(seam, is_border): (SimplifyVertex, bool)| if is_border { SimplifyVertex::Lock | seam } else { seam };
         Self {
             firsts: welded.iter().map(|&it| firsts[it as usize]).collect(),
-            locks: mesh.seams(welded).into_iter().zip(borders(&mesh.indices, welded)).map(lock).collect(),
+            locks: mesh.seams(welded).into_iter().zip(borders(mesh.drawn_indices(), welded)).map(lock).collect(),
             aggregate: Aggregate::find(mesh, welded, places.scale),
             mesh,
             places,

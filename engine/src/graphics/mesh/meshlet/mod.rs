@@ -25,6 +25,8 @@ use crate::asset::{Blob, EntryReader, EntryWriter};
 const LEAST_TRIANGLES: usize = 512;
 /// A level with no more is always there.
 const PINNED_TRIANGLES: usize = 128;
+/// As a share of the mesh's size.
+const STANDBY_ERROR: f32 = 1.0 / 64.0;
 const GROUP_MESHLETS: usize = 32;
 const NONE: u32 = u32::MAX;
 /// An error or a radius that no view accepts.
@@ -138,7 +140,7 @@ impl Mesh {
     }
 
     fn level_indices(&self, level: usize) -> &[u32] {
-        level.checked_sub(1).map_or(&self.indices, |it| &self.lods[it].indices)
+        level.checked_sub(1).map_or(self.drawn_indices(), |it| &self.lods[it].indices)
     }
 
     /// Each level is simplified as a whole, so its groups share one page and one error. Coarsest first.
@@ -244,6 +246,16 @@ impl MeshPages {
                 [self.parents.len(), self.parents.len() + own.len()].map(|it| it as u32);
             self.parents.extend(own.iter().map(|it| it.1));
         }
+    }
+
+    /// Those that are worth having before they are needed, parents first: with them, `mesh` keeps its shape from any distance.
+    pub fn standby(&self, mesh: &Mesh) -> Vec<usize> {
+        let most = STANDBY_ERROR * mesh.bounds.map_or(0.0, |it| 2.0 * it.half_size().max_element());
+        let mut pages: Vec<usize> =
+            self.groups.iter().take_while(|it| it.error > most).map(|it| it.page as usize).collect();
+        pages.extend(self.levels.iter().rposition(|it| it.error <= most).filter(|_| self.groups.is_empty()));
+        pages.dedup();
+        pages
     }
 
     pub fn parents(&self, page: usize) -> &[u32] {
