@@ -157,8 +157,22 @@ impl Graph {
         len: usize,
         values: impl IntoIterator<Item = T>,
     ) -> Result<BufferHandle<T>> {
+        self.stage(name, len, |places| places.iter_mut().zip(values).for_each(|(place, value)| *place = value))
+    }
+
+    /// Likewise, as one block of memory.
+    pub fn upload_slice<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<BufferHandle<T>> {
+        self.stage(name, values.len(), |places| places.copy_from_slice(values))
+    }
+
+    fn stage<T: Pod>(
+        &mut self,
+        name: &'static str,
+        len: usize,
+        fill: impl FnOnce(&mut [T]),
+    ) -> Result<BufferHandle<T>> {
         let (staged, bytes) = self.flights[0].staging.take(len * size_of::<T>())?;
-        bytemuck::cast_slice_mut(bytes).iter_mut().zip(values).for_each(|(place, value)| *place = value);
+        fill(bytemuck::cast_slice_mut(bytes));
         let id = self.add(name, Backing::Staged(staged), true, [SubresourceState::default()]);
         Ok(BufferHandle { id, len, element: PhantomData })
     }

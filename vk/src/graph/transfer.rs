@@ -36,7 +36,7 @@ impl Graph {
         }
         let (image, mut copies) = (self.import_image(image), Vec::new());
         for (level, rows, texels) in bands {
-            copies.push((self.upload("texels", texels.len(), texels.iter().copied())?, level, rows));
+            copies.push((self.upload_slice("texels", texels)?, level, rows));
         }
         let mut pass = self.transfer("upload texture");
         copies
@@ -49,7 +49,7 @@ impl Graph {
     /// memory, while the frame before is still being drawn.
     pub fn upload_bulk<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<BufferHandle<T>> {
         if self.flights[0].uploads.is_none() || size_of_val(values) < LEAST_BULK_BYTES {
-            return self.upload(name, values.len(), values.iter().copied());
+            return self.upload_slice(name, values);
         }
         let (buffer, flight) = (Buffer::shared(self.device(), name, values.len())?, &mut self.flights[0]);
         flight.uploads.iter_mut().try_for_each(|it| it.fill(&buffer.inner, bytemuck::cast_slice(values)))?;
@@ -69,7 +69,7 @@ impl Graph {
     /// A lasting buffer that this frame fills.
     pub fn keep<T: Pod>(&mut self, name: &'static str, values: &[T]) -> Result<Buffer<T>> {
         let buffer = Buffer::new(self.device(), name, values.len())?;
-        let (from, mut to) = (self.upload(name, values.len(), values.iter().copied())?, self.import(&buffer));
+        let (from, mut to) = (self.upload_slice(name, values)?, self.import(&buffer));
         self.transfer("upload").copy(&from, 0..values.len(), &mut to, 0);
         Ok(buffer)
     }

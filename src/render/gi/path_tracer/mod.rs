@@ -93,8 +93,7 @@ impl Tracer {
                 let mut pieces = pieces.read()?;
                 (0..).zip(&mut pieces).filter(|it| !keeps(it.0)).for_each(|it| it.1.mesh = NONE);
                 let plan = Plan::new(pieces)?;
-                let (runs, count) =
-                    (graph.upload("shapes", plan.runs.len(), plan.runs.iter().copied())?, plan.triangles);
+                let (runs, count) = (graph.upload_slice("shapes", &plan.runs)?, plan.triangles);
                 let (mut corners, run_count) = (graph.buffer("corners", 9 * count as usize), plan.runs.len() as u32);
                 let shader = PathTracerCorners {
                     scene: gpu_scene.buffers(),

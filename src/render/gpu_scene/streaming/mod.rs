@@ -121,4 +121,13 @@ impl<T: Send + Sync + 'static> Fetch<T> {
     fn get(&self, residency: Residency) -> Option<&T> {
         if residency == Residency::Streamed { self.0.get() } else { Some(self.0.wait()) }
     }
+
+    /// Likewise, but only once.
+    fn take(&mut self, residency: Residency) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.get(residency)?;
+        Arc::unwrap_or_clone(std::mem::take(&mut self.0)).into_inner()
+    }
 }

@@ -224,7 +224,7 @@ impl Pages {
         let (range, first_group) =
             (tables.words.take(words.len().next_multiple_of(3))?, self.page(id).owner.first_group as u32);
         let table = VertexLayout::place(&mut words, range.start as u32);
-        tables.uploads.push((tables.graph.upload("mesh page", words.len(), words)?, range.start));
+        tables.uploads.push((tables.graph.upload_slice("mesh page", &words)?, range.start));
         let record = |it: Meshlet| shaders::Meshlet {
             centre: it.centre,
             half_size: it.half_size,
@@ -323,7 +323,7 @@ impl Pages {
         }
         while let Some(&id) = self.coming.front().filter(|_| spent < allowance.upload) {
             let Page { state: State::Fetching(fetch), .. } = self.page(id) else { break };
-            let Some(data) = fetch.get(allowance.residency).cloned() else { break };
+            let Some(data) = fetch.take(allowance.residency) else { break };
             spent += 4 * data.0.len();
             self.coming.pop_front();
             self.arrive(id, data, tables)?;
