@@ -175,9 +175,15 @@ impl Textures {
             let begun = begun
                 .filter(|it| !is_canvas && it.revision == handle.revision())
                 .and_then(|it| Some((it.image?, it.sent)));
+            // Decompressing it is left to the streaming thread, as that takes as long as a frame.
+            let may_hitch = !allowance.is_offline
+                && allowance.residency != Residency::Whole
+                && !is_sampled_as_it_is(graph.device(), whole);
             let texture = match &mut stream {
                 _ if is_canvas => Cow::Owned(Texture::from_linear(whole.size(), &whole.to_linear())?),
-                Some(stream) if !keeps_whole && begun.is_none() => Cow::Owned(stream.take_now(stream.tail)),
+                Some(stream) if (!keeps_whole || may_hitch) && begun.is_none() => {
+                    Cow::Owned(stream.take_now(stream.tail))
+                }
                 _ => Cow::Borrowed(&**whole),
             };
             let image = upload(graph, texture, begun, is_canvas)?;
@@ -240,7 +246,7 @@ impl Textures {
             &mut streams,
             self.allowance.budget.saturating_sub(fixed),
             self.plans,
-            self.allowance.feedback_step.pow(2),
+            self.allowance.feedback_step().pow(2),
         );
         self.is_unsettled |= streams.iter().any(|it| it.coming_bytes() > 0);
     }

@@ -104,14 +104,14 @@ impl Feedback {
         graph: &mut Graph,
         (meshes, materials, textures): (&Meshes, &Materials, &Textures),
         stand_in: BufferHandle<u32>,
-        Allowance { residency, feedback_step: step, .. }: Allowance,
+        allowance: Allowance,
     ) -> FeedbackHandles {
         let mut cleared = |name: &'static str, len: usize| {
             let mut buffer = graph.buffer(name, len.next_multiple_of(256));
             graph.transfer("reset feedback").clear(&mut buffer, 0..len.next_multiple_of(256));
             buffer
         };
-        let (pages, is_streamed) = (&meshes.pages, residency != Residency::Whole);
+        let (pages, is_streamed) = (&meshes.pages, allowance.residency != Residency::Whole);
         let has_meshlets = pages.has_meshlets() && is_streamed;
         let [view_room, shadow_room] = if has_meshlets { self.rooms } else { Default::default() };
         FeedbackHandles {
@@ -124,7 +124,7 @@ impl Feedback {
             histogram: (textures.is_streaming() && is_streamed)
                 .then(|| cleared("texel histogram", materials.slots() * TEXEL_BINS as usize)),
             frame: self.frame,
-            step,
+            step: allowance.feedback_step(),
             view_room,
             shadow_room,
         }

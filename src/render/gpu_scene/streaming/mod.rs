@@ -46,14 +46,14 @@ pub(crate) struct Allowance {
     /// In bytes.
     pub(super) budget: u64,
     pub(super) upload: usize,
-    /// Texture feedback looks at one pixel of each square of this side.
-    pub(super) feedback_step: u32,
+    /// Whether the frame is drawn again until it lacks nothing, so that its time is of no concern.
+    pub(super) is_offline: bool,
 }
 
 /// Before the first frame, nothing is known to be too large.
 impl Default for Allowance {
     fn default() -> Self {
-        Self { residency: Residency::default(), budget: u64::MAX, upload: 0, feedback_step: 1 }
+        Self { residency: Residency::default(), budget: u64::MAX, upload: 0, is_offline: true }
     }
 }
 
@@ -72,8 +72,17 @@ impl Allowance {
         ];
         let upload =
             |budget: u64| ((budget / FRAMES_TO_FILL).max(LEAST_UPLOAD) as usize).min(settings.upload_budget).max(1);
-        let feedback_step = if settings.wait_for_streaming { 1 } else { 4 };
-        budgets.map(|budget| Self { residency, budget, upload: upload(budget), feedback_step })
+        budgets.map(|budget| Self {
+            residency,
+            budget,
+            upload: upload(budget),
+            is_offline: settings.wait_for_streaming,
+        })
+    }
+
+    /// Texture feedback looks at one pixel of each square of this side.
+    pub(super) fn feedback_step(&self) -> u32 {
+        if self.is_offline { 1 } else { 4 }
     }
 
     pub(super) fn keeps_whole(&self, content: u64) -> bool {
