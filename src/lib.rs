@@ -47,13 +47,13 @@ pub use render::{
 pub use scoria_engine::prelude::*;
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
-    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Curve, Effects, Encoding,
-    Environment, Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit, ImpostorData,
-    Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model, ModelData, Name,
-    Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion, Sampler, Scene,
-    SceneData, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SpatialFilter, Stage, Static,
-    StreamedPrefab, Subject, Texture, Time, Tint, ToneMap, Topology, Tracing, Transform, Transition, Unknown, Viewport,
-    Visibility, With, Wrap, impl_bundle, legion,
+    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Curve, DepthOfField, Effects,
+    Encoding, Environment, Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit,
+    ImpostorData, Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model,
+    ModelData, Name, Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion,
+    Sampler, Scene, SceneData, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SpatialFilter, Stage,
+    Static, StreamedPrefab, Subject, Texture, Time, Tint, ToneMap, Topology, Tracing, Transform, Transition, Unknown,
+    Viewport, Visibility, With, Wrap, impl_bundle, legion,
 };
 pub use scoria_engine::{
     AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events, FieldInfo,
@@ -87,12 +87,12 @@ pub mod prelude {
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
         Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend,
-        Button, Camera, Capsule, CommandBuffer, Cursor, Curve, DebugView, DeviceOptions, Effects, Encoding,
-        Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key, Layers, Light, Map, MapKind,
-        Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Pad, Parent, Pass, Play,
-        Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance, Shake,
-        Side, Sky, Socket, Spatial, Stage, Static, StreamedPrefab, Texture, Time, Tint, ToneMap, TopDown, Tracing,
-        Transform, Transition, Viewport, Visibility, Window, With, system,
+        Button, Camera, Capsule, CommandBuffer, Cursor, Curve, DebugView, DepthOfField, DeviceOptions, Effects,
+        Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key, Layers, Light, Map,
+        MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Pad, Parent, Pass,
+        Play, Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance,
+        Shake, Side, Sky, Socket, Spatial, Stage, Static, StreamedPrefab, Texture, Time, Tint, ToneMap, TopDown,
+        Tracing, Transform, Transition, Viewport, Visibility, Window, With, system,
     };
     pub use crate::{
         Change, ChangeFeed, ChangeReader, EventReader, Events, IntoSystemConfig, State, StateScoped, SystemStage,

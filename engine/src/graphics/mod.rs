@@ -23,7 +23,7 @@ pub use mesh::{
     Deformable, Lod, Mesh, MeshInstance, MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, Topology,
     VertexLayout, pack_direction, pack_tangent,
 };
-pub use post_processing::{AntiAliasing, Effects, Pass, Stage, Tracing};
+pub use post_processing::{AntiAliasing, DepthOfField, Effects, Pass, Stage, Tracing};
 pub use shader::{Parameter, Shader, ShaderInstance};
 #[cfg(feature = "fbx")]
 pub(crate) use texture::from_srgb;

@@ -22,6 +22,10 @@ pub struct Effects {
     /// Whether smooth surfaces reflect what is on screen, where that is found, in place of the sky.
     #[doc(alias = "SSR")]
     pub reflections: bool,
+    /// If set, what is out of focus is blurred. An orthographic camera has none.
+    pub depth_of_field: Option<DepthOfField>,
+    /// The share of a frame's time for which the shutter is open, up to 1. A film camera's is 0.5. At zero, as by default, it is off.
+    pub motion_blur: f32,
     /// The share of light that spreads. 0.05 is gentle.
     pub bloom: f32,
     /// If set, exposure follows the picture, taking about this many seconds. It multiplies the camera's own by 1/1,000
@@ -29,8 +33,8 @@ pub struct Effects {
     pub auto_exposure: Option<f32>,
     /// What that brings the mean of the brighter half of the picture to. 0.3 by default.
     pub brightness: f32,
-    /// A lookup table, applied after the tone map and indexed by sRGB codes: a 3D texture, or a strip of N squares of
-    /// N×N in which red runs right, green down and blue from square to square.
+    /// A lookup table, applied after the tone map and indexed by sRGB codes: a `.cube` file, a 3D texture, or a strip of
+    /// N squares of N×N in which red runs right, green down and blue from square to square.
     pub grading: Option<Handle<Texture>>,
     /// If set, the picture is path traced. It sharpens from frame to frame, and starts afresh when anything changes.
     pub tracing: Option<Tracing>,
@@ -49,12 +53,32 @@ impl Effects {
         render_scale: 1.0,
         occlusion_radius: 0.0,
         reflections: false,
+        depth_of_field: None,
+        motion_blur: 0.0,
         bloom: 0.0,
         auto_exposure: None,
         brightness: 0.3,
         grading: None,
         tracing: None,
     };
+}
+
+/// The lens of a full-frame camera, whose focal length follows from the field of view. Exposure does not depend on it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+#[doc(alias("DoF", "bokeh"))]
+pub struct DepthOfField {
+    /// In metres along the camera's axis.
+    pub focus_distance: f32,
+    /// The focal length over the aperture. A smaller one blurs more, and may be smaller than any real lens's.
+    pub f_stop: f32,
+}
+
+impl DepthOfField {
+    /// With both.
+    pub fn new(focus_distance: f32, f_stop: f32) -> Self {
+        Self { focus_distance, f_stop }
+    }
 }
 
 /// How light is traced, for a picture or a bake.
@@ -134,5 +158,5 @@ pub enum Stage {
     Display,
 }
 
-crate::impl_with!(Effects Pass Tracing);
+crate::impl_with!(DepthOfField Effects Pass Tracing);
 crate::impl_bundle!(Effects Pass);

@@ -260,7 +260,16 @@ pub(crate) struct Setup {
     /// Let bright light spread
     #[arg(long, help_heading = "Picture")]
     pub(crate) bloom: bool,
-    /// A colour lookup table: a 3D texture, or a strip of N squares of NxN
+    /// Blur what is nearer or further than this
+    #[arg(long, value_name = "METRES", value_parser = positive, help_heading = "Picture")]
+    pub(crate) focus: Option<f32>,
+    /// Of a full-frame camera. A smaller one blurs more
+    #[arg(long, value_name = "N", default_value_t = 1.4, value_parser = positive, requires = "focus", help_heading = "Picture")]
+    pub(crate) f_stop: f32,
+    /// Blur what has moved since the frame before, as a film camera does
+    #[arg(long, help_heading = "Picture")]
+    pub(crate) motion_blur: bool,
+    /// A colour lookup table: a .cube file, a 3D texture, or a strip of N squares of NxN
     #[arg(long, value_name = "FILE", help_heading = "Picture")]
     pub(crate) grading: Option<PathBuf>,
     /// Show lights, motion, normals, lods, cascades, probes or pyramid[:LEVEL] in place of the scene

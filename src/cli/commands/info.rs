@@ -11,7 +11,7 @@ use crate::Result;
 use crate::args::has_extension;
 
 pub(crate) fn is_texture(path: &Path) -> bool {
-    ["ktx2", "dds", "png", "jpg", "jpeg", "webp", "tga", "bmp", "hdr", "exr"]
+    ["ktx2", "dds", "png", "jpg", "jpeg", "webp", "tga", "bmp", "hdr", "exr", "cube"]
         .iter()
         .any(|extension| has_extension(path, extension))
 }

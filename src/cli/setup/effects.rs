@@ -17,6 +17,8 @@ pub(crate) fn add(mut effects: Effects, setup: &Setup, assets: &Assets, size: f3
     effects.auto_exposure.take_if(|_| setup.exposure.is_some());
     effects.reflections |= setup.reflections;
     effects.bloom = if setup.bloom { 0.05 } else { effects.bloom };
+    effects.depth_of_field = setup.focus.map(|it| DepthOfField::new(it, setup.f_stop)).or(effects.depth_of_field);
+    effects.motion_blur = if setup.motion_blur { 0.5 } else { effects.motion_blur };
     effects.occlusion_radius = if setup.ao { 0.1 * size / size.sqrt().max(1.0) } else { effects.occlusion_radius };
     if let Some(path) = &setup.grading {
         let table = effects.grading.insert(assets.texture(path, Encoding::Srgb).wait()?).read();

@@ -10,7 +10,7 @@ use crate::render::gpu_pass;
 use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{HeightFog, Shadows, SkyLight, light, ssao, ssr};
 use crate::render::overlay::{debug, gizmo, outline, pick};
-use crate::render::post::{PostChain, custom_pass, taa};
+use crate::render::post::{PostChain, custom_pass, depth_of_field, motion_blur, taa};
 use crate::render::shaders::Lighting;
 use crate::render::{outdoors, transparency, vfx};
 
@@ -54,11 +54,13 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     #[cfg(feature = "shaders")]
     gpu_pass::draw(cx, &mut color, &mut gbuffer.depth)?;
     probes.show(cx, &mut color, &mut gbuffer.depth);
-    // Either of these replaces the picture, if it is on.
+    // The path tracer and a debug view each replace the picture, if they are on.
     color = path_tracer::accumulate::trace(cx)?.unwrap_or(color);
+    color = depth_of_field::apply(cx, color, &gbuffer);
     color = debug::show(cx, &visible, &gbuffer, &lights).unwrap_or(color);
 
     color = taa::resolve(cx, color, opaque.as_ref(), &visible.targets.visibility, &gbuffer)?;
+    color = motion_blur::apply(cx, color, &gbuffer);
     custom_pass::run(cx, &Stage::Radiance, &mut color, &gbuffer)?;
     let mut chain = PostChain::exposed(cx, color)?;
     if is_tone_mapped {

@@ -123,7 +123,7 @@ impl GpuScene {
         cameras.iter().filter_map(|it| it.effects.grading.as_ref()).for_each(|it| self.textures.require(it));
         cameras.iter().filter_map(|it| it.viewport.target.as_ref()).for_each(|it| self.textures.require_canvas(it));
         let wants_motion = settings.debug_view == DebugView::Motion
-            || cameras.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal);
+            || cameras.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal || it.has_motion_blur());
         // The frame before last is done by now.
         self.feedback.read(1, (&mut self.meshes, &self.materials, &mut self.textures))?;
         let gpu_scene = self.update(graph, scene, (settings, residency), wants_motion)?;

@@ -1,7 +1,10 @@
 //! Post-processing, from exposed radiance to the render target: bloom, auto exposure, tone mapping and colour grading.
 
 pub(crate) mod custom_pass;
+pub(crate) mod depth_of_field;
+pub(crate) mod motion_blur;
 pub(crate) mod taa;
+mod tiles;
 
 use bytemuck::Zeroable;
 use scoria_engine::{Blend, Map, ToneMap};

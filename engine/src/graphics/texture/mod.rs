@@ -124,7 +124,7 @@ impl Texture {
         Ok(Self::of_floats(size, Shape::Cube(1), faces.map(Texture::to_linear).iter().flatten().copied()))
     }
 
-    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS, TGA or BMP file.
+    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS, TGA or BMP file, or of a `.cube` lookup table.
     ///
     /// `encoding` says what integer images hold. A KTX2 file says so itself. Floats are always linear, and
     /// [`Encoding::Srgb`] has them converted from the primaries that their file declares.
@@ -141,6 +141,7 @@ impl Texture {
         Ok(match () {
             () if bytes.starts_with(&ktx2::MAGIC) => ktx::Container::open(bytes)?.decoded_bytes(),
             () if bytes.starts_with(dds::MAGIC) => dds::Container::open(bytes)?.decoded_bytes(),
+            () if decode::cube_lut::is_one(bytes) => decode::cube_lut::DECODED_BYTES,
             () => Decoder::open(bytes, Purpose::Data, check_size)?.decoded_bytes(),
         })
     }
@@ -152,6 +153,9 @@ impl Texture {
         }
         if bytes.starts_with(dds::MAGIC) {
             return Ok(dds::Container::open(bytes)?.read(encoding, mips));
+        }
+        if decode::cube_lut::is_one(bytes) {
+            return decode::cube_lut::read(bytes);
         }
         let purpose = if encoding == Encoding::Srgb { Purpose::Color } else { Purpose::Data };
         let pixels = Decoder::open(bytes, purpose, check_size)?.read()?;
@@ -279,6 +283,18 @@ impl Texture {
             format: Format::R16G16B16A16_SFLOAT,
             scale,
             levels: mips::of_halves(images, size).into(),
+            ..Self::default()
+        }
+    }
+
+    /// A cube of texels that half floats hold, without mips.
+    fn of_volume(side: u32, texels: &[Vec4]) -> Self {
+        let levels = vec![texels.iter().flat_map(|&it| mips::to_halves(it)).collect::<Vec<u8>>()].into();
+        Self {
+            size: [side; 2],
+            shape: Shape::Volume(side),
+            format: Format::R16G16B16A16_SFLOAT,
+            levels,
             ..Self::default()
         }
     }

@@ -37,3 +37,10 @@ pub(crate) struct RenderView {
     /// Whether the statistics are its own.
     pub(crate) is_main: bool,
 }
+
+impl RenderView {
+    /// A traced picture is of one moment.
+    pub(crate) fn has_motion_blur(&self) -> bool {
+        self.effects.motion_blur > 0.0 && self.effects.tracing.is_none()
+    }
+}

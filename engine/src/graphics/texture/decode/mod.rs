@@ -3,6 +3,7 @@
 #[cfg(feature = "basis")]
 mod basis;
 pub(crate) mod blocks;
+pub(crate) mod cube_lut;
 pub(crate) mod dds;
 pub(crate) mod ktx;
 mod metadata;
