@@ -98,7 +98,7 @@ fn every_field_of_random_worlds_survives_both_forms_and_they_agree() {
 fn every_public_type_is_saved_or_known_to_be_no_component() {
     const NO_COMPONENTS: &str = "Aabb Actions AdapterInfo AlphaMode AnimationEvent AnimationGraph AnimationLayer AntiAliasing App \
         Assets Background Blend Bone BoneMap Burst Button Capsule Clip ClipChoice CommandBuffer \
-        Contents Cursor Curve DebugView DeviceOptions Encoding Entity EntityStore Environment \
+        Contents Cursor Curve DebugView DepthOfField DeviceOptions Encoding Entity EntityStore Environment \
         Error Faults Filter Finger Fog Gizmos GpuError GraphBuilder Gui Handle Hierarchy \
         Hit Input IntoQuery Key LightKind LoadState Look Map MapKind Material Mesh ModelData \
         MouseButton Origin Pad Parameter PassStats Path PathStyle Pen Pick Picker Picture Plane \

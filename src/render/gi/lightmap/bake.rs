@@ -75,7 +75,7 @@ fn mean(it: &TexelSums) -> (Vec4, Vec4) {
 fn smooth(baker: &mut Baker<'_>, values: &[Vec4], guides: &[Guide], size: UVec2, rounds: u32) -> Result<Vec<Vec4>> {
     let result = baker.plain_frame(|graph| {
         let noisy = graph.upload("noisy", values.len(), values.iter().map(|it| it.to_array()))?;
-        let guides = graph.upload_slice("guides", &guides)?;
+        let guides = graph.upload_slice("guides", guides)?;
         let smoothed = denoise(graph, noisy, &guides, size, rounds);
         Ok(graph.fetch(&smoothed, values.len())?)
     })?;
