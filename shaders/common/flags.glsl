@@ -62,9 +62,12 @@ FLAG(RIBBON);
 FLAG(TERRAIN);
 FLAG(IMPOSTOR);
 
-// Of one that is streamed in pages, and of such a one whose UVs have 16 bits.
+// Of one that is streamed in pages; of such a one whose UVs have 16 bits; and of one whose meshlets' positions have 21.
 FLAG(PAGED);
 FLAG(SHORT_UVS);
+FLAG(QUANTISED);
+// Of one that may be skinned or morphed, and has meshlets over its own vertices.
+FLAG(DEFORMABLE);
 
 // Of an instance that casts no shadow, and of one that receives none.
 FLAG(SHADOWLESS);

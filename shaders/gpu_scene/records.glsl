@@ -62,7 +62,7 @@ struct Mesh {
     uint uv_sets;
     // Four half floats each.
     uint colors;
-    // Of a paged mesh: from one vertex's number to the next's; and its groups of meshlets, by falling error.
+    // From the number of a meshlet's vertex to the next's, if it is paged; and its groups of meshlets, by falling error.
     uint vertex_step;
     uint groups;
     uint group_count;
@@ -92,6 +92,9 @@ BUFFERS(MeshLod);
 
 // Marks a triangle, by the place of its entry, as a meshlet's.
 const uint IN_MESHLET = 1u << 31;
+
+// This draw is of meshlets. Its list has a table and a value for each item.
+SWITCH(IS_MESHLET_DRAW);
 
 // The level that culling chose for an instance in this frame.
 struct SelectedLod {
@@ -158,6 +161,18 @@ vec3 load_position(IN(uint) geometry, uint word) {
     return uintBitsToFloat(uvec3(geometry.at[word], geometry.at[word + 1], geometry.at[word + 2]));
 }
 
+// That of a mesh's vertex, which starts at `word`. See `engine/src/graphics/mesh/meshlet/quantisation.rs`.
+vec3 load_position(IN(uint) geometry, Mesh mesh, uint word, bool in_meshlet) {
+    if (in_meshlet && USES(mesh.flags, QUANTISED)) {
+        uvec2 bits = uvec2(geometry.at[word + 1], geometry.at[word + 2]);
+        ivec3 steps = ivec3(bits << 11, bits.y << 1 & 0xffc00000u | bits.x >> 21 << 11) >> 11;
+        precise vec3 position = fma(vec3(steps), mesh.half_size * (1.0 / 1048575.0), mesh.centre);
+        if (int(bits.y) >= 0) return position;
+        word += bits.x;
+    }
+    return load_position(geometry, word);
+}
+
 vec3 unpack_direction(uint word) {
     return from_octahedron(vec2(ivec2(word << 16, word) >> 16) * (1.0 / 32767.0));
 }
@@ -184,9 +199,11 @@ vec2 load_uv(IN(uint) geometry, Mesh mesh, uint set, uint vertex) {
 }
 
 // The numbers of a meshlet's triangle's vertices, by the place of its entry.
-uvec3 meshlet_vertices(IN(uint) geometry, uint entry, uint vertex_step) {
+uvec3 meshlet_vertices(IN(uint) geometry, Mesh mesh, uint entry) {
     int others = int(geometry.at[entry + 1]);
-    return geometry.at[entry] + uvec3(0, others << 8 >> 24, others >> 24) * vertex_step;
+    if (SCENE_USES(PAGED) && !USES(mesh.flags, DEFORMABLE)) return geometry.at[entry] + uvec3(0, others << 8 >> 24, others >> 24) * mesh.vertex_step;
+    uvec2 entries = entry + 2 * uvec2(ivec2(others & 255, others >> 8 & 255) - (others >> 16));
+    return uvec3(geometry.at[entry], geometry.at[entries.x], geometry.at[entries.y]) - mesh.first_vertex;
 }
 
 vec4 unpack_color(uint low, uint high) {

@@ -25,7 +25,8 @@ vec3 displace(GpuSceneBuffers scene, View view, uint slot, Instance instance, ui
 }
 
 vec3 vertex_position(GpuSceneBuffers scene, View view, uint slot, Instance instance, uint vertex) {
-    return displace(scene, view, slot, instance, vertex, load_position(scene.geometry, scene.meshes.at[instance.mesh].positions + vertex * 3));
+    Mesh mesh = scene.meshes.at[instance.mesh];
+    return displace(scene, view, slot, instance, vertex, load_position(scene.geometry, mesh, mesh.positions + vertex * 3, IS_MESHLET_DRAW));
 }
 
 // Relative to the eye, and of a terrain's chunk too.

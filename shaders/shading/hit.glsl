@@ -47,22 +47,23 @@ mat3x2 corner_uvs(GpuSceneBuffers scene, Mesh mesh, uvec3 vertices, uint set) {
     return mat3x2(load_uv(scene.geometry, mesh, set, vertices.x), load_uv(scene.geometry, mesh, set, vertices.y), load_uv(scene.geometry, mesh, set, vertices.z));
 }
 
-Corners load_corners(GpuSceneBuffers scene, Mesh mesh, uvec3 vertices) {
-    uvec3 words = mesh.positions + 3 * vertices;
-    mat3 positions = mat3(load_position(scene.geometry, words.x), load_position(scene.geometry, words.y), load_position(scene.geometry, words.z));
+Corners load_corners(GpuSceneBuffers scene, Mesh mesh, uvec3 vertices, bool in_meshlet) {
+    mat3 positions;
+    [[unroll]] for (uint corner = 0; corner < 3; corner++) positions[corner] = load_position(scene.geometry, mesh, mesh.positions + 3 * vertices[corner], in_meshlet);
     return Corners(vertices, positions, mesh.normals == NONE ? uvec3(0) : corner_words(scene, mesh, vertices, mesh.normals, 1), corner_uvs(scene, mesh, vertices, 0));
 }
 
 Corners load_corners(GpuSceneBuffers scene, Mesh mesh, MeshLod level, uint triangle) {
     uvec3 vertices;
-    if (SCENE_USES(PAGED) && triangle >= IN_MESHLET) {
-        vertices = meshlet_vertices(scene.geometry, triangle - IN_MESHLET, mesh.vertex_step);
+    bool in_meshlet = SCENE_USES(PAGED | DEFORMABLE) && triangle >= IN_MESHLET;
+    if (in_meshlet) {
+        vertices = meshlet_vertices(scene.geometry, mesh, triangle - IN_MESHLET);
     } else {
         uint indices = level.indices + 3 * (triangle - level.vertices);
         uvec2 others = level.vertices + uvec2(scene.geometry.at[indices + 1], scene.geometry.at[indices + 2]);
         vertices = uvec3(scene.geometry.at[triangle], scene.geometry.at[others.x], scene.geometry.at[others.y]) - mesh.first_vertex;
     }
-    return load_corners(scene, mesh, USES(mesh.flags, THIN) ? (vertices.y & ~3u) + uvec3(0, 2, 2) : vertices);
+    return load_corners(scene, mesh, USES(mesh.flags, THIN) ? (vertices.y & ~3u) + uvec3(0, 2, 2) : vertices, in_meshlet);
 }
 
 // `triangle` is the place of its first corner's entry in the level's table, or in a meshlet's.

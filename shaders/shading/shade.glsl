@@ -98,7 +98,7 @@ vec3 arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 
         float passed = max_component(transmittance_of(surface, 1.0));
         bool is_caster = (surface.alpha < 1.0 || USES(surface.flags, TRANSMISSION)) && (surface.flags & (SHADOWLESS | ADDITIVE)) == 0;
         float own = (surface.flags & BILLBOARD) != 0 ? IN_CLOUD : is_caster ? -log(clamp(passed, 1e-3, 0.999)) : 0.0;
-        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light, own);
+        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.to_eye, surface.normal, surface.face, surface.bulge, to_light, own);
     }
     return fraction;
 }

@@ -33,6 +33,11 @@ static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| pool("load"));
 /// For reads that may wait for those.
 static WAITERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| pool("scene"));
 
+/// On the threads that load.
+pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
+    WORKERS.spawn(job);
+}
+
 /// It leaves a core to the frame. A lower priority would starve it on a busy machine, even while it is awaited.
 fn pool(name: &'static str) -> rayon::ThreadPool {
     let cores = std::thread::available_parallelism().map_or(1, usize::from);

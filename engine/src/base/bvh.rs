@@ -75,3 +75,14 @@ pub(crate) fn tree(boxes: &[Bounds]) -> Bvh2 {
     }
     obvhs::bvh2::builder::build_bvh2(boxes, obvhs::BvhBuildParams::fast_build(), &mut Duration::default())
 }
+
+/// Visits the boxes that may touch one, for as long as `visit` returns true.
+pub(crate) fn each_touching(tree: &Bvh2, bounds: Bounds, mut visit: impl FnMut(usize) -> bool) {
+    if !tree.nodes.is_empty() {
+        tree.aabb_traverse(bounds, |tree, node| {
+            let node = &tree.nodes[node as usize];
+            let mut own = tree.primitive_indices.iter().skip(node.first_index as usize).take(node.prim_count as usize);
+            own.all(|&it| visit(it as usize))
+        });
+    }
+}

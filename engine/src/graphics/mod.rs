@@ -18,11 +18,11 @@ pub use environment::{Background, Environment, Fog, Sky};
 pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_numbers, hash_subject};
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, MapKind, Material};
-pub(crate) use mesh::keep_apart;
 pub use mesh::{
-    Deformable, Lod, Mesh, MeshInstance, MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, Topology,
+    Deformable, Layering, Lod, Mesh, MeshInstance, MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, Topology,
     VertexLayout, pack_direction, pack_tangent,
 };
+pub(crate) use mesh::{keep_apart, new_family};
 pub use post_processing::{AntiAliasing, DepthOfField, Effects, Pass, Stage, Tracing};
 pub use shader::{Parameter, Shader, ShaderInstance};
 #[cfg(feature = "fbx")]

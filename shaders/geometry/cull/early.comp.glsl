@@ -50,6 +50,6 @@ void main() {
         if (verdict == DRAWN) key = opaque_key(params.scene, params.cull_params, slot, instance, box, selected_lod.level, params.lod_slots);
     }
     params.history.at[slot] = verdict;
-    params.keys.at[slot] = uvec2(key, SCENE_USES(PAGED) ? meshlet_value(slot, verdict) : slot);
+    params.keys.at[slot] = uvec2(key, SCENE_USES(PAGED | DEFORMABLE) ? meshlet_value(slot, verdict) : slot);
     if (key != NONE) params.keyed.at[group] = 1;
 }

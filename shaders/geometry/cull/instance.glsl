@@ -69,8 +69,9 @@ struct CullParams {
     // In pixels.
     float lod_error;
     uint test_frustum;
-    // The most that a speck may have.
+    // The most that a speck may have; and the most pixels across one that is an impostor.
     uint soft_raster_triangles;
+    float soft_raster_card_span;
 };
 
 // As `draw_key`, for the phases. The answer does not depend on which asks, so neither does the picture.
@@ -83,7 +84,7 @@ uint opaque_key(GpuSceneBuffers scene, CullParams cull_params, uint slot, Instan
     mat2x3 bounds = projected_bounds(box);
     vec2 span = (bounds[1].xy - bounds[0].xy) * 0.5 * vec2(cull_params.view.size);
     uint triangles = scene.lods.at[level].index_count / 3;
-    bool is_soft_rasterised = max(span.x, span.y) < (is_card ? SOFT_RASTER_CARD_SPAN : SOFT_RASTER_SPAN);
+    bool is_soft_rasterised = max(span.x, span.y) < (is_card ? cull_params.soft_raster_card_span : SOFT_RASTER_SPAN);
     if (!is_card) is_soft_rasterised = is_soft_rasterised && span.x * span.y < SOFT_RASTER_DENSITY * float(triangles) && triangles <= cull_params.soft_raster_triangles;
     if (!is_soft_rasterised || !all(lessThan(abs(bounds[0].xy * vec2(cull_params.view.size)), vec2(cull_params.view.size) + 4.0 * SOFT_RASTER_SPAN))) return key;
     // Eight keys to each halving of depth.
@@ -114,7 +115,7 @@ uint meshlet_key(GpuSceneBuffers scene, Paging paging, View view, uint slot, Ins
 
 // As `claim_detail`, for an instance of any kind in a camera's view.
 bool claim_view_detail(GpuSceneBuffers scene, Paging paging, CullParams cull_params, uint slot, Instance instance, ClipBox box) {
-    if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, PAGED)) return false;
+    if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, PAGED | DEFORMABLE)) return false;
     return claim_detail(scene, paging, instance, choose_level(scene, slot, instance, allowed_error(cull_params, box)), 0);
 }
 

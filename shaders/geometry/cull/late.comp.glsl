@@ -42,14 +42,13 @@ void main() {
         bool shows = may_show(box, params.hiz, params.cull_params.view.size);
         params.history.at[slot] = shows ? SEEN : HIDDEN;
         bool is_new = shows && early == PUT_OFF;
-        if (SCENE_USES(PAGED) && (is_new ? claim_view_detail(params.scene, params.paging, params.cull_params, slot, instance, box) : shows && early > DRAWN)) {
+        if (HAS_DEFORMED && is_new) want_posed(params.scene, params.deformations, instance, params.selected_lods.at[slot].level);
+        if (SCENE_USES(PAGED | DEFORMABLE) && (is_new ? claim_view_detail(params.scene, params.paging, params.cull_params, slot, instance, box) : shows && early > DRAWN)) {
             key = meshlet_key(params.scene, params.paging, params.cull_params.view, slot, instance, box);
-        } else if (is_new) {
-            uint level = params.selected_lods.at[slot].level;
-            want_posed(params.scene, params.deformations, instance, level);
-            if (!is_transparent(params.scene, instance)) key = opaque_key(params.scene, params.cull_params, slot, instance, box, level, params.lod_slots);
+        } else if (is_new && !is_transparent(params.scene, instance)) {
+            key = opaque_key(params.scene, params.cull_params, slot, instance, box, params.selected_lods.at[slot].level, params.lod_slots);
         }
     }
-    params.keys.at[slot] = uvec2(key, SCENE_USES(PAGED) ? meshlet_value(slot, early) : slot);
+    params.keys.at[slot] = uvec2(key, SCENE_USES(PAGED | DEFORMABLE) ? meshlet_value(slot, early) : slot);
     if (key != NONE) params.keyed.at[group] = 1;
 }

@@ -15,6 +15,8 @@ EXPORT uint PHASE_SHADOWS = 3u;
 layout(local_size_x = 64) in;
 
 PARAMS {
+    IN(uint) geometry;
+    IN(InstanceTransform) joints;
     IN(MeshletGroup) groups;
     IN(Meshlet) meshlets;
     IN(MeshletInstance) instances;
@@ -53,9 +55,26 @@ bool is_open(MeshletInstance it, uint group) {
 
 bool may_be_seen(MeshletInstance it, vec3 centre, vec3 half_size) {
     // The margin covers rounding, and the snapping of vertices.
-    half_size += 1e-6 * abs(centre);
+    half_size += 1e-6 * abs(centre) + it.displacement;
     ClipBox box = ClipBox(it.to_clip * vec4(centre, 1.0), it.to_clip[0] * half_size.x, it.to_clip[1] * half_size.y, it.to_clip[2] * half_size.z, 0.02 / it.size);
     return (params.test_frustum == 0 || !is_outside(box)) && (params.phase != PHASE_LATE || may_show(box, params.hiz, uvec2(it.size)));
+}
+
+// A skinned vertex is a mean of its places under its joints, so it lies within their boxes. After Unterguggenberger and others,
+// "Conservative Meshlet Bounds for Robust Culling of Skinned Meshes", 2021.
+void pose_bounds(MeshletInstance it, inout Meshlet meshlet) {
+    uint word = meshlet.table + meshlet.movers, last = word + 1 + params.geometry.at[word + 1];
+    meshlet.half_size += uintBitsToFloat(params.geometry.at[word++]) * it.greatest_weight;
+    if (it.joints == NONE) return;
+    vec3 low = vec3(3e38), high = -low;
+    do {
+        InstanceTransform joint = params.joints.at[it.joints + params.geometry.at[++word]];
+        vec3 centre = to_relative(joint, vec3(0.0), meshlet.centre), half_size = absolute_axes(joint) * (meshlet.half_size + 1e-6 * abs(meshlet.centre));
+        low = min(low, centre - half_size);
+        high = max(high, centre + half_size);
+    } while (word < last);
+    meshlet.centre = 0.5 * (low + high);
+    meshlet.half_size = 0.5 * (high - low);
 }
 
 // Barequet and Elber's normal cone, tested against a sphere as in meshoptimizer.
@@ -78,6 +97,7 @@ bool is_drawn(MeshletInstance it, uint index, inout bool shows) {
     bool is_early = it.early == DRAWN_ALL || it.early == DRAWN_SEEN && (params.seen.at[hash / 32] & bit) != 0;
     if (params.phase != PHASE_LATE && !is_early) return false;
     if (meshlet.refined != NONE && is_open(it, meshlet.refined)) return false;
+    if (SCENE_USES(DEFORMABLE) && it.greatest_weight >= 0.0) pose_bounds(it, meshlet);
     if (faces_away(it, meshlet) || !may_be_seen(it, meshlet.centre, meshlet.half_size)) return false;
     shows = true;
     if (meshlet.refined != NONE) request(it, meshlet.refined, true);

@@ -6,12 +6,7 @@
 
 PARAMS {
     GpuSceneBuffers scene;
-    IN(MeshletGroup) groups;
-    IN(uvec2) sorted;
-    IN(uint) count;
-    OUT(MeshletInstance) instances;
-    OUT(uint) totals;
-    Paging paging;
+    AdmittedList list;
     ATOMIC(uint) counters;
     CullParams cull_params;
     uint is_late;

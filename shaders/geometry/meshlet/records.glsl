@@ -39,8 +39,24 @@ struct MeshletInstance {
     uint first_candidate;
     // If its groups are of whole levels, the page of the one that is drawn. Else NONE.
     uint level_page;
+    // How far a user's shader may move its vertices, in its mesh's space.
+    float displacement;
+    // If it is posed, the greatest of its morph weights, and its first joint or NONE. Else that weight is negative.
+    float greatest_weight;
+    uint joints;
 };
 BUFFERS(MeshletInstance);
+
+// What the first pass reads and writes.
+struct AdmittedList {
+    IN(MeshletGroup) groups;
+    IN(Deformation) deformations;
+    IN(uvec2) sorted;
+    IN(uint) count;
+    OUT(MeshletInstance) instances;
+    OUT(uint) totals;
+    Paging paging;
+};
 
 struct MeshletItem {
     // A bit for each triangle that is left to the rasteriser.

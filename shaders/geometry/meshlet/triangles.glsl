@@ -57,18 +57,20 @@ void cull_triangles(TriangleCulling it) {
         margin = 16.0;
     }
     vec2 size = it.instances.at[own].size;
-    uint vertex_step = it.scene.meshes.at[instance.mesh].vertex_step;
+    Mesh mesh = it.scene.meshes.at[instance.mesh];
+    // Only its user's shader knows where the corners of a displaced one are.
+    bool is_displaced = LOADS_AND_USES(it.scene.materials.at[instance.material].flags, DISPLACED);
     do {
-        uvec3 words = 3 * meshlet_vertices(it.scene.geometry, table + 2 * number, vertex_step);
+        uvec3 words = mesh.positions + 3 * meshlet_vertices(it.scene.geometry, mesh, table + 2 * number);
         mat3x4 clip;
         mat3x2 places;
         [[unroll]] for (uint corner = 0; corner < 3; corner++) {
-            clip[corner] = exact_clip(to_clip, transform, eye, load_position(it.scene.geometry, words[corner]));
+            clip[corner] = exact_clip(to_clip, transform, eye, load_position(it.scene.geometry, mesh, words[corner], true));
             places[corner] = snapped(clip[corner], size) + 128.0 * (size - 1.0);
         }
         mat4x3 rows = transpose(clip);
-        bool is_kept = any(greaterThan(rows[3], vec3(0.0)));
-        if (all(greaterThan(rows[3], vec3(0.0))) && all(lessThanEqual(rows[2], rows[3]))) {
+        bool is_kept = is_displaced || any(greaterThan(rows[3], vec3(0.0)));
+        if (!is_displaced && all(greaterThan(rows[3], vec3(0.0))) && all(lessThanEqual(rows[2], rows[3]))) {
             vec2 low = min(places[0], min(places[1], places[2])), high = max(places[0], max(places[1], places[2]));
             vec2 first = max(ceil((low - margin) / 256.0), 0.0), last = min(floor((high + margin) / 256.0), size - 1.0);
             vec2 products = (places[1] - places[0]) * (places[2] - places[0]).yx;

@@ -3,9 +3,6 @@
 
 #include "gpu_scene/records.glsl"
 
-// This draw is of meshlets. Its list has a table and a value for each item.
-SWITCH(IS_MESHLET_DRAW);
-
 vec4 exact_clip(mat4 to_clip, InstanceTransform transform, vec3 eye, vec3 position) {
     precise vec3 at = fma(transform.x, position.xxx, fma(transform.y, position.yyy, fma(transform.z, position.zzz, transform.origin - eye)));
     precise vec4 clip = fma(to_clip[0], at.xxxx, fma(to_clip[1], at.yyyy, fma(to_clip[2], at.zzzz, to_clip[3])));

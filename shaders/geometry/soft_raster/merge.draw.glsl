@@ -33,7 +33,7 @@ layout(location = 0) out uvec2 visible;
 void main() {
     uvec2 pixel = min(whole(gl_FragCoord.xy), params.size - 1), speck = params.pixels.at[pixel.y * params.size.x + pixel.x];
     if (speck.x == 0) discard;
-    if (SCENE_USES(PAGED) && params.phase_bits != 0 && speck.x >= EARLY_MESHLET_BITS) {
+    if (SCENE_USES(PAGED | DEFORMABLE) && params.phase_bits != 0 && speck.x >= EARLY_MESHLET_BITS) {
         // Those of the early phase have been merged.
         if (speck.x < params.phase_bits) discard;
         uvec2 item = params.listed.at[speck.x < params.phase_bits ? 0 : (speck.x - params.phase_bits) / MESHLET_TRIANGLES];

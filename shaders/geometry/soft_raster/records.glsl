@@ -13,5 +13,3 @@ EXPORT uint LATE_MESHLET_BITS = 0xc0000000u;
 const float SOFT_RASTER_SPAN = 120.0;
 // The most pixels of its box for each triangle.
 const float SOFT_RASTER_DENSITY = 8.0;
-// The most pixels across an impostor.
-const float SOFT_RASTER_CARD_SPAN = 20.0;

@@ -9,6 +9,8 @@ TARGET(R32G32_UINT, D32_SFLOAT, 4, Nearest)
 PARAMS {
     IN(uvec2) sorted;
     IN(InstanceTransform) transforms;
+    IN(Instance) instances;
+    IN(Mesh) meshes;
     IN(SelectedLod) selected_lods;
     IN(uint) geometry;
     mat4 clip_from_relative;
@@ -26,8 +28,8 @@ void main() {
     uint slot = drawn.listed.y;
     // Zero is the background.
     ids = uvec2(slot + 1, drawn.triangle);
-    uint shift = HAS_DEFORMED && !IS_MESHLET_DRAW ? params.selected_lods.at[slot].shift : 0;
-    vec3 position = load_position(params.geometry, params.geometry.at[drawn.index] * 3 + shift);
+    uint shift = (IS_MESHLET_DRAW ? SCENE_USES(DEFORMABLE) : HAS_DEFORMED) ? params.selected_lods.at[slot].shift : 0;
+    vec3 position = load_position(params.geometry, params.meshes.at[params.instances.at[slot].mesh], params.geometry.at[drawn.index] * 3 + shift, IS_MESHLET_DRAW);
     if (IS_MESHLET_DRAW) gl_Position = place_meshlet_vertex(params.clip_from_relative, params.transforms.at[slot], params.eye, position, params.size);
     else gl_Position = params.clip_from_relative * vec4(to_relative(params.transforms.at[slot], params.eye, position), 1.0);
 }

@@ -42,7 +42,8 @@ void main() {
     faces = IS_PEELING ? peeled_faces(scene, slot) : 0;
     pass_alpha(scene, instance, drawn.index);
     View view = params.drawn.view;
-    if (IS_MESHLET_DRAW) gl_Position = place_meshlet_vertex(view.clip_from_relative, scene.transforms.at[slot], view.eye, load_position(scene.geometry, 3 * scene.geometry.at[drawn.index]), view.size);
+    uint vertex = scene.geometry.at[drawn.index] - scene.meshes.at[instance.mesh].first_vertex;
+    if (IS_MESHLET_DRAW) gl_Position = place_meshlet_vertex(view.clip_from_relative, scene.transforms.at[slot], view.eye, vertex_position(scene, view, slot, instance, vertex), view.size);
     else gl_Position = place_vertex(scene, view, slot, drawn.index);
 }
 #endif

@@ -32,6 +32,8 @@ struct Deformation {
     // The stream for the positions of the frame before.
     uint earlier_positions;
     Stance now;
+    // Of its morph targets now, by magnitude.
+    float greatest_weight;
     Stance earlier;
     // When it was last posed anew.
     uint frame;

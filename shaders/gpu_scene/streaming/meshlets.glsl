@@ -13,6 +13,8 @@ struct Meshlet {
     uint refined;
     // In the geometry buffer.
     uint table;
+    // If its mesh is deformable, so far past that lie how far morph targets can move it, the count of its joints, and those.
+    uint movers;
 };
 BUFFERS(Meshlet);
 

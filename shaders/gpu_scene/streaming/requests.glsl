@@ -61,7 +61,7 @@ void request_level(GpuSceneBuffers scene, ATOMIC(uint) requests, uint level, uin
 bool claim_detail(GpuSceneBuffers scene, Paging paging, Instance instance, uint level, uint asker) {
     uint meshlets = scene.lods.at[level].meshlets;
     bool suits = meshlets != 0 && paging.capacity != 0 && !is_transparent(scene, instance);
-    if (suits && !LOADS_AND_USES(scene.materials.at[instance.material].flags, DISPLACED | VERTEX_LIT)) {
+    if (suits && !LOADS_AND_USES(scene.materials.at[instance.material].flags, VERTEX_LIT)) {
         meshlets = max(meshlets, LEAST_MESHLETS);
         if (atomicAdd(paging.admitted.at[0], meshlets) + meshlets <= paging.capacity) return true;
         // The CPU will make room.

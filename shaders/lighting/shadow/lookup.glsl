@@ -79,17 +79,21 @@ vec4 weights_in(vec4 across, vec4 down, vec2 first) {
 
 // Where a wall meets the receiver, the filter reaches through it to texels that are lit outside. This finds the wall's plane
 // in the block that it covers best. If the point is behind that, it gives the weight of the lit texels that are not.
-float weight_past_wall(ShadowMaps shadows, Footprint it, float texel) {
+// `contact` is one if a caster touches the receiver here, and zero if all are clear of it.
+float weight_past_wall(ShadowMaps shadows, Footprint it, float texel, out float contact) {
     // The slope of its height, and that height at the first texel.
     vec3 wall = vec3(0.0);
-    float best = -texel, weight = 0.0;
+    float best = -texel, weight = 0.0, lowest = 1.0;
     [[dont_unroll]] for (uint block = 0; block < 4; block++) {
         vec4 heights = heights_in(shadows, it, block_corner(block));
         vec2 rise = 0.5 * (heights.yz - heights.xx + heights.ww - heights.zy);
         float least = min(min(heights.x, heights.y), min(heights.z, heights.w));
         if (least > best) wall = vec3(rise, 0.5 * (heights.y + heights.z) - dot(rise, block_corner(block) + 0.5));
         best = max(best, least);
+        heights = mix(heights, vec4(1.0), lessThanEqual(heights, vec4(0.0)));
+        lowest = min(lowest, min(min(heights.x, heights.y), min(heights.z, heights.w)));
     }
+    contact = clamp(2.5 - lowest / (4.0 * texel), 0.0, 1.0);
     // A flatter one lies along the receiver, and a steeper one is more likely the step from one caster to another.
     float steepness = length(wall.xy) / texel;
     if (steepness < 0.75 || steepness > 32.0 || dot(wall, vec3(it.past + 1.0, 1.0)) < -0.5 * texel) return 0.0;
@@ -102,8 +106,8 @@ float weight_past_wall(ShadowMaps shadows, Footprint it, float texel) {
     return weight;
 }
 
-// `position` is relative to the map's origin, and `face` is on the light's side.
-vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, float own) {
+// `position` is relative to the map's origin, and `face` is on the light's side. `doubt` is the light that may have leaked.
+vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, float own, out float doubt) {
     mat4 to_clip = map.to_clip;
     float size = float(map.size);
     vec4 clip = to_clip * vec4(position, 1.0);
@@ -126,26 +130,30 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
         sum += dot(vec4(greaterThan(heights_in(shadows, footprint, block_corner(block)), vec4(0.0))), weights_in(across, down, block_corner(block)));
     }
     // A point behind a wall has more than a trace of shadow already.
+    doubt = 0.0;
     if (sum > 0.0 && sum < 0.999) {
         past = fract(centre.xy - 0.5);
-        sum /= max(1.0 - min(7.0 * sum, 1.0) * weight_past_wall(shadows, Footprint(floor(centre.xy - 0.5), past, centre.z - dot(slope, past + 1.0), slope), texel), sum);
+        sum /= max(1.0 - min(7.0 * sum, 1.0) * weight_past_wall(shadows, Footprint(floor(centre.xy - 0.5), past, centre.z - dot(slope, past + 1.0), slope), texel, doubt), sum);
+        doubt *= (1.0 - sum) * clamp(10.0 * sum - 0.5, 0.0, 1.0);
     }
     if (!HAS_TRANSLUCENT_SHADOWS || sum > 0.999) return vec3(sum);
     return 1.0 - (1.0 - sum) * translucent_share(shadows, clamp(centre.xy, vec2(map.corner + 4), vec2(map.corner + map.size - 4)), vec3(slope, centre.z + texel), texel, own);
 }
 
 // From 0 for lit to 1. `position` is relative to the eye. For `own`, see `translucent_share`.
-vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, vec3 face, float bulge, vec3 to_light, float own) {
-    const float LIFT = 1.25, BORDER = 0.1;
+//
+// Where three surfaces meet, no plane can be found in so few texels. But the way to the eye is clear, and leads out of the corner:
+// doubtful light has leaked if there is none a step along that.
+vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 to_eye, vec3 normal, vec3 face, float bulge, vec3 to_light, float own) {
+    const float LIFT = 1.25, STEP = 6.0, BORDER = 0.1;
     uint index = light.shadow;
     // Cascades are spheres, which each fade into the next at their border.
     vec3 sum = vec3(0.0);
-    float left = 1.0;
+    float left = 1.0, doubt = 0.0;
     do {
         vec3 relative = position + (shadows.eye - shadows.maps.at[index].origin);
         vec4 sphere = shadows.maps.at[index].sphere;
         float share = light.w == 0.0 ? left * clamp((1.0 - distance(relative, sphere.xyz) / sphere.w) / BORDER, 0.0, 1.0) : 1.0;
-        left -= share;
         if (share > 0.0) {
             uint side = 0;
             if (shadows.maps.at[index].faces == 6) {
@@ -161,10 +169,14 @@ vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 normal, 
                 float facing = dot(up, to_light);
                 lifted += up * (bulge * clamp(1.5 - 5.0 * facing, 0.0, 1.5));
                 up = safe_normalize(up + to_light * max(0.05 - facing, 0.0));
-                lifted += up * (LIFT * shadows.maps.at[index].texel * (light.w == 0.0 ? 1.0 : max_component(abs(lifted))));
-                sum += share * filter_shadow(shadows, shadows.maps.at[index + same], lifted, up, own);
+                lifted += (up * LIFT + to_eye * (doubt > 0.0 ? STEP : 0.0)) * (shadows.maps.at[index].texel * (light.w == 0.0 ? 1.0 : max_component(abs(lifted))));
+                float found_doubt;
+                vec3 found = filter_shadow(shadows, shadows.maps.at[index + same], lifted, up, own, found_doubt);
+                sum += doubt > 0.0 ? vec3(doubt * clamp(5.0 * min(found.r, min(found.g, found.b)) - 3.5, 0.0, 1.0)) : share * found;
+                doubt = doubt > 0.0 ? 0.0 : share * found_doubt;
             )
         }
-    } while (shadows.maps.at[index++].has_next != 0 && left > 0.0);
-    return sum;
+        if (!(doubt > 0.0)) left = shadows.maps.at[index++].has_next == 0 ? 0.0 : left - share;
+    } while (left > 0.0);
+    return min(sum, 1.0);
 }

@@ -20,7 +20,7 @@ Hit quad_hit(GpuSceneBuffers scene, View view, Quad quad, uint quad_mesh, vec3 p
     mat3 axes = mat3(safe_normalize(quad.right), -safe_normalize(quad.down), safe_normalize(cross(quad.down, quad.right)));
     vec3 to_eye = direction_to_eye(view, position), face = safe_normalize(axes * vec3(place * vec2(1.0, -1.0) * quad.roundness, sign(dot(axes[2], to_eye))));
     Mesh mesh = scene.meshes.at[quad_mesh];
-    return Hit(Instance(quad_mesh, quad.material, quad.layers, 0.0, 0, NONE, 0, NONE), mesh, load_corners(scene, mesh, uvec3(0, 1, 2)),
+    return Hit(Instance(quad_mesh, quad.material, quad.layers, 0.0, 0, NONE, 0, NONE), mesh, load_corners(scene, mesh, uvec3(0, 1, 2), false),
         vec3(1.0 - uv.x - uv.y, uv), position, vec3(place.x, -place.y, 0.0), mat3(0.0), to_eye, face, gradients[0] * quad.area.z, gradients[1] * quad.area.w, axes, 1.0, quad.color);
 }
 

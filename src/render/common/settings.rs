@@ -24,8 +24,8 @@ pub struct RenderSettings {
     pub occlusion_culling: bool,
     /// While it is set, the main camera culls from where it was when it was set, so that moving it shows what is culled.
     pub freeze_culling: bool,
-    /// Whether triangles of a few pixels are drawn in compute. By default those of meshlets are, and on a software device
-    /// those of small instances too. It needs 64-bit atomics, and does not apply with multisampling.
+    /// Whether triangles of a few pixels are drawn in compute. By default those of meshlets are; and those of small instances
+    /// too, among 65,536 or more or on a software device. It needs 64-bit atomics, and does not apply with multisampling.
     #[doc(alias = "software rasteriser")]
     pub specks: Option<bool>,
     /// Whether each pixel visits only the lights near it.

@@ -20,8 +20,12 @@ use crate::render::shaders::{
     VisibilitySpecial,
 };
 
-/// A thread draws an eighth of a speck's triangles, so they have to be few.
-const MOST_TRIANGLE_BITS: u32 = 12;
+/// A thread draws an eighth of a speck's triangles, so they have to be few: on a GPU, whose threads are slow, and on a CPU.
+const MOST_TRIANGLE_BITS: [u32; 2] = [7, 12];
+/// Likewise the most pixels across an impostor, all of which one thread draws.
+const MOST_CARD_SPAN: [f32; 2] = [4.0, 20.0];
+/// A GPU's rasteriser sets up the triangles of fewer instances sooner than the speck's pixels are cleared and merged.
+const LEAST_SLOTS: [u32; 2] = [1 << 16, 0];
 /// A speck's corners are snapped in floats, whose 22 bits reach 16,384 pixels.
 const MOST_SIDE: u32 = 16_000;
 
@@ -172,6 +176,7 @@ pub(crate) struct Culling<'a> {
     pub(crate) slots: u32,
     /// See [`soft_raster_bits`].
     pub(super) soft_raster_bits: Option<u32>,
+    card_span: f32,
     group_history: BufferHandle<u32>,
     pub(super) admission: Admission,
     /// The meshlets that showed a frame ago, and those that do now.
@@ -218,6 +223,7 @@ impl<'a> Culling<'a> {
             frozen: kept.frozen,
             slots,
             soft_raster_bits: soft_raster_bits(graph.device(), gpu_scene, &camera.view, settings),
+            card_span: MOST_CARD_SPAN[usize::from(graph.device().is_software())],
             group_history: group_history.fit(graph, instance_groups)?,
             admission: Admission::new(graph, gpu_scene, room, 0),
             seen: seen_handles,
@@ -239,6 +245,7 @@ impl<'a> Culling<'a> {
             lod_error: self.settings.lod_error,
             test_frustum: self.settings.culling.into(),
             soft_raster_triangles: self.soft_raster_bits.filter(|it| *it > 0).map_or(0, |it| 1 << it),
+            soft_raster_card_span: self.card_span,
         }
     }
 
@@ -331,12 +338,7 @@ impl<'a> Culling<'a> {
         let mut described = self.admission.is_open().then(|| self.admission.new_described(graph))?;
         let shader = MeshletInstances {
             scene: gpu_scene.buffers(),
-            groups: &gpu_scene.meshes.groups,
-            sorted: &list.sorted,
-            count: &list.count,
-            instances: &mut described.instances,
-            totals: &mut described.totals,
-            paging: self.admission.paging(first_key),
+            list: self.admission.describe(gpu_scene, list, &mut described, first_key),
             counters,
             cull_params,
             is_late: hiz.is_some().into(),
@@ -403,11 +405,11 @@ fn soft_raster_bits(
     view: &View,
     settings: &RenderSettings,
 ) -> Option<u32> {
-    let (has_specks, has_meshlets) =
-        (settings.specks.unwrap_or(device.is_software()), gpu_scene.feedback.view_room.meshlets > 0);
+    let (kind, has_meshlets) = (usize::from(device.is_software()), gpu_scene.feedback.view_room.meshlets > 0);
+    let has_specks = settings.specks.unwrap_or(gpu_scene.instance_slots >= LEAST_SLOTS[kind]);
     let is_wanted = (has_specks || has_meshlets && settings.specks.is_none()) && device.has_wide_atomics();
     let fits = gpu_scene.instance_slots > 0 && view.size.max_element() <= MOST_SIDE && !gpu_scene.uses(HAS_MSAA);
     // The highest tells a meshlet's pixel.
-    let bits = (gpu_scene.instance_slots.leading_zeros() - u32::from(has_meshlets)).min(MOST_TRIANGLE_BITS);
+    let bits = (gpu_scene.instance_slots.leading_zeros() - u32::from(has_meshlets)).min(MOST_TRIANGLE_BITS[kind]);
     (is_wanted && fits).then_some(if has_specks { bits } else { 0 })
 }

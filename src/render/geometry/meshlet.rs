@@ -3,11 +3,12 @@
 use glam::UVec2;
 use scoria_vk::{BufferHandle, Dispatch, Faces, Graph, ImageHandle, Indirect, Variant};
 
+use super::DrawList;
 use crate::render::gpu_scene::{GpuSceneHandles, MeshletRoom};
 use crate::render::shaders::{
-    DrawCommand, IS_MESHLET_DRAW, LEAST_MESHLETS, MESHLET_TOTALS, MESHLET_TRIANGLES, MeshletGroups, MeshletIndices,
-    MeshletInstance, MeshletItem, MeshletList, MeshletOffsets, MeshletTriangles, PHASE_SHADOWS, Paging, SCAN_THREADS,
-    TriangleCulling, View,
+    AdmittedList, DrawCommand, IS_MESHLET_DRAW, LEAST_MESHLETS, MESHLET_TOTALS, MESHLET_TRIANGLES, MeshletGroups,
+    MeshletIndices, MeshletInstance, MeshletItem, MeshletList, MeshletOffsets, MeshletTriangles, PHASE_SHADOWS, Paging,
+    SCAN_THREADS, TriangleCulling, View,
 };
 
 /// The GPU alone knows how much work there is, so a fixed number shares it.
@@ -91,6 +92,18 @@ impl Admission {
         }
     }
 
+    /// For the first pass.
+    pub(crate) fn describe<'a>(
+        &'a mut self,
+        gpu_scene: &'a GpuSceneHandles,
+        DrawList { sorted, count, .. }: &'a DrawList,
+        Described { instances, totals }: &'a mut Described,
+        first_key: u32,
+    ) -> AdmittedList<'a> {
+        let (groups, deformations) = (&gpu_scene.meshes.groups, &gpu_scene.deformations.records);
+        AdmittedList { groups, deformations, sorted, count, instances, totals, paging: self.paging(first_key) }
+    }
+
     /// Cuts and culls.
     pub(crate) fn list(
         &mut self,
@@ -106,6 +119,8 @@ impl Admission {
         let [seen, mut now_seen] =
             seen.map_or([totals.alias(), self.requests.alias()], |it| it.each_ref().map(BufferHandle::alias));
         let shader = MeshletGroups {
+            geometry: gpu_scene.geometry(),
+            joints: &gpu_scene.deformations.joints,
             groups,
             meshlets,
             instances,

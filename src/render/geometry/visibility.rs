@@ -218,6 +218,8 @@ pub(crate) fn rasterise(
         let shader = VisibilityRaster {
             sorted,
             transforms: &gpu_scene.transforms,
+            instances: &gpu_scene.instances,
+            meshes: &gpu_scene.meshes.records,
             selected_lods: &culling.selected_lods,
             geometry: gpu_scene.geometry(),
             clip_from_relative: view.clip_from_relative,

@@ -7,16 +7,19 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
-use scoria_engine::{Aabb, Deformable, Handle, Lod, Mesh, Topology, pack_direction, pack_tangent};
+use scoria_engine::{
+    Aabb, Deformable, Handle, Layering, Lod, Mesh, MeshInstance, SlotChanges, Topology, pack_direction, pack_tangent,
+};
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::streaming::{Allowance, PageTables, Pages};
+use super::streaming::{Allowance, PageTables, Pages, Residency, meshlets_of};
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Ranges, Resident, Room, Table};
-use crate::render::shaders::{self, MORPH_WORDS, MeshLod, NONE, PAGED, SHORT_UVS, THIN, UNLIT};
+use crate::render::shaders::{self, DEFORMABLE, MORPH_WORDS, MeshLod, NONE, PAGED, QUANTISED, SHORT_UVS, THIN, UNLIT};
 
 pub(crate) struct Meshes {
     resident: Resident<Mesh, GpuMesh>,
+    layering: Layering,
     records: Table<shaders::Mesh>,
     pub(crate) lods: Heap<MeshLod>,
     geometry: Table<u32>,
@@ -76,6 +79,7 @@ impl Meshes {
     pub(crate) fn new(device: &Arc<Device>) -> Result<Self> {
         Ok(Self {
             resident: Resident::new(),
+            layering: Layering::default(),
             records: Table::new(device, "meshes")?,
             lods: Heap::new(device, "levels of detail")?,
             geometry: Table::new(device, "geometry")?,
@@ -125,7 +129,14 @@ impl Meshes {
 
     /// Finds room for the meshes that are new or were edited, and returns their slots in order. Pages that have been fetched
     /// arrive too.
-    pub(super) fn load(&mut self, graph: &mut Graph, allowance: Allowance) -> Result<Vec<u32>> {
+    pub(super) fn load(
+        &mut self,
+        graph: &mut Graph,
+        instances: &SlotChanges<'_, MeshInstance>,
+        allowance: Allowance,
+    ) -> Result<Vec<u32>> {
+        let waits = allowance.is_offline || allowance.residency != Residency::Streamed;
+        self.layering.update(instances, waits).into_iter().for_each(|id| self.resident.renew(id));
         let stale = self.resident.take_stale(|old| {
             self.ranges.free(old.geometry);
             self.lods.ranges.free(old.lods);
@@ -133,11 +144,11 @@ impl Meshes {
             self.flags.remove(old.layout.record.flags);
         });
         for (slot, mesh) in &stale {
-            let (is_edited, mesh) = (mesh.revision() > 0, mesh.snapshot());
+            let (is_edited, mesh) = (mesh.revision() > 0, self.layering.form(mesh));
             self.edited_bounds =
                 mesh.bounds().filter(|_| is_edited).into_iter().chain(self.edited_bounds).reduce(Aabb::union);
             let mut new =
-                if mesh.is_paged() { self.add_paged(graph, *slot, mesh)? } else { self.add_whole(graph, &mesh)? };
+                if mesh.is_paged() { self.add_paged(graph, *slot, mesh)? } else { self.add_whole(graph, *slot, mesh)? };
             let record = &mut new.layout.record;
             (record.lods, record.stamp) = (new.lods.start as u32, self.stamp());
             if let Some((_, flags, number)) = self.marks.extract_if(.., |it| it.0 as usize == 2 * slot).next() {
@@ -164,25 +175,36 @@ impl Meshes {
         Ok(loaded)
     }
 
-    fn add_whole(&mut self, graph: &mut Graph, own: &Mesh) -> Result<GpuMesh> {
-        let mesh = if own.topology() == Topology::Triangles { Cow::Borrowed(own) } else { Cow::Owned(own.to_quads()) };
+    fn add_whole(&mut self, graph: &mut Graph, slot: usize, own: Arc<Mesh>) -> Result<GpuMesh> {
+        let mesh =
+            if own.topology() == Topology::Triangles { Cow::Borrowed(&*own) } else { Cow::Owned(own.to_quads()) };
         let chain = mesh.provoking_levels();
         let len = lay_out(&mesh, &chain, 0).2;
         let geometry = self.take(len)?;
-        let (layout, lods, _) = lay_out(&mesh, &chain, geometry.start);
+        let (mut layout, mut lods, _) = lay_out(&mesh, &chain, geometry.start);
         let words = words(&mesh, &chain, layout.record.first_vertex, len);
         self.uploads.push((graph.upload_bulk("mesh", &words)?, geometry.start));
         own.release();
-        Ok(GpuMesh { geometry, lods: self.lods.insert(lods)?, pages: [0..0, 0..0], layout })
+        let (mut pages, record) = ([0..0, 0..0], &mut layout.record);
+        if let Some(levels) = own.pages().filter(|it| !it.groups.is_empty()).map(|it| &it.levels) {
+            lods.iter_mut().zip(levels).for_each(|(lod, level)| lod.meshlets = meshlets_of(level));
+            let tables = &mut PageTables { graph, words: &mut self.ranges, uploads: &mut self.uploads };
+            pages = self.pages.add(own.clone(), slot, (0, record.first_vertex), tables)?;
+            (record.flags, record.groups, record.group_count) =
+                (DEFORMABLE, pages[1].start as u32, pages[1].len() as u32);
+        }
+        Ok(GpuMesh { geometry, lods: self.lods.insert(lods)?, pages, layout })
     }
 
     fn add_paged(&mut self, graph: &mut Graph, slot: usize, mesh: Arc<Mesh>) -> Result<GpuMesh> {
         let (vertex, levels) = mesh.pages().map(|it| (it.layout, it.levels.len())).expect("it is paged");
         let (lods, bare) = (self.lods.ranges.take(levels)?, bare_record(&mesh));
         let tables = &mut PageTables { graph, words: &mut self.ranges, uploads: &mut self.uploads };
-        let pages = self.pages.add(mesh, slot, lods.start, tables)?;
+        let pages = self.pages.add(mesh, slot, (lods.start, 0), tables)?;
         let record = shaders::Mesh {
-            flags: PAGED | if vertex.uv_words == 1 && vertex.uvs != NONE { SHORT_UVS } else { 0 },
+            flags: PAGED
+                | if vertex.uv_words == 1 && vertex.uvs != NONE { SHORT_UVS } else { 0 }
+                | if vertex.is_quantised() { QUANTISED } else { 0 },
             lod_count: levels as u32,
             normals: vertex.normal,
             tangents: vertex.tangent,

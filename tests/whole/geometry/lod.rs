@@ -156,39 +156,80 @@ fn a_seam_whose_sides_differ_by_rounding_is_no_border() {
     assert!(exact.len() > 4 && exact == nudged, "{exact:?} and {nudged:?}");
 }
 
+/// Unlit spheres of these radii, no two with the same corners. The last is green, and the others are red.
+fn shells(radii: &[f32]) -> Vec<Mesh> {
+    let ball = Mesh::sphere(1.0);
+    let shell = |(index, radius): (usize, &f32)| {
+        let normals: Vec<Vec3> = ball.positions().iter().map(|it| it.rotate_x(0.7 * index as f32)).collect();
+        let color = if index + 1 == radii.len() { Vec3::Y } else { Vec3::X }.extend(1.0);
+        let mesh = Mesh::new(normals.iter().map(|it| it * radius).collect(), ball.indices().to_vec()).unwrap();
+        mesh.with_colors(vec![color; normals.len()]).unwrap().with_normals(normals).unwrap()
+    };
+    radii.iter().enumerate().map(shell).collect()
+}
+
+fn joined(meshes: &[Mesh]) -> Mesh {
+    let count = meshes[0].positions().len() as u32;
+    let indices = (0..).zip(meshes).flat_map(|(place, it)| it.indices().iter().map(move |it| it + place * count));
+    let mesh = Mesh::new(meshes.iter().flat_map(Mesh::positions).copied().collect(), indices.collect()).unwrap();
+    let mesh = mesh.with_colors(meshes.iter().flat_map(Mesh::colors).copied().collect()).unwrap();
+    mesh.with_normals(meshes.iter().flat_map(Mesh::normals).copied().collect()).unwrap()
+}
+
+fn file_of(meshes: &[Mesh]) -> Model {
+    let mut doc = crate::glb::Doc::new();
+    doc.add("materials", serde_json::json!({"extensions": {"KHR_materials_unlit": {}}}));
+    for it in meshes {
+        let attributes = serde_json::json!({
+            "POSITION": doc.floats(it.positions()), "NORMAL": doc.floats(it.normals()), "COLOR_0": doc.floats(it.colors()),
+        });
+        let primitive = serde_json::json!({"attributes": attributes, "indices": doc.accessor(it.indices(), "SCALAR", 5125), "material": 0});
+        let mesh = doc.add("meshes", serde_json::json!({"primitives": [primitive]}));
+        doc.root(serde_json::json!({"mesh": mesh}));
+    }
+    Model::new(doc.load().unwrap())
+}
+
+fn is_covered(picture: &scoria::Picture<u8>) -> bool {
+    picture.pixels().iter().filter(|it| it[0] > 128).count() * 200 <= lit_pixels(picture)
+}
+
+fn made(mesh: &Mesh) -> (MeshInstance,) {
+    (MeshInstance::new(mesh.clone().optimized(), unlit(Vec3::ONE)),)
+}
+
 #[test]
-fn a_body_stays_under_its_clothes_in_one_mesh_or_two() {
-    let (mut renderer, ball) = (renderer(), Mesh::sphere(1.0));
-    let layers = [(1.0, 0.0, Vec4::new(1.0, 0.0, 0.0, 1.0)), (1.012, 0.7, Vec4::new(0.0, 1.0, 0.0, 1.0))].map(
-        |(radius, turn, color)| {
-            let positions: Vec<Vec3> = ball.positions().iter().map(|it| it.rotate_x(turn) * radius).collect();
-            (positions, vec![color; ball.positions().len()], ball.indices().to_vec())
-        },
-    );
-    let count = ball.positions().len() as u32;
-    let [(a, b, c), (d, e, f)] = layers.clone();
-    let joined = ([a, d].concat(), [b, e].concat(), c.into_iter().chain(f.into_iter().map(|it| it + count)).collect());
-    for meshes in [layers.to_vec(), vec![joined]] {
-        let mut doc = crate::glb::Doc::new();
-        doc.add("materials", serde_json::json!({"extensions": {"KHR_materials_unlit": {}}}));
-        for (positions, colors, indices) in meshes {
-            let normals: Vec<Vec3> = positions.iter().map(|it| it.normalize()).collect();
-            let attributes = serde_json::json!({
-                "POSITION": doc.floats(&positions), "NORMAL": doc.floats(&normals), "COLOR_0": doc.floats(&colors),
-            });
-            let primitive = serde_json::json!({"attributes": attributes, "indices": doc.accessor(&indices, "SCALAR", 5125), "material": 0});
-            let mesh = doc.add("meshes", serde_json::json!({"primitives": [primitive]}));
-            doc.root(serde_json::json!({"mesh": mesh}));
-        }
+fn a_body_stays_under_its_clothes_wherever_they_come_from() {
+    let (mut renderer, two, three) = (renderer(), shells(&[1.0, 1.012]), shells(&[1.0, 1.012, 1.024]));
+    for case in 0..7 {
         let (mut scene, camera) = stage();
-        scene.spawn((Model::new(doc.load().unwrap()),));
+        match case {
+            0 => _ = scene.spawn((file_of(&two),)),
+            1 => _ = scene.spawn((file_of(&[joined(&two)]),)),
+            2 => two.chunks(1).for_each(|it| _ = scene.spawn((file_of(it),))),
+            3 => two.iter().for_each(|it| _ = scene.spawn(made(it))),
+            4 => _ = scene.spawn(made(&joined(&two))),
+            5 => _ = scene.spawn((file_of(&three),)),
+            _ => three.iter().for_each(|it| _ = scene.spawn(made(it))),
+        }
         for distance in [3.0, 5.0, 8.0, 12.0, 18.0] {
             set(&mut scene, camera, Transform::at(0.0, 0.0, distance));
-            let picture = renderer.capture(&mut scene, [128, 128]).unwrap();
-            let red = picture.pixels().iter().filter(|it| it[0] > 128).count();
-            assert!(red * 200 <= lit_pixels(&picture), "{red} at {distance} m");
+            assert!(is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()), "case {case} at {distance} m");
         }
         let triangles = renderer.stats().unwrap().triangles_drawn;
-        assert!(triangles <= ball.indices().len() as u64 / 3, "{triangles} are over half of the full detail");
+        assert!(triangles <= two[0].indices().len() as u64 / 3, "{triangles} are over half of the full detail");
     }
+}
+
+#[test]
+fn clothes_that_are_put_on_in_a_running_game_cover_the_body() {
+    let ((mut scene, camera), mut renderer, layers) = (stage(), renderer(), shells(&[1.0, 1.012]));
+    set(&mut scene, camera, Transform::at(0.0, 0.0, 8.0));
+    let (shirt,) = made(&layers[1]);
+    scene.spawn(made(&layers[0]));
+    scene.spawn((Transform::at(40.0, 0.0, 0.0), shirt.clone()));
+    assert!(!is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()));
+    scene.spawn((shirt,));
+    renderer.draw(&mut scene, [128, 128]).unwrap();
+    assert!(is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()));
 }

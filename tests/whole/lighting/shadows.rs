@@ -80,8 +80,7 @@ fn no_light_leaks_where_walls_without_thickness_meet() {
         assert!(shares.iter().filter(|it| !it.is_nan()).count() > 5_000, "case {case}");
         leaks.push(shares.iter().filter(|it| **it > 0.02).count());
     }
-    // A line would be hundreds. These are where three planes meet.
-    assert!(leaks.iter().all(|it| *it <= 16), "{leaks:?} pixels");
+    assert!(leaks.iter().all(|it| *it == 0), "{leaks:?} pixels");
 }
 
 #[test]

@@ -64,7 +64,7 @@ impl Mesh {
                 .collect();
         }
         mesh.has_hierarchy = entry.flag();
-        if mesh.is_paged() {
+        if mesh.has_pages() {
             mesh.pages = OnceLock::from(Arc::new(MeshPages::read_entry(entry)));
         }
         mesh

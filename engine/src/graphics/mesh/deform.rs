@@ -200,6 +200,19 @@ impl Mesh {
         offsets
     }
 
+    /// For each vertex, the furthest that morph targets with weights of up to one can move it.
+    pub(super) fn morph_reaches(&self) -> Vec<f32> {
+        let mut reaches = vec![0.0; self.positions.len()];
+        self.deformable.morphs.iter().flatten().for_each(|(vertex, it)| reaches[*vertex as usize] += it[0].length());
+        reaches
+    }
+
+    /// The places in [`Deformable::joints`] of those that move a vertex.
+    pub(super) fn joints_of(&self, vertex: usize) -> impl Iterator<Item = u16> {
+        let width = self.deformable.influences.len() / self.positions.len();
+        self.deformable.influences[vertex * width..][..width].iter().filter(|it| it[1] > 0).map(|it| it[0])
+    }
+
     /// Every vertex with each joint that moves it, and the weight.
     fn pulls(&self) -> impl Iterator<Item = (usize, usize, f32)> {
         let width = self.deformable.influences.len() / self.positions.len().max(1);

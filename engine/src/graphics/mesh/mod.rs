@@ -13,7 +13,8 @@ use std::sync::{Arc, OnceLock};
 
 pub use deform::Deformable;
 use glam::{Vec2, Vec3, Vec4};
-pub(crate) use lod::keep_apart;
+pub use lod::Layering;
+pub(crate) use lod::{keep_apart, new_family};
 pub use meshlet::{MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, VertexLayout, pack_direction, pack_tangent};
 use serde::{Deserialize, Serialize};
 
@@ -110,6 +111,8 @@ pub struct Mesh {
     /// Whether its meshlets are simplified part by part, and do not follow `lods`.
     has_hierarchy: bool,
     pages: OnceLock<Arc<MeshPages>>,
+    /// Equal for the meshes of one import. See [`Layering`].
+    family: Option<u64>,
 }
 
 impl Mesh {
@@ -211,7 +214,7 @@ impl Mesh {
 
     /// About how much of the GPU's memory it takes.
     pub(crate) fn bytes(&self) -> usize {
-        if let Some(pages) = self.pages() {
+        if let Some(pages) = self.pages().filter(|_| self.is_paged()) {
             return pages.pages.iter().map(|it| 4 * it.words as usize).sum();
         }
         let Deformable { influences, morphs, paints, .. } = &self.deformable;

@@ -18,7 +18,7 @@ use super::material::Materials;
 use super::node::{self, Order};
 use super::{File, Result, Within};
 use crate::asset::{CookKey, EntryReader, EntryWriter, Handle};
-use crate::graphics::{AlphaMode, MapKind, Mesh, Topology, keep_apart};
+use crate::graphics::{AlphaMode, MapKind, Mesh, Topology, keep_apart, new_family};
 use crate::model::data::Primitive;
 
 /// A file with fewer triangles is cooked too quickly to need an entry in the cache.
@@ -103,8 +103,8 @@ pub(super) fn read_all(file: &File<'_>, orders: &[Result<Order>], materials: &Ma
         planned.iter().for_each(|it| _ = placed.entry(it.0).or_insert(*world));
     }
     let geometries: Vec<(Geometry<'_>, Mode)> = geometries.into_iter().map(|(it, (_, mode))| (it, mode)).collect();
-    let decoded: Vec<Result<Handle<Mesh>>> =
-        import(file, &geometries, placed)?.into_iter().map(|it| it.map(Handle::new)).collect();
+    let (family, imported) = (new_family(), import(file, &geometries, placed)?);
+    let decoded: Vec<Result<Handle<Mesh>>> = imported.into_iter().map(|it| Ok(it?.in_family(family).into())).collect();
 
     let (mut primitives, mut ranges) = (Vec::new(), FxHashMap::default());
     for (index, planned) in plans {

@@ -13,12 +13,13 @@ pub(crate) struct Resident<T, G> {
     slots: Vec<Option<(WeakHandle<T>, Option<G>)>>,
     free: BTreeSet<usize>,
     stale: BTreeSet<usize>,
+    renewed: Vec<u64>,
 }
 
 impl<T, G> Resident<T, G> {
     pub(crate) fn new() -> Self {
-        let (watcher, slot_of, slots, free, stale) = Default::default();
-        Self { watcher, slot_of, slots, free, stale }
+        let (watcher, slot_of, slots, free, stale, renewed) = Default::default();
+        Self { watcher, slot_of, slots, free, stale, renewed }
     }
 
     /// One more than the highest slot.
@@ -61,6 +62,11 @@ impl<T, G> Resident<T, G> {
         self.stale.insert(slot);
     }
 
+    /// Has an asset taken as if it had been edited.
+    pub(crate) fn renew(&mut self, id: u64) {
+        self.renewed.push(id);
+    }
+
     /// Removes the copies that pass a test, and returns them with their slots.
     pub(crate) fn take_copies(&mut self, test: impl Fn(&G) -> bool) -> Vec<(usize, G)> {
         (0..)
@@ -72,7 +78,7 @@ impl<T, G> Resident<T, G> {
     /// Frees the slots of dropped assets, and returns the assets that are new or were edited.
     /// `release` gets the old copies of both kinds.
     pub(crate) fn take_stale(&mut self, mut release: impl FnMut(G)) -> Vec<(usize, Handle<T>)> {
-        for id in self.watcher.take() {
+        for id in self.watcher.take().into_iter().chain(std::mem::take(&mut self.renewed)) {
             let Some(&slot) = self.slot_of.get(&id) else { continue };
             self.copy(slot).take().into_iter().for_each(&mut release);
             if self.asset(slot).is_some() {

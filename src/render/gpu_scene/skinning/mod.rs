@@ -174,7 +174,9 @@ impl Deformations {
         let [joints, weights] = [&room.joints, &room.weights].map(|it| it.start + room.half * it.len() / 2);
         let bounds = skin_pose.apply(mesh, &mut self.palette);
         self.joints.write(joints, self.palette.iter().map(instance_transform).take(layout.joints));
+        let mut greatest_weight = 0f32;
         let counting = skin_pose.weights(mesh).take_while(|it| it.0 < layout.targets);
+        let counting = counting.inspect(|it| greatest_weight = greatest_weight.max(it.1.abs()));
         let now = Stance {
             joints: if self.palette.is_empty() || layout.joints == 0 { NONE } else { joints as u32 },
             weights: weights as u32,
@@ -208,6 +210,7 @@ impl Deformations {
             first_paint: if layout.is_painted { layout.targets as u32 } else { NONE },
             earlier_positions: positions + 3 * vertices,
             now,
+            greatest_weight,
             earlier: room.last.replace(now).unwrap_or(now),
             frame: self.frame,
             wanted: 0,

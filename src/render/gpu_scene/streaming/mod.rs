@@ -12,7 +12,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 
 pub(crate) use feedback::{Feedback, FeedbackHandles, MeshletRoom};
 pub(super) use mips::{MipStream, plan_mips};
-pub(super) use pages::{PageTables, Pages};
+pub(super) use pages::{PageTables, Pages, meshlets_of};
 use scoria_vk::Device;
 
 use crate::render::common::RenderSettings;

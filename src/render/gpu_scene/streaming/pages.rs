@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
-use scoria_engine::{Mesh, MeshPages, Meshlet, VertexLayout};
+use scoria_engine::{Mesh, MeshPages, Meshlet, PagedLevel};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, afford, worth};
@@ -56,6 +56,7 @@ struct Owner {
     first_page: usize,
     first_lod: usize,
     first_group: usize,
+    first_vertex: u32,
 }
 
 struct Page {
@@ -74,6 +75,11 @@ enum State {
     Queued,
     Fetching(Fetch<Data>),
     Resident { words: Range<usize>, meshlets: Range<usize>, table: [u32; 2] },
+}
+
+/// See `MeshLod::meshlets`.
+pub(crate) fn meshlets_of(level: &PagedLevel) -> u32 {
+    if level.triangles > WHOLE_TRIANGLES { level.meshlets } else { 0 }
 }
 
 impl Page {
@@ -96,7 +102,7 @@ impl Owner {
     }
 
     fn is_level(&self, id: usize) -> bool {
-        id - self.first_page < self.pages.levels.len()
+        self.pages.level_in(id - self.first_page).is_some()
     }
 }
 
@@ -153,12 +159,20 @@ impl Pages {
         &mut self,
         mesh: Arc<Mesh>,
         slot: usize,
-        first_lod: usize,
+        (first_lod, first_vertex): (usize, u32),
         tables: &mut PageTables<'_>,
     ) -> Result<[Range<usize>; 2]> {
         let pages = mesh.pages().expect("it is paged").clone();
         let (ids, groups) = (self.ids.take(pages.pages.len())?, self.groups.ranges.take(pages.groups.len())?);
-        let owner = Arc::new(Owner { mesh, pages, slot, first_page: ids.start, first_lod, first_group: groups.start });
+        let owner = Arc::new(Owner {
+            mesh,
+            pages,
+            slot,
+            first_page: ids.start,
+            first_lod,
+            first_group: groups.start,
+            first_vertex,
+        });
         self.all.resize_with(self.ids.end(), || None);
         for (id, page) in ids.clone().zip(&owner.pages.pages) {
             let bytes = 4 * u64::from(page.words);
@@ -221,9 +235,9 @@ impl Pages {
 
     fn arrive(&mut self, id: usize, (mut words, meshlets): Data, tables: &mut PageTables<'_>) -> Result {
         self.evict(id, tables.words);
-        let (range, first_group) =
-            (tables.words.take(words.len().next_multiple_of(3))?, self.page(id).owner.first_group as u32);
-        let table = VertexLayout::place(&mut words, range.start as u32);
+        let (range, owner) = (tables.words.take(words.len().next_multiple_of(3))?, &self.page(id).owner);
+        let (table, first_group) =
+            (owner.pages.layout.place(&mut words, range.start as u32, owner.first_vertex), owner.first_group as u32);
         tables.uploads.push((tables.graph.upload_slice("mesh page", &words)?, range.start));
         let record = |it: Meshlet| shaders::Meshlet {
             centre: it.centre,
@@ -231,6 +245,7 @@ impl Pages {
             cone: bytemuck::cast(it.cone),
             refined: if it.refined == NONE { NONE } else { first_group + it.refined },
             table: range.start as u32 + it.table,
+            movers: it.movers,
         };
         let (meshlets, bytes) =
             (self.meshlets.insert(meshlets.into_iter().map(record).collect())?, 4 * range.len() as u64);
@@ -341,8 +356,8 @@ impl Pages {
                 State::Resident { table, meshlets, .. } => (id - owner.first_page, (*table, meshlets.start as u32)),
                 _ => (id - owner.first_page, ([NONE; 2], NONE)),
             };
-            if let Some(level) = owner.pages.levels.get(own) {
-                let meshlets = if level.triangles > WHOLE_TRIANGLES { level.meshlets } else { 0 };
+            if let Some(level) = owner.pages.level_in(own) {
+                let meshlets = meshlets_of(level);
                 let (index_count, page) = (3 * level.triangles, if owner.is_pinned(id) { NONE } else { id as u32 });
                 let record =
                     MeshLod { indices, index_count, vertices, vertex_count: 0, error: level.error, page, meshlets };

@@ -325,12 +325,7 @@ impl ShadowUpdate<'_> {
         let (gpu_scene, mut described) = (self.gpu_scene, admission.new_described(graph));
         let shader = ShadowMeshlets {
             scene: gpu_scene.buffers(),
-            groups: &gpu_scene.meshes.groups,
-            sorted: &list.sorted,
-            count: &list.count,
-            instances: &mut described.instances,
-            totals: &mut described.totals,
-            paging: admission.paging(DrawList::first_key(gpu_scene, list.states())),
+            list: admission.describe(gpu_scene, list, &mut described, DrawList::first_key(gpu_scene, list.states())),
             casters,
             maps,
             damage,

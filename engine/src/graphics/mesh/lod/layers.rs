@@ -2,6 +2,9 @@
 //!
 //! Each mesh picks its level by itself, so neither may cross the middle of the gap. Where a level strays further than that,
 //! its vertices are moved away from the other surface by the rest: outwards for the outer one, and inwards for the inner.
+//! One that lies between two can go neither way, and keeps such levels for when it is small.
+
+use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3, Vec3A};
 use obvhs::aabb::Aabb as Bounds;
@@ -26,6 +29,11 @@ const ALIGNED: f32 = 0.7;
 /// An island of a mesh: the place of the mesh, and the island's number.
 type Sheet = (usize, u32);
 
+/// For each island of a mesh that lies close to other surfaces: how far below it the nearest is, and how far above, in the
+/// mesh's units. They are infinite where there is none.
+#[derive(Clone, Default, PartialEq)]
+pub(super) struct Gaps(BTreeMap<u32, [f32; 2]>);
+
 /// A segment through a sheet, along its normal.
 struct Probe {
     sheet: Sheet,
@@ -36,10 +44,17 @@ struct Probe {
 
 /// Each mesh comes with its place among the others. Returns, for those that need it, a form whose levels keep their distance.
 pub(crate) fn keep_apart(meshes: &[(&Mesh, Affine3A)]) -> Vec<(usize, Mesh)> {
+    let gaps = find_gaps(meshes, |_, _| true);
+    gaps.par_iter().enumerate().filter_map(|(place, it)| Some((place, it.kept_by(meshes[place].0)?))).collect()
+}
+
+/// Those of each mesh, to the meshes that `counts` pairs it with.
+pub(super) fn find_gaps(meshes: &[(&Mesh, Affine3A)], counts: impl Fn(usize, usize) -> bool + Sync) -> Vec<Gaps> {
     let islands = |it: &(&Mesh, Affine3A)| {
         (!it.0.lods.is_empty()).then(|| Islands::of(it.0, &Places::of(&it.0.positions).welded))?
     };
-    let islands: Vec<Option<Islands>> = meshes.par_iter().map(islands).collect();
+    let (islands, mut gaps): (Vec<Option<Islands>>, _) =
+        (meshes.par_iter().map(islands).collect(), vec![Gaps::default(); meshes.len()]);
     let all = || {
         meshes
             .par_iter()
@@ -49,7 +64,7 @@ pub(crate) fn keep_apart(meshes: &[(&Mesh, Affine3A)]) -> Vec<(usize, Mesh)> {
     };
     let probes: Vec<Probe> = all().flat_map_iter(|(place, it, islands)| probes(place, it, islands)).collect();
     if probes.iter().all(|it| it.sheet == probes[0].sheet) {
-        return Vec::new();
+        return gaps;
     }
     let tree = bvh::tree(&probes.iter().map(Probe::bounds).collect::<Vec<Bounds>>());
 
@@ -59,24 +74,20 @@ pub(crate) fn keep_apart(meshes: &[(&Mesh, Affine3A)]) -> Vec<(usize, Mesh)> {
         for corners in mesh.drawn_indices().as_chunks::<3>().0 {
             let (sheet, triangle) = ((place, islands.of_vertex[corners[0] as usize]), triangle(mesh, placed, corners));
             let bounds = Bounds::from_points(&triangle.map(Vec3A::from));
-            tree.aabb_traverse(bounds, |tree, node| {
-                let node = &tree.nodes[node as usize];
-                let own = tree.primitive_indices.iter().skip(node.first_index as usize).take(node.prim_count as usize);
-                let others = own.map(|&it| &probes[it as usize]).filter(|it| it.sheet != sheet);
-                found.extend(others.filter_map(|it| Some((it.sheet, sheet, it.meet(triangle)?))));
+            bvh::each_touching(&tree, bounds, |index| {
+                let probe = Some(&probes[index]).filter(|it| it.sheet != sheet && counts(it.sheet.0, place));
+                found.extend(probe.and_then(|it| Some((it.sheet, sheet, it.meet(triangle)?))));
                 true
             });
         }
         found
     });
-    let neighbours = neighbours(crossings.collect());
-    let shifted = neighbours.par_chunk_by(|a, b| a.0.0 == b.0.0).filter_map(|own| {
-        let (place, (mesh, placed)) = (own[0].0.0, &meshes[own[0].0.0]);
-        let scale = placed.matrix3.determinant().abs().cbrt();
-        let gap = |island: u32| own.binary_search_by_key(&island, |it| it.0.1).ok().map(|it| own[it].1 / scale);
-        Some((place, shift_levels(mesh, islands[place].as_ref()?, gap)?))
-    });
-    shifted.collect()
+    for ((place, island), gap) in neighbours(crossings.collect()) {
+        let mut sides = [f32::INFINITY; 2];
+        sides[usize::from(gap > 0.0)] = gap.abs() / meshes[place].1.matrix3.determinant().abs().cbrt();
+        gaps[place].narrow(&Gaps([(island, sides)].into()));
+    }
+    gaps
 }
 
 /// Counter-clockwise from the front.
@@ -123,11 +134,10 @@ impl Probe {
     }
 }
 
-/// In order, each sheet that lies close to another, with how far above that one is. Of a sheet between two, it is the one
-/// that more probes found.
+/// Each sheet that lies close to another, with how far above that one is.
 fn neighbours(mut crossings: Vec<(Sheet, Sheet, f32)>) -> Vec<(Sheet, f32)> {
     crossings.sort_unstable_by(|a, b| (a.0, a.1).cmp(&(b.0, b.1)).then(a.2.total_cmp(&b.2)));
-    let mut found: Vec<(Sheet, usize, f32)> = Vec::new();
+    let mut found: Vec<(Sheet, f32)> = Vec::new();
     for pair in crossings.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
         let (below, above) = pair.split_at(pair.partition_point(|it| it.2 < 0.0));
         // Surfaces that pass through each other have no order to keep. A few probes may lie at a hem.
@@ -135,48 +145,68 @@ fn neighbours(mut crossings: Vec<(Sheet, Sheet, f32)>) -> Vec<(Sheet, f32)> {
         if most.len() >= LEAST_FOUND.max(4 * rest.len()) {
             let (own, other, gap) =
                 most[if most[0].2 > 0.0 { most.len() / 8 } else { most.len() - 1 - most.len() / 8 }];
-            found.extend([(own, most.len(), gap), (other, most.len(), -gap)]);
+            found.extend([(own, gap), (other, -gap)]);
         }
     }
-    found.sort_by(|a, b| a.0.cmp(&b.0).then(b.1.cmp(&a.1)).then(a.2.abs().total_cmp(&b.2.abs())));
-    found.dedup_by_key(|it| it.0);
-    found.into_iter().map(|it| (it.0, it.2)).collect()
+    found
 }
 
-/// `gap` tells how far above an island the surface lies that it must not cross. None if no level comes near that.
-fn shift_levels(mesh: &Mesh, islands: &Islands, gap: impl Fn(u32) -> Option<f32>) -> Option<Mesh> {
-    let (Aabb { min, max }, Places { welded, .. }) = (mesh.bounds?, Places::of(&mesh.positions));
-    // Vertices at one place go one way, and those of open borders stay, so nothing cracks.
-    let (mut normals, borders) = (vec![Vec3::ZERO; welded.len()], borders(mesh.drawn_indices(), &welded));
-    for corners in mesh.drawn_indices().as_chunks::<3>().0 {
-        let [a, b, c] = triangle(mesh, &Affine3A::IDENTITY, corners);
-        corners.iter().for_each(|&it| normals[welded[it as usize] as usize] += (b - a).cross(c - a));
-    }
-    let (mut order, mut positions): (Vec<u32>, _) = ((0..welded.len() as u32).collect(), mesh.positions.to_vec());
-    let (mut lods, mut copies, mut least_error) = (mesh.lods.clone(), vec![0; order.len()], 0f32);
-    for lod in &mut lods {
-        let (first, mut furthest) = (order.len() as u32, 0f32);
-        for index in lod.indices.to_mut() {
-            let (vertex, island) = (*index as usize, islands.of_vertex[*index as usize]);
-            let Some(gap) = gap(island).filter(|it| lod.error > 0.5 * it.abs() && !borders[vertex]) else { continue };
-            if copies[vertex] < first {
-                let size = 2.0 * islands.all[island as usize].0.half_size().max_element();
-                let shift = (lod.error - 0.5 * gap.abs()).min(WIDEST_GAP * size);
-                let away = normals[welded[vertex] as usize].normalize_or_zero() * -shift.copysign(gap);
-                (copies[vertex], furthest) = (order.len() as u32, furthest.max(shift));
-                order.push(*index);
-                positions.push((positions[vertex] + away).clamp(min, max));
-            }
-            *index = copies[vertex];
+impl Gaps {
+    /// To the nearer of each.
+    pub(super) fn narrow(&mut self, others: &Self) {
+        for (&island, other) in &others.0 {
+            let own = self.0.entry(island).or_insert(*other);
+            *own = [0, 1].map(|side| own[side].min(other[side]));
         }
-        least_error = least_error.max(lod.error + furthest);
-        lod.error = least_error;
     }
-    let shifted = (order.len() > welded.len()).then(|| Mesh {
-        positions: positions.into(),
-        indices: mesh.indices.clone(),
-        lods,
-        ..mesh.gather(&order)
-    });
-    shifted.map(Mesh::in_order_of_use)
+
+    /// A form of the mesh whose levels cross the middle of none. None if no level comes near that.
+    pub(super) fn kept_by(&self, mesh: &Mesh) -> Option<Mesh> {
+        let narrowest = self.0.values().flatten().copied().reduce(f32::min)?;
+        mesh.lods.last().filter(|it| it.error > 0.5 * narrowest)?;
+        let (Aabb { min, max }, Places { welded, .. }) = (mesh.bounds?, Places::of(&mesh.positions));
+        let islands = Islands::of(mesh, &welded)?;
+        // Vertices at one place go one way, and those of open borders stay, so nothing cracks.
+        let (mut normals, borders) = (vec![Vec3::ZERO; welded.len()], borders(mesh.drawn_indices(), &welded));
+        for corners in mesh.drawn_indices().as_chunks::<3>().0 {
+            let [a, b, c] = triangle(mesh, &Affine3A::IDENTITY, corners);
+            corners.iter().for_each(|&it| normals[welded[it as usize] as usize] += (b - a).cross(c - a));
+        }
+        let (mut order, mut positions): (Vec<u32>, _) = ((0..welded.len() as u32).collect(), mesh.positions.to_vec());
+        let (mut lods, mut copies, mut least_error) = (mesh.lods.clone(), vec![0; order.len()], 0f32);
+        for lod in &mut lods {
+            let (first, mut error) = (order.len() as u32, lod.error);
+            for index in lod.indices.to_mut() {
+                let (vertex, island) = (*index as usize, islands.of_vertex[*index as usize]);
+                let Some(&[below, above]) = self.0.get(&island) else { continue };
+                let widest = 2.0 * WIDEST_GAP * islands.all[island as usize].0.half_size().max_element();
+                let excess = lod.error - 0.5 * below.min(above);
+                if excess <= 0.0 || borders[vertex] {
+                    continue;
+                }
+                if lod.error + excess > 0.5 * below.max(above) {
+                    error = error.max(widest);
+                    continue;
+                }
+                if copies[vertex] < first {
+                    let shift = excess.min(widest);
+                    let away = normals[welded[vertex] as usize].normalize_or_zero() * shift.copysign(above - below);
+                    (copies[vertex], error) = (order.len() as u32, error.max(lod.error + shift));
+                    order.push(*index);
+                    positions.push((positions[vertex] + away).clamp(min, max));
+                }
+                *index = copies[vertex];
+            }
+            least_error = least_error.max(error);
+            lod.error = least_error;
+        }
+        let is_changed = lods.iter().zip(&mesh.lods).any(|(new, old)| new.error != old.error);
+        let shifted = is_changed.then(|| Mesh {
+            positions: positions.into(),
+            indices: mesh.indices.clone(),
+            lods,
+            ..mesh.gather(&order)
+        });
+        shifted.map(Mesh::in_order_of_use)
+    }
 }

@@ -4,12 +4,13 @@
 //! close [layers](layers) keep their order.
 
 mod islands;
+mod layering;
 mod layers;
 mod thinning;
 
 use std::sync::OnceLock;
 
-use glam::Vec3;
+use glam::{Affine3A, Vec3};
 use meshopt::{SimplifyOptions, SimplifyVertex, VertexDataAdapter};
 use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
@@ -17,6 +18,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Lod, Mesh, Topology};
 use crate::asset::Blob;
 use crate::base::{Error, Result};
+pub use layering::Layering;
+pub(crate) use layering::new_family;
 pub(crate) use layers::keep_apart;
 pub(super) use thinning::Aggregate;
 
@@ -62,12 +65,23 @@ pub(super) fn adapter(positions: &[Vec3]) -> VertexDataAdapter<'_> {
 impl Mesh {
     /// With simpler levels and meshlets, and everything ordered for the GPU's caches. Meshes from files already are.
     pub fn optimized(self) -> Self {
-        self.optimize(false).with_pages()
+        self.with_levels_apart(false)
     }
 
     /// The same, but the triangles at full detail keep their order, as blended surfaces need.
     pub fn optimized_in_order(self) -> Self {
-        self.optimize(true).with_pages()
+        self.with_levels_apart(true)
+    }
+
+    fn with_levels_apart(self, keep_order: bool) -> Self {
+        let (is_plain, mesh) = (self.lods.is_empty(), self.optimize(keep_order));
+        let shifted = is_plain.then(|| keep_apart(&[(&mesh, Affine3A::IDENTITY)]).pop());
+        shifted.flatten().map_or(mesh, |it| it.1).with_pages()
+    }
+
+    /// It has been kept apart from the others of that family.
+    pub(crate) fn in_family(self, family: u64) -> Self {
+        Self { family: Some(family), ..self }
     }
 
     pub(crate) fn optimize(mut self, keep_order: bool) -> Self {

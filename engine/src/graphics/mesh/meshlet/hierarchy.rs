@@ -24,7 +24,7 @@ const PROBES: usize = 16;
 
 struct Simplifier<'a> {
     mesh: &'a Mesh,
-    places: Places,
+    places: &'a Places,
     /// For each vertex, the first at its place.
     firsts: Vec<u32>,
     attributes: Vec<f32>,
@@ -34,8 +34,8 @@ struct Simplifier<'a> {
 }
 
 /// By falling error.
-pub(super) fn build(mesh: &Mesh) -> Vec<Group> {
-    let simplifier = Simplifier::new(mesh);
+pub(super) fn build(mesh: &Mesh, places: &Places) -> Vec<Group> {
+    let simplifier = Simplifier::new(mesh, places);
     let (mut frontier, mut groups) =
         (Patch::split_all(mesh, mesh.drawn_indices(), &|it| simplifier.position(it)), Vec::new());
     let mut allowed = None;
@@ -77,8 +77,8 @@ fn by_falling_error(groups: Vec<Group>) -> Vec<Group> {
 }
 
 impl<'a> Simplifier<'a> {
-    fn new(mesh: &'a Mesh) -> Self {
-        let (places, (attributes, weights)) = (Places::of(&mesh.positions), mesh.attributes(&[]));
+    fn new(mesh: &'a Mesh, places: &'a Places) -> Self {
+        let (attributes, weights) = mesh.attributes(&[]);
         let (welded, mut firsts) = (&places.welded, vec![NONE; places.welded.len()]);
         (0..).zip(welded).for_each(|(vertex, &place)| firsts[place as usize] = firsts[place as usize].min(vertex));
         let lock =

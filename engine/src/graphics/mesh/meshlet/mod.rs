@@ -1,4 +1,5 @@
-//! A large rigid mesh as a renderer streams it: in pages, each of which is one whole level of detail or some groups of meshlets.
+//! A large mesh as a renderer streams it: in pages, each of which is one whole level of detail or some groups of meshlets.
+//! A skinned or morphed one has only the second kind, over the vertices that are posed, and they are always there.
 //!
 //! The groups form a DAG, after Karis and others, "A Deep Dive into Nanite Virtualized Geometry", 2021. A group has the error
 //! of what it was simplified to. A meshlet is drawn if its own group's error is too great, and that of the group that it was
@@ -7,6 +8,7 @@
 mod cluster;
 mod hierarchy;
 mod packing;
+mod quantisation;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -14,10 +16,12 @@ use std::sync::Arc;
 use bytemuck::{Pod, Zeroable};
 use cluster::{Cluster, Patch};
 use glam::Vec3;
+use packing::Packer;
 pub use packing::{VertexLayout, pack_direction, pack_tangent};
+use quantisation::Quantiser;
 use rayon::prelude::*;
 
-use super::lod::LEAST_HIERARCHY;
+use super::lod::{LEAST_HIERARCHY, Places};
 use super::{Mesh, Topology};
 use crate::asset::{Blob, EntryReader, EntryWriter};
 
@@ -45,6 +49,8 @@ pub struct Meshlet {
     pub refined: u32,
     /// Where its table starts in its page.
     pub table: u32,
+    /// If its mesh is deformable, how far past that the words lie that tell how it may move.
+    pub movers: u32,
 }
 
 /// Up to 32 meshlets that were simplified together.
@@ -75,7 +81,7 @@ pub struct MeshPage {
     pub is_pinned: u32,
 }
 
-/// A whole level of detail. Level n is page n.
+/// A whole level of detail. Level n of a rigid mesh is page n.
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[doc(hidden)]
 #[repr(C)]
@@ -112,19 +118,23 @@ fn range([start, end]: [u32; 2]) -> Range<usize> {
 }
 
 impl Mesh {
-    /// Whether it has [`pages`](Self::pages).
+    /// Whether its vertices lie in [`pages`](Self::pages).
     #[doc(hidden)]
     pub fn is_paged(&self) -> bool {
+        self.deformable.is_rigid() && self.has_pages()
+    }
+
+    pub(super) fn has_pages(&self) -> bool {
         let is_tame = self.bounds.is_some_and(|it| it.min.abs().max(it.max.abs()).max_element() < 1e18);
-        (self.topology == Topology::Triangles && self.deformable.is_rigid() && is_tame)
-            && (self.indices.len() > 3 * LEAST_TRIANGLES && !self.lods.is_empty())
+        let least = if self.deformable.is_rigid() { LEAST_TRIANGLES + 1 } else { LEAST_HIERARCHY };
+        self.topology == Topology::Triangles && is_tame && self.indices.len() >= 3 * least && !self.lods.is_empty()
     }
 
     /// The first call makes them, unless the mesh was optimised or imported.
     #[doc(hidden)]
     pub fn pages(&self) -> Option<&Arc<MeshPages>> {
         // No lock is held meanwhile, as a thread of the pool may take up another job that asks.
-        let made = (self.is_paged() && self.pages.get().is_none()).then(|| Arc::new(MeshPages::of(self)));
+        let made = (self.has_pages() && self.pages.get().is_none()).then(|| Arc::new(MeshPages::of(self)));
         made.into_iter().for_each(|it| _ = self.pages.set(it));
         self.pages.get()
     }
@@ -167,24 +177,24 @@ impl Mesh {
 
 impl MeshPages {
     fn of(mesh: &Mesh) -> Self {
-        let (layout, levels) = (VertexLayout::of(mesh), mesh.lods.len() + 1);
+        let (is_rigid, levels) = (mesh.deformable.is_rigid(), mesh.lods.len() + 1);
         // A stored mesh may hold anything.
-        let is_finite = mesh.positions.iter().all(|it| it.is_finite());
-        let groups = match () {
-            () if !is_finite || mesh.indices.len() < 3 * LEAST_HIERARCHY => Vec::new(),
-            () if mesh.has_hierarchy => hierarchy::build(mesh),
-            () => mesh.groups_of_levels(),
+        let has_meshlets = mesh.indices.len() >= 3 * LEAST_HIERARCHY && mesh.positions.iter().all(|it| it.is_finite());
+        let places = (has_meshlets && is_rigid).then(|| Places::of(&mesh.positions));
+        let groups = match &places {
+            _ if !has_meshlets => Vec::new(),
+            Some(places) if mesh.has_hierarchy => hierarchy::build(mesh, places),
+            _ => mesh.groups_of_levels(),
         };
+        let packer = Packer::new(mesh, places.and_then(|it| Quantiser::new(mesh, &it.welded)));
+        let layout = packer.layout;
         let (levels_made, pages, records, parents, meshlets, words) = Default::default();
         let mut this = Self { layout, levels: levels_made, pages, groups: records, parents, meshlets, words };
         for level in 0..levels {
             let triangles = mesh.level_indices(level).len() / 3;
-            let is_pinned = triangles <= PINNED_TRIANGLES || level + 1 == levels;
-            let words = if is_pinned { layout.pack_level(mesh, mesh.level_indices(level)) } else { Vec::new() };
-            let vertices = (triangles * mesh.positions.len()).div_ceil(mesh.indices.len() / 3).min(2 * triangles);
-            this.add_page(&words, 0..0, is_pinned);
-            this.pages[level].words =
-                if is_pinned { words.len() } else { 4 * triangles + layout.stride as usize * vertices } as u32;
+            if is_rigid {
+                this.add_level(mesh, level, triangles <= PINNED_TRIANGLES || level + 1 == levels);
+            }
             let error = level.checked_sub(1).map_or(0.0, |it| mesh.lods[it].error);
             this.levels.push(PagedLevel {
                 error,
@@ -195,7 +205,7 @@ impl MeshPages {
         let by_page: Vec<&[Group]> = groups.chunk_by(|_, next| next.joins_page).collect();
         // In batches, so that few are held twice.
         for batch in by_page.chunks(256) {
-            let pack = |own: &&[Group]| layout.pack_meshlets(mesh, own.iter().flat_map(|it| &it.clusters));
+            let pack = |own: &&[Group]| packer.pack_meshlets(own.iter().flat_map(|it| &it.clusters));
             for (own, (words, meshlets)) in batch.iter().zip(batch.par_iter().map(pack).collect::<Vec<_>>()) {
                 let (first_group, mut next, page) =
                     (this.groups.len(), this.meshlets.len() as u32, this.pages.len() as u32);
@@ -211,11 +221,21 @@ impl MeshPages {
                     next = meshlets[1];
                 }
                 this.meshlets.to_mut().extend(meshlets);
-                this.add_page(&words, first_group..this.groups.len(), own[0].error >= ENDLESS);
+                this.add_page(&words, first_group..this.groups.len(), !is_rigid || own[0].error >= ENDLESS);
             }
         }
         this.link_parents();
         this
+    }
+
+    fn add_level(&mut self, mesh: &Mesh, level: usize, is_pinned: bool) {
+        let (indices, triangles) = (mesh.level_indices(level), mesh.level_indices(level).len() / 3);
+        let words = if is_pinned { self.layout.pack_level(mesh, indices) } else { Vec::new() };
+        let vertices = (triangles * mesh.positions.len()).div_ceil(mesh.indices.len() / 3).min(2 * triangles);
+        self.add_page(&words, 0..0, is_pinned);
+        if !is_pinned {
+            self.pages[level].words = (4 * triangles + self.layout.stride as usize * vertices) as u32;
+        }
     }
 
     fn add_page(&mut self, words: &[u32], groups: Range<usize>, is_pinned: bool) {
@@ -253,9 +273,16 @@ impl MeshPages {
         let most = STANDBY_ERROR * mesh.bounds.map_or(0.0, |it| 2.0 * it.half_size().max_element());
         let mut pages: Vec<usize> =
             self.groups.iter().take_while(|it| it.error > most).map(|it| it.page as usize).collect();
-        pages.extend(self.levels.iter().rposition(|it| it.error <= most).filter(|_| self.groups.is_empty()));
+        pages.extend(
+            self.levels.iter().rposition(|it| it.error <= most).filter(|_| self.groups.is_empty() && mesh.is_paged()),
+        );
         pages.dedup();
         pages
+    }
+
+    /// The whole level that a page holds, if it holds one.
+    pub fn level_in(&self, page: usize) -> Option<&PagedLevel> {
+        self.levels.get(page).filter(|_| range(self.pages[page].groups).is_empty())
     }
 
     pub fn parents(&self, page: usize) -> &[u32] {

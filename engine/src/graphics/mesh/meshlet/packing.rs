@@ -5,7 +5,13 @@
 //! vertices on those lie. The word before it is the count of its triangles.
 //!
 //! Normals and tangents are quantised to 32 bits, colours to half floats, and UVs to 16 bits if none leaves the unit square.
-//! Positions stay floats: meshes that meet have no grid in common, and would crack.
+//! A meshlet's vertex with a [quantised position](super::quantisation) counts as starting a word early, so that its
+//! attributes lie where a whole level's do.
+//!
+//! The meshlets of a deformable mesh have no vertices: their entries lead to the mesh's own, and the third byte after each is
+//! its number. Their tables are followed by how far morph targets can move each meshlet, the count of its joints, and those.
+
+use std::collections::BTreeSet;
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Vec2, Vec3, Vec4};
@@ -13,6 +19,7 @@ use half::f16;
 
 use super::Meshlet;
 use super::cluster::{Cluster, Patch};
+use super::quantisation::{EXACT, Quantiser};
 use crate::graphics::mesh::Mesh;
 use crate::graphics::mesh::lod::adapter;
 
@@ -33,10 +40,21 @@ pub struct VertexLayout {
     /// Of each set.
     pub uv_words: u32,
     pub color: u32,
+    /// The words of a meshlet's vertex: one fewer if its position is quantised, and none if the mesh is deformable.
+    pub meshlet_stride: u32,
+}
+
+/// Packs the meshlets of one mesh.
+pub(super) struct Packer<'a> {
+    mesh: &'a Mesh,
+    pub(super) layout: VertexLayout,
+    quantiser: Option<Quantiser>,
+    /// For each vertex of a deformable mesh.
+    morph_reaches: Vec<f32>,
 }
 
 impl VertexLayout {
-    pub(super) fn of(mesh: &Mesh) -> Self {
+    fn of(mesh: &Mesh, is_quantised: bool) -> Self {
         let is_short = mesh.uv_sets.iter().flatten().all(|it| it.clamp(Vec2::ZERO, Vec2::ONE) == *it);
         let (uv_words, mut stride) = (if is_short { 1 } else { 2 }, 3);
         let mut place = |is_missing: bool, words: u32| {
@@ -46,23 +64,30 @@ impl VertexLayout {
         let (normal, tangent) = (place(mesh.normals.is_empty(), 1), place(mesh.tangents.is_empty(), 1));
         let uvs = place(mesh.uv_sets.is_empty(), uv_words * mesh.uv_sets.len() as u32);
         let color = place(mesh.colors.is_empty(), 2);
-        Self { stride, normal, tangent, uvs, uv_words, color }
+        let meshlet_stride = if mesh.deformable.is_rigid() { stride - u32::from(is_quantised) } else { 0 };
+        Self { stride, normal, tangent, uvs, uv_words, color, meshlet_stride }
     }
 
-    /// By how much the numbers of neighbouring vertices differ.
+    /// By how much the numbers of a meshlet's neighbouring vertices differ.
     pub fn vertex_step(&self) -> u32 {
-        self.stride.wrapping_mul(THIRD)
+        self.meshlet_stride.wrapping_mul(THIRD)
     }
 
-    /// Readies a page for the word at which it will start. Returns the words at which its tables start and end.
-    pub fn place(page: &mut [u32], start: u32) -> [u32; 2] {
+    pub fn is_quantised(&self) -> bool {
+        self.meshlet_stride + 1 == self.stride
+    }
+
+    /// Readies a page for the word at which it will start, and for the number of a deformable mesh's first vertex. Returns
+    /// the words at which its tables start and end.
+    pub fn place(&self, page: &mut [u32], start: u32, first_vertex: u32) -> [u32; 2] {
         let (end, step) = (page[0], page[1] as usize);
-        page[HEADER..end as usize].iter_mut().step_by(step).for_each(|it| *it = (start + *it).wrapping_mul(THIRD));
+        let number =
+            |it: u32| if self.meshlet_stride == 0 { first_vertex + it } else { (start + it).wrapping_mul(THIRD) };
+        page[HEADER..end as usize].iter_mut().step_by(step).for_each(|it| *it = number(*it));
         [start + HEADER as u32, start + end]
     }
 
-    fn add_vertex(&self, mesh: &Mesh, vertex: usize, position: Vec3, words: &mut Vec<u32>) {
-        words.extend(position.to_array().map(f32::to_bits));
+    fn add_attributes(&self, mesh: &Mesh, vertex: usize, words: &mut Vec<u32>) {
         words.extend(mesh.normals.get(vertex).copied().map(pack_direction));
         words.extend(mesh.tangents.get(vertex).copied().map(pack_tangent));
         for uv in mesh.uv_sets.iter().map(|it| it[vertex]) {
@@ -81,43 +106,78 @@ impl VertexLayout {
         let (end, first_vertex) = (HEADER + table.len(), (HEADER + table.len() + indices.len()) as u32);
         let mut words = vec![end as u32, 1];
         words.extend(table.iter().map(|it| first_vertex + it * self.stride).chain(indices));
-        vertices.iter().for_each(|it| self.add_vertex(mesh, it.0 as usize, mesh.positions[it.0 as usize], &mut words));
+        for vertex in vertices.iter().map(|it| it.0 as usize) {
+            words.extend(mesh.positions[vertex].to_array().map(f32::to_bits));
+            self.add_attributes(mesh, vertex, &mut words);
+        }
         words
     }
+}
 
-    pub(super) fn pack_meshlets<'a>(
-        &self,
-        mesh: &Mesh,
-        clusters: impl Iterator<Item = &'a Cluster>,
-    ) -> (Vec<u32>, Vec<Meshlet>) {
-        let (mut words, mut vertices, mut meshlets) = (vec![0, 2], Vec::new(), Vec::new());
+impl<'a> Packer<'a> {
+    pub(super) fn new(mesh: &'a Mesh, quantiser: Option<Quantiser>) -> Self {
+        let morph_reaches = if mesh.deformable.is_rigid() { Vec::new() } else { mesh.morph_reaches() };
+        Self { mesh, layout: VertexLayout::of(mesh, quantiser.is_some()), quantiser, morph_reaches }
+    }
+
+    pub(super) fn pack_meshlets<'b>(&self, clusters: impl Iterator<Item = &'b Cluster>) -> (Vec<u32>, Vec<Meshlet>) {
+        let (mut words, mut rest, mut meshlets) = (vec![0, 2], Vec::new(), Vec::new());
+        let (stride, is_rigid) = (self.layout.meshlet_stride, self.mesh.deformable.is_rigid());
         for it in clusters {
             let indices: Vec<u32> = it.corners.iter().map(|&it| it.into()).collect();
             let (cone, bounds) = (meshopt::compute_cluster_bounds(&indices, &adapter(&it.positions)), it.bounds());
-            let [x, y, z] = cone.cone_axis_s8;
+            let ([x, y, z], first) = (cone.cone_axis_s8, rest.len() as u32);
             words.extend([0, indices.len() as u32 / 3]);
             meshlets.push(Meshlet {
                 centre: bounds.centre(),
-                half_size: bounds.half_size(),
+                half_size: bounds.half_size() + self.quantiser.as_ref().map_or(Vec3::ZERO, Quantiser::step),
                 cone: [x, y, z, cone.cone_cutoff_s8],
                 refined: it.refined,
                 table: words.len() as u32,
+                movers: first,
             });
             let (indices, table) = meshopt::generate_provoking_indices(&indices, it.vertices.len());
             for (entry, &vertex) in table.iter().enumerate() {
                 let others = indices.get(3 * entry + 1..3 * entry + 3).unwrap_or(&[0; 2]);
-                let [second, third] = [0, 1].map(|corner| table[others[corner] as usize].wrapping_sub(vertex));
-                let corners = u32::from_le_bytes([others[0], others[1], second, third].map(|it| it as u8));
-                words.extend([vertices.len() as u32 + vertex * self.stride, corners]);
+                let (place, [third, fourth]) = match is_rigid {
+                    true => (first + vertex * stride, [0, 1].map(|it| table[others[it] as usize].wrapping_sub(vertex))),
+                    false => (it.vertices[vertex as usize].0, [entry as u32, 0]),
+                };
+                words.extend([place, u32::from_le_bytes([others[0], others[1], third, fourth].map(|it| it as u8))]);
             }
-            let own = it.vertices.iter().zip(&it.positions);
-            own.for_each(|(vertex, &position)| self.add_vertex(mesh, vertex.0 as usize, position, &mut vertices));
+            if is_rigid { self.add_vertices(it, &mut rest) } else { self.add_movers(it, &mut rest) }
         }
         let end = words.len() as u32;
         words[0] = end;
-        words[HEADER..].iter_mut().step_by(2).for_each(|it| *it += end);
-        words.extend(vertices);
+        let first_vertex = if is_rigid { end - u32::from(self.layout.is_quantised()) } else { 0 };
+        words[HEADER..].iter_mut().step_by(2).for_each(|it| *it += first_vertex);
+        meshlets.iter_mut().for_each(|it| it.movers += end - it.table);
+        words.extend(rest);
         (words, meshlets)
+    }
+
+    fn add_vertices(&self, cluster: &Cluster, words: &mut Vec<u32>) {
+        let (stride, mut exact) = (self.layout.meshlet_stride as usize, Vec::new());
+        for (index, (vertex, &position)) in cluster.vertices.iter().zip(&cluster.positions).enumerate() {
+            let floats = position.to_array().map(f32::to_bits);
+            match self.quantiser.as_ref().map(|it| it.pack(vertex.0 as usize, position)) {
+                None => words.extend(floats),
+                Some(Some(packed)) => words.extend(packed),
+                Some(None) => {
+                    words.extend([(1 + (cluster.vertices.len() - index) * stride + exact.len()) as u32, EXACT]);
+                    exact.extend(floats);
+                }
+            }
+            self.layout.add_attributes(self.mesh, vertex.0 as usize, words);
+        }
+        words.extend(exact);
+    }
+
+    fn add_movers(&self, cluster: &Cluster, words: &mut Vec<u32>) {
+        let vertices = cluster.vertices.iter().map(|it| it.0 as usize);
+        let joints: BTreeSet<u16> = vertices.clone().flat_map(|it| self.mesh.joints_of(it)).collect();
+        words.extend([vertices.map(|it| self.morph_reaches[it]).fold(0.0, f32::max).to_bits(), joints.len() as u32]);
+        words.extend(joints.into_iter().map(u32::from));
     }
 }
 
