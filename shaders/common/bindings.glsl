@@ -149,4 +149,4 @@ uint divide_up(uint value, uint by) {
 // Its place in a group of 8x8. Each eight threads are four by two, so they tend to see the same.
 #define place_in_tile() (uvec2(local_index()) >> uvec2(0, 2) & uvec2(3, 1) | uvec2(local_index()) >> uvec2(1, 3) & uvec2(4, 6))
 // That in a `Dispatch::Grid` of such groups.
-#define thread_pixel() (8 * gl_WorkGroupID.xy + place_in_tile())
+#define thread_pixel() (8 * grid_group() + place_in_tile())

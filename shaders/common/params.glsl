@@ -20,8 +20,9 @@
 #extension GL_KHR_shader_subgroup_ballot : require
 #endif
 
-// Whether the device is a CPU, whose threads are the lanes of vector registers.
-layout(constant_id = 1) const bool IS_SOFTWARE = false;
+// Zero unless the device is a CPU, whose threads are the lanes of vector registers.
+layout(constant_id = 1) const uint CPU_CORES = 0;
+#define IS_SOFTWARE (CPU_CORES != 0)
 
 #define PARAMS layout(set = 1, binding = 0, scalar) uniform Params
 #define EXPORT const
@@ -54,5 +55,16 @@ BUFFERS(vec4);
 #define local_index() (IS_SOFTWARE ? gl_SubgroupID * gl_SubgroupSize + gl_SubgroupInvocationID : gl_LocalInvocationIndex)
 
 // A thread's place in a `Dispatch::Row`.
-#define row_group() (gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x)
-#define thread_index() (row_group() * gl_WorkGroupSize.x + local_index())
+#define thread_index() ((gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x) * gl_WorkGroupSize.x + local_index())
+
+// Load balancing. Lavapipe gives each core one run of a dispatch's groups, so one may get the sky and another the ground.
+// This renumbers them, so that the cores take turns.
+uint interleaved(uint group, uint groups) {
+    uint run = max(groups / max(CPU_CORES, 1), 1);
+    return group < run * CPU_CORES && groups >= CPU_CORES ? group % run * CPU_CORES + group / run : group;
+}
+
+// With that: a group's place in a row, a thread's, and a group's in a grid.
+#define row_group() interleaved(gl_WorkGroupID.y * gl_NumWorkGroups.x + gl_WorkGroupID.x, gl_NumWorkGroups.x * gl_NumWorkGroups.y)
+#define row_thread() (row_group() * gl_WorkGroupSize.x + local_index())
+#define grid_group() uvec2(gl_WorkGroupID.x, interleaved(gl_WorkGroupID.y, gl_NumWorkGroups.y))

@@ -23,7 +23,7 @@ shared uint found[MOST_CLASSES / 32];
 void note(uint visible) {
     uint id = material_class_of(params.scene, visible, params.roles), bit = 1u << id % 32;
     if ((atomicOr(found[id / 32], bit) & bit) != 0) return;
-    append_work(params.lists, uvec2(id * WORK_LIST_HEADER, params.first + id * params.room), gl_WorkGroupID.x | gl_WorkGroupID.y << 16);
+    append_work(params.lists, uvec2(id * WORK_LIST_HEADER, params.first + id * params.room), grid_group().x | grid_group().y << 16);
 }
 
 void main() {

@@ -14,7 +14,7 @@ struct ClassTiles {
 
 // That of this group. A group that has none gets one outside every picture.
 uvec2 own_tile(ClassTiles tiles) {
-    if (!HAS_CLASSES || tiles.first == NONE) return gl_WorkGroupID.xy;
+    if (!HAS_CLASSES || tiles.first == NONE) return grid_group();
     uint item = own_work(tiles.lists, uvec2(tiles.material_class * WORK_LIST_HEADER, tiles.first));
     return uvec2(item & 0xffffu, item >> 16);
 }

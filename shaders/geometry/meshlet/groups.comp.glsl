@@ -120,7 +120,7 @@ uint cut(MeshletInstance it, uint index) {
 }
 
 void main() {
-    uint candidate = thread_index(), count = params.totals.at[CANDIDATE_COUNT];
+    uint candidate = row_thread(), count = params.totals.at[CANDIDATE_COUNT];
     if (candidate >= count) return;
     do {
         uint instance = instance_of(candidate);

@@ -59,7 +59,7 @@ void write_indices(uint item, uint word) {
 
 void main() {
     uint threads = gl_NumWorkGroups.x * 64;
-    if (thread_index() < WHOLE) params.indices.at[thread_index()] = thread_index();
-    if (thread_index() < params.states) write_commands(thread_index());
-    for (uint index = thread_index(); index < 4 * params.totals.at[ITEM_COUNT]; index += threads) write_indices(index / 4, index % 4);
+    if (row_thread() < WHOLE) params.indices.at[row_thread()] = row_thread();
+    if (row_thread() < params.states) write_commands(row_thread());
+    for (uint index = row_thread(); index < 4 * params.totals.at[ITEM_COUNT]; index += threads) write_indices(index / 4, index % 4);
 }

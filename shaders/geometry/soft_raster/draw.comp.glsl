@@ -3,7 +3,7 @@
 
 #include "geometry/soft_raster/triangle.glsl"
 
-// The rows of groups, which share each instance's triangles.
+// So many threads, of different groups, share each instance's triangles.
 EXPORT uint SOFT_RASTER_THREADS = 8u;
 const uint LEAST_SHARE = 16;
 
@@ -52,9 +52,9 @@ mat3 positions_at(IN(uint) geometry, uvec3 words) {
     return mat3(load_position(geometry, words.x), load_position(geometry, words.y), load_position(geometry, words.z));
 }
 
-void draw_share(GpuSceneBuffers scene, uint level, uint slot, inout ivec4 span) {
+void draw_share(GpuSceneBuffers scene, uint level, uint slot, uint share, inout ivec4 span) {
     uint count = scene.lods.at[level].index_count / 3, fraction = max(divide_up(count, SOFT_RASTER_THREADS), LEAST_SHARE);
-    uint triangle = gl_WorkGroupID.y * fraction, end = min(triangle + fraction, count);
+    uint triangle = share * fraction, end = min(triangle + fraction, count);
     if (triangle >= end) return;
 
     Instance instance = scene.instances.at[slot];
@@ -81,14 +81,14 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot, inout ivec4 span) 
 
 void main() {
     // They come first in the list, where a key is a level.
-    uint commands = params.list.command_counts.at[STATE_SOFT_RASTER], index = gl_WorkGroupID.x * 64 + local_index();
+    uint commands = params.list.command_counts.at[STATE_SOFT_RASTER], index = row_group() % gl_NumWorkGroups.x * 64 + local_index();
     DrawCommand last = params.list.commands.at[max(commands, 1) - 1];
     uint count = commands == 0 ? 0 : last.first_instance + last.instance_count;
     if (index >= count) return;
     ivec4 span = ivec4(params.view.size, 0, 0);
     do {
         uvec2 item = params.list.sorted.at[index];
-        draw_share(params.scene, item.x, item.y, span);
+        draw_share(params.scene, item.x, item.y, row_group() / gl_NumWorkGroups.x, span);
     } while ((index += gl_NumWorkGroups.x * 64) < count);
     cover(params.covered, span.xy, span.zw);
 }

@@ -93,7 +93,7 @@ void pose(uint index, uint vertex) {
 }
 
 void main() {
-    uint index = gl_WorkGroupID.x, count = params.batch_count.at[0];
+    uint index = row_group(), count = params.batch_count.at[0];
     if (index >= count) return;
     do {
         Batch batch = params.batches.at[index];

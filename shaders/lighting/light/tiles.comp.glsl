@@ -70,7 +70,7 @@ uint narrow(IN(vec4) spheres, Capsule capsule, uint word, uint candidates) {
 
 // Writes the words that are not empty, as far as there is room, and counts them all.
 uint list_words(Capsule capsule, uint start, uint room) {
-    uint block = block_start(params.grid, gl_WorkGroupID.xy >> params.grid.block_shift - LEAST_BLOCK_SHIFT);
+    uint block = block_start(params.grid, grid_group() >> params.grid.block_shift - LEAST_BLOCK_SHIFT);
     uint words = divide_up(params.count.at[0], 32), count = 0;
     IN(uint) blocks = params.blocks;
     IN(vec4) spheres = params.spheres;

@@ -15,7 +15,7 @@ PARAMS {
 } params;
 
 void main() {
-    uint index = gl_WorkGroupID.x, count = params.command.at[0].instance_count;
+    uint index = row_group(), count = params.command.at[0].instance_count;
     if (index >= count) return;
     do {
         Page page = params.pages.at[index];

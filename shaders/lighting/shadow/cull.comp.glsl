@@ -85,7 +85,7 @@ void pair(uint slot, Caster caster, uint index) {
 }
 
 void main() {
-    uint slot = params.first_slot + thread_index(), which = params.which;
+    uint slot = params.first_slot + row_thread(), which = params.which;
     if (slot >= params.end_slot || (which == CASTERS_STILL && params.damaged_pages.at[0] == 0)) return;
     if (params.is_listed != 0) slot = params.movers.at[slot].x;
     if (params.casters.at[slot].layers == 0 || (params.casters.at[slot].kinds & (which == CASTERS_TRANSLUCENT ? CASTS_TRANSLUCENT : CASTS_OPAQUE)) == 0) return;

@@ -16,7 +16,7 @@ const vec3 RAMP[] = { vec3(0, 0, 0), vec3(0, 0, 1), vec3(0, 1, 0), vec3(1, 1, 0)
 
 void main() {
     if (any(greaterThanEqual(thread_pixel(), params.size))) return;
-    LightWalk walk = walk_lights(params.bins, Tile(gl_WorkGroupID.xy, false));
+    LightWalk walk = walk_lights(params.bins, Tile(grid_group(), false));
     uint lights = 0;
     for (uint step = 0; step < walk.steps; step++) lights += bitCount(light_word(params.bins, walk, step).y);
     float heat = min(log2(float(lights + 1)) * 0.5, 5.0);

@@ -3,6 +3,7 @@
 
 use std::io::Cursor;
 use std::sync::Arc;
+use std::thread::available_parallelism;
 use std::time::Instant;
 
 use ash::prelude::VkResult;
@@ -28,7 +29,8 @@ pub(super) struct Recipe {
 pub(crate) struct Compiler {
     pub(super) raw: Arc<Raw>,
     pub(super) cache: PipelineCache,
-    is_software: bool,
+    /// Zero on a GPU.
+    cpu_cores: u32,
     has_anisotropy: bool,
     faults: Faults,
     /// If compiles are logged, and the driver tells what it made of a shader.
@@ -42,7 +44,7 @@ impl Compiler {
         let mut this = Self {
             raw: raw.clone(),
             cache: PipelineCache::open(raw, adapter)?,
-            is_software: adapter.is_software(),
+            cpu_cores: if adapter.is_software() { available_parallelism().map_or(1, |it| it.get().min(32) as u32) } else { 0 },
             has_anisotropy: adapter.optional.anisotropy,
             faults: faults.clone(),
             statistics: adapter
@@ -74,7 +76,7 @@ impl Compiler {
         let start = Instant::now();
         // By their ids in `shaders/common`.
         let [flags, switches] = [0, 32].map(|shift| (constant.unwrap_or(0) >> shift) as u32);
-        let values = [flags, self.is_software.into(), switches, constant.is_none().into(), self.has_anisotropy.into()];
+        let values = [flags, self.cpu_cores, switches, constant.is_none().into(), self.has_anisotropy.into()];
         let entries =
             [0, 1, 2, 3, 4].map(|id: u32| vk::SpecializationMapEntry { constant_id: id, offset: 4 * id, size: 4 });
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
