@@ -106,7 +106,10 @@ impl Renderer {
         size: [u32; 2],
         before_present: &dyn Fn(),
     ) -> Result<bool> {
-        let uploads = scene.update_within(self.settings.upload_budget.max(1));
+        // New models share the budget with streaming, and keep a quarter of it.
+        let (budget, coming) =
+            (self.settings.upload_budget, self.session.as_ref().map_or(0, |it| it.gpu_scene.coming_bytes()));
+        let uploads = scene.update_within(budget.saturating_sub(coming as usize).max(budget / 4).max(1));
         self.attempt(scene, |session, job| {
             session.gpu_scene.preload(&uploads);
             session.draw(job, size, before_present)

@@ -87,7 +87,8 @@ void main() {
 #ifndef USERS_SHADER
     if (USES(ids.z, TERRAIN) && is_hole(params.drawn.scene, view.eye, ids.x - 1, unproject(view, gl_FragCoord.xy, gl_FragCoord.z))) discard;
 #endif
-    gl_SampleMask[0] = covered;
+    // A GPU may test depth later for a shader that writes this.
+    if (HAS_MSAA || IS_GENERAL) gl_SampleMask[0] = covered;
     visible = ids.xy;
 }
 #endif

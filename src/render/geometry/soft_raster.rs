@@ -16,7 +16,7 @@ use crate::render::shaders::{
 const MOST_THREADS: u32 = 1 << 14;
 
 /// The most pixels in the box of a meshlet's triangle that is drawn here: on a GPU, and on a CPU, which sets triangles up slowly.
-const MOST_PIXELS: [f32; 2] = [16.0, 32.0];
+const MOST_PIXELS: [f32; 2] = [16.0, 64.0];
 
 pub(crate) struct SoftRaster {
     pixels: BufferHandle<UVec2>,

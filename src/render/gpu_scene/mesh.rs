@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use glam::{Vec2, Vec3, Vec4};
 use half::f16;
+use rustc_hash::FxHashSet;
 use scoria_engine::{
     Aabb, Deformable, Handle, Layering, Lod, Mesh, MeshInstance, SlotChanges, Topology, pack_direction, pack_tangent,
 };
@@ -20,6 +21,8 @@ use crate::render::shaders::{self, DEFORMABLE, MORPH_WORDS, MeshLod, NONE, PAGED
 pub(crate) struct Meshes {
     resident: Resident<Mesh, GpuMesh>,
     layering: Layering,
+    /// The slots of the new meshes that nothing shows yet.
+    preloaded: FxHashSet<usize>,
     records: Table<shaders::Mesh>,
     pub(crate) lods: Heap<MeshLod>,
     geometry: Table<u32>,
@@ -80,6 +83,7 @@ impl Meshes {
         Ok(Self {
             resident: Resident::new(),
             layering: Layering::default(),
+            preloaded: FxHashSet::default(),
             records: Table::new(device, "meshes")?,
             lods: Heap::new(device, "levels of detail")?,
             geometry: Table::new(device, "geometry")?,
@@ -98,7 +102,16 @@ impl Meshes {
 
     /// That of its record.
     pub(crate) fn slot(&mut self, mesh: &Handle<Mesh>) -> u32 {
-        2 * self.resident.slot(mesh) as u32
+        let slot = self.resident.slot(mesh);
+        self.preloaded.remove(&slot);
+        2 * slot as u32
+    }
+
+    /// Has the next update load a mesh that a later frame will show. Its pages are left to the streaming thread.
+    pub(super) fn preload(&mut self, mesh: &Handle<Mesh>) {
+        if !self.resident.contains(mesh) {
+            self.preloaded.insert(self.resident.slot(mesh));
+        }
     }
 
     /// Has the next update make room for meshes that are on their way, so that the buffer grows once for them all.
@@ -162,7 +175,7 @@ impl Meshes {
         let tables = &mut PageTables { graph, words: &mut self.ranges, uploads: &mut self.uploads };
         for slot in self
             .pages
-            .update(allowance, tables)?
+            .update(allowance, &std::mem::take(&mut self.preloaded), tables)?
             .into_iter()
             .filter(|&it| loaded.binary_search(&(2 * it as u32)).is_err())
         {

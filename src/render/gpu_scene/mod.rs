@@ -100,7 +100,7 @@ impl GpuScene {
     pub(crate) fn preload(&mut self, uploads: &[Upload]) {
         for upload in uploads {
             match upload {
-                Upload::Mesh(mesh) => _ = self.meshes.slot(mesh),
+                Upload::Mesh(mesh) => self.meshes.preload(mesh),
                 Upload::Texture(texture) => self.textures.require_streamed(texture),
                 Upload::Part(texture, bytes) => self.textures.begin(texture, *bytes),
                 Upload::Room(bytes) => self.meshes.expect(*bytes),

@@ -295,11 +295,13 @@ fn bytes_of(texture: &Texture) -> u64 {
     texture.level_bytes().sum::<usize>() as u64
 }
 
-/// Otherwise it is decompressed. A software device would decode BC7 for every texel that it reads.
+/// Otherwise it is decompressed. A software device decodes a block for every texel that it reads, which is slow for BC7. So it is
+/// for BC3, whose masks are read in every layer of foliage.
 pub(super) fn is_sampled_as_it_is(device: &Device, texture: &Texture) -> bool {
+    const SLOW: [Format; 4] =
+        [Format::BC3_SRGB_BLOCK, Format::BC3_UNORM_BLOCK, Format::BC7_SRGB_BLOCK, Format::BC7_UNORM_BLOCK];
     let desc = describe(texture);
-    device.can_sample(desc)
-        && !(device.is_software() && [Format::BC7_SRGB_BLOCK, Format::BC7_UNORM_BLOCK].contains(&desc.format))
+    device.can_sample(desc) && !(device.is_software() && SLOW.contains(&desc.format))
 }
 
 /// Into a new image, or into one that has so many of its first bytes.

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use scoria_engine::{Mesh, MeshPages, Meshlet, PagedLevel};
 use scoria_vk::{BufferHandle, Device, Graph};
 
@@ -295,8 +296,14 @@ impl Pages {
         claims[..kept].iter().for_each(|it| self.queue(it.item));
     }
 
-    /// Uploads those that have been fetched. Returns the slots of the meshes that shadow maps have to draw again.
-    pub(crate) fn update(&mut self, allowance: Allowance, tables: &mut PageTables<'_>) -> Result<BTreeSet<usize>> {
+    /// Uploads those that have been fetched. Returns the slots of the meshes that shadow maps have to draw again. Those
+    /// that are `preloaded` can wait.
+    pub(crate) fn update(
+        &mut self,
+        allowance: Allowance,
+        preloaded: &FxHashSet<usize>,
+        tables: &mut PageTables<'_>,
+    ) -> Result<BTreeSet<usize>> {
         self.allowance = allowance;
         let (is_whole, mut refined) = (allowance.residency == Residency::Whole, BTreeSet::new());
         if is_whole || (!self.is_streaming() && self.resident + self.coming_bytes < self.content) {
@@ -309,7 +316,7 @@ impl Pages {
                 match if is_whole {
                     owner.is_level(id)
                 } else {
-                    page.is_absent() && self.coming.is_empty() && is_small()
+                    page.is_absent() && self.coming.is_empty() && !preloaded.contains(&owner.slot) && is_small()
                 } {
                     true => self.arrive(id, owner.read(id), tables)?,
                     false if is_whole => continue,

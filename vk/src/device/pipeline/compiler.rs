@@ -44,7 +44,11 @@ impl Compiler {
         let mut this = Self {
             raw: raw.clone(),
             cache: PipelineCache::open(raw, adapter)?,
-            cpu_cores: if adapter.is_software() { available_parallelism().map_or(1, |it| it.get().min(32) as u32) } else { 0 },
+            cpu_cores: if adapter.is_software() {
+                available_parallelism().map_or(1, |it| it.get().min(32) as u32)
+            } else {
+                0
+            },
             has_anisotropy: adapter.optional.anisotropy,
             faults: faults.clone(),
             statistics: adapter
