@@ -9,6 +9,7 @@ layout(local_size_x = 64) in;
 PARAMS {
     GpuSceneBuffers scene;
     SoftRasterList list;
+    IN(DrawCommand) commands;
     INOUT(uint) taken;
     INOUT(uvec2) pixels;
     INOUT(uint) covered;
@@ -81,7 +82,7 @@ void draw_card(GpuSceneBuffers scene, View view, uint slot) {
 }
 
 void main() {
-    DrawCommand cards = params.list.commands.at[params.command];
+    DrawCommand cards = params.commands.at[params.command];
     uint turns = divide_up(cards.instance_count, gl_NumWorkGroups.x * 64);
     // Subgroups take the next few from a counter, so the cards are drawn near to far in whatever order groups run.
     if (turns > 0) do {

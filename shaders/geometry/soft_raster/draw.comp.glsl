@@ -12,9 +12,11 @@ layout(local_size_x = 64) in;
 PARAMS {
     GpuSceneBuffers scene;
     SoftRasterList list;
+    IN(uint) count;
     INOUT(uvec2) pixels;
     INOUT(uint) covered;
     View view;
+    uint lod_slots;
 } params;
 
 struct Speck {
@@ -79,16 +81,18 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot, uint share, inout 
     } while (++triangle < end);
 }
 
+// They come first in the list, where a key is a level. So this pass need not wait for the commands.
+bool is_speck(uint index) {
+    return index < params.count.at[0] && params.list.sorted.at[index].x < params.lod_slots;
+}
+
 void main() {
-    // They come first in the list, where a key is a level.
-    uint commands = params.list.command_counts.at[STATE_SOFT_RASTER], index = row_group() % gl_NumWorkGroups.x * 64 + local_index();
-    DrawCommand last = params.list.commands.at[max(commands, 1) - 1];
-    uint count = commands == 0 ? 0 : last.first_instance + last.instance_count;
-    if (index >= count) return;
+    uint index = row_group() % gl_NumWorkGroups.x * 64 + local_index();
+    if (!is_speck(index)) return;
     ivec4 span = ivec4(params.view.size, 0, 0);
     do {
         uvec2 item = params.list.sorted.at[index];
         draw_share(params.scene, item.x, item.y, row_group() / gl_NumWorkGroups.x, span);
-    } while ((index += gl_NumWorkGroups.x * 64) < count);
+    } while (is_speck(index += gl_NumWorkGroups.x * 64));
     cover(params.covered, span.xy, span.zw);
 }

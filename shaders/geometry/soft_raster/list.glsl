@@ -7,8 +7,6 @@
 
 struct SoftRasterList {
     IN(uvec2) sorted;
-    IN(DrawCommand) commands;
-    IN(uint) command_counts;
     uint triangle_bits;
 };
 

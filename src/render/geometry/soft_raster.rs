@@ -20,7 +20,7 @@ const MOST_PIXELS: [f32; 2] = [16.0, 64.0];
 
 pub(crate) struct SoftRaster {
     pixels: BufferHandle<UVec2>,
-    /// The rectangle around those that the last list drew.
+    /// The rectangle around those that the last list drew; or a stand-in.
     covered: BufferHandle<u32>,
     triangle_bits: u32,
     /// Those of the last list's meshlets, or zero if there has been none.
@@ -38,14 +38,7 @@ impl SoftRaster {
         let command =
             DrawCommand { index_count: 6, instance_count: 1, first_index: 0, vertex_offset: 0, first_instance: 0 };
         let (indices, command) = (graph.upload("quad", 6, [0, 1, 2, 2, 1, 3])?, graph.upload("quad", 1, [command])?);
-        Ok(Self {
-            pixels,
-            covered: graph.buffer("soft raster bounds", 4),
-            triangle_bits,
-            phase_bits: 0,
-            indices,
-            command,
-        })
+        Ok(Self { covered: pixels.cast(), pixels, triangle_bits, phase_bits: 0, indices, command })
     }
 
     /// Adds those of a list to what is there.
@@ -57,8 +50,10 @@ impl SoftRaster {
         meshlets: Option<&mut MeshletItems>,
     ) {
         let (gpu_scene, view, threads) = (culling.gpu_scene, culling.view, culling.slots.min(MOST_THREADS));
-        let DrawList { sorted, commands, counts: command_counts, .. } = list;
-        let list = SoftRasterList { sorted, commands, command_counts, triangle_bits: self.triangle_bits };
+        let DrawList { sorted, commands, count, .. } = list;
+        let list = SoftRasterList { sorted, triangle_bits: self.triangle_bits };
+        // A new one, whose reset need not wait for the last merge.
+        self.covered = graph.buffer("soft raster bounds", 4);
         let Self { pixels, covered, .. } = self;
         graph.transfer("soft raster: reset").clear(covered, 0..4);
         if let Some((triangles, command)) = meshlets.map(|it| it.for_culling(gpu_scene)) {
@@ -70,7 +65,15 @@ impl SoftRaster {
         if self.triangle_bits == 0 {
             return;
         }
-        let shader = SoftRasterDraw { scene: gpu_scene.buffers(), list, pixels, covered, view };
+        let shader = SoftRasterDraw {
+            scene: gpu_scene.buffers(),
+            list,
+            count,
+            pixels,
+            covered,
+            view,
+            lod_slots: gpu_scene.lod_slots(),
+        };
         graph.compute(
             "soft raster: triangles",
             Dispatch::Grid([threads, SOFT_RASTER_THREADS]),
@@ -79,8 +82,16 @@ impl SoftRaster {
         if gpu_scene.uses(IMPOSTOR) {
             let (mut taken, command) = (graph.buffer("cards taken", 1), STATE_SOFT_RASTER_CARD * gpu_scene.lod_slots());
             graph.transfer("soft raster: reset").clear(&mut taken, 0..1);
-            let shader =
-                SoftRasterCards { scene: gpu_scene.buffers(), list, taken: &mut taken, pixels, covered, view, command };
+            let shader = SoftRasterCards {
+                scene: gpu_scene.buffers(),
+                list,
+                commands,
+                taken: &mut taken,
+                pixels,
+                covered,
+                view,
+                command,
+            };
             graph.compute("soft raster: cards", Dispatch::Grid([threads, 1]), gpu_scene.specialise(shader));
         }
     }
