@@ -134,7 +134,7 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
     if (sum > 0.0 && sum < 0.999) {
         past = fract(centre.xy - 0.5);
         sum /= max(1.0 - min(7.0 * sum, 1.0) * weight_past_wall(shadows, Footprint(floor(centre.xy - 0.5), past, centre.z - dot(slope, past + 1.0), slope), texel, doubt), sum);
-        doubt *= (1.0 - sum) * clamp(10.0 * sum - 0.5, 0.0, 1.0);
+        doubt *= (1.0 - sum) * min(20.0 * sum, 1.0);
     }
     if (!HAS_TRANSLUCENT_SHADOWS || sum > 0.999) return vec3(sum);
     return 1.0 - (1.0 - sum) * translucent_share(shadows, clamp(centre.xy, vec2(map.corner + 4), vec2(map.corner + map.size - 4)), vec3(slope, centre.z + texel), texel, own);

@@ -170,15 +170,15 @@ impl Textures {
         for (slot, whole, handle) in stale.iter().filter(|it| it.1.size() != [0; 2]) {
             let (id, is_canvas) = (handle.id(), canvases.contains(&handle.id()));
             let may_stream = for_materials.contains(&id) && !for_others.contains(&id) && !is_canvas;
-            let mut stream = MipStream::new(graph.device(), whole).filter(|_| may_stream);
+            let is_as_it_is =
+                is_sampled_as_it_is(graph.device(), whole, may_stream && allowance.keeps_whole(self.content));
+            let mut stream = MipStream::new(whole, is_as_it_is).filter(|_| may_stream);
             let begun = parts.extract_if(.., |it| it.texture == *handle).next();
             let begun = begun
                 .filter(|it| !is_canvas && it.revision == handle.revision())
                 .and_then(|it| Some((it.image?, it.sent)));
             // Decompressing it is left to the streaming thread, as that takes as long as a frame.
-            let may_hitch = !allowance.is_offline
-                && allowance.residency != Residency::Whole
-                && !is_sampled_as_it_is(graph.device(), whole);
+            let may_hitch = !allowance.is_offline && allowance.residency != Residency::Whole && !is_as_it_is;
             let texture = match &mut stream {
                 _ if is_canvas => Cow::Owned(Texture::from_linear(whole.size(), &whole.to_linear())?),
                 Some(stream) if (!keeps_whole || may_hitch) && begun.is_none() => {
@@ -186,7 +186,7 @@ impl Textures {
                 }
                 _ => Cow::Borrowed(&**whole),
             };
-            let image = upload(graph, texture, begun, is_canvas)?;
+            let image = upload(graph, texture, is_as_it_is || is_canvas, begun, is_canvas)?;
             whole.release();
             images.push(graph.import_image(&image));
             self.has_streams |= stream.is_some();
@@ -200,7 +200,7 @@ impl Textures {
                 let Some(stream) = stream else { continue };
                 keeps_whole.then(|| stream.aim(0));
                 let new = match allowance.residency == Residency::Whole && stream.first > 0 {
-                    true => Some(upload(graph, Cow::Owned(stream.take_now(0)), None, false)?),
+                    true => Some(upload(graph, Cow::Owned(stream.take_now(0)), stream.is_as_it_is, None, false)?),
                     false => stream.advance(graph, allowance, &mut spent)?,
                 };
                 if let Some(new) = new {
@@ -217,7 +217,7 @@ impl Textures {
         // Those that are not asked for again have been given up.
         for mut part in parts.into_iter().filter(|it| it.wanted > it.sent) {
             let texture = part.texture.read();
-            if part.revision == part.texture.revision() && is_sampled_as_it_is(graph.device(), &texture) {
+            if part.revision == part.texture.revision() && is_sampled_as_it_is(graph.device(), &texture, true) {
                 let image = part.image.take().map_or_else(|| new_image(graph, &texture, false), Ok)?;
                 send(graph, &texture, &image, part.sent..part.wanted)?;
                 drop(texture);
@@ -296,26 +296,26 @@ fn bytes_of(texture: &Texture) -> u64 {
 }
 
 /// Otherwise it is decompressed. A software device decodes a block for every texel that it reads, which is slow for BC7. So it is
-/// for BC3, whose masks are read in every layer of foliage.
-pub(super) fn is_sampled_as_it_is(device: &Device, texture: &Texture) -> bool {
-    const SLOW: [Format; 4] =
-        [Format::BC3_SRGB_BLOCK, Format::BC3_UNORM_BLOCK, Format::BC7_SRGB_BLOCK, Format::BC7_UNORM_BLOCK];
+/// for BC3, whose masks are read in every layer of foliage; but that stays compressed unless there is `room_to_spare`.
+fn is_sampled_as_it_is(device: &Device, texture: &Texture, room_to_spare: bool) -> bool {
     let desc = describe(texture);
-    device.can_sample(desc) && !(device.is_software() && SLOW.contains(&desc.format))
+    let is_slow = match desc.format {
+        Format::BC7_SRGB_BLOCK | Format::BC7_UNORM_BLOCK => true,
+        Format::BC3_SRGB_BLOCK | Format::BC3_UNORM_BLOCK => room_to_spare,
+        _ => false,
+    };
+    device.can_sample(desc) && !(device.is_software() && is_slow)
 }
 
 /// Into a new image, or into one that has so many of its first bytes.
 fn upload(
     graph: &mut Graph,
     texture: Cow<'_, Texture>,
+    is_as_it_is: bool,
     begun: Option<(Image, usize)>,
     is_canvas: bool,
 ) -> Result<Image> {
-    let texture = if is_sampled_as_it_is(graph.device(), &texture) {
-        texture
-    } else {
-        Cow::Owned(texture.into_owned().decompressed())
-    };
+    let texture = if is_as_it_is { texture } else { Cow::Owned(texture.into_owned().decompressed()) };
     if !graph.device().can_sample(describe(&texture)) {
         return Err(Error::Limit("a texture is larger than the device allows. Use a smaller one".into()));
     }

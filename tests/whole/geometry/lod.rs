@@ -222,14 +222,24 @@ fn a_body_stays_under_its_clothes_wherever_they_come_from() {
 }
 
 #[test]
-fn clothes_that_are_put_on_in_a_running_game_cover_the_body() {
-    let ((mut scene, camera), mut renderer, layers) = (stage(), renderer(), shells(&[1.0, 1.012]));
-    set(&mut scene, camera, Transform::at(0.0, 0.0, 8.0));
-    let (shirt,) = made(&layers[1]);
-    scene.spawn(made(&layers[0]));
-    scene.spawn((Transform::at(40.0, 0.0, 0.0), shirt.clone()));
-    assert!(!is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()));
-    scene.spawn((shirt,));
-    renderer.draw(&mut scene, [128, 128]).unwrap();
-    assert!(is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()));
+fn clothes_cover_the_body_once_they_are_put_on_moved_on_or_edited() {
+    let (mut renderer, layers) = (renderer(), shells(&[1.0, 1.012]));
+    let mut is_dressed = |scene: &mut Scene| {
+        renderer.draw(scene, [128, 128]).unwrap();
+        is_covered(&renderer.capture(scene, [128, 128]).unwrap())
+    };
+    for case in 0..3 {
+        let ((mut scene, camera), (shirt,), (body,)) = (stage(), made(&layers[1]), made(&layers[0]));
+        set(&mut scene, camera, Transform::at(0.0, 0.0, 8.0));
+        scene.spawn((body.clone(),));
+        let spare = scene.spawn((Transform::at(40.0, 0.0, 0.0), shirt.clone()));
+        assert!(!is_dressed(&mut scene));
+        match case {
+            0 => _ = scene.spawn((shirt.clone(),)),
+            _ => set(&mut scene, spare, Transform::IDENTITY),
+        }
+        assert!(is_dressed(&mut scene), "case {case}");
+        [shirt, body][case / 2].mesh.edit(|_| ());
+        assert!(is_dressed(&mut scene), "case {case}, edited");
+    }
 }

@@ -104,6 +104,8 @@ fn quantised_meshes_that_meet_do_not_crack() {
         assert!(mesh.pages().unwrap().layout.is_quantised());
         scene.spawn((Transform::IDENTITY, MeshInstance::new(mesh, unlit(Vec3::ONE).with(|it| it.double_sided = true))));
     }
+    let vast = Mesh::new(whole.positions().iter().map(|it| it * 2000.0).collect(), whole.indices().to_vec()).unwrap();
+    assert!(!vast.optimized().pages().unwrap().layout.is_quantised(), "its steps would swallow a poster on a wall");
     set(&mut scene, camera, Camera::perspective(0.01));
     for target in whole.positions()[129 * 24..][..128].iter().step_by(8) {
         set(&mut scene, camera, Transform::IDENTITY.looking_at(*target));
@@ -184,13 +186,15 @@ fn a_skinned_and_morphed_mesh_is_culled_meshlet_by_meshlet() {
 #[cfg(feature = "shaders")]
 #[test]
 fn so_is_one_that_a_shader_displaces() {
-    let code = "vec3 displace(Vertex at) { return vec3(0.35 * at.position.y, 0, 0); }";
-    let custom = ShaderInstance::new(Shader::default().with_code("lean", code).with_displacement(2.0));
+    let code = "vec3 displace(Vertex at) { return vec3(0.35 * at.local_position.y, 0, 0); }";
+    let shader = Handle::new(Shader::default().with_code("lean", code).with_displacement(2.0));
+    let custom = ShaderInstance::new(shader.clone());
     let (material, mesh) = (Handle::new(matte().with(|it| it.custom = Some(custom))), boulder(64, 0.0));
     let mesh = Mesh::new(mesh.positions().iter().map(|it| it * vec3(1.0, 5.0, 1.0)).collect(), mesh.indices().to_vec())
         .unwrap();
     let [clustered, whole] = [mesh.clone().optimized(), mesh].map(|it| MeshInstance::new(it, material.clone()));
     assert_culled_part_by_part(|it| _ = it.spawn((clustered.clone(),)), whole);
+    assert!(matches!(shader.state(), scoria::LoadState::Ready), "{:?}", shader.state());
 }
 
 #[test]

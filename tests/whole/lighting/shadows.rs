@@ -78,9 +78,9 @@ fn no_light_leaks_where_walls_without_thickness_meet() {
         scene.spawn((Transform::at(0.0, 1.4, 0.0).looking_at(target), Camera::perspective(1.8)));
         let shares = lit_share(&mut renderer, &mut scene, [320, 240]);
         assert!(shares.iter().filter(|it| !it.is_nan()).count() > 5_000, "case {case}");
-        leaks.push(shares.iter().filter(|it| **it > 0.02).count());
+        leaks.extend(shares.into_iter().enumerate().filter(|it| it.1 > 0.02).map(|it| (case, it)));
     }
-    assert!(leaks.iter().all(|it| *it == 0), "{leaks:?} pixels");
+    assert!(leaks.is_empty(), "{leaks:?}");
 }
 
 #[test]

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use scoria_engine::Texture;
-use scoria_vk::{Device, Graph, Image};
+use scoria_vk::{Graph, Image};
 
 use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, afford, worth};
 use crate::error::Result;
-use crate::render::gpu_scene::texture::{is_sampled_as_it_is, new_image, send};
+use crate::render::gpu_scene::texture::{new_image, send};
 
 /// Levels with no longer side are always there.
 const TAIL_SIDE: u32 = 64;
@@ -20,6 +20,8 @@ const NOISE: f32 = 16.0;
 
 pub(crate) struct MipStream {
     texture: Arc<Texture>,
+    /// If not, it is decompressed.
+    pub(crate) is_as_it_is: bool,
     /// Of each level, on the GPU.
     bytes: Vec<u64>,
     /// The first level of the tail, of the image, and of the image that is to come.
@@ -43,10 +45,10 @@ struct Arrival {
 
 impl MipStream {
     /// None if there is nothing to leave out. It starts as if the GPU had it whole.
-    pub(crate) fn new(device: &Device, texture: &Arc<Texture>) -> Option<Self> {
+    pub(crate) fn new(texture: &Arc<Texture>, is_as_it_is: bool) -> Option<Self> {
         let [width, height] = texture.size();
         let tail = (0..texture.level_bytes().len()).take_while(|it| width.max(height) >> it > TAIL_SIDE).count();
-        let (tail, is_as_it_is) = (tail.min(texture.level_bytes().len() - 1), is_sampled_as_it_is(device, texture));
+        let tail = tail.min(texture.level_bytes().len() - 1);
         let bytes = |(level, bytes): (usize, usize)| match is_as_it_is {
             true => bytes as u64,
             false => 4 * u64::from((width >> level).max(1) * (height >> level).max(1)),
@@ -54,6 +56,7 @@ impl MipStream {
         (texture.is_streamed() && tail > 0).then(|| Self {
             bytes: texture.level_bytes().enumerate().map(bytes).collect(),
             texture: texture.clone(),
+            is_as_it_is,
             tail,
             first: 0,
             target: 0,
@@ -107,8 +110,7 @@ impl MipStream {
         }
         *ahead += self.coming_bytes();
         let arrival = self.arrival.get_or_insert_with(|| {
-            let (texture, first, is_as_it_is) =
-                (self.texture.clone(), self.target, is_sampled_as_it_is(graph.device(), &self.texture));
+            let (texture, first, is_as_it_is) = (self.texture.clone(), self.target, self.is_as_it_is);
             let read = move || {
                 if is_as_it_is { texture.read_levels(first) } else { texture.read_levels(first).decompressed() }
             };

@@ -9,8 +9,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::resource::RawBuffer;
 
-/// Steady streaming fits, so that it allocates nothing.
-const SMALLEST_CHUNK: u64 = 1 << 20;
+const SMALLEST_CHUNK: u64 = 256 << 10;
 /// Enough for any element, texel block or uniform buffer.
 const ALIGNMENT: u64 = 256;
 /// Turns for which memory that is mostly unused is kept.

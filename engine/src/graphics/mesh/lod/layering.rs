@@ -1,7 +1,7 @@
 //! Finds the [layers](super::layers) that no import can: those of meshes from different files or made in code, such as a
 //! body and the clothes that a game puts on it.
 //!
-//! An instance that appears is compared with those around it, on the loaders' threads, and once for each pair of meshes.
+//! An instance that appears or moves is compared with those around it, on the loaders' threads, and once for each pair of meshes.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -23,8 +23,8 @@ const MOST_TRIANGLES: usize = 1 << 19;
 /// Among more instances, only a mesh's first is compared with all. Others are with those that appear with them, and skinned
 /// or morphed ones with all such.
 const FEW_INSTANCES: usize = 4096;
-/// From one job to the next, unless it is waited for.
-const PAUSE_FRAMES: u32 = 8;
+/// From one job to the next, unless it is waited for: if instances have appeared, and if they have only moved.
+const PAUSE_FRAMES: [u32; 2] = [8, 60];
 /// The boxes that one is compared with, at most.
 const MOST_NEIGHBOURS: usize = 256;
 /// Of the smaller box's extent along each axis, this share lies in the larger.
@@ -46,7 +46,8 @@ pub struct Layering {
     deformable: BTreeSet<usize>,
     waiting: BTreeSet<usize>,
     is_all_waiting: bool,
-    pause: u32,
+    has_moved: bool,
+    idle_frames: u32,
     job: Option<Receiver<Vec<Member>>>,
 }
 
@@ -56,8 +57,8 @@ struct Layer {
     revision: u64,
     is_deformable: bool,
     gaps: Gaps,
-    /// The ids of the meshes that it has been compared with, and how alike their boxes were.
-    compared: FxHashMap<u64, f32>,
+    /// The ids and revisions of the meshes that it has been compared with, and how alike their boxes were.
+    compared: FxHashMap<(u64, u64), f32>,
     form: Option<Arc<Mesh>>,
 }
 
@@ -77,7 +78,7 @@ pub(crate) fn new_family() -> u64 {
 impl Layering {
     /// The mesh as it is to be drawn.
     pub fn form(&self, mesh: &Handle<Mesh>) -> Arc<Mesh> {
-        let layer = self.known.get(&mesh.id()).and_then(|it| it.1.as_ref()).filter(|it| it.revision == mesh.revision());
+        let layer = self.layer(mesh.id()).filter(|it| it.revision == mesh.revision());
         layer.and_then(|it| it.form.clone()).unwrap_or_else(|| mesh.snapshot())
     }
 
@@ -98,13 +99,19 @@ impl Layering {
             self.waiting.extend(&self.deformable);
         }
         let mut reformed = self.collect(waits);
-        self.pause = if waits { 0 } else { self.pause.saturating_sub(1) };
-        if self.job.is_none() && self.pause == 0 && self.is_mixed && (self.is_all_waiting || !self.waiting.is_empty()) {
-            self.pause = PAUSE_FRAMES;
-            self.start(instances);
+        self.has_moved |= self.is_mixed && instances.moved().0 > 0;
+        self.idle_frames = self.idle_frames.saturating_add(1);
+        let has_new = self.is_mixed && (self.is_all_waiting || !self.waiting.is_empty());
+        let is_due = waits || self.idle_frames >= PAUSE_FRAMES[usize::from(!has_new)];
+        if self.job.is_none() && is_due && (has_new || self.has_moved) {
+            self.start(instances, has_new);
             reformed.extend(self.collect(waits));
         }
         reformed
+    }
+
+    fn layer(&self, id: u64) -> Option<&Layer> {
+        self.known.get(&id)?.1.as_ref()
     }
 
     /// Whether it is skinned or morphed, if it may be a layer.
@@ -123,7 +130,11 @@ impl Layering {
         layer.as_ref().map(|it| it.is_deformable)
     }
 
-    fn start(&mut self, instances: &SlotChanges<'_, MeshInstance>) {
+    fn start(&mut self, instances: &SlotChanges<'_, MeshInstance>, has_new: bool) {
+        self.idle_frames = 0;
+        if std::mem::take(&mut self.has_moved) {
+            self.waiting.extend(&self.deformable);
+        }
         let (mut places, mut members) = (FxHashMap::default(), Vec::new());
         let all = if std::mem::take(&mut self.is_all_waiting) || instances.slots() <= FEW_INSTANCES {
             instances.slots()
@@ -135,8 +146,8 @@ impl Layering {
         let place = |slot: usize| {
             let mesh = &instances.value(slot)?.mesh;
             let place = *places.entry(mesh.id()).or_insert_with(|| {
-                let mut layer = self.known.get(&mesh.id())?.1.clone()?;
-                layer.compared.retain(|id, _| self.known.contains_key(id));
+                let mut layer = self.layer(mesh.id())?.clone();
+                layer.compared.retain(|(id, revision), _| self.layer(*id).is_some_and(|it| it.revision == *revision));
                 members.push(Member { id: mesh.id(), mesh: mesh.snapshot(), layer });
                 Some(members.len() - 1)
             });
@@ -144,8 +155,10 @@ impl Layering {
         };
         let placed: Vec<(usize, Affine3A)> = slots.filter_map(place).collect();
         if members.iter().any(|it| it.layer.family != members[0].layer.family) {
-            let (sender, receiver) = mpsc::channel();
-            in_background(move || _ = sender.send(fit(members, &placed)));
+            // What moves may pass through anything.
+            let ((sender, receiver), least_likeness) =
+                (mpsc::channel(), if has_new { LEAST_LIKENESS } else { f32::INFINITY });
+            in_background(move || _ = sender.send(fit(members, &placed, least_likeness)));
             self.job = Some(receiver);
         }
     }
@@ -163,10 +176,10 @@ impl Layering {
 }
 
 /// `placed` has the instances: each one's member, and its world transform.
-fn fit(mut members: Vec<Member>, placed: &[(usize, Affine3A)]) -> Vec<Member> {
+fn fit(mut members: Vec<Member>, placed: &[(usize, Affine3A)], least_likeness: f32) -> Vec<Member> {
     let mut groups: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for ((larger, smaller), (likeness, [outer, inner])) in likeliest_pairs(&members, placed) {
-        let id = members[smaller].id;
+    for ((larger, smaller), (likeness, [outer, inner])) in likeliest_pairs(&members, placed, least_likeness) {
+        let id = (members[smaller].id, members[smaller].layer.revision);
         // They may have met by chance before.
         if members[larger].layer.compared.get(&id).is_none_or(|&it| likeness > 1.1 * it) {
             members[larger].layer.compared.insert(id, likeness);
@@ -191,7 +204,11 @@ fn fit(mut members: Vec<Member>, placed: &[(usize, Affine3A)]) -> Vec<Member> {
 }
 
 /// For each pair of members whose boxes nest somewhere, the larger first: how alike those are at best, and in which instances.
-fn likeliest_pairs(members: &[Member], placed: &[(usize, Affine3A)]) -> BTreeMap<(usize, usize), (f32, [usize; 2])> {
+fn likeliest_pairs(
+    members: &[Member],
+    placed: &[(usize, Affine3A)],
+    least_likeness: f32,
+) -> BTreeMap<(usize, usize), (f32, [usize; 2])> {
     let boxed = |(index, it): (usize, &(usize, Affine3A))| {
         Some((index, bvh::usable(members[it.0].mesh.bounds?.transformed(&it.1))?))
     };
@@ -208,7 +225,7 @@ fn likeliest_pairs(members: &[Member], placed: &[(usize, Affine3A)]) -> BTreeMap
             let [volume, other_volume, common] = [sides, other_sides, shared].map(|it| it.element_product());
             let likeness = common / (volume + other_volume - common);
             let is_nested = (other_volume, larger) > (volume, smaller) && shared.cmpge(LEAST_OVERLAP * sides).all();
-            let is_likely = likeness >= LEAST_LIKENESS || around.translation.abs_diff_eq(within.translation, slack);
+            let is_likely = likeness >= least_likeness || around.translation.abs_diff_eq(within.translation, slack);
             if is_nested && is_likely && members[larger].layer.family != members[smaller].layer.family {
                 let best = pairs.entry((larger, smaller)).or_insert((likeness, [outer, inner]));
                 *best = if likeness > best.0 { (likeness, [outer, inner]) } else { *best };

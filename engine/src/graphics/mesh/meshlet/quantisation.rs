@@ -13,6 +13,8 @@ use crate::graphics::mesh::lod::borders;
 const STEPS: f32 = ((1 << 20) - 1) as f32;
 /// The ends of a shorter edge stay exact too, or its triangle would tilt.
 const LEAST_EDGE: f32 = 64.0;
+/// In the mesh's units. A greater one could lift a wall through the poster on it.
+const MOST_STEP: f32 = 1e-4;
 /// With a greater share of exact vertices, too little is saved.
 const MOST_EXACT: f32 = 0.25;
 pub(super) const EXACT: u32 = 1 << 31;
@@ -26,7 +28,8 @@ pub(super) struct Quantiser {
 impl Quantiser {
     /// `welded` is equal for vertices at one place. None for a mesh that is better left in floats, as foliage is.
     pub(super) fn new(mesh: &Mesh, welded: &[u32]) -> Option<Self> {
-        let (bounds, mut at_place) = (mesh.bounds?, vec![false; welded.len()]);
+        let bounds = mesh.bounds.filter(|it| it.half_size().max_element() <= MOST_STEP * STEPS)?;
+        let mut at_place = vec![false; welded.len()];
         let least = (LEAST_EDGE / STEPS * bounds.half_size().max_element()).powi(2);
         // A hierarchy keeps the borders of the full mesh.
         for indices in (0..=if mesh.has_hierarchy { 0 } else { mesh.lods.len() }).map(|it| mesh.level_indices(it)) {
