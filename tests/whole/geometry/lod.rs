@@ -200,7 +200,7 @@ fn made(mesh: &Mesh) -> (MeshInstance,) {
 
 #[test]
 fn a_body_stays_under_its_clothes_wherever_they_come_from() {
-    let (mut renderer, two, three) = (renderer(), shells(&[1.0, 1.012]), shells(&[1.0, 1.012, 1.024]));
+    let (mut renderer, two, three) = (renderer(), shells(&[1.0, 1.012]), shells(&[1.0, 1.008, 1.018]));
     for case in 0..7 {
         let (mut scene, camera) = stage();
         match case {
