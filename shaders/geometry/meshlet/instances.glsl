@@ -25,7 +25,7 @@ uint finest_resident_page(MeshletInstance it, uint candidates) {
 uint first_listed() {
     uint count = params.list.count.at[0], first = 0;
     for (uint stride = count == 0 ? 0 : 1u << findMSB(count); stride > 0; stride /= 2) {
-        if (params.list.sorted.at[min(first + stride, count) - 1].x < params.list.paging.first_key) first = min(first + stride, count);
+        if (params.list.sorted.at[IN_RANGE(min(first + stride, count) - 1, count)].x < params.list.paging.first_key) first = min(first + stride, count);
     }
     return first;
 }
