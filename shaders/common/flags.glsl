@@ -69,7 +69,7 @@ FLAG(QUANTISED);
 // Of one that may be skinned or morphed, and has meshlets over its own vertices.
 FLAG(DEFORMABLE);
 
-// Of an instance that casts no shadow, and of one that receives none.
+// Of an instance that casts no shadow, and of one that receives none. On a mesh, the first marks an inverted hull.
 FLAG(SHADOWLESS);
 FLAG(UNSHADOWED);
 

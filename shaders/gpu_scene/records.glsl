@@ -209,3 +209,8 @@ uvec3 meshlet_vertices(IN(uint) geometry, Mesh mesh, uint entry) {
 vec4 unpack_color(uint low, uint high) {
     return vec4(unpackHalf2x16(low), unpackHalf2x16(high));
 }
+
+// Whether it is an inverted hull that shows as an outline, and so stops no light.
+bool is_outline(GpuSceneBuffers scene, Instance instance) {
+    return LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, SHADOWLESS) && (scene.materials.at[instance.material].flags & (DOUBLE_SIDED | TRANSMISSION)) == 0;
+}

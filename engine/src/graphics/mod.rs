@@ -19,10 +19,10 @@ pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_number
 pub use light::{Light, LightKind};
 pub use material::{AlphaMode, MapKind, Material};
 pub use mesh::{
-    Deformable, Layering, Lod, Mesh, MeshInstance, MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, Topology,
+    Deformable, Lod, Mesh, MeshInstance, MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, Topology,
     VertexLayout, pack_direction, pack_tangent,
 };
-pub(crate) use mesh::{keep_apart, new_family};
+pub(crate) use mesh::{Gaps, Probes, Sheet, find_gaps, find_hulls, keep_apart, new_family};
 pub use post_processing::{AntiAliasing, DepthOfField, Effects, Pass, Stage, Tracing};
 pub use shader::{Parameter, Shader, ShaderInstance};
 #[cfg(feature = "fbx")]

@@ -9,7 +9,7 @@ use obvhs::bvh2::Bvh2;
 use rustc_hash::FxHashMap;
 
 use crate::asset::{Handle, Watcher};
-use crate::base::{BoxCast, FARTHEST, bvh};
+use crate::base::{Aabb, BoxCast, FARTHEST, bvh};
 use crate::graphics::{Mesh, Topology};
 
 const RUN_TRIANGLES: usize = 2048;
@@ -22,7 +22,7 @@ pub(super) struct Body {
     built: OnceLock<Runs>,
 }
 
-struct Runs {
+pub(super) struct Runs {
     mesh: Arc<Mesh>,
     /// In place of the mesh's own.
     posed: Option<Vec<Vec3>>,
@@ -106,7 +106,7 @@ fn box_of(triangle: [Vec3; 3]) -> Bounds {
 }
 
 impl Runs {
-    fn new(mesh: Arc<Mesh>, pose: Option<&Stance>) -> Self {
+    pub(super) fn new(mesh: Arc<Mesh>, pose: Option<&Stance>) -> Self {
         let posed = pose.map(|(palette, weights)| mesh.posed(palette, weights));
         let count =
             if mesh.topology() == Topology::Triangles { mesh.indices().len().div_ceil(3 * RUN_TRIANGLES) } else { 0 };
@@ -121,6 +121,16 @@ impl Runs {
         }
         this.mesh.release();
         Self { tree: bvh::tree(&boxes), ..this }
+    }
+
+    /// The triangles of the runs that touch a box.
+    pub(super) fn near(&self, Aabb { min, max }: Aabb) -> impl Iterator<Item = [Vec3; 3]> {
+        let mut runs = Vec::new();
+        bvh::each_touching(&self.tree, Bounds::new(min.into(), max.into()), |run| {
+            runs.push(run);
+            true
+        });
+        runs.into_iter().flat_map(|it| self.triangles(it))
     }
 
     fn triangles(&self, run: usize) -> impl Iterator<Item = [Vec3; 3]> {

@@ -10,6 +10,7 @@ mod contact;
 mod copies;
 mod filter;
 mod hit;
+mod layering;
 
 use std::ops::Deref;
 use std::sync::Arc;
@@ -20,6 +21,7 @@ use filter::Lineage;
 pub use filter::SpatialFilter;
 use glam::{Affine3A, Vec3, Vec3A};
 pub use hit::Hit;
+pub use layering::Layering;
 use legion::Entity;
 use obvhs::aabb::Aabb as Bounds;
 use obvhs::bvh2::Bvh2;

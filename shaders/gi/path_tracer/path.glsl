@@ -77,14 +77,16 @@ bool arrive(World world, Backdrop backdrop, Fog fog, inout Path path, out Surfac
 
         surface = surface_met(world, ray_hit, path.start + path.direction * ray_hit.distance, path.direction, path.width + path.spread * ray_hit.distance, site);
         bool from_behind = is_back(surface.flags, site.face, path.direction);
-        if (!from_behind) {
+        // An outline is for the eye alone.
+        bool is_unseen = (from_behind || !path.is_straight) && is_outline(world.scene, world.scene.instances.at[ray_hit.slot & ~SEE_THROUGH]);
+        if (!from_behind && !is_unseen) {
             float rival = USES(surface.flags, TERRAIN) ? 0.0 : emitter_pdf(world, ray_hit.slot & ~SEE_THROUGH, ray_hit.distance, abs(dot(site.face, path.direction)));
             vec3 glow = surface.emissive * (world.view.exposure * mis_weight(path.pdf, rival));
             if (USES(surface.flags, UNLIT)) glow += surface.base_color * world.view.unlit_exposure;
             path.light += path.weight * glow * surface.alpha;
         }
         float luck = to_share(hash(hash(path.random.seed + path.bounces) + hash(path.random.index + floatBitsToUint(ray_hit.distance)) + ray_hit.slot));
-        passes = from_behind && path.bounces == 0 || USES(surface.flags, ADDITIVE) || luck >= surface.alpha;
+        passes = from_behind && path.bounces == 0 || is_unseen || USES(surface.flags, ADDITIVE) || luck >= surface.alpha;
     } while (passes);
     path.width += path.spread * ray_hit.distance;
     if (path.normal == vec3(0.0)) path.distance += ray_hit.distance;

@@ -141,7 +141,8 @@ vec3 transmittance(World world, vec3 start, vec3 direction, float reach, bool is
         ray_hit = next;
         if (is_passed) continue;
         if (ray_hit.slot < SEE_THROUGH) return vec3(0.0);
-        if (is_punctual && (world.scene.instances.at[slot].flags & SHADOWLESS) != 0) continue;
+        Instance instance = world.scene.instances.at[slot];
+        if (is_punctual && (instance.flags & SHADOWLESS) != 0 || is_outline(world.scene, instance)) continue;
         if (!SCENE_USES(MASKED | BLENDED | TRANSMISSION)) return vec3(0.0);
         Surface it = skin_met(world, slot, ray_hit.triangle, start + direction * ray_hit.distance, direction);
         vec3 tint = it.thickness > 0.0 ? sqrt(it.base_color) : it.base_color;

@@ -60,7 +60,7 @@ Caster look_at(uint slot) {
     InstanceTransform transform = scene.transforms.at[slot];
     uint flags = scene.materials.at[instance.material].flags | scene.meshes.at[instance.mesh].flags;
     it.centre = to_relative(transform, vec3(0.0), scene.meshes.at[instance.mesh].centre);
-    if (USES(flags, THIN | ADDITIVE) || distance(it.centre, params.eye) > instance.draw_distance) return it;
+    if (USES(flags, THIN | ADDITIVE) || is_outline(scene, instance) || distance(it.centre, params.eye) > instance.draw_distance) return it;
 
     vec3 half_size = scene.meshes.at[instance.mesh].half_size + scene.materials.at[instance.material].displacement;
     it.half_size = absolute_axes(transform) * half_size;

@@ -9,14 +9,17 @@ use glam::{Vec2, Vec3, Vec4};
 use half::f16;
 use rustc_hash::FxHashSet;
 use scoria_engine::{
-    Aabb, Deformable, Handle, Layering, Lod, Mesh, MeshInstance, SlotChanges, Topology, pack_direction, pack_tangent,
+    Aabb, Deformable, Handle, Layering, Lod, Mesh, MeshInstance, Scene, SlotChanges, Topology, pack_direction,
+    pack_tangent,
 };
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::streaming::{Allowance, PageTables, Pages, Residency, meshlets_of};
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Ranges, Resident, Room, Table};
-use crate::render::shaders::{self, DEFORMABLE, MORPH_WORDS, MeshLod, NONE, PAGED, QUANTISED, SHORT_UVS, THIN, UNLIT};
+use crate::render::shaders::{
+    self, DEFORMABLE, MORPH_WORDS, MeshLod, NONE, PAGED, QUANTISED, SHADOWLESS, SHORT_UVS, THIN, UNLIT,
+};
 
 pub(crate) struct Meshes {
     resident: Resident<Mesh, GpuMesh>,
@@ -145,11 +148,12 @@ impl Meshes {
     pub(super) fn load(
         &mut self,
         graph: &mut Graph,
+        scene: &Scene,
         instances: &SlotChanges<'_, MeshInstance>,
         allowance: Allowance,
     ) -> Result<Vec<u32>> {
         let waits = allowance.is_offline || allowance.residency != Residency::Streamed;
-        self.layering.update(instances, waits).into_iter().for_each(|id| self.resident.renew(id));
+        self.layering.update(scene, instances, waits).into_iter().for_each(|id| self.resident.renew(id));
         let stale = self.resident.take_stale(|old| {
             self.ranges.free(old.geometry);
             self.lods.ranges.free(old.lods);
@@ -157,13 +161,15 @@ impl Meshes {
             self.flags.remove(old.layout.record.flags);
         });
         for (slot, mesh) in &stale {
-            let (is_edited, mesh) = (mesh.revision() > 0, self.layering.form(mesh));
+            let (is_edited, is_hull) = (mesh.revision() > 0, mesh.read().is_hull());
+            let mesh = self.layering.form(mesh);
             self.edited_bounds =
                 mesh.bounds().filter(|_| is_edited).into_iter().chain(self.edited_bounds).reduce(Aabb::union);
             let mut new =
                 if mesh.is_paged() { self.add_paged(graph, *slot, mesh)? } else { self.add_whole(graph, *slot, mesh)? };
             let record = &mut new.layout.record;
             (record.lods, record.stamp) = (new.lods.start as u32, self.stamp());
+            record.flags |= if is_hull { SHADOWLESS } else { 0 };
             if let Some((_, flags, number)) = self.marks.extract_if(.., |it| it.0 as usize == 2 * slot).next() {
                 (record.flags, record.colors) = (flags, number);
             }

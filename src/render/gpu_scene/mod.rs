@@ -239,7 +239,7 @@ impl GpuScene {
         let instance_table = self.instances.update(graph, slots, count, records)?;
         scatter(graph, &instance_table, stale.len(), stale.clone().map(|it| (it, no_instance())))?;
         let [for_textures, for_meshes] = Allowance::both(graph.device(), settings, residency);
-        let loaded = self.meshes.load(graph, instances, for_meshes)?;
+        let loaded = self.meshes.load(graph, changes.scene, instances, for_meshes)?;
         let has_new_shapes = !self.meshes.written.is_empty() || !stale.is_empty() || has_moved;
         let deformations = self.deformations.update(graph, (instances, skin_poses), &mut self.meshes, &loaded)?;
         let [extrusions, chunks] = [Region::Extrusions, Region::Chunks].map(|it| self.regions.len(it));

@@ -3,6 +3,7 @@
 mod cameras;
 mod counts;
 mod culling;
+mod layers;
 mod lod;
 mod meshlets;
 mod soft_raster;

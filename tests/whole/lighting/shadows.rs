@@ -483,3 +483,38 @@ fn a_glowing_mesh_around_a_lamp_is_its_bulb_but_a_glowing_house_is_not() {
         }
     }
 }
+
+#[test]
+fn an_inverted_hull_outlines_its_model_and_leaves_it_lit_but_a_room_does_not() {
+    let (mut renderer, ball) = (renderer(), Mesh::sphere(1.0));
+    let mut look = |shell: Option<f32>| {
+        let (mut doc, (mut scene, camera)) = (crate::glb::Doc::new(), stage());
+        let [white, black] = [0.8, 0.0].map(|it| {
+            let factors = serde_json::json!({"baseColorFactor": [it, it, it, 1], "metallicFactor": 0});
+            doc.add("materials", serde_json::json!({"pbrMetallicRoughness": factors}))
+        });
+        let inside_out = shell.map(|radius| {
+            let indices = ball.indices().chunks(3).flat_map(|it| [it[0], it[2], it[1]]).collect();
+            let mesh = Mesh::new(ball.positions().iter().map(|it| it * radius).collect(), indices).unwrap();
+            let mesh = mesh.with_normals(ball.normals().iter().map(|it| -it).collect()).unwrap();
+            (mesh.with_uvs(ball.uv_sets().next().unwrap().to_vec()).unwrap(), black)
+        });
+        for (mesh, material) in inside_out.into_iter().chain([(ball.clone(), white)]) {
+            let mesh = doc.mesh(&mesh, material);
+            doc.root(serde_json::json!({"mesh": mesh}));
+        }
+        scene.spawn((Model::new(doc.load().unwrap()),));
+        scene.spawn((Transform::IDENTITY, Light::sun(2.0).with_shadows()));
+        scene.environment().sky =
+            Sky::Image(Texture::from_linear([2, 1], &[[0.5, 0.5, 0.5, 1.0].into(); 2]).unwrap().into());
+        set(&mut scene, camera, Transform::at(0.0, 0.0, 2.5));
+        let drawn = renderer.capture_linear(&mut scene, [128, 128]).unwrap();
+        let middle = |it: &Picture<f32>| (60..68).map(|x| luminance(&it.pixel(x, 64))).sum::<f32>() / 8.0;
+        let outline = drawn.pixels().iter().filter(|it| luminance(it) < 0.1).count();
+        ([middle(&drawn), middle(&traced(&mut renderer, (&mut scene, camera), [128, 128], 16))], outline)
+    };
+    let ((bare, none), (outlined, outline), (enclosed, _)) = (look(None), look(Some(1.08)), look(Some(1.5)));
+    assert!((0..2).all(|it| (outlined[it] / bare[it] - 1.0).abs() < 0.06), "{outlined:?} and {bare:?}");
+    assert!(outline > none + 500, "{outline} dark pixels, and {none} without it");
+    assert!(enclosed[0] < 0.6 * bare[0] && enclosed[1] < 0.1 * bare[1], "{enclosed:?} and {bare:?}");
+}

@@ -37,6 +37,7 @@ impl Mesh {
             }
         }
         entry.flag(self.has_hierarchy);
+        entry.flag(self.is_hull);
         self.pages().iter().for_each(|it| it.write_entry(entry));
     }
 
@@ -63,7 +64,7 @@ impl Mesh {
                 })
                 .collect();
         }
-        mesh.has_hierarchy = entry.flag();
+        (mesh.has_hierarchy, mesh.is_hull) = (entry.flag(), entry.flag());
         if mesh.has_pages() {
             mesh.pages = OnceLock::from(Arc::new(MeshPages::read_entry(entry)));
         }

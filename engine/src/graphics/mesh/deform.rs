@@ -166,6 +166,14 @@ impl Mesh {
         Some(Aabb { min: min.into(), max: max.into() })
     }
 
+    /// For each joint, the box of the vertices that it moves, at rest.
+    pub(crate) fn joint_bounds(&self) -> impl Iterator<Item = Aabb> {
+        self.reach()
+            .joints
+            .iter()
+            .map(|[centre, half]| Aabb { min: (centre - half).into(), max: (centre + half).into() })
+    }
+
     /// The vertices themselves under the same. Joints and targets that the mesh lacks are passed over.
     pub(crate) fn posed(&self, palette: &[Affine3A], weights: &[(usize, f32)]) -> Vec<Vec3> {
         let mut morphed = self.positions.to_vec();

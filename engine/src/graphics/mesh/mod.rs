@@ -3,8 +3,10 @@
 mod cooked;
 mod deform;
 mod duplicates;
+mod hull;
 mod lod;
 mod meshlet;
+mod probes;
 mod shapes;
 mod stored;
 mod tangents;
@@ -13,9 +15,10 @@ use std::sync::{Arc, OnceLock};
 
 pub use deform::Deformable;
 use glam::{Vec2, Vec3, Vec4};
-pub use lod::Layering;
-pub(crate) use lod::{keep_apart, new_family};
+pub(crate) use hull::find_hulls;
+pub(crate) use lod::{Gaps, Sheet, find_gaps, keep_apart, new_family};
 pub use meshlet::{MeshPage, MeshPages, Meshlet, MeshletGroup, PagedLevel, VertexLayout, pack_direction, pack_tangent};
+pub(crate) use probes::Probes;
 use serde::{Deserialize, Serialize};
 
 use super::material::Material;
@@ -110,8 +113,9 @@ pub struct Mesh {
     deformable: Deformable,
     /// Whether its meshlets are simplified part by part, and do not follow `lods`.
     has_hierarchy: bool,
+    is_hull: bool,
     pages: OnceLock<Arc<MeshPages>>,
-    /// Equal for the meshes of one import. See [`Layering`].
+    /// Equal for the meshes of one import. See [`Layering`](crate::Layering).
     family: Option<u64>,
 }
 

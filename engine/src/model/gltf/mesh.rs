@@ -18,7 +18,7 @@ use super::material::Materials;
 use super::node::{self, Order};
 use super::{File, Result, Within};
 use crate::asset::{CookKey, EntryReader, EntryWriter, Handle};
-use crate::graphics::{AlphaMode, MapKind, Mesh, Topology, keep_apart, new_family};
+use crate::graphics::{AlphaMode, MapKind, Mesh, Topology, find_hulls, keep_apart, new_family};
 use crate::model::data::Primitive;
 
 /// A file with fewer triangles is cooked too quickly to need an entry in the cache.
@@ -162,7 +162,9 @@ fn cook(
     let mut decoded: Vec<Result<Mesh>> = geometries.par_iter().map(decode).collect::<Result<_>>()?;
     let (places, meshes): (Vec<usize>, Vec<_>) =
         placed.into_iter().filter_map(|(place, world)| Some((place, (decoded[place].as_ref().ok()?, world)))).unzip();
+    let hulls = find_hulls(&meshes);
     keep_apart(&meshes).into_iter().for_each(|(index, mesh)| decoded[places[index]] = Ok(mesh));
+    hulls.into_iter().for_each(|index| decoded[places[index]].iter_mut().for_each(Mesh::mark_as_hull));
     Ok(decoded.into_par_iter().map(|it| it.map(Mesh::with_pages).inspect(|_| advance())).collect())
 }
 

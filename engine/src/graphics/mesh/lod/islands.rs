@@ -2,17 +2,22 @@
 
 use union_find::{QuickUnionUf, UnionBySize, UnionFind};
 
+use super::Places;
 use crate::base::Aabb;
 use crate::graphics::mesh::Mesh;
 
-pub(super) struct Islands {
+pub(crate) struct Islands {
     /// The box of each, and its triangles at full detail.
-    pub(super) all: Vec<(Aabb, usize)>,
+    pub(crate) all: Vec<(Aabb, usize)>,
     /// Past the last for a vertex that none of those has.
-    pub(super) of_vertex: Vec<u32>,
+    pub(crate) of_vertex: Vec<u32>,
 }
 
 impl Islands {
+    pub(crate) fn find(mesh: &Mesh) -> Option<Self> {
+        Self::of(mesh, &Places::of(&mesh.positions).welded)
+    }
+
     /// `welded` is equal for vertices at one place.
     pub(super) fn of(mesh: &Mesh, welded: &[u32]) -> Option<Self> {
         let (triangles, mut sets) =

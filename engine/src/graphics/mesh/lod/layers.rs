@@ -5,15 +5,16 @@
 //! One that lies between two can go neither way, and keeps such levels for when it is small.
 
 use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use glam::{Affine3A, Vec3, Vec3A};
-use obvhs::aabb::Aabb as Bounds;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
 use super::islands::Islands;
 use super::{Places, borders};
 use crate::base::{Aabb, bvh};
 use crate::graphics::mesh::Mesh;
+use crate::graphics::mesh::probes::{Probe, Probes, transformed, triangle};
 
 /// Of each mesh, so many of the islands with the most triangles count, if they have the second many.
 const MOST_SHEETS: usize = 32;
@@ -23,23 +24,19 @@ const PROBES: usize = 24;
 const LEAST_FOUND: usize = PROBES / 4;
 /// The widest gap, as a share of the sheet's size. A level that strays further is drawn only a few pixels across.
 const WIDEST_GAP: f32 = 0.03;
-/// Layers face the same way, to within this cosine.
-const ALIGNED: f32 = 0.7;
 
 /// An island of a mesh: the place of the mesh, and the island's number.
-type Sheet = (usize, u32);
+pub(crate) type Sheet = (usize, u32);
 
 /// For each island of a mesh that lies close to other surfaces: how far below it the nearest is, and how far above, in the
 /// mesh's units. They are infinite where there is none.
-#[derive(Clone, Default, PartialEq)]
-pub(super) struct Gaps(BTreeMap<u32, [f32; 2]>);
+#[derive(Clone, Default)]
+pub(crate) struct Gaps(BTreeMap<u32, [f32; 2]>);
 
-/// A segment through a sheet, along its normal.
-struct Probe {
-    sheet: Sheet,
-    point: Vec3,
-    normal: Vec3,
-    reach: f32,
+/// A number for meshes that have been [kept apart](keep_apart) from each other.
+pub(crate) fn new_family() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    NEXT.fetch_add(1, Ordering::Relaxed)
 }
 
 /// Each mesh comes with its place among the others. Returns, for those that need it, a form whose levels keep their distance.
@@ -49,12 +46,9 @@ pub(crate) fn keep_apart(meshes: &[(&Mesh, Affine3A)]) -> Vec<(usize, Mesh)> {
 }
 
 /// Those of each mesh, to the meshes that `counts` pairs it with.
-pub(super) fn find_gaps(meshes: &[(&Mesh, Affine3A)], counts: impl Fn(usize, usize) -> bool + Sync) -> Vec<Gaps> {
-    let islands = |it: &(&Mesh, Affine3A)| {
-        (!it.0.lods.is_empty()).then(|| Islands::of(it.0, &Places::of(&it.0.positions).welded))?
-    };
+pub(crate) fn find_gaps(meshes: &[(&Mesh, Affine3A)], counts: impl Fn(usize, usize) -> bool + Sync) -> Vec<Gaps> {
     let (islands, mut gaps): (Vec<Option<Islands>>, _) =
-        (meshes.par_iter().map(islands).collect(), vec![Gaps::default(); meshes.len()]);
+        (meshes.par_iter().map(|it| islands(it.0)).collect(), vec![Gaps::default(); meshes.len()]);
     let all = || {
         meshes
             .par_iter()
@@ -62,22 +56,19 @@ pub(super) fn find_gaps(meshes: &[(&Mesh, Affine3A)], counts: impl Fn(usize, usi
             .enumerate()
             .filter_map(|(place, (it, islands))| Some((place, it, islands.as_ref()?)))
     };
-    let probes: Vec<Probe> = all().flat_map_iter(|(place, it, islands)| probes(place, it, islands)).collect();
-    if probes.iter().all(|it| it.sheet == probes[0].sheet) {
+    let probes: Vec<Probe<Sheet>> = all().flat_map_iter(|(place, it, islands)| probes(place, it, islands)).collect();
+    if probes.iter().all(|it| it.owner == probes[0].owner) {
         return gaps;
     }
-    let tree = bvh::tree(&probes.iter().map(Probe::bounds).collect::<Vec<Bounds>>());
+    let probes = Probes::new(probes);
 
     // From each probe's sheet to another, with how far above that lies.
     let crossings = all().flat_map_iter(|(place, (mesh, placed), islands)| {
         let mut found: Vec<(Sheet, Sheet, f32)> = Vec::new();
         for corners in mesh.drawn_indices().as_chunks::<3>().0 {
-            let (sheet, triangle) = ((place, islands.of_vertex[corners[0] as usize]), triangle(mesh, placed, corners));
-            let bounds = Bounds::from_points(&triangle.map(Vec3A::from));
-            bvh::each_touching(&tree, bounds, |index| {
-                let probe = Some(&probes[index]).filter(|it| it.sheet != sheet && counts(it.sheet.0, place));
-                found.extend(probe.and_then(|it| Some((it.sheet, sheet, it.meet(triangle)?))));
-                true
+            let sheet = (place, islands.of_vertex[corners[0] as usize]);
+            probes.each_meeting(triangle(mesh, placed, corners), |own, gap| {
+                found.extend((own != sheet && counts(own.0, place)).then_some((own, sheet, gap)));
             });
         }
         found
@@ -90,13 +81,12 @@ pub(super) fn find_gaps(meshes: &[(&Mesh, Affine3A)], counts: impl Fn(usize, usi
     gaps
 }
 
-/// Counter-clockwise from the front.
-fn triangle(mesh: &Mesh, placed: &Affine3A, corners: &[u32; 3]) -> [Vec3; 3] {
-    let [a, b, c] = corners.map(|it| placed.transform_point3(mesh.positions[it as usize]));
-    if placed.matrix3.determinant() < 0.0 { [a, c, b] } else { [a, b, c] }
+/// None unless it has levels of detail.
+fn islands(mesh: &Mesh) -> Option<Islands> {
+    (!mesh.lods.is_empty()).then(|| Islands::find(mesh))?
 }
 
-fn probes(place: usize, (mesh, placed): &(&Mesh, Affine3A), islands: &Islands) -> Vec<Probe> {
+fn probes(place: usize, (mesh, placed): &(&Mesh, Affine3A), islands: &Islands) -> Vec<Probe<Sheet>> {
     let mut largest: Vec<usize> = (0..islands.all.len()).filter(|&it| islands.all[it].1 >= FEWEST_TRIANGLES).collect();
     largest.sort_by_key(|&it| std::cmp::Reverse(islands.all[it].1));
     // For each island, the triangles until its next probe, and those between two.
@@ -112,7 +102,7 @@ fn probes(place: usize, (mesh, placed): &(&Mesh, Affine3A), islands: &Islands) -
                 (triangle(mesh, placed, corners), islands.all[island as usize].0.transformed(placed).half_size());
             let (point, reach) = ((a + b + c) / 3.0, 2.0 * WIDEST_GAP * size.max_element());
             let normal = (b - a).cross(c - a).try_normalize().filter(|_| (point.length() + reach) < bvh::FARTHEST);
-            probes.extend(normal.map(|normal| Probe { sheet: (place, island), point, normal, reach }));
+            probes.extend(normal.map(|normal| Probe { owner: (place, island), point, normal, reach }));
             *left = *step;
         }
         *left -= 1;
@@ -120,17 +110,21 @@ fn probes(place: usize, (mesh, placed): &(&Mesh, Affine3A), islands: &Islands) -
     probes
 }
 
-impl Probe {
-    fn bounds(&self) -> Bounds {
-        Bounds::from_points(&[-self.reach, self.reach].map(|it| Vec3A::from(self.point + self.normal * it)))
+impl Probes<Sheet> {
+    /// In the mesh's space.
+    pub(crate) fn of(mesh: &Mesh) -> Self {
+        Self::new(islands(mesh).map(|it| probes(0, &(mesh, Affine3A::IDENTITY), &it)).unwrap_or_default())
     }
 
-    /// How far above it a triangle lies that faces the same way.
-    fn meet(&self, corners: [Vec3; 3]) -> Option<f32> {
-        let [a, b, c] = corners.map(|it| it - self.point);
-        let face = (b - a).cross(c - a).try_normalize().filter(|it| it.dot(self.normal) > ALIGNED)?;
-        let is_within = [(a, b), (b, c), (c, a)].iter().all(|(from, to)| from.cross(*to).dot(self.normal) >= 0.0);
-        Some(face.dot(a) / face.dot(self.normal)).filter(|it| is_within && it.abs() <= self.reach && *it != 0.0)
+    /// Whether enough of one sheet's meet these triangles on one side. If not, [`find_gaps`] finds no gap by them.
+    pub(crate) fn find_layer(&self, mut triangles: impl Iterator<Item = [Vec3; 3]>, placed: &Affine3A) -> bool {
+        let (mut counts, mut most) = (BTreeMap::<(Sheet, bool), usize>::new(), 0);
+        triangles.any(|triangle| {
+            self.each_meeting(transformed(triangle, placed), |sheet, gap| {
+                most = most.max(*counts.entry((sheet, gap > 0.0)).and_modify(|it| *it += 1).or_insert(1));
+            });
+            most >= LEAST_FOUND
+        })
     }
 }
 
@@ -152,16 +146,19 @@ fn neighbours(mut crossings: Vec<(Sheet, Sheet, f32)>) -> Vec<(Sheet, f32)> {
 }
 
 impl Gaps {
-    /// To the nearer of each.
-    pub(super) fn narrow(&mut self, others: &Self) {
+    /// To the nearer of each. Returns whether any has narrowed by more than measuring it again might.
+    pub(crate) fn narrow(&mut self, others: &Self) -> bool {
+        let mut has_narrowed = false;
         for (&island, other) in &others.0 {
-            let own = self.0.entry(island).or_insert(*other);
+            let own = self.0.entry(island).or_insert([f32::INFINITY; 2]);
+            has_narrowed |= (0..2).any(|side| other[side] < 0.95 * own[side]);
             *own = [0, 1].map(|side| own[side].min(other[side]));
         }
+        has_narrowed
     }
 
     /// A form of the mesh whose levels cross the middle of none. None if no level comes near that.
-    pub(super) fn kept_by(&self, mesh: &Mesh) -> Option<Mesh> {
+    pub(crate) fn kept_by(&self, mesh: &Mesh) -> Option<Mesh> {
         let narrowest = self.0.values().flatten().copied().reduce(f32::min)?;
         mesh.lods.last().filter(|it| it.error > 0.5 * narrowest)?;
         let (Aabb { min, max }, Places { welded, .. }) = (mesh.bounds?, Places::of(&mesh.positions));

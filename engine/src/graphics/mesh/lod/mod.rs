@@ -4,7 +4,6 @@
 //! close [layers](layers) keep their order.
 
 mod islands;
-mod layering;
 mod layers;
 mod thinning;
 
@@ -18,9 +17,8 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::{Lod, Mesh, Topology};
 use crate::asset::Blob;
 use crate::base::{Error, Result};
-pub use layering::Layering;
-pub(crate) use layering::new_family;
-pub(crate) use layers::keep_apart;
+pub(super) use islands::Islands;
+pub(crate) use layers::{Gaps, Sheet, find_gaps, keep_apart, new_family};
 pub(super) use thinning::Aggregate;
 
 /// A level with fewer triangles saves less than a draw costs.
@@ -82,6 +80,10 @@ impl Mesh {
     /// It has been kept apart from the others of that family.
     pub(crate) fn in_family(self, family: u64) -> Self {
         Self { family: Some(family), ..self }
+    }
+
+    pub(crate) fn family(&self) -> Option<u64> {
+        self.family
     }
 
     pub(crate) fn optimize(mut self, keep_order: bool) -> Self {

@@ -1,0 +1,163 @@
+//! Finds the layers that no import can: those of meshes from different files or made in code, such as a body and the clothes
+//! that a game puts on it.
+//!
+//! Every so many frames, the instances that have appeared or moved are handed to the [search], which runs on the loaders'
+//! threads and answers with new forms of meshes.
+
+mod placement;
+mod search;
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+
+use fixedbitset::FixedBitSet;
+use placement::Placed;
+use rustc_hash::FxHashMap;
+use search::{Form, Member, News, Search};
+
+use crate::asset::{Handle, Watcher, WeakHandle, in_background};
+use crate::ecs::{Scene, SlotChanges, SlotReader};
+use crate::graphics::{Mesh, MeshInstance, new_family};
+
+/// From one search to the next, unless it is waited for: if instances have appeared, and if they have only moved.
+const PAUSE_FRAMES: [usize; 2] = [8, 60];
+/// The pause grows by a frame for so many instances that the last search was handed.
+const INSTANCES_PER_FRAME: usize = 256;
+
+/// What a renderer keeps in order to draw each mesh in a form that stays on its side of the others.
+#[derive(Default)]
+#[doc(hidden)]
+pub struct Layering {
+    watcher: Watcher,
+    reader: SlotReader,
+    /// By the ids of the meshes that have had an instance.
+    known: FxHashMap<u64, Known>,
+    /// That of the first layer; and whether any has had another. Until then there is nothing to compare.
+    first_family: Option<u64>,
+    is_mixed: bool,
+    /// The slots of the instances that the search holds.
+    held: FixedBitSet,
+    news: News,
+    /// Whether instances have appeared since the last search, and whether any have moved.
+    has_new: bool,
+    has_moved: bool,
+    idle_frames: usize,
+    extra_pause: usize,
+    /// It is away while a job has it.
+    search: Search,
+    job: Option<Receiver<(Search, Vec<Form>)>>,
+}
+
+struct Known {
+    handle: WeakHandle<Mesh>,
+    revision: u64,
+    /// Only a mesh with levels of detail can be a layer.
+    is_layer: bool,
+    form: Option<Arc<Mesh>>,
+}
+
+impl Layering {
+    /// The mesh as it is to be drawn.
+    pub fn form(&self, mesh: &Handle<Mesh>) -> Arc<Mesh> {
+        let known = self.known.get(&mesh.id()).filter(|it| it.revision == mesh.revision());
+        known.and_then(|it| it.form.clone()).unwrap_or_else(|| mesh.snapshot())
+    }
+
+    /// Returns the ids of the meshes that have a new form. Unless it `waits`, those come some frames after their instances.
+    pub fn update(&mut self, scene: &Scene, instances: &SlotChanges<'_, MeshInstance>, waits: bool) -> Vec<u64> {
+        for id in self.watcher.take() {
+            let Some(old) = self.known.remove(&id) else { continue };
+            self.news.meshes.extend(old.is_layer.then_some((id, None)));
+            if old.handle.upgrade().is_some_and(|it| self.learn(&it) && !old.is_layer) {
+                // The search holds none of its instances.
+                (self.reader, self.has_new) = (SlotReader::default(), true);
+            }
+            self.has_new |= old.is_layer;
+        }
+        for instance in instances.changed().1.filter_map(|it| instances.value(it)) {
+            self.has_new |= self.learn(&instance.mesh);
+        }
+        if !self.is_mixed {
+            self.search.take_meshes(&mut self.news);
+            return Vec::new();
+        }
+        self.has_moved |= instances.moved().0 > 0;
+        self.idle_frames = self.idle_frames.saturating_add(1);
+        let mut reformed = self.collect(waits);
+        let is_due = waits || self.idle_frames >= PAUSE_FRAMES[usize::from(!self.has_new)] + self.extra_pause;
+        if self.job.is_none() && is_due && (self.has_new || self.has_moved || self.search.has_unsettled()) {
+            self.start(scene, waits);
+            reformed.extend(self.collect(waits));
+        }
+        reformed
+    }
+
+    /// Whether it may be a layer.
+    fn learn(&mut self, handle: &Handle<Mesh>) -> bool {
+        let known = self.known.entry(handle.id()).or_insert_with(|| {
+            let (weak, revision, mesh) = (self.watcher.watch(handle), handle.revision(), handle.snapshot());
+            let is_layer = !mesh.lods().is_empty();
+            if is_layer {
+                let family = mesh.family().unwrap_or_else(new_family);
+                self.is_mixed |= *self.first_family.get_or_insert(family) != family;
+                self.news.meshes.push((handle.id(), Some(Member::new(mesh, revision, family))));
+            }
+            Known { handle: weak, revision, is_layer, form: None }
+        });
+        known.is_layer
+    }
+
+    fn start(&mut self, scene: &Scene, waits: bool) {
+        (self.idle_frames, self.has_new, self.has_moved) = (0, false, false);
+        let mut reader = std::mem::take(&mut self.reader);
+        self.gather(scene, &scene.feed.of::<MeshInstance>().read_with_moves(&mut reader, &scene.hierarchy));
+        self.reader = reader;
+        self.extra_pause = self.news.instances.len() / INSTANCES_PER_FRAME;
+        if self.news.instances.is_empty() && self.news.meshes.is_empty() && !self.search.has_unsettled() {
+            return;
+        }
+        let ((sender, receiver), mut search, news) =
+            (mpsc::channel(), std::mem::take(&mut self.search), std::mem::take(&mut self.news));
+        in_background(move || {
+            let forms = search.run(news, waits);
+            _ = sender.send((search, forms));
+        });
+        self.job = Some(receiver);
+    }
+
+    /// `instances` has what has happened since the last search.
+    fn gather(&mut self, scene: &Scene, instances: &SlotChanges<'_, MeshInstance>) {
+        if instances.is_reset() {
+            self.news.instances.extend(self.held.ones().map(|slot| (slot, None)));
+            self.held.clear();
+        }
+        self.held.grow(instances.slots());
+        for (slot, instance) in instances.all_changed() {
+            let is_layer = instance.is_some_and(|it| self.learn(&it.1.mesh));
+            if is_layer || self.held.contains(slot) {
+                self.news.instances.extend((!is_layer).then_some((slot, None)));
+                self.held.set(slot, is_layer);
+            }
+        }
+        let (poses, mut stirred) = (scene.skin_poses(), FixedBitSet::with_capacity(self.held.len()));
+        let slots = instances.changed().1.chain(instances.moved().1).chain(instances.posed());
+        for slot in slots.filter(|&it| self.held.contains(it) && !stirred.put(it)) {
+            let placed =
+                instances.value(slot).map(|it| Placed::new(&it.mesh, instances.transform(slot), poses.get(slot)));
+            self.news.instances.push((slot, placed));
+        }
+    }
+
+    fn collect(&mut self, waits: bool) -> Vec<u64> {
+        let done = self.job.as_ref().and_then(|it| if waits { it.recv().ok() } else { it.try_recv().ok() });
+        let Some((search, forms)) = done else { return Vec::new() };
+        (self.search, self.job) = (search, None);
+        let adopt = |Form { id, revision, mesh }: Form| {
+            self.known.get_mut(&id).filter(|it| it.revision == revision)?.form = Some(mesh);
+            Some(id)
+        };
+        forms.into_iter().filter_map(adopt).collect()
+    }
+}
+
+crate::impl_debug!(Layering);
