@@ -128,7 +128,7 @@ impl Graph {
     /// A buffer for this frame alone, with undefined contents.
     pub fn buffer<T: Pod>(&mut self, name: &'static str, len: usize) -> BufferHandle<T> {
         // Rounded up by at most a quarter, so that slow growth seldom needs new memory.
-        let bytes = (len * size_of::<T>()).max(256) as u64;
+        let bytes = (len * size_of::<T>()).max(4096) as u64;
         let shape = Shape::Buffer(bytes.next_multiple_of(1 << (bytes.ilog2() - 2)));
         let id = self.add(name, Backing::Wanted(shape), false, [SubresourceState::default()]);
         BufferHandle { id, len, element: PhantomData }

@@ -3,7 +3,8 @@
 //! A frame is a list of passes, in the order written. Each call that binds a resource to a pass also declares the
 //! access, so the two cannot disagree. On submission the graph drops passes whose results nothing uses
 //! ([`plan`]), lets transient resources share memory ([`alias`]), puts independent passes into one step, derives barriers and layouts ([`hazard`](crate::resource::hazard)), and
-//! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing.
+//! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing; and one that repeats
+//! the last takes over its plan.
 
 mod export;
 mod handle;
@@ -25,7 +26,7 @@ pub use history::{HistoryHandles, HistoryImage};
 use params::Params;
 pub use params::{BLOCK_LIMIT, Binder, Shader, Stages};
 pub use pass::{ComputePass, Dispatch, Faces, Indirect, Load, MOST_GROUPS, Raster};
-use plan::Plan;
+use plan::{LastPlan, Plan};
 pub use record::PassTime;
 use record::{Command, Flight, Transients};
 pub use transfer::Transfer;
@@ -48,6 +49,7 @@ pub struct Graph {
     /// Tells this frame's handles from stale ones.
     serial: u64,
     plan: Plan,
+    last_plan: LastPlan,
     /// What stands behind each of the plan's resources.
     backings: Vec<Backing>,
     commands: Vec<Command>,
@@ -67,6 +69,7 @@ impl Graph {
             put_off: None,
             serial: 0,
             plan: Plan::default(),
+            last_plan: LastPlan::default(),
             backings: Vec::new(),
             commands: Vec::new(),
             params: Params::default(),
@@ -87,7 +90,7 @@ impl Graph {
         }
         self.serial = handle::next_serial();
         (self.may_be_general, self.put_off) = (false, None);
-        self.plan.clear();
+        self.last_plan.keep(&mut self.plan);
         self.backings.clear();
         self.commands.clear();
         self.params.clear();
@@ -174,11 +177,19 @@ impl Graph {
     fn prepare(&mut self) -> Result<()> {
         let _span = tracing::info_span!("plan frame").entered();
         assert!(self.building, "`submit` follows `begin`");
-        self.plan.prune()?;
+        let last = self.last_plan.repeated_by(&self.plan, &self.transients.slots);
+        let is_repeated = last.is_some_and(|it| self.transients.provide_again(it, &mut self.backings));
+        if is_repeated {
+            self.last_plan.take_over(&mut self.plan);
+        } else {
+            self.plan.prune()?;
+        }
         let has_pipelines = self.find_pipelines()?;
-        self.transients.provide(&self.device, &mut self.plan, &mut self.backings)?;
-        self.plan.schedule(self.transients.slots.len());
-        self.plan.place_barriers(&mut self.transients.slots)?;
+        if !is_repeated {
+            self.transients.provide(&self.device, &mut self.plan, &mut self.backings)?;
+            self.plan.schedule(self.transients.slots.len());
+            self.last_plan.place_barriers(&mut self.plan, &mut self.transients.slots)?;
+        }
         if !has_pipelines {
             let live = record::live_commands(&self.plan, self.commands.len()).flat_map(|range| &self.commands[range]);
             self.device

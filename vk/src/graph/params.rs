@@ -57,7 +57,8 @@ bitflags::bitflags! {
 
 impl Stages {
     fn pick(self, usages: [Usage; 3]) -> Usage {
-        Stages::all().iter().zip(usages).filter(|(stage, _)| self.contains(*stage)).map(|(_, usage)| usage).collect()
+        let of = |stage: Self, usage: Usage| if self.contains(stage) { usage } else { Usage::empty() };
+        of(Self::VERTEX, usages[0]) | of(Self::FRAGMENT, usages[1]) | of(Self::COMPUTE, usages[2])
     }
 }
 

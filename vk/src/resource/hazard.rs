@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 use super::usage::{Scope, Usage};
 
 /// What is outstanding on a buffer or on one mip level.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(crate) struct SubresourceState {
     /// Always `UNDEFINED` for buffers.
     layout: Layout,

@@ -184,6 +184,17 @@ impl Table {
         self.has_msaa.is_some()
     }
 
+    /// Of those that a frame waits for, the largest comes first, so that it is not left to compile alone at the end.
+    fn pop(&mut self, priority: Priority) -> Option<Key> {
+        let queue = &mut self.queues[priority as usize];
+        let bytes = |index: &usize| match self.all.get(&queue[*index]) {
+            Some(State::Queued(recipe, _)) => recipe.program.code.bytes(),
+            _ => 0,
+        };
+        let index = if priority == Priority::Awaited { (0..queue.len()).max_by_key(bytes)? } else { 0 };
+        queue.remove(index)
+    }
+
     fn is_pending(&self, key: &Key) -> bool {
         matches!(self.all.get(key), Some(State::Queued(..) | State::Compiling))
     }
@@ -224,7 +235,7 @@ impl Shared {
     fn next(&self, table: &mut Table) -> Option<(Key, Recipe)> {
         for priority in PRIORITIES {
             while table.running <= self.most_workers(table, priority)
-                && let Some(key) = table.queues[priority as usize].pop_front()
+                && let Some(key) = table.pop(priority)
             {
                 if let Some(state @ State::Queued(..)) = table.all.get_mut(&key)
                     && let State::Queued(recipe, _) = std::mem::replace(state, State::Compiling)

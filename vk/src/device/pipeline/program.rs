@@ -59,6 +59,15 @@ pub enum Code {
     },
 }
 
+impl Code {
+    pub(super) fn bytes(&self) -> usize {
+        match self {
+            Self::Compute { spirv, .. } => spirv.len(),
+            Self::Draw { vertex, fragment, .. } => vertex.len() + fragment.len(),
+        }
+    }
+}
+
 /// One form of a [`Program`].
 #[derive(Clone, Default)]
 pub struct Variant {

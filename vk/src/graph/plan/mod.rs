@@ -1,12 +1,15 @@
 //! A frame as plain data, and the decisions made on it. Nothing here touches a device.
 
 pub(crate) mod alias;
+mod repeat;
 mod schedule;
 
 use std::ops::{Range, RangeInclusive};
 
 pub(crate) use alias::Tenant;
 use ash::vk::ImageLayout as Layout;
+
+pub(super) use repeat::LastPlan;
 
 use crate::error::{Error, Result};
 use crate::resource::{Scope, SubresourceState, Transition, Usage};
@@ -26,6 +29,7 @@ pub(super) struct Resource {
     pub(super) slot: Option<usize>,
 }
 
+#[derive(PartialEq)]
 pub(super) struct Access {
     pub(super) resource: usize,
     pub(super) cells: Range<usize>,

@@ -49,6 +49,16 @@ impl Transients {
         Ok(())
     }
 
+    /// Likewise for a frame with the `resources` of the last. False, with nothing done, unless each entry serves the same one.
+    pub(crate) fn provide_again(&self, resources: &[Resource], backings: &mut [Backing]) -> bool {
+        let served = self.entries.iter().map(|it| (it.user, it.wanted));
+        let is_same = served.eq(wanted(resources, backings).map(|(index, wanted)| (Some(index), wanted)));
+        for entry in self.entries.iter().filter(|_| is_same) {
+            backings[entry.user.expect("each has one")] = entry.backing.clone();
+        }
+        is_same
+    }
+
     /// Whether the entries at hand serve this frame, with no two of a slot alive at once.
     fn reuse(&mut self, resources: &[Resource], backings: &[Backing]) -> bool {
         self.entries.iter_mut().for_each(|entry| entry.user = None);

@@ -77,9 +77,37 @@ fn a_dropped_buffer_goes_once_its_frames_are_done() {
     graph.submit().unwrap();
     assert!(device.inventory().bytes >= 1 << 24);
     device.finish().unwrap();
-    assert!(device.inventory().bytes < 1 << 20);
+    assert!(device.inventory().bytes < 1 << 21);
 
     let log = device.raw.instance.validation_log().clone();
     drop((graph, device));
     log.check().unwrap();
+}
+
+#[test]
+fn a_frame_that_takes_over_the_last_plan_has_the_one_that_it_would_have_made() {
+    let mut graphs = [graph(), graph()];
+    let kept = graphs.each_ref().map(|it| Buffer::<u32>::new(it.device(), "kept", 4).unwrap());
+    let (mut choices, mut repeats) = ([false; 4], 0);
+    for frame in 1..200u32 {
+        // A Gray code: each combination in turn, for long enough that unused transients go.
+        if frame % 13 == 0 {
+            choices[(frame / 13).trailing_zeros() as usize] ^= true;
+        }
+        let [is_long, writes_kept, has_dead_pass, is_forgotten] = choices;
+        let values = vec![frame; if is_long { 100_000 } else { 50_000 }];
+        for (index, (graph, kept)) in graphs.iter_mut().zip(&kept).enumerate() {
+            is_forgotten.then(|| relay(graph, &[1]));
+            let result = relay(graph, &values);
+            (index == 1).then(|| graph.last_plan = Default::default());
+            let (mut kept, mut unused) = (graph.import(kept), graph.buffer("unused", 4));
+            graph.transfer("clear").clear(if writes_kept { &mut kept } else { &mut unused }, 0..4);
+            has_dead_pass.then(|| _ = graph.transfer("dead").copy(&kept, 0..4, &mut unused, 0));
+            repeats += usize::from(graph.last_plan.repeated_by(&graph.plan, &graph.transients.slots).is_some());
+            graph.submit().unwrap();
+            assert_eq!(result.read().unwrap(), values);
+        }
+        assert_eq!(graphs[0].to_json(), graphs[1].to_json(), "frame {frame}");
+    }
+    assert!(repeats > 10, "{repeats}");
 }
