@@ -39,7 +39,9 @@ fn main() -> Result<(), Box<dyn Error>> {
     while scene.model_node(model, 0).is_none() {
         arriving.push(frame(&mut scene)?);
     }
-    println!("the median frame takes {median:.1} ms");
+    let mut after = (0..21).map(|_| frame(&mut scene)).collect::<scoria::Result<Vec<Frame>>>()?;
+    let later = after[10..].select_nth_unstable_by(5, |a, b| a.whole.total_cmp(&b.whole)).1.whole;
+    println!("the median frame takes {median:.1} ms, and {later:.1} once the model is there");
     let (building, arriving): (Vec<Frame>, Vec<Frame>) = arriving.into_iter().partition(|it| it.has_built_pipelines);
     for (stage, frames) in
         [("it is read", loading), ("it is uploaded and placed", arriving), ("pipelines are built", building)]

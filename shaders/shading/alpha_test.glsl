@@ -12,18 +12,20 @@
 
 // The base colour map's UV; and one less the vertex's alpha, so that an opaque one stays exact.
 ALPHA_INPUT(4, smooth) vec3 alpha_point;
-// The material's flags, and that map or NONE.
-ALPHA_INPUT(5, flat) uvec2 alpha_material;
+// The material's flags, that map or NONE, and the bits of its factors. Every location costs each triangle time and memory.
+ALPHA_INPUT(5, flat) uvec4 alpha_material;
+
 // Its alpha and its cutoff.
-ALPHA_INPUT(6, flat) vec2 alpha_factors;
+vec2 alpha_factors() {
+    return uintBitsToFloat(alpha_material.zw);
+}
 
 #ifndef FRAGMENT
 // `index` is the place in the geometry buffer of an entry of a level's table.
 void pass_alpha(GpuSceneBuffers scene, Instance instance, uint index) {
     Material material = scene.materials.at[instance.material];
     alpha_point = vec3(0.0);
-    alpha_material = uvec2(material.flags, (material.map_mask & 1u << BASE_COLOR_MAP) != 0 ? material.maps : NONE);
-    alpha_factors = vec2(material.alpha, material.cutoff);
+    alpha_material = uvec4(material.flags, (material.map_mask & 1u << BASE_COLOR_MAP) != 0 ? material.maps : NONE, floatBitsToUint(vec2(material.alpha, material.cutoff)));
     if (!USES(material.flags, MASKED | BLENDED)) return;
     Mesh mesh = scene.meshes.at[instance.mesh];
     uint vertex = scene.geometry.at[index] - mesh.first_vertex;
@@ -45,7 +47,7 @@ mat2 alpha_gradients() {
 #ifndef VERTEX
 // Before the alpha mode has had its say.
 float raw_alpha(GpuSceneBuffers scene, mat2 gradients) {
-    float alpha = alpha_factors.x * (1.0 - alpha_point.z);
+    float alpha = alpha_factors().x * (1.0 - alpha_point.z);
     if (SCENE_USES(MAPPED) && alpha_material.y != NONE) {
         Map map = scene.maps.at[alpha_material.y];
         alpha *= keep_coverage(scene, map, alpha_point.xy, gradients, filter_map(map, alpha_point.xy, gradients).a);
@@ -54,6 +56,6 @@ float raw_alpha(GpuSceneBuffers scene, mat2 gradients) {
 }
 
 float tested_alpha(GpuSceneBuffers scene, mat2 gradients) {
-    return USES(alpha_material.x, MASKED | BLENDED) ? effective_alpha(alpha_material.x, raw_alpha(scene, gradients), alpha_factors.y) : 1.0;
+    return USES(alpha_material.x, MASKED | BLENDED) ? effective_alpha(alpha_material.x, raw_alpha(scene, gradients), alpha_factors().y) : 1.0;
 }
 #endif

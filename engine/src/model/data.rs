@@ -209,8 +209,8 @@ pub enum Upload {
     Texture(Handle<Texture>),
     /// So many of the first bytes of a texture that is too large for one frame.
     Part(Handle<Texture>, usize),
-    /// Meshes of about this many bytes are to come in later frames.
-    Room(usize),
+    /// Meshes of about this many bytes are to come in later frames: those that are whole, and those in pages.
+    Room([usize; 2]),
 }
 
 impl Upload {

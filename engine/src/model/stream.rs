@@ -6,6 +6,8 @@ use crate::ecs::{Scene, Update};
 
 /// However small the budget, a texture advances by this much.
 const LEAST_PART: usize = 64 << 10;
+/// A model is placed in the frame of its last uploads only if they take at most one part in so many of the budget.
+const SHARE_BESIDE_PLACING: usize = 8;
 
 /// What the update that is under way has handed out.
 #[derive(Default)]
@@ -43,7 +45,7 @@ pub(crate) struct Progress {
 }
 
 impl Stream {
-    /// True once all have been handed out.
+    /// True once the model may be placed.
     pub(crate) fn advance(
         &mut self,
         update: &Update,
@@ -53,6 +55,7 @@ impl Stream {
         if self.spent >= update.upload_budget {
             return *whole >= uploads.len();
         }
+        let before = self.spent;
         while let Some(upload) = uploads.get(*whole).filter(|_| self.spent < update.upload_budget) {
             let (left, most) =
                 (upload.bytes().saturating_sub(*sent), (update.upload_budget - self.spent).max(LEAST_PART));
@@ -67,9 +70,14 @@ impl Stream {
                 (*whole, *sent) = (*whole + 1, 0);
             }
         }
-        let meshes =
-            uploads.iter().skip(*whole).filter(|it| matches!(it, Upload::Mesh(mesh) if !mesh.read().is_paged()));
-        self.uploads.extend(meshes.map(Upload::bytes).reduce(usize::saturating_add).map(Upload::Room));
-        *whole >= uploads.len()
+        let mut room = [0usize; 2];
+        for upload in uploads.iter().skip(*whole) {
+            if let Upload::Mesh(mesh) = upload {
+                let sum = &mut room[usize::from(mesh.read().is_paged())];
+                *sum = sum.saturating_add(upload.bytes());
+            }
+        }
+        self.uploads.extend((room != [0; 2]).then_some(Upload::Room(room)));
+        *whole >= uploads.len() && self.spent - before <= update.upload_budget / SHARE_BESIDE_PLACING
     }
 }

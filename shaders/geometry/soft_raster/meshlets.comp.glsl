@@ -26,7 +26,7 @@ bool is_covered(int at, float depth, vec2 weights) {
     if (!SCENE_USES(MASKED) || !is_masked) return true;
     vec4 point = alpha_corners * vec3(1.0 - weights.x - weights.y, weights);
     alpha_point = point.xyz / point.w;
-    return raw_alpha(params.triangles.scene, gradients) >= alpha_factors.y;
+    return raw_alpha(params.triangles.scene, gradients) >= alpha_factors().y;
 }
 
 void prepare_mask(Instance instance, ScreenTriangle triangle) {

@@ -24,11 +24,10 @@ PARAMS {
 #ifdef VERTEX
 // For `lighting/vertex_light/sum.draw.glsl`.
 invariant gl_Position;
-// The third is those, or TERRAIN for one with holes.
-layout(location = 0) flat out uvec3 ids;
+// The third is those, or TERRAIN for one with holes. The last is the bits of its dithered share.
+layout(location = 0) flat out uvec4 ids;
 layout(location = 1) flat out float stood_in;
-layout(location = 2) flat out float share;
-layout(location = 3) flat out uint faces;
+layout(location = 2) flat out uint faces;
 
 void main() {
     GpuSceneBuffers scene = params.drawn.scene;
@@ -36,9 +35,8 @@ void main() {
     uint slot = drawn.listed.y;
     Instance instance = scene.instances.at[slot];
     // Zero is the background.
-    ids = uvec3(slot + 1, drawn.triangle, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & params.tested);
+    ids = uvec4(slot + 1, drawn.triangle, has_holes(scene, instance) ? TERRAIN : scene.materials.at[instance.material].flags & params.tested, floatBitsToUint(dithered_share(scene, instance)));
     stood_in = stand_in_share(scene, instance, params.drawn.view.eye, params.drawn.view.tolerance);
-    share = dithered_share(scene, instance);
     faces = IS_PEELING ? peeled_faces(scene, slot) : 0;
     pass_alpha(scene, instance, drawn.index);
     View view = params.drawn.view;
@@ -49,10 +47,9 @@ void main() {
 #endif
 
 #ifdef FRAGMENT
-layout(location = 0) flat in uvec3 ids;
+layout(location = 0) flat in uvec4 ids;
 layout(location = 1) flat in float stood_in;
-layout(location = 2) flat in float share;
-layout(location = 3) flat in uint faces;
+layout(location = 2) flat in uint faces;
 layout(location = 0) out uvec2 visible;
 
 // A pick goes through what is blended and has less.
@@ -66,7 +63,7 @@ float alpha_margin(mat2 gradients) {
     return USES(ids.z, MASKED) ? it.mask_margin : it.alpha - LEAST_ALPHA;
 #else
     float alpha = raw_alpha(params.drawn.scene, gradients);
-    return USES(ids.z, MASKED) ? alpha - alpha_factors.y : max(alpha, alpha_factors.y) - LEAST_ALPHA;
+    return USES(ids.z, MASKED) ? alpha - alpha_factors().y : max(alpha, alpha_factors().y) - LEAST_ALPHA;
 #endif
 }
 
@@ -82,7 +79,7 @@ int covered_samples(float margin) {
 void main() {
     View view = params.drawn.view;
     int covered = covered_samples(alpha_margin(alpha_gradients() * view.footprint));
-    if (covered == 0 || IS_PEELING && !lies_behind(params.peeled, faces) || is_dithered_out(gl_FragCoord.xy, view.jitter.y, share)) discard;
+    if (covered == 0 || IS_PEELING && !lies_behind(params.peeled, faces) || is_dithered_out(gl_FragCoord.xy, view.jitter.y, uintBitsToFloat(ids.w))) discard;
     if (SCENE_USES(IMPOSTOR) && is_stood_in(view, gl_FragCoord.xy, stood_in)) discard;
 #ifndef USERS_SHADER
     if (USES(ids.z, TERRAIN) && is_hole(params.drawn.scene, view.eye, ids.x - 1, unproject(view, gl_FragCoord.xy, gl_FragCoord.z))) discard;

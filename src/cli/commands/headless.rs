@@ -115,8 +115,12 @@ struct Run {
 
 impl Run {
     fn start(setup: &Setup, reports: &Reports) -> Result<Self> {
-        let mut stage = setup::build(setup, Assets::default())?.whole(setup)?;
-        let mut renderer = Renderer::new(&stage.app.device)?;
+        // The device opens while the file loads.
+        let (stage, renderer) = std::thread::scope(|scope| {
+            let opening = scope.spawn(|| Renderer::new(&setup::device_options(setup)));
+            (setup::build(setup, Assets::default()), opening.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
+        });
+        let (mut stage, mut renderer) = (stage?.whole(setup)?, renderer?);
         if stage.needs_metering {
             exposure::meter(&mut stage, &mut renderer)?;
         }

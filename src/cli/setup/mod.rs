@@ -58,6 +58,10 @@ impl Stage {
     }
 }
 
+pub(crate) fn device_options(setup: &Setup) -> DeviceOptions {
+    DeviceOptions::default().with(|it| (it.device, it.validate) = (setup.device.clone(), setup.validate))
+}
+
 pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     let name = setup.file.as_deref().and_then(Path::file_name).map_or("Showcase".into(), |name| name.to_string_lossy());
     let mut app = App::new(&format!("{name} - Scoria"));
@@ -65,7 +69,7 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     app.registry().transient::<Playing>().transient::<framing::Covered>();
     app.window().size = setup.size.0;
     app.time().elapsed = setup.time;
-    (app.device.device, app.device.validate) = (setup.device.clone(), setup.validate);
+    app.device = device_options(setup);
     {
         let mut settings = app.render_settings();
         (settings.culling, settings.occlusion_culling, settings.binning) =

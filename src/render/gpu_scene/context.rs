@@ -64,6 +64,7 @@ pub(crate) struct WriteContext<'a> {
     pub(crate) textures: &'a mut Textures,
     pub(crate) instance_groups: &'a mut InstanceGroups,
     /// In the order of their slots.
+    pub(crate) deformations: &'a super::skinning::Deformations,
     pub(crate) rigid_motions: &'a mut Vec<RigidMotion>,
     pub(super) features: &'a mut RenderFeatures,
 }

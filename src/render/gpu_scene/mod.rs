@@ -103,7 +103,7 @@ impl GpuScene {
                 Upload::Mesh(mesh) => self.meshes.preload(mesh),
                 Upload::Texture(texture) => self.textures.require_streamed(texture),
                 Upload::Part(texture, bytes) => self.textures.begin(texture, *bytes),
-                Upload::Room(bytes) => self.meshes.expect(*bytes),
+                Upload::Room([whole, paged]) => self.meshes.expect(whole + self.meshes.pages.unasked_of(*paged)),
             }
         }
     }
@@ -301,6 +301,7 @@ impl GpuScene {
         let mut cx = WriteContext {
             rigid_motions: &mut rigid_motions,
             gpu_scene: &mut handles,
+            deformations: &self.deformations,
             textures: &mut self.textures,
             instance_groups: &mut self.instance_groups,
             features: &mut self.features,

@@ -518,3 +518,41 @@ fn an_inverted_hull_outlines_its_model_and_leaves_it_lit_but_a_room_does_not() {
     assert!(outline > none + 500, "{outline} dark pixels, and {none} without it");
     assert!(enclosed[0] < 0.6 * bare[0] && enclosed[1] < 0.1 * bare[1], "{enclosed:?} and {bare:?}");
 }
+
+#[test]
+fn cascades_reach_as_far_as_poses_do_and_no_further() {
+    let look = |is_posed: bool, distance: f32| {
+        let (mut renderer, (mut scene, camera)) = (renderer(), stage());
+        set(&mut scene, camera, Transform::IDENTITY);
+        let aslant = Transform::IDENTITY.with_rotation(Quat::from_rotation_y(0.5));
+        scene.spawn((aslant, Light::sun(3.0).with_shadows()));
+        for (depth, size) in [(1.0, 0.5), (0.5, 0.1)] {
+            let (mut doc, place) = (crate::animation::skinning::jointed_cube(), vec3(0.1 * (1.0 - depth), 0.0, -depth));
+            let transform = Transform::from_translation(place * distance).with_scale(Vec3::splat(size * distance));
+            if is_posed {
+                doc.json["scenes"][0]["nodes"] = serde_json::json!([0]);
+                doc.root(serde_json::json!({"name": "armature", "children": [1]}));
+                let figure = scene.spawn((Transform::IDENTITY, Model::new(doc.load().unwrap())));
+                renderer.capture(&mut scene, [256, 256]).unwrap();
+                let armature = scene.find(figure, "armature").unwrap();
+                set(&mut scene, armature, transform);
+            } else {
+                doc.json["nodes"][0] = serde_json::json!({"mesh": 0});
+                doc.json["meshes"][0]["primitives"][0].as_object_mut().unwrap().remove("targets");
+                scene.spawn((transform, Model::new(doc.load().unwrap())));
+            }
+        }
+        let picture = renderer.capture(&mut scene, [256, 256]).unwrap();
+        (0..16).for_each(|_| _ = renderer.draw(&mut scene, [256, 256]).unwrap());
+        let bytes = renderer.stats().unwrap().gpu_memory_bytes;
+        renderer.settings.shadows = false;
+        assert!(differing(picture.pixels(), renderer.capture(&mut scene, [256, 256]).unwrap().pixels(), 30) > 200);
+        (picture, bytes)
+    };
+    for distance in [3.0, 400.0] {
+        let [(rigid, least), (posed, bytes)] = [false, true].map(|it| look(it, distance));
+        assert_alike(&posed, &rigid, 8, 50);
+        // The atlas keeps the room that it needed before the far pose.
+        assert!(distance > 3.0 || bytes < least + (1 << 20), "{bytes} bytes, and {least} without poses");
+    }
+}

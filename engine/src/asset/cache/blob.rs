@@ -18,11 +18,36 @@ pub struct Blob<T>(Store<T>);
 enum Store<T> {
     Owned(Vec<T>),
     /// The range of bytes is aligned for `T`.
-    Mapped(Arc<Mmap>, Range<usize>),
+    Mapped(Arc<Mapping>, Range<usize>),
+}
+
+/// A mapped file. Undoing that takes longer than the rest of a frame's work, so it is left to another thread.
+pub(super) struct Mapping(Option<Mmap>);
+
+impl From<Mmap> for Mapping {
+    fn from(map: Mmap) -> Self {
+        Self(Some(map))
+    }
+}
+
+impl Deref for Mapping {
+    type Target = Mmap;
+
+    #[inline]
+    fn deref(&self) -> &Mmap {
+        self.0.as_ref().expect("it is there until it is dropped")
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        let map = self.0.take();
+        crate::asset::in_background(move || drop(map));
+    }
 }
 
 impl<T: Pod> Blob<T> {
-    pub(super) fn mapped(file: Arc<Mmap>, bytes: Range<usize>) -> Self {
+    pub(super) fn mapped(file: Arc<Mapping>, bytes: Range<usize>) -> Self {
         Self(Store::Mapped(file, bytes))
     }
 

@@ -8,7 +8,7 @@ use memmap2::Mmap;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::CookKey;
-use super::blob::{Blob, release};
+use super::blob::{Blob, Mapping, release};
 
 /// Of every array.
 const ALIGNMENT: usize = 16;
@@ -31,7 +31,7 @@ pub(crate) struct EntryReader {
 }
 
 enum Arrays {
-    Mapped(Arc<Mmap>),
+    Mapped(Arc<Mapping>),
     Owned(Vec<u8>),
 }
 
@@ -89,7 +89,7 @@ impl EntryReader {
         }
         let values = (hash.digest128() == u128::from_le_bytes(*sum)).then(|| values_of(&map))??;
         release(&map, map.len() - values.len()..map.len());
-        Some(Self { arrays: Arrays::Mapped(map.into()), next_array: 0, values, next_value: 0 })
+        Some(Self { arrays: Arrays::Mapped(Arc::new(map.into())), next_array: 0, values, next_value: 0 })
     }
 
     /// Of one that could not be stored.

@@ -21,8 +21,10 @@ use crate::graphics::{Mesh, MeshInstance, new_family};
 
 /// From one search to the next, unless it is waited for: if instances have appeared, and if they have only moved.
 const PAUSE_FRAMES: [usize; 2] = [8, 60];
-/// The pause grows by a frame for so many instances that the last search was handed.
+/// The second pause grows by a frame for so many instances that the last search was handed.
 const INSTANCES_PER_FRAME: usize = 256;
+/// A frame gathers no more of those that are new.
+const INSTANCES_AT_ONCE: usize = 2048;
 
 /// What a renderer keeps in order to draw each mesh in a form that stays on its side of the others.
 #[derive(Default)]
@@ -37,6 +39,9 @@ pub struct Layering {
     is_mixed: bool,
     /// The slots of the instances that the search holds.
     held: FixedBitSet,
+    /// Those that it has yet to be told of; and whether they are being gathered over several frames.
+    backlog: FixedBitSet,
+    is_catching_up: bool,
     news: News,
     /// Whether instances have appeared since the last search, and whether any have moved.
     has_new: bool,
@@ -84,8 +89,11 @@ impl Layering {
         self.has_moved |= instances.moved().0 > 0;
         self.idle_frames = self.idle_frames.saturating_add(1);
         let mut reformed = self.collect(waits);
-        let is_due = waits || self.idle_frames >= PAUSE_FRAMES[usize::from(!self.has_new)] + self.extra_pause;
-        if self.job.is_none() && is_due && (self.has_new || self.has_moved || self.search.has_unsettled()) {
+        let is_due = waits
+            || self.idle_frames >= if self.has_new { PAUSE_FRAMES[0] } else { PAUSE_FRAMES[1] + self.extra_pause };
+        if self.is_catching_up && !waits && !self.backlog.is_clear() {
+            self.gather(scene, instances, INSTANCES_AT_ONCE);
+        } else if self.job.is_none() && is_due && (self.has_new || self.has_moved || self.search.has_unsettled()) {
             self.start(scene, waits);
             reformed.extend(self.collect(waits));
         }
@@ -108,10 +116,24 @@ impl Layering {
     }
 
     fn start(&mut self, scene: &Scene, waits: bool) {
-        (self.idle_frames, self.has_new, self.has_moved) = (0, false, false);
         let mut reader = std::mem::take(&mut self.reader);
-        self.gather(scene, &scene.feed.of::<MeshInstance>().read_with_moves(&mut reader, &scene.hierarchy));
+        let instances = scene.feed.of::<MeshInstance>().read_with_moves(&mut reader, &scene.hierarchy);
+        if instances.is_reset() {
+            self.backlog.union_with(&self.held);
+        }
+        self.backlog.grow(instances.slots());
+        instances.all_changed().for_each(|it| self.backlog.grow_and_insert(it.0));
+        for slot in instances.moved().1.chain(instances.posed()).filter(|&it| self.held.contains(it)) {
+            self.backlog.insert(slot);
+        }
+        // Those that move must be seen in one frame. If they are among many that are new, they will be the next time.
+        self.is_catching_up = !self.is_catching_up && !waits && instances.changed().0 > INSTANCES_AT_ONCE;
+        self.gather(scene, &instances, if self.is_catching_up { INSTANCES_AT_ONCE } else { usize::MAX });
         self.reader = reader;
+        if self.is_catching_up {
+            return;
+        }
+        (self.idle_frames, self.has_new, self.has_moved) = (0, false, false);
         self.extra_pause = self.news.instances.len() / INSTANCES_PER_FRAME;
         if self.news.instances.is_empty() && self.news.meshes.is_empty() && !self.search.has_unsettled() {
             return;
@@ -125,26 +147,19 @@ impl Layering {
         self.job = Some(receiver);
     }
 
-    /// `instances` has what has happened since the last search.
-    fn gather(&mut self, scene: &Scene, instances: &SlotChanges<'_, MeshInstance>) {
-        if instances.is_reset() {
-            self.news.instances.extend(self.held.ones().map(|slot| (slot, None)));
-            self.held.clear();
-        }
-        self.held.grow(instances.slots());
-        for (slot, instance) in instances.all_changed() {
-            let is_layer = instance.is_some_and(|it| self.learn(&it.1.mesh));
-            if is_layer || self.held.contains(slot) {
-                self.news.instances.extend((!is_layer).then_some((slot, None)));
-                self.held.set(slot, is_layer);
+    /// Notes how at most so many slots of the backlog are now.
+    fn gather(&mut self, scene: &Scene, instances: &SlotChanges<'_, MeshInstance>, most: usize) {
+        let (slots, poses): (Vec<usize>, _) = (self.backlog.ones().take(most).collect(), scene.skin_poses());
+        self.held.grow(self.backlog.len());
+        for slot in slots {
+            let instance = (slot < instances.slots()).then(|| instances.value(slot)).flatten();
+            let layer = instance.filter(|it| self.learn(&it.mesh));
+            if layer.is_some() || self.held.contains(slot) {
+                let placed = layer.map(|it| Placed::new(&it.mesh, instances.transform(slot), poses.get(slot)));
+                self.news.instances.push((slot, placed));
             }
-        }
-        let (poses, mut stirred) = (scene.skin_poses(), FixedBitSet::with_capacity(self.held.len()));
-        let slots = instances.changed().1.chain(instances.moved().1).chain(instances.posed());
-        for slot in slots.filter(|&it| self.held.contains(it) && !stirred.put(it)) {
-            let placed =
-                instances.value(slot).map(|it| Placed::new(&it.mesh, instances.transform(slot), poses.get(slot)));
-            self.news.instances.push((slot, placed));
+            self.held.set(slot, layer.is_some());
+            self.backlog.remove(slot);
         }
     }
 

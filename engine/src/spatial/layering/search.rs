@@ -129,11 +129,15 @@ impl Search {
             let member = self.members.get(&placed.mesh)?;
             Some((slot, member.family, placed.boxed(&member.mesh, member.revision)?))
         };
-        let sought: Vec<(usize, u64, Boxed<'_>)> = stirred.union(&unsettled).filter_map(boxed).collect();
+        let mut slots: FxHashSet<usize> = stirred.union(&unsettled).copied().collect();
+        if slots.len() > MOST_NEIGHBOURS {
+            slots = self.outsiders().filter(|it| it.len() < slots.len()).unwrap_or(slots);
+        }
+        let sought: Vec<(usize, u64, Boxed<'_>)> = slots.iter().filter_map(boxed).collect();
         let tree = bvh::tree(&sought.iter().map(|it| it.2.bounds).collect::<Vec<Bounds>>());
         let mut candidates = Candidates::new();
         for (slot, family, own) in self.instances.keys().take_while(|_| !sought.is_empty()).filter_map(boxed) {
-            let (mut left, is_sought) = (MOST_NEIGHBOURS, stirred.contains(&slot) || unsettled.contains(&slot));
+            let (mut left, is_sought) = (MOST_NEIGHBOURS, slots.contains(&slot));
             bvh::each_touching(&tree, own.bounds, |index| {
                 let (other_slot, other_family, other) = &sought[index];
                 // Two that are both sought meet twice.
@@ -157,6 +161,15 @@ impl Search {
             });
         }
         candidates
+    }
+
+    /// The slots of the instances that are not of the commonest family. Every pair has one of them.
+    fn outsiders(&self) -> Option<FxHashSet<usize>> {
+        let family = |it: &Placed| self.members.get(&it.mesh).map(|it| it.family);
+        let mut counts = FxHashMap::<u64, usize>::default();
+        self.instances.values().filter_map(family).for_each(|it| *counts.entry(it).or_default() += 1);
+        let commonest = counts.into_iter().max_by_key(|it| (it.1, it.0))?.0;
+        Some(self.instances.iter().filter(|it| family(it.1) != Some(commonest)).map(|it| *it.0).collect())
     }
 
     /// By the id of each mesh: the smaller ones that lie close over or under it, with their placements.

@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
-use scoria_engine::{Mesh, MeshInstance, SkinPose, SkinPoses, SlotChanges};
+use scoria_engine::{Aabb, Mesh, MeshInstance, SkinPose, SkinPoses, SlotChanges};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::instance_transform;
@@ -41,6 +41,8 @@ struct GpuSkin {
     source: u32,
     /// None until it is first posed.
     room: Option<Room>,
+    /// As it was last posed.
+    bounds: Option<Aabb>,
 }
 
 /// Joints and weights have two halves, which take turns to hold the pose now and the one before.
@@ -76,9 +78,15 @@ impl Deformations {
         let place = self.free.pop_first().unwrap_or(self.all.len());
         self.all.resize_with(self.all.len().max(place + 1), || None);
         self.places.resize(self.places.len().max(slot + 1), None);
-        (self.all[place], self.places[slot]) = (Some(GpuSkin { slot, source, room: None }), Some(place as u32));
+        (self.all[place], self.places[slot]) =
+            (Some(GpuSkin { slot, source, room: None, bounds: None }), Some(place as u32));
         self.outdated.push(place);
         2 * place as u32 + 1
+    }
+
+    /// Those of an instance that has been posed, in its own space.
+    pub(crate) fn bounds(&self, slot: usize) -> Option<Aabb> {
+        self.all.get((*self.places.get(slot)?)? as usize)?.as_ref()?.bounds
     }
 
     pub(crate) fn remove(&mut self, slot: usize, meshes: &mut Meshes) {
@@ -173,6 +181,7 @@ impl Deformations {
         room.half ^= 1;
         let [joints, weights] = [&room.joints, &room.weights].map(|it| it.start + room.half * it.len() / 2);
         let bounds = skin_pose.apply(mesh, &mut self.palette);
+        skin.bounds = bounds;
         self.joints.write(joints, self.palette.iter().map(instance_transform).take(layout.joints));
         let mut greatest_weight = 0f32;
         let counting = skin_pose.weights(mesh).take_while(|it| it.0 < layout.targets);

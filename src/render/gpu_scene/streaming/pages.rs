@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use scoria_engine::{Mesh, MeshPages, Meshlet, PagedLevel};
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, afford, worth};
+use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, SMALL_SHARE, afford, worth};
 use crate::error::Result;
 use crate::render::common::{Heap, Ranges};
 use crate::render::shaders::{self, FOR_SHADOWS, MeshLod, MeshletGroup, NONE};
@@ -149,6 +149,12 @@ impl Pages {
 
     pub(crate) fn coming_bytes(&self) -> u64 {
         self.coming_bytes
+    }
+
+    /// How many will come unasked, of so many more bytes of pages.
+    pub(crate) fn unasked_of(&self, bytes: usize) -> usize {
+        (self.allowance.budget / SMALL_SHARE).saturating_sub(self.resident + self.coming_bytes).min(bytes as u64)
+            as usize
     }
 
     fn page(&mut self, id: usize) -> &mut Page {

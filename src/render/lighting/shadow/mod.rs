@@ -27,10 +27,10 @@ use translucent::TranslucentShadows;
 
 use crate::error::Result;
 use crate::render::common::{RenderSettings, RenderView, Stats, Table};
-use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, UploadContext, register_feature};
+use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, WriteContext, register_feature};
 use crate::render::shaders::{
-    BLENDED, CUSTOM, Caster, DISPLACED, HAS_DEFORMED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_WATER, LIVE,
-    Light, MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
+    BLENDED, CUSTOM, Caster, DISPLACED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_WATER, LIVE, Light,
+    MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
 };
 
 /// The cells that are kept for each lamp: a point light's six, and a share of the suns'.
@@ -103,10 +103,10 @@ impl RenderFeature for Shadows {
     }
 
     /// Both run also in frames that draw no shadows, which would otherwise swallow a change.
-    fn upload(&mut self, _: &mut Graph, changes: SceneChanges<'_>, _: &mut UploadContext<'_>) -> Result {
+    fn write(&mut self, _: &mut Graph, changes: SceneChanges<'_>, cx: &mut WriteContext<'_>) -> Result {
         let instances = changes.of::<MeshInstance>();
         self.cache.iter_mut().for_each(|it| it.movers.note(&instances));
-        self.extent.iter_mut().for_each(|it| it.follow(&instances));
+        self.extent.iter_mut().for_each(|it| it.follow(&instances, |slot| cx.deformations.bounds(slot)));
         Ok(())
     }
 
@@ -219,7 +219,7 @@ impl Shadows {
         let entities = self.extent.as_ref().and_then(|it| it.bounds(gpu_scene.meshes.edited_bounds));
         let bounds = entities.into_iter().chain(gpu_scene.reserved_bounds).reduce(Aabb::union);
         let is_exact = gpu_scene.first(Region::Extrusions) == gpu_scene.instance_slots
-            && !gpu_scene.uses(HAS_DEFORMED | HAS_QUADS | HAS_WATER | u64::from(DISPLACED));
+            && !gpu_scene.uses(HAS_QUADS | HAS_WATER | u64::from(DISPLACED));
         move |eye: Vec3| match fit::distances(eye, bounds) {
             exact if is_exact => exact,
             Range { end, .. } => 0.0..(1.1 * end).max(LEAST_REACH),
