@@ -210,7 +210,10 @@ vec4 unpack_color(uint low, uint high) {
     return vec4(unpackHalf2x16(low), unpackHalf2x16(high));
 }
 
-// Whether it is an inverted hull that shows as an outline, and so stops no light.
+// Whether it is an inverted hull that shows as an outline, and so stops no light. One that reflects light is more likely a room.
 bool is_outline(GpuSceneBuffers scene, Instance instance) {
-    return LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, SHADOWLESS) && (scene.materials.at[instance.material].flags & (DOUBLE_SIDED | TRANSMISSION)) == 0;
+    const float BRIGHTEST = 0.1;
+    if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, SHADOWLESS)) return false;
+    uint flags = scene.materials.at[instance.material].flags;
+    return (flags & (DOUBLE_SIDED | TRANSMISSION)) == 0 && ((flags & UNLIT) != 0 || max_component(scene.materials.at[instance.material].base_color) <= BRIGHTEST);
 }

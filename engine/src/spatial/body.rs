@@ -123,21 +123,32 @@ impl Runs {
         Self { tree: bvh::tree(&boxes), ..this }
     }
 
-    /// The triangles of the runs that touch a box.
-    pub(super) fn near(&self, Aabb { min, max }: Aabb) -> impl Iterator<Item = [Vec3; 3]> {
+    /// The triangles of the runs that touch a box, if their first vertex `counts`.
+    pub(super) fn near(
+        &self,
+        Aabb { min, max }: Aabb,
+        counts: impl Fn(u32) -> bool + Copy,
+    ) -> impl Iterator<Item = [Vec3; 3]> {
         let mut runs = Vec::new();
         bvh::each_touching(&self.tree, Bounds::new(min.into(), max.into()), |run| {
             runs.push(run);
             true
         });
-        runs.into_iter().flat_map(|it| self.triangles(it))
+        runs.into_iter().flat_map(move |it| self.triangles_where(it, counts))
     }
 
     fn triangles(&self, run: usize) -> impl Iterator<Item = [Vec3; 3]> {
+        self.triangles_where(run, |_| true)
+    }
+
+    fn triangles_where(&self, run: usize, counts: impl Fn(u32) -> bool) -> impl Iterator<Item = [Vec3; 3]> {
         let positions = self.posed.as_deref().unwrap_or(self.mesh.positions());
         let all = self.sorted.as_deref().unwrap_or(self.mesh.indices()).as_chunks::<3>().0;
-        let own =
-            all[run * RUN_TRIANGLES..].iter().take(RUN_TRIANGLES).map(|it| it.map(|vertex| positions[vertex as usize]));
+        let own = all[run * RUN_TRIANGLES..]
+            .iter()
+            .take(RUN_TRIANGLES)
+            .filter(move |it| counts(it[0]))
+            .map(|it| it.map(|vertex| positions[vertex as usize]));
         own.filter(|it| it.iter().all(|it| it.abs().cmplt(Vec3::splat(FARTHEST)).all()))
     }
 

@@ -1,5 +1,6 @@
 //! Surfaces that lie close over one another keep their order at every level of detail.
 
+use scoria::glam::Mat4;
 use scoria::prelude::*;
 use scoria_engine::{Layering, SceneReader};
 use serde_json::json;
@@ -114,16 +115,21 @@ fn cap(radius: f32, angle: f32, cells: u32, color: Vec3) -> Mesh {
     mesh.with_colors(vec![color.extend(1.0); normals.len()]).unwrap().with_normals(normals).unwrap()
 }
 
-/// A ball that a joint has carried far from where it was bound, with a hat on that joint. The hat is at the origin.
-fn wear_hat(scene: &mut Scene) -> Entity {
-    let ball = cap(1.0, 3.0, 96, Vec3::X);
-    let (mut doc, count) = (document_of(&[ball.clone()]), ball.positions().len());
-    let place = json!({"name": "head", "translation": [0, 5, 0], "rotation": Quat::from_rotation_z(1.0).to_array()});
-    let joint = doc.root(place);
+/// One joint moves it all.
+fn skinned(mesh: &Mesh, joint: serde_json::Value) -> Doc {
+    let (mut doc, count) = (document_of(std::slice::from_ref(mesh)), mesh.positions().len());
+    let joint = doc.root(joint);
     doc.json["nodes"][0]["skin"] = doc.add("skins", json!({"joints": [joint]})).into();
     let (owners, weights) = (doc.accessor(&vec![[0u8; 4]; count], "VEC4", 5121), doc.floats(&vec![Vec4::X; count]));
     let attributes = &mut doc.json["meshes"][0]["primitives"][0]["attributes"];
     (attributes["JOINTS_0"], attributes["WEIGHTS_0"]) = (owners.into(), weights.into());
+    doc
+}
+
+/// A ball that a joint has carried far from where it was bound, with a hat on that joint. The hat is at the origin.
+fn wear_hat(scene: &mut Scene) -> Entity {
+    let joint = json!({"name": "head", "translation": [0, 5, 0], "rotation": Quat::from_rotation_z(1.0).to_array()});
+    let doc = skinned(&cap(1.0, 3.0, 96, Vec3::X), joint);
     let figure = scene.spawn((Transform::at(0.0, -5.0, 0.0), Model::new(doc.load().unwrap())));
     scene.spawn((Parent(figure), Socket::new("head"), made(&cap(1.004, 0.4, 48, Vec3::Y)).0));
     figure
@@ -170,6 +176,23 @@ fn a_body_of_any_size_stays_under_its_clothes() {
     scene.spawn(made(&cap(1.0, 1.5, 520, Vec3::X)));
     scene.spawn(made(&cap(1.004, 1.57, 96, Vec3::Y)));
     for distance in [3.0, 8.0] {
+        set(&mut scene, camera, Transform::at(0.0, 0.0, distance));
+        assert!(is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()), "at {distance} m");
+    }
+}
+
+#[test]
+fn a_skinned_garment_may_be_bound_in_a_space_of_its_own() {
+    let (mut renderer, (mut scene, camera)) = (renderer(), stage());
+    for (shell, units) in shells(&[1.0, 1.012]).into_iter().zip([1.0, 100.0]) {
+        let mesh = Mesh::new(shell.positions().iter().map(|it| (it + 0.5) * units).collect(), shell.indices().to_vec());
+        let mesh = mesh.unwrap().with_colors(shell.colors().to_vec()).unwrap();
+        let mut doc = skinned(&mesh.with_normals(shell.normals().to_vec()).unwrap(), json!({}));
+        let unbind = Mat4::from_translation(Vec3::splat(-0.5)) * Mat4::from_scale(Vec3::splat(1.0 / units));
+        doc.json["skins"][0]["inverseBindMatrices"] = doc.floats(&[unbind]).into();
+        scene.spawn((Model::new(doc.load().unwrap()),));
+    }
+    for distance in [5.0, 8.0, 12.0] {
         set(&mut scene, camera, Transform::at(0.0, 0.0, distance));
         assert!(is_covered(&renderer.capture(&mut scene, [128, 128]).unwrap()), "at {distance} m");
     }

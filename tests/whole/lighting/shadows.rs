@@ -487,13 +487,13 @@ fn a_glowing_mesh_around_a_lamp_is_its_bulb_but_a_glowing_house_is_not() {
 #[test]
 fn an_inverted_hull_outlines_its_model_and_leaves_it_lit_but_a_room_does_not() {
     let (mut renderer, ball) = (renderer(), Mesh::sphere(1.0));
-    let mut look = |shell: Option<f32>| {
+    let mut look = |shell: Option<(f32, f32)>| {
         let (mut doc, (mut scene, camera)) = (crate::glb::Doc::new(), stage());
-        let [white, black] = [0.8, 0.0].map(|it| {
+        let [white, black] = [0.8, shell.map_or(0.0, |it| it.1)].map(|it| {
             let factors = serde_json::json!({"baseColorFactor": [it, it, it, 1], "metallicFactor": 0});
             doc.add("materials", serde_json::json!({"pbrMetallicRoughness": factors}))
         });
-        let inside_out = shell.map(|radius| {
+        let inside_out = shell.map(|(radius, _)| {
             let indices = ball.indices().chunks(3).flat_map(|it| [it[0], it[2], it[1]]).collect();
             let mesh = Mesh::new(ball.positions().iter().map(|it| it * radius).collect(), indices).unwrap();
             let mesh = mesh.with_normals(ball.normals().iter().map(|it| -it).collect()).unwrap();
@@ -513,10 +513,12 @@ fn an_inverted_hull_outlines_its_model_and_leaves_it_lit_but_a_room_does_not() {
         let outline = drawn.pixels().iter().filter(|it| luminance(it) < 0.1).count();
         ([middle(&drawn), middle(&traced(&mut renderer, (&mut scene, camera), [128, 128], 16))], outline)
     };
-    let ((bare, none), (outlined, outline), (enclosed, _)) = (look(None), look(Some(1.08)), look(Some(1.5)));
+    let ((bare, none), (outlined, outline)) = (look(None), look(Some((1.08, 0.0))));
     assert!((0..2).all(|it| (outlined[it] / bare[it] - 1.0).abs() < 0.06), "{outlined:?} and {bare:?}");
     assert!(outline > none + 500, "{outline} dark pixels, and {none} without it");
-    assert!(enclosed[0] < 0.6 * bare[0] && enclosed[1] < 0.1 * bare[1], "{enclosed:?} and {bare:?}");
+    for (enclosed, _) in [(1.5, 0.0), (1.08, 0.5)].map(|it| look(Some(it))) {
+        assert!(enclosed[0] < 0.6 * bare[0] && enclosed[1] < 0.1 * bare[1], "{enclosed:?} and {bare:?}");
+    }
 }
 
 #[test]
@@ -554,5 +556,21 @@ fn cascades_reach_as_far_as_poses_do_and_no_further() {
         assert_alike(&posed, &rigid, 8, 50);
         // The atlas keeps the room that it needed before the far pose.
         assert!(distance > 3.0 || bytes < least + (1 << 20), "{bytes} bytes, and {least} without poses");
+    }
+}
+
+#[test]
+fn a_coarse_level_is_not_shadowed_by_the_finer_one_in_the_map() {
+    let (mut renderer, (mut scene, camera)) = (renderer(), stage());
+    scene.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::sphere(1.0).optimized(), matte())));
+    scene.spawn((Transform::IDENTITY, Light::sun(3.0).with_shadows()));
+    for distance in [3.0, 4.5, 6.0] {
+        set(&mut scene, camera, Transform::at(0.0, 0.0, distance));
+        let [plain, shadowed] = [false, true].map(|shadows| {
+            renderer.settings.shadows = shadows;
+            renderer.capture(&mut scene, [48, 48]).unwrap()
+        });
+        assert!(lit_pixels(&plain) > 100);
+        assert_alike(&shadowed, &plain, 24, 0);
     }
 }

@@ -221,6 +221,13 @@ impl Mesh {
         self.deformable.influences[vertex * width..][..width].iter().filter(|it| it[1] > 0).map(|it| it[0])
     }
 
+    /// That of a place in [`Deformable::joints`] on a vertex.
+    pub(crate) fn weight(&self, vertex: usize, joint: u16) -> f32 {
+        let width = self.deformable.influences.len() / self.positions.len();
+        let own = self.deformable.influences[vertex * width..][..width].iter().filter(|it| it[0] == joint);
+        own.map(|it| f32::from(it[1]) / f32::from(u16::MAX)).sum()
+    }
+
     /// Every vertex with each joint that moves it, and the weight.
     fn pulls(&self) -> impl Iterator<Item = (usize, usize, f32)> {
         let width = self.deformable.influences.len() / self.positions.len().max(1);

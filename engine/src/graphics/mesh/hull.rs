@@ -13,12 +13,12 @@ use crate::base::bvh;
 /// They are spread evenly over a mesh's area. Nearly all of a hull's face another mesh, which a room's do not.
 const PROBES: usize = 256;
 const LEAST_FOUND: usize = PROBES * 4 / 5;
-/// The widest outline, as a share of the hull's size.
-const WIDEST_GAP: f32 = 0.05;
+/// The widest outline, as a share of the longest side of the hull's box, and of the shortest. A low hall's floor is further.
+const WIDEST_GAP: [f32; 2] = [0.05, 0.4];
 
-/// Each mesh comes with its place among the others. Returns the indices of the hulls.
-pub(crate) fn find_hulls(meshes: &[(&Mesh, Affine3A)]) -> Vec<usize> {
-    let all = || meshes.par_iter().enumerate().filter(|it| it.1.0.topology == Topology::Triangles);
+/// Each mesh comes with its place among the others. Returns the indices of the hulls. Blended meshes do not count.
+pub(crate) fn find_hulls(meshes: &[(&Mesh, Affine3A)], is_blended: impl Fn(usize) -> bool + Sync) -> Vec<usize> {
+    let all = || meshes.par_iter().enumerate().filter(|it| it.1.0.topology == Topology::Triangles && !is_blended(it.0));
     let probes = Probes::new(all().flat_map_iter(|(index, it)| probes(index, it).unwrap_or_default()).collect());
     if probes.bounds().is_none() {
         return Vec::new();
@@ -69,6 +69,7 @@ fn probes(index: usize, (mesh, placed): &(&Mesh, Affine3A)) -> Option<Vec<Probe<
     if volume >= -1e-4 * area * f64::from(size) {
         return None;
     }
+    let reach = (WIDEST_GAP[0] * size).min(WIDEST_GAP[1] * 2.0 * bounds.half_size().min_element());
     let (mut probes, mut so_far) = (Vec::new(), 0.0);
     for ([a, b, c], face) in faces() {
         so_far += f64::from(face.length());
@@ -77,7 +78,7 @@ fn probes(index: usize, (mesh, placed): &(&Mesh, Affine3A)) -> Option<Vec<Probe<
             let shares = (Vec2::new(0.754_877_7, 0.569_840_3) * (probes.len() + 1) as f32).fract();
             let point = a.lerp(b.lerp(c, shares.x), shares.y.sqrt());
             let (owner, normal) = ((index, probes.len()), -face.normalize_or_zero());
-            probes.push(Probe { owner, point, normal, reach: WIDEST_GAP * size });
+            probes.push(Probe { owner, point, normal, reach });
         }
     }
     Some(probes)

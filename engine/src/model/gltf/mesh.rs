@@ -162,7 +162,7 @@ fn cook(
     let mut decoded: Vec<Result<Mesh>> = geometries.par_iter().map(decode).collect::<Result<_>>()?;
     let (places, meshes): (Vec<usize>, Vec<_>) =
         placed.into_iter().filter_map(|(place, world)| Some((place, (decoded[place].as_ref().ok()?, world)))).unzip();
-    let hulls = find_hulls(&meshes);
+    let hulls = find_hulls(&meshes, |index| geometries[places[index]].0.blended);
     keep_apart(&meshes).into_iter().for_each(|(index, mesh)| decoded[places[index]] = Ok(mesh));
     hulls.into_iter().for_each(|index| decoded[places[index]].iter_mut().for_each(Mesh::mark_as_hull));
     Ok(decoded.into_par_iter().map(|it| it.map(Mesh::with_pages).inspect(|_| advance())).collect())

@@ -42,10 +42,13 @@ pub struct Layering {
     /// Those that it has yet to be told of; and whether they are being gathered over several frames.
     backlog: FixedBitSet,
     is_catching_up: bool,
+    /// Those that have been filled or overwritten since the last search.
+    new_slots: FixedBitSet,
     news: News,
     /// Whether instances have appeared since the last search, and whether any have moved.
     has_new: bool,
     has_moved: bool,
+    searches: usize,
     idle_frames: usize,
     extra_pause: usize,
     /// It is away while a job has it.
@@ -122,7 +125,8 @@ impl Layering {
             self.backlog.union_with(&self.held);
         }
         self.backlog.grow(instances.slots());
-        instances.all_changed().for_each(|it| self.backlog.grow_and_insert(it.0));
+        instances.all_changed().for_each(|it| self.new_slots.grow_and_insert(it.0));
+        self.backlog.union_with(&self.new_slots);
         for slot in instances.moved().1.chain(instances.posed()).filter(|&it| self.held.contains(it)) {
             self.backlog.insert(slot);
         }
@@ -133,7 +137,10 @@ impl Layering {
         if self.is_catching_up {
             return;
         }
-        (self.idle_frames, self.has_new, self.has_moved) = (0, false, false);
+        self.new_slots.clear();
+        // Pauses differ, or of scenes that are drawn in turn the same one would be searched each time.
+        self.searches += 1;
+        (self.idle_frames, self.has_new, self.has_moved) = (self.searches % 2, false, false);
         self.extra_pause = self.news.instances.len() / INSTANCES_PER_FRAME;
         if self.news.instances.is_empty() && self.news.meshes.is_empty() && !self.search.has_unsettled() {
             return;
@@ -155,7 +162,9 @@ impl Layering {
             let instance = (slot < instances.slots()).then(|| instances.value(slot)).flatten();
             let layer = instance.filter(|it| self.learn(&it.mesh));
             if layer.is_some() || self.held.contains(slot) {
-                let placed = layer.map(|it| Placed::new(&it.mesh, instances.transform(slot), poses.get(slot)));
+                let placed = layer.map(|it| {
+                    Placed::new(&it.mesh, instances.transform(slot), poses.get(slot), self.new_slots.contains(slot))
+                });
                 self.news.instances.push((slot, placed));
             }
             self.held.set(slot, layer.is_some());

@@ -1,5 +1,6 @@
 //! Where one instance lies on another, in the space of that one's mesh.
 
+use std::collections::BTreeMap;
 use std::hash::BuildHasher;
 
 use glam::{Affine3A, Vec3A};
@@ -17,11 +18,32 @@ const LEAST_OVERLAP: f32 = 0.5;
 const MOST_TIMES_LARGER: f32 = 32.0;
 /// Placements count as one if they differ by less than this share of the smaller mesh's size.
 const GRAIN: f32 = 1.0 / 512.0;
+/// So many of a skin's largest joints are looked for among another's.
+const VOTING_JOINTS: usize = 3;
+
+/// From the smaller mesh to the larger, both at rest.
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    /// Equal for those that are alike.
+    pub(super) key: u64,
+    pub(super) transform: Affine3A,
+    pub(super) carrier: Carrier,
+}
+
+/// The joint by which one mesh would carry the other. The placement holds only for the vertices that it moves.
+#[derive(Clone, Copy, Hash)]
+pub(super) enum Carrier {
+    None,
+    Inner(u16),
+    Outer(u16),
+}
 
 /// An instance of a mesh that may be a layer.
 pub(super) struct Placed {
     /// Its id.
     pub(super) mesh: u64,
+    /// Whether it has just been spawned, shown or given its mesh.
+    pub(super) is_new: bool,
     transform: [f32; 12],
     /// If it is posed: its box, and a matrix for each joint.
     pose: Option<Box<(Option<Aabb>, Vec<Affine3A>)>>,
@@ -37,12 +59,12 @@ pub(super) struct Boxed<'a> {
 }
 
 impl Placed {
-    pub(super) fn new(mesh: &Handle<Mesh>, transform: &Affine3A, pose: Option<SkinPose<'_>>) -> Self {
+    pub(super) fn new(mesh: &Handle<Mesh>, transform: &Affine3A, pose: Option<SkinPose<'_>>, is_new: bool) -> Self {
         let posed = |pose: SkinPose<'_>| {
             let mut palette = Vec::new();
             Box::new((pose.apply(&mesh.read(), &mut palette), palette))
         };
-        Self { mesh: mesh.id(), transform: transform.to_cols_array(), pose: pose.map(posed) }
+        Self { mesh: mesh.id(), is_new, transform: transform.to_cols_array(), pose: pose.map(posed) }
     }
 
     pub(super) fn boxed<'a>(&'a self, mesh: &'a Mesh, revision: u64) -> Option<Boxed<'a>> {
@@ -69,9 +91,8 @@ impl Boxed<'_> {
             .then(|| common / (volume + outer_volume - common))
     }
 
-    /// The transforms from its mesh to the other's, both at rest, by which it may be worn: as their instances lie, and as each
-    /// joint of either would carry it. Each has a key, which is equal for those that are alike.
-    pub(super) fn placements_on(&self, outer: &Self) -> Vec<(u64, Affine3A)> {
+    /// The ways in which it may be worn: as their instances lie, and as each joint of either would carry it.
+    pub(super) fn placements_on(&self, outer: &Self) -> Vec<Placement> {
         let ([own, mut around], Some(own_bounds), Some(outer_bounds)) =
             ([self, outer].map(|it| it.placed.transform()), self.mesh.bounds(), outer.mesh.bounds())
         else {
@@ -80,23 +101,44 @@ impl Boxed<'_> {
         // They may be far from the origin.
         let offset = own.translation - std::mem::take(&mut around.translation);
         let plain = around.inverse() * Affine3A { translation: offset, ..own };
-        let touch = |a: Aabb, b: Aabb| a.min.cmple(b.max).all() && b.min.cmple(a.max).all();
-        let mut all = vec![plain];
-        // Two skins at one origin are bound in one pose.
-        if [self, outer].iter().any(|it| it.joints().next().is_none()) || offset != Vec3A::ZERO {
-            let on_outer = outer.joints().map(|(matrix, moved)| (matrix.inverse() * plain, moved));
-            all.extend(on_outer.filter(|(it, moved)| touch(own_bounds.transformed(it), *moved)).map(|it| it.0));
-            let on_own = self.joints().map(|(matrix, moved)| (plain * matrix, moved));
-            all.extend(on_own.filter(|(it, moved)| touch(moved.transformed(it), outer_bounds)).map(|it| it.0));
-        }
-        let key = |it: &Affine3A| {
-            let (placed, size) = (own_bounds.transformed(it), it.matrix3.determinant().abs().cbrt());
+        let placement = |transform: Affine3A, carrier: Carrier| {
+            let size = transform.matrix3.determinant().abs().cbrt();
             let step = GRAIN * 2.0 * size * own_bounds.half_size().max_element();
-            let axes = it.matrix3.to_cols_array().map(|it| (it / (GRAIN * size)).round() as i32);
+            let centre = (transform.transform_point3(own_bounds.centre()) / step).round().as_ivec3();
+            let axes = transform.matrix3.to_cols_array().map(|it| (it / (GRAIN * size)).round() as i32);
+            let scale = (size.ln() / GRAIN).round() as i32;
             let meshes = [self, outer].map(|it| (it.placed.mesh, it.revision));
-            FxBuildHasher.hash_one((meshes, (placed.centre() / step).round().as_ivec3(), axes))
+            Placement { key: FxBuildHasher.hash_one((meshes, centre, axes, scale, carrier)), transform, carrier }
         };
-        all.into_iter().filter(|it| it.is_finite() && it.inverse().is_finite()).map(|it| (key(&it), it)).collect()
+        let touch = |a: Aabb, b: Aabb| a.min.cmple(b.max).all() && b.min.cmple(a.max).all();
+        let mut all = vec![placement(plain, Carrier::None)];
+
+        // Two skins may be bound in different spaces. Each joint that they share leads from one to the other in the same way.
+        let mut largest: Vec<(Affine3A, Aabb)> = self.joints().collect();
+        largest.sort_by(|a, b| b.1.half_size().length().total_cmp(&a.1.half_size().length()));
+        let mut votes: BTreeMap<u64, (usize, Placement)> = BTreeMap::new();
+        for (own_matrix, own_moved) in largest.into_iter().take(VOTING_JOINTS) {
+            let through = outer.joints().map(|(matrix, moved)| (matrix.inverse() * plain * own_matrix, moved));
+            for (transform, _) in through.filter(|(it, moved)| touch(own_moved.transformed(it), *moved)) {
+                let it = placement(transform, Carrier::None);
+                votes.entry(it.key).or_insert((0, it)).0 += 1;
+            }
+        }
+        let most = votes.values().map(|it| it.0).max();
+        all.extend(votes.into_values().filter(|it| Some(it.0) == most).map(|it| it.1));
+
+        if most.is_none() || offset != Vec3A::ZERO {
+            for (joint, (matrix, moved)) in (0..).zip(outer.joints()) {
+                let it = matrix.inverse() * plain;
+                all.extend(touch(own_bounds.transformed(&it), moved).then(|| placement(it, Carrier::Outer(joint))));
+            }
+            for (joint, (matrix, moved)) in (0..).zip(self.joints()) {
+                let it = plain * matrix;
+                all.extend(touch(moved.transformed(&it), outer_bounds).then(|| placement(it, Carrier::Inner(joint))));
+            }
+        }
+        all.retain(|it| it.transform.is_finite() && it.transform.inverse().is_finite());
+        all
     }
 
     /// The matrix of each, and the box of the vertices that it moves.

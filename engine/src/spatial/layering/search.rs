@@ -1,7 +1,7 @@
 //! Narrows all instances down to those that are worn, each step dearer than the one before.
 //!
 //! 1. Their boxes nest.
-//! 2. One has stayed in place on the other, or on one of its joints, from one search to the next, in a way that is new.
+//! 2. One has just appeared on the other or on one of its joints, or has stayed there since the last search, in a way that is new.
 //! 3. The probes of one find the other's triangles.
 //! 4. Their gaps are measured, and each mesh whose levels would cross one gets a new form.
 
@@ -12,20 +12,22 @@ use glam::Affine3A;
 use obvhs::aabb::Aabb as Bounds;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::placement::{Boxed, Placed};
+use super::placement::{Boxed, Carrier, Placed, Placement};
 use crate::base::bvh;
 use crate::graphics::{Gaps, Mesh, Probes, Sheet, find_gaps};
 use crate::spatial::body::Runs;
 
 /// The boxes that one is compared with, at most.
 const MOST_NEIGHBOURS: usize = 256;
-/// The placements of one mesh on another that a search probes: the commonest, then those of the likest boxes.
+/// The placements of one mesh on another that a search probes, and one more for each joint: the commonest, then those of the likest boxes.
 /// The rest meet by chance.
 const MOST_PLACEMENTS: usize = 16;
 /// When more placements have been probed, they are forgotten.
 const MOST_REMEMBERED: usize = 1 << 16;
 /// Where boxes are at least so alike, the larger mesh's probes look for the smaller too.
 const LEAST_LIKENESS: f32 = 0.02;
+/// A joint carries the vertices on which it has this weight.
+const LEAST_WEIGHT: f32 = 0.25;
 
 #[derive(Default)]
 pub(super) struct Search {
@@ -71,7 +73,7 @@ struct Candidate {
     count: usize,
     /// How alike their boxes are.
     likeness: f32,
-    placed: Affine3A,
+    placement: Placement,
 }
 
 impl Member {
@@ -79,12 +81,13 @@ impl Member {
         Self { mesh, revision, family, gaps: Gaps::default(), probes: OnceLock::new(), runs: OnceLock::new() }
     }
 
-    /// Whether its probes find a mesh in whose space it is `placed`.
-    fn finds(&self, other: &Self, placed: &Affine3A) -> bool {
+    /// Whether its probes find a mesh in whose space it is `placed`: all of that, or what one joint moves.
+    fn finds(&self, other: &Self, placed: &Affine3A, joint: Option<u16>) -> bool {
         let probes = self.probes.get_or_init(|| Probes::of(&self.mesh));
         probes.bounds().is_some_and(|bounds| {
             let runs = other.runs.get_or_init(|| Runs::new(other.mesh.clone(), None));
-            probes.find_layer(runs.near(bounds.transformed(placed)), &placed.inverse())
+            let counts = |vertex: u32| joint.is_none_or(|it| other.mesh.weight(vertex as usize, it) >= LEAST_WEIGHT);
+            probes.find_layer(runs.near(bounds.transformed(placed), counts), &placed.inverse())
         })
     }
 }
@@ -144,14 +147,20 @@ impl Search {
                 let orders = [(&own, other), (other, &own)].into_iter().take(if is_sought { 1 } else { 2 });
                 for (inner, outer) in orders.filter(|_| family != *other_family) {
                     let Some(likeness) = inner.nested_in(outer) else { continue };
-                    for (key, placed) in
-                        inner.placements_on(outer).into_iter().filter(|it| !self.probed.contains(&it.0))
-                    {
-                        if is_awaited || seen.contains(&key) {
+                    let mut placements = inner.placements_on(outer);
+                    let known = placements.extract_if(.., |it| self.probed.contains(&it.key)).count();
+                    let is_new = |slot: &usize| stirred.contains(slot) && self.instances[slot].is_new;
+                    // If one is known, it is worn so, and the others have merely moved with other joints.
+                    let is_taken = known == 0 && (is_awaited || is_new(&slot) || is_new(other_slot));
+                    for placement in placements {
+                        if is_taken || seen.contains(&placement.key) {
                             let of_pair = candidates.entry((outer.placed.mesh, inner.placed.mesh)).or_default();
-                            of_pair.entry(key).or_insert(Candidate { count: 0, likeness, placed }).count += 1;
+                            of_pair
+                                .entry(placement.key)
+                                .or_insert(Candidate { count: 0, likeness, placement })
+                                .count += 1;
                         } else {
-                            self.seen.insert(key);
+                            self.seen.insert(placement.key);
                             self.unsettled.extend([slot, *other_slot].into_iter().filter(|it| stirred.contains(it)));
                         }
                     }
@@ -183,9 +192,19 @@ impl Search {
             let mut placements: Vec<Candidate> = placements.into_values().collect();
             let (outer, inner) = (&self.members[&outer_id], &self.members[&inner_id]);
             placements.sort_by(|a, b| b.count.cmp(&a.count).then(b.likeness.total_cmp(&a.likeness)));
-            for Candidate { likeness, placed, .. } in placements.into_iter().take(MOST_PLACEMENTS) {
-                if inner.finds(outer, &placed) || likeness >= LEAST_LIKENESS && outer.finds(inner, &placed.inverse()) {
-                    worn.entry(outer_id).or_default().push((inner_id, placed));
+            let joints = [outer, inner].map(|it| it.mesh.deformable().joints.len());
+            placements.truncate(MOST_PLACEMENTS + joints[0] + joints[1]);
+            for Candidate { likeness, placement: Placement { transform, carrier, .. }, .. } in placements {
+                let from_outer = |joint: Option<u16>| outer.finds(inner, &transform.inverse(), joint);
+                let is_worn = match carrier {
+                    Carrier::Outer(joint) => inner.finds(outer, &transform, Some(joint)),
+                    Carrier::Inner(joint) => from_outer(Some(joint)),
+                    Carrier::None => {
+                        inner.finds(outer, &transform, None) || likeness >= LEAST_LIKENESS && from_outer(None)
+                    }
+                };
+                if is_worn {
+                    worn.entry(outer_id).or_default().push((inner_id, transform));
                 }
             }
             [outer, inner].iter().for_each(|it| it.mesh.release());

@@ -136,6 +136,7 @@ impl Shadows {
             maps,
             spans,
             eye: camera.view.eye,
+            tolerance: camera.view.tolerance,
             atlas,
             sampler_index: *sampler_index,
             translucent,
