@@ -167,13 +167,13 @@ vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 to_eye, 
             SCALARIZE(uint, side, same,
                 vec3 lifted = position + (shadows.eye - shadows.maps.at[index + same].origin);
                 vec3 up = dot(face, normal) * dot(normal, to_light) < 0.0 ? -face : face;
-                // Where light grazes a smooth mesh, its triangles would shadow each other in steps.
+                // Where light grazes a smooth mesh, its triangles would shadow each other in steps. And the map may have a finer
+                // level of it, which lies over the one in view by up to the error that is allowed.
                 float facing = dot(up, to_light);
-                lifted += up * (bulge * clamp(1.5 - 5.0 * facing, 0.0, 1.5));
+                float stray = shadows.tolerance.x + shadows.tolerance.y * max_component(abs(position));
+                lifted += up * (max(bulge * clamp(1.5 - 5.0 * facing, 0.0, 1.5), min(bulge, stray)));
                 up = safe_normalize(up + to_light * max(0.05 - facing, 0.0));
-                float texel = shadows.maps.at[index].texel * (light.w == 0.0 ? 1.0 : max_component(abs(lifted)));
-                // Where a texel is smaller than a pixel, the map has a finer level of the mesh, which lies over the one in view.
-                lifted += up * max(LIFT * texel, min(1.5 * bulge, shadows.tolerance.x + shadows.tolerance.y * length(position))) + to_eye * (doubt > 0.0 ? STEP * texel : 0.0);
+                lifted += (up * LIFT + to_eye * (doubt > 0.0 ? STEP : 0.0)) * (shadows.maps.at[index].texel * (light.w == 0.0 ? 1.0 : max_component(abs(lifted))));
                 float found_doubt;
                 vec3 found = filter_shadow(shadows, shadows.maps.at[index + same], lifted, up, own, found_doubt);
                 sum += doubt > 0.0 ? vec3(doubt * clamp(5.0 * min(found.r, min(found.g, found.b)) - 3.5, 0.0, 1.0)) : share * found;
