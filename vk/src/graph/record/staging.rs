@@ -14,6 +14,8 @@ const SMALLEST_CHUNK: u64 = 1 << 20;
 const ALIGNMENT: u64 = 256;
 /// Turns for which a chunk is kept that nothing needs. New memory is slow to get, and to touch for the first time.
 const PATIENCE: u32 = 6;
+/// Of all such chunks.
+const MOST_IDLE_BYTES: u64 = 8 << 20;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Staged {
@@ -45,7 +47,9 @@ impl Staging {
         for (index, (chunk, idle_turns)) in self.chunks.iter_mut().enumerate() {
             *idle_turns = if index < self.used && chunk.size <= fitting { 0 } else { *idle_turns + 1 };
         }
-        self.chunks.retain(|it| it.1 <= PATIENCE);
+        let mut room = MOST_IDLE_BYTES;
+        let mut fits = |bytes: u64| room.checked_sub(bytes).map(|left| room = left).is_some();
+        self.chunks.retain(|(chunk, idle_turns)| *idle_turns == 0 || *idle_turns <= PATIENCE && fits(chunk.size));
         (self.used, self.cursor, self.taken, self.written) = (0, 0, 0, 0);
     }
 
