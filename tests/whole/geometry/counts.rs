@@ -68,7 +68,8 @@ fn a_plain_scene_pays_for_no_feature_and_draws_only_the_triangles_in_view() {
     names.dedup();
     assert_eq!(names, ["HiZ", "cull", "download", "draw", "gather", "reset", "shade", "sort", "tone", "write"]);
     assert_eq!((stats.triangles_drawn, stats.draw_calls), (12, 7));
-    assert!(stats.gpu_memory_bytes < 1100 << 10, "{}", stats.gpu_memory_bytes);
+    // Each frame in flight has 1 MiB of staging memory.
+    assert!(stats.gpu_memory_bytes < (2048 + 700) << 10, "{}", stats.gpu_memory_bytes);
     assert!(stats.passes.iter().all(|it| it.gpu_ms == 0.0));
     renderer.settings.time_passes = true;
     renderer.draw(&mut scene, SIZE).unwrap();
