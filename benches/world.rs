@@ -51,8 +51,10 @@ fn main() -> Result {
     renderer.capture(&mut scene, [960, 540])?;
 
     let (mut times, mut memory) = (Vec::new(), Vec::new());
-    for frame in 0..((PARTS - 4) as f32 * SPACING / SPEED) as u32 {
-        scene.add_component(camera, Transform::at(0.0, 0.0, -SPEED * frame as f32));
+    let frames = ((PARTS - 4) as f32 * SPACING / SPEED) as usize;
+    // It then hovers for as long, which shows how much of the spread is the machine's.
+    for frame in 0..2 * frames {
+        scene.add_component(camera, Transform::at(0.0, 0.0, -SPEED * frame.min(frames) as f32));
         scene.time().advance(App::HEADLESS_STEP);
         let before = reported("/proc/thread-self/schedstat", "")?;
         renderer.draw(&mut scene, [960, 540])?;
@@ -64,15 +66,15 @@ fn main() -> Result {
             reported("/proc/self/status", "VmRSS:")? / 1024.0,
         ]);
     }
-    times.drain(..10);
-    times.sort_by(f64::total_cmp);
-    let (median, worst) = (times[times.len() / 2], times[times.len() - 1]);
-    let slow = times.iter().filter(|&&it| it > 2.0 * median).count();
-    println!(
-        "the frame's thread: median {median:.2} ms, worst {worst:.2} ms; {slow} of {} frames over twice the median",
-        times.len()
-    );
-    for quarter in memory.chunks(memory.len().div_ceil(4)) {
+    for (what, times) in ["flying", "hovering"].into_iter().zip(times.chunks_mut(frames).map(|it| &mut it[10..])) {
+        times.sort_by(f64::total_cmp);
+        let (median, worst, count) = (times[times.len() / 2], times[times.len() - 1], times.len());
+        let slow = times.iter().filter(|&&it| it > 2.0 * median).count();
+        println!(
+            "{what}, the frame's thread: median {median:.2} ms, worst {worst:.2} ms; {slow} of {count} frames over twice the median"
+        );
+    }
+    for quarter in memory[..frames].chunks(frames.div_ceil(4)) {
         let [gpu, all] = [0, 1].map(|kind| quarter.iter().map(|it| it[kind]).fold(0.0, f64::max));
         println!("a quarter of the way: at most {gpu:.0} MiB on the GPU, {all:.0} in all");
     }

@@ -66,16 +66,25 @@ Corners load_corners(GpuSceneBuffers scene, Mesh mesh, MeshLod level, uint trian
     return load_corners(scene, mesh, USES(mesh.flags, THIN) ? (vertices.y & ~3u) + uvec3(0, 2, 2) : vertices, in_meshlet);
 }
 
-// `triangle` is the place of its first corner's entry in the level's table, or in a meshlet's.
-Hit find_hit(GpuSceneBuffers scene, View view, uint slot, uint level, uint triangle, vec3 position) {
-    Hit hit;
+struct HitInstance {
+    Instance instance;
+    Mesh mesh;
     InstanceTransform transform;
-    SCALARIZE(uint, slot, same,
-        hit.instance = scene.instances.at[same];
-        hit.mesh = scene.meshes.at[hit.instance.mesh];
-        transform = scene.transforms.at[same];
-    )
-    uvec3 key = uvec3(hit.instance.mesh, level, triangle);
+    uint level;
+};
+
+HitInstance load_hit_instance(GpuSceneBuffers scene, uint slot, uint level) {
+    Instance instance = scene.instances.at[slot];
+    return HitInstance(instance, scene.meshes.at[instance.mesh], scene.transforms.at[slot], level);
+}
+
+// `triangle` is the place of its first corner's entry in the level's table, or in a meshlet's.
+Hit find_hit(GpuSceneBuffers scene, View view, uint slot, HitInstance owner, uint triangle, vec3 position) {
+    Hit hit;
+    hit.instance = owner.instance;
+    hit.mesh = owner.mesh;
+    InstanceTransform transform = owner.transform;
+    uvec3 key = uvec3(hit.instance.mesh, owner.level, triangle);
     SCALARIZE(uvec3, key, same, hit.corners = load_corners(scene, scene.meshes.at[same.x], scene.lods.at[same.y], same.z);)
     hit.position = position;
     hit.tint = vec4(1.0);
@@ -109,6 +118,12 @@ Hit find_hit(GpuSceneBuffers scene, View view, uint slot, uint level, uint trian
     hit.local_position = origin + local_1 * hit.weights.y + local_2 * hit.weights.z;
     hit.to_corners = mat3(origin - hit.local_position, origin + local_1 - hit.local_position, origin + local_2 - hit.local_position);
     return hit;
+}
+
+Hit find_hit(GpuSceneBuffers scene, View view, uint slot, uint level, uint triangle, vec3 position) {
+    HitInstance owner;
+    SCALARIZE(uint, slot, same, owner = load_hit_instance(scene, same, level);)
+    return find_hit(scene, view, slot, owner, triangle, position);
 }
 
 vec3 blend_directions(Hit hit, uvec3 words) {

@@ -136,13 +136,10 @@ vec3 shade_unfogged(inout Surface surface, Lighting lighting, Tile tile, vec3 gi
             radiance += mix(brdf.diffuse * (1.0 - brdf.dielectric.x), surface.base_color, clamp(surface.metallic, 0.0, 1.0)) * given;
             walk.steps = 0;
         }
-        for (uint step = 0; step < walk.steps; step++) {
-            uvec2 word = light_word(lighting.bins, walk, step);
-            FOR_EACH_BIT(word.y, bit,
-                VisibleLight light = lighting.lights.at[word.x * 32 + bit];
-                if (may_reach(light, surface)) radiance += direct_light(surface, brdf, lighting.shadows, light);
-            )
-        }
+        FOR_EACH_LIGHT(walk, index,
+            VisibleLight light = lighting.lights.at[index];
+            if (may_reach(light, surface)) radiance += direct_light(surface, brdf, lighting.shadows, light);
+        )
     }
     return storable(radiance);
 }

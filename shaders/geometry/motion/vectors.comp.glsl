@@ -82,7 +82,7 @@ vec3 earlier_position(uint slot, uint triangle, vec3 position) {
     if (kind_of(scene, scene.instances.at[slot]) != 0) {
         return transform == earlier ? if_still : to_relative(earlier, params.earlier_view.eye, to_local(transform, params.drawn.view.eye, position));
     }
-    Hit hit = find_hit(scene, params.drawn.view, slot, params.drawn.selected_lods.at[slot].level, triangle, position);
+    Hit hit = find_hit(params.drawn, slot, triangle, position);
     vec3 local = hit.local_position;
     if (scrolls) local += scroll_of(scene, hit);
     uint mesh = hit.instance.mesh;

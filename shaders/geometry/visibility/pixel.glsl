@@ -21,9 +21,16 @@ mat2x3 footprint_at(View view, Hit hit, vec2 centre, float depth) {
     return onto_face(steps_at(view, hit.position, centre, depth), hit.face, hit.to_eye);
 }
 
+// At the level of detail that was drawn.
+Hit find_hit(Drawn drawn, uint slot, uint triangle, vec3 position) {
+    HitInstance owner;
+    SCALARIZE(uint, slot, same, owner = load_hit_instance(drawn.scene, same, drawn.selected_lods.at[same].level);)
+    return find_hit(drawn.scene, drawn.view, slot, owner, triangle, position);
+}
+
 // Of an instance that is known to be neither a terrain nor an impostor.
 Surface mesh_surface_at(Drawn drawn, uint slot, uint triangle, vec2 centre, float depth, uint wanted_maps) {
-    Hit hit = find_hit(drawn.scene, drawn.view, slot, drawn.selected_lods.at[slot].level, triangle, unproject(drawn.view, centre, depth));
+    Hit hit = find_hit(drawn, slot, triangle, unproject(drawn.view, centre, depth));
     return material_surface(drawn.scene, drawn.view, hit, footprint_at(drawn.view, hit, centre, depth), wanted_maps);
 }
 

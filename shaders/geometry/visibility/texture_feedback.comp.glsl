@@ -34,7 +34,7 @@ void main() {
     if (kind_of(scene, scene.instances.at[slot]) != 0 || scene.materials.at[scene.instances.at[slot].material].map_mask == 0) return;
     vec2 centre = vec2(pixel) + 0.5;
     float depth = fetch(params.depth, pixel, 0).x;
-    Hit hit = find_hit(scene, view, slot, params.drawn.selected_lods.at[slot].level, visible.y, unproject(view, centre, depth));
+    Hit hit = find_hit(params.drawn, slot, visible.y, unproject(view, centre, depth));
     mat2 gradients = uv_gradients(hit, hit.corners.uvs, footprint_at(view, hit, centre, depth));
     vec2 lengths = vec2(length(gradients[0]), length(gradients[1]));
     float width = max(min(lengths.x, lengths.y), max(lengths.x, lengths.y) / float(MOST_ANISOTROPY));

@@ -166,22 +166,19 @@ vec4 baked_light(Probes probes, vec3 position, vec3 normal, vec3 face, uint laye
 vec4 baked_reflection(Probes probes, Tile tile, vec3 position, uint layers, vec3 direction, float roughness, uint sampler_index) {
     vec4 sum = vec4(0.0);
     LightWalk walk = walk_lights(probes.bins, tile);
-    for (uint step = 0; step < walk.steps; step++) {
-        uvec2 word = light_word(probes.bins, walk, step);
-        FOR_EACH_BIT(word.y, bit,
-            Reflection it = probes.reflections.at[word.x * 32 + bit];
-            vec3 local = (position + (probes.eye - it.zone.origin)) * rows(it.zone);
-            float fraction = zone_share(it.zone, local, layers) * (1.0 - sum.a);
-            if (fraction > 0.0) {
-                vec3 own = safe_normalize(direction * rows(it.zone));
-                local = clamp(local, it.zone.least, it.zone.most);
-                vec3 exits = mix(it.zone.most - local, local - it.zone.least, lessThan(own, vec3(0.0))) / max(abs(own), 1e-9);
-                // A wide lobe has no one point on the box.
-                own = mix(safe_normalize(local - own * max_component(-exits)), own, roughness * roughness);
-                vec3 seen = textureLod(nonuniformEXT(samplerCube(cube_textures[nonuniformEXT(it.blurred)], samplers[sampler_index])), own, blur_level(roughness)).rgb;
-                sum += vec4(seen * it.scale, 1.0) * fraction;
-            }
-        )
-    }
+    FOR_EACH_LIGHT(walk, index,
+        Reflection it = probes.reflections.at[index];
+        vec3 local = (position + (probes.eye - it.zone.origin)) * rows(it.zone);
+        float fraction = zone_share(it.zone, local, layers) * (1.0 - sum.a);
+        if (fraction > 0.0) {
+            vec3 own = safe_normalize(direction * rows(it.zone));
+            local = clamp(local, it.zone.least, it.zone.most);
+            vec3 exits = mix(it.zone.most - local, local - it.zone.least, lessThan(own, vec3(0.0))) / max(abs(own), 1e-9);
+            // A wide lobe has no one point on the box.
+            own = mix(safe_normalize(local - own * max_component(-exits)), own, roughness * roughness);
+            vec3 seen = textureLod(nonuniformEXT(samplerCube(cube_textures[nonuniformEXT(it.blurred)], samplers[sampler_index])), own, blur_level(roughness)).rgb;
+            sum += vec4(seen * it.scale, 1.0) * fraction;
+        }
+    )
     return sum;
 }

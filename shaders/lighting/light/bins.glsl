@@ -37,29 +37,38 @@ struct Tile {
     bool is_loose;
 };
 
-const uint FROM_TILE = 0, FROM_BLOCK = 1, FROM_ALL = 2;
-
 struct LightWalk {
-    uint source;
+    IN(uint) words;
     uint start;
+    // Two in a tile's list, one in a block's bits, and zero if all lights are visited.
+    uint stride;
     uint steps;
+    uint count;
 };
 
 uint block_start(LightGrid grid, uvec2 block) {
     return (block.y * grid.blocks.x + block.x) * grid.block_words;
 }
 
+// Neither this nor `light_word` branches, as a branch costs a CPU more than a load.
 LightWalk walk_lights(LightBins bins, Tile tile) {
-    uint words = divide_up(bins.count.at[0], 32);
-    if (bins.grid.tiles.x == 0) return LightWalk(FROM_ALL, 0, words);
-    uvec2 list = bins.tiles.at[tile.place.y * bins.grid.tiles.x + tile.place.x];
-    if (list.x == NONE || tile.is_loose) return LightWalk(FROM_BLOCK, block_start(bins.grid, tile.place >> bins.grid.block_shift), words);
-    return LightWalk(FROM_TILE, list.x, list.y);
+    uint count = bins.count.at[0], words = divide_up(count, 32), binned = min(bins.grid.tiles.x, 1);
+    uvec2 list = bins.tiles.at[binned * (tile.place.y * bins.grid.tiles.x + tile.place.x)];
+    bool is_list = all(bvec3(binned != 0, list.x != NONE, !tile.is_loose));
+    uvec3 run = mix(uvec3(binned * block_start(bins.grid, tile.place >> bins.grid.block_shift), binned, words), uvec3(2 * list.x, 2, list.y), bvec3(is_list));
+    return LightWalk(uintIn(mix(uint64_t(bins.blocks), uint64_t(bins.pool), is_list)), run.x, run.y, run.z, count);
 }
 
 // A word's number, and a bit for each of its lights that the walk visits.
-uvec2 light_word(LightBins bins, LightWalk walk, uint step) {
-    if (walk.source == FROM_TILE) return bins.pool.at[walk.start + step];
-    if (walk.source == FROM_BLOCK) return uvec2(step, bins.blocks.at[walk.start + step]);
-    return uvec2(step, ~0u >> 32 - min(bins.count.at[0] - step * 32, 32));
+uvec2 light_word(LightWalk walk, uint step) {
+    uint at = walk.start + step * walk.stride;
+    uvec2 stored = uvec2(walk.words.at[at], walk.words.at[at + walk.stride / 2]);
+    return mix(uvec2(step, ~0u >> 32 - min(walk.count - step * 32, 32)), stored, greaterThan(uvec2(walk.stride), uvec2(1, 0)));
 }
+
+// Runs `body` with `index` as each light that a walk visits.
+#define FOR_EACH_LIGHT(walk, index, body)                                     \
+    if (walk.steps != 0) { uint step = 0; do {                                \
+        uvec2 word = light_word(walk, step);                                  \
+        FOR_EACH_BIT(word.y, bit, uint index = word.x * 32 + bit; body)       \
+    } while (++step < walk.steps); }

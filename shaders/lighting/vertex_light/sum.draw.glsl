@@ -67,10 +67,7 @@ void main() {
         vec3 normal = side == 0 ? at.normal : -at.normal;
         sums += outerProduct(baked_light(params.lighting.probes, at.position, normal, normal, at.layers) * vec4(vec3(view.exposure), 1.0), vec2(1 - side, side));
     }
-    for (uint step = 0; step < walk.steps; step++) {
-        uvec2 word = light_word(bins, walk, step);
-        FOR_EACH_BIT(word.y, bit, add(at, params.lighting.lights.at[word.x * 32 + bit]);)
-    }
+    FOR_EACH_LIGHT(walk, index, add(at, params.lighting.lights.at[index]);)
     for (uint index = 0; !in_view && index < params.light_slots; index++) {
         Light light = params.lights.at[IN_RANGE(index, params.light_slots)];
         if (light.range > 0.0 && params.light_keys.at[IN_RANGE(index, params.light_slots)].x == NONE) add(at, accumulate(light, ShadowedLight(index, NONE, 0.0), view.eye, view.exposure));

@@ -18,7 +18,7 @@ void main() {
     if (any(greaterThanEqual(thread_pixel(), params.size))) return;
     LightWalk walk = walk_lights(params.bins, Tile(grid_group(), false));
     uint lights = 0;
-    for (uint step = 0; step < walk.steps; step++) lights += bitCount(light_word(params.bins, walk, step).y);
+    for (uint step = 0; step < walk.steps; step++) lights += bitCount(light_word(walk, step).y);
     float heat = min(log2(float(lights + 1)) * 0.5, 5.0);
     uint below = min(uint(heat), 4);
     store(params.color, thread_pixel(), vec4(mix(RAMP[below], RAMP[below + 1], heat - float(below)), 1.0));

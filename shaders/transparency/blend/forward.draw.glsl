@@ -78,7 +78,7 @@ vec4 shade_fragment(uvec2 pixel, bool is_quad, out uint flags) {
         return vec4(storable(radiance), color.a * edge);
     }
 #endif
-    Hit hit = is_quad ? quad_hit(scene, view, quad, params.quad_mesh, position) : find_hit(scene, view, ids.x, params.drawn.selected_lods.at[ids.x].level, ids.z, position);
+    Hit hit = is_quad ? quad_hit(scene, view, quad, params.quad_mesh, position) : find_hit(params.drawn, ids.x, ids.z, position);
     Surface surface = material_surface(scene, view, hit, footprint_at(view, hit, gl_FragCoord.xy, gl_FragCoord.z), ALL_MAPS);
     surface.flags = surface.flags & ~(VERTEX_LIT | TRANSMISSION) | (is_quad ? BILLBOARD : 0);
     flags = surface.flags;

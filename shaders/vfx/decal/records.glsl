@@ -86,8 +86,5 @@ void apply_decal(Decals decals, Decal decal, vec3 facing, inout Surface it) {
 void apply_decals(Decals decals, Tile tile, inout Surface surface) {
     vec3 facing = surface.normal;
     LightWalk walk = walk_lights(decals.bins, tile);
-    for (uint step = 0; step < walk.steps; step++) {
-        uvec2 word = light_word(decals.bins, walk, step);
-        FOR_EACH_BIT(word.y, bit, apply_decal(decals, decals.records.at[decals.visible.at[word.x * 32 + bit].y], facing, surface);)
-    }
+    FOR_EACH_LIGHT(walk, index, apply_decal(decals, decals.records.at[decals.visible.at[index].y], facing, surface);)
 }

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
+use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::UVec2;
@@ -11,7 +12,7 @@ use scoria_vk::{
     BAND_ROWS, Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
 };
 
-use super::streaming::{Allowance, MipStream, Residency, plan_mips};
+use super::streaming::{Allowance, MipStream, Residency, on_streaming_thread, plan_mips};
 use crate::error::{Error, Result};
 use crate::render::common::Resident;
 use crate::render::shaders;
@@ -187,7 +188,7 @@ impl Textures {
                 _ => Cow::Borrowed(&**whole),
             };
             let image = upload(graph, texture, is_as_it_is || is_canvas, begun, is_canvas)?;
-            whole.release();
+            release_later(whole);
             images.push(graph.import_image(&image));
             self.has_streams |= stream.is_some();
             let (scale, bytes) = (if is_canvas { 1.0 } else { whole.scale() }, bytes_of(whole));
@@ -200,7 +201,11 @@ impl Textures {
                 let Some(stream) = stream else { continue };
                 keeps_whole.then(|| stream.aim(0));
                 let new = match allowance.residency == Residency::Whole && stream.first > 0 {
-                    true => Some(upload(graph, Cow::Owned(stream.take_now(0)), stream.is_as_it_is, None, false)?),
+                    true => {
+                        let levels = stream.take_now(0);
+                        release_later(&stream.texture);
+                        Some(upload(graph, Cow::Owned(levels), stream.is_as_it_is, None, false)?)
+                    }
                     false => stream.advance(graph, allowance, &mut spent)?,
                 };
                 if let Some(new) = new {
@@ -289,6 +294,11 @@ impl Textures {
             offset: map.transform.translation,
         }))
     }
+}
+
+fn release_later(texture: &Arc<Texture>) {
+    let texture = texture.clone();
+    on_streaming_thread(move || texture.release());
 }
 
 fn bytes_of(texture: &Texture) -> u64 {

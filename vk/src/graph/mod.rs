@@ -4,7 +4,7 @@
 //! access, so the two cannot disagree. On submission the graph drops passes whose results nothing uses
 //! ([`plan`]), lets transient resources share memory ([`alias`]), puts independent passes into one step, derives barriers and layouts ([`hazard`](crate::resource::hazard)), and
 //! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing; and one that repeats
-//! the last takes over its plan.
+//! a recent one takes over its plan.
 
 mod export;
 mod handle;
@@ -26,7 +26,7 @@ pub use history::{HistoryHandles, HistoryImage};
 use params::Params;
 pub use params::{BLOCK_LIMIT, Binder, Shader, Stages};
 pub use pass::{ComputePass, Dispatch, Faces, Indirect, Load, MOST_GROUPS, Raster};
-use plan::{LastPlan, Plan};
+use plan::{Plan, RecentPlans};
 pub use record::PassTime;
 use record::{Command, Flight, Transients};
 pub use transfer::Transfer;
@@ -49,7 +49,7 @@ pub struct Graph {
     /// Tells this frame's handles from stale ones.
     serial: u64,
     plan: Plan,
-    last_plan: LastPlan,
+    recent_plans: RecentPlans,
     /// What stands behind each of the plan's resources.
     backings: Vec<Backing>,
     commands: Vec<Command>,
@@ -69,7 +69,7 @@ impl Graph {
             put_off: None,
             serial: 0,
             plan: Plan::default(),
-            last_plan: LastPlan::default(),
+            recent_plans: RecentPlans::default(),
             backings: Vec::new(),
             commands: Vec::new(),
             params: Params::default(),
@@ -90,7 +90,7 @@ impl Graph {
         }
         self.serial = handle::next_serial();
         (self.may_be_general, self.put_off) = (false, None);
-        self.last_plan.keep(&mut self.plan);
+        self.recent_plans.keep(&mut self.plan);
         self.backings.clear();
         self.commands.clear();
         self.params.clear();
@@ -177,18 +177,15 @@ impl Graph {
     fn prepare(&mut self) -> Result<()> {
         let _span = tracing::info_span!("plan frame").entered();
         assert!(self.building, "`submit` follows `begin`");
-        let last = self.last_plan.repeated_by(&self.plan, &self.transients.slots);
-        let is_repeated = last.is_some_and(|it| self.transients.provide_again(it, &mut self.backings));
-        if is_repeated {
-            self.last_plan.take_over(&mut self.plan);
-        } else {
+        let is_repeated = self.transients.provide_again(&mut self.recent_plans, &mut self.plan, &mut self.backings);
+        if !is_repeated {
             self.plan.prune()?;
         }
         let has_pipelines = self.find_pipelines()?;
         if !is_repeated {
-            self.transients.provide(&self.device, &mut self.plan, &mut self.backings)?;
+            self.transients.provide(&self.device, &mut self.recent_plans, &mut self.plan, &mut self.backings)?;
             self.plan.schedule(self.transients.slots.len());
-            self.last_plan.place_barriers(&mut self.plan, &mut self.transients.slots)?;
+            self.recent_plans.place_barriers(&mut self.plan, &mut self.transients.slots)?;
         }
         if !has_pipelines {
             let live = record::live_commands(&self.plan, self.commands.len()).flat_map(|range| &self.commands[range]);

@@ -19,7 +19,7 @@ const HYSTERESIS: f64 = 2.0;
 const NOISE: f32 = 16.0;
 
 pub(crate) struct MipStream {
-    texture: Arc<Texture>,
+    pub(crate) texture: Arc<Texture>,
     /// If not, it is decompressed.
     pub(crate) is_as_it_is: bool,
     /// Of each level, on the GPU.
@@ -74,7 +74,7 @@ impl MipStream {
         }
     }
 
-    /// The levels from one on, which the image is about to be made of.
+    /// The levels from one on, which the image is about to be made of. The caller releases the texture.
     pub(crate) fn take_now(&mut self, first: usize) -> Texture {
         (self.first, self.target, self.arrival) = (first, first, None);
         self.texture.read_levels(first)
@@ -112,7 +112,9 @@ impl MipStream {
         let arrival = self.arrival.get_or_insert_with(|| {
             let (texture, first, is_as_it_is) = (self.texture.clone(), self.target, self.is_as_it_is);
             let read = move || {
-                if is_as_it_is { texture.read_levels(first) } else { texture.read_levels(first).decompressed() }
+                let levels = texture.read_levels(first);
+                texture.release();
+                if is_as_it_is { levels } else { levels.decompressed() }
             };
             Arrival { levels: Fetch::start(read), image: None, sent: 0 }
         });

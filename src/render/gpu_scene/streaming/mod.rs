@@ -108,22 +108,26 @@ fn afford<T>(claims: &mut [Claim<T>], mut room: u64) -> usize {
     claims.iter().take_while(|it| room.checked_sub(it.bytes).map(|left| room = left).is_some()).count()
 }
 
+/// Runs jobs in the order given. Giving back mapped memory is one, as that interrupts every core.
+pub(super) fn on_streaming_thread(job: impl FnOnce() + Send + 'static) {
+    type Job = Box<dyn FnOnce() + Send>;
+    static JOBS: LazyLock<Sender<Job>> = LazyLock::new(|| {
+        let (sender, jobs) = mpsc::channel::<Job>();
+        let thread = std::thread::Builder::new().name("scoria-stream".into());
+        thread.spawn(|| jobs.into_iter().for_each(|job| job())).expect("threads can be started");
+        sender
+    });
+    JOBS.send(Box::new(job)).expect("the thread never ends");
+}
+
 /// Data that the streaming thread is reading.
 struct Fetch<T>(Arc<OnceLock<T>>);
 
 impl<T: Send + Sync + 'static> Fetch<T> {
     fn start(read: impl FnOnce() -> T + Send + 'static) -> Self {
-        type Job = Box<dyn FnOnce() + Send>;
-        static JOBS: LazyLock<Sender<Job>> = LazyLock::new(|| {
-            let (sender, jobs) = mpsc::channel::<Job>();
-            let thread = std::thread::Builder::new().name("scoria-stream".into());
-            thread.spawn(|| jobs.into_iter().for_each(|job| job())).expect("threads can be started");
-            sender
-        });
         let this = Self(Arc::default());
         let result = Arc::downgrade(&this.0);
-        JOBS.send(Box::new(move || result.upgrade().into_iter().zip([read]).for_each(|(it, read)| _ = it.set(read()))))
-            .expect("the thread never ends");
+        on_streaming_thread(move || result.upgrade().into_iter().zip([read]).for_each(|(it, read)| _ = it.set(read())));
         this
     }
 

@@ -1,6 +1,6 @@
 //! The pages of meshes that are on the GPU, and those that are on their way.
 
-use std::collections::{BTreeSet, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use scoria_engine::{Mesh, MeshPages, Meshlet, PagedLevel};
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, SMALL_SHARE, afford, worth};
+use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, SMALL_SHARE, afford, on_streaming_thread, worth};
 use crate::error::Result;
 use crate::render::common::{Heap, Ranges};
 use crate::render::shaders::{self, FOR_SHADOWS, MeshLod, MeshletGroup, NONE};
@@ -64,7 +64,7 @@ struct Page {
     owner: Arc<Owner>,
     state: State,
     bytes: u64,
-    /// The plan that last needed it.
+    /// The plan that last needed it. What its children need counts only once room has to be made.
     last_used: u64,
     is_awaited_by_shadows: bool,
 }
@@ -88,14 +88,33 @@ impl Page {
         matches!(self.state, State::Absent)
     }
 
+    fn is_resident(&self) -> bool {
+        matches!(self.state, State::Resident { .. })
+    }
+
     fn is_coming(&self) -> bool {
         matches!(self.state, State::Queued | State::Fetching(_))
     }
 }
 
 impl Owner {
-    fn read(&self, id: usize) -> Data {
-        self.pages.read(&self.mesh, id - self.first_page)
+    fn read_now(self: &Arc<Self>, id: usize) -> Data {
+        let (this, page) = (self.clone(), id - self.first_page);
+        let data = self.pages.read(&self.mesh, page);
+        on_streaming_thread(move || this.pages.release(&this.mesh, page));
+        data
+    }
+
+    fn fetch(self: Arc<Self>, id: usize) -> Fetch<Data> {
+        Fetch::start(move || {
+            let data = self.pages.read(&self.mesh, id - self.first_page);
+            self.pages.release(&self.mesh, id - self.first_page);
+            data
+        })
+    }
+
+    fn parents(&self, id: usize) -> impl Iterator<Item = usize> {
+        self.pages.parents(id - self.first_page).iter().map(|&it| self.first_page + it as usize)
     }
 
     fn is_pinned(&self, id: usize) -> bool {
@@ -194,7 +213,7 @@ impl Pages {
             self.with_meshlets += usize::from(!owner.is_level(id));
             self.outdated.insert(id);
             if owner.is_pinned(id) {
-                self.arrive(id, owner.read(id), tables)?;
+                self.arrive(id, owner.read_now(id), tables)?;
             }
         }
         self.standby.extend(owner.pages.standby(&owner.mesh).into_iter().map(|it| ids.start + it));
@@ -267,24 +286,56 @@ impl Pages {
     /// Decides what is to be there, by the words that a frame wrote for its pages. `words` has all meshes' own.
     pub(crate) fn plan(&mut self, requests: &[u32], words: &mut Ranges) {
         self.plans += 1;
-        let (mut requests, mut lacks) = (requests[..requests.len().min(self.all.len())].to_vec(), false);
-        for id in (0..requests.len()).rev() {
-            let request = requests[id];
-            let Some(page) = self.all[id].as_mut().filter(|_| request != 0) else { continue };
-            page.last_used = self.plans;
-            page.is_awaited_by_shadows |= request & FOR_SHADOWS != 0 && !matches!(page.state, State::Resident { .. });
-            lacks |= page.is_absent();
-            let Owner { pages, first_page, .. } = &*page.owner;
-            pages.parents(id - first_page).iter().for_each(|&parent| requests[first_page + parent as usize] |= request);
+        let mut missing = BTreeMap::new();
+        for ((id, &request), page) in requests.iter().enumerate().zip(&mut self.all).filter(|it| *it.0.1 != 0) {
+            page.iter_mut().for_each(|it| it.last_used = self.plans);
+            missing.extend(page.as_ref().filter(|it| !it.is_resident()).map(|_| (id, request)));
         }
+        let mut absent = self.with_absent_parents(missing);
         // The buffer has gaps.
         let room = (self.allowance.budget / 16 * 15).saturating_sub(4 * words.taken as u64 - self.resident);
-        if !lacks && self.resident + self.coming_bytes <= room {
-            return;
+        let left = room.checked_sub(self.resident + self.coming_bytes);
+        match left.is_some_and(|it| afford(&mut absent, it) == absent.len()) {
+            true => absent.iter().for_each(|it| self.queue(it.item)),
+            false => self.make_room(requests.to_vec(), room, words),
+        }
+    }
+
+    /// Those among the `missing` pages and all that they depend on that are not coming either. It costs by what is missing.
+    fn with_absent_parents(&mut self, mut missing: BTreeMap<usize, u32>) -> Vec<Claim<usize>> {
+        let (mut absent, plans) = (Vec::new(), self.plans);
+        while let Some((id, request)) = missing.pop_last() {
+            let page = self.page(id);
+            if page.is_resident() {
+                continue;
+            }
+            page.last_used = plans;
+            page.is_awaited_by_shadows |= request & FOR_SHADOWS != 0;
+            page.owner.parents(id).for_each(|it| *missing.entry(it).or_default() |= request);
+            absent.extend(page.is_absent().then(|| Claim {
+                item: id,
+                bytes: page.bytes,
+                worth: request.ilog2().into(),
+            }));
+        }
+        absent.reverse();
+        absent
+    }
+
+    /// Weighs every page that is there against those that are needed.
+    fn make_room(&mut self, mut requests: Vec<u32>, room: u64, words: &mut Ranges) {
+        requests.resize(self.all.len(), 0);
+        for id in (0..requests.len()).rev() {
+            let (before, own) = self.all.split_at_mut(id);
+            let Some(page) = own[0].as_ref().filter(|it| requests[id] != 0 || !it.is_absent()) else { continue };
+            for parent in page.owner.parents(id) {
+                requests[parent] |= requests[id];
+                before[parent].iter_mut().for_each(|it| it.last_used = it.last_used.max(page.last_used));
+            }
         }
         let (mut claims, mut pinned) = (Vec::new(), 0);
         for (id, page) in self.all.iter().enumerate().filter_map(|(id, it)| Some((id, it.as_ref()?))) {
-            let step = requests.get(id).and_then(|it| it.checked_ilog2());
+            let step = requests[id].checked_ilog2();
             let priority = step.map_or(0, |it| it + if page.is_absent() { 0 } else { HYSTERESIS });
             if page.owner.is_pinned(id) {
                 pinned += page.bytes;
@@ -314,7 +365,7 @@ impl Pages {
         let (is_whole, mut refined) = (allowance.residency == Residency::Whole, BTreeSet::new());
         if is_whole || (!self.is_streaming() && self.resident + self.coming_bytes < self.content) {
             for id in 0..self.all.len() {
-                let Some(page) = self.all[id].as_ref().filter(|it| !matches!(it.state, State::Resident { .. })) else {
+                let Some(page) = self.all[id].as_ref().filter(|it| !it.is_resident()) else {
                     continue;
                 };
                 let owner = page.owner.clone();
@@ -324,7 +375,7 @@ impl Pages {
                 } else {
                     page.is_absent() && self.coming.is_empty() && !preloaded.contains(&owner.slot) && is_small()
                 } {
-                    true => self.arrive(id, owner.read(id), tables)?,
+                    true => self.arrive(id, owner.read_now(id), tables)?,
                     false if is_whole => continue,
                     false => self.queue(id),
                 }
@@ -345,8 +396,7 @@ impl Pages {
             let Some(page) = self.all[id].as_mut().filter(|_| ahead < FETCHED_AHEAD) else { break };
             ahead += page.bytes;
             if let State::Queued = page.state {
-                let owner = page.owner.clone();
-                page.state = State::Fetching(Fetch::start(move || owner.read(id)));
+                page.state = State::Fetching(page.owner.clone().fetch(id));
             }
         }
         while let Some(&id) = self.coming.front().filter(|_| spent < allowance.upload) {

@@ -38,9 +38,9 @@ impl Bins {
         depth: Option<&ImageHandle>,
     ) -> Result<Self> {
         let Some(depth) = depth.filter(|_| spheres.capacity() > FEW) else {
-            let (blocks, tiles, pool) =
-                (graph.upload("no bins", 0, [])?, graph.upload("no bins", 0, [])?, graph.upload("no bins", 0, [])?);
-            return Ok(Self { count, blocks, tiles, pool, grid: LightGrid::zeroed() });
+            // A walk still reads the first entry of each.
+            let pool = graph.upload("no bins", 1, [UVec2::ZERO])?;
+            return Ok(Self { count, blocks: pool.cast(), tiles: pool.alias(), pool, grid: LightGrid::zeroed() });
         };
         let grid = grid_for(view, spheres.capacity() as u32);
         let block_count = grid.blocks.element_product();

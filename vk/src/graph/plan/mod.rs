@@ -9,7 +9,7 @@ use std::ops::{Range, RangeInclusive};
 pub(crate) use alias::Tenant;
 use ash::vk::ImageLayout as Layout;
 
-pub(super) use repeat::LastPlan;
+pub(super) use repeat::RecentPlans;
 
 use crate::error::{Error, Result};
 use crate::resource::{Scope, SubresourceState, Transition, Usage};
@@ -27,6 +27,8 @@ pub(super) struct Resource {
     pub(super) usage: Usage,
     /// The memory that a transient shares.
     pub(super) slot: Option<usize>,
+    /// The buffer or image that stands behind a transient, by its place among all.
+    pub(super) entry: Option<usize>,
 }
 
 #[derive(PartialEq)]
@@ -86,7 +88,7 @@ impl Plan {
         let first = self.cells.len();
         self.cells.extend(cells);
         let (cells, usage) = (first..self.cells.len(), Usage::empty());
-        self.resources.push(Resource { name, is_image, persistent, cells, life: None, usage, slot: None });
+        self.resources.push(Resource { name, is_image, persistent, cells, life: None, usage, slot: None, entry: None });
         self.resources.len() - 1
     }
 

@@ -85,29 +85,55 @@ fn a_dropped_buffer_goes_once_its_frames_are_done() {
 }
 
 #[test]
-fn a_frame_that_takes_over_the_last_plan_has_the_one_that_it_would_have_made() {
+fn a_frame_that_takes_over_a_recent_plan_has_the_one_that_it_would_have_made() {
     let mut graphs = [graph(), graph()];
     let kept = graphs.each_ref().map(|it| Buffer::<u32>::new(it.device(), "kept", 4).unwrap());
-    let (mut choices, mut repeats) = ([false; 4], 0);
-    for frame in 1..200u32 {
+    let (mut choices, mut repeats) = ([false; 5], [0; 2]);
+    for frame in 1..410u32 {
         // A Gray code: each combination in turn, for long enough that unused transients go.
         if frame % 13 == 0 {
             choices[(frame / 13).trailing_zeros() as usize] ^= true;
         }
-        let [is_long, writes_kept, has_dead_pass, is_forgotten] = choices;
+        let [is_long, writes_kept, has_dead_pass, is_forgotten, takes_turns] = choices;
+        let writes_kept = writes_kept ^ (takes_turns && frame % 3 == 0);
         let values = vec![frame; if is_long { 100_000 } else { 50_000 }];
         for (index, (graph, kept)) in graphs.iter_mut().zip(&kept).enumerate() {
             is_forgotten.then(|| relay(graph, &[1]));
             let result = relay(graph, &values);
-            (index == 1).then(|| graph.last_plan = Default::default());
+            (index == 1).then(|| graph.recent_plans = Default::default());
             let (mut kept, mut unused) = (graph.import(kept), graph.buffer("unused", 4));
             graph.transfer("clear").clear(if writes_kept { &mut kept } else { &mut unused }, 0..4);
             has_dead_pass.then(|| _ = graph.transfer("dead").copy(&kept, 0..4, &mut unused, 0));
-            repeats += usize::from(graph.last_plan.repeated_by(&graph.plan, &graph.transients.slots).is_some());
+            let declared = graph.plan.passes.as_ptr();
             graph.submit().unwrap();
+            repeats[usize::from(takes_turns)] += usize::from(graph.plan.passes.as_ptr() != declared);
             assert_eq!(result.read().unwrap(), values);
         }
         assert_eq!(graphs[0].to_json(), graphs[1].to_json(), "frame {frame}");
     }
-    assert!(repeats > 10, "{repeats}");
+    assert!(repeats.iter().all(|&it| it > 50), "{repeats:?}");
+}
+
+#[test]
+fn a_pass_that_comes_and_goes_leaves_the_other_transients_as_they_are() {
+    let (mut graph, mut links) = (graph(), Vec::new());
+    let mut kept = None;
+    for frame in 0..40 {
+        let values = vec![frame; 100_000];
+        let result = relay(&mut graph, &values);
+        if frame % 12 == 5 {
+            let lasting = Buffer::<u32>::new(graph.device(), "lasting", 4).unwrap();
+            let (mut extra, mut to) = (graph.buffer("extra", 4), graph.import(&lasting));
+            graph.transfer("clear").clear(&mut extra, 0..4);
+            graph.transfer("copy").copy(&extra, 0..4, &mut to, 0);
+        }
+        graph.prepare().unwrap();
+        let own = graph.backings.iter().zip(&graph.plan.resources).filter(|it| it.1.name == "link");
+        // Held, so that no address can come round again.
+        kept.get_or_insert_with(|| graph.backings.clone());
+        links.push(own.map(|it| it.0.buffer().0).collect::<Vec<_>>());
+        graph.execute().unwrap();
+        assert_eq!(result.read().unwrap(), values);
+    }
+    assert!(links.iter().all(|it| it.len() == 6 && *it == links[0]), "{links:?}");
 }

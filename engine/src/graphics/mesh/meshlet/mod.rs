@@ -293,15 +293,20 @@ impl MeshPages {
     pub fn read(&self, mesh: &Mesh, page: usize) -> (Vec<u32>, Vec<Meshlet>) {
         let MeshPage { stored, groups, .. } = self.pages[page];
         if range(stored).is_empty() {
-            let words = self.layout.pack_level(mesh, mesh.level_indices(page));
-            mesh.release();
-            return (words, Vec::new());
+            return (self.layout.pack_level(mesh, mesh.level_indices(page)), Vec::new());
         }
         let meshlets = self.groups[range(groups)].iter().flat_map(|it| &self.meshlets[range(it.meshlets)]);
-        let read = (self.words[range(stored)].to_vec(), meshlets.copied().collect());
+        (self.words[range(stored)].to_vec(), meshlets.copied().collect())
+    }
+
+    /// Gives back the memory that reading a page took, if it lies in the cook cache.
+    pub fn release(&self, mesh: &Mesh, page: usize) {
+        let MeshPage { stored, groups, .. } = self.pages[page];
+        if range(stored).is_empty() {
+            return mesh.release();
+        }
         self.words.release(range(stored));
         self.groups[range(groups)].first().iter().for_each(|it| self.meshlets.release(range(it.meshlets)));
-        read
     }
 
     pub(super) fn write_entry(&self, entry: &mut EntryWriter) {

@@ -142,7 +142,6 @@ impl Texture {
     #[doc(hidden)]
     pub fn read_levels(&self, first: usize) -> Self {
         let levels = self.levels[first..].iter().map(|it| it.to_vec()).collect();
-        self.release();
         Self { size: super::level_size(self.size, first).map(|it| it as u32), ..self.with_levels(levels) }
     }
 
