@@ -1,7 +1,62 @@
 // BVH traversal: the nearest hit of a ray, by a walk down the TLAS and the BLASes with one stack.
 
 #include "outdoors/terrain/shape.glsl"
-#include "gi/path_tracer/records.glsl"
+
+// Of eight children. Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs",
+// 2017, as obvhs lays it out.
+struct WideNode {
+    vec3 corner;
+    // An exponent for each axis, and a mask of the children that are nodes.
+    uint scales;
+    uint first_child;
+    uint first_leaf;
+    // Each pair of words has a byte for each child.
+    uvec2 kinds;
+    uvec2 low_x;
+    uvec2 high_x;
+    uvec2 low_y;
+    uvec2 high_y;
+    uvec2 low_z;
+    uvec2 high_z;
+};
+BUFFERS(WideNode);
+
+// Added to the slot of an instance that a shadow may pass.
+EXPORT uint SEE_THROUGH = 0x80000000u;
+
+struct Triangle {
+    vec3 corner;
+    vec3 edge_1;
+    vec3 edge_2;
+    // NONE if its object has the slot.
+    uint slot;
+    // Within its mesh.
+    uint number;
+    uint spare;
+};
+BUFFERS(Triangle);
+
+// A leaf of the upper tree: an instance of a shared mesh, a chunk of terrain, or all the other triangles together.
+struct Object {
+    InstanceTransform inverse;
+    // NONE for a chunk.
+    uint root;
+    uint slot;
+};
+BUFFERS(Object);
+
+// The most entries that a ray's stack may need.
+EXPORT uint BVH_MAX_DEPTH = 48u;
+
+struct BvhBuffers {
+    // The first is the root of the upper tree, or without objects that of the triangles.
+    IN(WideNode) nodes;
+    IN(Triangle) triangles;
+    IN(Object) objects;
+    uint object_count;
+    // Of a further upper tree, or NONE.
+    uint second_root;
+};
 
 const float FAR = 1e30;
 
@@ -93,19 +148,20 @@ void meet_chunk(GpuSceneBuffers scene, Ray ray, uint slot, RayHit after, inout R
 }
 
 // The first surface past `after` and within `reach`, from either side. A shadow stops at any that is opaque.
-RayHit cast_ray(World world, vec3 start, vec3 direction, RayHit after, float reach, bool is_shadow) {
+RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 direction, RayHit after, float reach, bool is_shadow) {
     RayHit ray_hit = RayHit(reach, NONE, 0);
     Ray ray = make_ray(start, direction);
     // Siblings that are yet to be visited.
     uvec2 stack[BVH_MAX_DEPTH], nodes, leaves;
     // Outside the loop, all threads share the load of the root.
-    open_node(world.nodes.at[0], ray, reach, nodes, leaves);
+    open_node(bvh.nodes.at[0], ray, reach, nodes, leaves);
     // The stack's size on entering the object that the ray is in.
-    uint size = 0, entered = world.object_count == 0 ? 0 : NONE, object_slot = NONE;
+    uint size = 0, entered = bvh.object_count == 0 ? 0 : NONE, object_slot = NONE;
+    if (bvh.second_root != NONE) stack[size++] = uvec2(bvh.second_root, 0x80000000u);
     do {
         if (entered != NONE) {
             FOR_EACH_BIT(leaves.y, bit,
-                Triangle triangle = world.triangles.at[leaves.x + bit];
+                Triangle triangle = bvh.triangles.at[leaves.x + bit];
                 float distance = intersect_triangle(ray.start - triangle.corner, ray.direction, triangle.edge_1, triangle.edge_2);
                 if (distance >= after.distance && distance <= ray_hit.distance) {
                     RayHit it = RayHit(distance, min(object_slot, triangle.slot), triangle.number);
@@ -113,7 +169,7 @@ RayHit cast_ray(World world, vec3 start, vec3 direction, RayHit after, float rea
                 }
             )
         } else if (leaves.y != 0) {
-            Object object = world.objects.at[leaves.x + findLSB(leaves.y)];
+            Object object = bvh.objects.at[leaves.x + findLSB(leaves.y)];
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
             leaves.y &= leaves.y - 1;
             if (leaves.y != 0) stack[size++] = leaves;
@@ -124,7 +180,7 @@ RayHit cast_ray(World world, vec3 start, vec3 direction, RayHit after, float rea
                 entered = size;
                 object_slot = object.slot;
             } else if (SCENE_USES(TERRAIN)) {
-                meet_chunk(world.scene, own, object.slot, after, ray_hit);
+                meet_chunk(scene, own, object.slot, after, ray_hit);
             }
         }
 
@@ -141,7 +197,7 @@ RayHit cast_ray(World world, vec3 start, vec3 direction, RayHit after, float rea
             uint bit = findMSB(nodes.y), index = nodes.x + bitCount(nodes.y & ~(~0u << (bit - 24 ^ ray.octant)));
             nodes.y ^= 1u << bit;
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
-            open_node(world.nodes.at[index], ray, ray_hit.distance, nodes, leaves);
+            open_node(bvh.nodes.at[index], ray, ray_hit.distance, nodes, leaves);
         }
     } while (true);
     return ray_hit;

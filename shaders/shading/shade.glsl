@@ -2,6 +2,7 @@
 
 #include "vfx/decal/records.glsl"
 #include "outdoors/impostor/brdf.glsl"
+#include "gi/live/lookup.glsl"
 #include "gi/probe/lookup.glsl"
 #include "lighting/shadow/lookup.glsl"
 #include "lighting/sky/gather.glsl"
@@ -15,9 +16,13 @@ struct Lighting {
     ShadowMaps shadows;
     Decals decals;
     Probes probes;
+    LiveLight live;
     Fog fog;
     float unlit_exposure;
 };
+
+// Whether surfaces may have indirect light of their own, in `Surface::baked`.
+#define HAS_BOUNCES (HAS_LIGHT_PROBES || HAS_LIGHTMAPS || HAS_LIVE_GI)
 
 // What a surface reflects of its surroundings: the share, and the light that this came to.
 struct Mirrored {
@@ -28,7 +33,7 @@ struct Mirrored {
 // What a lobe gathers, given the sky's part. Where light is baked, the sky is dimmed to fit within that, and the rest of it
 // is taken to be even: `bounced` has that rest, and the sky's share.
 vec3 gather_near(Surface surface, Lighting lighting, Tile tile, Lobe lobe, vec3 sky, vec4 bounced) {
-    if (HAS_LIGHT_PROBES || HAS_LIGHTMAPS) sky = sky * bounced.a + bounced.rgb;
+    if (HAS_BOUNCES) sky = sky * bounced.a + bounced.rgb;
     if (!HAS_REFLECTION_PROBES) return sky;
     vec3 direction = dominant_direction(lobe.normal, surface.to_eye, lobe.roughness);
     float roughness = gathered_roughness(lobe.normal, surface.to_eye, lobe.roughness);
@@ -44,7 +49,7 @@ vec3 indirect_light(Surface surface, Brdf brdf, Lighting lighting, Tile tile, ve
     if (HAS_LIGHT_PROBES && baked.a == 0.0 && !USES(surface.flags, VERTEX_LIT)) {
         baked = baked_light(lighting.probes, surface.position, surface.normal, faceforward(surface.face, -surface.to_eye, surface.face), surface.layers);
     }
-    if (HAS_LIGHT_PROBES || HAS_LIGHTMAPS) {
+    if (HAS_BOUNCES) {
         around = open * (1.0 - baked.a) + baked.rgb * lighting.exposure;
         vec3 indirect = around * (1.0 - surface.baked_direct);
         bounced.a = min(-max_component(-(indirect + 1e-20) / (open + 1e-20)), 1.0);
@@ -127,7 +132,7 @@ vec3 shade_unfogged(inout Surface surface, Lighting lighting, Tile tile, vec3 gi
             brdf.base.roughness = surface.roughness = sqrt(sqrt(spread_alpha_squared(brdf.base.alpha_squared, surface.spread)));
         }
         radiance *= 1.0 - brdf.coat_albedo;
-        bool has_ibl = HAS_SKY || HAS_LIGHT_PROBES || HAS_LIGHTMAPS || HAS_REFLECTION_PROBES || SCENE_USES(TRANSMISSION) || lighting.ibl.ambient != vec3(0.0);
+        bool has_ibl = HAS_SKY || HAS_BOUNCES || HAS_REFLECTION_PROBES || SCENE_USES(TRANSMISSION) || lighting.ibl.ambient != vec3(0.0);
         if (has_ibl || HAS_SSR || (surface.flags & MIRRORS_SCREEN) != 0) {
             radiance += indirect_light(surface, brdf, lighting, tile, given, mirrored);
         }

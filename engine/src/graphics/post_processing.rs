@@ -22,6 +22,9 @@ pub struct Effects {
     /// Whether smooth surfaces reflect what is on screen, where that is found, in place of the sky.
     #[doc(alias = "SSR")]
     pub reflections: bool,
+    /// Whether light bounces and walls hide the sky, with no bake. With `reflections`, those also show what is off screen.
+    #[doc(alias("global illumination", "GI", "dynamic GI"))]
+    pub live_gi: bool,
     /// If set, what is out of focus is blurred. An orthographic camera has none.
     pub depth_of_field: Option<DepthOfField>,
     /// The share of a frame's time for which the shutter is open, up to 1. A film camera's is 0.5. At zero, as by default, it is off.
@@ -53,6 +56,7 @@ impl Effects {
         render_scale: 1.0,
         occlusion_radius: 0.0,
         reflections: false,
+        live_gi: false,
         depth_of_field: None,
         motion_blur: 0.0,
         bloom: 0.0,

@@ -25,7 +25,7 @@ void main() {
         Site site = site_of(it);
         vec2 within = draw(random, SOURCE_SKY) - 0.5;
         vec3 aside = it.steps[0] * within.x + it.steps[1] * within.y;
-        if (cast_ray(params.world, site.position + site.face * site.margin, aside, AT_START, 1.02, true).slot == NONE) site.position += aside;
+        if (cast_ray(params.world.scene, params.world.bvh, site.position + site.face * site.margin, aside, AT_START, 1.02, true).slot == NONE) site.position += aside;
         FOR_EACH_BIT(params.world.sources & (1u << SOURCE_SUNS | 1u << SOURCE_LAMPS), source,
             LightSample light_sample = sample_light(params.world, source, site, it.normal, random, source);
             if (max_component(light_sample.light) * dot(light_sample.direction, it.normal) > 0.0) receive(it.normal, light_sample.direction, light_sample.light * unshadowed(params.world, light_sample, site, false));

@@ -1,7 +1,7 @@
 // BSDF sampling: picks the direction on from a surface, in proportion to what `evaluate` gives.
 
 #include "shading/brdf.glsl"
-#include "gi/path_tracer/random.glsl"
+#include "gi/random.glsl"
 
 struct Bsdf {
     // Without what enters a volume.

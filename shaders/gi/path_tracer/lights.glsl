@@ -1,7 +1,7 @@
 // Light sampling: picks a point on a light. Lamps and glowing triangles are found down a tree, by what each branch may give here:
 // Conty and Kulla, "Importance Sampling of Many Lights with Adaptive Tree Splitting", 2018.
 
-#include "gi/path_tracer/random.glsl"
+#include "gi/random.glsl"
 #include "gi/path_tracer/surface.glsl"
 
 // Light that would arrive if nothing were in its way.

@@ -59,7 +59,7 @@ bool arrive(World world, Backdrop backdrop, Fog fog, inout Path path, out Surfac
     bool passes;
     do {
         float passed = ray_hit.distance;
-        ray_hit = cast_ray(world, path.start, path.direction, ray_hit, FAR, false);
+        ray_hit = cast_ray(world.scene, world.bvh, path.start, path.direction, ray_hit, FAR, false);
         if (SCENE_USES(TRANSMISSION) && ray_hit.slot != NONE) path.weight *= exp(-path.absorption * (ray_hit.distance - passed));
         if (HAS_FOG && path.bounces == 0) {
             float before = fog_transmittance(fog, path.direction * passed, -path.direction), clear = fog_transmittance(fog, path.direction * min(ray_hit.distance, 1e5), -path.direction) / max(before, 1e-20);

@@ -1,51 +1,8 @@
 // The scene as rays see it. Positions are relative to `view.eye`, which stays where it was when the trees were built.
 
 #include "lighting/light/records.glsl"
-#include "gpu_scene/records.glsl"
+#include "gi/bvh.glsl"
 #include "lighting/sky/ibl.glsl"
-
-// Of eight children. Ylitie, Karras and Laine, "Efficient Incoherent Ray Traversal on GPUs Through Compressed Wide BVHs",
-// 2017, as obvhs lays it out.
-struct WideNode {
-    vec3 corner;
-    // An exponent for each axis, and a mask of the children that are nodes.
-    uint scales;
-    uint first_child;
-    uint first_leaf;
-    // Each pair of words has a byte for each child.
-    uvec2 kinds;
-    uvec2 low_x;
-    uvec2 high_x;
-    uvec2 low_y;
-    uvec2 high_y;
-    uvec2 low_z;
-    uvec2 high_z;
-};
-BUFFERS(WideNode);
-
-// Added to the slot of an instance that a shadow may pass.
-EXPORT uint SEE_THROUGH = 0x80000000u;
-
-struct Triangle {
-    vec3 corner;
-    vec3 edge_1;
-    vec3 edge_2;
-    // NONE if its object has the slot.
-    uint slot;
-    // Within its mesh.
-    uint number;
-    uint spare;
-};
-BUFFERS(Triangle);
-
-// A leaf of the upper tree: an instance of a shared mesh, a chunk of terrain, or all the other triangles together.
-struct Object {
-    InstanceTransform inverse;
-    // NONE for a chunk.
-    uint root;
-    uint slot;
-};
-BUFFERS(Object);
 
 // Of a binary tree over lights or glowing triangles.
 struct LightNode {
@@ -70,18 +27,11 @@ EXPORT uint SOURCE_SKY = 3u;
 EXPORT uint SKY_COLUMNS = 512u;
 EXPORT uint SKY_ROWS = 256u;
 
-// The most entries that a ray's stack may need.
-EXPORT uint BVH_MAX_DEPTH = 48u;
-
 struct World {
     GpuSceneBuffers scene;
     // Only its eye, exposures and time count.
     View view;
-    // The first is the root of the upper tree, or without objects that of the triangles.
-    IN(WideNode) nodes;
-    IN(Triangle) triangles;
-    IN(Object) objects;
-    uint object_count;
+    BvhBuffers bvh;
     IN(Light) lights;
     IN(LightNode) light_nodes;
     // Their fronts are counter-clockwise.

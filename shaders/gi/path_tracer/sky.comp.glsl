@@ -1,7 +1,7 @@
 #version 460
 // Running sums of the sky's brightness: first along each row, by a thread each; then, by one thread, of the rows.
 
-#include "gi/path_tracer/random.glsl"
+#include "gi/random.glsl"
 #include "gi/path_tracer/records.glsl"
 
 layout(local_size_x = 32) in;

@@ -2,7 +2,7 @@
 
 #include "shading/material.glsl"
 #include "outdoors/terrain/surface.glsl"
-#include "gi/bvh.glsl"
+#include "gi/path_tracer/records.glsl"
 #include "gpu_scene/bulb.glsl"
 
 // Where rays leave a surface.
@@ -103,7 +103,7 @@ struct Solid {
 
 Solid first_solid(World world, vec3 start, vec3 direction, float reach) {
     RayHit ray_hit = AT_START;
-    do ray_hit = cast_ray(world, start, direction, ray_hit, reach, false);
+    do ray_hit = cast_ray(world.scene, world.bvh, start, direction, ray_hit, reach, false);
     while (ray_hit.slot != NONE && ray_hit.slot >= SEE_THROUGH);
     if (ray_hit.slot == NONE) return Solid(FAR, direction, false);
     Hit hit;
@@ -129,7 +129,7 @@ vec3 transmittance(World world, vec3 start, vec3 direction, float reach, bool is
     RayHit ray_hit = AT_START;
     bool takes_any = true;
     do {
-        RayHit next = cast_ray(world, start, direction, ray_hit, reach, takes_any);
+        RayHit next = cast_ray(world.scene, world.bvh, start, direction, ray_hit, reach, takes_any);
         if (next.slot == NONE) break;
         uint slot = next.slot & ~SEE_THROUGH;
         bool is_passed = is_punctual && meets_bulb(world, next, start, direction, reach);

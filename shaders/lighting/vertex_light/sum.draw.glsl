@@ -63,7 +63,7 @@ void main() {
     if (!in_view) bins.grid.tiles.x = 0;
     LightWalk walk = walk_lights(bins, Tile(min(uvec2(max(clip.xy / clip.w * 0.5 + 0.5, 0.0) * vec2(view.size)), view.size - 1) / TILE_SIZE, true));
     sums = mat2x4(0.0);
-    for (uint side = 0; HAS_LIGHT_PROBES && side < (USES(at.flags, DOUBLE_SIDED) ? 2 : 1); side++) {
+    for (uint side = 0; HAS_LIGHT_PROBES && !HAS_LIVE_GI && side < (USES(at.flags, DOUBLE_SIDED) ? 2 : 1); side++) {
         vec3 normal = side == 0 ? at.normal : -at.normal;
         sums += outerProduct(baked_light(params.lighting.probes, at.position, normal, normal, at.layers) * vec4(vec3(view.exposure), 1.0), vec2(1 - side, side));
     }

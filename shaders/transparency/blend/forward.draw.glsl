@@ -83,6 +83,7 @@ vec4 shade_fragment(uvec2 pixel, bool is_quad, out uint flags) {
     surface.flags = surface.flags & ~(VERTEX_LIT | TRANSMISSION) | (is_quad ? BILLBOARD : 0);
     flags = surface.flags;
     surface.alpha *= edge;
+    take_live_light(params.lighting.live, pixel, false, surface);
     return surface.alpha > 0.0 ? vec4(shade_unfogged(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0)), surface.alpha) : vec4(0.0);
 }
 

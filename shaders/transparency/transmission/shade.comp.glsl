@@ -65,6 +65,7 @@ void main() {
     vec4 color = fetch(params.under, pixel, 0);
     if (visible.x != 0 && depth >= fetch(params.opaque_depth, pixel, 0).x) {
         Surface surface = mesh_surface_at(params.drawn, visible.x - 1, visible.y, vec2(pixel) + 0.5, depth, ALL_MAPS);
+        take_live_light(params.lighting.live, pixel, false, surface);
         // Red, green and blue each have an index of their own: KHR_materials_dispersion.
         float ior = max(surface.ior, 1.0), spread = (ior - 1.0) * 0.025 * surface.dispersion;
         vec3 behind = vec3(0.0);

@@ -23,6 +23,7 @@ PARAMS {
 void main() {
     uvec2 pixel = whole(gl_FragCoord.xy);
     Surface surface = tail_surface();
+    take_live_light(params.lighting.live, pixel, false, surface);
     vec3 stopped = max(1.0 - transmittance_of(surface, 1.0), 0.0);
     vec3 radiance = shade_unfogged(surface, params.lighting, Tile(pixel / TILE_SIZE, true), vec3(0.0));
     Haze haze = haze_at(params.medium, params.lighting.fog, params.drawn.view, pixel, gl_FragCoord.z);

@@ -257,6 +257,9 @@ pub(crate) struct Setup {
     /// Screen-space reflections
     #[arg(long, help_heading = "Picture")]
     pub(crate) reflections: bool,
+    /// Live global illumination: light bounces, with no bake
+    #[arg(long, help_heading = "Picture")]
+    pub(crate) gi: bool,
     /// Let bright light spread
     #[arg(long, help_heading = "Picture")]
     pub(crate) bloom: bool,

@@ -12,6 +12,8 @@ use crate::setup::{self, effects, exposure};
 use crate::{Result, progress};
 
 const TIMED_FRAMES: u32 = 9;
+/// In which live GI settles.
+const GI_FRAMES: u32 = 96;
 
 pub(crate) fn render(arguments: &Render) -> Result {
     render_to(&arguments.output, arguments.frames, &arguments.reports, &arguments.setup)
@@ -24,8 +26,9 @@ pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, set
     }
     run.draw(frames.map_or(0, |it| it - 1))?;
     run.step_and_load();
-    let settling =
-        if frames.is_none() && setup.aa == Smoothing::Taa { (16.0 / setup.render_scale.powi(2)) as u32 } else { 1 };
+    let for_taa = if setup.aa == Smoothing::Taa { (16.0 / setup.render_scale.powi(2)) as u32 } else { 1 };
+    let for_gi = if run.app.active_cameras().any(|it| it.effects.live_gi) { GI_FRAMES } else { 1 };
+    let settling = if frames.is_none() { for_taa.max(for_gi) } else { 1 };
     (1..settling).try_for_each(|_| run.renderer.draw(&mut run.app, run.size).map(drop))?;
     let picture = run.capture(path)?;
     let reports = run.report(reports)?;

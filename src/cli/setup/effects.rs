@@ -16,6 +16,7 @@ pub(crate) fn add(mut effects: Effects, setup: &Setup, assets: &Assets, size: f3
     effects.render_scale = setup.render_scale;
     effects.auto_exposure.take_if(|_| setup.exposure.is_some());
     effects.reflections |= setup.reflections;
+    effects.live_gi |= setup.gi;
     effects.bloom = if setup.bloom { 0.05 } else { effects.bloom };
     effects.depth_of_field = setup.focus.map(|it| DepthOfField::new(it, setup.f_stop)).or(effects.depth_of_field);
     effects.motion_blur = if setup.motion_blur { 0.5 } else { effects.motion_blur };

@@ -12,6 +12,7 @@ mod stats;
 mod table;
 mod view;
 mod work_list;
+mod worker;
 
 pub(crate) use blur::{bloom, blur, copy, paint};
 pub(crate) use clock::Clock;
@@ -25,3 +26,4 @@ pub use stats::{PassStats, Stats};
 pub(crate) use table::{Heap, Ranges, Resident, Room, Table, scatter};
 pub(crate) use view::{RenderView, ViewHistory, Views};
 pub(crate) use work_list::new_work_list;
+pub(crate) use worker::{Pending, Worker};

@@ -9,7 +9,7 @@ use crate::render::common::{RenderView, Views, paint};
 use crate::render::geometry::Targets;
 use crate::render::gpu_scene::FrameContext;
 use crate::render::post::{Output, PostChain, composite_target};
-use crate::render::shaders::{HAS_MSAA, HAS_SSAO, HAS_SSR};
+use crate::render::shaders::{HAS_LIVE_GI, HAS_MSAA, HAS_SSAO, HAS_SSR};
 
 pub(super) fn compose(
     frame: &mut FrameContext<'_>,
@@ -65,5 +65,6 @@ fn specialise(frame: &mut FrameContext<'_>, RenderView { effects, .. }: &RenderV
     frame.gpu_scene.set_switch(HAS_MSAA, multisampled);
     frame.gpu_scene.set_switch(HAS_SSAO, effects.occlusion_radius > 0.0);
     frame.gpu_scene.set_switch(HAS_SSR, effects.reflections);
+    frame.gpu_scene.set_switch(HAS_LIVE_GI, effects.live_gi);
     Ok(())
 }

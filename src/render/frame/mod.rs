@@ -9,6 +9,7 @@ use scoria_engine::Blend;
 use scoria_vk::{ImageHandle, Load};
 pub(crate) use session::{Job, Session};
 
+use super::gi::live::LiveBvh;
 use super::gi::path_tracer;
 #[cfg(feature = "shaders")]
 use super::gpu_pass::RunningPasses;
@@ -34,6 +35,7 @@ impl Session {
         frame.step(|gizmos: &mut GizmoBuffer, frame| gizmos.gather(frame.graph, lines))?;
         frame.step(Picks::gather)?;
         frame.step(Shadows::draw)?;
+        frame.step(LiveBvh::update)?;
         #[cfg(feature = "shaders")]
         frame.step(RunningPasses::compute)?;
 

@@ -4,11 +4,11 @@ use scoria_engine::Stage;
 
 use crate::error::Result;
 use crate::render::geometry::{GBuffer, motion, texture_feedback, visibility};
-use crate::render::gi::{path_tracer, probe};
+use crate::render::gi::{live, path_tracer, probe};
 #[cfg(feature = "shaders")]
 use crate::render::gpu_pass;
 use crate::render::gpu_scene::ViewContext;
-use crate::render::lighting::{HeightFog, Shadows, SkyLight, light, ssao, ssr};
+use crate::render::lighting::{HeightFog, Shadows, SkyLight, light, ssao};
 use crate::render::overlay::{debug, gizmo, outline, pick};
 use crate::render::post::{PostChain, custom_pass, depth_of_field, motion_blur, taa};
 use crate::render::shaders::Lighting;
@@ -24,10 +24,12 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     texture_feedback::count(cx, &visible);
     pick::read(cx, &visible)?;
     let mut gbuffer = GBuffer::new(cx, &visible);
+    motion::vectors(cx, &visible, &mut gbuffer);
 
     let lights = light::bin(cx, &gbuffer.depth)?;
     let decals = vfx::decal::cull::bin(cx, &gbuffer.depth)?;
     let probes = probe::bin(cx, &gbuffer.depth)?;
+    let live = live::gather(cx, &visible, &gbuffer)?;
     let lighting = Lighting {
         bins: lights.bins.get(),
         lights: &lights.visible,
@@ -35,6 +37,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
         shadows: features.get::<Shadows>().maps(camera),
         decals: decals.get(),
         probes: probes.get(),
+        live: live.get(),
         fog: features.get::<HeightFog>().seen_by(&camera.view),
         exposure: camera.view.exposure,
         unlit_exposure: camera.view.unlit_exposure,
@@ -44,9 +47,8 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     let vertex_light = light::vertex::sum(cx, &visible, &lights, lighting)?;
     let backdrop = features.get::<SkyLight>().backdrop(camera);
     let shaded = visibility::shade(cx, &visible, lighting, backdrop, [occlusion, vertex_light]);
-    let mut color = ssr::trace(cx, &gbuffer, shaded);
-    outdoors::water::draw(cx, lighting, &mut color, &mut gbuffer)?;
-    motion::vectors(cx, &visible, &mut gbuffer);
+    let mut color = live.reflect(cx, &visible, &gbuffer, shaded);
+    outdoors::water::draw(cx, &visible, lighting, &mut color, &mut gbuffer)?;
     custom_pass::run(cx, &Stage::Opaque, &mut color, &gbuffer)?;
 
     let opaque = taa::keep_opaque(cx, &color);

@@ -22,7 +22,7 @@ use crate::render::shaders::{
 const FEW_TRIANGLES: u64 = 1024;
 const MOST_TRIANGLES: u64 = 1 << 26;
 /// Products of three lengths have to stay finite.
-const FARTHEST: f32 = 1e12;
+pub(super) const FARTHEST: f32 = 1e12;
 
 /// Which triangles the CPU needs.
 pub(super) struct Plan {
@@ -165,7 +165,7 @@ impl Plan {
 }
 
 /// With room for the rounding of a ray's tests.
-fn padded<const N: usize>(points: [Vec3; N]) -> Aabb {
+pub(super) fn padded<const N: usize>(points: [Vec3; N]) -> Aabb {
     let (min, max) = points.iter().fold((points[0], points[0]), |(min, max), &it| (min.min(it), max.max(it)));
     let slack = 2e-6 * min.abs().max(max.abs()).max_element();
     Aabb::new((min - slack).into(), (max + slack).into())
@@ -173,7 +173,7 @@ fn padded<const N: usize>(points: [Vec3; N]) -> Aabb {
 
 impl Bvh {
     /// Returns their root and their bounds, unless there are none. `depth` becomes at least that of their tree.
-    fn add_triangles(&mut self, all: Vec<Triangle>, depth: &mut u32) -> Option<(u32, Aabb)> {
+    pub(super) fn add_triangles(&mut self, all: Vec<Triangle>, depth: &mut u32) -> Option<(u32, Aabb)> {
         let boxes: Vec<Aabb> =
             all.iter().map(|it| padded([it.corner, it.corner + it.edge_1, it.corner + it.edge_2])).collect();
         let bounds = boxes.iter().copied().reduce(|a, b| a.union(&b))?;
@@ -184,7 +184,7 @@ impl Bvh {
     }
 
     /// Returns the root, the order that the items are to have from `first_leaf` on, and the depth.
-    fn add_nodes(&mut self, boxes: &[Aabb], first_leaf: u32, leaf_size: u32) -> (u32, Vec<u32>, u32) {
+    pub(super) fn add_nodes(&mut self, boxes: &[Aabb], first_leaf: u32, leaf_size: u32) -> (u32, Vec<u32>, u32) {
         // Equal boxes would be joined one at a time, into a chain. So each grows by a hair, to a side of its own.
         let mut rng = fastrand::Rng::with_seed(0);
         let grow = |it: &Aabb| {

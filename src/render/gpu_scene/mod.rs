@@ -33,7 +33,7 @@ pub(crate) use mesh::Meshes;
 pub(crate) use quads::QuadHandles;
 use regions::Regions;
 pub(crate) use regions::{Owners, Region};
-use scoria_engine::{AntiAliasing, Impostor, Light, MeshInstance, Scene, SceneReader, Tint, Upload};
+use scoria_engine::{Impostor, Light, MeshInstance, Scene, SceneReader, Tint, Upload};
 use scoria_vk::{Device, Graph, SamplerAddressMode, SamplerDesc};
 use skinning::Deformations;
 use streaming::{Allowance, Feedback};
@@ -122,8 +122,7 @@ impl GpuScene {
         }
         cameras.iter().filter_map(|it| it.effects.grading.as_ref()).for_each(|it| self.textures.require(it));
         cameras.iter().filter_map(|it| it.viewport.target.as_ref()).for_each(|it| self.textures.require_canvas(it));
-        let wants_motion = settings.debug_view == DebugView::Motion
-            || cameras.iter().any(|it| it.effects.anti_aliasing == AntiAliasing::Temporal || it.has_motion_blur());
+        let wants_motion = settings.debug_view == DebugView::Motion || cameras.iter().any(|it| it.needs_motion());
         // The frame before last is done by now.
         self.feedback.read(1, (&mut self.meshes, &self.materials, &mut self.textures))?;
         let gpu_scene = self.update(graph, scene, (settings, residency), wants_motion)?;

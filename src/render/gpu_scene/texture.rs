@@ -12,7 +12,7 @@ use scoria_vk::{
     BAND_ROWS, Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
 };
 
-use super::streaming::{Allowance, MipStream, Residency, on_streaming_thread, plan_mips};
+use super::streaming::{Allowance, MipStream, Residency, STREAMER, plan_mips};
 use crate::error::{Error, Result};
 use crate::render::common::Resident;
 use crate::render::shaders;
@@ -298,7 +298,7 @@ impl Textures {
 
 fn release_later(texture: &Arc<Texture>) {
     let texture = texture.clone();
-    on_streaming_thread(move || texture.release());
+    STREAMER.run(move || texture.release());
 }
 
 fn bytes_of(texture: &Texture) -> u64 {

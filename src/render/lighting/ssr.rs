@@ -1,14 +1,27 @@
 //! SSR: screen-space reflections, after McGuire and Mara, 2014. See `shaders/lighting/ssr/trace.comp.glsl`.
 
-use scoria_vk::{Dispatch, ImageHandle};
+use scoria_vk::{Dispatch, Graph, ImageHandle};
 
 use crate::render::common::blur;
 use crate::render::geometry::{GBuffer, Shaded, color_image};
 use crate::render::gpu_scene::ViewContext;
-use crate::render::shaders::{HAS_SSR, Screen, SsrTrace};
+use crate::render::shaders::{HAS_SSR, Reflections, Screen, SsrTrace};
 
 /// The shaded colour, with reflections if the camera has SSR.
-pub(crate) fn trace(cx: &mut ViewContext<'_>, GBuffer { depth, normals, .. }: &GBuffer, shaded: Shaded) -> ImageHandle {
+pub(crate) fn trace(cx: &mut ViewContext<'_>, gbuffer: &GBuffer, shaded: Shaded) -> ImageHandle {
+    let gpu_scene = cx.gpu_scene;
+    trace_with(cx, gbuffer, shaded, |graph, threads, reflections| {
+        graph.compute("SSR", threads, gpu_scene.specialise(SsrTrace { reflections }));
+    })
+}
+
+/// Likewise, by a pass of the caller's.
+pub(crate) fn trace_with(
+    cx: &mut ViewContext<'_>,
+    GBuffer { depth, normals, .. }: &GBuffer,
+    shaded: Shaded,
+    pass: impl FnOnce(&mut Graph, Dispatch, Reflections<'_>),
+) -> ImageHandle {
     if !cx.gpu_scene.uses(HAS_SSR) {
         return shaded.color;
     }
@@ -16,7 +29,6 @@ pub(crate) fn trace(cx: &mut ViewContext<'_>, GBuffer { depth, normals, .. }: &G
     let Shaded { color: under, mirrored, reflected } = &shaded;
     let (blurred, mut color) = (blur(graph, under, sampler_index), color_image(graph, &view));
     let screen = Screen { depth, normals, has_normals: 1, under, blurred: &blurred, sampler_index };
-    let shader = SsrTrace { view, screen, mirrored, reflected, color: &mut color };
-    graph.compute("SSR", Dispatch::Grid(view.size.into()), cx.gpu_scene.specialise(shader));
+    pass(graph, Dispatch::Grid(view.size.into()), Reflections { view, screen, mirrored, reflected, color: &mut color });
     color
 }

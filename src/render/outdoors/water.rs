@@ -8,7 +8,7 @@ use scoria_vk::{BlendDepthState, Device, Format, Graph, ImageDesc, ImageHandle, 
 
 use crate::error::Result;
 use crate::render::common::blur;
-use crate::render::geometry::{GBuffer, MediumHandles, color_image};
+use crate::render::geometry::{GBuffer, MediumHandles, Visible, color_image, motion};
 use crate::render::gpu_scene::{RenderFeature, UploadContext, ViewContext, register_feature};
 use crate::render::shaders::{
     self, HAS_WATER, Lighting, NONE, SPECULAR, SWELLS, Screen, WAVES, WaterDry, WaterShade, Wave,
@@ -43,6 +43,7 @@ impl RenderFeature for Waters {
 /// Lays the waters that a view sees over `color` and the depth, and leaves what they do to transparent surfaces.
 pub(crate) fn draw(
     cx: &mut ViewContext<'_>,
+    visible: &Visible<'_>,
     lighting: Lighting<'_>,
     color: &mut ImageHandle,
     gbuffer: &mut GBuffer,
@@ -91,6 +92,8 @@ pub(crate) fn draw(
         seen().map(|it| it.0.absorption.max(Vec3::ZERO).extend(it.1.translation.y - view.eye.y).to_array());
     let waters = graph.upload("absorptions", count, absorptions)?;
     gbuffer.medium = Some(MediumHandles { waters, surface, body });
+    gbuffer.motion = graph.image("motion", ImageDesc::new(Format::R16G16_SFLOAT, view.size));
+    motion::vectors(cx, visible, gbuffer);
     Ok(())
 }
 

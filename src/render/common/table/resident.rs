@@ -45,6 +45,11 @@ impl<T, G> Resident<T, G> {
         &mut self.slots[slot].as_mut().expect("the slot was given out").1
     }
 
+    /// None also for a slot that is free.
+    pub(crate) fn get(&self, slot: usize) -> Option<&G> {
+        self.slots.get(slot)?.as_ref()?.1.as_ref()
+    }
+
     pub(crate) fn copies(&self) -> impl Iterator<Item = (usize, &G)> {
         self.slots.iter().enumerate().filter_map(|(slot, it)| Some((slot, it.as_ref()?.1.as_ref()?)))
     }

@@ -74,7 +74,7 @@ impl Views {
             Known { id: self.ids, history: ViewHistory::default(), last: None }
         });
         if effects.tracing.is_some() {
-            effects.anti_aliasing = AntiAliasing::None;
+            (effects.anti_aliasing, effects.live_gi) = (AntiAliasing::None, false);
         }
         let (shown, taa) = (UVec2::from(size).as_vec2(), effects.anti_aliasing == AntiAliasing::Temporal);
         let scale = if taa && effects.render_scale < 1.0 { effects.render_scale.max(0.25) } else { 1.0 };

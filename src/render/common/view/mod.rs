@@ -7,7 +7,7 @@ pub(crate) use gather::Views;
 use glam::Vec3;
 pub(crate) use history::ViewHistory;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Camera, Effects, Plane, Viewport};
+use scoria_engine::{AntiAliasing, Camera, Effects, Plane, Viewport};
 
 use crate::render::shaders::View;
 
@@ -39,6 +39,11 @@ pub(crate) struct RenderView {
 }
 
 impl RenderView {
+    /// Whether any of its passes reads motion vectors.
+    pub(crate) fn needs_motion(&self) -> bool {
+        self.effects.anti_aliasing == AntiAliasing::Temporal || self.effects.live_gi || self.has_motion_blur()
+    }
+
     /// A traced picture is of one moment.
     pub(crate) fn has_motion_blur(&self) -> bool {
         self.effects.motion_blur > 0.0 && self.effects.tracing.is_none()

@@ -23,9 +23,10 @@ use crate::render::gpu_scene::skinning::pose;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures};
 use crate::render::lighting::SkyLight;
 use crate::render::shaders::{
-    CUSTOM, HAS_LIGHT_PROBES, HAS_LIGHTMAPS, HAS_MSAA, HAS_REFLECTION_PROBES, HAS_SHADOWS, HAS_SKY, HAS_SSAO, HAS_SSR,
-    Light, LightNode, NONE, Object, PathTracerCorners, PathTracerSky, PathTracerSurvey, Piece, RIBBON, SKY_COLUMNS,
-    SKY_ROWS, SOURCE_SKY, SkySource, TRACE_THREADS, TraceBatch, Triangle, View, WideNode, World,
+    BvhBuffers, CUSTOM, HAS_LIGHT_PROBES, HAS_LIGHTMAPS, HAS_LIVE_GI, HAS_MSAA, HAS_REFLECTION_PROBES, HAS_SHADOWS,
+    HAS_SKY, HAS_SSAO, HAS_SSR, Light, LightNode, NONE, Object, PathTracerCorners, PathTracerSky, PathTracerSurvey,
+    Piece, RIBBON, SKY_COLUMNS, SKY_ROWS, SOURCE_SKY, SkySource, TRACE_THREADS, TraceBatch, Triangle, View, WideNode,
+    World,
 };
 
 /// The scene as rays see it.
@@ -191,10 +192,7 @@ impl Traced<'_> {
         World {
             scene: gpu_scene.buffers(),
             view: *view,
-            nodes,
-            triangles,
-            objects,
-            object_count: objects.capacity() as u32,
+            bvh: BvhBuffers { nodes, triangles, objects, object_count: objects.capacity() as u32, second_root: NONE },
             lights: &gpu_scene.lights,
             light_nodes,
             emitters,
@@ -211,7 +209,8 @@ impl Traced<'_> {
     /// Adds the pass of one batch.
     pub(crate) fn run(&self, graph: &mut Graph, batch: TraceBatch, shader: impl Shader) {
         let (shader, mut variant) = self.gpu_scene.specialise_joined(graph, shader);
-        let unused = HAS_MSAA | HAS_SSAO | HAS_SSR | HAS_LIGHT_PROBES | HAS_REFLECTION_PROBES | HAS_LIGHTMAPS;
+        let unused =
+            HAS_LIVE_GI | HAS_MSAA | HAS_SSAO | HAS_SSR | HAS_LIGHT_PROBES | HAS_REFLECTION_PROBES | HAS_LIGHTMAPS;
         variant.constant = variant.constant & !unused | HAS_SHADOWS;
         graph.compute(batches::PASS, Dispatch::Row(batch.group_count * TRACE_THREADS), (shader, variant));
     }

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use scoria_engine::Texture;
 use scoria_vk::{Graph, Image};
 
-use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, afford, worth};
+use super::{Allowance, Claim, FETCHED_AHEAD, STREAMER, afford, worth};
 use crate::error::Result;
+use crate::render::common::Pending;
 use crate::render::gpu_scene::texture::{new_image, send};
 
 /// Levels with no longer side are always there.
@@ -37,7 +38,7 @@ pub(crate) struct MipStream {
 }
 
 struct Arrival {
-    levels: Fetch<Texture>,
+    levels: Pending<Texture>,
     image: Option<Image>,
     /// In bytes.
     sent: usize,
@@ -116,9 +117,10 @@ impl MipStream {
                 texture.release();
                 if is_as_it_is { levels } else { levels.decompressed() }
             };
-            Arrival { levels: Fetch::start(read), image: None, sent: 0 }
+            Arrival { levels: STREAMER.start(read), image: None, sent: 0 }
         });
-        let Some(levels) = (*spent < allowance.upload).then(|| arrival.levels.get(allowance.residency)).flatten()
+        let Some(levels) =
+            (*spent < allowance.upload).then(|| arrival.levels.get(allowance.residency.waits())).flatten()
         else {
             return Ok(None);
         };

@@ -7,15 +7,12 @@ mod feedback;
 mod mips;
 mod pages;
 
-use std::sync::mpsc::{self, Sender};
-use std::sync::{Arc, LazyLock, OnceLock};
-
 pub(crate) use feedback::{Feedback, FeedbackHandles, MeshletRoom};
 pub(super) use mips::{MipStream, plan_mips};
 pub(super) use pages::{PageTables, Pages, meshlets_of};
 use scoria_vk::Device;
 
-use crate::render::common::RenderSettings;
+use crate::render::common::{RenderSettings, Worker};
 
 const MIB: u64 = 1 << 20;
 /// A whole budget can be uploaded in so many frames. Fewer would cost staging memory, and each frame its time.
@@ -108,39 +105,11 @@ fn afford<T>(claims: &mut [Claim<T>], mut room: u64) -> usize {
     claims.iter().take_while(|it| room.checked_sub(it.bytes).map(|left| room = left).is_some()).count()
 }
 
-/// Runs jobs in the order given. Giving back mapped memory is one, as that interrupts every core.
-pub(super) fn on_streaming_thread(job: impl FnOnce() + Send + 'static) {
-    type Job = Box<dyn FnOnce() + Send>;
-    static JOBS: LazyLock<Sender<Job>> = LazyLock::new(|| {
-        let (sender, jobs) = mpsc::channel::<Job>();
-        let thread = std::thread::Builder::new().name("scoria-stream".into());
-        thread.spawn(|| jobs.into_iter().for_each(|job| job())).expect("threads can be started");
-        sender
-    });
-    JOBS.send(Box::new(job)).expect("the thread never ends");
-}
+/// It reads from the cook cache. It also gives back mapped memory, as that interrupts every core.
+pub(super) static STREAMER: Worker = Worker::new("scoria-stream");
 
-/// Data that the streaming thread is reading.
-struct Fetch<T>(Arc<OnceLock<T>>);
-
-impl<T: Send + Sync + 'static> Fetch<T> {
-    fn start(read: impl FnOnce() -> T + Send + 'static) -> Self {
-        let this = Self(Arc::default());
-        let result = Arc::downgrade(&this.0);
-        on_streaming_thread(move || result.upgrade().into_iter().zip([read]).for_each(|(it, read)| _ = it.set(read())));
-        this
-    }
-
-    fn get(&self, residency: Residency) -> Option<&T> {
-        if residency == Residency::Streamed { self.0.get() } else { Some(self.0.wait()) }
-    }
-
-    /// Likewise, but only once.
-    fn take(&mut self, residency: Residency) -> Option<T>
-    where
-        T: Clone,
-    {
-        self.get(residency)?;
-        Arc::unwrap_or_clone(std::mem::take(&mut self.0)).into_inner()
+impl Residency {
+    fn waits(self) -> bool {
+        self != Self::Streamed
     }
 }

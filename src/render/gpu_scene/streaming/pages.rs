@@ -8,9 +8,9 @@ use rustc_hash::FxHashSet;
 use scoria_engine::{Mesh, MeshPages, Meshlet, PagedLevel};
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::{Allowance, Claim, FETCHED_AHEAD, Fetch, Residency, SMALL_SHARE, afford, on_streaming_thread, worth};
+use super::{Allowance, Claim, FETCHED_AHEAD, Residency, SMALL_SHARE, STREAMER, afford, worth};
 use crate::error::Result;
-use crate::render::common::{Heap, Ranges};
+use crate::render::common::{Heap, Pending, Ranges};
 use crate::render::shaders::{self, FOR_SHADOWS, MeshLod, MeshletGroup, NONE};
 
 /// A level with no more triangles is drawn whole: culling its parts would cost more than it saves.
@@ -74,7 +74,7 @@ type Data = (Vec<u32>, Vec<Meshlet>);
 enum State {
     Absent,
     Queued,
-    Fetching(Fetch<Data>),
+    Fetching(Pending<Data>),
     Resident { words: Range<usize>, meshlets: Range<usize>, table: [u32; 2] },
 }
 
@@ -101,12 +101,12 @@ impl Owner {
     fn read_now(self: &Arc<Self>, id: usize) -> Data {
         let (this, page) = (self.clone(), id - self.first_page);
         let data = self.pages.read(&self.mesh, page);
-        on_streaming_thread(move || this.pages.release(&this.mesh, page));
+        STREAMER.run(move || this.pages.release(&this.mesh, page));
         data
     }
 
-    fn fetch(self: Arc<Self>, id: usize) -> Fetch<Data> {
-        Fetch::start(move || {
+    fn fetch(self: Arc<Self>, id: usize) -> Pending<Data> {
+        STREAMER.start(move || {
             let data = self.pages.read(&self.mesh, id - self.first_page);
             self.pages.release(&self.mesh, id - self.first_page);
             data
@@ -401,7 +401,7 @@ impl Pages {
         }
         while let Some(&id) = self.coming.front().filter(|_| spent < allowance.upload) {
             let Page { state: State::Fetching(fetch), .. } = self.page(id) else { break };
-            let Some(data) = fetch.take(allowance.residency) else { break };
+            let Some(data) = fetch.take(allowance.residency.waits()) else { break };
             spent += 4 * data.0.len();
             self.coming.pop_front();
             self.arrive(id, data, tables)?;

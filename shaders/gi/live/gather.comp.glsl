@@ -1,0 +1,73 @@
+#version 460
+// The final gather: each site casts a few rays, in proportion to the cosine.
+
+#include "gi/live/history.glsl"
+#include "gi/live/radiance.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMS {
+    LiveScene live;
+    RadianceCache cache;
+    LiveHistory history;
+    // For each instance, the bits of how far the mesh that rays meet may stray from its own.
+    IN(uint) strays;
+    View view;
+    uint stray_count;
+    Texture visibility;
+    Texture depth;
+    Texture normals;
+    // See `Sites`.
+    Storage places;
+    Storage far;
+    Storage near;
+    Storage tilt;
+    // In pixels.
+    uint spacing;
+    uint rays;
+} params;
+
+// In the sites' spacing.
+const float NEAR_REACH = 10.0;
+
+void main() {
+    View view = params.view;
+    uvec2 site = thread_pixel();
+    if (any(greaterThanEqual(site * params.spacing, view.size))) return;
+    uint frame = params.cache.frame, seed = hash(site.x + (site.y << 16));
+    // The R2 sequence.
+    vec2 within = fract(unpackUnorm2x16(seed) + float(frame & 4095) * vec2(0.7548777, 0.5698403));
+    uvec2 pixel = min(site * params.spacing + whole(within * float(params.spacing)), view.size - 1);
+    uint slot = fetch_uint(params.visibility, pixel).x - 1;
+    if (slot == NONE) {
+        store(params.places, site, vec4(0.0, 0.0, 0.0, -1.0));
+        return;
+    }
+    vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x), normal = fetch_normal(params.normals, pixel);
+    store(params.places, site, vec4(position, normal_code(normal)));
+    vec3 start = leave_pixel(view, position, normal, slot < params.stray_count ? uintBitsToFloat(params.strays.at[slot]) : 0.0) + params.cache.eye;
+    vec3 own = remembered(params.history, view, pixel, position, normal).light.rgb;
+    float near_reach = NEAR_REACH * float(params.spacing) * pixel_size(view, position);
+
+    // A group shares one sequence along a Z curve, so the rays that the filter adds up are stratified.
+    uvec2 bits = site & 7;
+    bits = bits & 1 | (bits & 2) << 1 | (bits & 4) << 2;
+    uint first = (frame * 64 + (bits.x | bits.y << 1)) * params.rays, number = 0;
+    vec4 far = vec4(0.0), near = vec4(0.0);
+    vec3 gradient = vec3(0.0);
+    do {
+        vec3 local = cosine_direction(draw(Random(first + number, grid_group().x + (grid_group().y << 16)), 0));
+        vec3 direction = orthonormal_basis(normal) * local;
+        uint turn = frame * params.rays + number;
+        vec4 found = radiance_along(params.live, params.cache, LiveRay(start, direction, own, 0.0, hash(seed + turn), turn + grid_group().x + 5 * grid_group().y));
+        float nearness = clamp(2.0 - 2.0 * found.a / near_reach, 0.0, 1.0);
+        near += vec4(found.rgb, 1.0) * nearness;
+        far += vec4(found.rgb, 1.0) * (1.0 - nearness);
+        // Even light tilts nothing, so its noise is left out.
+        gradient += (direction - normal * local.z) * (luminance(found.rgb - own) / max(local.z, 0.3));
+    } while (++number < params.rays);
+    float share = 1.0 / float(params.rays);
+    store(params.far, site, far * share);
+    store(params.near, site, near * share);
+    store(params.tilt, site, vec4(gradient, luminance(far.rgb + near.rgb) - dot(gradient, normal)) * share);
+}

@@ -1,0 +1,119 @@
+// The light that comes along one ray of live GI: what its hit gives off, takes from the lights, and finds in the cache.
+
+#include "gi/live/cache.glsl"
+#include "gi/live/skin.glsl"
+
+// A ray that has passed so many surfaces is stopped.
+const uint MOST_LAYERS = 8;
+// Of the lights, a hit weighs so many, and casts a shadow ray to one: Talbot, "Importance Resampling for Global Illumination", 2005.
+const uint LIGHT_CANDIDATES = 32;
+
+// The share of a light that gets to a point. A lamp lies at `reach`.
+vec3 light_passed(LiveScene live, vec3 start, vec3 direction, float reach) {
+    vec3 share = vec3(1.0);
+    RayHit ray_hit = AT_START;
+    uint layer = 0;
+    do {
+        // Any hit will do if it is solid. If not, they are taken in order from then on.
+        RayHit next = cast_ray(live.scene, live.bvh, start, direction, ray_hit, reach, layer == 0);
+        if (next.slot == NONE) return share;
+        Instance instance = live.scene.instances.at[next.slot];
+        uint bulb = instance.mesh != NONE && reach < FAR ? bulb_kind(live.scene, next.slot, instance, live.origin, start + direction * reach) : NO_BULB;
+        bool is_passed = USES(instance.flags, SHADOWLESS) || is_bulb(bulb, reach - next.distance, true);
+        if (!is_passed && is_solid(live, instance)) break;
+        if (layer > 0) {
+            ray_hit = next;
+            if (!is_passed) share *= skin_at(live, next, start + direction * next.distance, 0.05, 1u << BASE_COLOR_MAP).passed;
+        }
+    } while (++layer <= MOST_LAYERS && max_component(share) > 0.01);
+    return vec3(0.0);
+}
+
+// The direction to it with how far it is, and its exposed irradiance over pi.
+mat2x4 light_at(LiveScene live, Light light, vec3 position, vec3 normal, uint layers) {
+    VisibleLight visible = accumulate(light, ShadowedLight(0, NONE, 0.0), live.origin, live.exposure);
+    vec3 direction;
+    float share = falloff(visible, position, direction);
+    share = light.range > 0.0 && (light.layers & layers) != 0 ? share * max(dot(normal, direction), 0.0) / PI : 0.0;
+    return mat2x4(direction, light.w > 0.0 ? distance(visible.position, position) : FAR, visible.intensity * share, 0.0);
+}
+
+// One of all but the sun, divided by its chance. `turn` is the same for neighbouring threads, which then load the same lights.
+mat2x4 pick_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
+    uint stride = max(divide_up(live.light_slots, LIGHT_CANDIDATES), 1), slot = turn % stride;
+    mat2x4 picked = mat2x4(0.0);
+    float total = 0.0;
+    if (slot < live.light_slots) do {
+        Light light = live.lights.at[slot];
+        if (light.w == 0.0 && light.direction == live.sun.direction && light.intensity == live.sun.intensity) light.range = 0.0;
+        mat2x4 it = light_at(live, light, position, normal, layers);
+        it[1].w = light.range > 0.0 ? max_component(it[1].rgb) : 0.0;
+        if (it[1].w > 0.0) {
+            total += it[1].w;
+            float chance = it[1].w / total;
+            if (luck < chance) picked = it;
+            luck = min(luck < chance ? luck / chance : (luck - chance) / (1.0 - chance), 0.999999);
+        }
+    } while ((slot += stride) < live.light_slots);
+    picked[1] *= total > 0.0 ? total * float(stride) / picked[1].w : 0.0;
+    return picked;
+}
+
+// Exposed irradiance over pi.
+vec3 direct_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
+    vec3 sum = vec3(0.0);
+    uint source = live.sun.range > 0.0 ? 0 : 1;
+    do {
+        mat2x4 it = source == 0 ? light_at(live, live.sun, position, normal, layers) : pick_light(live, position, normal, layers, turn, luck);
+        if (max_component(it[1].rgb) > 0.0) sum += it[1].rgb * light_passed(live, position, it[0].xyz, it[0].w);
+    } while (++source < 2);
+    return sum;
+}
+
+struct LiveRay {
+    vec3 start;
+    vec3 direction;
+    // The indirect light where it starts.
+    vec3 at_start;
+    // Of the lobe that it stands for. Zero if it is diffuse.
+    float roughness;
+    uint seed;
+    // See `pick_light`.
+    uint turn;
+};
+
+// Exposed; and how far away the surface is that stopped it, or FAR.
+vec4 radiance_along(LiveScene live, RadianceCache cache, LiveRay ray) {
+    // A bulb is met too seldom to count in full, and would show as a flash.
+    const float BRIGHTEST_GLOW = 32.0;
+    bool is_sharp = ray.roughness > 0.0;
+    vec3 weight = vec3(1.0), sum = vec3(0.0), position;
+    RayHit ray_hit = AT_START;
+    Skin skin;
+    uint layer = 0;
+    bool passes;
+    do {
+        ray_hit = cast_ray(live.scene, live.bvh, ray.start, ray.direction, ray_hit, FAR, false);
+        passes = false;
+        if (ray_hit.slot != NONE) {
+            position = ray.start + ray.direction * ray_hit.distance;
+            float width = ray_hit.distance * (is_sharp ? 0.002 + ray.roughness * ray.roughness : 0.1);
+            skin = skin_at(live, ray_hit, position, width, 1u << BASE_COLOR_MAP | 1u << EMISSIVE_MAP);
+            if (skin.has_back || dot(skin.face, ray.direction) < 0.0) sum += weight * (is_sharp ? skin.glow : min(skin.glow, BRIGHTEST_GLOW));
+            // It goes on or stops by chance; in a mirror, as it mostly would.
+            float chance = max_component(skin.passed);
+            if (is_sharp) chance = step(0.5, chance);
+            passes = to_share(hash(ray.seed + layer)) < chance;
+            weight *= passes ? skin.passed / chance : vec3(1.0 / (1.0 - chance));
+        }
+    } while (passes && ++layer < MOST_LAYERS);
+    if (passes) return vec4(sum + weight * ray.at_start, ray_hit.distance);
+    if (ray_hit.slot == NONE) return vec4(sum + weight * ibl_specular(live.ibl, ray.direction, is_sharp ? ray.roughness : 0.15), FAR);
+
+    vec3 normal = faceforward(skin.face, ray.direction, skin.face), luck = vec3(to_share(hash(~ray.seed)), unpackUnorm2x16(hash(ray.seed ^ 0x5bd1e995u)));
+    float margin = 1e-4 * ray_hit.distance + 4e-6 * max_component(abs(position)) + 1e-5;
+    vec3 light = direct_light(live, position + (normal - ray.direction) * margin, normal, skin.layers, ray.turn, luck.x);
+    if (is_sharp) light += smooth_cached_light(cache, position, normal, ray.direction, ray_hit.distance, ray.at_start);
+    else light += cached_light(cache, position, normal, ray.direction, ray_hit.distance, ray.at_start, luck.yz);
+    return vec4(storable(sum + weight * min(skin.albedo, 0.98) * light), ray_hit.distance);
+}

@@ -1,0 +1,32 @@
+#version 460
+// SSR, with a ray through the BVH for what the screen does not show.
+
+#include "gi/live/radiance.glsl"
+#include "gi/live/sites.glsl"
+#include "lighting/ssr/reflect.glsl"
+
+PARAMS {
+    LiveScene live;
+    RadianceCache cache;
+    // See `gather.comp.glsl`.
+    IN(uint) strays;
+    Reflections reflections;
+    uint stray_count;
+    Texture visibility;
+    Texture light;
+} params;
+
+// A rougher lobe is too wide for one ray, and reflects the light that was gathered for its pixel.
+const float ROUGHEST_TRACED = 0.35;
+
+vec4 off_screen(uvec2 pixel, vec3 position, vec3 normal, vec3 direction, float roughness) {
+    if (roughness >= ROUGHEST_TRACED) return vec4(0.0);
+    uint slot = fetch_uint(params.visibility, pixel).x - 1, turn = params.cache.frame;
+    vec3 start = leave_pixel(params.reflections.view, position, normal, slot < params.stray_count ? uintBitsToFloat(params.strays.at[slot]) : 0.0);
+    LiveRay ray = LiveRay(start + params.cache.eye, direction, fetch(params.light, pixel, 0).rgb, roughness, hash(pixel.x + (pixel.y << 16) + hash(turn)), turn);
+    return vec4(radiance_along(params.live, params.cache, ray).rgb, min((ROUGHEST_TRACED - roughness) * 6.0, 1.0));
+}
+
+void main() {
+    reflect_pixel(params.reflections);
+}

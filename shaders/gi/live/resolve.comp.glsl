@@ -1,0 +1,69 @@
+#version 460
+// Gives each pixel the light of the sites around it, and averages that over frames. The average is long while frames differ from
+// it only by their noise, and short once they differ in one direction.
+
+#include "gi/live/history.glsl"
+#include "gi/random.glsl"
+
+layout(local_size_x = 8, local_size_y = 8) in;
+
+PARAMS {
+    View view;
+    // Their `near` has all the light.
+    Sites sites;
+    LiveHistory history;
+    Texture depth;
+    Texture normals;
+    Storage light;
+    Storage notes;
+    uvec2 site_count;
+    uint spacing;
+    uint frame;
+    float most_frames;
+} params;
+
+// Stochastic rounding to half floats, or a long average would stall or sink.
+vec3 rounded(vec3 value, uint luck) {
+    return uintBitsToFloat(floatBitsToUint(min(value, 6e4)) + (luck & 0x1fffu) & ~0x1fffu);
+}
+
+void main() {
+    View view = params.view;
+    uvec2 pixel = thread_pixel();
+    if (any(greaterThanEqual(pixel, view.size))) return;
+    float depth = fetch(params.depth, pixel, 0).x;
+    if (depth == 0.0) {
+        store(params.light, pixel, vec4(0.0));
+        store(params.notes, pixel, vec4(-1.0));
+        return;
+    }
+    vec3 position = unproject(view, vec2(pixel) + 0.5, depth), normal = fetch_normal(params.normals, pixel);
+    float spacing = float(params.spacing), reach = spacing * pixel_size(view, position);
+    vec2 at = max((vec2(pixel) + 0.5) / spacing - 0.5, 0.0);
+    vec4 sum = vec4(0.0);
+    uint tap = 0;
+    do {
+        uvec2 step = uvec2(tap & 1, tap >> 1), site = min(whole(at) + step, params.site_count - 1);
+        vec2 sides = mix(1.0 - fract(at), fract(at), bvec2(step));
+        float weight = site_weight(fetch(params.sites.places, site, 0), position, normal, reach) * (sides.x * sides.y + 0.01);
+        if (weight > 0.0) sum += vec4(fetch(params.sites.near, site, 0).rgb * clamp(dot(fetch(params.sites.tilt, site, 0), vec4(normal, 1.0)), 0.3, 2.0), 1.0) * weight;
+    } while (++tap < 4);
+
+    Remembered old = remembered(params.history, view, pixel, position, normal);
+    // A pixel that no site stands for, as on a wire, mostly keeps what it has.
+    float trust = min(5.0 * sum.a, 1.0), frames = old.light.a, before = luminance(old.light.rgb);
+    vec3 light = sum.a > 0.0 ? sum.rgb / sum.a : old.light.rgb;
+    vec2 drift = vec2(0.0, 0.2);
+    if (frames > 0.5) {
+        float change = clamp((luminance(light) - before) / (before + 0.002), -1.0, 1.5);
+        drift.x = mix(old.drift.x, change, 0.2 * trust);
+        drift.y = mix(old.drift.y, abs(change - drift.x), 0.05 * trust);
+        float excess = abs(drift.x) - 1.1 * old.drift.y - 0.01;
+        if (excess > 0.0) frames = min(frames, 2.0 + 0.3 / excess);
+    }
+    // Later frames count for more, as the cache had fewer bounces before.
+    frames = min(frames + 0.75 * trust, params.most_frames);
+    light = mix(old.light.rgb, light, min(trust / max(frames, 1e-6), 1.0));
+    store(params.light, pixel, vec4(rounded(storable(light), hash(pixel.x + (pixel.y << 16) + hash(params.frame))), frames));
+    store(params.notes, pixel, without_nan(vec4(normal_code(normal), log2(length(position)), drift)));
+}

@@ -1,0 +1,97 @@
+// The scene as the rays of live GI see it: simplified meshes, with as much of their materials as diffuse light needs.
+
+#include "gi/bvh.glsl"
+#include "gpu_scene/bulb.glsl"
+#include "gpu_scene/tint.glsl"
+#include "lighting/light/records.glsl"
+#include "lighting/sky/ibl.glsl"
+#include "shading/map.glsl"
+
+// The first set, as half floats.
+struct TriangleUvs {
+    uvec3 corners;
+};
+BUFFERS(TriangleUvs);
+
+struct LiveScene {
+    GpuSceneBuffers scene;
+    // A triangle's `number` is its own index, and `spare` its vertices' mean colour.
+    BvhBuffers bvh;
+    IN(TriangleUvs) uvs;
+    IN(Light) lights;
+    Ibl ibl;
+    // The brightest, or one without a range.
+    Light sun;
+    uint light_slots;
+    vec3 origin;
+    float exposure;
+    float unlit_exposure;
+    uint layers;
+};
+
+struct Skin {
+    // The normal of its front.
+    vec3 face;
+    vec3 albedo;
+    // Exposed.
+    vec3 glow;
+    // The share of light that goes straight on.
+    vec3 passed;
+    uint layers;
+    bool has_back;
+};
+
+// Whether it stops all light, whatever its maps hold.
+bool is_solid(LiveScene live, Instance instance) {
+    if (instance.mesh == NONE || (instance.layers & live.layers) == 0 || opacity_of(live.scene, instance) < 1.0) return false;
+    return !LOADS_AND_USES(live.scene.materials.at[instance.material].flags, MASKED | BLENDED | TRANSMISSION) && !is_outline(live.scene, instance);
+}
+
+// `width` is the ray's there, and only the `wanted` maps are read.
+Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wanted) {
+    GpuSceneBuffers scene = live.scene;
+    Instance instance = scene.instances.at[ray_hit.slot];
+    if (instance.mesh == NONE || (instance.layers & live.layers) == 0 || is_outline(scene, instance)) {
+        return Skin(vec3(0.0), vec3(0.0), vec3(0.0), vec3(1.0), 0, false);
+    }
+    InstanceTransform transform = scene.transforms.at[ray_hit.slot];
+    Triangle triangle = live.bvh.triangles.at[ray_hit.triangle];
+    vec3 edge_1 = axes(transform) * triangle.edge_1, edge_2 = axes(transform) * triangle.edge_2, area = cross(edge_1, edge_2);
+    float inverse_area = inversesqrt(max(dot(area, area), 1e-36));
+    vec3 face = area * inverse_area;
+#define FACTOR(name) scene.materials.at[instance.material].name
+    uint flags = FACTOR(flags), mask = SCENE_USES(MAPPED) ? FACTOR(map_mask) : 0;
+    vec4 color = vec4(FACTOR(base_color), FACTOR(alpha)) * unpackUnorm4x8(triangle.spare), tint = tint_at(scene.tints, instance.tint);
+    vec3 glow = USES(flags, GLOWING) ? FACTOR(emissive) : vec3(0.0);
+    if ((mask & wanted) != 0) {
+        uvec3 words = live.uvs.at[ray_hit.triangle].corners;
+        vec2 first = unpackHalf2x16(words.x);
+        mat2 steps = mat2(unpackHalf2x16(words.y) - first, unpackHalf2x16(words.z) - first);
+        vec3 offset = position - to_relative(transform, live.origin, triangle.corner);
+        vec2 uv = first + steps * (vec2(dot(offset, cross(edge_2, face)), dot(offset, cross(face, edge_1))) * inverse_area);
+        FOR_EACH_BIT(mask & wanted, kind,
+            Map map = scene.maps.at[FACTOR(maps) + bitCount(mask & (1u << kind) - 1)];
+            float texels = abs(determinant(steps) * determinant(mat2(map.u, map.v))) * map.size.x * map.size.y * inverse_area * width * width;
+            // A mask keeps its shape only in its larger levels.
+            float level = 0.5 * log2(max(texels, 1.0)) - (USES(flags, MASKED) ? 3.0 : 0.0);
+            vec4 texel = SAMPLE_MAP(sampler2D, textures, map, mat2(map.u, map.v) * uv + map.offset, max(level, 0.0)) * vec4(vec3(map.scale), 1.0);
+            if (kind == BASE_COLOR_MAP) color *= texel;
+            else glow *= texel.rgb;
+        )
+    }
+    color.rgb *= tint.rgb;
+    float alpha = effective_alpha(flags, color.a, FACTOR(cutoff)) * tint.a, metallic = clamp(FACTOR(metallic), 0.0, 1.0);
+    // What a dielectric mirrors, over all angles, is taken to scatter evenly.
+    float mirrored = 0.06 * (USES(flags, SPECULAR) ? FACTOR(specular) : 1.0) * (1.0 - metallic);
+    vec3 through = USES(flags, TRANSMISSION) ? color.rgb * (clamp(FACTOR(transmission), 0.0, 1.0) * (1.0 - metallic)) : vec3(0.0);
+    vec3 albedo = mix(color.rgb - through, vec3(1.0), mirrored);
+    if (USES(flags, TRANSMISSION) && FACTOR(thickness) > 0.0) through = sqrt(through);
+#undef FACTOR
+    glow *= tint.rgb * live.exposure;
+    if (USES(flags, UNLIT)) {
+        glow += color.rgb * live.unlit_exposure;
+        albedo = vec3(0.0);
+    }
+    vec3 passed = USES(flags, ADDITIVE) ? vec3(1.0) : mix(vec3(1.0), through * (1.0 - mirrored), alpha);
+    return Skin(is_mirrored(transform) ? -face : face, albedo * alpha, glow * alpha, passed, instance.layers, USES(flags, DOUBLE_SIDED));
+}

@@ -1,0 +1,259 @@
+//! Live global illumination. Sites on screen cast rays through a [`bvh`]; their hits take light from the lights and from a
+//! radiance cache, which casts rays of its own. What the sites find is filtered, and averaged over frames at each pixel.
+//! See `shaders/gi/live`.
+
+mod blas;
+mod bvh;
+mod tlas;
+
+pub(crate) use bvh::LiveBvh;
+use bytemuck::Zeroable;
+use glam::{UVec2, Vec2, Vec3};
+use scoria_vk::{Buffer, BufferHandle, Dispatch, Format, Graph, HistoryImage, ImageDesc, ImageHandle};
+
+use crate::error::Result;
+use crate::render::geometry::{GBuffer, Shaded, Visible};
+use crate::render::gpu_scene::ViewContext;
+use crate::render::lighting::{SkyLight, ssr};
+use crate::render::shaders::{
+    CACHE_CELLS, CacheCell, HAS_LIVE_GI, Ibl, LiveAge, LiveAmbient, LiveCells, LiveFilter, LiveGather, LiveHistory,
+    LiveLight, LiveReflect, LiveResolve, LiveScene, RadianceCache, Sites,
+};
+
+/// A picture of any size has about so many rows of sites, and each casts so many rays.
+const SITE_ROWS: f32 = 135.0;
+const SITE_RAYS: u32 = 4;
+/// Of all cells of the cache together, in a frame.
+const CELL_RAYS: u32 = 1 << 15;
+/// The steps of the à-trous filter, in sites.
+const FILTER_STEPS: [u32; 3] = [1, 2, 4];
+/// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
+const CELL_FRAMES: [u32; 2] = [12, 256];
+const PIXEL_FRAMES: [u32; 2] = [32, 256];
+const AMBIENT_ROWS: u32 = 16;
+
+/// What a camera keeps.
+#[derive(Default)]
+struct LiveState {
+    /// With the origin that its cells count from.
+    cache: Option<(Vec3, [Buffer<u32>; 2], Buffer<CacheCell>)>,
+    light: HistoryImage,
+    notes: HistoryImage,
+    /// As of the frame before.
+    exposure: f32,
+    ibl: Option<Ibl>,
+    frame: u32,
+    /// Since the scene last changed.
+    calm_frames: u32,
+}
+
+struct CacheHandles {
+    keys: BufferHandle<u32>,
+    requests: BufferHandle<u32>,
+    cells: BufferHandle<CacheCell>,
+    eye: Vec3,
+    frame: u32,
+}
+
+/// A view's indirect light, or stand-ins.
+pub(crate) struct Gathered {
+    light: ImageHandle,
+    ambient: ImageHandle,
+    pixel_share: Vec2,
+    inverse_exposure: f32,
+    sampler_index: u32,
+    cache: Option<CacheHandles>,
+}
+
+impl CacheHandles {
+    fn get(&mut self) -> RadianceCache<'_> {
+        let Self { keys, requests, cells, eye, frame } = self;
+        RadianceCache { keys, requests, cells, eye: *eye, frame: *frame }
+    }
+
+    fn alias(&self) -> Self {
+        Self { keys: self.keys.alias(), requests: self.requests.alias(), cells: self.cells.alias(), ..*self }
+    }
+}
+
+impl LiveState {
+    fn cache(&mut self, graph: &mut Graph, origin: Vec3, eye: Vec3) -> Result<CacheHandles> {
+        let (kept, len) = (self.cache.take().filter(|it| it.0 == origin), CACHE_CELLS as usize);
+        let is_new = kept.is_none();
+        let (_, [keys, requests], cells) = self.cache.insert(match kept {
+            Some(kept) => kept,
+            None => {
+                let words = |name: &'static str| Buffer::new(graph.device(), name, len);
+                (
+                    origin,
+                    [words("cache keys")?, words("cache requests")?],
+                    Buffer::new(graph.device(), "cache cells", len)?,
+                )
+            }
+        });
+        let (mut keys, mut requests, mut cells) = (graph.import(keys), graph.import(requests), graph.import(cells));
+        if is_new {
+            let mut pass = graph.transfer("live GI: reset cache");
+            pass.clear(&mut keys, 0..len).clear(&mut requests, 0..len).clear(&mut cells, 0..len);
+        }
+        Ok(CacheHandles { keys, requests, cells, eye: eye - origin, frame: self.frame })
+    }
+
+    fn most_frames(&self, [least, most]: [u32; 2]) -> u32 {
+        (least + self.calm_frames / 2).min(most)
+    }
+}
+
+fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
+    let (gpu_scene, bvh, view) = (cx.gpu_scene, cx.features.get::<LiveBvh>().handles(), &cx.camera.view);
+    LiveScene {
+        scene: gpu_scene.buffers(),
+        bvh: bvh.buffers(),
+        uvs: &bvh.uvs,
+        lights: &gpu_scene.lights,
+        ibl: cx.features.get::<SkyLight>().ibl(view),
+        sun: gpu_scene.sun.unwrap_or(Zeroable::zeroed()),
+        light_slots: gpu_scene.light_slots,
+        origin: bvh.origin,
+        exposure: view.exposure,
+        unlit_exposure: view.unlit_exposure,
+        layers: view.layers,
+    }
+}
+
+/// The indirect light of the opaque surfaces, if the camera has live GI.
+pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &GBuffer) -> Result<Gathered> {
+    let ViewContext { gpu_scene, camera, sampler_index, features, .. } = *cx;
+    let (view, GBuffer { depth, normals, motion, .. }) = (camera.view, gbuffer);
+    let mut gathered = Gathered {
+        light: ImageHandle::NONE,
+        ambient: ImageHandle::NONE,
+        pixel_share: view.size.as_vec2().recip(),
+        inverse_exposure: view.exposure.max(1e-30).recip(),
+        sampler_index,
+        cache: None,
+    };
+    if !gpu_scene.uses(HAS_LIVE_GI) {
+        cx.history.forget::<LiveState>();
+        return Ok(gathered);
+    }
+    let (live, bvh) = (live_scene(cx), features.get::<LiveBvh>().handles());
+    let (graph, state): (&mut Graph, &mut LiveState) = (cx.graph, cx.history.get());
+    let has_same_sky =
+        state.ibl.replace(live.ibl).is_some_and(|it| bytemuck::bytes_of(&it) == bytemuck::bytes_of(&live.ibl));
+    state.calm_frames = if has_same_sky && !gpu_scene.is_changed { state.calm_frames.saturating_add(1) } else { 0 };
+    state.frame = state.frame.wrapping_add(1);
+    let exposure_ratio = view.exposure / std::mem::replace(&mut state.exposure, view.exposure);
+    let exposure_ratio = if exposure_ratio.is_finite() { exposure_ratio } else { 0.0 };
+
+    let mut cache = state.cache(graph, bvh.origin, view.eye)?;
+    let (mut listed, mut count) = (graph.buffer("cells listed", CACHE_CELLS as usize), graph.buffer("cell count", 1));
+    graph.transfer("live GI: reset count").clear(&mut count, 0..1);
+    let most_frames = state.most_frames(CELL_FRAMES);
+    let shader = LiveAge { cache: cache.get(), listed: &mut listed, count: &mut count, exposure_ratio, most_frames };
+    graph.compute("live GI: age cache", Dispatch::Row(CACHE_CELLS), shader);
+    let budget = CELL_RAYS.min(view.size.element_product()).max(CELL_RAYS / 4);
+    let shader = LiveCells { live, cache: cache.get(), listed: &listed, count: &count, budget };
+    graph.compute("live GI: trace cache", Dispatch::Row(CACHE_CELLS), gpu_scene.specialise(shader));
+
+    let halves = |size: UVec2| ImageDesc::new(Format::R16G16B16A16_SFLOAT, size);
+    let mut light = graph.history("live light", &mut state.light, halves(view.size))?;
+    let mut notes = graph.history("live light notes", &mut state.notes, halves(view.size))?;
+    // A cut forgets them.
+    let earlier = light.previous.as_ref().zip(notes.previous.as_ref()).filter(|_| camera.seconds.is_some());
+    let history = LiveHistory {
+        light: earlier.map_or(motion, |it| it.0),
+        notes: earlier.map_or(motion, |it| it.1),
+        motion,
+        eye_shift: view.eye - camera.earlier.eye,
+        scale: earlier.map_or(0.0, |_| exposure_ratio),
+    };
+
+    let spacing = (view.size.min_element() as f32 / SITE_ROWS).round().max(1.0) as u32;
+    let size = view.size.map(|it| it.div_ceil(spacing));
+    let mut places = graph.image("site places", ImageDesc::new(Format::R32G32B32A32_SFLOAT, size));
+    let new_images =
+        |graph: &mut Graph| ["far light", "near light", "light tilt"].map(|it| graph.image(it, halves(size)));
+    let mut images = new_images(graph);
+    let [far, near, tilt] = &mut images;
+    let shader = LiveGather {
+        live,
+        cache: cache.get(),
+        history,
+        strays: &bvh.strays,
+        stray_count: bvh.stray_count,
+        view,
+        visibility: &visible.targets.visibility,
+        depth,
+        normals,
+        places: &mut places,
+        far,
+        near,
+        tilt,
+        spacing,
+        rays: SITE_RAYS,
+    };
+    graph.compute("live GI: gather", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
+    for step in FILTER_STEPS {
+        let [far, near, tilt] = &std::mem::replace(&mut images, new_images(graph));
+        let (sites, is_last) =
+            (Sites { places: &places, far, near, tilt }, (FILTER_STEPS.last() == Some(&step)).into());
+        let [far, near, tilt] = &mut images;
+        let shader = LiveFilter { view, sites, far, near, tilt, size, spacing, step, is_last };
+        graph.compute("live GI: filter", Dispatch::Grid(size.into()), shader);
+    }
+    let [far, near, tilt] = &images;
+    let shader = LiveResolve {
+        view,
+        sites: Sites { places: &places, far, near, tilt },
+        history,
+        depth,
+        normals,
+        light: &mut light.current,
+        notes: &mut notes.current,
+        site_count: size,
+        spacing,
+        frame: state.frame,
+        most_frames: state.most_frames(PIXEL_FRAMES) as f32,
+    };
+    graph.compute("live GI: resolve", Dispatch::Grid(view.size.into()), shader);
+
+    let size = (view.size * AMBIENT_ROWS / view.size.max_element()).max(UVec2::ONE);
+    (gathered.light, gathered.ambient) = (light.current, graph.image("ambient light", halves(size)));
+    let shader = LiveAmbient { view, ibl: live.ibl, light: &gathered.light, ambient: &mut gathered.ambient, size };
+    graph.compute("live GI: ambient", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
+    Ok(Gathered { cache: Some(cache), ..gathered })
+}
+
+impl Gathered {
+    pub(crate) fn get(&self) -> LiveLight<'_> {
+        let Self { ref light, ref ambient, pixel_share, inverse_exposure, sampler_index, .. } = *self;
+        LiveLight { opaque: light, ambient, pixel_share, inverse_exposure, sampler_index }
+    }
+
+    /// The shaded colour, with reflections if the camera has them: of the screen, and with live GI of all else too.
+    pub(crate) fn reflect(
+        &self,
+        cx: &mut ViewContext<'_>,
+        visible: &Visible<'_>,
+        gbuffer: &GBuffer,
+        shaded: Shaded,
+    ) -> ImageHandle {
+        let Some(mut cache) = self.cache.as_ref().map(CacheHandles::alias) else {
+            return ssr::trace(cx, gbuffer, shaded);
+        };
+        let (live, bvh, gpu_scene) = (live_scene(cx), cx.features.get::<LiveBvh>().handles(), cx.gpu_scene);
+        ssr::trace_with(cx, gbuffer, shaded, |graph, threads, reflections| {
+            let shader = LiveReflect {
+                live,
+                cache: cache.get(),
+                strays: &bvh.strays,
+                stray_count: bvh.stray_count,
+                reflections,
+                visibility: &visible.targets.visibility,
+                light: &self.light,
+            };
+            graph.compute("live GI: reflect", threads, gpu_scene.specialise(shader));
+        })
+    }
+}

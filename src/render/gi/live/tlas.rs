@@ -1,0 +1,48 @@
+//! An upper tree over instances.
+
+use glam::{Affine3A, Vec3, Vec3A};
+use scoria_engine::Aabb;
+
+use crate::render::gi::bvh::{Bvh, FARTHEST, padded};
+use crate::render::gpu_scene::instance_transform;
+use crate::render::shaders::{BVH_MAX_DEPTH, Object, WideNode};
+
+/// An instance whose mesh has a BLAS.
+#[derive(Clone, Copy)]
+pub(super) struct Leaf {
+    pub(super) slot: usize,
+    pub(super) placed: Affine3A,
+    pub(super) root: u32,
+    /// In its mesh's space.
+    pub(super) bounds: Aabb,
+}
+
+/// Its indices count from its own first node and object.
+#[derive(Clone, Default)]
+pub(super) struct Tlas {
+    pub(super) nodes: Vec<WideNode>,
+    pub(super) objects: Vec<Object>,
+}
+
+impl Tlas {
+    pub(super) fn new(leaves: &[Leaf], origin: Vec3) -> Self {
+        let object = |it: &Leaf| {
+            let placed = Affine3A { translation: it.placed.translation - Vec3A::from(origin), ..it.placed };
+            let (Aabb { min, max }, inverse) = (it.bounds.transformed(&placed), placed.inverse());
+            let object = Object { inverse: instance_transform(&inverse), root: it.root, slot: it.slot as u32 };
+            (inverse.is_finite() && (min.abs() + max.abs()).element_sum() < FARTHEST)
+                .then(|| (object, padded([min, max])))
+        };
+        let (objects, boxes): (Vec<Object>, Vec<_>) = leaves.iter().filter_map(object).unzip();
+        if objects.is_empty() {
+            return Self::default();
+        }
+        let mut bvh = Bvh::default();
+        let (_, order, depth) = bvh.add_nodes(&boxes, 0, 1);
+        if depth + 2 > BVH_MAX_DEPTH / 2 {
+            log::warn!("live GI leaves out instances, as too many lie in one place");
+            return Self::default();
+        }
+        Self { nodes: bvh.nodes, objects: order.iter().map(|&it| objects[it as usize]).collect() }
+    }
+}
