@@ -58,6 +58,29 @@ struct BvhBuffers {
     uint second_root;
 };
 
+layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { uint64_t at[]; };
+
+// Records are read two words at a time, which halves a CPU's gathers.
+#define LOAD_PAIRS(name, records, index, count) \
+    uvec2 name[count]; \
+    [[unroll]] for (uint pair = 0; pair < count; pair++) name[pair] = unpackUint2x32(WordPairs(uint64_t(records)).at[count * (index) + pair])
+
+WideNode load_node(BvhBuffers bvh, uint index) {
+    LOAD_PAIRS(it, bvh.nodes, index, 10);
+    return WideNode(uintBitsToFloat(uvec3(it[0], it[1].x)), it[1].y, it[2].x, it[2].y, it[3], it[4], it[5], it[6], it[7], it[8], it[9]);
+}
+
+Triangle load_triangle(BvhBuffers bvh, uint index) {
+    LOAD_PAIRS(it, bvh.triangles, index, 6);
+    return Triangle(uintBitsToFloat(uvec3(it[0], it[1].x)), uintBitsToFloat(uvec3(it[1].y, it[2])), uintBitsToFloat(uvec3(it[3], it[4].x)), it[4].y, it[5].x, it[5].y);
+}
+
+Object load_object(BvhBuffers bvh, uint index) {
+    LOAD_PAIRS(it, bvh.objects, index, 7);
+    vec3 x = uintBitsToFloat(uvec3(it[0], it[1].x)), y = uintBitsToFloat(uvec3(it[1].y, it[2]));
+    return Object(InstanceTransform(x, y, uintBitsToFloat(uvec3(it[3], it[4].x)), uintBitsToFloat(uvec3(it[4].y, it[5]))), it[6].x, it[6].y);
+}
+
 const float FAR = 1e30;
 
 struct RayHit {
@@ -161,7 +184,7 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
     do {
         if (entered != NONE) {
             FOR_EACH_BIT(leaves.y, bit,
-                Triangle triangle = bvh.triangles.at[leaves.x + bit];
+                Triangle triangle = load_triangle(bvh, leaves.x + bit);
                 float distance = intersect_triangle(ray.start - triangle.corner, ray.direction, triangle.edge_1, triangle.edge_2);
                 if (distance >= after.distance && distance <= ray_hit.distance) {
                     RayHit it = RayHit(distance, min(object_slot, triangle.slot), triangle.number);
@@ -169,7 +192,7 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
                 }
             )
         } else if (leaves.y != 0) {
-            Object object = bvh.objects.at[leaves.x + findLSB(leaves.y)];
+            Object object = load_object(bvh, leaves.x + findLSB(leaves.y));
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
             leaves.y &= leaves.y - 1;
             if (leaves.y != 0) stack[size++] = leaves;
@@ -197,7 +220,7 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
             uint bit = findMSB(nodes.y), index = nodes.x + bitCount(nodes.y & ~(~0u << (bit - 24 ^ ray.octant)));
             nodes.y ^= 1u << bit;
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
-            open_node(bvh.nodes.at[index], ray, ray_hit.distance, nodes, leaves);
+            open_node(load_node(bvh, index), ray, ray_hit.distance, nodes, leaves);
         }
     } while (true);
     return ray_hit;

@@ -37,12 +37,12 @@ vec4 shade_coverage(uvec2 group, uvec2 pixel, Coverage it, inout mat2x4 mirrored
     }
 #endif
     Surface surface = surface_at(params.drawn, it.visible.x - 1, it.visible.y, vec2(pixel) + it.centre, it.depth, ALL_MAPS);
+    take_live_light(params.lighting.live, pixel, true, surface);
     if (HAS_SSAO) surface.occlusion *= fetch(params.occlusion, pixel, 0).x;
     // Vertex light is known for one triangle in a pixel.
     if (HAS_MSAA && it.samples != 15) surface.flags &= ~VERTEX_LIT;
     vec4 given = USES(surface.flags, VERTEX_LIT) ? fetch(params.vertex_light, pixel, 0) : vec4(0.0);
     if (HAS_LIGHT_PROBES) surface.baked.a += given.a;
-    take_live_light(params.lighting.live, pixel, true, surface);
     // A tile's bins hold only for the centres of its pixels.
     Tile tile = Tile(group, HAS_MSAA && it.samples != 15);
     Mirrored own;

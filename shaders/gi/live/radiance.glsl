@@ -1,7 +1,7 @@
 // The light that comes along one ray of live GI: what its hit gives off, takes from the lights, and finds in the cache.
 
 #include "gi/live/cache.glsl"
-#include "gi/live/skin.glsl"
+#include "gi/live/terrain.glsl"
 
 // A ray that has passed so many surfaces is stopped.
 const uint MOST_LAYERS = 8;
@@ -10,6 +10,7 @@ const uint LIGHT_CANDIDATES = 32;
 
 // The share of a light that gets to a point. A lamp lies at `reach`.
 vec3 light_passed(LiveScene live, vec3 start, vec3 direction, float reach) {
+    if (march_terrains(live, start, direction, reach, true).slot != NONE) return vec3(0.0);
     vec3 share = vec3(1.0);
     RayHit ray_hit = AT_START;
     uint layer = 0;
@@ -17,8 +18,9 @@ vec3 light_passed(LiveScene live, vec3 start, vec3 direction, float reach) {
         // Any hit will do if it is solid. If not, they are taken in order from then on.
         RayHit next = cast_ray(live.scene, live.bvh, start, direction, ray_hit, reach, layer == 0);
         if (next.slot == NONE) return share;
-        Instance instance = live.scene.instances.at[next.slot];
-        uint bulb = instance.mesh != NONE && reach < FAR ? bulb_kind(live.scene, next.slot, instance, live.origin, start + direction * reach) : NO_BULB;
+        uint slot = live.owners.at[next.slot];
+        Instance instance = live.scene.instances.at[slot];
+        uint bulb = instance.mesh != NONE && reach < FAR ? bulb_kind(live.scene, slot, instance, live.origin, start + direction * reach) : NO_BULB;
         bool is_passed = USES(instance.flags, SHADOWLESS) || is_bulb(bulb, reach - next.distance, true);
         if (!is_passed && is_solid(live, instance)) break;
         if (layer > 0) {
@@ -88,17 +90,17 @@ vec4 radiance_along(LiveScene live, RadianceCache cache, LiveRay ray) {
     const float BRIGHTEST_GLOW = 32.0;
     bool is_sharp = ray.roughness > 0.0;
     vec3 weight = vec3(1.0), sum = vec3(0.0), position;
-    RayHit ray_hit = AT_START;
+    RayHit ground = march_terrains(live, ray.start, ray.direction, FAR, false), ray_hit = AT_START;
+    float spread = is_sharp ? 0.002 + ray.roughness * ray.roughness : 0.1;
     Skin skin;
     uint layer = 0;
     bool passes;
     do {
-        ray_hit = cast_ray(live.scene, live.bvh, ray.start, ray.direction, ray_hit, FAR, false);
+        ray_hit = cast_ray(live.scene, live.bvh, ray.start, ray.direction, ray_hit, ground.distance, false);
         passes = false;
         if (ray_hit.slot != NONE) {
             position = ray.start + ray.direction * ray_hit.distance;
-            float width = ray_hit.distance * (is_sharp ? 0.002 + ray.roughness * ray.roughness : 0.1);
-            skin = skin_at(live, ray_hit, position, width, 1u << BASE_COLOR_MAP | 1u << EMISSIVE_MAP);
+            skin = skin_at(live, ray_hit, position, ray_hit.distance * spread, 1u << BASE_COLOR_MAP | 1u << EMISSIVE_MAP);
             if (skin.has_back || dot(skin.face, ray.direction) < 0.0) sum += weight * (is_sharp ? skin.glow : min(skin.glow, BRIGHTEST_GLOW));
             // It goes on or stops by chance; in a mirror, as it mostly would.
             float chance = max_component(skin.passed);
@@ -108,6 +110,12 @@ vec4 radiance_along(LiveScene live, RadianceCache cache, LiveRay ray) {
         }
     } while (passes && ++layer < MOST_LAYERS);
     if (passes) return vec4(sum + weight * ray.at_start, ray_hit.distance);
+    if (SCENE_USES(TERRAIN) && ray_hit.slot == NONE && ground.slot != NONE) {
+        ray_hit = ground;
+        position = ray.start + ray.direction * ground.distance;
+        skin = terrain_skin(live, ground.slot, position, ray.direction, ground.distance * spread);
+        sum += weight * skin.glow;
+    }
     if (ray_hit.slot == NONE) return vec4(sum + weight * ibl_specular(live.ibl, ray.direction, is_sharp ? ray.roughness : 0.15), FAR);
 
     vec3 normal = faceforward(skin.face, ray.direction, skin.face), luck = vec3(to_share(hash(~ray.seed)), unpackUnorm2x16(hash(ray.seed ^ 0x5bd1e995u)));

@@ -55,14 +55,18 @@ void main() {
     vec3 light = sum.a > 0.0 ? sum.rgb / sum.a : old.light.rgb;
     vec2 drift = vec2(0.0, 0.2);
     if (frames > 0.5) {
-        float change = clamp((luminance(light) - before) / (before + 0.002), -1.0, 1.5);
+        // Of its luminance; or along its own colour, which shows a change of hue too.
+        vec3 gain = light - old.light.rgb;
+        vec2 scales = vec2(before, length(old.light.rgb)) + 0.002;
+        vec2 changes = vec2(luminance(gain), dot(gain, old.light.rgb) / scales.y) / scales;
+        float change = clamp(abs(changes.x) > abs(changes.y) ? changes.x : changes.y, -1.0, 1.5);
         drift.x = mix(old.drift.x, change, 0.2 * trust);
         drift.y = mix(old.drift.y, abs(change - drift.x), 0.05 * trust);
         float excess = abs(drift.x) - 1.1 * old.drift.y - 0.01;
         if (excess > 0.0) frames = min(frames, 2.0 + 0.3 / excess);
     }
     // Later frames count for more, as the cache had fewer bounces before.
-    frames = min(frames + 0.75 * trust, params.most_frames);
+    frames = min(frames + (frames < 3.0 ? 1.0 : 0.4) * trust, params.most_frames);
     light = mix(old.light.rgb, light, min(trust / max(frames, 1e-6), 1.0));
     store(params.light, pixel, vec4(rounded(storable(light), hash(pixel.x + (pixel.y << 16) + hash(params.frame))), frames));
     store(params.notes, pixel, without_nan(vec4(normal_code(normal), log2(length(position)), drift)));

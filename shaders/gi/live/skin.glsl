@@ -15,14 +15,18 @@ BUFFERS(TriangleUvs);
 
 struct LiveScene {
     GpuSceneBuffers scene;
-    // A triangle's `number` is its own index, and `spare` its vertices' mean colour.
+    // An object's `slot` and a triangle's `number` are their own indices. A triangle's `spare` is its vertices' mean colour.
     BvhBuffers bvh;
     IN(TriangleUvs) uvs;
+    // The slot of each object's instance, and that of each terrain's first chunk.
+    IN(uint) owners;
+    IN(uint) terrain_slots;
     IN(Light) lights;
     Ibl ibl;
     // The brightest, or one without a range.
     Light sun;
     uint light_slots;
+    uint terrain_count;
     vec3 origin;
     float exposure;
     float unlit_exposure;
@@ -50,15 +54,17 @@ bool is_solid(LiveScene live, Instance instance) {
 // `width` is the ray's there, and only the `wanted` maps are read.
 Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wanted) {
     GpuSceneBuffers scene = live.scene;
-    Instance instance = scene.instances.at[ray_hit.slot];
+    Instance instance = scene.instances.at[live.owners.at[ray_hit.slot]];
     if (instance.mesh == NONE || (instance.layers & live.layers) == 0 || is_outline(scene, instance)) {
         return Skin(vec3(0.0), vec3(0.0), vec3(0.0), vec3(1.0), 0, false);
     }
-    InstanceTransform transform = scene.transforms.at[ray_hit.slot];
-    Triangle triangle = live.bvh.triangles.at[ray_hit.triangle];
-    vec3 edge_1 = axes(transform) * triangle.edge_1, edge_2 = axes(transform) * triangle.edge_2, area = cross(edge_1, edge_2);
+    InstanceTransform inward = load_object(live.bvh, ray_hit.slot).inverse;
+    Triangle triangle = load_triangle(live.bvh, ray_hit.triangle);
+    // These three are in its mesh's space.
+    vec3 edge_1 = triangle.edge_1, edge_2 = triangle.edge_2, area = cross(edge_1, edge_2);
     float inverse_area = inversesqrt(max(dot(area, area), 1e-36));
     vec3 face = area * inverse_area;
+    width *= length(inward.x);
 #define FACTOR(name) scene.materials.at[instance.material].name
     uint flags = FACTOR(flags), mask = SCENE_USES(MAPPED) ? FACTOR(map_mask) : 0;
     vec4 color = vec4(FACTOR(base_color), FACTOR(alpha)) * unpackUnorm4x8(triangle.spare), tint = tint_at(scene.tints, instance.tint);
@@ -67,7 +73,7 @@ Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wa
         uvec3 words = live.uvs.at[ray_hit.triangle].corners;
         vec2 first = unpackHalf2x16(words.x);
         mat2 steps = mat2(unpackHalf2x16(words.y) - first, unpackHalf2x16(words.z) - first);
-        vec3 offset = position - to_relative(transform, live.origin, triangle.corner);
+        vec3 offset = to_relative(inward, vec3(0.0), position) - triangle.corner;
         vec2 uv = first + steps * (vec2(dot(offset, cross(edge_2, face)), dot(offset, cross(face, edge_1))) * inverse_area);
         FOR_EACH_BIT(mask & wanted, kind,
             Map map = scene.maps.at[FACTOR(maps) + bitCount(mask & (1u << kind) - 1)];
@@ -81,10 +87,11 @@ Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wa
     }
     color.rgb *= tint.rgb;
     float alpha = effective_alpha(flags, color.a, FACTOR(cutoff)) * tint.a, metallic = clamp(FACTOR(metallic), 0.0, 1.0);
-    // What a dielectric mirrors, over all angles, is taken to scatter evenly.
-    float mirrored = 0.06 * (USES(flags, SPECULAR) ? FACTOR(specular) : 1.0) * (1.0 - metallic);
+    // What a dielectric keeps from entering and what it mirrors, as means over all angles. The second is taken to scatter evenly.
+    vec2 kept_mirrored = mix(vec2(0.06, 0.075), vec2(0.045, 0.02), clamp(FACTOR(roughness), 0.0, 1.0)) * ((USES(flags, SPECULAR) ? FACTOR(specular) : 1.0) * (1.0 - metallic));
+    float entering = 1.0 - kept_mirrored.x;
     vec3 through = USES(flags, TRANSMISSION) ? color.rgb * (clamp(FACTOR(transmission), 0.0, 1.0) * (1.0 - metallic)) : vec3(0.0);
-    vec3 albedo = mix(color.rgb - through, vec3(1.0), mirrored);
+    vec3 albedo = (color.rgb - through) * entering + kept_mirrored.y;
     if (USES(flags, TRANSMISSION) && FACTOR(thickness) > 0.0) through = sqrt(through);
 #undef FACTOR
     glow *= tint.rgb * live.exposure;
@@ -92,6 +99,6 @@ Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wa
         glow += color.rgb * live.unlit_exposure;
         albedo = vec3(0.0);
     }
-    vec3 passed = USES(flags, ADDITIVE) ? vec3(1.0) : mix(vec3(1.0), through * (1.0 - mirrored), alpha);
-    return Skin(is_mirrored(transform) ? -face : face, albedo * alpha, glow * alpha, passed, instance.layers, USES(flags, DOUBLE_SIDED));
+    vec3 passed = USES(flags, ADDITIVE) ? vec3(1.0) : mix(vec3(1.0), through * entering, alpha);
+    return Skin(safe_normalize(face * axes(inward)), albedo * alpha, glow * alpha, passed, instance.layers, USES(flags, DOUBLE_SIDED));
 }

@@ -4,3 +4,5 @@ pub(crate) mod impostor;
 pub(crate) mod scatter;
 pub(crate) mod terrain;
 pub(crate) mod water;
+
+pub(crate) use terrain::Terrains;

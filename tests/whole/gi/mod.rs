@@ -2,6 +2,7 @@
 
 mod baking;
 mod lightmaps;
+mod live;
 mod path_tracer;
 mod probes;
 mod stale_bakes;

@@ -1,5 +1,7 @@
 //! The BLAS of a mesh, over a level of detail that is good enough for indirect light.
 
+use std::collections::BTreeMap;
+
 use glam::{Affine3A, UVec3, Vec2, Vec3, Vec4};
 use half::f16;
 use scoria_engine::{Aabb, Mesh, Topology};
@@ -10,6 +12,8 @@ use crate::render::shaders::{BVH_MAX_DEPTH, NONE, Triangle, TriangleUvs, WideNod
 /// How far the level may stray: in metres, and as a share of the mesh's width.
 const MOST_ERROR: f32 = 0.015;
 const MOST_ERROR_SHARE: f32 = 0.02;
+/// How far rigid pieces are taken to stray from a skin, likewise.
+const SKIN_ERROR_SHARE: f32 = 0.01;
 
 /// Its indices count from its own first node and triangle.
 #[derive(Clone)]
@@ -17,9 +21,18 @@ pub(super) struct Blas {
     pub(super) nodes: Vec<WideNode>,
     pub(super) triangles: Vec<Triangle>,
     pub(super) uvs: Vec<TriangleUvs>,
-    pub(super) bounds: Aabb,
-    /// That of its level, in the mesh's units.
+    pub(super) parts: Vec<Part>,
+    /// That of its level, in the mesh's units; and the scale of the instance that this was chosen for.
     pub(super) error: f32,
+    pub(super) scale: f32,
+}
+
+/// A tree of its own. A skinned mesh has one for each joint, which moves it as a rigid piece.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub(super) root: u32,
+    pub(super) bounds: Aabb,
+    pub(super) joint: Option<u16>,
 }
 
 /// The indices of the level for an instance of this scale, and its error.
@@ -36,8 +49,17 @@ impl Blas {
         let (indices, error) = level(mesh, scale);
         let indices = if mesh.topology() == Topology::Triangles { indices.as_chunks::<3>().0 } else { &[] };
         let corners: Vec<[Vec3; 3]> = indices.iter().map(|it| it.map(|it| mesh.positions()[it as usize])).collect();
+        let mut by_joint = BTreeMap::<Option<u16>, Vec<Triangle>>::new();
+        for it in triangles(&corners, Affine3A::IDENTITY, NONE) {
+            by_joint.entry(main_joint(mesh, indices[it.number as usize])).or_default().push(it);
+        }
         let (mut bvh, mut depth) = (Bvh::default(), 0);
-        let (_, bounds) = bvh.add_triangles(triangles(&corners, Affine3A::IDENTITY, NONE).collect(), &mut depth)?;
+        let part = |(joint, own): (Option<u16>, Vec<Triangle>)| {
+            let (root, bounds) = bvh.add_triangles(own, &mut depth)?;
+            Some(Part { root, bounds: Aabb { min: bounds.min.into(), max: bounds.max.into() }, joint })
+        };
+        let parts: Vec<Part> = by_joint.into_iter().filter_map(part).collect();
+        let bounds = parts.iter().map(|it| it.bounds).reduce(Aabb::union)?;
         if depth > BVH_MAX_DEPTH / 2 {
             log::warn!("live GI leaves out a mesh, as too many of its triangles lie in one place");
             return None;
@@ -49,9 +71,18 @@ impl Blas {
             it.spare = u32::from_le_bytes((color * (255.0 / 3.0) + 0.5).to_array().map(|it| it as u8));
             uvs.push(pack_uvs(mesh.uv_sets().next().map_or([Vec2::ZERO; 3], |all| vertices.map(|it| all[it]))));
         }
-        let bounds = Aabb { min: bounds.min.into(), max: bounds.max.into() };
-        Some(Self { nodes: bvh.nodes, triangles: bvh.triangles, uvs, bounds, error })
+        let error =
+            error + if parts.len() > 1 { SKIN_ERROR_SHARE * 2.0 * bounds.half_size().max_element() } else { 0.0 };
+        Some(Self { nodes: bvh.nodes, triangles: bvh.triangles, uvs, parts, error, scale })
     }
+}
+
+/// The place in a palette of the one that moves a triangle most.
+fn main_joint(mesh: &Mesh, vertices: [u32; 3]) -> Option<u16> {
+    let influences = &mesh.deformable().influences;
+    let width = influences.len() / mesh.positions().len();
+    let own = || vertices.iter().flat_map(|&it| &influences[it as usize * width..][..width]);
+    own().map(|it| it[0]).max_by_key(|&joint| own().filter(|it| it[0] == joint).map(|it| u32::from(it[1])).sum::<u32>())
 }
 
 /// Moved by whole repeats towards zero, where half floats are finest. An even number suits a mirrored map too.

@@ -1,7 +1,7 @@
 //! The BVH that live GI's rays walk, kept up to date by what changed.
 //!
-//! Each mesh has a [`Blas`]. One [`Tlas`] holds the instances that stand still, and is built on a worker. An instance that
-//! changes is struck from that, and joins a small second one that is built again at once. So still objects cost a frame nothing.
+//! One [`Tlas`] holds the instances that stand still, and is built on a worker. An instance that changes is struck from that,
+//! and joins a small second one that is built again at once. So still objects cost a frame nothing.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -9,44 +9,41 @@ use std::sync::Arc;
 
 use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
-use rustc_hash::FxHashSet;
-use scoria_engine::{Aabb, Mesh, MeshInstance, Scene, SceneReader};
+use rustc_hash::{FxHashMap, FxHashSet};
+use scoria_engine::{MeshInstance, Scene, SceneReader};
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::blas::{self, Blas};
+use super::blas::Part;
+use super::meshes::{BUILDER, BlasHandles, Blases};
 use super::tlas::{Leaf, Tlas};
 use crate::error::Result;
-use crate::render::common::{Heap, Pending, Resident, Table, Worker};
+use crate::render::common::{Heap, Pending, Table};
 use crate::render::gpu_scene::{FrameContext, RenderFeature, register_feature};
-use crate::render::shaders::{BvhBuffers, NONE, Object, Triangle, TriangleUvs, WideNode};
+use crate::render::outdoors::Terrains;
+use crate::render::shaders::{BvhBuffers, NONE, Object, WideNode};
 
-static BUILDER: Worker = Worker::new("scoria-bvh");
-
-/// A frame builds BLASes of so many triangles itself, so that a wall which is edited is never missing; and uploads so many.
-const TRIANGLES_AT_ONCE: usize = 4096;
-const TRIANGLES_UPLOADED: usize = 1 << 15;
-/// The second tree has at most so many instances: those that look largest.
+/// The second tree has at most so many leaves: those of the instances that look largest.
 const MOST_RECENT: usize = 1024;
 /// An instance counts as still after so many frames, and the first tree is built again once so many have become so.
 const SETTLING: u64 = 30;
-const LEAST_SETTLED: usize = 64;
+const LEAST_SETTLED: usize = 32;
 /// The origin follows the eye by such steps, in metres.
 const ORIGIN_STEP: f32 = 1024.0;
 /// The first node is a copy of the still tree's root. The second has no children.
 const EMPTY_NODE: u32 = 1;
 
 /// None while no camera has live GI.
-pub(crate) struct LiveBvh(Option<Trees>);
+pub(crate) struct LiveBvh(Option<(Trees, BvhHandles)>);
 
 register_feature!(LiveBvh);
 
-/// In the frame being built.
+/// In the frame being built. See `shaders/gi/live/skin.glsl`.
 pub(super) struct BvhHandles {
-    nodes: BufferHandle<WideNode>,
-    triangles: BufferHandle<Triangle>,
+    pub(super) blases: BlasHandles,
     objects: BufferHandle<Object>,
     second_root: u32,
-    pub(super) uvs: BufferHandle<TriangleUvs>,
+    pub(super) owners: BufferHandle<u32>,
+    pub(super) terrain_slots: BufferHandle<u32>,
     /// See `shaders/gi/live/gather.comp.glsl`.
     pub(super) strays: BufferHandle<u32>,
     pub(super) stray_count: u32,
@@ -55,16 +52,16 @@ pub(super) struct BvhHandles {
 
 struct Trees {
     reader: SceneReader,
-    meshes: Resident<Mesh, Option<GpuBlas>>,
-    /// By the slots of meshes.
-    building: BTreeMap<usize, Pending<Option<Blas>>>,
-    nodes: Heap<WideNode>,
-    triangles: Heap<Triangle>,
-    uvs: Table<TriangleUvs>,
+    blases: Blases,
     objects: Heap<Object>,
+    owners: Table<u32>,
+    written_owners: Vec<(usize, u32)>,
     strays: Table<u32>,
-    /// By slot.
-    instances: Vec<Tracked>,
+    /// By slot: that of its mesh, and where it is; and for those that are skinned, their joints.
+    shown: Vec<Option<(usize, Affine3A)>>,
+    palettes: FxHashMap<usize, Vec<Affine3A>>,
+    /// The slot and the place of each object of the still tree, in order.
+    still: Vec<(usize, usize)>,
     /// The slots that the still tree lacks, each with the frame of its last change, or zero if it has never moved.
     recent: BTreeMap<usize, u64>,
     /// The still tree and the second: their nodes and their objects.
@@ -72,29 +69,12 @@ struct Trees {
     next_still: Option<NextStill>,
     origin: Vec3,
     frame: u64,
-    handles: Option<BvhHandles>,
-}
-
-struct GpuBlas {
-    mesh: usize,
-    nodes: Range<usize>,
-    triangles: Range<usize>,
-    bounds: Aabb,
-    error: f32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Tracked {
-    /// The slot of its mesh, and where it is.
-    shown: Option<(usize, Affine3A)>,
-    /// Its place among the objects, if the still tree has it.
-    object: Option<usize>,
 }
 
 struct NextStill {
     tree: Pending<Tlas>,
     origin: Vec3,
-    /// The slots that have changed since it was begun.
+    /// The slots that it lacks, or that have changed since it was begun.
     outdated: FxHashSet<usize>,
 }
 
@@ -106,22 +86,27 @@ impl RenderFeature for LiveBvh {
 
 impl LiveBvh {
     pub(crate) fn update(&mut self, frame: &mut FrameContext<'_>) -> Result {
-        let Some(camera) = frame.cameras.iter().rfind(|it| it.effects.live_gi) else {
-            self.0 = None;
+        let (kept, graph) = (self.0.take(), &mut *frame.graph);
+        let Some(eye) = frame.cameras.iter().rfind(|it| it.effects.live_gi).map(|it| it.view.eye) else {
             return Ok(());
         };
-        let trees = self.0.take().map_or_else(|| Trees::new(frame.graph.device(), camera.view.eye), Ok)?;
-        self.0.insert(trees).update(frame.graph, frame.scene, camera.view.eye, frame.settings.wait_for_streaming)
+        let mut trees = kept.map_or_else(|| Trees::new(graph.device(), eye), |it| Ok(it.0))?;
+        let touched = trees.update(frame.scene, eye, frame.settings.wait_for_streaming)?;
+        let terrain_slots: Vec<u32> = frame.features.get::<Terrains>().first_slots().collect();
+        let terrain_slots = graph.upload_slice("terrain slots", &terrain_slots)?;
+        let handles = trees.upload(graph, &touched, terrain_slots)?;
+        self.0 = Some((trees, handles));
+        Ok(())
     }
 
     pub(super) fn handles(&self) -> &BvhHandles {
-        self.0.as_ref().and_then(|it| it.handles.as_ref()).expect("it is updated first")
+        &self.0.as_ref().expect("it is updated first").1
     }
 }
 
 impl BvhHandles {
     pub(super) fn buffers(&self) -> BvhBuffers<'_> {
-        let Self { nodes, triangles, objects, second_root, .. } = self;
+        let Self { blases: BlasHandles { nodes, triangles, .. }, objects, second_root, .. } = self;
         BvhBuffers { nodes, triangles, objects, object_count: 1, second_root: *second_root }
     }
 }
@@ -134,157 +119,123 @@ fn greatest_scale(placed: &Affine3A) -> f32 {
     placed.x_axis.length().max(placed.y_axis.length()).max(placed.z_axis.length())
 }
 
+/// That of an instance, with its first joint's if it has any.
+fn posed_scale(placed: &Affine3A, palette: Option<&Vec<Affine3A>>) -> f32 {
+    greatest_scale(placed) * palette.and_then(|it| it.first()).map_or(1.0, greatest_scale)
+}
+
 impl Trees {
     fn new(device: &Arc<Device>, eye: Vec3) -> Result<Self> {
-        let (mut reader, mut nodes) = (SceneReader::default(), Heap::new(device, "BVH nodes")?);
+        let (mut reader, mut blases) = (SceneReader::default(), Blases::new(device)?);
         reader.watch::<MeshInstance>();
-        nodes.ranges.take(2)?;
-        nodes.write(EMPTY_NODE as usize, [WideNode::zeroed()]);
+        blases.nodes.ranges.take(2)?;
+        blases.nodes.write(EMPTY_NODE as usize, [WideNode::zeroed()]);
+        let (written_owners, shown, palettes, still, recent, trees, next_still, frame) = Default::default();
         Ok(Self {
             reader,
-            meshes: Resident::new(),
-            building: BTreeMap::new(),
-            nodes,
-            triangles: Heap::new(device, "BVH triangles")?,
-            uvs: Table::new(device, "BVH UVs")?,
+            blases,
             objects: Heap::new(device, "BVH objects")?,
+            owners: Table::new(device, "BVH owners")?,
+            written_owners,
             strays: Table::new(device, "BVH errors")?,
-            instances: Vec::new(),
-            recent: BTreeMap::new(),
-            trees: Default::default(),
-            next_still: None,
+            shown,
+            palettes,
+            still,
+            recent,
+            trees,
+            next_still,
             origin: origin_near(eye),
-            frame: 0,
-            handles: None,
+            frame,
         })
     }
 
-    fn update(&mut self, graph: &mut Graph, scene: &Scene, eye: Vec3, waits: bool) -> Result {
+    /// Returns the slots that have changed.
+    fn update(&mut self, scene: &Scene, eye: Vec3, waits: bool) -> Result<Vec<usize>> {
         self.frame += 1;
-        let mut touched = self.follow(scene);
-        let (renewed, uvs) = self.update_meshes(waits)?;
-        if !renewed.is_empty() {
-            let uses = |it: &Tracked| it.shown.is_some_and(|it| renewed.contains(&it.0));
-            touched.extend((0..self.instances.len()).filter(|&it| uses(&self.instances[it])));
-            touched.sort_unstable();
-            touched.dedup();
-        }
+        let (mut touched, renewed) = (self.follow(scene), self.blases.update(waits)?);
+        let is_renewed = |&slot: &usize| self.shown[slot].is_some_and(|it| renewed.contains(&it.0));
+        touched.extend((0..if renewed.is_empty() { 0 } else { self.shown.len() }).filter(is_renewed));
+        touched.sort_unstable();
+        touched.dedup();
         for &slot in &touched {
             self.recent.entry(slot).or_insert(0);
             self.next_still.iter_mut().for_each(|it| _ = it.outdated.insert(slot));
         }
         self.begin_still(eye);
         let next = self.next_still.as_mut().and_then(|it| it.tree.take(waits));
-        let is_new = next.is_some();
+        let has_changed = next.is_some() || !touched.is_empty();
         match next {
             Some(tree) => self.install_still(tree)?,
-            None if self.frame == 1 => _ = self.nodes.write(0, [WideNode::zeroed()]),
-            None => {
-                for object in touched.iter().filter_map(|&it| self.instances.get_mut(it)?.object.take()) {
-                    self.objects.write(object, [Object { root: EMPTY_NODE, ..Zeroable::zeroed() }]);
-                }
-            }
+            None if self.frame == 1 => _ = self.blases.nodes.write(0, [WideNode::zeroed()]),
+            None => touched.iter().for_each(|&it| self.strike(it)),
         }
-        if is_new || !touched.is_empty() {
-            self.build_recent(eye)?;
-        }
-        touched.retain(|&it| it < self.instances.len());
-        let stray = |slot: usize| {
-            let (mesh, placed) = self.instances[slot].shown?;
-            Some(self.meshes.get(mesh)?.as_ref()?.error * greatest_scale(&placed))
-        };
-        let strays = touched.iter().map(|&it| (it, stray(it).unwrap_or(0.0).to_bits()));
-        self.handles = Some(BvhHandles {
-            strays: self.strays.update(graph, self.instances.len(), touched.len(), strays)?,
-            stray_count: self.instances.len() as u32,
-            nodes: self.nodes.update(graph)?,
-            triangles: self.triangles.update(graph)?,
-            objects: self.objects.update(graph)?,
-            uvs: self.uvs.update(graph, self.triangles.ranges.end(), uvs.len(), uvs.into_iter())?,
-            second_root: self.trees[1][0].clone().next().map_or(NONE, |it| it as u32),
-            origin: self.origin,
-        });
-        Ok(())
+        has_changed.then(|| self.build_recent(eye)).transpose()?;
+        Ok(touched)
     }
 
-    /// Returns the slots that have changed, gone or moved.
+    fn upload(&mut self, graph: &mut Graph, touched: &[usize], terrain_slots: BufferHandle<u32>) -> Result<BvhHandles> {
+        let stray = |slot: usize| {
+            let (mesh, placed) = self.shown[slot]?;
+            Some(self.blases.get(mesh)?.error * posed_scale(&placed, self.palettes.get(&slot)))
+        };
+        let strays = touched.iter().map(|&it| (it, stray(it).unwrap_or(0.0).to_bits()));
+        let (objects, owners) = (self.objects.ranges.end(), std::mem::take(&mut self.written_owners));
+        Ok(BvhHandles {
+            strays: self.strays.update(graph, self.shown.len(), touched.len(), strays)?,
+            stray_count: self.shown.len() as u32,
+            blases: self.blases.upload(graph)?,
+            objects: self.objects.update(graph)?,
+            owners: self.owners.update(graph, objects, owners.len(), owners.into_iter())?,
+            second_root: self.trees[1][0].clone().next().map_or(NONE, |it| it as u32),
+            terrain_slots,
+            origin: self.origin,
+        })
+    }
+
+    /// Returns the slots that have changed, gone, moved or taken another pose.
     fn follow(&mut self, scene: &Scene) -> Vec<usize> {
         let (instances, poses) = (self.reader.read(scene).of::<MeshInstance>(), scene.skin_poses());
-        let mut touched: Vec<usize> = instances.changed_or_moved().1.collect();
-        self.instances.resize(self.instances.len().max(instances.slots()), Tracked::default());
+        let mut touched: Vec<usize> = instances.changed_or_moved().1.chain(instances.posed()).collect();
+        // Slots past the end keep their entries, which the still tree may name.
+        touched.extend((instances.slots()..self.shown.len()).filter(|&it| self.shown[it].is_some()));
+        touched.sort_unstable();
+        touched.dedup();
+        self.shown.resize(self.shown.len().max(instances.slots()), None);
         for &slot in &touched {
-            let shown = instances
-                .get(slot)
-                .filter(|it| poses.get(slot).is_none() || it.0.mesh.read().deformable().joints.is_empty());
-            let shown = shown.map(|it| (self.meshes.slot(&it.0.mesh), *it.1));
-            if std::mem::replace(&mut self.instances[slot].shown, shown).is_some() {
+            let (shown, mut palette) =
+                ((slot < instances.slots()).then(|| instances.get(slot)).flatten(), self.palettes.remove(&slot));
+            palette = shown.and_then(|(it, ..)| {
+                let mut palette = palette.unwrap_or_default();
+                poses.get(slot)?.apply(&it.mesh.read(), &mut palette);
+                Some(palette)
+            });
+            let shown = shown
+                .map(|(it, placed, _)| (self.blases.slot(&it.mesh, posed_scale(placed, palette.as_ref())), *placed));
+            self.palettes.extend(palette.map(|it| (slot, it)));
+            if std::mem::replace(&mut self.shown[slot], shown).is_some() {
                 self.recent.insert(slot, self.frame);
             }
         }
-        // Their entries stay until the still tree has let go of them.
-        let gone = (instances.slots()..self.instances.len()).filter(|&it| self.instances[it].shown.take().is_some());
-        touched.extend(gone);
         touched
     }
 
-    /// Returns the slots of the meshes whose BLAS has come or gone, and the UVs to write.
-    fn update_meshes(&mut self, waits: bool) -> Result<(FxHashSet<usize>, Vec<(usize, TriangleUvs)>)> {
-        let (mut renewed, mut uvs) = (FxHashSet::default(), Vec::new());
-        let stale = self.meshes.take_stale(|old| {
-            let Some(GpuBlas { mesh, nodes, triangles, .. }) = old else { return };
-            renewed.insert(mesh);
-            self.nodes.ranges.free(nodes);
-            self.triangles.ranges.free(triangles);
-        });
-        let mut scales: BTreeMap<usize, f32> = stale.iter().map(|it| (it.0, 0.0)).collect();
-        for (mesh, placed) in self.instances.iter().take_while(|_| !stale.is_empty()).filter_map(|it| it.shown) {
-            scales.entry(mesh).and_modify(|it| *it = it.max(greatest_scale(&placed)));
+    /// Takes an instance out of the still tree.
+    fn strike(&mut self, slot: usize) {
+        let first = self.still.partition_point(|it| it.0 < slot);
+        for (_, place) in self.still[first..].iter_mut().take_while(|it| it.0 == slot).filter(|it| it.1 != usize::MAX) {
+            self.objects
+                .write(std::mem::replace(place, usize::MAX), [Object { root: EMPTY_NODE, ..Zeroable::zeroed() }]);
         }
-        let mut room = TRIANGLES_AT_ONCE;
-        for (slot, mesh) in stale {
-            let (mesh, scale) = (mesh.snapshot(), if scales[&slot] > 0.0 { scales[&slot] } else { 1.0 });
-            let left = room.checked_sub(blas::level(&mesh, scale).0.len() / 3);
-            let build = move || (Blas::new(&mesh, scale), mesh.release()).0;
-            self.building.insert(slot, if left.is_some() { Pending::ready(build()) } else { BUILDER.start(build) });
-            (*self.meshes.copy(slot), room) = (Some(None), left.unwrap_or(room));
-        }
-        for (mesh, mut pending) in std::mem::take(&mut self.building) {
-            if self.meshes.get(mesh).is_none() {
-                continue;
-            }
-            let Some(built) = (waits || uvs.len() < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten() else {
-                self.building.insert(mesh, pending);
-                continue;
-            };
-            let Some(Blas { nodes, triangles: own, uvs: own_uvs, bounds, error }) = built else { continue };
-            let triangles = self.triangles.ranges.take(own.len())?;
-            let numbered = own.into_iter().zip(triangles.start as u32..).map(|(it, number)| Triangle { number, ..it });
-            self.triangles.write(triangles.start, numbered);
-            uvs.extend(triangles.clone().zip(own_uvs));
-            let nodes = self.insert_nodes(&nodes, triangles.start)?.0;
-            *self.meshes.copy(mesh) = Some(Some(GpuBlas { mesh, nodes, triangles, bounds, error }));
-            renewed.insert(mesh);
-        }
-        Ok((renewed, uvs))
     }
 
-    /// Returns their place, and their root as it lies there.
-    fn insert_nodes(&mut self, nodes: &[WideNode], first_leaf: usize) -> Result<(Range<usize>, WideNode)> {
-        let range = self.nodes.ranges.take(nodes.len())?;
-        let moved = |it: &WideNode| WideNode {
-            first_child: it.first_child + range.start as u32,
-            first_leaf: it.first_leaf + first_leaf as u32,
-            ..*it
-        };
-        self.nodes.write(range.start, nodes.iter().map(moved));
-        let root = nodes.first().map_or(WideNode::zeroed(), moved);
-        Ok((range, root))
-    }
-
-    fn leaf(&self, slot: usize) -> Option<Leaf> {
-        let (mesh, placed) = self.instances[slot].shown?;
-        let GpuBlas { nodes, bounds, .. } = self.meshes.get(mesh)?.as_ref()?;
-        Some(Leaf { slot, placed, root: nodes.start as u32, bounds: *bounds })
+    fn leaves(&self, slot: usize) -> impl Iterator<Item = Leaf> {
+        let shown = self.shown[slot].and_then(|(mesh, placed)| Some((self.blases.get(mesh)?, placed)));
+        shown.into_iter().flat_map(move |(blas, placed)| {
+            blas.parts.iter().map(move |&Part { root, bounds, joint }| {
+                let joint = joint.and_then(|it| self.palettes.get(&slot)?.get(usize::from(it)));
+                Leaf { slot, placed: joint.map_or(placed, |it| placed * *it), root, bounds }
+            })
+        })
     }
 
     fn is_settled(&self, last_change: u64) -> bool {
@@ -301,7 +252,7 @@ impl Trees {
         let outdated: FxHashSet<usize> =
             self.recent.iter().filter(|it| !self.is_settled(*it.1)).map(|it| *it.0).collect();
         let leaves: Vec<Leaf> =
-            (0..self.instances.len()).filter(|it| !outdated.contains(it)).filter_map(|it| self.leaf(it)).collect();
+            (0..self.shown.len()).filter(|it| !outdated.contains(it)).flat_map(|it| self.leaves(it)).collect();
         let origin = if is_far { origin_near(eye) } else { self.origin };
         self.next_still = Some(NextStill { tree: BUILDER.start(move || Tlas::new(&leaves, origin)), origin, outdated });
     }
@@ -312,35 +263,39 @@ impl Trees {
         self.recent.retain(|slot, _| outdated.contains(slot));
         tree.objects.iter_mut().filter(|it| outdated.contains(&(it.slot as usize))).for_each(|it| it.root = EMPTY_NODE);
         let root = self.replace_tree(0, &tree)?;
-        self.nodes.write(0, [root]);
-        self.instances.iter_mut().for_each(|it| it.object = None);
-        for (place, object) in self.trees[0][1].clone().zip(&tree.objects).filter(|it| it.1.root != EMPTY_NODE) {
-            self.instances[object.slot as usize].object = Some(place);
-        }
+        self.blases.nodes.write(0, [root]);
+        let first = self.trees[0][1].start;
+        self.still = tree.by_slot.iter().map(|&it| (tree.objects[it].slot as usize, first + it)).collect();
         Ok(())
     }
 
     fn build_recent(&mut self, eye: Vec3) -> Result {
-        let mut leaves: Vec<Leaf> = self.recent.keys().filter_map(|&it| self.leaf(it)).collect();
-        if leaves.len() > MOST_RECENT {
-            let remoteness = |it: &Leaf| {
-                it.placed.transform_point3(it.bounds.centre()).distance(eye)
-                    / (it.bounds.half_size().length() * greatest_scale(&it.placed))
-            };
-            let mut order: Vec<(f32, Leaf)> = leaves.iter().map(|it| (remoteness(it), *it)).collect();
-            order.select_nth_unstable_by(MOST_RECENT, |a, b| a.0.total_cmp(&b.0));
-            leaves = order[..MOST_RECENT].iter().map(|it| it.1).collect();
+        let remoteness = |slot: usize| {
+            let Leaf { placed, bounds, .. } = self.leaves(slot).next()?;
+            let size = bounds.half_size().length() * greatest_scale(&placed);
+            Some((placed.transform_point3(bounds.centre()).distance(eye) / size, slot))
+        };
+        let mut order: Vec<(f32, usize)> = self.recent.keys().filter_map(|&it| remoteness(it)).collect();
+        let nearer = |a: &(f32, usize), b: &(f32, usize)| a.0.total_cmp(&b.0);
+        if order.len() > MOST_RECENT {
+            order.select_nth_unstable_by(MOST_RECENT, nearer);
+            order.truncate(MOST_RECENT);
         }
+        order.sort_by(nearer);
+        let leaves: Vec<Leaf> = order.iter().flat_map(|it| self.leaves(it.1)).take(MOST_RECENT).collect();
         self.replace_tree(1, &Tlas::new(&leaves, self.origin)).map(drop)
     }
 
     /// Returns its root.
     fn replace_tree(&mut self, which: usize, tree: &Tlas) -> Result<WideNode> {
         let [nodes, objects] = std::mem::take(&mut self.trees[which]);
-        self.nodes.ranges.free(nodes);
+        self.blases.nodes.ranges.free(nodes);
         self.objects.ranges.free(objects);
-        let objects = self.objects.insert(tree.objects.clone())?;
-        let (nodes, root) = self.insert_nodes(&tree.nodes, objects.start)?;
+        let objects = self.objects.ranges.take(tree.objects.len())?;
+        let placed = || objects.clone().zip(&tree.objects);
+        self.objects.write(objects.start, placed().map(|(place, it)| Object { slot: place as u32, ..*it }));
+        self.written_owners.extend(placed().map(|(place, it)| (place, it.slot)));
+        let (nodes, root) = self.blases.insert_nodes(&tree.nodes, objects.start)?;
         self.trees[which] = [nodes, objects];
         Ok(root)
     }

@@ -4,6 +4,7 @@
 
 mod blas;
 mod bvh;
+mod meshes;
 mod tlas;
 
 pub(crate) use bvh::LiveBvh;
@@ -28,8 +29,8 @@ const CELL_RAYS: u32 = 1 << 15;
 /// The steps of the à-trous filter, in sites.
 const FILTER_STEPS: [u32; 3] = [1, 2, 4];
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
-const CELL_FRAMES: [u32; 2] = [12, 256];
-const PIXEL_FRAMES: [u32; 2] = [32, 256];
+const CELL_FRAMES: [u32; 2] = [5, 256];
+const PIXEL_FRAMES: [u32; 2] = [24, 256];
 const AMBIENT_ROWS: u32 = 16;
 
 /// What a camera keeps.
@@ -109,7 +110,10 @@ fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
     LiveScene {
         scene: gpu_scene.buffers(),
         bvh: bvh.buffers(),
-        uvs: &bvh.uvs,
+        uvs: &bvh.blases.uvs,
+        owners: &bvh.owners,
+        terrain_slots: &bvh.terrain_slots,
+        terrain_count: bvh.terrain_slots.capacity() as u32,
         lights: &gpu_scene.lights,
         ibl: cx.features.get::<SkyLight>().ibl(view),
         sun: gpu_scene.sun.unwrap_or(Zeroable::zeroed()),

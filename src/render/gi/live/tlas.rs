@@ -7,7 +7,7 @@ use crate::render::gi::bvh::{Bvh, FARTHEST, padded};
 use crate::render::gpu_scene::instance_transform;
 use crate::render::shaders::{BVH_MAX_DEPTH, Object, WideNode};
 
-/// An instance whose mesh has a BLAS.
+/// One part of an instance.
 #[derive(Clone, Copy)]
 pub(super) struct Leaf {
     pub(super) slot: usize,
@@ -22,6 +22,8 @@ pub(super) struct Leaf {
 pub(super) struct Tlas {
     pub(super) nodes: Vec<WideNode>,
     pub(super) objects: Vec<Object>,
+    /// Their places, in the order of their instances' slots.
+    pub(super) by_slot: Vec<usize>,
 }
 
 impl Tlas {
@@ -43,6 +45,9 @@ impl Tlas {
             log::warn!("live GI leaves out instances, as too many lie in one place");
             return Self::default();
         }
-        Self { nodes: bvh.nodes, objects: order.iter().map(|&it| objects[it as usize]).collect() }
+        let objects: Vec<Object> = order.iter().map(|&it| objects[it as usize]).collect();
+        let mut by_slot: Vec<usize> = (0..objects.len()).collect();
+        by_slot.sort_by_key(|&it| objects[it].slot);
+        Self { nodes: bvh.nodes, objects, by_slot }
     }
 }

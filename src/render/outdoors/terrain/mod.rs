@@ -136,6 +136,11 @@ impl RenderFeature for Terrains {
 }
 
 impl Terrains {
+    /// The slot of each one's first chunk.
+    pub(crate) fn first_slots(&self) -> impl Iterator<Item = u32> {
+        self.0.iter().flatten().filter_map(|it| Some(it.written_at?.0 as u32))
+    }
+
     fn chunks(&self) -> usize {
         self.0.iter().flatten().map(|it| it.grids.chunks()).sum()
     }

@@ -1,0 +1,146 @@
+//! The BLASes on the GPU, and the nodes that the upper trees share with them.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use bytemuck::Zeroable;
+use rustc_hash::FxHashSet;
+use scoria_engine::{Handle, Mesh};
+use scoria_vk::{BufferHandle, Device, Graph};
+
+use super::blas::{self, Blas, Part};
+use crate::error::Result;
+use crate::render::common::{Heap, Pending, Resident, Table, Worker};
+use crate::render::shaders::{Triangle, TriangleUvs, WideNode};
+
+pub(super) static BUILDER: Worker = Worker::new("scoria-bvh");
+
+/// A frame builds BLASes of so many triangles itself, so that a wall which is edited is never missing; and uploads so many.
+const TRIANGLES_AT_ONCE: usize = 4096;
+const TRIANGLES_UPLOADED: usize = 1 << 15;
+
+pub(super) struct Blases {
+    resident: Resident<Mesh, Option<GpuBlas>>,
+    /// By the slots of meshes: the greatest scale of the instances that have asked since the last update, and what is being built.
+    scales: BTreeMap<usize, f32>,
+    building: BTreeMap<usize, Pending<Option<Blas>>>,
+    pub(super) nodes: Heap<WideNode>,
+    triangles: Heap<Triangle>,
+    uvs: Table<TriangleUvs>,
+    written_uvs: Vec<(usize, TriangleUvs)>,
+}
+
+pub(super) struct GpuBlas {
+    mesh: usize,
+    nodes: Range<usize>,
+    triangles: Range<usize>,
+    pub(super) parts: Vec<Part>,
+    pub(super) error: f32,
+    scale: f32,
+}
+
+pub(super) struct BlasHandles {
+    pub(super) nodes: BufferHandle<WideNode>,
+    pub(super) triangles: BufferHandle<Triangle>,
+    pub(super) uvs: BufferHandle<TriangleUvs>,
+}
+
+impl Blases {
+    pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
+        Ok(Self {
+            resident: Resident::new(),
+            scales: BTreeMap::new(),
+            building: BTreeMap::new(),
+            nodes: Heap::new(device, "BVH nodes")?,
+            triangles: Heap::new(device, "BVH triangles")?,
+            uvs: Table::new(device, "BVH UVs")?,
+            written_uvs: Vec::new(),
+        })
+    }
+
+    /// That of a mesh which an instance of this scale shows.
+    pub(super) fn slot(&mut self, mesh: &Handle<Mesh>, scale: f32) -> usize {
+        let slot = self.resident.slot(mesh);
+        if self.resident.get(slot).is_none() {
+            self.scales.entry(slot).and_modify(|it| *it = it.max(scale)).or_insert(scale);
+        }
+        slot
+    }
+
+    pub(super) fn get(&self, slot: usize) -> Option<&GpuBlas> {
+        self.resident.get(slot)?.as_ref()
+    }
+
+    /// Returns the slots of the meshes whose BLAS has come or gone.
+    pub(super) fn update(&mut self, waits: bool) -> Result<FxHashSet<usize>> {
+        let (mut renewed, mut room, mut scales) =
+            (FxHashSet::default(), TRIANGLES_AT_ONCE, std::mem::take(&mut self.scales));
+        let stale = self.resident.take_stale(|old| {
+            let Some(GpuBlas { mesh, nodes, triangles, scale, .. }) = old else { return };
+            renewed.insert(mesh);
+            scales.entry(mesh).or_insert(scale);
+            self.nodes.ranges.free(nodes);
+            self.triangles.ranges.free(triangles);
+        });
+        for (slot, mesh) in stale {
+            let (mesh, scale) = (mesh.snapshot(), scales.get(&slot).copied().filter(|&it| it > 0.0).unwrap_or(1.0));
+            let left = room.checked_sub(blas::level(&mesh, scale).0.len() / 3);
+            let build = move || {
+                let blas = Blas::new(&mesh, scale);
+                mesh.release();
+                blas
+            };
+            self.building.insert(slot, if left.is_some() { Pending::ready(build()) } else { BUILDER.start(build) });
+            (*self.resident.copy(slot), room) = (Some(None), left.unwrap_or(room));
+        }
+        self.building.retain(|&slot, _| self.resident.get(slot).is_some());
+        for (mesh, mut pending) in std::mem::take(&mut self.building) {
+            match (waits || self.written_uvs.len() < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten() {
+                None => _ = self.building.insert(mesh, pending),
+                Some(None) => {}
+                Some(Some(blas)) => {
+                    *self.resident.copy(mesh) = Some(Some(self.insert(mesh, blas)?));
+                    renewed.insert(mesh);
+                }
+            }
+        }
+        Ok(renewed)
+    }
+
+    fn insert(
+        &mut self,
+        mesh: usize,
+        Blas { nodes, triangles: own, uvs, mut parts, error, scale }: Blas,
+    ) -> Result<GpuBlas> {
+        let triangles = self.triangles.ranges.take(own.len())?;
+        let numbered = own.into_iter().zip(triangles.start as u32..).map(|(it, number)| Triangle { number, ..it });
+        self.triangles.write(triangles.start, numbered);
+        self.written_uvs.extend(triangles.clone().zip(uvs));
+        let nodes = self.insert_nodes(&nodes, triangles.start)?.0;
+        parts.iter_mut().for_each(|it| it.root += nodes.start as u32);
+        Ok(GpuBlas { mesh, nodes, triangles, parts, error, scale })
+    }
+
+    /// Returns their place, and the first as it lies there.
+    pub(super) fn insert_nodes(&mut self, nodes: &[WideNode], first_leaf: usize) -> Result<(Range<usize>, WideNode)> {
+        let range = self.nodes.ranges.take(nodes.len())?;
+        let moved = |it: &WideNode| WideNode {
+            first_child: it.first_child + range.start as u32,
+            first_leaf: it.first_leaf + first_leaf as u32,
+            ..*it
+        };
+        self.nodes.write(range.start, nodes.iter().map(moved));
+        let root = nodes.first().map_or(WideNode::zeroed(), moved);
+        Ok((range, root))
+    }
+
+    pub(super) fn upload(&mut self, graph: &mut Graph) -> Result<BlasHandles> {
+        let uvs = std::mem::take(&mut self.written_uvs);
+        Ok(BlasHandles {
+            nodes: self.nodes.update(graph)?,
+            triangles: self.triangles.update(graph)?,
+            uvs: self.uvs.update(graph, self.triangles.ranges.end(), uvs.len(), uvs.into_iter())?,
+        })
+    }
+}

@@ -1,0 +1,195 @@
+//! Live GI, against closed forms and the path tracer.
+
+use scoria::Picture;
+use scoria::prelude::*;
+
+use crate::cornell::{self, diffuse, wall};
+use crate::figure::Figure;
+use crate::support::*;
+
+const SMALL: [u32; 2] = [40, 40];
+
+fn live(scene: &mut Scene, camera: Entity) {
+    set(scene, camera, Effects::NONE.with(|it| it.live_gi = true));
+}
+
+fn patient_renderer() -> Renderer {
+    let mut renderer = renderer();
+    renderer.settings.wait_for_streaming = true;
+    renderer
+}
+
+fn after(frames: u32, renderer: &mut Renderer, scene: &mut Scene) -> Picture<f32> {
+    (1..frames).for_each(|_| _ = renderer.draw(scene, SMALL).unwrap());
+    renderer.capture_linear(scene, SMALL).unwrap()
+}
+
+/// Of each colour, summed over blocks of 5×5 pixels.
+fn error(got: &Picture<f32>, wanted: &Picture<f32>) -> f32 {
+    let block = |picture: &Picture<f32>, at: u32| -> Vec3 {
+        (0..25).map(|it| rgb(picture, at % 8 * 5 + it % 5, at / 8 * 5 + it / 5)).sum()
+    };
+    let errors: f32 = (0..64).map(|at| (block(got, at) - block(wanted, at)).abs().element_sum()).sum();
+    errors / (0..64).map(|at| block(wanted, at).element_sum()).sum::<f32>()
+}
+
+/// The error after so many frames.
+fn error_after(frames: u32, renderer: &mut Renderer, scene: &mut Scene, camera: Entity) -> f32 {
+    let got = after(frames, renderer, scene);
+    let wanted = traced(&mut self::renderer(), (scene, camera), SMALL, 256);
+    live(scene, camera);
+    println!("{:.1}%", 100.0 * error(&got, &wanted));
+    error(&got, &wanted)
+}
+
+fn block(scene: &mut Scene, min: [f32; 3], max: [f32; 3], material: Material) -> Entity {
+    let (min, max) = (Vec3::from(min), Vec3::from(max));
+    scene.spawn((Transform::from_translation(min.midpoint(max)), MeshInstance::new(Mesh::cuboid(max - min), material)))
+}
+
+#[test]
+fn a_glowing_room_sums_every_bounce_however_far_it_is_from_the_origin() {
+    let (mut renderer, mut scene, middle) = (patient_renderer(), Scene::new(), vec3(20_000.0, 0.0, -9_000.0));
+    let camera = scene.spawn((Transform::IDENTITY, Camera::default()));
+    live(&mut scene, camera);
+    for normal in Vec3::AXES.into_iter().flat_map(|it| [it, -it]) {
+        wall(&mut scene, middle - 2.0 * normal, normal, 4.1, diffuse([0.7; 3]).with_emissive([0.12; 3]));
+    }
+    after(2, &mut renderer, &mut scene);
+    set(&mut scene, camera, Transform::from_translation(middle));
+    let got = mean_luminance(&after(64, &mut renderer, &mut scene));
+    assert!((got / (0.12 / (1.0 - 0.7)) - 1.0).abs() < 0.05, "{got}");
+}
+
+#[test]
+fn a_cornell_box_is_close_to_the_traced_one_and_still_and_follows_its_light() {
+    let (mut renderer, mut scene) = (patient_renderer(), Scene::new());
+    cornell::add_box(&mut scene);
+    let (spot, camera) = (cornell::add_spot(&mut scene), scene.spawn(cornell::front_view()));
+    assert!(error_after(1, &mut renderer, &mut scene, camera) > 0.3);
+    assert!(error_after(64, &mut renderer, &mut scene, camera) < 0.1);
+    let [first, later] = [1, 7].map(|frames| after(frames, &mut renderer, &mut scene));
+    assert!(relative_error(&later, &first) < 0.01, "{}", relative_error(&later, &first));
+    set(&mut scene, spot, Transform::at(0.2, 1.4, 0.5).looking_at(vec3(-1.0, 1.2, 0.3)));
+    assert!(error_after(30, &mut renderer, &mut scene, camera) < 0.12);
+}
+
+/// The ground is fifty times as bright beyond the walls, and runs on under them.
+#[test]
+fn a_room_with_a_small_window_takes_no_light_through_its_walls() {
+    let (mut renderer, mut scene, pale) = (patient_renderer(), Scene::new(), || diffuse([0.7; 3]));
+    block(&mut scene, [-9.0, -0.1, -9.0], [9.0, 0.0, 9.0], pale());
+    block(&mut scene, [-1.95, 2.3, -1.95], [1.95, 2.4, 1.95], pale());
+    for [low, high] in [[-1.95, -1.85], [1.85, 1.95]] {
+        block(&mut scene, [-1.95, 0.0, low], [1.95, 2.3, high], pale());
+    }
+    block(&mut scene, [-1.95, 0.0, -1.85], [-1.85, 2.3, 1.85], pale());
+    for [low, high] in [
+        [[0.0, -1.85], [1.0, 1.85]],
+        [[1.7, -1.85], [2.3, 1.85]],
+        [[1.0, -1.85], [1.7, 0.8]],
+        [[1.0, 1.5], [1.7, 1.85]],
+    ] {
+        block(&mut scene, [1.85, low[0], low[1]], [1.95, high[0], high[1]], pale());
+    }
+    scene.environment().ambient = Vec3::splat(4.0);
+    let camera =
+        scene.spawn((Transform::at(0.5, 1.3, 1.6).looking_at(vec3(-0.8, 0.6, -1.8)), Camera::perspective(1.2)));
+    live(&mut scene, camera);
+    assert!(error_after(96, &mut renderer, &mut scene, camera) < 0.2);
+
+    // What is seen through is as dim as the room.
+    let before = mean_luminance(&after(1, &mut renderer, &mut scene));
+    let veil = pale().with(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.9));
+    wall(&mut scene, vec3(0.0, 1.1, 0.6), Vec3::Z, 0.8, veil);
+    assert!(mean_luminance(&after(2, &mut renderer, &mut scene)) < 1.3 * before);
+}
+
+/// Under an even sky, a black ball hides (radius / distance)² of it from the point of the floor below.
+#[test]
+fn rays_meet_instances_as_they_come_move_change_and_go() {
+    let (mut renderer, mut scene) = (patient_renderer(), Scene::new());
+    floor(&mut scene, 40.0);
+    scene.environment().ambient = Vec3::ONE;
+    let camera = scene.spawn(overhead(Vec3::Y * 0.2, 0.1));
+    set(&mut scene, camera, Layers(1));
+    live(&mut scene, camera);
+    let (mesh, black) = (Handle::new(Mesh::sphere(1.0)), Handle::new(diffuse(Vec3::ZERO)));
+    // Enough for a tree of still ones.
+    let crowd: Vec<Entity> = (0..40)
+        .map(|it| scene.spawn((Transform::at(it as f32, -9.0, 0.0), MeshInstance::new(&mesh, &black))))
+        .collect();
+    let mut expect = |scene: &mut Scene, hidden: f32, what: &str| {
+        let got = mean_luminance(&after(24, &mut renderer, scene)) / 0.8;
+        assert!((got - (1.0 - hidden)).abs() < 0.04, "{what}: {got}");
+    };
+    expect(&mut scene, 0.0, "at first");
+    set(&mut scene, crowd[7], Transform::at(0.0, 1.4, 0.0));
+    expect(&mut scene, 1.0 / 1.96, "moved");
+    mesh.edit(|it| *it = Mesh::sphere(0.7));
+    expect(&mut scene, 0.25, "edited");
+    set(&mut scene, crowd[7], Layers(8));
+    expect(&mut scene, 0.0, "on another layer");
+    let ball =
+        scene.spawn((Transform::at(0.0, 2.0, 0.0).with_scale(vec3(-2.0, 2.0, 2.0)), MeshInstance::new(&mesh, &black)));
+    expect(&mut scene, 0.49, "spawned");
+    black.edit(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.3));
+    expect(&mut scene, 0.49 * (1.0 - 0.7 * 0.7), "blended");
+    crowd.into_iter().chain([ball]).for_each(|it| _ = scene.despawn(it));
+    expect(&mut scene, 0.0, "despawned");
+}
+
+#[test]
+fn a_posed_character_and_a_terrain_shade_and_bounce() {
+    let (mut renderer, mut scene) = (patient_renderer(), Scene::new());
+    scene.environment().ambient = Vec3::ONE;
+    let ground = floor(&mut scene, 20.0);
+    // It lies on its back, just above the eye.
+    let lying = Transform::at(0.0, 0.3, 0.9).with_rotation(Quat::from_rotation_x(-std::f32::consts::FRAC_PI_2));
+    let figure = Figure { color: Vec3::ZERO, ..Figure::default() }.load().unwrap();
+    let walker = scene.spawn((lying, Model::new(figure), Animator::playing("Walk")));
+    pass(&mut scene, 0.3);
+    let camera = scene.spawn(overhead(Vec3::Y * 0.02, 1.0));
+    let flat = error_after(1, &mut renderer, &mut scene, camera);
+    assert!(flat > 0.1 && error_after(32, &mut renderer, &mut scene, camera) < 0.3 * flat);
+
+    [ground, walker].into_iter().for_each(|it| _ = scene.despawn(it));
+    let valley = HeightMap::from_fn([33; 2], |at| (at.x / 16.0 - 1.0).abs()).unwrap();
+    scene.spawn((Terrain::new(valley, 1.0, 24.0),));
+    scene.spawn((Transform::at(1.0, 2.0, 0.2).looking_at(Vec3::ZERO), Light::sun(2.0).with_shadows()));
+    scene.despawn(camera);
+    let camera = scene.spawn(overhead(Vec3::Y * 30.0, 16.0));
+    let flat = error_after(1, &mut renderer, &mut scene, camera);
+    assert!(flat > 0.08 && error_after(32, &mut renderer, &mut scene, camera) < 0.4 * flat);
+}
+
+#[test]
+fn a_mirror_shows_a_lit_wall_behind_the_camera() {
+    let (mut renderer, (mut scene, camera)) = (patient_renderer(), stage());
+    wall(&mut scene, Vec3::ZERO, Vec3::Z, 9.0, Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(0.0));
+    wall(&mut scene, vec3(-2.0, 0.0, 6.0), Vec3::NEG_Z, 6.0, diffuse([0.9, 0.3, 0.1]));
+    scene.spawn((Transform::at(-4.0, 0.0, 4.5).looking_at(vec3(-3.0, 0.0, 6.0)), Light::spot(30.0, 1.0, 1.2)));
+    set(&mut scene, camera, Effects::NONE.with(|it| (it.live_gi, it.reflections) = (true, true)));
+    assert!(error_after(16, &mut renderer, &mut scene, camera) < 0.15);
+}
+
+#[test]
+fn still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off() {
+    let uploads = [1, 2000].map(|count| {
+        let (mut renderer, (mut scene, camera)) = (patient_renderer(), sunlit_stage());
+        let (ball, mut rng) = (MeshInstance::new(Mesh::sphere(0.1), matte()), fastrand::Rng::with_seed(1));
+        (0..count)
+            .for_each(|_| _ = scene.spawn((Transform::from_translation(within(&mut rng, Vec3::ONE)), ball.clone())));
+        let (mover, plain) = (scene.spawn((Transform::IDENTITY, ball)), memory_when_settled(&mut renderer, &mut scene));
+        live(&mut scene, camera);
+        for step in 0..6 {
+            set(&mut scene, mover, Transform::at(0.1 * step as f32, 0.0, 0.0));
+            renderer.draw(&mut scene, [8, 8]).unwrap();
+        }
+        let uploaded = renderer.stats().unwrap().uploaded_bytes;
+        set(&mut scene, camera, Effects::NONE);
+        assert_eq!(memory_when_settled(&mut renderer, &mut scene), plain);
+        uploaded
+    });
+    assert!(uploads[1] < uploads[0] + 1000, "{uploads:?}");
+}
