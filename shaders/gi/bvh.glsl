@@ -58,12 +58,13 @@ struct BvhBuffers {
     uint second_root;
 };
 
-layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { uint64_t at[]; };
+layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { IN(uint) at[]; };
 
-// Records are read two words at a time, which halves a CPU's gathers.
+// Records are read two words at a time, which halves a CPU's gathers. They are loaded as addresses, since a device need
+// not have 64-bit integers.
 #define LOAD_PAIRS(name, records, index, count) \
     uvec2 name[count]; \
-    [[unroll]] for (uint pair = 0; pair < count; pair++) name[pair] = unpackUint2x32(WordPairs(uint64_t(records)).at[count * (index) + pair])
+    [[unroll]] for (uint pair = 0; pair < count; pair++) name[pair] = uvec2(WordPairs(records).at[count * (index) + pair])
 
 WideNode load_node(BvhBuffers bvh, uint index) {
     LOAD_PAIRS(it, bvh.nodes, index, 10);

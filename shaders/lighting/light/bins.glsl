@@ -56,7 +56,7 @@ LightWalk walk_lights(LightBins bins, Tile tile) {
     uvec2 list = bins.tiles.at[binned * (tile.place.y * bins.grid.tiles.x + tile.place.x)];
     bool is_list = all(bvec3(binned != 0, list.x != NONE, !tile.is_loose));
     uvec3 run = mix(uvec3(binned * block_start(bins.grid, tile.place >> bins.grid.block_shift), binned, words), uvec3(2 * list.x, 2, list.y), bvec3(is_list));
-    return LightWalk(uintIn(mix(uint64_t(bins.blocks), uint64_t(bins.pool), is_list)), run.x, run.y, run.z, count);
+    return LightWalk(uintIn(mix(uvec2(bins.blocks), uvec2(bins.pool), bvec2(is_list))), run.x, run.y, run.z, count);
 }
 
 // A word's number, and a bit for each of its lights that the walk visits.

@@ -4,28 +4,28 @@
 
 mod blas;
 mod bvh;
+mod cache;
 mod meshes;
 mod tlas;
 
 pub(crate) use bvh::LiveBvh;
 use bytemuck::Zeroable;
-use glam::{UVec2, Vec2, Vec3};
-use scoria_vk::{Buffer, BufferHandle, Dispatch, Format, Graph, HistoryImage, ImageDesc, ImageHandle};
+use cache::{Cache, CacheHandles, CacheUpdate};
+use glam::{UVec2, Vec2};
+use scoria_vk::{Dispatch, Format, Graph, HistoryImage, ImageDesc, ImageHandle};
 
 use crate::error::Result;
 use crate::render::geometry::{GBuffer, Shaded, Visible};
 use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{SkyLight, ssr};
 use crate::render::shaders::{
-    CACHE_CELLS, CacheCell, HAS_LIVE_GI, Ibl, LiveAge, LiveAmbient, LiveCells, LiveFilter, LiveGather, LiveHistory,
-    LiveLight, LiveReflect, LiveResolve, LiveScene, RadianceCache, Sites,
+    HAS_LIVE_GI, Ibl, LiveAmbient, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
+    Sites,
 };
 
 /// A picture of any size has about so many rows of sites, and each casts so many rays.
 const SITE_ROWS: f32 = 135.0;
 const SITE_RAYS: u32 = 4;
-/// Of all cells of the cache together, in a frame.
-const CELL_RAYS: u32 = 1 << 15;
 /// The steps of the à-trous filter, in sites.
 const FILTER_STEPS: [u32; 3] = [1, 2, 4];
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
@@ -36,8 +36,7 @@ const AMBIENT_ROWS: u32 = 16;
 /// What a camera keeps.
 #[derive(Default)]
 struct LiveState {
-    /// With the origin that its cells count from.
-    cache: Option<(Vec3, [Buffer<u32>; 2], Buffer<CacheCell>)>,
+    cache: Option<Cache>,
     light: HistoryImage,
     notes: HistoryImage,
     /// As of the frame before.
@@ -46,14 +45,6 @@ struct LiveState {
     frame: u32,
     /// Since the scene last changed.
     calm_frames: u32,
-}
-
-struct CacheHandles {
-    keys: BufferHandle<u32>,
-    requests: BufferHandle<u32>,
-    cells: BufferHandle<CacheCell>,
-    eye: Vec3,
-    frame: u32,
 }
 
 /// A view's indirect light, or stand-ins.
@@ -66,40 +57,7 @@ pub(crate) struct Gathered {
     cache: Option<CacheHandles>,
 }
 
-impl CacheHandles {
-    fn get(&mut self) -> RadianceCache<'_> {
-        let Self { keys, requests, cells, eye, frame } = self;
-        RadianceCache { keys, requests, cells, eye: *eye, frame: *frame }
-    }
-
-    fn alias(&self) -> Self {
-        Self { keys: self.keys.alias(), requests: self.requests.alias(), cells: self.cells.alias(), ..*self }
-    }
-}
-
 impl LiveState {
-    fn cache(&mut self, graph: &mut Graph, origin: Vec3, eye: Vec3) -> Result<CacheHandles> {
-        let (kept, len) = (self.cache.take().filter(|it| it.0 == origin), CACHE_CELLS as usize);
-        let is_new = kept.is_none();
-        let (_, [keys, requests], cells) = self.cache.insert(match kept {
-            Some(kept) => kept,
-            None => {
-                let words = |name: &'static str| Buffer::new(graph.device(), name, len);
-                (
-                    origin,
-                    [words("cache keys")?, words("cache requests")?],
-                    Buffer::new(graph.device(), "cache cells", len)?,
-                )
-            }
-        });
-        let (mut keys, mut requests, mut cells) = (graph.import(keys), graph.import(requests), graph.import(cells));
-        if is_new {
-            let mut pass = graph.transfer("live GI: reset cache");
-            pass.clear(&mut keys, 0..len).clear(&mut requests, 0..len).clear(&mut cells, 0..len);
-        }
-        Ok(CacheHandles { keys, requests, cells, eye: eye - origin, frame: self.frame })
-    }
-
     fn most_frames(&self, [least, most]: [u32; 2]) -> u32 {
         (least + self.calm_frames / 2).min(most)
     }
@@ -150,15 +108,9 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
     let exposure_ratio = view.exposure / std::mem::replace(&mut state.exposure, view.exposure);
     let exposure_ratio = if exposure_ratio.is_finite() { exposure_ratio } else { 0.0 };
 
-    let mut cache = state.cache(graph, bvh.origin, view.eye)?;
-    let (mut listed, mut count) = (graph.buffer("cells listed", CACHE_CELLS as usize), graph.buffer("cell count", 1));
-    graph.transfer("live GI: reset count").clear(&mut count, 0..1);
-    let most_frames = state.most_frames(CELL_FRAMES);
-    let shader = LiveAge { cache: cache.get(), listed: &mut listed, count: &mut count, exposure_ratio, most_frames };
-    graph.compute("live GI: age cache", Dispatch::Row(CACHE_CELLS), shader);
-    let budget = CELL_RAYS.min(view.size.element_product()).max(CELL_RAYS / 4);
-    let shader = LiveCells { live, cache: cache.get(), listed: &listed, count: &count, budget };
-    graph.compute("live GI: trace cache", Dispatch::Row(CACHE_CELLS), gpu_scene.specialise(shader));
+    let update =
+        CacheUpdate { live, view, frame: state.frame, exposure_ratio, most_frames: state.most_frames(CELL_FRAMES) };
+    let mut cache = update.run(graph, gpu_scene, &mut state.cache)?;
 
     let halves = |size: UVec2| ImageDesc::new(Format::R16G16B16A16_SFLOAT, size);
     let mut light = graph.history("live light", &mut state.light, halves(view.size))?;
