@@ -124,10 +124,13 @@ impl Run {
             (setup::build(setup, Assets::default()), opening.join().unwrap_or_else(|it| std::panic::resume_unwind(it)))
         });
         let (mut stage, mut renderer) = (stage?.whole(setup)?, renderer?);
+        let wanted = stage.app.render_settings().clone();
+        (renderer.settings.geometry_budget, renderer.settings.texture_budget) =
+            (wanted.geometry_budget, wanted.texture_budget);
         if stage.needs_metering {
             exposure::meter(&mut stage, &mut renderer)?;
         }
-        renderer.settings = stage.app.render_settings().clone();
+        renderer.settings = wanted;
         (renderer.settings.upload_budget, renderer.settings.precompile) = (usize::MAX, Precompile::Off);
         renderer.settings.wait_for_streaming = true;
         renderer.settings.time_passes = reports.stats.is_some();

@@ -1,5 +1,6 @@
 //! A thread for work that a frame should not wait for.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
 use std::sync::{Arc, OnceLock};
 
@@ -11,8 +12,8 @@ pub(crate) struct Worker {
     jobs: OnceLock<Sender<Job>>,
 }
 
-/// What a job is making. The job is skipped if this is dropped before its turn.
-pub(crate) struct Pending<T>(Arc<OnceLock<T>>);
+/// What a job is making. The job is skipped if this is dropped before its turn, and a panic of it is passed on here.
+pub(crate) struct Pending<T>(Arc<OnceLock<Option<T>>>);
 
 impl Worker {
     pub(crate) const fn new(name: &'static str) -> Self {
@@ -32,18 +33,25 @@ impl Worker {
     pub(crate) fn start<T: Send + Sync + 'static>(&self, make: impl FnOnce() -> T + Send + 'static) -> Pending<T> {
         let pending = Pending(Arc::default());
         let result = Arc::downgrade(&pending.0);
-        self.run(move || result.upgrade().into_iter().zip([make]).for_each(|(it, make)| _ = it.set(make())));
+        self.run(move || {
+            result
+                .upgrade()
+                .into_iter()
+                .zip([make])
+                .for_each(|(it, make)| _ = it.set(catch_unwind(AssertUnwindSafe(make)).ok()))
+        });
         pending
     }
 }
 
 impl<T> Pending<T> {
     pub(crate) fn ready(value: T) -> Self {
-        Self(Arc::new(OnceLock::from(value)))
+        Self(Arc::new(OnceLock::from(Some(value))))
     }
 
     pub(crate) fn get(&self, waits: bool) -> Option<&T> {
-        if waits { Some(self.0.wait()) } else { self.0.get() }
+        let outcome = if waits { self.0.wait() } else { self.0.get()? };
+        Some(outcome.as_ref().expect("a worker's job has panicked"))
     }
 
     /// Likewise, but only once.
@@ -52,6 +60,6 @@ impl<T> Pending<T> {
         T: Clone,
     {
         self.get(waits)?;
-        Arc::unwrap_or_clone(std::mem::take(&mut self.0)).into_inner()
+        Arc::unwrap_or_clone(std::mem::take(&mut self.0)).into_inner().flatten()
     }
 }

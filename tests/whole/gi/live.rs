@@ -2,9 +2,11 @@
 
 use scoria::Picture;
 use scoria::prelude::*;
+use serde_json::json;
 
 use crate::cornell::{self, diffuse, wall};
 use crate::figure::Figure;
+use crate::glb::Doc;
 use crate::support::*;
 
 const SMALL: [u32; 2] = [40, 40];
@@ -96,13 +98,17 @@ fn a_room_with_a_small_window_takes_no_light_through_its_walls() {
     let camera =
         scene.spawn((Transform::at(0.5, 1.3, 1.6).looking_at(vec3(-0.8, 0.6, -1.8)), Camera::perspective(1.2)));
     live(&mut scene, camera);
-    assert!(error_after(96, &mut renderer, &mut scene, camera) < 0.2);
+    assert!(error_after(96, &mut renderer, &mut scene, camera) < 0.12);
 
-    // What is seen through is as dim as the room.
+    // What is seen through is lit as it is where it stands: in the room, and then outside before its window.
     let before = mean_luminance(&after(1, &mut renderer, &mut scene));
     let veil = pale().with(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.9));
-    wall(&mut scene, vec3(0.0, 1.1, 0.6), Vec3::Z, 0.8, veil);
-    assert!(mean_luminance(&after(2, &mut renderer, &mut scene)) < 1.3 * before);
+    wall(&mut scene, vec3(0.0, 1.1, 0.6), Vec3::Z, 0.8, veil.clone());
+    assert!((0.7..1.4).contains(&(mean_luminance(&after(12, &mut renderer, &mut scene)) / before)));
+    wall(&mut scene, vec3(4.0, 1.35, 1.15), Vec3::X, 0.5, veil);
+    set(&mut scene, camera, Transform::at(7.0, 1.35, 1.15).looking_at(vec3(0.0, 1.35, 1.15)));
+    set(&mut scene, camera, Camera::perspective(0.08));
+    assert!(error_after(30, &mut renderer, &mut scene, camera) < 0.15);
 }
 
 /// Under an even sky, a black ball hides (radius / distance)² of it from the point of the floor below.
@@ -137,6 +143,9 @@ fn rays_meet_instances_as_they_come_move_change_and_go() {
     expect(&mut scene, 0.49 * (1.0 - 0.7 * 0.7), "blended");
     crowd.into_iter().chain([ball]).for_each(|it| _ = scene.despawn(it));
     expect(&mut scene, 0.0, "despawned");
+    let disc = MeshInstance::new(Mesh::sphere(1.0), diffuse(Vec3::ZERO));
+    scene.spawn((Transform::at(0.0, 1.0, 0.0).with_scale(vec3(1.0, 0.0, 1.0)), disc));
+    expect(&mut scene, 0.5, "flattened");
 }
 
 #[test]
@@ -161,6 +170,20 @@ fn a_posed_character_and_a_terrain_shade_and_bounce() {
     let camera = scene.spawn(overhead(Vec3::Y * 30.0, 16.0));
     let flat = error_after(1, &mut renderer, &mut scene, camera);
     assert!(flat > 0.08 && error_after(32, &mut renderer, &mut scene, camera) < 0.4 * flat);
+}
+
+#[test]
+fn a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape() {
+    let (mut renderer, (mut scene, camera), mut doc) = (patient_renderer(), stage(), Doc::cube());
+    let inwards: Vec<Vec3> = Mesh::cuboid(Vec3::ONE).positions().iter().map(|it| -0.4 * *it).collect();
+    let offsets = doc.floats(&inwards);
+    doc.json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": offsets}]);
+    doc.json["meshes"][0]["weights"] = json!([1.0]);
+    scene.spawn((Model::new(doc.load().unwrap()),));
+    scene.environment().ambient = Vec3::ONE;
+    let plain = after(1, &mut renderer, &mut scene);
+    live(&mut scene, camera);
+    assert!(mean_luminance(&plain) > 0.0 && relative_error(&after(4, &mut renderer, &mut scene), &plain) < 0.05);
 }
 
 #[test]

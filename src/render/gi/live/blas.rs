@@ -25,6 +25,8 @@ pub(super) struct Blas {
     /// That of its level, in the mesh's units; and the scale of the instance that this was chosen for.
     pub(super) error: f32,
     pub(super) scale: f32,
+    /// How far each morph target moves a vertex at most.
+    pub(super) morphs: Vec<f32>,
 }
 
 /// A tree of its own. A skinned mesh has one for each joint, which moves it as a rigid piece.
@@ -73,7 +75,9 @@ impl Blas {
         }
         let error =
             error + if parts.len() > 1 { SKIN_ERROR_SHARE * 2.0 * bounds.half_size().max_element() } else { 0.0 };
-        Some(Self { nodes: bvh.nodes, triangles: bvh.triangles, uvs, parts, error, scale })
+        let reach = |morph: &Vec<(u32, [Vec3; 3])>| morph.iter().map(|it| it.1[0].length()).fold(0.0, f32::max);
+        let morphs = mesh.deformable().morphs.iter().map(reach).collect();
+        Some(Self { morphs, nodes: bvh.nodes, triangles: bvh.triangles, uvs, parts, error, scale })
     }
 }
 

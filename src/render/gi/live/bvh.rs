@@ -14,7 +14,7 @@ use scoria_engine::{MeshInstance, Scene, SceneReader};
 use scoria_vk::{BufferHandle, Device, Graph};
 
 use super::blas::Part;
-use super::meshes::{BUILDER, BlasHandles, Blases};
+use super::meshes::{BUILDER, BlasHandles, Blases, GpuBlas};
 use super::tlas::{Leaf, Tlas};
 use crate::error::Result;
 use crate::render::common::{Heap, Pending, Table};
@@ -24,9 +24,11 @@ use crate::render::shaders::{BvhBuffers, NONE, Object, WideNode};
 
 /// The second tree has at most so many leaves: those of the instances that look largest.
 const MOST_RECENT: usize = 1024;
-/// An instance counts as still after so many frames, and the first tree is built again once so many have become so.
+/// An instance counts as still after so many frames, and the first tree is built again once so many leaves have become so.
 const SETTLING: u64 = 30;
 const LEAST_SETTLED: usize = 32;
+/// A BLAS has no morphs. Rays pass a mesh that those may have moved further, in metres, or its own would start inside it.
+const MOST_MORPHED: f32 = 0.05;
 /// The origin follows the eye by such steps, in metres.
 const ORIGIN_STEP: f32 = 1024.0;
 /// The first node is a copy of the still tree's root. The second has no children.
@@ -57,9 +59,9 @@ struct Trees {
     owners: Table<u32>,
     written_owners: Vec<(usize, u32)>,
     strays: Table<u32>,
-    /// By slot: that of its mesh, and where it is; and for those that are skinned, their joints.
+    /// By slot: that of its mesh, and where it is; and for those that are deformed, how.
     shown: Vec<Option<(usize, Affine3A)>>,
-    palettes: FxHashMap<usize, Vec<Affine3A>>,
+    poses: FxHashMap<usize, Pose>,
     /// The slot and the place of each object of the still tree, in order.
     still: Vec<(usize, usize)>,
     /// The slots that the still tree lacks, each with the frame of its last change, or zero if it has never moved.
@@ -69,6 +71,13 @@ struct Trees {
     next_still: Option<NextStill>,
     origin: Vec3,
     frame: u64,
+}
+
+#[derive(Default)]
+struct Pose {
+    palette: Vec<Affine3A>,
+    /// Of the morph targets that count.
+    weights: Vec<(usize, f32)>,
 }
 
 struct NextStill {
@@ -120,8 +129,8 @@ fn greatest_scale(placed: &Affine3A) -> f32 {
 }
 
 /// That of an instance, with its first joint's if it has any.
-fn posed_scale(placed: &Affine3A, palette: Option<&Vec<Affine3A>>) -> f32 {
-    greatest_scale(placed) * palette.and_then(|it| it.first()).map_or(1.0, greatest_scale)
+fn posed_scale(placed: &Affine3A, pose: Option<&Pose>) -> f32 {
+    greatest_scale(placed) * pose.and_then(|it| it.palette.first()).map_or(1.0, greatest_scale)
 }
 
 impl Trees {
@@ -130,7 +139,7 @@ impl Trees {
         reader.watch::<MeshInstance>();
         blases.nodes.ranges.take(2)?;
         blases.nodes.write(EMPTY_NODE as usize, [WideNode::zeroed()]);
-        let (written_owners, shown, palettes, still, recent, trees, next_still, frame) = Default::default();
+        let (written_owners, shown, poses, still, recent, trees, next_still, frame) = Default::default();
         Ok(Self {
             reader,
             blases,
@@ -139,7 +148,7 @@ impl Trees {
             written_owners,
             strays: Table::new(device, "BVH errors")?,
             shown,
-            palettes,
+            poses,
             still,
             recent,
             trees,
@@ -174,14 +183,11 @@ impl Trees {
     }
 
     fn upload(&mut self, graph: &mut Graph, touched: &[usize], terrain_slots: BufferHandle<u32>) -> Result<BvhHandles> {
-        let stray = |slot: usize| {
-            let (mesh, placed) = self.shown[slot]?;
-            Some(self.blases.get(mesh)?.error * posed_scale(&placed, self.palettes.get(&slot)))
-        };
-        let strays = touched.iter().map(|&it| (it, stray(it).unwrap_or(0.0).to_bits()));
+        let strays: Vec<(usize, u32)> =
+            touched.iter().map(|&it| (it, self.met(it).map_or(0.0, |it| it.2).to_bits())).collect();
         let (objects, owners) = (self.objects.ranges.end(), std::mem::take(&mut self.written_owners));
         Ok(BvhHandles {
-            strays: self.strays.update(graph, self.shown.len(), touched.len(), strays)?,
+            strays: self.strays.update(graph, self.shown.len(), strays.len(), strays.into_iter())?,
             stray_count: self.shown.len() as u32,
             blases: self.blases.upload(graph)?,
             objects: self.objects.update(graph)?,
@@ -202,16 +208,16 @@ impl Trees {
         touched.dedup();
         self.shown.resize(self.shown.len().max(instances.slots()), None);
         for &slot in &touched {
-            let (shown, mut palette) =
-                ((slot < instances.slots()).then(|| instances.get(slot)).flatten(), self.palettes.remove(&slot));
-            palette = shown.and_then(|(it, ..)| {
-                let mut palette = palette.unwrap_or_default();
-                poses.get(slot)?.apply(&it.mesh.read(), &mut palette);
-                Some(palette)
+            let (shown, old) =
+                ((slot < instances.slots()).then(|| instances.get(slot)).flatten(), self.poses.remove(&slot));
+            let pose = shown.zip(shown.and_then(|_| poses.get(slot))).map(|((it, ..), pose)| {
+                let (mesh, mut palette) = (it.mesh.read(), old.unwrap_or_default().palette);
+                pose.apply(&mesh, &mut palette);
+                Pose { palette, weights: pose.weights(&mesh).collect() }
             });
-            let shown = shown
-                .map(|(it, placed, _)| (self.blases.slot(&it.mesh, posed_scale(placed, palette.as_ref())), *placed));
-            self.palettes.extend(palette.map(|it| (slot, it)));
+            let shown =
+                shown.map(|(it, placed, _)| (self.blases.slot(&it.mesh, posed_scale(placed, pose.as_ref())), *placed));
+            self.poses.extend(pose.map(|it| (slot, it)));
             if std::mem::replace(&mut self.shown[slot], shown).is_some() {
                 self.recent.insert(slot, self.frame);
             }
@@ -228,11 +234,20 @@ impl Trees {
         }
     }
 
+    /// Unless rays pass an instance: its BLAS, where that is, and the metres by which it may stray from what is drawn.
+    fn met(&self, slot: usize) -> Option<(&GpuBlas, Affine3A, f32)> {
+        let ((mesh, placed), pose) = (self.shown[slot]?, self.poses.get(&slot));
+        let (blas, scale) = (self.blases.get(mesh)?, posed_scale(&placed, pose));
+        let weights = pose.into_iter().flat_map(|it| &it.weights);
+        let morphed: f32 =
+            weights.filter_map(|(target, weight)| Some(blas.morphs.get(*target)? * weight.abs() * scale)).sum();
+        (morphed <= MOST_MORPHED).then_some((blas, placed, blas.error * scale + morphed))
+    }
+
     fn leaves(&self, slot: usize) -> impl Iterator<Item = Leaf> {
-        let shown = self.shown[slot].and_then(|(mesh, placed)| Some((self.blases.get(mesh)?, placed)));
-        shown.into_iter().flat_map(move |(blas, placed)| {
+        self.met(slot).into_iter().flat_map(move |(blas, placed, _)| {
             blas.parts.iter().map(move |&Part { root, bounds, joint }| {
-                let joint = joint.and_then(|it| self.palettes.get(&slot)?.get(usize::from(it)));
+                let joint = joint.and_then(|it| self.poses.get(&slot)?.palette.get(usize::from(it)));
                 Leaf { slot, placed: joint.map_or(placed, |it| placed * *it), root, bounds }
             })
         })
@@ -245,7 +260,10 @@ impl Trees {
     /// If enough has changed, and none is on its way.
     fn begin_still(&mut self, eye: Vec3) {
         let is_far = (eye - self.origin).abs().max_element() > 2.0 * ORIGIN_STEP;
-        let settled = || self.recent.values().filter(|&&it| self.is_settled(it)).count();
+        let settled = || {
+            let still = self.recent.iter().filter(|it| self.is_settled(*it.1));
+            still.map(|it| self.met(*it.0).map_or(1, |it| it.0.parts.len())).sum::<usize>()
+        };
         if self.next_still.is_some() || !(is_far || settled() >= LEAST_SETTLED) {
             return;
         }

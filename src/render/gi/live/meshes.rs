@@ -16,15 +16,16 @@ use crate::render::shaders::{Triangle, TriangleUvs, WideNode};
 
 pub(super) static BUILDER: Worker = Worker::new("scoria-bvh");
 
-/// A frame builds BLASes of so many triangles itself, so that a wall which is edited is never missing; and uploads so many.
+/// A frame builds BLASes of so many triangles itself, so that small ones are never late; and uploads so many.
 const TRIANGLES_AT_ONCE: usize = 4096;
 const TRIANGLES_UPLOADED: usize = 1 << 15;
 
 pub(super) struct Blases {
     resident: Resident<Mesh, Option<GpuBlas>>,
-    /// By the slots of meshes: the greatest scale of the instances that have asked since the last update, and what is being built.
+    /// By the slots of meshes: the greatest scale of the instances that have asked since the last update, and what is being
+    /// built, with whether its mesh has been edited since.
     scales: BTreeMap<usize, f32>,
-    building: BTreeMap<usize, Pending<Option<Blas>>>,
+    building: BTreeMap<usize, (Pending<Option<Blas>>, bool)>,
     pub(super) nodes: Heap<WideNode>,
     triangles: Heap<Triangle>,
     uvs: Table<TriangleUvs>,
@@ -38,6 +39,7 @@ pub(super) struct GpuBlas {
     pub(super) parts: Vec<Part>,
     pub(super) error: f32,
     scale: f32,
+    pub(super) morphs: Vec<f32>,
 }
 
 pub(super) struct BlasHandles {
@@ -74,44 +76,57 @@ impl Blases {
 
     /// Returns the slots of the meshes whose BLAS has come or gone.
     pub(super) fn update(&mut self, waits: bool) -> Result<FxHashSet<usize>> {
-        let (mut renewed, mut room, mut scales) =
-            (FxHashSet::default(), TRIANGLES_AT_ONCE, std::mem::take(&mut self.scales));
-        let stale = self.resident.take_stale(|old| {
-            let Some(GpuBlas { mesh, nodes, triangles, scale, .. }) = old else { return };
-            renewed.insert(mesh);
-            scales.entry(mesh).or_insert(scale);
-            self.nodes.ranges.free(nodes);
-            self.triangles.ranges.free(triangles);
-        });
+        let (scales, mut earlier) = (std::mem::take(&mut self.scales), BTreeMap::new());
+        let stale = self.resident.take_stale(|old| earlier.extend(old.map(|it| (it.mesh, it))));
+        let mut room = TRIANGLES_AT_ONCE;
         for (slot, mesh) in stale {
-            let (mesh, scale) = (mesh.snapshot(), scales.get(&slot).copied().filter(|&it| it > 0.0).unwrap_or(1.0));
+            // One that was edited keeps its BLAS until the next is there, and has one built at a time.
+            let old = earlier.remove(&slot).or(self.resident.copy(slot).take().flatten());
+            let scale =
+                scales.get(&slot).copied().or(old.as_ref().map(|it| it.scale)).filter(|&it| it > 0.0).unwrap_or(1.0);
+            *self.resident.copy(slot) = Some(old);
+            if let Some((_, is_outdated)) = self.building.get_mut(&slot) {
+                *is_outdated = true;
+                continue;
+            }
+            let mesh = mesh.snapshot();
             let left = room.checked_sub(blas::level(&mesh, scale).0.len() / 3);
             let build = move || {
                 let blas = Blas::new(&mesh, scale);
                 mesh.release();
                 blas
             };
-            self.building.insert(slot, if left.is_some() { Pending::ready(build()) } else { BUILDER.start(build) });
-            (*self.resident.copy(slot), room) = (Some(None), left.unwrap_or(room));
+            self.building
+                .insert(slot, (if left.is_some() { Pending::ready(build()) } else { BUILDER.start(build) }, false));
+            room = left.unwrap_or(room);
         }
+        let mut renewed: FxHashSet<usize> = earlier.keys().copied().collect();
+        earlier.into_values().for_each(|it| self.free(it));
         self.building.retain(|&slot, _| self.resident.get(slot).is_some());
-        for (mesh, mut pending) in std::mem::take(&mut self.building) {
-            match (waits || self.written_uvs.len() < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten() {
-                None => _ = self.building.insert(mesh, pending),
-                Some(None) => {}
-                Some(Some(blas)) => {
-                    *self.resident.copy(mesh) = Some(Some(self.insert(mesh, blas)?));
-                    renewed.insert(mesh);
-                }
-            }
+        for (mesh, (mut pending, is_outdated)) in std::mem::take(&mut self.building) {
+            let Some(built) =
+                (waits || self.written_uvs.len() < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten()
+            else {
+                self.building.insert(mesh, (pending, is_outdated));
+                continue;
+            };
+            self.resident.copy(mesh).take().flatten().into_iter().for_each(|it| self.free(it));
+            *self.resident.copy(mesh) = Some(built.map(|it| self.insert(mesh, it)).transpose()?);
+            is_outdated.then(|| self.resident.mark_stale(mesh));
+            renewed.insert(mesh);
         }
         Ok(renewed)
+    }
+
+    fn free(&mut self, GpuBlas { nodes, triangles, .. }: GpuBlas) {
+        self.nodes.ranges.free(nodes);
+        self.triangles.ranges.free(triangles);
     }
 
     fn insert(
         &mut self,
         mesh: usize,
-        Blas { nodes, triangles: own, uvs, mut parts, error, scale }: Blas,
+        Blas { nodes, triangles: own, uvs, mut parts, error, scale, morphs }: Blas,
     ) -> Result<GpuBlas> {
         let triangles = self.triangles.ranges.take(own.len())?;
         let numbered = own.into_iter().zip(triangles.start as u32..).map(|(it, number)| Triangle { number, ..it });
@@ -119,7 +134,7 @@ impl Blases {
         self.written_uvs.extend(triangles.clone().zip(uvs));
         let nodes = self.insert_nodes(&nodes, triangles.start)?.0;
         parts.iter_mut().for_each(|it| it.root += nodes.start as u32);
-        Ok(GpuBlas { mesh, nodes, triangles, parts, error, scale })
+        Ok(GpuBlas { mesh, nodes, triangles, parts, error, scale, morphs })
     }
 
     /// Returns their place, and the first as it lies there.

@@ -12,15 +12,15 @@ pub(crate) use bvh::LiveBvh;
 use bytemuck::Zeroable;
 use cache::{Cache, CacheHandles, CacheUpdate};
 use glam::{UVec2, Vec2};
-use scoria_vk::{Dispatch, Format, Graph, HistoryImage, ImageDesc, ImageHandle};
+use scoria_vk::{Dispatch, Format, Graph, HistoryHandles, HistoryImage, ImageDesc, ImageHandle};
 
 use crate::error::Result;
 use crate::render::geometry::{GBuffer, Shaded, Visible};
 use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{SkyLight, ssr};
 use crate::render::shaders::{
-    HAS_LIVE_GI, Ibl, LiveAmbient, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
-    Sites,
+    HAS_LIVE_GI, HAS_QUADS, Ibl, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
+    LiveVolume, Sites, VOLUME_SLICES,
 };
 
 /// A picture of any size has about so many rows of sites, and each casts so many rays.
@@ -31,7 +31,8 @@ const FILTER_STEPS: [u32; 3] = [1, 2, 4];
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
 const CELL_FRAMES: [u32; 2] = [5, 256];
 const PIXEL_FRAMES: [u32; 2] = [24, 256];
-const AMBIENT_ROWS: u32 = 16;
+/// The probes of the translucency volume along the picture's longer side.
+const VOLUME_SIDE: u32 = 16;
 
 /// What a camera keeps.
 #[derive(Default)]
@@ -39,6 +40,7 @@ struct LiveState {
     cache: Option<Cache>,
     light: HistoryImage,
     notes: HistoryImage,
+    volume: HistoryImage,
     /// As of the frame before.
     exposure: f32,
     ibl: Option<Ibl>,
@@ -50,7 +52,8 @@ struct LiveState {
 /// A view's indirect light, or stand-ins.
 pub(crate) struct Gathered {
     light: ImageHandle,
-    ambient: ImageHandle,
+    volume: ImageHandle,
+    volume_size: UVec2,
     pixel_share: Vec2,
     inverse_exposure: f32,
     sampler_index: u32,
@@ -89,7 +92,8 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
     let (view, GBuffer { depth, normals, motion, .. }) = (camera.view, gbuffer);
     let mut gathered = Gathered {
         light: ImageHandle::NONE,
-        ambient: ImageHandle::NONE,
+        volume: ImageHandle::NONE,
+        volume_size: (view.size * VOLUME_SIDE / view.size.max_element()).max(UVec2::ONE),
         pixel_share: view.size.as_vec2().recip(),
         inverse_exposure: view.exposure.max(1e-30).recip(),
         sampler_index,
@@ -174,17 +178,35 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
     };
     graph.compute("live GI: resolve", Dispatch::Grid(view.size.into()), shader);
 
-    let size = (view.size * AMBIENT_ROWS / view.size.max_element()).max(UVec2::ONE);
-    (gathered.light, gathered.ambient) = (light.current, graph.image("ambient light", halves(size)));
-    let shader = LiveAmbient { view, ibl: live.ibl, light: &gathered.light, ambient: &mut gathered.ambient, size };
-    graph.compute("live GI: ambient", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
+    gathered.light = light.current;
+
+    if gpu_scene.most_blended + gpu_scene.most_glass > 0 || gpu_scene.uses(HAS_QUADS) {
+        let size = gathered.volume_size * UVec2::new(1, VOLUME_SLICES);
+        let HistoryHandles { previous, mut current } =
+            graph.history("translucency volume", &mut state.volume, halves(size))?;
+        let shader = LiveVolume {
+            live,
+            cache: cache.get(),
+            earlier: LiveLight { opaque: depth, volume: previous.as_ref().unwrap_or(depth), ..gathered.get() },
+            view,
+            earlier_clip: camera.earlier.clip_from_relative,
+            eye_shift: history.eye_shift,
+            history_scale: previous.as_ref().map_or(0.0, |_| history.scale),
+            depth,
+            volume: &mut current,
+        };
+        graph.compute("live GI: volume", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
+        gathered.volume = current;
+    } else {
+        state.volume = HistoryImage::default();
+    }
     Ok(Gathered { cache: Some(cache), ..gathered })
 }
 
 impl Gathered {
     pub(crate) fn get(&self) -> LiveLight<'_> {
-        let Self { ref light, ref ambient, pixel_share, inverse_exposure, sampler_index, .. } = *self;
-        LiveLight { opaque: light, ambient, pixel_share, inverse_exposure, sampler_index }
+        let Self { ref light, ref volume, volume_size, pixel_share, inverse_exposure, sampler_index, .. } = *self;
+        LiveLight { opaque: light, volume, volume_size, pixel_share, inverse_exposure, sampler_index }
     }
 
     /// The shaded colour, with reflections if the camera has them: of the screen, and with live GI of all else too.

@@ -1,6 +1,6 @@
 //! An upper tree over instances.
 
-use glam::{Affine3A, Vec3, Vec3A};
+use glam::{Affine3A, Mat3A, Vec3, Vec3A};
 use scoria_engine::Aabb;
 
 use crate::render::gi::bvh::{Bvh, FARTHEST, padded};
@@ -26,10 +26,20 @@ pub(super) struct Tlas {
     pub(super) by_slot: Vec<usize>,
 }
 
+/// An axis that is scaled to nothing gets a hair's length, so that a ray can be brought into its space.
+fn with_volume(Mat3A { x_axis: x, y_axis: y, z_axis: z }: Mat3A) -> Mat3A {
+    let kept =
+        |own: Vec3A, across: Vec3A| if own == Vec3A::ZERO { 1e-4 * across / across.length().sqrt() } else { own };
+    Mat3A::from_cols(kept(x, y.cross(z)), kept(y, z.cross(x)), kept(z, x.cross(y)))
+}
+
 impl Tlas {
     pub(super) fn new(leaves: &[Leaf], origin: Vec3) -> Self {
         let object = |it: &Leaf| {
-            let placed = Affine3A { translation: it.placed.translation - Vec3A::from(origin), ..it.placed };
+            let placed = Affine3A {
+                translation: it.placed.translation - Vec3A::from(origin),
+                matrix3: with_volume(it.placed.matrix3),
+            };
             let (Aabb { min, max }, inverse) = (it.bounds.transformed(&placed), placed.inverse());
             let object = Object { inverse: instance_transform(&inverse), root: it.root, slot: it.slot as u32 };
             (inverse.is_finite() && (min.abs() + max.abs()).element_sum() < FARTHEST)
