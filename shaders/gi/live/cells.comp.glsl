@@ -27,7 +27,7 @@ void main() {
     do {
         Random random = Random(frame * rays + number, key);
         vec3 direction = orthonormal_basis(point[1]) * cosine_direction(draw(random, 0));
-        sum += radiance_along(params.live, params.cache, LiveRay(point[0], direction, own, 0.0, hash(key + hash(random.index)), random.index)).rgb;
+        sum += radiance_along(params.live, params.cache, LiveRay(point[0], direction, own, 0.0, hash(key + hash(random.index)), random.index, false)).rgb;
     } while (++number < rays);
     params.cache.cells.at[index].found = sum / float(rays);
 }

@@ -59,7 +59,7 @@ void main() {
         vec3 local = cosine_direction(draw(Random(first + number, grid_group().x + (grid_group().y << 16)), 0));
         vec3 direction = orthonormal_basis(normal) * local;
         uint turn = frame * params.rays + number;
-        vec4 found = radiance_along(params.live, params.cache, LiveRay(start, direction, own, 0.0, hash(seed + turn), turn + grid_group().x + 5 * grid_group().y));
+        vec4 found = radiance_along(params.live, params.cache, LiveRay(start, direction, own, 0.0, hash(seed + turn), turn + grid_group().x + 5 * grid_group().y, false));
         float nearness = clamp(2.0 - 2.0 * found.a / near_reach, 0.0, 1.0);
         near += vec4(found.rgb, 1.0) * nearness;
         far += vec4(found.rgb, 1.0) * (1.0 - nearness);

@@ -82,6 +82,8 @@ struct LiveRay {
     uint seed;
     // See `pick_light`.
     uint turn;
+    // For a probe that lights blended surfaces, and may lie behind one.
+    bool passes_blended;
 };
 
 // Exposed; and how far away the surface is that stopped it, or FAR.
@@ -101,6 +103,7 @@ vec4 radiance_along(LiveScene live, RadianceCache cache, LiveRay ray) {
         if (ray_hit.slot != NONE) {
             position = ray.start + ray.direction * ray_hit.distance;
             skin = skin_at(live, ray_hit, position, ray_hit.distance * spread, 1u << BASE_COLOR_MAP | 1u << EMISSIVE_MAP);
+            if (ray.passes_blended && skin.is_blended) skin.passed = vec3(1.0);
             if (skin.has_back || dot(skin.face, ray.direction) < 0.0) sum += weight * (is_sharp ? skin.glow : min(skin.glow, BRIGHTEST_GLOW));
             // It goes on or stops by chance; in a mirror, as it mostly would.
             float chance = max_component(skin.passed);

@@ -23,7 +23,7 @@ vec4 off_screen(uvec2 pixel, vec3 position, vec3 normal, vec3 direction, float r
     if (roughness >= ROUGHEST_TRACED) return vec4(0.0);
     uint slot = fetch_uint(params.visibility, pixel).x - 1, turn = params.cache.frame;
     vec3 start = leave_pixel(params.reflections.view, position, normal, slot < params.stray_count ? uintBitsToFloat(params.strays.at[slot]) : 0.0);
-    LiveRay ray = LiveRay(start + params.cache.eye, direction, fetch(params.light, pixel, 0).rgb, roughness, hash(pixel.x + (pixel.y << 16) + hash(turn)), turn);
+    LiveRay ray = LiveRay(start + params.cache.eye, direction, fetch(params.light, pixel, 0).rgb, roughness, hash(pixel.x + (pixel.y << 16) + hash(turn)), turn, false);
     return vec4(radiance_along(params.live, params.cache, ray).rgb, min((ROUGHEST_TRACED - roughness) * 6.0, 1.0));
 }
 

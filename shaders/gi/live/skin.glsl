@@ -43,6 +43,7 @@ struct Skin {
     vec3 passed;
     uint layers;
     bool has_back;
+    bool is_blended;
 };
 
 // Whether it stops all light, whatever its maps hold.
@@ -56,7 +57,7 @@ Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wa
     GpuSceneBuffers scene = live.scene;
     Instance instance = scene.instances.at[live.owners.at[ray_hit.slot]];
     if (instance.mesh == NONE || (instance.layers & live.layers) == 0 || is_outline(scene, instance)) {
-        return Skin(vec3(0.0), vec3(0.0), vec3(0.0), vec3(1.0), 0, false);
+        return Skin(vec3(0.0), vec3(0.0), vec3(0.0), vec3(1.0), 0, false, false);
     }
     InstanceTransform inward = load_object(live.bvh, ray_hit.slot).inverse;
     Triangle triangle = load_triangle(live.bvh, ray_hit.triangle);
@@ -100,5 +101,5 @@ Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wa
         albedo = vec3(0.0);
     }
     vec3 passed = USES(flags, ADDITIVE) ? vec3(1.0) : mix(vec3(1.0), through * entering, alpha);
-    return Skin(safe_normalize(face * axes(inward)), albedo * alpha, glow * alpha, passed, instance.layers, USES(flags, DOUBLE_SIDED));
+    return Skin(safe_normalize(face * axes(inward)), albedo * alpha, glow * alpha, passed, instance.layers, USES(flags, DOUBLE_SIDED), USES(flags, BLENDED) || tint.a < 1.0);
 }

@@ -52,5 +52,5 @@ Skin terrain_skin(LiveScene live, uint slot, inout vec3 position, vec3 direction
     it.footprint = mat2x3(orthonormal_basis(direction)) * width;
     terrain_surface(live.scene, view, slot, instance, 1u << BASE_COLOR_MAP, it);
     vec3 tint = tint_at(live.scene.tints, instance.tint).rgb;
-    return Skin(faceforward(it.face, direction, it.face), it.base_color * tint, it.emissive * tint * live.exposure, vec3(0.0), instance.layers, true);
+    return Skin(faceforward(it.face, direction, it.face), it.base_color * tint, it.emissive * tint * live.exposure, vec3(0.0), instance.layers, true, false);
 }

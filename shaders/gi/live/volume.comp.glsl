@@ -46,7 +46,7 @@ void main() {
     do {
         Random random = Random(frame * RAYS + number, seed);
         vec3 direction = orthonormal_basis(-sight) * cosine_direction(draw(random, 0));
-        sum += radiance_along(params.live, params.cache, LiveRay(position + params.cache.eye, direction, old.rgb, 0.0, hash(seed + hash(random.index)), random.index)).rgb;
+        sum += radiance_along(params.live, params.cache, LiveRay(position + params.cache.eye, direction, old.rgb, 0.0, hash(seed + hash(random.index)), random.index, true)).rgb;
     } while (++number < RAYS);
     float frames = min(old.a + 1.0, MOST_FRAMES);
     store(params.volume, texel, vec4(storable(mix(old.rgb, sum / float(RAYS), 1.0 / frames)), frames));

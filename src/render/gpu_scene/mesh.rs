@@ -14,7 +14,7 @@ use scoria_engine::{
 };
 use scoria_vk::{BufferHandle, Device, Graph};
 
-use super::streaming::{Allowance, PageTables, Pages, Residency, STREAMER, meshlets_of};
+use super::streaming::{Allowance, PageTables, Pages, Residency, meshlets_of};
 use crate::error::Result;
 use crate::render::common::{FlagCounts, Heap, Ranges, Resident, Room, Table};
 use crate::render::shaders::{
@@ -204,7 +204,7 @@ impl Meshes {
         let words = words(&mesh, &chain, layout.record.first_vertex, len);
         self.uploads.push((graph.upload_bulk("mesh", &words)?, geometry.start));
         let read = own.clone();
-        STREAMER.run(move || read.release());
+        self.pages.allowance.release(move || read.release());
         let (mut pages, record) = ([0..0, 0..0], &mut layout.record);
         if let Some(levels) = own.pages().filter(|it| !it.groups.is_empty()).map(|it| &it.levels) {
             lods.iter_mut().zip(levels).for_each(|(lod, level)| lod.meshlets = meshlets_of(level));

@@ -12,7 +12,7 @@ use scoria_vk::{
     BAND_ROWS, Depth, Device, Format, Graph, Image, ImageDesc, ImageHandle, SamplerAddressMode, SamplerDesc, Usage,
 };
 
-use super::streaming::{Allowance, MipStream, Residency, STREAMER, plan_mips};
+use super::streaming::{Allowance, MipStream, Residency, plan_mips};
 use crate::error::{Error, Result};
 use crate::render::common::Resident;
 use crate::render::shaders;
@@ -188,7 +188,7 @@ impl Textures {
                 _ => Cow::Borrowed(&**whole),
             };
             let image = upload(graph, texture, is_as_it_is || is_canvas, begun, is_canvas)?;
-            release_later(whole);
+            release(whole, allowance);
             images.push(graph.import_image(&image));
             self.has_streams |= stream.is_some();
             let (scale, bytes) = (if is_canvas { 1.0 } else { whole.scale() }, bytes_of(whole));
@@ -203,7 +203,7 @@ impl Textures {
                 let new = match allowance.residency == Residency::Whole && stream.first > 0 {
                     true => {
                         let levels = stream.take_now(0);
-                        release_later(&stream.texture);
+                        release(&stream.texture, allowance);
                         Some(upload(graph, Cow::Owned(levels), stream.is_as_it_is, None, false)?)
                     }
                     false => stream.advance(graph, allowance, &mut spent)?,
@@ -296,9 +296,9 @@ impl Textures {
     }
 }
 
-fn release_later(texture: &Arc<Texture>) {
+fn release(texture: &Arc<Texture>, allowance: Allowance) {
     let texture = texture.clone();
-    STREAMER.run(move || texture.release());
+    allowance.release(move || texture.release());
 }
 
 fn bytes_of(texture: &Texture) -> u64 {

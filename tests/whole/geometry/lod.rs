@@ -155,3 +155,17 @@ fn a_seam_whose_sides_differ_by_rounding_is_no_border() {
     });
     assert!(exact.len() > 4 && exact == nudged, "{exact:?} and {nudged:?}");
 }
+
+#[test]
+fn parts_of_many_sizes_do_not_swell_to_the_size_of_their_mesh() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let card = |_| {
+        let (middle, side) = (within(&mut rng, Vec3::splat(5.0)), 0.02 * 20f32.powf(rng.f32()));
+        [Vec3::ZERO, Vec3::X, Vec3::Y].map(|it| middle + it * side)
+    };
+    let mesh = Mesh::new((0..2000).flat_map(card).collect(), (0..6000).collect()).unwrap().optimized();
+    let coarsest = mesh.lods().last().unwrap().indices.as_chunks::<3>().0;
+    let widths = coarsest.iter().map(|it| mesh.positions()[it[0] as usize].distance(mesh.positions()[it[1] as usize]));
+    let widest = widths.fold(0.0, f32::max);
+    assert!(coarsest.len() < 200 && (0.5..2.2).contains(&widest), "{} triangles, {widest} m", coarsest.len());
+}

@@ -82,6 +82,11 @@ impl Allowance {
         if self.is_offline { 1 } else { 4 }
     }
 
+    /// Runs a job that gives back mapped memory. That interrupts every core, so a frame whose time matters leaves it to the streamer.
+    pub(super) fn release(&self, job: impl FnOnce() + Send + 'static) {
+        if self.is_offline { job() } else { STREAMER.run(job) }
+    }
+
     pub(super) fn keeps_whole(&self, content: u64) -> bool {
         content <= self.budget / SMALL_SHARE
     }
@@ -105,8 +110,8 @@ fn afford<T>(claims: &mut [Claim<T>], mut room: u64) -> usize {
     claims.iter().take_while(|it| room.checked_sub(it.bytes).map(|left| room = left).is_some()).count()
 }
 
-/// It reads from the cook cache. It also gives back mapped memory, as that interrupts every core.
-pub(super) static STREAMER: Worker = Worker::new("scoria-stream");
+/// It reads from the cook cache.
+static STREAMER: Worker = Worker::new("scoria-stream");
 
 impl Residency {
     fn waits(self) -> bool {

@@ -38,7 +38,7 @@ pub(crate) struct Pages {
     coming_bytes: u64,
     /// How many pages hold meshlets.
     with_meshlets: usize,
-    allowance: Allowance,
+    pub(in crate::render::gpu_scene) allowance: Allowance,
     plans: u64,
 }
 
@@ -98,10 +98,10 @@ impl Page {
 }
 
 impl Owner {
-    fn read_now(self: &Arc<Self>, id: usize) -> Data {
+    fn read_now(self: &Arc<Self>, id: usize, allowance: Allowance) -> Data {
         let (this, page) = (self.clone(), id - self.first_page);
         let data = self.pages.read(&self.mesh, page);
-        STREAMER.run(move || this.pages.release(&this.mesh, page));
+        allowance.release(move || this.pages.release(&this.mesh, page));
         data
     }
 
@@ -213,7 +213,7 @@ impl Pages {
             self.with_meshlets += usize::from(!owner.is_level(id));
             self.outdated.insert(id);
             if owner.is_pinned(id) {
-                self.arrive(id, owner.read_now(id), tables)?;
+                self.arrive(id, owner.read_now(id, self.allowance), tables)?;
             }
         }
         self.standby.extend(owner.pages.standby(&owner.mesh).into_iter().map(|it| ids.start + it));
@@ -375,7 +375,7 @@ impl Pages {
                 } else {
                     page.is_absent() && self.coming.is_empty() && !preloaded.contains(&owner.slot) && is_small()
                 } {
-                    true => self.arrive(id, owner.read_now(id), tables)?,
+                    true => self.arrive(id, owner.read_now(id, self.allowance), tables)?,
                     false if is_whole => continue,
                     false => self.queue(id),
                 }

@@ -14,11 +14,18 @@ const LARGEST_ELEMENT: f32 = 0.2;
 /// An element of so few triangles has no edge to spare.
 const CARD_TRIANGLES: usize = 8;
 
+/// Elements whose sizes differ more, from the first decile to the last, are the parts of a building rather than leaves. Those grow
+/// to at most the second share of their mesh's size, since streaming may show the coarsest level from near.
+const MOST_SPREAD: f32 = 5.0;
+const LARGEST_GROWN_PART: f32 = 0.1;
+
 /// The elements of a mesh.
 pub(crate) struct Aggregate {
     elements: Vec<Element>,
     /// By vertex. Past the last for one that is of none.
     element_of: Vec<u32>,
+    /// Levels with a greater error are thinned no further.
+    most_error: f32,
     scale: f32,
 }
 
@@ -59,7 +66,11 @@ impl Aggregate {
             elements.push(Element { centre: bounds.centre(), radius: radius(&bounds), triangles, rank });
         }
         let place = |island: u32| places.get(island as usize).copied().unwrap_or(u32::MAX);
-        Some(Self { elements, element_of: of_vertex.into_iter().map(place).collect(), scale })
+        let mut radii: Vec<f32> = elements.iter().map(|it| it.radius).collect();
+        radii.sort_by(f32::total_cmp);
+        let are_alike = radii[radii.len() * 9 / 10] <= MOST_SPREAD * radii[radii.len() / 10];
+        let most_error = if are_alike { f32::MAX } else { LARGEST_GROWN_PART * scale };
+        Some(Self { elements, element_of: of_vertex.into_iter().map(place).collect(), most_error, scale })
     }
 
     fn element(&self, vertex: u32) -> Option<&Element> {
@@ -68,12 +79,14 @@ impl Aggregate {
 
     /// The number of a vertex's element, if a level with this error enlarges or drops that.
     pub(crate) fn thinned_element(&self, vertex: u32, error: f32) -> Option<u32> {
-        self.element(vertex).filter(|it| it.radius < error).map(|_| self.element_of[vertex as usize])
+        self.element(vertex)
+            .filter(|it| it.radius < error.min(self.most_error))
+            .map(|_| self.element_of[vertex as usize])
     }
 
     /// How much such an element is enlarged, if it is kept.
     pub(crate) fn growth(&self, element: u32, error: f32) -> Option<f32> {
-        self.elements[element as usize].growth(error)
+        self.elements[element as usize].growth(error.min(self.most_error))
     }
 
     /// Where a vertex at `position` lies once its element is enlarged.
@@ -92,12 +105,16 @@ impl Aggregate {
     pub(super) fn errors(&self) -> impl Iterator<Item = f32> {
         let mut radii: Vec<f32> = self.elements.iter().map(|it| it.radius).collect();
         let median = *radii.select_nth_unstable_by(self.elements.len() / 2, f32::total_cmp).1;
-        (1..).map(move |step| median * (0.5 * step as f32).exp2()).take_while(|it| *it < self.scale)
+        (1..)
+            .map(move |step| median * (0.5 * step as f32).exp2())
+            .take_while(|it| *it < self.scale.min(self.most_error))
     }
 
     /// Those of some indices that a level with this error keeps.
     pub(super) fn thin<'a>(&self, indices: impl Iterator<Item = &'a [u32; 3]>, error: f32) -> Lod {
-        let kept = indices.filter(|corners| self.element(corners[0]).is_none_or(|it| it.growth(error).is_some()));
+        let kept = indices.filter(|corners| {
+            self.element(corners[0]).is_none_or(|it| it.growth(error.min(self.most_error)).is_some())
+        });
         Lod { indices: kept.flatten().copied().collect(), error }
     }
 
@@ -108,12 +125,12 @@ impl Aggregate {
             ((0..mesh.positions.len() as u32).collect(), mesh.positions.to_vec());
         let mut copies = vec![0; order.len()];
         for lod in &mut lods {
-            let first = order.len() as u32;
+            let (first, error) = (order.len() as u32, lod.error.min(self.most_error));
             for index in lod.indices.to_mut() {
-                let Some(it) = self.element(*index).filter(|it| it.radius < lod.error) else { continue };
+                let Some(it) = self.element(*index).filter(|it| it.radius < error) else { continue };
                 let copy = &mut copies[*index as usize];
                 if *copy < first {
-                    let grown = self.grown(*index, positions[*index as usize], lod.error / it.radius);
+                    let grown = self.grown(*index, positions[*index as usize], error / it.radius);
                     *copy = order.len() as u32;
                     order.push(*index);
                     positions.push(grown.clamp(bounds.min, bounds.max));
