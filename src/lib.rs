@@ -103,5 +103,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/global-illumination.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"))]
 struct Manual;

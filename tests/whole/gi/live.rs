@@ -101,10 +101,9 @@ fn a_room_with_a_small_window_takes_no_light_through_its_walls() {
     assert!(error_after(96, &mut renderer, &mut scene, camera) < 0.12);
 
     // What is seen through is lit as it is where it stands: in the room, and then outside before its window.
-    let before = mean_luminance(&after(1, &mut renderer, &mut scene));
     let veil = pale().with(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.9));
     wall(&mut scene, vec3(0.0, 1.1, 0.6), Vec3::Z, 0.8, veil.clone());
-    assert!((0.7..1.4).contains(&(mean_luminance(&after(12, &mut renderer, &mut scene)) / before)));
+    assert!(error_after(24, &mut renderer, &mut scene, camera) < 0.3);
     wall(&mut scene, vec3(4.0, 1.35, 1.15), Vec3::X, 0.5, veil);
     set(&mut scene, camera, Transform::at(7.0, 1.35, 1.15).looking_at(vec3(0.0, 1.35, 1.15)));
     set(&mut scene, camera, Camera::perspective(0.08));
