@@ -42,7 +42,7 @@ pub(crate) fn turn_features_on(
     };
     let effects = |scene: &mut Scene, change: fn(&mut Effects)| edit(scene, camera, change);
     type Change<'a> = &'a dyn Fn(&mut Scene);
-    let changes: [(&str, Change); 31] = [
+    let changes: [(&str, Change); 32] = [
         ("a map", &|_| paint.edit(|it| _ = it.maps.insert(MapKind::BaseColor, stripes(&[[255, 99, 9], [9, 99, 255]])))),
         ("specular", &|_| paint.edit(|it| it.ior = 2.0)),
         ("clearcoat", &|_| paint.edit(|it| it.clearcoat = 1.0)),
@@ -85,6 +85,7 @@ pub(crate) fn turn_features_on(
         ("reflections", &|it| effects(it, |it| it.reflections = true)),
         ("bloom", &|it| effects(it, |it| it.bloom = 0.2)),
         ("live GI", &|it| effects(it, |it| it.live_gi = true)),
+        ("no live GI", &|it| effects(it, |it| it.live_gi = false)),
         ("motion blur", &|it| effects(it, |it| it.motion_blur = 0.5)),
         ("depth of field", &|it| effects(it, |it| it.depth_of_field = Some(DepthOfField::new(1.0, 0.2)))),
         ("exposure", &|it| effects(it, |it| it.auto_exposure = Some(0.0))),
