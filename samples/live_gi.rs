@@ -17,9 +17,10 @@ fn move_sun(place: &mut Transform, #[resource] input: &Input, #[resource] time: 
 fn main() -> scoria::Result {
     let mut app = App::new("Live GI");
     hall::build(&mut app);
-    let live = Effects::default().with(|it| (it.live_gi, it.reflections) = (true, true));
+    let plain = Effects::default().with(|it| it.ignores_quality = true);
+    let live = plain.clone().with(|it| (it.live_gi, it.reflections) = (true, true));
     let traced = Effects::NONE.with(|it| it.tracing = Some(Tracing::new(256)));
-    for (third, effects) in [0.0, 1.0, 2.0].into_iter().zip([Effects::default(), live, traced]) {
+    for (third, effects) in [0.0, 1.0, 2.0].into_iter().zip([plain, live, traced]) {
         let (eye, camera) = hall::view();
         app.spawn((eye, camera, effects, Viewport::new([third / 3.0, 0.0], [(third + 1.0) / 3.0, 1.0])));
     }

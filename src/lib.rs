@@ -41,13 +41,13 @@ pub use glam;
 #[cfg(feature = "shaders")]
 pub use render::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};
 pub use render::{
-    DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, RenderSettings, Renderer, Stats,
+    DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Renderer, Stats,
     devices,
 };
 pub use scoria_engine::prelude::*;
 pub use scoria_engine::{
-    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Background, Blend,
-    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Curve, DepthOfField, Effects,
+    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Atmosphere, Background, Blend,
+    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Cookie, Curve, DepthOfField, Effects,
     Encoding, Environment, Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit,
     ImpostorData, Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model,
     ModelData, Name, Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion,
@@ -86,11 +86,11 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Background, Blend,
-        Button, Camera, Capsule, CommandBuffer, Cursor, Curve, DebugView, DepthOfField, DeviceOptions, Effects,
+        Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Atmosphere, Background, Blend,
+        Button, Camera, Capsule, CommandBuffer, Cookie, Cursor, Curve, DebugView, DepthOfField, DeviceOptions, Effects,
         Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key, Layers, Light, Map,
         MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Pad, Parent, Pass,
-        Play, Pose, Prefab, Projection, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance,
+        Play, Pose, Prefab, Projection, Quality, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance,
         Shake, Side, Sky, Socket, Spatial, Stage, Static, StreamedPrefab, Texture, Time, Tint, ToneMap, TopDown,
         Tracing, Transform, Transition, Viewport, Visibility, Window, With, system,
     };
@@ -103,5 +103,5 @@ pub mod prelude {
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/global-illumination.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/global-illumination.md"), include_str!("../docs/lights.md"), include_str!("../docs/air.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"))]
 struct Manual;

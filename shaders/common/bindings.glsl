@@ -14,6 +14,7 @@ layout(set = 0, binding = 0) uniform textureCube cube_textures[];
 layout(set = 0, binding = 0) uniform texture3D volume_textures[];
 layout(set = 0, binding = 1) writeonly uniform image2D storages[];
 layout(set = 0, binding = 1) writeonly uniform image2DArray array_storages[];
+layout(set = 0, binding = 1) writeonly uniform image3D volume_storages[];
 layout(set = 0, binding = 1, rgba16f) readonly uniform image2D color_storages[];
 layout(set = 0, binding = 2) uniform sampler samplers[];
 

@@ -149,8 +149,8 @@ float sheen_lambda(float cosine, float alpha) {
     return exp(cosine < 0.5 ? curve.x : 2.0 * curve.y - curve.x);
 }
 
-// The BRDF times the cosine. `coat` is the clear coat's strength.
-vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
+// The BRDF times the cosine. `coat` is the clear coat's strength. GGX lobes may be left out.
+vec3 evaluate(Brdf brdf, float coat, vec3 to_light, const bool has_specular) {
     float n_dot_l = dot_fma(brdf.base.normal, to_light);
     // A light behind glass shines through as its mirror image would reflect.
     bool behind = USES(brdf.flags, TRANSMISSION | DIFFUSE_TRANSMISSION) && n_dot_l < 0.0;
@@ -160,8 +160,8 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
     }
     float sum_squared = squared_sum(brdf.to_eye, to_light);
     float grazing = schlick(0.5 * sqrt(sum_squared));
-    float specular = ggx(brdf.base, brdf.to_eye, n_dot_l, sum_squared);
-    if (USES(brdf.flags, ANISOTROPIC)) specular = stretched_ggx(brdf, to_light);
+    float specular = has_specular ? ggx(brdf.base, brdf.to_eye, n_dot_l, sum_squared) : 0.0;
+    if (has_specular && USES(brdf.flags, ANISOTROPIC)) specular = stretched_ggx(brdf, to_light);
     vec3 fresnel = fma(brdf.f90 - brdf.f0, vec3(grazing), brdf.f0);
     float entering = fma(brdf.dielectric.x - brdf.dielectric.y, grazing, 1.0 - brdf.dielectric.x);
     if (SCENE_USES(IRIDESCENT)) {
@@ -179,7 +179,7 @@ vec3 evaluate(Brdf brdf, float coat, vec3 to_light) {
         sum += brdf.sheen * (fibres / (4.0 * hidden * max(brdf.base.n_dot_v, 1e-3) * max(n_dot_l, 1e-6)));
     }
     sum *= n_dot_l * (1.0 / PI);
-    if (USES(brdf.flags, CLEARCOAT)) {
+    if (has_specular && USES(brdf.flags, CLEARCOAT)) {
         float cosine = max(dot_fma(brdf.coat.normal, to_light), 0.0);
         sum += coat * mix(0.04, 1.0, grazing) * ggx(brdf.coat, brdf.to_eye, cosine, sum_squared) * cosine / PI;
     }

@@ -1,24 +1,50 @@
-// Fog whose density falls exponentially with height, integrated in closed form.
+// What the air does to light on its way to the eye: fog, and aerial perspective.
 
-#include "common/flags.glsl"
+#include "lighting/atmosphere/aerial.glsl"
+#include "lighting/fog/layer.glsl"
 
 SWITCH(HAS_FOG);
+// Fog is lit, or there are volumes of it.
+SWITCH(HAS_VOLUMETRIC_FOG);
+#define HAS_HAZE (HAS_FOG || HAS_VOLUMETRIC_FOG || HAS_AERIAL_PERSPECTIVE)
 
 struct Fog {
-    // Exposed.
-    vec3 color;
-    float density;
-    // Of the eye, above the height that has that density.
-    float altitude;
-    float falloff;
-    float start;
+    FogLayer layer;
+    Aerial aerial;
+    // A stand-in unless fog is volumetric. For each froxel: the light that fog adds up to its far side, and the share that
+    // volumes let through.
+    Texture froxels;
+    uint sampler_index;
+    vec2 pixel_share;
 };
 
-// The share of light that gets from a point to the eye.
-float fog_transmittance(Fog fog, vec3 position, vec3 to_eye) {
-    if (!HAS_FOG) return 1.0;
-    float depth = -dot(position, to_eye), span = max(depth - fog.start, 0.0);
-    float far = (fog.altitude + position.y) * fog.falloff, rise = to_eye.y * span * fog.falloff;
-    float mean = abs(rise) > 1e-3 ? (1.0 - exp(-abs(rise))) / abs(rise) : 1.0;
-    return exp(-fog.density * span * mean * exp(min(-min(far, far + rise), 40.0)));
+// The first is at the eye, and has no depth.
+EXPORT uint FOG_SLICES = 64u;
+
+// Slices thicken with distance, by an eighth at 16 metres, and the last ends at 100 km.
+const float SLICE_POWER = 0.3, LAST_SLICE = 0.961;
+
+float slice_end(float slice) {
+    return 2.0 * (pow(1.0 - slice * (LAST_SLICE / float(FOG_SLICES - 1)), -1.0 / SLICE_POWER) - 1.0);
+}
+
+float slice_at(float depth) {
+    return (1.0 - pow(1.0 + 0.5 * max(depth, 0.0), -SLICE_POWER)) * (float(FOG_SLICES - 1) / LAST_SLICE);
+}
+
+// Without aerial perspective, which the sky has already.
+Haze fog_before(Fog fog, uvec2 pixel, vec3 position, vec3 to_eye) {
+    float clear = HAS_FOG ? exp(-optical_depth(fog.layer, position, to_eye)) : 1.0;
+    if (!HAS_VOLUMETRIC_FOG) return Haze(HAS_FOG ? fog.layer.color * (1.0 - clear) : vec3(0.0), vec3(clear));
+    vec3 place = vec3((vec2(pixel) + 0.5) * fog.pixel_share, (slice_at(-dot(position, to_eye)) + 0.5) / float(FOG_SLICES));
+    vec4 froxel = textureLod(sampler3D(volume_textures[fog.froxels.index], samplers[fog.sampler_index]), place, 0.0);
+    return Haze(froxel.rgb, vec3(clear * froxel.a));
+}
+
+// Between the eye and a point that shows in a pixel. Fog is taken to lie before the rest of the air.
+Haze haze_before(Fog fog, uvec2 pixel, vec3 position, vec3 to_eye) {
+    Haze near = fog_before(fog, pixel, position, to_eye);
+    if (!HAS_AERIAL_PERSPECTIVE) return near;
+    Haze far = aerial_perspective(fog.aerial, position, to_eye);
+    return Haze(near.added + near.kept * far.added, near.kept * far.kept);
 }

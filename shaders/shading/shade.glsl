@@ -4,7 +4,9 @@
 #include "outdoors/impostor/brdf.glsl"
 #include "gi/live/lookup.glsl"
 #include "gi/probe/lookup.glsl"
-#include "lighting/shadow/lookup.glsl"
+#include "lighting/light/area.glsl"
+#include "lighting/light/cookie.glsl"
+#include "lighting/shadow/soft.glsl"
 #include "lighting/sky/gather.glsl"
 #include "shading/fog.glsl"
 
@@ -90,30 +92,35 @@ bool may_reach(VisibleLight light, Surface surface) {
     vec3 direction = direction_to(light, surface.position);
     float distance_squared = dot_fma(direction, direction), along = -dot_fma(light.direction, direction) * light.cone.x;
     bool is_in_cone = along * abs(along) > -light.cone.y * abs(light.cone.y) * distance_squared;
-    bool faces = dot_fma(surface.normal, direction) > 0.0 || USES(surface.flags, TRANSMISSION | DIFFUSE_TRANSMISSION | IMPOSTOR);
+    bool faces = dot_fma(surface.normal, direction) > -outer_radius(light.form) || USES(surface.flags, TRANSMISSION | DIFFUSE_TRANSMISSION | IMPOSTOR);
     return all(bvec4(distance_squared * light.inverse_range_squared < 1.0, is_in_cone, faces, (light.layers & surface.layers) != 0));
 }
 
-// The share of its intensity that arrives from a light that may reach a surface.
-vec3 arriving(Surface surface, ShadowMaps shadows, VisibleLight light, out vec3 to_light) {
-    vec3 fraction = vec3(falloff(light, surface.position, to_light));
+// The share of a light that its cookie and its shadows leave, for a surface that it may reach.
+vec3 arriving(Surface surface, ShadowMaps shadows, VisibleLight light, vec3 to_light) {
+    // About a pixel of a large picture.
+    vec3 fraction = cookie(light, surface.position, 1e-3 * length(surface.position));
     if (HAS_SHADOWS && light.shadow != NONE && (surface.flags & UNSHADOWED) == 0) {
         vec3 position = USES(surface.flags, TERRAIN | IMPOSTOR) ? surface.position + surface.face * surface.bulge : surface.position;
         if (USES(surface.flags, IMPOSTOR)) position += to_light * surface.bulge;
         float passed = max_component(transmittance_of(surface, 1.0));
         bool is_caster = (surface.alpha < 1.0 || USES(surface.flags, TRANSMISSION)) && (surface.flags & (SHADOWLESS | ADDITIVE)) == 0;
         float own = (surface.flags & BILLBOARD) != 0 ? IN_CLOUD : is_caster ? -log(clamp(passed, 1e-3, 0.999)) : 0.0;
-        fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.to_eye, surface.normal, surface.face, surface.bulge, to_light, own);
+        if (is_area(light.form)) fraction *= 1.0 - light.darkness * soft_shadow(shadows, light, position, surface.normal, surface.face, surface.bulge, to_light, own);
+        else fraction *= 1.0 - light.darkness * shadow(shadows, light, position, surface.to_eye, surface.normal, surface.face, surface.bulge, to_light, own);
     }
     return fraction;
 }
 
 vec3 direct_light(Surface surface, Brdf brdf, ShadowMaps shadows, VisibleLight light) {
     vec3 to_light;
-    vec3 fraction = arriving(surface, shadows, light, to_light);
+    float share = falloff(light, surface.position, to_light);
+    bool is_integrated = is_area(light.form) && !USES(surface.flags, IMPOSTOR);
+    vec3 fraction = arriving(surface, shadows, light, to_light) * (is_integrated ? 1.0 : share);
     if (HAS_SHADOWS && max_component(fraction) <= 0.0) return vec3(0.0);
-    if (HAS_LIGHTMAPS && surface.baked_direct > 0.0 && light.is_baked != 0) brdf.diffuse = brdf.sheen = vec3(0.0);
-    vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(brdf, surface.spread, to_light) : evaluate(brdf, surface.clearcoat, to_light);
+    if (HAS_LIGHTMAPS && surface.baked_direct > 0.0 && (light.form.traits & LIGHT_BAKED) != 0) brdf.diffuse = brdf.sheen = vec3(0.0);
+    if (is_integrated) return evaluate_area(brdf, surface.clearcoat, light, surface.position) * (light.intensity * fraction);
+    vec3 reflected = USES(surface.flags, IMPOSTOR) ? evaluate_spread(brdf, surface.spread, to_light) : evaluate(brdf, surface.clearcoat, to_light, true);
     return reflected * (light.intensity * fraction);
 }
 
@@ -155,9 +162,10 @@ vec3 shade_unfogged(Surface surface, Lighting lighting, Tile tile, vec3 given) {
 }
 
 // What reaches the eye of that, from an opaque surface.
-vec3 shade(inout Surface surface, Lighting lighting, Tile tile, vec3 given, out Mirrored mirrored) {
+vec3 shade(inout Surface surface, Lighting lighting, uvec2 pixel, Tile tile, vec3 given, out Mirrored mirrored) {
     vec3 radiance = shade_unfogged(surface, lighting, tile, given, mirrored);
-    float clear = fog_transmittance(lighting.fog, surface.position, surface.to_eye);
-    mirrored = Mirrored(mirrored.fraction * clear, mirrored.light * clear);
-    return HAS_FOG ? mix(lighting.fog.color, radiance, clear) : radiance;
+    if (!HAS_HAZE) return radiance;
+    Haze haze = haze_before(lighting.fog, pixel, surface.position, surface.to_eye);
+    mirrored = Mirrored(mirrored.fraction * haze.kept, mirrored.light * haze.kept);
+    return storable(radiance * haze.kept + haze.added);
 }

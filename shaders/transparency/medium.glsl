@@ -18,17 +18,10 @@ struct Medium {
     uint unused;
 };
 
-// The eye gets `added`, and `kept` of the light that leaves a point.
-struct Haze {
-    vec3 added;
-    vec3 kept;
-};
-
 Haze haze_at(Medium medium, Fog fog, View view, uvec2 pixel, float depth) {
     vec2 centre = vec2(pixel) + 0.5;
     vec3 position = unproject(view, centre, depth);
-    float clear = fog_transmittance(fog, position, direction_to_eye(view, position));
-    Haze air = Haze(HAS_FOG ? fog.color * (1.0 - clear) : vec3(0.0), vec3(clear));
+    Haze air = haze_before(fog, pixel, position, direction_to_eye(view, position));
     if (!HAS_WATER) return air;
     vec4 body = fetch(medium.body, pixel, 0);
     float surface_depth = fetch(medium.surface_depth, pixel, 0).x;

@@ -7,6 +7,7 @@ use clap::Parser;
 
 use super::App;
 use crate::error::Result;
+use crate::render::Quality;
 
 /// A picture's width and height, which parses from text such as `1280x720`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -34,6 +35,9 @@ struct Arguments {
     /// Width and height in pixels
     #[arg(long, value_name = "WxH")]
     size: Option<Size>,
+    /// A preset of effects [default: the program's own; else, in a window, auto]
+    #[arg(long, ignore_case = true)]
+    quality: Option<Quality>,
     /// Fail on any message from the Vulkan validation layer
     #[arg(long)]
     validate: bool,
@@ -42,12 +46,15 @@ struct Arguments {
 impl App {
     /// [`run`](Self::run)s in a window; or, if the command line has `-o OUT.png`, [`capture`](Self::capture)s to that.
     ///
-    /// It also takes `--frames N`, `--size WxH` and `--validate`, and exits with status 2 on anything else.
+    /// It also takes `--frames N`, `--size WxH`, `--quality` and `--validate`, and exits with status 2 on anything else.
+    /// A window gets [`Quality::Auto`], unless the program has set another.
     pub fn run_from_args(mut self) -> Result<()> {
         let arguments = Arguments::parse();
         self.device.validate |= arguments.validate;
         let size = arguments.size.map_or(self.window().size, |size| size.0);
         self.window().size = size;
+        let quality = arguments.quality.or(self.render_settings().quality);
+        self.render_settings().quality = quality.or(arguments.output.is_none().then_some(Quality::Auto));
         match arguments.output {
             Some(path) => self.capture(size, arguments.frames)?.save_png(path),
             None => self.run(),

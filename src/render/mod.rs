@@ -26,7 +26,7 @@ mod shaders {
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use common::{DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, RenderSettings, Stats};
+pub use common::{DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Stats};
 use frame::{Job, Session};
 #[cfg(feature = "shaders")]
 pub use gpu_pass::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};
@@ -200,7 +200,8 @@ impl Renderer {
         let mut retries = 0;
         loop {
             let mut session = self.session.take().map_or_else(|| self.reopen(retries > 0), Ok)?;
-            let why = match frame(&mut session, Job { scene, settings: &self.settings, lines: &[] }) {
+            let settings = &self.settings.scaled(session.graph.device().info());
+            let why = match frame(&mut session, Job { scene, settings, lines: &[] }) {
                 Ok(result) => {
                     if retries > 0 {
                         self.adapter.clone_from(session.graph.device().info());

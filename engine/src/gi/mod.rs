@@ -43,3 +43,11 @@ fn plugin(scene: &mut Scene) {
     scene.add_update_step(UpdatePhase::Last, Scene::find_stale_bakes);
     scene.add_update_step(UpdatePhase::Cleared, |scene| scene.features.get_mut::<Bakes>().stale = Default::default());
 }
+
+impl Scene {
+    /// Whether it had lightmaps or light probes at its last update.
+    #[doc(hidden)]
+    pub fn has_baked_light(&self) -> bool {
+        self.feed.of::<Lightmap>().iter().next().is_some() || self.feed.of::<ProbeVolume>().iter().next().is_some()
+    }
+}

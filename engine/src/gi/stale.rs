@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use glam::{Affine3A, Vec3};
-use rustc_hash::FxHashSet;
+use legion::Entity;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::bakes::Bakes;
 use super::lightmap::Lightmap;
@@ -11,7 +12,7 @@ use super::probe::{ProbeVolume, ReflectionProbe};
 use super::static_geometry::StaticMesh;
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::ecs::{Layers, Scene};
-use crate::graphics::{Conditions, Environment, Fingerprint, Light, MeshInstance, hash_subject};
+use crate::graphics::{Cookie, Conditions, Environment, Fingerprint, Light, MeshInstance, hash_subject};
 use crate::model::Model;
 use crate::outdoors::Impostor;
 use crate::spawn::Spawners;
@@ -119,8 +120,9 @@ impl Scene {
     }
 
     pub(super) fn conditions(&self, meshes: &[StaticMesh], layers: Layers) -> Conditions {
-        let lights =
-            self.feed.of::<Light>().shown(&self.hierarchy).filter(|it| it.3.0 & layers.0 != 0).map(|it| (it.1, it.2));
+        let cookies: FxHashMap<Entity, &Cookie> = self.feed.of::<Cookie>().shown(&self.hierarchy).map(|it| (it.0, it.1)).collect();
+        let lights = self.feed.of::<Light>().shown(&self.hierarchy).filter(|it| it.3.0 & layers.0 != 0);
+        let lights = lights.map(|it| (it.1, it.2, cookies.get(&it.0).copied()));
         let environment = self.resources.get::<Environment>().map(|it| it.clone()).unwrap_or_default();
         Conditions::new(meshes, lights, &environment)
     }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
+use super::atmosphere::Atmosphere;
 use super::texture::Texture;
 use crate::asset::Handle;
 use crate::ecs::Scene;
@@ -43,6 +44,8 @@ pub enum Sky {
     /// A cube, or else an equirectangular image: u = 0.5 + atan2(z, x) / 2π, with +Y at the top.
     #[doc(alias("skybox", "environment map", "IBL", "HDRI"))]
     Image(Handle<Texture>),
+    /// A physical sky from noon to night, with aerial perspective.
+    Atmosphere(Atmosphere),
 }
 
 /// What shows where nothing is drawn.
@@ -61,7 +64,7 @@ pub enum Background {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fog {
-    /// Its linear radiance.
+    /// Its own linear radiance, which needs no light.
     pub color: Vec3,
     /// At `height`, light falls by a factor of e for each `1 / density` metres.
     pub density: f32,
@@ -74,12 +77,25 @@ pub struct Fog {
     /// The metres from the camera that are clear.
     #[serde(default)]
     pub start: f32,
+    /// The share of the light it stops that it scatters. Unless that is zero, as by default, it is volumetric: every light and
+    /// shadow shows in it.
+    #[serde(default)]
+    #[doc(alias("volumetric fog", "god rays", "light shafts"))]
+    pub albedo: Vec3,
+    /// How much of that goes on forwards, from -0.9 to 0.9: Henyey and Greenstein's g. At 0 it scatters evenly.
+    #[serde(default)]
+    pub anisotropy: f32,
 }
 
 impl Fog {
     /// The same everywhere.
     pub fn new(color: impl Into<Vec3>, density: f32) -> Self {
-        Self { color: color.into(), density, height: 0.0, falloff: 0.0, start: 0.0 }
+        Self { color: color.into(), density, height: 0.0, falloff: 0.0, start: 0.0, albedo: Vec3::ZERO, anisotropy: 0.0 }
+    }
+
+    /// White, lit by the scene's lights and sky, and brighter towards them.
+    pub fn volumetric(density: f32) -> Self {
+        Self { albedo: Vec3::ONE, anisotropy: 0.5, ..Self::new(Vec3::ZERO, density) }
     }
 
     /// Thinning upwards.

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::ecs::{Layers, Scene};
 
-/// A light at its entity. Suns and spots shine down -Z. Scale is ignored.
+/// A light at its entity. Suns, spots and rectangles shine down -Z. Scale is ignored.
 ///
 /// ```
 /// # use {glam::*, scoria_engine::*};
@@ -23,7 +23,7 @@ pub struct Light {
     pub color: Vec3,
     /// Lux for a sun; candela for the others.
     pub intensity: f32,
-    /// The distance at which a point or spot has faded to nothing. Infinite by default, which makes every pixel pay
+    /// The distance from its middle at which any but a sun has faded to nothing. Infinite by default, which makes every pixel pay
     /// for the light: give one wherever there are many.
     pub range: f32,
     /// Whether it casts shadows, within the renderer's budget. Lights from glTF files do.
@@ -47,6 +47,25 @@ pub enum LightKind {
         /// Where it ends.
         outer: f32,
     },
+    /// A ball, which shines in all directions. Sizes are in metres.
+    Sphere {
+        /// Half its width.
+        radius: f32,
+    },
+    /// A cylinder along X, whose ends are dark.
+    Tube {
+        /// From end to end.
+        length: f32,
+        /// Half its thickness.
+        radius: f32,
+    },
+    /// A panel that shines from its -Z side.
+    Rectangle {
+        /// Along X.
+        width: f32,
+        /// Along Y.
+        height: f32,
+    },
 }
 
 impl Light {
@@ -64,6 +83,24 @@ impl Light {
     /// A white spot light. See [`LightKind::Spot`].
     pub fn spot(candela: f32, inner: f32, outer: f32) -> Self {
         Self::new(LightKind::Spot { inner, outer }, candela)
+    }
+
+    /// A white ball. See [`LightKind::Sphere`].
+    #[doc(alias("area light", "soft shadows"))]
+    pub fn sphere(candela: f32, radius: f32) -> Self {
+        Self::new(LightKind::Sphere { radius }, candela)
+    }
+
+    /// A white tube, with so many candela seen from the side. See [`LightKind::Tube`].
+    #[doc(alias = "area light")]
+    pub fn tube(candela: f32, length: f32, radius: f32) -> Self {
+        Self::new(LightKind::Tube { length, radius }, candela)
+    }
+
+    /// A white panel, with so many candela seen head on. See [`LightKind::Rectangle`].
+    #[doc(alias("area light", "rect light"))]
+    pub fn rectangle(candela: f32, width: f32, height: f32) -> Self {
+        Self::new(LightKind::Rectangle { width, height }, candela)
     }
 
     fn candle() -> Self {

@@ -1,6 +1,8 @@
 //! What a picture is made of: textures, materials, meshes, lights and cameras.
 
+mod atmosphere;
 mod camera;
+mod cookie;
 mod environment;
 mod fingerprint;
 mod light;
@@ -11,9 +13,11 @@ mod shader;
 mod texture;
 mod tint;
 
+pub use atmosphere::{Atmosphere, Extinction};
 pub use camera::{
     ActiveCamera, Blend, Camera, Fly, Follow, Mirror, Orbit, Projection, Shake, ToneMap, TopDown, Viewport,
 };
+pub use cookie::Cookie;
 pub use environment::{Background, Environment, Fog, Sky};
 pub(crate) use fingerprint::{Conditions, Fingerprint, Looks, Shapes, hash_numbers, hash_subject};
 pub use light::{Light, LightKind};

@@ -41,6 +41,8 @@ pub struct Effects {
     pub grading: Option<Handle<Texture>>,
     /// If set, the picture is path traced. It sharpens from frame to frame, and starts afresh when anything changes.
     pub tracing: Option<Tracing>,
+    /// Whether the renderer's preset of quality leaves these as they are.
+    pub ignores_quality: bool,
 }
 
 impl Default for Effects {
@@ -64,6 +66,7 @@ impl Effects {
         brightness: 0.3,
         grading: None,
         tracing: None,
+        ignores_quality: false,
     };
 }
 

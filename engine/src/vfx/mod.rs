@@ -1,6 +1,7 @@
-//! Visual effects: decals, particles, sprites, trails and splines.
+//! Visual effects: decals, fog volumes, particles, sprites, trails and splines.
 
 mod decal;
+mod fog;
 mod particle;
 mod path;
 mod requests;
@@ -13,6 +14,7 @@ pub use trail::{Template, TrailCommand};
 
 pub(crate) mod prelude {
     pub use super::decal::Decal;
+    pub use super::fog::FogVolume;
     pub use super::particle::{Burst, Emitter, Origin, Sprite};
     pub use super::path::{Look, Path, PathDisplay, PathFollower, PathStyle};
     pub use super::trail::{Section, Stroke, Trail};

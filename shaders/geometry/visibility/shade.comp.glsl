@@ -33,7 +33,9 @@ vec4 shade_coverage(uvec2 group, uvec2 pixel, Coverage it, inout mat2x4 mirrored
     if (!IS_TERRAIN_CLASS && it.visible.x == 0) {
         vec3 direction = line_of_sight(view, vec2(pixel) + 0.5);
         vec4 sky = background(params.backdrop, direction, view.parallel == vec3(0.0) ? 1.0 / view.focal_length : 1e-3);
-        return HAS_FOG ? vec4(mix(params.lighting.fog.color * sky.a, sky.rgb, fog_transmittance(params.lighting.fog, direction * 1e5, -direction)), sky.a) : sky;
+        if (!HAS_FOG && !HAS_VOLUMETRIC_FOG) return sky;
+        Haze fog = fog_before(params.lighting.fog, pixel, direction * 1e5, -direction);
+        return vec4(storable(sky.rgb * fog.kept + fog.added * sky.a), sky.a);
     }
 #endif
     Surface surface = surface_at(params.drawn, it.visible.x - 1, it.visible.y, vec2(pixel) + it.centre, it.depth, ALL_MAPS);
@@ -46,7 +48,7 @@ vec4 shade_coverage(uvec2 group, uvec2 pixel, Coverage it, inout mat2x4 mirrored
     // A tile's bins hold only for the centres of its pixels.
     Tile tile = Tile(group, HAS_MSAA && it.samples != 15);
     Mirrored own;
-    vec3 radiance = shade(surface, params.lighting, tile, given.rgb, own);
+    vec3 radiance = shade(surface, params.lighting, pixel, tile, given.rgb, own);
     mirrored += mat2x4(own.fraction, surface.roughness, own.light, 0.0) * (float(bitCount(it.samples)) / 4.0);
     return vec4(radiance, 1.0);
 }

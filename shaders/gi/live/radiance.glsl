@@ -32,12 +32,11 @@ vec3 light_passed(LiveScene live, vec3 start, vec3 direction, float reach) {
 }
 
 // The direction to it with how far it is, and its exposed irradiance over pi.
-mat2x4 light_at(LiveScene live, Light light, vec3 position, vec3 normal, uint layers) {
+mat2x4 light_at(LiveScene live, Light light, vec3 position, vec3 normal, uint layers, float luck) {
     VisibleLight visible = accumulate(light, ShadowedLight(0, NONE, 0.0), live.origin, live.exposure);
-    vec3 direction;
-    float share = falloff(visible, position, direction);
-    share = light.range > 0.0 && (light.layers & layers) != 0 ? share * max(dot(normal, direction), 0.0) / PI : 0.0;
-    return mat2x4(direction, light.w > 0.0 ? distance(visible.position, position) : FAR, visible.intensity * share, 0.0);
+    Arrival it = sample_arrival(visible, position, unpackUnorm2x16(hash(floatBitsToUint(luck))));
+    float share = light.range > 0.0 && (light.layers & layers) != 0 ? it.share * max(dot(normal, it.direction), 0.0) / PI : 0.0;
+    return mat2x4(it.direction, light.w > 0.0 ? it.reach * (is_area(light.form) ? 0.999 : 1.0) : FAR, visible.intensity * cookie(visible, position, 0.05) * share, 0.0);
 }
 
 // One of all but the sun, divided by its chance. `turn` is the same for neighbouring threads, which then load the same lights.
@@ -48,7 +47,7 @@ mat2x4 pick_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint 
     if (slot < live.light_slots) do {
         Light light = live.lights.at[slot];
         if (light.w == 0.0 && light.direction == live.sun.direction && light.intensity == live.sun.intensity) light.range = 0.0;
-        mat2x4 it = light_at(live, light, position, normal, layers);
+        mat2x4 it = light_at(live, light, position, normal, layers, luck);
         it[1].w = light.range > 0.0 ? max_component(it[1].rgb) : 0.0;
         if (it[1].w > 0.0) {
             total += it[1].w;
@@ -66,7 +65,7 @@ vec3 direct_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint 
     vec3 sum = vec3(0.0);
     uint source = live.sun.range > 0.0 ? 0 : 1;
     do {
-        mat2x4 it = source == 0 ? light_at(live, live.sun, position, normal, layers) : pick_light(live, position, normal, layers, turn, luck);
+        mat2x4 it = source == 0 ? light_at(live, live.sun, position, normal, layers, luck) : pick_light(live, position, normal, layers, turn, luck);
         if (max_component(it[1].rgb) > 0.0) sum += it[1].rgb * light_passed(live, position, it[0].xyz, it[0].w);
     } while (++source < 2);
     return sum;

@@ -3,7 +3,7 @@
 #include "gi/bvh.glsl"
 #include "gpu_scene/bulb.glsl"
 #include "gpu_scene/tint.glsl"
-#include "lighting/light/records.glsl"
+#include "lighting/light/sampling.glsl"
 #include "lighting/sky/ibl.glsl"
 #include "shading/map.glsl"
 

@@ -76,7 +76,7 @@ float bsdf_pdf(Bsdf it, vec3 to_light) {
 
 // The BRDF times the cosine, from either side.
 vec3 evaluate_bsdf(Bsdf it, vec3 to_light) {
-    return dot(it.brdf.base.normal, to_light) > 0.0 || USES(it.brdf.flags, TRANSMISSION | DIFFUSE_TRANSMISSION) ? evaluate(it.brdf, it.coat, to_light) : vec3(0.0);
+    return dot(it.brdf.base.normal, to_light) > 0.0 || USES(it.brdf.flags, TRANSMISSION | DIFFUSE_TRANSMISSION) ? evaluate(it.brdf, it.coat, to_light, true) : vec3(0.0);
 }
 
 struct BsdfSample {

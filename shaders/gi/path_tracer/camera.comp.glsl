@@ -12,7 +12,7 @@ PARAMS {
     TraceBatch batch;
     View view;
     Backdrop backdrop;
-    Fog fog;
+    TracedFog fog;
     INOUT(PixelSums) sums;
 } params;
 
@@ -36,7 +36,7 @@ void main() {
             float spread = view.parallel == vec3(0.0) ? 0.5 / view.focal_length : 0.0;
             path = camera_path(random, start + (view.eye - params.world.view.eye), line_of_sight(view, at), 0.5 * pixel_size(view, start), spread);
         }
-        goes_on = advance(params.world, params.backdrop, params.fog, path);
+        goes_on = advance(params.world, params.backdrop, params.fog, view.eye - params.world.view.eye, path);
         if (!goes_on) {
             vec3 light = finite(path.light), normal = path.normal == vec3(0.0) ? -path.direction : path.normal;
             sums = PixelSums(sums.color + vec4(light, path.alpha), sums.square + luminance(light) * luminance(light), sums.albedo + finite(path.albedo),

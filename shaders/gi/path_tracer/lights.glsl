@@ -12,7 +12,15 @@ struct LightSample {
     vec3 light;
     // What weighs it against a path that finds the same light; zero if none can.
     float pdf;
+    // Of a light with an area, which no path meets: its slot, or NONE; the pdf of the point on it; and the chance that it was picked.
+    uint area_light;
+    float area_pdf;
+    float chance;
 };
+
+LightSample plain_sample(vec3 direction, float reach, vec3 light, float pdf) {
+    return LightSample(direction, reach, light, pdf, NONE, 0.0, 1.0);
+}
 
 // Veach's power heuristic. A technique without a pdf has no rival.
 float mis_weight(float own, float rival) {
@@ -61,22 +69,28 @@ LightSample sample_sky(World world, vec2 randoms) {
     uint row = search_sky(world, SKY_COLUMNS * SKY_ROWS, SKY_ROWS, randoms.y, span), column = search_sky(world, row * SKY_COLUMNS, SKY_COLUMNS, randoms.x, span);
     vec3 direction = sphere_direction((vec2(column, row) + randoms) / vec2(SKY_COLUMNS, SKY_ROWS));
     float pdf = cell_pdf(world, span);
-    return LightSample(direction, FAR, pdf > 0.0 ? sky_light(world, direction) / pdf : vec3(0.0), pdf);
+    return plain_sample(direction, FAR, pdf > 0.0 ? sky_light(world, direction) / pdf : vec3(0.0), pdf);
 }
 
-LightSample punctual_light(World world, uint slot, Site site) {
-    VisibleLight light = accumulate(world.lights.at[slot], ShadowedLight(slot, NONE, 0.0), world.view.eye, world.view.exposure);
-    vec3 direction;
-    float fraction = (light.layers & site.layers) != 0 ? falloff(light, site.position, direction) : 0.0;
-    return LightSample(direction, light.w > 0.0 ? distance(light.position, site.position) * 0.9999 : FAR, light.intensity * fraction, 0.0);
+VisibleLight light_in(World world, uint slot) {
+    return accumulate(world.lights.at[slot], ShadowedLight(slot, NONE, 0.0), world.view.eye, world.view.exposure);
+}
+
+LightSample sample_lamp(World world, uint slot, float chance, Site site, vec2 randoms) {
+    VisibleLight light = light_in(world, slot);
+    Arrival it = sample_arrival(light, site.position, randoms);
+    vec3 arriving = light.intensity * cookie(light, site.position, 0.0) * ((light.layers & site.layers) != 0 ? it.share / chance : 0.0);
+    return LightSample(it.direction, light.w > 0.0 ? it.reach * 0.9999 : FAR, arriving, 0.0, is_area(light.form) ? slot : NONE, it.pdf, chance);
 }
 
 // `normal` is zero where light from any side counts.
 float importance(World world, uint source, uint index, Site site, vec3 normal) {
     LightNode node = world.light_nodes.at[index];
     if (source != SOURCE_EMITTERS && node.child >= LEAF) {
-        LightSample it = punctual_light(world, node.child - LEAF, site);
-        return max_component(it.light) > 0.0 ? max_component(it.light) * (normal == vec3(0.0) ? 1.0 : max(dot(normal, it.direction), 0.0)) : 0.0;
+        VisibleLight light = light_in(world, node.child - LEAF);
+        vec3 direction;
+        float share = falloff(light, site.position, direction) * max_component(light.intensity), lean = is_area(light.form) ? node.radius / distance(light.position, site.position) : 0.0;
+        return share > 0.0 && (light.layers & site.layers) != 0 ? share * (normal == vec3(0.0) ? 1.0 : clamp(dot(normal, direction) + lean, 0.0, 1.0)) : 0.0;
     }
     if (source == SOURCE_SUNS) return node.power * world.view.exposure;
     vec3 offset = node.centre - site.position;
@@ -94,7 +108,7 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
     while (child < LEAF) {
         vec2 weights;
         for (uint side = 0; side < 2; side++) weights[side] = importance(world, source, child + side, site, normal);
-        if (!(weights.x + weights.y > 0.0)) return LightSample(normal, 0.0, vec3(0.0), 0.0);
+        if (!(weights.x + weights.y > 0.0)) return plain_sample(normal, 0.0, vec3(0.0), 0.0);
         float first = weights.x / (weights.x + weights.y), taken = randoms.x < first ? first : 1.0 - first;
         child = world.light_nodes.at[child + uint(randoms.x >= first)].child;
         randoms.x = min((randoms.x < first ? randoms.x : randoms.x - first) / taken, 0.99999994);
@@ -106,11 +120,7 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
             left = 1.0;
         }
     }
-    if (source != SOURCE_EMITTERS) {
-        LightSample it = punctual_light(world, child - LEAF, site);
-        it.light /= chance;
-        return it;
-    }
+    if (source != SOURCE_EMITTERS) return sample_lamp(world, child - LEAF, chance, site, randoms);
 
     Triangle it = world.emitters.at[child - LEAF];
     // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
@@ -125,7 +135,7 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
     }
     float reach = distance(point, site.position), seen = is_back(flags, area, direction) ? 0.0 : abs(dot(area, direction)), cosine = seen / length(area);
     vec3 light = reach > site.margin ? glow * (world.view.exposure * seen / (chance * reach * reach)) : vec3(0.0);
-    return LightSample(direction, reach, light, emitter_pdf(world, it.slot, reach, cosine));
+    return plain_sample(direction, reach, light, emitter_pdf(world, it.slot, reach, cosine));
 }
 
 // How much of it gets to a site.

@@ -1,12 +1,14 @@
 // A path of light, followed backwards one surface at a time. Each surface picks a light of each source, and a way on;
 // where both could find the same light, they share it. Russian roulette alone ends a path.
 
-#include "shading/fog.glsl"
+#include "gi/path_tracer/fog.glsl"
 #include "gi/path_tracer/lights.glsl"
 #include "gi/path_tracer/bsdf.glsl"
 
 // The pairs of random numbers that each surface draws: one for each source, and these.
 const uint CHOICE_PAIR = 4, WAY_PAIR = 5, PAIRS = 6;
+// Those of a camera's own ray, of which the first is its place in the pixel.
+const uint COLLISION_PAIR = 1, STOPPING_PAIR = 2;
 // After a diffuse bounce no surface is smoother. That blurs caustics, which would otherwise be a few bright pixels.
 const float SMOOTHEST_AFTER_DIFFUSE = 0.25;
 
@@ -52,19 +54,59 @@ vec3 turn_towards(vec3 normal, vec3 face, vec3 to_eye) {
     return normalize(normal + to_eye * max(0.02 - dot(normal, to_eye), 0.0));
 }
 
+// Takes a camera's own ray through the air between two distances. True if fog stops it, which is then its surface: one with no face,
+// and with `anisotropy` for its phase function. The fog before the sky counts by the backdrop's `alpha`. `camera` is its place.
+bool meets_fog(World world, TracedFog fog, vec3 camera, vec2 span, bool is_sky, float alpha, inout Path path, inout Surface surface, inout Site site) {
+    // Distances count from the camera's plane.
+    float behind = dot(path.start - camera, path.direction);
+    vec3 start = path.start - path.direction * behind, origin = start - camera;
+    span = min(span + vec2(span.x > 0.0 ? behind : 0.0, behind), 1e5);
+    float clear = exp(-optical_depth(fog, world.view.eye, start, origin, path.direction, span));
+    if (HAS_VOLUMETRIC_FOG && clear < 1.0) {
+        Random random = Random(path.random.index, path.random.seed + floatBitsToUint(span.x));
+        Collision it = sample_collision(fog, world.view.eye, start, origin, path.direction, span, draw(random, COLLISION_PAIR));
+        path.light += path.weight * it.glow * alpha;
+        // Thin fog may still be the brightest thing there.
+        float chance = max_component(it.albedo) > 0.0 ? clamp(1.0 - clear, 0.3, 0.9) : 0.0;
+        if (draw(random, STOPPING_PAIR).x < chance) {
+            site = Site(start + path.direction * it.distance, vec3(0.0), 0.0, 0.0, fog.layers);
+            surface = plain_surface(site.position, -path.direction, fog.layers, 0);
+            surface.anisotropy = it.anisotropy;
+            // These are for the denoiser.
+            surface.normal = -path.direction;
+            surface.base_color = 1.0 / max(path.weight * it.albedo * (alpha / chance), 1e-6);
+            surface.emissive = vec3(surface.metallic = 0.0);
+            surface.roughness = 1.0;
+            path.weight *= it.albedo * (alpha / chance);
+            path.alpha = alpha;
+            path.distance += it.distance;
+            return true;
+        }
+        clear /= 1.0 - chance;
+    } else {
+        path.light += path.weight * fog.layer.color * ((1.0 - clear) * alpha);
+    }
+    path.weight *= clear;
+    if (HAS_AERIAL_PERSPECTIVE && !is_sky) {
+        Haze near = aerial_perspective(fog.aerial, origin + path.direction * span.x, -path.direction), far = aerial_perspective(fog.aerial, origin + path.direction * span.y, -path.direction);
+        path.light += path.weight * (far.added - near.added) / max(near.kept, 1e-20);
+        path.weight *= far.kept / max(near.kept, 1e-20);
+    }
+    return false;
+}
+
 // Finds the next surface that stops it, and adds all the light up to there. False if there is none. A backdrop whose
 // alpha is negative shows the light from afar.
-bool arrive(World world, Backdrop backdrop, Fog fog, inout Path path, out Surface surface, out Site site) {
+bool arrive(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout Path path, out Surface surface, out Site site) {
     RayHit ray_hit = AT_START;
     bool passes;
     do {
         float passed = ray_hit.distance;
         ray_hit = cast_ray(world.scene, world.bvh, path.start, path.direction, ray_hit, FAR, false);
         if (SCENE_USES(TRANSMISSION) && ray_hit.slot != NONE) path.weight *= exp(-path.absorption * (ray_hit.distance - passed));
-        if (HAS_FOG && path.bounces == 0) {
-            float before = fog_transmittance(fog, path.direction * passed, -path.direction), clear = fog_transmittance(fog, path.direction * min(ray_hit.distance, 1e5), -path.direction) / max(before, 1e-20);
-            path.light += path.weight * fog.color * ((1.0 - clear) * (ray_hit.slot == NONE && backdrop.scale == vec3(0.0) ? backdrop.color.a : 1.0));
-            path.weight *= clear;
+        if (HAS_HAZE && path.bounces == 0) {
+            float alpha = ray_hit.slot == NONE && backdrop.scale == vec3(0.0) ? max(backdrop.color.a, 0.0) : 1.0;
+            if (meets_fog(world, fog, camera, vec2(passed, ray_hit.distance), ray_hit.slot == NONE, alpha, path, surface, site)) return true;
         }
         if (ray_hit.slot == NONE) {
             vec4 seen = background(backdrop, path.direction, max(path.spread, 1e-4));
@@ -93,11 +135,25 @@ bool arrive(World world, Backdrop backdrop, Fog fog, inout Path path, out Surfac
     return !USES(surface.flags, UNLIT);
 }
 
+// A light with an area is also looked for along the way on, which finds a sharp highlight far more often. One of the two
+// directions is kept for the shadow ray, by how much each brings. `light` is what the first does, and is replaced.
+void try_way(World world, Site site, BsdfSample way, float rival, float luck, inout LightSample it, inout vec3 light) {
+    VisibleLight lamp = light_in(world, it.area_light);
+    Arrival met = meet_light(lamp, site.position, way.direction);
+    light *= mis_weight(it.area_pdf, rival);
+    if (!(way.pdf > 0.0 && met.share > 0.0) || (lamp.layers & site.layers) == 0) return;
+    vec3 other = lamp.intensity * cookie(lamp, site.position, 0.0) * way.weight * (met.share * mis_weight(way.pdf, met.pdf) / it.chance);
+    float chance = max_component(other) / max(max_component(other) + max_component(light), 1e-30);
+    light = luck < chance ? other / chance : light / (1.0 - chance);
+    if (luck < chance) it = plain_sample(met.direction, met.reach * 0.9999, light, 0.0);
+}
+
 // One more surface. False once the path has ended.
-bool advance(World world, Backdrop backdrop, Fog fog, inout Path path) {
+bool advance(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout Path path) {
     Surface surface;
     Site site;
-    if (!arrive(world, backdrop, fog, path, surface, site)) return false;
+    if (!arrive(world, backdrop, fog, camera, path, surface, site)) return false;
+    bool is_fog = HAS_VOLUMETRIC_FOG && path.bounces == 0 && site.face == vec3(0.0);
     bool from_behind = dot(site.face, path.direction) > 0.0, is_volume = USES(surface.flags, TRANSMISSION) && surface.thickness > 0.0;
     bool is_leaving = from_behind && is_volume && surface.transmission > 0.0;
     if (from_behind) {
@@ -115,10 +171,29 @@ bool advance(World world, Backdrop backdrop, Fog fog, inout Path path) {
     }
 
     uint pair = PAIRS * (path.bounces + 1), sources = is_leaving ? 0 : world.sources;
+    vec2 choices = draw(path.random, pair + CHOICE_PAIR), randoms = draw(path.random, pair + WAY_PAIR);
+    vec3 filtered = vec3(1.0);
+    float ior = max(surface.ior, 1.0);
+    if (is_volume && surface.dispersion > 0.0) {
+        if (path.channel == NONE) {
+            path.channel = (path.random.index + path.random.seed) % 3;
+            filtered = 3.0 * vec3(equal(uvec3(0, 1, 2), uvec3(path.channel)));
+        }
+        ior += (ior - 1.0) * 0.025 * surface.dispersion * (float(path.channel) - 1.0);
+    }
+    BsdfSample bsdf_sample = is_leaving ? leave_volume(it, max(ior, 1.0), choices.x, randoms) : sample_bsdf(it, max(ior, 1.0), choices.x, randoms);
+    if (is_fog) {
+        vec3 direction = sample_phase(surface.anisotropy, path.direction, randoms);
+        bsdf_sample = BsdfSample(direction, vec3(1.0), phase(surface.anisotropy, dot(direction, path.direction)), false, true);
+    }
+
     FOR_EACH_BIT(sources, source,
-        LightSample light_sample = sample_light(world, source, site, it.brdf.transmitted + it.brdf.back_diffuse == vec3(0.0) ? surface.normal : vec3(0.0), path.random, pair + source);
-        bool behind = dot(surface.normal, light_sample.direction) < 0.0;
-        vec3 light = light_sample.light * evaluate_bsdf(it, light_sample.direction) * mis_weight(light_sample.pdf, bsdf_pdf(it, light_sample.direction));
+        LightSample light_sample = sample_light(world, source, site, !is_fog && it.brdf.transmitted + it.brdf.back_diffuse == vec3(0.0) ? surface.normal : vec3(0.0), path.random, pair + source);
+        float rival = is_fog ? phase(surface.anisotropy, dot(light_sample.direction, path.direction)) : bsdf_pdf(it, light_sample.direction);
+        vec3 light = light_sample.light * (is_fog ? vec3(rival) : evaluate_bsdf(it, light_sample.direction)) * mis_weight(light_sample.pdf, rival);
+        if (HAS_AREA_LIGHTS && light_sample.area_light != NONE) try_way(world, site, bsdf_sample, rival, to_share(hash(hash(path.random.seed + pair) + path.random.index)), light_sample, light);
+        if (is_fog && HAS_FOG && source == SOURCE_LAMPS) light *= exp(-optical_depth(fog.layer, site.position - camera, light_sample.direction, light_sample.reach));
+        bool behind = !is_fog && dot(surface.normal, light_sample.direction) < 0.0;
         // A punctual light has shone through this glass already, on the surface before. Nor does it show in it from there,
         // and what a straight look through it finds is the background.
         bool is_counted = USES(surface.flags, TRANSMISSION) && light_sample.pdf == 0.0 && path.is_diffuse && (behind || surface.roughness < SMOOTHEST_AFTER_DIFFUSE);
@@ -126,21 +201,11 @@ bool advance(World world, Backdrop backdrop, Fog fog, inout Path path) {
         if (max_component(light) > 0.0 && !is_counted && !is_hidden) path.light += path.weight * light * unshadowed(world, light_sample, site, behind);
     )
 
-    vec2 choices = draw(path.random, pair + CHOICE_PAIR), randoms = draw(path.random, pair + WAY_PAIR);
-    float ior = max(surface.ior, 1.0);
-    if (is_volume && surface.dispersion > 0.0) {
-        if (path.channel == NONE) {
-            path.channel = (path.random.index + path.random.seed) % 3;
-            path.weight *= 3.0 * vec3(equal(uvec3(0, 1, 2), uvec3(path.channel)));
-        }
-        ior += (ior - 1.0) * 0.025 * surface.dispersion * (float(path.channel) - 1.0);
-    }
-    BsdfSample bsdf_sample = is_leaving ? leave_volume(it, max(ior, 1.0), choices.x, randoms) : sample_bsdf(it, max(ior, 1.0), choices.x, randoms);
     if (is_volume && bsdf_sample.goes_through) path.absorption = is_leaving ? vec3(0.0) : surface.absorption;
     path.start = leave(site, bsdf_sample.direction, bsdf_sample.goes_through);
     path.direction = safe_normalize(bsdf_sample.direction);
     path.pdf = bsdf_sample.pdf;
-    path.weight *= bsdf_sample.weight;
+    path.weight *= bsdf_sample.weight * filtered;
     path.is_diffuse = path.is_diffuse || bsdf_sample.is_diffuse;
     path.is_straight = path.is_straight && (bsdf_sample.goes_through && USES(surface.flags, TRANSMISSION) || is_leaving);
     if (bsdf_sample.is_diffuse) path.spread = max(path.spread, 0.01);

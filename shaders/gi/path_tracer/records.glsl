@@ -1,6 +1,6 @@
 // The scene as rays see it. Positions are relative to `view.eye`, which stays where it was when the trees were built.
 
-#include "lighting/light/records.glsl"
+#include "lighting/light/sampling.glsl"
 #include "gi/bvh.glsl"
 #include "lighting/sky/ibl.glsl"
 

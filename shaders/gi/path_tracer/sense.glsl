@@ -11,6 +11,8 @@ float sensor_pdf(vec3 normal, vec3 direction) {
 void sense(World world, Site site, vec3 normal, Random random, uint samples) {
     const Backdrop NO_BACKDROP = Backdrop(vec4(0.0), vec3(0.0), SkySource(0, 0, 0, 0.0, vec3(0.0)));
     uint end = random.index + samples;
+    // Only a camera's own rays read it.
+    TracedFog clear;
     Path path;
     vec3 direction;
     bool goes_on = false;
@@ -27,7 +29,7 @@ void sense(World world, Site site, vec3 normal, Random random, uint samples) {
             vec3 onward = onto_side(direction, site.face);
             path = sensor_path(random, leave(site, onward, false), onward, sensor_pdf(normal, direction));
         }
-        goes_on = advance(world, NO_BACKDROP, Fog(vec3(0.0), 0.0, 0.0, 0.0, 0.0), path);
+        goes_on = advance(world, NO_BACKDROP, clear, vec3(0.0), path);
         if (!goes_on) {
             receive(normal, direction, path.light / max(sensor_pdf(normal, direction), 1e-6));
             end_sample();

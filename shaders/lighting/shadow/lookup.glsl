@@ -142,6 +142,13 @@ vec3 filter_shadow(ShadowMaps shadows, ShadowMap map, vec3 position, vec3 face, 
     return 1.0 - (1.0 - sum) * translucent_share(shadows, clamp(centre.xy, vec2(map.corner + 4), vec2(map.corner + map.size - 4)), vec3(slope, centre.z + texel), texel, own);
 }
 
+// Which of a lamp's six maps looks this way.
+uint cube_face(vec3 way) {
+    vec3 away = abs(way);
+    uint axis = away.x >= max(away.y, away.z) ? 0 : away.y >= away.z ? 1 : 2;
+    return 2 * axis + uint(way[axis] < 0.0);
+}
+
 // From 0 for lit to 1. `position` is relative to the eye. For `own`, see `translucent_share`.
 //
 // Where three surfaces meet, no plane can be found in so few texels. But the way to the eye is clear, and leads out of the corner:
@@ -158,11 +165,7 @@ vec3 shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 to_eye, 
         float share = light.w == 0.0 ? left * clamp((1.0 - distance(relative, sphere.xyz) / sphere.w) / BORDER, 0.0, 1.0) : 1.0;
         if (share > 0.0) {
             uint side = 0;
-            if (shadows.maps.at[index].faces == 6) {
-                vec3 away = abs(relative);
-                uint axis = away.x >= max(away.y, away.z) ? 0 : away.y >= away.z ? 1 : 2;
-                side = 2 * axis + uint(relative[axis] < 0.0);
-            }
+            if (shadows.maps.at[index].faces == 6) side = cube_face(relative);
             // Worked out for each map, these hold no registers through its filter.
             SCALARIZE(uint, side, same,
                 vec3 lifted = position + (shadows.eye - shadows.maps.at[index + same].origin);

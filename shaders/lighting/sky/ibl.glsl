@@ -49,7 +49,7 @@ vec3 ibl_diffuse(Ibl it, vec3 normal) {
 vec4 background(Backdrop it, vec3 direction, float radians) {
     if (!HAS_SKY || it.scale == vec3(0.0)) return it.color;
     vec3 radiance = sky_radiance(it.sky, direction, radians);
-    if (it.sky.kind == SKY_DAYLIGHT) {
+    if (it.sky.kind == SKY_DAYLIGHT || it.sky.kind == SKY_ATMOSPHERE) {
         const float RADIUS = 0.0047;
         float covered = clamp((RADIUS - distance(direction, it.sky.sun)) / radians + 0.5, 0.0, 1.0);
         radiance *= 1.0 + 200.0 * covered * step(0.0, direction.y);

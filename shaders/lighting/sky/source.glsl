@@ -6,6 +6,7 @@ EXPORT uint SKY_PANORAMA = 0u;
 EXPORT uint SKY_CUBE = 1u;
 EXPORT uint SKY_STUDIO = 2u;
 EXPORT uint SKY_DAYLIGHT = 3u;
+EXPORT uint SKY_ATMOSPHERE = 4u;
 
 struct SkySource {
     uint kind;
@@ -60,10 +61,18 @@ vec3 daylight(vec3 direction, vec3 sun) {
     return mix(ground, sky, exp(18.0 * min(direction.y, 0.0))) * exp(30.0 * min(sun.y, 0.0));
 }
 
+// The place in the table of a physical sky. It is finest towards the sun, and at the horizon.
+vec2 sky_view_place(vec3 direction, vec3 sun) {
+    float elevation = atan(direction.y, length(direction.xz)) * (2.0 / PI);
+    float aside = distance(safe_normalize(direction * vec3(1.0, 0.0, 1.0)), safe_normalize(sun * vec3(1.0, 0.0, 1.0)));
+    return 0.5 * vec2(aside, 1.0 + sign(elevation) * sqrt(abs(elevation)));
+}
+
 // Images are averaged over about `radians`.
 vec3 sky_radiance(SkySource sky, vec3 direction, float radians) {
     if (sky.kind == SKY_STUDIO) return studio(direction);
     if (sky.kind == SKY_DAYLIGHT) return daylight(direction, sky.sun);
+    if (sky.kind == SKY_ATMOSPHERE) return sample_flat(sky.image, sky.sampler_index, sky_view_place(direction, sky.sun), 0.0).rgb;
     float level = log2(max(radians * sky.texels_per_radian, 1.0));
     if (sky.kind == SKY_CUBE) return sample_cube(sky.image, sky.sampler_index, direction, level);
     float around = direction.xz == vec2(0.0) ? 0.0 : atan(direction.z, direction.x);

@@ -27,14 +27,14 @@ layout(location = 1) out mat2x4 sums;
 
 void add(Surface at, VisibleLight light) {
     vec3 to_light;
-    falloff(light, at.position, to_light);
+    float share = falloff(light, at.position, to_light);
     // Without normals, a mesh faces every light.
     if (at.normal == vec3(0.0)) at.normal = to_light;
     bool behind = dot(at.normal, to_light) < 0.0;
     if (behind && !USES(at.flags, DOUBLE_SIDED)) return;
     at.normal = at.face = behind ? -at.normal : at.normal;
     if (!may_reach(light, at)) return;
-    vec3 received = light.intensity * (arriving(at, params.lighting.shadows, light, to_light) * dot(at.normal, to_light) / PI);
+    vec3 received = light.intensity * (arriving(at, params.lighting.shadows, light, to_light) * (share * dot(at.normal, to_light) / PI));
     sums += outerProduct(vec4(received, 0.0), vec2(!behind, behind));
 }
 

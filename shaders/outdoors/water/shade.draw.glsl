@@ -116,8 +116,9 @@ void main() {
     vec3 bed = bed_depth > 0.0 ? unproject(view, bent, bed_depth) : ray * FAR;
     // It comes with the fog of its whole way, of which the part before the surface is added later.
     vec3 seen = fetch(params.screen.under, uvec2(bent), 0).rgb;
-    float bed_clear = is_under && meets ? 1.0 : fog_transmittance(params.lighting.fog, bed, -ray);
-    seen = max(seen - params.lighting.fog.color * (1.0 - bed_clear), 0.0) / max(bed_clear, 0.02);
+    const Haze NO_HAZE = Haze(vec3(0.0), vec3(1.0));
+    Haze haze = is_under && meets || !HAS_HAZE ? NO_HAZE : bed_depth > 0.0 ? haze_before(params.lighting.fog, uvec2(bent), bed, -ray) : fog_before(params.lighting.fog, uvec2(bent), bed, -ray);
+    seen = max(seen - haze.added, 0.0) / max(haze.kept, 0.02);
     // Light goes down to the bed, and from there to the eye.
     float sunk = is_under && meets ? 0.0 : max(it.position.y - bed.y, 0.0);
     vec3 through = exp(-water.absorption * ((is_under ? thickness : distance(bed, position)) + sunk));
@@ -138,8 +139,9 @@ void main() {
     // What is not a reflection or foam counts as the depths' light.
     top = mix(top, own, min(4.0 * foam, 1.0));
     vec3 depths = max(own - top, 0.0), passing = max(1.0 - mirrored.fraction, 0.0) * (1.0 - foam);
-    float clear = is_under ? 1.0 : fog_transmittance(params.lighting.fog, it.position, it.to_eye);
-    top = mix(HAS_FOG ? params.lighting.fog.color : vec3(0.0), top, clear);
+    haze = is_under || !HAS_HAZE ? NO_HAZE : haze_before(params.lighting.fog, pixel, it.position, it.to_eye);
+    vec3 clear = haze.kept;
+    top = top * clear + haze.added;
     if (!is_under) {
         // A calmer facet, since a ray that grazed the water would meet the next wave first.
         vec3 away = reflect(ray, normalize(it.normal + 2.0 * it.face));
@@ -149,7 +151,7 @@ void main() {
     // The last centimetres fade into the shore.
     float wet = (is_under ? 1.0 : min(depth / 0.04, 1.0)) * tint.a;
     result = mix(fetch(params.screen.under, pixel, 0), vec4(storable(top + clear * (depths + seen * through * passing)), 1.0), wet);
-    surface = mix(vec4(0.0, 0.0, 0.0, 1.0), vec4(storable(top), clear * passing.g * escaping), wet);
+    surface = mix(vec4(0.0, 0.0, 0.0, 1.0), vec4(storable(top), clear.g * passing.g * escaping), wet);
     body = vec4(storable(wet * clear * depths / max(1.0 - through, is_under ? 1e-4 : 0.05)), is_under ? -1.0 - float(number) : 1.0 + float(number));
 }
 #endif

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser, Subcommand, ValueEnum, value_parser};
 use scoria::glam::Vec3;
-use scoria::{DebugView, Size, Tracing, With};
+use scoria::{DebugView, Quality, Size, Tracing, With};
 
 const KEYS: &str = "\
 Drag to turn, drag with the right button to slide, and scroll to zoom. Drop a model, a scene or a sky on the window.
@@ -231,7 +231,7 @@ pub(crate) struct Setup {
 
     /// The sky: a panorama or a cube; or, given six times, faces +X, -X, +Y, -Y, +Z, -Z [default: studio, for a file
     /// without lights]
-    #[arg(long, value_name = "FILE|studio|daylight|none", help_heading = "Picture")]
+    #[arg(long, value_name = "FILE|studio|daylight|atmosphere|none", help_heading = "Picture")]
     pub(crate) env: Vec<PathBuf>,
     /// Radiance that arrives from every direction
     #[arg(long, value_name = "L", value_parser = not_negative, help_heading = "Picture")]
@@ -245,6 +245,12 @@ pub(crate) struct Setup {
     /// How radiance is fitted to the display [default: the camera's own, which is neutral for a model]
     #[arg(long, ignore_case = true, help_heading = "Picture")]
     pub(crate) tonemap: Option<Tone>,
+    /// A preset of effects, to which the flags below add [default: auto for view, else none]
+    #[arg(long, ignore_case = true, help_heading = "Picture")]
+    pub(crate) quality: Option<Quality>,
+    /// Volumetric fog, in which light falls by a factor of e for each 1/DENSITY metres
+    #[arg(long, value_name = "DENSITY", value_parser = positive, help_heading = "Picture")]
+    pub(crate) fog: Option<f32>,
     /// Anti-aliasing
     #[arg(long, default_value = "taa", ignore_case = true, help_heading = "Picture")]
     pub(crate) aa: Smoothing,

@@ -76,6 +76,7 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
             (!setup.no_culling, !setup.no_occlusion, !setup.no_binning);
         (settings.shadows, settings.shadow_cache) = (!setup.no_shadows, !setup.no_shadow_cache);
         settings.shadow_budget = setup.shadow_budget.unwrap_or(settings.shadow_budget);
+        settings.quality = setup.quality;
         settings.debug_view = setup.debug_view.unwrap_or_default();
         settings.texture_compression = !setup.no_compression;
         [settings.texture_budget, settings.geometry_budget] =
@@ -109,11 +110,14 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     let has_environment = scene_file.is_some() && *app.environment() != Environment::default();
 
     let has_lights = <&Light>::query().iter(&app.world).next().is_some();
-    if sky == Some(Sky::Daylight) && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun) {
+    if matches!(sky, Some(Sky::Daylight | Sky::Atmosphere(_))) && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun) {
         app.spawn((Transform::at(-1.0, 1.1, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
     }
     if let Some(sky) = sky.or((!has_lights && !has_environment).then_some(Sky::Studio)) {
         app.environment().sky = sky;
+    }
+    if let Some(density) = setup.fog {
+        app.environment().fog = Some(Fog::volumetric(density));
     }
     if let Some(ambient) = setup.ambient {
         app.environment().ambient = Vec3::splat(ambient);
@@ -207,6 +211,7 @@ fn sky(paths: &[PathBuf], assets: &Assets) -> Result<Option<Sky>> {
         [name] if name == "none" => Sky::None,
         [name] if name == "studio" => Sky::Studio,
         [name] if name == "daylight" => Sky::Daylight,
+        [name] if name == "atmosphere" => Sky::Atmosphere(Atmosphere::default()),
         [path] => {
             let texture = load(path)?;
             if !matches!(texture.read().shape(), Shape::Flat | Shape::Cube(_)) {

@@ -1,5 +1,7 @@
 //! What a program may choose about the renderer.
 
+use super::quality::Quality;
+
 /// Choices that hold for a renderer's life.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -18,6 +20,8 @@ pub struct DeviceOptions {
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct RenderSettings {
+    /// A preset of effects and detail. None by default.
+    pub quality: Option<Quality>,
     /// Whether instances outside the frustum are skipped. Off, it turns the next off too.
     pub culling: bool,
     /// Whether instances hidden behind others are skipped.
@@ -41,6 +45,10 @@ pub struct RenderSettings {
     pub shadow_size: u32,
     /// How many pixels a simpler level of detail may stray from the full mesh. 1 by default; 0 keeps full detail.
     pub lod_error: f32,
+    /// The rows of froxels that volumetric fog has in a picture of 16:9, up to 270. 90 by default.
+    pub fog_rows: u32,
+    /// The rays that each site of live GI casts in a frame, from 1 to 16. 4 by default.
+    pub gi_rays: u32,
     /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
     /// once it is whole. 8 MiB by default.
     pub upload_budget: usize,
@@ -66,6 +74,7 @@ pub struct RenderSettings {
 impl Default for RenderSettings {
     fn default() -> Self {
         Self {
+            quality: None,
             culling: true,
             occlusion_culling: true,
             freeze_culling: false,
@@ -76,6 +85,8 @@ impl Default for RenderSettings {
             shadow_budget: 2048,
             shadow_size: 2048,
             lod_error: 1.0,
+            fog_rows: 90,
+            gi_rays: 4,
             upload_budget: 8 << 20,
             texture_budget: None,
             geometry_budget: None,

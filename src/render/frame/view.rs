@@ -8,7 +8,7 @@ use crate::render::gi::{live, path_tracer, probe};
 #[cfg(feature = "shaders")]
 use crate::render::gpu_pass;
 use crate::render::gpu_scene::ViewContext;
-use crate::render::lighting::{HeightFog, Shadows, SkyLight, light, ssao};
+use crate::render::lighting::{Shadows, SkyLight, fog, light, ssao};
 use crate::render::overlay::{debug, gizmo, outline, pick};
 use crate::render::post::{PostChain, custom_pass, depth_of_field, motion_blur, taa};
 use crate::render::shaders::Lighting;
@@ -30,7 +30,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     let decals = vfx::decal::cull::bin(cx, &gbuffer.depth)?;
     let probes = probe::bin(cx, &gbuffer.depth)?;
     let live = live::gather(cx, &visible, &gbuffer)?;
-    let lighting = Lighting {
+    let mut lighting = Lighting {
         bins: lights.bins.get(),
         lights: &lights.visible,
         ibl: features.get::<SkyLight>().ibl(&camera.view),
@@ -38,10 +38,12 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
         decals: decals.get(),
         probes: probes.get(),
         live: live.get(),
-        fog: features.get::<HeightFog>().seen_by(&camera.view),
+        fog: fog::seen_by(cx),
         exposure: camera.view.exposure,
         unlit_exposure: camera.view.unlit_exposure,
     };
+    let froxels = fog::scatter(cx, lighting, &gbuffer.depth)?;
+    lighting.fog.froxels = &froxels;
 
     let occlusion = ssao::ambient(cx, &gbuffer);
     let vertex_light = light::vertex::sum(cx, &visible, &lights, lighting)?;

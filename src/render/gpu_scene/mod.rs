@@ -28,15 +28,16 @@ use glam::{Affine3A, Vec3A};
 pub(crate) use handles::GpuSceneHandles;
 pub(crate) use instance_group::InstanceGroups;
 use light::Lights;
+pub(crate) use light::radius_of;
 pub(crate) use material::Materials;
 pub(crate) use mesh::Meshes;
 pub(crate) use quads::QuadHandles;
 use regions::Regions;
 pub(crate) use regions::{Owners, Region};
-use scoria_engine::{Impostor, Light, MeshInstance, Scene, SceneReader, Tint, Upload};
+use scoria_engine::{Cookie, Impostor, Light, MeshInstance, Scene, SceneReader, Tint, Upload};
 use scoria_vk::{Device, Graph, SamplerAddressMode, SamplerDesc};
 use skinning::Deformations;
-use streaming::{Allowance, Feedback};
+use streaming::{Allowance, Feedback, Pacing};
 pub(crate) use streaming::{MeshletRoom, Residency};
 use swaps::PendingSwaps;
 pub(crate) use texture::Textures;
@@ -65,6 +66,9 @@ pub(crate) struct GpuScene {
     textures: Textures,
     tints: Tints,
     feedback: Feedback,
+    pacing: Pacing,
+    /// Whether the frame has been given assets to preload.
+    is_preloading: bool,
     clock: Clock,
     instance_count: usize,
 }
@@ -74,6 +78,7 @@ impl GpuScene {
         let mut reader = SceneReader::default();
         reader.watch::<MeshInstance>();
         reader.watch::<Light>();
+        reader.watch::<Cookie>();
         reader.watch::<Tint>();
         Ok(Self {
             features: RenderFeatures::new(device, &mut reader)?,
@@ -90,6 +95,8 @@ impl GpuScene {
             textures: Textures::new(),
             tints: Tints::new(device)?,
             feedback: Feedback::new(device),
+            pacing: Pacing::default(),
+            is_preloading: false,
             clock: Clock::default(),
             instance_count: 0,
             reader,
@@ -98,6 +105,7 @@ impl GpuScene {
 
     /// Has the next frame upload assets that nothing uses yet.
     pub(crate) fn preload(&mut self, uploads: &[Upload]) {
+        self.is_preloading = !uploads.is_empty();
         for upload in uploads {
             match upload {
                 Upload::Mesh(mesh) => self.meshes.preload(mesh),
@@ -237,7 +245,13 @@ impl GpuScene {
         });
         let instance_table = self.instances.update(graph, slots, count, records)?;
         scatter(graph, &instance_table, stale.len(), stale.clone().map(|it| (it, no_instance())))?;
-        let [for_textures, for_meshes] = Allowance::both(graph.device(), settings, residency);
+        let mut allowances = Allowance::both(graph.device(), settings, residency);
+        if self.meshes.pages.is_streaming() {
+            let coming = [self.textures.bytes()[1], self.meshes.pages.coming_bytes()];
+            self.pacing.slow(&mut allowances, coming, self.is_preloading || count > 0);
+        }
+        let [for_textures, for_meshes] = allowances;
+        self.lights.require(changes, &mut self.textures);
         let loaded = self.meshes.load(graph, changes.scene, instances, for_meshes)?;
         let has_new_shapes = !self.meshes.written.is_empty() || !stale.is_empty() || has_moved;
         let deformations = self.deformations.update(graph, (instances, skin_poses), &mut self.meshes, &loaded)?;
@@ -276,7 +290,7 @@ impl GpuScene {
             impostors: meshes.geometry.cast(),
             meshes,
             materials,
-            lights: self.lights.update(graph, changes)?,
+            lights: self.lights.update(graph, changes, &mut self.textures, &environment)?,
             instance_slots: slots as u32,
             most_blended: self.materials.tally.blended(flags & HAS_FADES != 0) + extrusions as u32,
             most_glass: self.materials.tally.glass()
@@ -289,12 +303,14 @@ impl GpuScene {
             light_slots: changes.of::<Light>().slots() as u32,
             flags: u64::from(self.meshes.flags.in_use() | self.materials.flags.in_use())
                 | if deformations.slots > 0 { HAS_DEFORMED } else { 0 }
+                | self.lights.switches()
                 | flags,
             is_drawn_over: false,
             clock: self.clock,
             deformations,
             programs: self.materials.customs.programs.clone(),
-            sun: self.lights.brightest_sun(),
+            sun: self.lights.brightest_sun(|it| it.under),
+            sun_above_air: self.lights.brightest_sun(|it| it.above),
         };
         let mut rigid_motions = Vec::new();
         let mut cx = WriteContext {

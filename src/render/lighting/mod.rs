@@ -1,5 +1,6 @@
-//! Light binning, shadow maps, image-based lighting, fog, SSAO and SSR.
+//! Light binning, shadow maps, image-based lighting, the atmosphere, fog, SSAO and SSR.
 
+mod atmosphere;
 pub(crate) mod fog;
 pub(crate) mod light;
 pub(crate) mod shadow;
@@ -7,7 +8,7 @@ pub(crate) mod sky;
 pub(crate) mod ssao;
 pub(crate) mod ssr;
 
-pub(crate) use fog::HeightFog;
+pub(crate) use fog::Fogs;
 pub(crate) use light::{BinnedLights, Bins, planes};
 pub(crate) use shadow::Shadows;
 pub(crate) use sky::{Cubes, SkyLight};

@@ -9,11 +9,12 @@ use glam::Vec3;
 use scoria_engine::{Background, Blend, Environment, Handle, Map, SceneChanges, SceneReader, Sky, Texture, Wrap};
 use scoria_vk::{Depth, Device, Dispatch, Format, Graph, Image, ImageDesc, ImageHandle, Usage};
 
+use super::atmosphere::AirTables;
 use crate::error::Result;
 use crate::render::common::RenderView;
-use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, RenderFeature, UploadContext, register_feature};
+use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{
-    self, Backdrop, Ibl, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyPrefilterSampled, SkyPrefilterSummed, SkyReduce,
+    self, Aerial, Backdrop, Ibl, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyPrefilterSampled, SkyPrefilterSummed, SkyReduce,
     SkySource, View,
 };
 
@@ -27,8 +28,10 @@ const SUMMED_SIZE: u32 = 32;
 pub(crate) struct SkyLight {
     environment: Environment,
     cubes: Option<Cubes>,
-    /// Not exposed.
+    air: Option<AirTables>,
+    /// These two are not exposed.
     ibl: Ibl,
+    aerial: Aerial,
     pub(crate) backdrop: Backdrop,
 }
 
@@ -57,7 +60,9 @@ impl RenderFeature for SkyLight {
         Ok(Self {
             environment: Environment::default(),
             cubes: None,
+            air: None,
             ibl: Zeroable::zeroed(),
+            aerial: Zeroable::zeroed(),
             backdrop: Zeroable::zeroed(),
         })
     }
@@ -78,8 +83,20 @@ impl RenderFeature for SkyLight {
         self.ibl = Ibl { ambient: environment.ambient, sampler_index, ..Zeroable::zeroed() };
         self.backdrop = Backdrop { color, ..Zeroable::zeroed() };
         let image = image(environment).map(|it| frame.textures.record(frame.graph.device(), &it)).transpose()?;
-        let kept = self.cubes.take();
-        let Some((sky, unit)) = source(&environment.sky, &frame.gpu_scene, image.flatten()) else { return Ok(()) };
+        let (kept, kept_air) = (self.cubes.take(), self.air.take());
+        let source = match (&environment.sky, frame.gpu_scene.sun_above_air) {
+            (Sky::Studio, _) => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
+            (Sky::Daylight, Some(sun)) => Some((SkySource { sun: rounded(&sun), ..of_kind(shaders::SKY_DAYLIGHT) }, sun.intensity)),
+            (Sky::Atmosphere(atmosphere), Some(sun)) => {
+                let air = self.air.insert(AirTables::of(frame.graph, atmosphere, rounded(&sun).y, kept_air, sampler_index)?);
+                self.aerial = air.aerial(atmosphere, &sun, sampler_index);
+                frame.gpu_scene.set_switch(shaders::HAS_AERIAL_PERSPECTIVE, atmosphere.distance_scale > 0.0);
+                let (sky, unit) = air.source(rounded(&sun), sampler_index);
+                Some((sky, sun.intensity * unit))
+            }
+            _ => image.flatten().and_then(image_source),
+        };
+        let Some((sky, unit)) = source else { return Ok(()) };
         let cubes = self.cubes.insert(Cubes::of(frame.graph, sky, kept, SIZE, sampler_index)?);
         (self.ibl.blurred, self.ibl.mean) = (cubes.blurred.texture_index(), cubes.mean.texture_index());
         self.ibl.scale = unit * environment.intensity;
@@ -95,6 +112,12 @@ impl SkyLight {
         Ibl { ambient: self.ibl.ambient * view.exposure, scale: self.ibl.scale * view.exposure, ..self.ibl }
     }
 
+    pub(crate) fn aerial(&self, view: &View) -> Aerial {
+        let (it, scale) = (self.aerial, view.exposure * self.environment.intensity);
+        let [above, under, night] = [it.above, it.under, it.night].map(|it| it * scale);
+        Aerial { altitude: it.altitude + view.eye.y, above, under, night, ..it }
+    }
+
     /// What shows where no surface does. A camera that is blended over others has nothing there.
     pub(crate) fn backdrop(&self, RenderView { view, viewport, .. }: &RenderView) -> Backdrop {
         match viewport.blend {
@@ -104,23 +127,17 @@ impl SkyLight {
     }
 }
 
-/// With the radiance of its unit. A texture that has changed has another index, so equal sources are equal skies.
-fn source(sky: &Sky, gpu_scene: &GpuSceneHandles, image: Option<shaders::Map>) -> Option<(SkySource, Vec3)> {
-    let of_kind = |kind: u32| SkySource { kind, ..Zeroable::zeroed() };
-    match sky {
-        Sky::Studio => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
-        // Rounded to a quarter of the sun's own width, so that a slow sun seldom needs a new cube.
-        Sky::Daylight => gpu_scene.sun.map(|it| {
-            (
-                SkySource { sun: (it.position * 512.0).round().normalize(), ..of_kind(shaders::SKY_DAYLIGHT) },
-                it.intensity,
-            )
-        }),
-        _ => image_source(image?),
-    }
+fn of_kind(kind: u32) -> SkySource {
+    SkySource { kind, ..Zeroable::zeroed() }
 }
 
-/// Likewise for an image, unless it has another shape.
+/// The direction to a sun, to a quarter of its own width, so that a slow one seldom needs a new cube.
+fn rounded(sun: &shaders::Light) -> Vec3 {
+    (sun.position * 512.0).round().normalize()
+}
+
+/// With the radiance of its unit, unless it has another shape. A texture that has changed has another index, so equal sources
+/// are equal skies.
 pub(crate) fn image_source(map: shaders::Map) -> Option<(SkySource, Vec3)> {
     let (kind, radians) = match map.shape {
         shaders::SHAPE_FLAT => (shaders::SKY_PANORAMA, 2.0 * PI),

@@ -1,3 +1,6 @@
+mod area_lights;
+mod atmosphere;
+mod cookies;
 #[cfg(feature = "shaders")]
 mod custom;
 mod furnace;
@@ -6,6 +9,7 @@ mod minified;
 mod shadows;
 mod sky;
 mod tint;
+mod volumetric_fog;
 pub(crate) mod transparency;
 
 use std::f32::consts::PI;

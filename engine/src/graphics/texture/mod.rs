@@ -124,7 +124,8 @@ impl Texture {
         Ok(Self::of_floats(size, Shape::Cube(1), faces.map(Texture::to_linear).iter().flatten().copied()))
     }
 
-    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS, TGA or BMP file, or of a `.cube` lookup table.
+    /// From the bytes of a PNG, JPEG, WebP, Radiance HDR, OpenEXR, KTX2, DDS, TGA or BMP file, of a `.cube` lookup table, or of
+    /// an IES profile for a [`Cookie`](crate::Cookie).
     ///
     /// `encoding` says what integer images hold. A KTX2 file says so itself. Floats are always linear, and
     /// [`Encoding::Srgb`] has them converted from the primaries that their file declares.
@@ -142,6 +143,7 @@ impl Texture {
             () if bytes.starts_with(&ktx2::MAGIC) => ktx::Container::open(bytes)?.decoded_bytes(),
             () if bytes.starts_with(dds::MAGIC) => dds::Container::open(bytes)?.decoded_bytes(),
             () if decode::cube_lut::is_one(bytes) => decode::cube_lut::DECODED_BYTES,
+            () if decode::ies::is_one(bytes) => decode::ies::DECODED_BYTES,
             () => Decoder::open(bytes, Purpose::Data, check_size)?.decoded_bytes(),
         })
     }
@@ -156,6 +158,9 @@ impl Texture {
         }
         if decode::cube_lut::is_one(bytes) {
             return decode::cube_lut::read(bytes);
+        }
+        if decode::ies::is_one(bytes) {
+            return decode::ies::read(bytes);
         }
         let purpose = if encoding == Encoding::Srgb { Purpose::Color } else { Purpose::Data };
         let pixels = Decoder::open(bytes, purpose, check_size)?.read()?;

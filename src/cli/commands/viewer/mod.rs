@@ -8,7 +8,7 @@ use scoria::prelude::*;
 
 use super::headless;
 use crate::Result;
-use crate::args::{Reports, View};
+use crate::args::{Reports, Smoothing, View};
 use crate::setup::{self, effects, framing};
 
 /// Where the showcase goes when there is no display.
@@ -21,6 +21,7 @@ pub(crate) fn view(arguments: &View) -> Result {
     app.window().fullscreen = arguments.fullscreen;
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
+    app.render_settings().quality = arguments.setup.quality.or((arguments.setup.aa != Smoothing::None).then_some(Quality::Auto));
     let middle = stage.bounds.map_or(Vec3::ZERO, |bounds| bounds.centre());
     #[cfg(feature = "gui")]
     app.add_inspector(

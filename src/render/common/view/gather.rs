@@ -44,8 +44,12 @@ impl Views {
     /// In the order of drawing: those of each texture together, and those of the picture last.
     pub(crate) fn gather(&mut self, scene: &mut Scene, size: [u32; 2], settings: &RenderSettings) -> Vec<RenderView> {
         let (shared, mut all) = ((scene.time().elapsed, settings.lod_error.max(0.0)), Vec::new());
-        for ActiveCamera { entity, camera, placed, layers, viewport, effects } in scene.active_cameras() {
+        let quality = settings.quality.map(|it| (it, scene.has_baked_light()));
+        for ActiveCamera { entity, camera, placed, layers, viewport, mut effects } in scene.active_cameras() {
             let viewport = viewport.unwrap_or_default();
+            if let Some((quality, has_bakes)) = quality.filter(|_| viewport.target.is_none() && !effects.ignores_quality) {
+                quality.add_to(&mut effects, has_bakes);
+            }
             let area = viewport.pixels(viewport.target.as_ref().map_or(size, |it| it.read().size()));
             if !area[1].contains(&0) {
                 all.push(self.render_view(Some(entity), (camera, placed, layers), (viewport, effects), area, shared));

@@ -19,13 +19,12 @@ use crate::render::geometry::{GBuffer, Shaded, Visible};
 use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{SkyLight, ssr};
 use crate::render::shaders::{
-    HAS_LIVE_GI, HAS_QUADS, Ibl, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
+    HAS_LIVE_GI, HAS_QUADS, HAS_VOLUMETRIC_FOG, Ibl, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
     LiveVolume, Sites, VOLUME_SLICES,
 };
 
-/// A picture of any size has about so many rows of sites, and each casts so many rays.
+/// A picture of any size has about so many rows of sites.
 const SITE_ROWS: f32 = 135.0;
-const SITE_RAYS: u32 = 4;
 /// The steps of the à-trous filter, in sites.
 const FILTER_STEPS: [u32; 3] = [1, 2, 4];
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
@@ -88,7 +87,7 @@ fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
 
 /// The indirect light of the opaque surfaces, if the camera has live GI.
 pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &GBuffer) -> Result<Gathered> {
-    let ViewContext { gpu_scene, camera, sampler_index, features, .. } = *cx;
+    let ViewContext { gpu_scene, camera, sampler_index, features, settings, .. } = *cx;
     let (view, GBuffer { depth, normals, motion, .. }) = (camera.view, gbuffer);
     let mut gathered = Gathered {
         light: ImageHandle::NONE,
@@ -151,7 +150,7 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
         near,
         tilt,
         spacing,
-        rays: SITE_RAYS,
+        rays: settings.gi_rays.clamp(1, 16),
     };
     graph.compute("live GI: gather", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
     for step in FILTER_STEPS {
@@ -180,7 +179,7 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
 
     gathered.light = light.current;
 
-    if gpu_scene.most_blended + gpu_scene.most_glass > 0 || gpu_scene.uses(HAS_QUADS) {
+    if gpu_scene.most_blended + gpu_scene.most_glass > 0 || gpu_scene.uses(HAS_QUADS | HAS_VOLUMETRIC_FOG) {
         let size = gathered.volume_size * UVec2::new(1, VOLUME_SLICES);
         let HistoryHandles { previous, mut current } =
             graph.history("translucency volume", &mut state.volume, halves(size))?;

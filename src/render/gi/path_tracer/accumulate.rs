@@ -11,9 +11,9 @@ use crate::error::Result;
 use crate::render::common::{DebugView, RenderView};
 use crate::render::geometry::color_image;
 use crate::render::gpu_scene::{GpuSceneHandles, RenderFeatures, ViewContext};
-use crate::render::lighting::{HeightFog, SkyLight};
+use crate::render::lighting::{Fogs, SkyLight, fog};
 use crate::render::shaders::{
-    Backdrop, Fog, PathTracerCamera, PathTracerCorners, PathTracerResolve, PathTracerSplit, PixelSums, View,
+    Backdrop, PathTracerCamera, PathTracerCorners, PathTracerResolve, PathTracerSplit, PixelSums, TracedFog, View,
 };
 
 const DENOISING_ROUNDS: u32 = 5;
@@ -66,13 +66,14 @@ impl PathTracerState {
         is_watched: bool,
     ) -> Result<f32> {
         let (view, sky) = (camera.view, features.get::<SkyLight>());
-        let (ibl, backdrop, fog) = (sky.ibl(&view), sky.backdrop(camera), features.get::<HeightFog>().seen_by(&view));
+        let volumes = features.get::<Fogs>().volumes(graph)?;
+        let (ibl, backdrop, fog) = (sky.ibl(&view), sky.backdrop(camera), fog::traced(features, &view, &volumes));
         let Some(traced) = self.tracer.advance(graph, gpu_scene, features, &view, |_| true)? else {
             self.accumulator.iter_mut().for_each(|it| it.0.batches.rewind());
             return Ok(0.0);
         };
         let timeless = View { time: 0.0, ..view };
-        let subject = [bytes_of(&timeless), bytes_of(&ibl), bytes_of(&backdrop), bytes_of(&fog)].concat();
+        let subject = [bytes_of(&timeless), bytes_of(&ibl), bytes_of(&backdrop), bytes_of(&fog.layer), bytes_of(&fog.aerial)].concat();
         let kept = self.accumulator.take().filter(|it| (it.0.view.size, it.0.seed) == (view.size, tracing.seed));
         let (accumulator, known) = self.accumulator.insert(match kept {
             Some(kept) => kept,
@@ -107,7 +108,7 @@ impl Accumulator {
         &mut self,
         graph: &mut Graph,
         traced: &Traced<'_>,
-        (backdrop, fog): (Backdrop, Fog),
+        (backdrop, fog): (Backdrop, TracedFog<'_>),
         samples: u32,
         is_watched: bool,
     ) -> Result<f32> {

@@ -3,6 +3,7 @@
 use glam::{UVec3, Vec3};
 
 use crate::render::gi::bvh::{Plan, placed, triangles};
+use crate::render::gpu_scene::radius_of;
 use crate::render::shaders::{LEAF, Light, LightNode, NONE, SOURCE_EMITTERS, SOURCE_LAMPS, SOURCE_SUNS, Triangle};
 
 /// Instances past this many glowing triangles give their light only to paths that meet them.
@@ -30,7 +31,7 @@ pub(crate) fn build(
     for (slot, light) in (0..).zip(lights).filter(|it| it.1.range > 0.0) {
         let (centre, power) = (light.position - origin * light.w, light.intensity.abs().max_element());
         let source = if light.w == 0.0 { SOURCE_SUNS } else { SOURCE_LAMPS };
-        leaves[source as usize].push(LightNode { centre, radius: 0.0, power, range: light.range, child: LEAF + slot });
+        leaves[source as usize].push(LightNode { centre, radius: radius_of(light), power, range: light.range, child: LEAF + slot });
     }
     let (mut emitters, glowing) = (Vec::new(), &mut leaves[SOURCE_EMITTERS as usize]);
     let mut sources = Sources { roots: UVec3::ZERO, present: 0, emitter_power: 0.0, first_unsampled: NONE };

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::render::gi::baker::{Baker, Task};
 use crate::render::gi::path_tracer::Accumulator;
 use crate::render::shaders::{
-    Backdrop, Fog, Harmonics, Outlook, PROBE_LANES, ProbeGather, ProbeSurvey, View, WALL_SIDE,
+    Backdrop, TracedFog, Harmonics, Outlook, PROBE_LANES, ProbeGather, ProbeSurvey, View, WALL_SIDE,
 };
 
 const _: () = assert!((WALL_SIDE * WALL_SIDE) as usize == scoria_engine::PROBE_WALLS);
@@ -81,7 +81,9 @@ pub(crate) fn reflection(baker: &mut Baker<'_>, from: Vec3) -> Result<Texture> {
         let texels = baker.until(|graph, traced| {
             // What is reflected is the sky, whatever the background shows.
             let sky = Backdrop { color: [0.0, 0.0, 0.0, -1.0], ..Backdrop::zeroed() };
-            let done = accumulator.accumulate(graph, traced, (sky, Fog::zeroed()), tracing.samples, false)?;
+            let ((layer, aerial), volumes) = (Zeroable::zeroed(), &graph.upload("no fog volumes", 0, [])?);
+            let clear = TracedFog { layer, aerial, volumes, volume_slots: 0, layers: 0 };
+            let done = accumulator.accumulate(graph, traced, (sky, clear), tracing.samples, false)?;
             report((f32::from(face) + done) / 6.0);
             let Some(image) = (done == 1.0).then(|| accumulator.resolve(graph, tracing.denoise)).flatten() else {
                 return Ok(None);

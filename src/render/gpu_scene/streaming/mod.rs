@@ -5,10 +5,12 @@
 
 mod feedback;
 mod mips;
+mod pacing;
 mod pages;
 
 pub(crate) use feedback::{Feedback, FeedbackHandles, MeshletRoom};
 pub(super) use mips::{MipStream, plan_mips};
+pub(super) use pacing::Pacing;
 pub(super) use pages::{PageTables, Pages, meshlets_of};
 use scoria_vk::Device;
 

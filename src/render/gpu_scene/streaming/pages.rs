@@ -158,7 +158,7 @@ impl Pages {
         self.with_meshlets > 0
     }
 
-    pub(super) fn is_streaming(&self) -> bool {
+    pub(crate) fn is_streaming(&self) -> bool {
         !self.allowance.keeps_whole(self.content)
     }
 

@@ -29,7 +29,7 @@ use crate::error::Result;
 use crate::render::common::{RenderSettings, RenderView, Stats, Table};
 use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, WriteContext, register_feature};
 use crate::render::shaders::{
-    BLENDED, CUSTOM, Caster, DISPLACED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_WATER, LIVE, Light,
+    BLENDED, CUSTOM, Caster, DISPLACED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_VOLUMETRIC_FOG, HAS_WATER, LIVE, Light,
     MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
 };
 
@@ -220,7 +220,7 @@ impl Shadows {
         let entities = self.extent.as_ref().and_then(|it| it.bounds(gpu_scene.meshes.edited_bounds));
         let bounds = entities.into_iter().chain(gpu_scene.reserved_bounds).reduce(Aabb::union);
         let is_exact = gpu_scene.first(Region::Extrusions) == gpu_scene.instance_slots
-            && !gpu_scene.uses(HAS_QUADS | HAS_WATER | u64::from(DISPLACED));
+            && !gpu_scene.uses(HAS_QUADS | HAS_WATER | HAS_VOLUMETRIC_FOG | u64::from(DISPLACED));
         move |eye: Vec3| match fit::distances(eye, bounds) {
             exact if is_exact => exact,
             Range { end, .. } => 0.0..(1.1 * end).max(LEAST_REACH),

@@ -5,6 +5,7 @@ mod basis;
 pub(crate) mod blocks;
 pub(crate) mod cube_lut;
 pub(crate) mod dds;
+pub(crate) mod ies;
 pub(crate) mod ktx;
 mod metadata;
 mod openexr;

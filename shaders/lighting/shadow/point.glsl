@@ -1,0 +1,32 @@
+// Where a point lies in a light's shadow maps, for lookups that take many plain samples.
+
+#include "lighting/shadow/lookup.glsl"
+
+struct MapPoint {
+    // In the atlas's texels.
+    vec2 at;
+    float depth;
+    // The depth that a texel's width is worth there.
+    float texel;
+};
+
+// `relative` is from the origin of the map, which is a cascade or a lamp's first.
+MapPoint locate(ShadowMaps shadows, uint index, vec3 relative) {
+    if (shadows.maps.at[index].faces == 6) index += cube_face(relative);
+    mat4 to_clip = shadows.maps.at[index].to_clip;
+    vec4 clip = to_clip * vec4(relative, 1.0);
+    vec3 point = clip.xyz / clip.w;
+    float size = float(shadows.maps.at[index].size);
+    float texel = shadows.maps.at[index].texel * (to_clip[3].w == 1.0 ? length(vec3(to_clip[0].z, to_clip[1].z, to_clip[2].z)) : point.z);
+    return MapPoint(clamp((point.xy * 0.5 + 0.5) * size, 4.0, size - 4.0) + vec2(shadows.maps.at[index].corner), point.z, texel);
+}
+
+// That of the nearest opaque caster.
+float caster_depth(ShadowMaps shadows, vec2 at) {
+    return fetch(shadows.atlas, whole(at), 0).x;
+}
+
+// See `translucent_share`.
+vec3 translucent_share(ShadowMaps shadows, MapPoint it, float own) {
+    return HAS_TRANSLUCENT_SHADOWS ? translucent_share(shadows, it.at, vec3(0.0, 0.0, it.depth + 4.0 * it.texel), it.texel, own) : vec3(1.0);
+}
