@@ -67,15 +67,21 @@ fn build_stage(
     out: &Path,
 ) -> Result<BuiltStage> {
     let compiler = shaderc::Compiler::new()?;
-    // Reflection needs the names, which optimising strips. Without that, drivers take far longer to inline.
-    let plain = compile::compile(&compiler, read, file, stage, (Zero, &[]))?;
-    let path = out.join(rust::spirv_file(name, stage));
-    if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == plain.as_binary_u8()) {
-        fs::write(&path, compile::compile(&compiler, read, file, stage, (Performance, &[]))?.as_binary_u8())?;
-        fs::write(path.with_extension("plain"), plain.as_binary_u8())?;
-    }
     let reflect = |spirv: &[u32]| reflect::interface(spirv).map_err(|why| format!("{file}: {why}"));
-    let mut interface = reflect(plain.as_binary())?;
+    let build = |name: &str, macros: &[&str]| -> Result<reflect::Interface> {
+        // Reflection needs the names, which optimising strips. Without that, drivers take far longer to inline.
+        let plain = compile::compile(&compiler, read, file, stage, (Zero, macros))?;
+        let path = out.join(rust::spirv_file(name, stage));
+        if !fs::read(path.with_extension("plain")).is_ok_and(|last| last == plain.as_binary_u8()) {
+            fs::write(&path, compile::compile(&compiler, read, file, stage, (Performance, macros))?.as_binary_u8())?;
+            fs::write(path.with_extension("plain"), plain.as_binary_u8())?;
+        }
+        Ok(reflect(plain.as_binary())?)
+    };
+    let mut interface = build(name, &[])?;
+    if read(file).is_some_and(|it| rust::casts_rays(&it)) {
+        interface.reads |= build(&rust::ray_query_form(name), &["RAY_QUERIES"])?.reads;
+    }
     // Its forms for users' shaders go by the same interface, and may touch more.
     if read(file).is_some_and(|it| rust::users_roles(&it).is_some()) {
         let other = reflect(compile::compile(&compiler, read, file, stage, (Zero, &["USERS_SHADER"]))?.as_binary())?;

@@ -29,6 +29,7 @@ pub(crate) enum Type {
     Buffer(Box<Type>, Access),
     Texture,
     Storage,
+    AccelerationStructure,
 }
 
 impl Type {
@@ -39,7 +40,7 @@ impl Type {
             Self::Vector(_, count) => Some(4 * count),
             Self::Array(item, count) => item.size()?.checked_mul(*count),
             Self::Struct(_, members) => members.iter().try_fold(0, |_, it| it.offset.checked_add(it.ty.size()?)),
-            Self::Buffer(..) | Self::Texture | Self::Storage => None,
+            Self::Buffer(..) | Self::Texture | Self::Storage | Self::AccelerationStructure => None,
         }
     }
 }
@@ -160,6 +161,7 @@ impl<'a> Module<'a> {
             (Op::TypeStruct, _) => match self.name(Op::Name, &[id]).ok_or("a struct has no name")?.as_str() {
                 "Texture" => Type::Texture,
                 "Storage" => Type::Storage,
+                "AccelerationStructure" => Type::AccelerationStructure,
                 name => Type::Struct(name.to_owned(), self.members(id, depth)?),
             },
             (Op::TypePointer, &[_, block]) => {

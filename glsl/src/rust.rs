@@ -23,6 +23,16 @@ pub(crate) fn spirv_file(shader: &str, stage: Stage) -> String {
     format!("{}.{}.spv", shader.replace('/', "."), stage.name())
 }
 
+/// Whether it has a second form, with `RAY_QUERIES` defined.
+pub(crate) fn casts_rays(source: &str) -> bool {
+    source.lines().any(|it| it == "CASTS_RAYS")
+}
+
+/// The name of that.
+pub(crate) fn ray_query_form(shader: &str) -> String {
+    format!("{shader}.rays")
+}
+
 /// From a line of the form `FOR_EACH_USERS_SHADER(ROLES)`.
 pub(crate) fn users_roles(source: &str) -> Option<&str> {
     source.lines().find_map(|it| it.strip_prefix("FOR_EACH_USERS_SHADER(")?.strip_suffix(')'))
@@ -78,7 +88,11 @@ impl Bindings {
                     targets(source)?
                 )
             }
-            _ => format!("Compute {{ spirv: {}, group_size: {group_size:?} }}", spirv(&stages[0])),
+            _ => {
+                let other = format!("Some(include_bytes!({:?}))", spirv_file(&ray_query_form(shader), Stage::Compute));
+                let other = if casts_rays(source) { &other } else { "None" };
+                format!("Compute {{ spirv: {}, with_ray_queries: {other}, group_size: {group_size:?} }}", spirv(&stages[0]))
+            }
         };
         let reads = stages.iter().fold(0, |bits, it| bits | it.interface.reads);
         let (atomics, is_offline) =
@@ -137,6 +151,7 @@ impl scoria_vk::Shader for {ty} {{
             Type::Buffer(element, Access::Read) => format!("&'a scoria_vk::BufferHandle<{}>", self.spell(element)?),
             Type::Buffer(element, _) => format!("&'a mut scoria_vk::BufferHandle<{}>", self.spell(element)?),
             Type::Texture => "&'a scoria_vk::ImageHandle".to_owned(),
+            Type::AccelerationStructure => "&'a scoria_vk::StructureHandle".to_owned(),
             Type::Storage => "&'a mut scoria_vk::ImageHandle".to_owned(),
         })
     }
@@ -146,7 +161,7 @@ fn holds_resources(ty: &Type) -> bool {
     match ty {
         Type::Struct(_, members) => members.iter().any(|member| holds_resources(&member.ty)),
         Type::Array(item, _) => holds_resources(item),
-        _ => matches!(ty, Type::Buffer(..) | Type::Texture | Type::Storage),
+        _ => matches!(ty, Type::Buffer(..) | Type::Texture | Type::Storage | Type::AccelerationStructure),
     }
 }
 
@@ -178,6 +193,7 @@ fn bind(member: &Member, owner: &str, base: u32, stages: &str, body: &mut String
         Type::Buffer(_, Access::Accumulate) => "accumulate",
         Type::Texture => "sample",
         Type::Storage => "store",
+        Type::AccelerationStructure => "trace",
         _ => return *body += &format!("        to.value({offset}, &{field});\n"),
     };
     *body += &format!("        to.{method}({offset}, {field}, {stages});\n");

@@ -20,6 +20,9 @@
 #ifdef COMPUTE
 #extension GL_KHR_shader_subgroup_ballot : require
 #endif
+#ifdef RAY_QUERIES
+#extension GL_EXT_ray_query : require
+#endif
 
 // Zero unless the device is a CPU, whose threads are the lanes of vector registers.
 layout(constant_id = 1) const uint CPU_CORES = 0;
@@ -38,6 +41,8 @@ layout(constant_id = 1) const uint CPU_CORES = 0;
 #define TARGET(color, depth, samples, state)
 // A program that only bakes use has this line, and is not precompiled.
 #define OFFLINE
+// One with this line is compiled again with RAY_QUERIES defined, for the devices that have them.
+#define CASTS_RAYS
 
 #define REFERENCE layout(buffer_reference, buffer_reference_align = 4, scalar) restrict
 // Lets buffers hold T.

@@ -5,6 +5,8 @@
 
 layout(local_size_x = 64) in;
 
+CASTS_RAYS
+
 PARAMS {
     LiveScene live;
     RadianceCache cache;

@@ -6,6 +6,8 @@
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
+CASTS_RAYS
+
 PARAMS {
     LiveScene live;
     RadianceCache cache;

@@ -16,7 +16,7 @@ vec3 light_passed(LiveScene live, vec3 start, vec3 direction, float reach) {
     uint layer = 0;
     do {
         // Any hit will do if it is solid. If not, they are taken in order from then on.
-        RayHit next = cast_ray(live.scene, live.bvh, start, direction, ray_hit, reach, layer == 0);
+        RayHit next = cast_ray(live, start, direction, ray_hit, reach, layer == 0);
         if (next.slot == NONE) return share;
         uint slot = live.owners.at[next.slot];
         Instance instance = live.scene.instances.at[slot];
@@ -97,7 +97,7 @@ vec4 radiance_along(LiveScene live, RadianceCache cache, LiveRay ray) {
     uint layer = 0;
     bool passes;
     do {
-        ray_hit = cast_ray(live.scene, live.bvh, ray.start, ray.direction, ray_hit, ground.distance, false);
+        ray_hit = cast_ray(live, ray.start, ray.direction, ray_hit, ground.distance, false);
         passes = false;
         if (ray_hit.slot != NONE) {
             position = ray.start + ray.direction * ray_hit.distance;

@@ -5,6 +5,8 @@
 #include "gi/live/sites.glsl"
 #include "lighting/ssr/reflect.glsl"
 
+CASTS_RAYS
+
 PARAMS {
     LiveScene live;
     RadianceCache cache;

@@ -13,10 +13,16 @@ struct TriangleUvs {
 };
 BUFFERS(TriangleUvs);
 
+// &StructureHandle.
+struct AccelerationStructure { uvec2 address; };
+
 struct LiveScene {
     GpuSceneBuffers scene;
     // An object's `slot` and a triangle's `number` are their own indices. A triangle's `spare` is its vertices' mean colour.
     BvhBuffers bvh;
+    // With ray queries, these are the two upper trees. A BLAS is then one node, with its address in `kinds`.
+    AccelerationStructure still;
+    AccelerationStructure recent;
     IN(TriangleUvs) uvs;
     // The slot of each object's instance, and that of each terrain's first chunk.
     IN(uint) owners;
@@ -45,6 +51,29 @@ struct Skin {
     bool has_back;
     bool is_blended;
 };
+
+// As that of `gi/bvh.glsl`.
+RayHit cast_ray(LiveScene live, vec3 start, vec3 direction, RayHit after, float reach, bool is_shadow) {
+#ifdef RAY_QUERIES
+    RayHit ray_hit = RayHit(reach, NONE, 0);
+    float least = after.slot == NONE ? 0.0 : after.distance * 1.00001 + 1e-6;
+    uint tree = 0;
+    // A ray that is not finite may hang a device.
+    if (least < reach && dot(abs(start) + abs(direction), vec3(1.0)) < FAR) [[dont_unroll]] do {
+        rayQueryEXT query;
+        rayQueryInitializeEXT(query, accelerationStructureEXT(tree == 0 ? live.still.address : live.recent.address),
+                              gl_RayFlagsOpaqueEXT | (is_shadow ? gl_RayFlagsTerminateOnFirstHitEXT : 0), 255, start, least, direction, ray_hit.distance);
+        rayQueryProceedEXT(query);
+        if (rayQueryGetIntersectionTypeEXT(query, true) != gl_RayQueryCommittedIntersectionNoneEXT) {
+            ray_hit = RayHit(rayQueryGetIntersectionTEXT(query, true), rayQueryGetIntersectionInstanceCustomIndexEXT(query, true), rayQueryGetIntersectionPrimitiveIndexEXT(query, true));
+        }
+    } while (++tree < 2 && !(is_shadow && ray_hit.slot != NONE));
+    if (ray_hit.slot != NONE) ray_hit.triangle += live.bvh.nodes.at[live.bvh.objects.at[ray_hit.slot].root].first_leaf;
+    return ray_hit;
+#else
+    return cast_ray(live.scene, live.bvh, start, direction, after, reach, is_shadow);
+#endif
+}
 
 // Whether it stops all light, whatever its maps hold.
 bool is_solid(LiveScene live, Instance instance) {

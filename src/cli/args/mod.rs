@@ -306,6 +306,9 @@ pub(crate) struct Setup {
     /// How many spots and point lights may have shadows at once [default: 2048]
     #[arg(long, value_name = "N", help_heading = "Renderer")]
     pub(crate) shadow_budget: Option<usize>,
+    /// Whether live GI uses the device's ray queries [default: on a GPU that has them]
+    #[arg(long, value_name = "true|false", help_heading = "Renderer")]
+    pub(crate) ray_queries: Option<bool>,
     /// Draw meshes in full detail
     #[arg(long, help_heading = "Renderer")]
     pub(crate) no_lod: bool,

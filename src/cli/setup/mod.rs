@@ -59,7 +59,7 @@ impl Stage {
 }
 
 pub(crate) fn device_options(setup: &Setup) -> DeviceOptions {
-    DeviceOptions::default().with(|it| (it.device, it.validate) = (setup.device.clone(), setup.validate))
+    DeviceOptions::default().with(|it| (it.device, it.validate, it.ray_queries) = (setup.device.clone(), setup.validate, setup.ray_queries))
 }
 
 pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {

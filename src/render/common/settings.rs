@@ -10,6 +10,9 @@ pub struct DeviceOptions {
     pub device: Option<String>,
     /// Runs under the Khronos validation layer, with its checks of synchronisation. Any message fails the frame.
     pub validate: bool,
+    /// Whether live GI uses ray queries, if the device has them. By default a GPU does, and a software device does not.
+    #[doc(alias("hardware ray tracing", "RTX"))]
+    pub ray_queries: Option<bool>,
     /// Failures on demand, for tests.
     pub faults: scoria_vk::Faults,
 }

@@ -155,7 +155,7 @@ fn a_shader_that_is_wrong_says_why_and_the_frame_goes_on() {
         (fill("OUT(uint) numbers; uint other;", "params.other"), "`other` was given no argument"),
         (fill("OUT(uint) numbers; uvec2 by;", "params.by.x"), "`by` needs a value of 8 bytes"),
         (fill("OUT(uvec2) numbers;", "uvec2(1)"), "records have 8 bytes"),
-        (fill("OUT(uint) numbers; uint by[300];", "params.by[299]"), "limit of 1024 bytes"),
+        (fill("OUT(uint) numbers; uint by[600];", "params.by[599]"), "limit of 2048 bytes"),
         (fill("OUT(uint) numbers; double by;", "uint(params.by)"), "cannot be shared"),
         ("void main() {}".into(), "no PARAMS block"),
     ] {

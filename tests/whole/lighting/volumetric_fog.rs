@@ -95,6 +95,7 @@ fn volumes_scatter_the_sky_and_hide_what_is_behind_them() {
     (scene.environment().ambient, scene.environment().background) = (Vec3::splat(2.0), Background::Color(Vec3::splat(0.1)));
     let hard = |it: FogVolume| it.with(|it| (it.fade, it.albedo) = (0.0, Vec3::splat(0.5)));
     let ball = scene.spawn((Transform::IDENTITY.with_scale(Vec3::splat(4.0)), hard(FogVolume::ellipsoid(0.5))));
+    set(&mut scene, camera, Layers::DEFAULT);
     // These are binned, and none of them shows.
     scene.world.extend((0..40).map(|it| (Transform::at(it as f32, 0.0, 9.0), FogVolume::cuboid(9.0))));
     scene.spawn((Transform::IDENTITY, FogVolume::cuboid(9.0), Layers(4)));

@@ -31,6 +31,7 @@ pub(crate) struct Raw {
     calls: ash::Device,
     pub(crate) instance: Arc<Instance>,
     pub(crate) debug: Option<ext::debug_utils::Device>,
+    structures: Option<khr::acceleration_structure::Device>,
 }
 
 impl std::ops::Deref for Raw {
@@ -42,6 +43,10 @@ impl std::ops::Deref for Raw {
 }
 
 impl Raw {
+    pub(crate) fn structures(&self) -> &khr::acceleration_structure::Device {
+        self.structures.as_ref().expect("the device has ray queries")
+    }
+
     /// Names an object for debuggers and validation messages.
     pub(crate) fn name(&self, object: impl vk::Handle, name: &str) {
         if let (Some(debug), Ok(name)) = (&self.debug, CString::new(name)) {
@@ -71,6 +76,7 @@ impl Drop for Raw {
 /// Something that nobody owns any more, but that a frame in flight may still use.
 pub(crate) enum Garbage {
     Buffer(vk::Buffer),
+    Structure(vk::AccelerationStructureKHR),
     Image(vk::Image),
     View(vk::ImageView),
     Memory(Allocation),
@@ -120,15 +126,19 @@ pub struct Device {
 }
 
 impl Device {
-    /// Opens the device that `wanted` names (see [`AdapterInfo::choose`]), able to present to `surface`.
+    /// Opens the device that `wanted` names (see [`AdapterInfo::choose`]), able to present to `surface`. By default a GPU
+    /// uses `ray_queries` if it has them, and a software device does not.
     pub fn new(
         instance: &Arc<Instance>,
         wanted: Option<&str>,
         surface: Option<&Surface>,
+        ray_queries: Option<bool>,
         faults: &Faults,
     ) -> Result<Arc<Self>> {
         let mut adapter = instance.choose_adapter(wanted, surface)?;
         faults.disguise(&mut adapter)?;
+        let has_rays = adapter.optional.ray_queries && ray_queries.unwrap_or(!adapter.is_software());
+        adapter.optional.ray_queries = has_rays;
         #[cfg(all(target_os = "linux", target_env = "gnu"))]
         if adapter.is_software() {
             // A software rasteriser frees tens of MiB after each pass. Given back to the kernel, they would fault in again.
@@ -144,6 +154,9 @@ impl Device {
             (khr::swapchain::NAME, surface.is_some()),
             (khr::portability_subset::NAME, adapter.is_portability),
             (khr::pipeline_executable_properties::NAME, adapter.optional.statistics),
+            (khr::deferred_host_operations::NAME, has_rays),
+            (khr::acceleration_structure::NAME, has_rays),
+            (khr::ray_query::NAME, has_rays),
         ];
         let extensions: Vec<_> = wanted.iter().filter(|it| it.1).map(|it| it.0.as_ptr()).collect();
         let calls = Features::enabled(&adapter, |features| {
@@ -153,7 +166,8 @@ impl Device {
             unsafe { instance.raw.create_device(adapter.raw, &info, None) }.to("open the device")
         })?;
         let debug = instance.debug_utils.then(|| ext::debug_utils::Device::new(&instance.raw, &calls));
-        let raw = Arc::new(Raw { calls, instance: instance.clone(), debug });
+        let structures = has_rays.then(|| khr::acceleration_structure::Device::new(&instance.raw, &calls));
+        let raw = Arc::new(Raw { calls, instance: instance.clone(), debug, structures });
 
         let bindless = Bindless::new(&raw)?;
         let pipelines = Pipelines::new(&raw, &adapter, &bindless, faults)?;
@@ -199,6 +213,11 @@ impl Device {
     /// Whether shaders have atomics on 64-bit words of buffers.
     pub fn has_wide_atomics(&self) -> bool {
         self.adapter.optional.wide_atomics
+    }
+
+    /// Whether it was opened with them. It then runs the form that a program has for them.
+    pub fn has_ray_queries(&self) -> bool {
+        self.adapter.optional.ray_queries
     }
 
     /// The greatest that an index buffer may hold.
@@ -266,6 +285,7 @@ impl Device {
             unsafe {
                 match garbage {
                     Garbage::Buffer(buffer) => self.raw.destroy_buffer(self.raw.unnamed(buffer), None),
+                    Garbage::Structure(it) => self.raw.structures().destroy_acceleration_structure(it, None),
                     Garbage::Image(image) => self.raw.destroy_image(self.raw.unnamed(image), None),
                     Garbage::View(view) => self.raw.destroy_image_view(view, None),
                     Garbage::Pipeline(pipeline) => self.raw.destroy_pipeline(self.raw.unnamed(pipeline), None),

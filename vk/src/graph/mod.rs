@@ -6,6 +6,7 @@
 //! records the commands ([`record`]). Every list is reused, so a steady frame allocates next to nothing; and one that repeats
 //! a recent one takes over its plan.
 
+mod acceleration;
 mod export;
 mod handle;
 mod history;
@@ -20,6 +21,7 @@ mod transfer;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+pub use acceleration::{AccelerationStructure, StructureHandle};
 use handle::Backing;
 pub use handle::{BufferHandle, ImageHandle};
 pub use history::{HistoryHandles, HistoryImage};
@@ -53,6 +55,8 @@ pub struct Graph {
     /// What stands behind each of the plan's resources.
     backings: Vec<Backing>,
     commands: Vec<Command>,
+    /// Those that it has built.
+    new_blases: Vec<BufferHandle<u8>>,
     params: Params,
     transients: Transients,
     acquired: Option<Acquired>,
@@ -72,6 +76,7 @@ impl Graph {
             recent_plans: RecentPlans::default(),
             backings: Vec::new(),
             commands: Vec::new(),
+            new_blases: Vec::new(),
             params: Params::default(),
             transients: Transients::default(),
             acquired: None,
@@ -93,6 +98,7 @@ impl Graph {
         self.recent_plans.keep(&mut self.plan);
         self.backings.clear();
         self.commands.clear();
+        self.new_blases.clear();
         self.params.clear();
         self.flights[0].reuse()
     }

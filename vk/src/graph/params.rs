@@ -6,6 +6,7 @@ use ash::vk;
 use bytemuck::Pod;
 
 use super::Graph;
+use super::acceleration::StructureHandle;
 use super::handle::{Backing, BufferHandle, ImageHandle};
 use super::record::Command;
 use crate::device::{PipelineUse, Program, Targets, Variant};
@@ -13,7 +14,7 @@ use crate::error::Result;
 use crate::resource::Usage;
 
 /// The most bytes in one parameter block.
-pub const BLOCK_LIMIT: usize = 1024;
+pub const BLOCK_LIMIT: usize = 2048;
 
 /// A shader with its arguments. `scoria-glsl` writes the implementations.
 pub trait Shader {
@@ -127,6 +128,13 @@ impl Binder<'_> {
         let level = image.level.unwrap_or(0);
         let resource = self.graph.use_image(&image.level(level), writing(stages));
         self.blank(offset, &0u32, resource, Blank::Storage(level));
+    }
+
+    /// A TLAS that a compute shader casts rays into.
+    pub fn trace(&mut self, offset: usize, structure: &StructureHandle, stages: Stages) {
+        assert!(stages.bits() == Stages::COMPUTE.bits(), "only compute shaders cast rays");
+        structure.0.iter().for_each(|it| _ = self.graph.use_buffer(&it.0, Usage::TRACE));
+        self.value(offset, &structure.0.as_ref().map_or(0, |it| it.1));
     }
 
     fn buffer<T>(&mut self, offset: usize, buffer: &BufferHandle<T>, usage: Usage) {

@@ -109,7 +109,7 @@ impl Features {
     pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
-        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics } = adapter.optional;
+        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics, ray_queries } = adapter.optional;
         features.v10 =
             features.v10.shader_int64(wide_atomics).sampler_anisotropy(anisotropy).full_draw_index_uint32(full_indices);
         features.v12 = features.v12.shader_buffer_int64_atomics(wide_atomics).draw_indirect_count(draw_count);
@@ -119,6 +119,9 @@ impl Features {
         let mut tells =
             vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
         let chain = if statistics { chain.push_next(&mut tells) } else { chain };
+        let mut builds = vk::PhysicalDeviceAccelerationStructureFeaturesKHR::default().acceleration_structure(true);
+        let mut casts = vk::PhysicalDeviceRayQueryFeaturesKHR::default().ray_query(true);
+        let chain = if ray_queries { chain.push_next(&mut builds).push_next(&mut casts) } else { chain };
         with(&mut chain.push_next(&mut features.v12).push_next(&mut v13))
     }
 }
@@ -133,6 +136,7 @@ pub(crate) struct Optional {
     pub(crate) full_indices: bool,
     /// Of compiled shaders.
     pub(crate) statistics: bool,
+    pub(crate) ray_queries: bool,
 }
 
 pub(crate) struct Adapter {
@@ -256,6 +260,8 @@ impl Instance {
             timestamp_bits,
             optional: Optional {
                 statistics: offers(khr::pipeline_executable_properties::NAME),
+                // Each extension guarantees its feature.
+                ray_queries: offers(khr::ray_query::NAME) && offers(khr::acceleration_structure::NAME),
                 wide_atomics: features.v10.shader_int64 & features.v12.shader_buffer_int64_atomics == vk::TRUE,
                 full_indices: features.v10.full_draw_index_uint32 == vk::TRUE,
                 draw_count: features.v12.draw_indirect_count == vk::TRUE,

@@ -2,7 +2,7 @@
 
 use std::marker::PhantomData;
 use std::ptr::NonNull;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use ash::vk;
 use bytemuck::Pod;
@@ -75,6 +75,8 @@ pub(crate) struct RawBuffer {
     pub(crate) size: u64,
     pub(crate) address: u64,
     pub(crate) history: History,
+    /// The acceleration structure that lies in it, if any.
+    pub(crate) structure: OnceLock<vk::AccelerationStructureKHR>,
     block: Option<Arc<Block>>,
 }
 
@@ -95,20 +97,22 @@ impl RawBuffer {
         device.check_allocation(name, size + SLACK)?;
         let shaders = Use::SHADER_DEVICE_ADDRESS | Use::STORAGE_BUFFER | Use::UNIFORM_BUFFER;
         let usage = shaders | Use::INDEX_BUFFER | Use::INDIRECT_BUFFER | Use::TRANSFER_SRC | Use::TRANSFER_DST;
+        let for_rays = Use::ACCELERATION_STRUCTURE_STORAGE_KHR | Use::ACCELERATION_STRUCTURE_BUILD_INPUT_READ_ONLY_KHR;
+        let usage = if device.has_ray_queries() { usage | for_rays } else { usage };
         let sharing = if families.len() > 1 { vk::SharingMode::CONCURRENT } else { vk::SharingMode::EXCLUSIVE };
         let info = vk::BufferCreateInfo::default().size(size + SLACK).usage(usage);
         let info = info.sharing_mode(sharing).queue_family_indices(families);
         // SAFETY: the size is neither zero nor past the limit.
         let raw = unsafe { device.raw.create_buffer(&info, None) }.to("create a buffer")?;
         device.raw.name(raw, name);
-        Ok(Self { device: device.clone(), name, raw, size, address: 0, history: History::new(1), block: None })
+        Ok(Self { device: device.clone(), name, raw, size, address: 0, history: History::new(1), structure: OnceLock::new(), block: None })
     }
 
     pub(crate) fn requirements(&self) -> vk::MemoryRequirements {
         // SAFETY: the buffer is alive.
         let needs = unsafe { self.device.raw.get_buffer_memory_requirements(self.raw) };
-        // Shaders load eight bytes at once, and a device may ask for less.
-        needs.alignment(needs.alignment.max(8))
+        // Shaders load eight bytes at once, the instances of a TLAS start at a multiple of sixteen, and a device may ask for less.
+        needs.alignment(needs.alignment.max(16))
     }
 
     pub(crate) fn bind(mut self, block: Arc<Block>) -> Result<Arc<Self>> {
@@ -131,6 +135,7 @@ impl RawBuffer {
 
 impl Drop for RawBuffer {
     fn drop(&mut self) {
+        self.structure.get().into_iter().for_each(|&it| self.device.discard(Garbage::Structure(it)));
         self.device.discard(Garbage::Buffer(self.raw));
     }
 }

@@ -47,6 +47,12 @@ bitflags::bitflags! {
 
         /// A buffer that a compute shader changes by atomics alone, so that such passes need no order among them.
         const COMPUTE_ATOMIC = 1 << 18;
+        /// What an acceleration structure is built of.
+        const BUILD_READ = 1 << 19;
+        /// An acceleration structure that is built, or the scratch of that.
+        const BUILD_WRITE = 1 << 20;
+        /// An acceleration structure that a compute shader casts rays into.
+        const TRACE = 1 << 21;
         /// An image sampled by any shader.
         const SAMPLE = Self::VERTEX_SAMPLE.bits() | Self::FRAGMENT_SAMPLE.bits() | Self::COMPUTE_SAMPLE.bits();
     }
@@ -70,13 +76,15 @@ impl Scope {
 
     pub(crate) fn writes_only(self) -> Scope {
         let attachments = Access::COLOR_ATTACHMENT_WRITE | Access::DEPTH_STENCIL_ATTACHMENT_WRITE;
-        Scope { access: self.access & (attachments | Access::SHADER_STORAGE_WRITE | Access::TRANSFER_WRITE), ..self }
+        let others = Access::SHADER_STORAGE_WRITE | Access::TRANSFER_WRITE | Access::ACCELERATION_STRUCTURE_WRITE_KHR;
+        Scope { access: self.access & (attachments | others), ..self }
     }
 }
 
 impl Usage {
     const WRITES: Usage = Usage::COMPUTE_WRITE
         .union(Usage::FRAGMENT_WRITE)
+        .union(Usage::BUILD_WRITE)
         .union(Usage::COLOR)
         .union(Usage::DEPTH)
         .union(Usage::COPY_WRITE);
@@ -106,6 +114,7 @@ impl Usage {
 
     fn meanings(self) -> impl Iterator<Item = (Stage, Access, Layout, Ability)> {
         let buffer = |stage: Stage, access: Access| (stage, access, Layout::UNDEFINED, Ability::empty());
+        let build = move |access: Access| buffer(Stage::ACCELERATION_STRUCTURE_BUILD_KHR, access | Access::ACCELERATION_STRUCTURE_READ_KHR);
         // A pass may load from an image that it stores to.
         let both = Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE;
         let store = move |stage: Stage| (stage, both, Layout::GENERAL, Ability::STORAGE);
@@ -128,6 +137,9 @@ impl Usage {
             Usage::FRAGMENT_READ => buffer(Stage::FRAGMENT_SHADER, Access::SHADER_STORAGE_READ),
             Usage::COMPUTE_READ => buffer(Stage::COMPUTE_SHADER, Access::SHADER_STORAGE_READ),
             Usage::COMPUTE_ATOMIC => buffer(Stage::COMPUTE_SHADER, both),
+            Usage::BUILD_READ => build(Access::SHADER_READ),
+            Usage::BUILD_WRITE => build(Access::ACCELERATION_STRUCTURE_WRITE_KHR),
+            Usage::TRACE => buffer(Stage::COMPUTE_SHADER, Access::ACCELERATION_STRUCTURE_READ_KHR),
             Usage::HOST_READ => buffer(Stage::HOST, Access::HOST_READ),
             Usage::COMPUTE_WRITE => store(Stage::COMPUTE_SHADER),
             Usage::FRAGMENT_WRITE => store(Stage::FRAGMENT_SHADER),

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use bytemuck::Zeroable;
 use glam::{Affine3A, UVec3, Vec2, Vec3, Vec4};
 use half::f16;
 use scoria_engine::{Aabb, Mesh, Topology};
@@ -46,8 +47,8 @@ pub(super) fn level(mesh: &Mesh, scale: f32) -> (&[u32], f32) {
 }
 
 impl Blas {
-    /// None if no ray can meet it.
-    pub(super) fn new(mesh: &Mesh, scale: f32) -> Option<Self> {
+    /// None if no ray can meet it. For ray queries each part has one node, which only says where its triangles start.
+    pub(super) fn new(mesh: &Mesh, scale: f32, for_ray_queries: bool) -> Option<Self> {
         let (indices, error) = level(mesh, scale);
         let indices = if mesh.topology() == Topology::Triangles { indices.as_chunks::<3>().0 } else { &[] };
         let corners: Vec<[Vec3; 3]> = indices.iter().map(|it| it.map(|it| mesh.positions()[it as usize])).collect();
@@ -57,6 +58,13 @@ impl Blas {
         }
         let (mut bvh, mut depth) = (Bvh::default(), 0);
         let part = |(joint, own): (Option<u16>, Vec<Triangle>)| {
+            if for_ray_queries {
+                let corners = own.iter().flat_map(|it| [it.corner, it.corner + it.edge_1, it.corner + it.edge_2]);
+                let bounds = corners.map(|it| Aabb { min: it, max: it }).reduce(Aabb::union)?;
+                bvh.nodes.push(WideNode { first_leaf: bvh.triangles.len() as u32, ..Zeroable::zeroed() });
+                bvh.triangles.extend(own);
+                return Some(Part { root: bvh.nodes.len() as u32 - 1, bounds, joint });
+            }
             let (root, bounds) = bvh.add_triangles(own, &mut depth)?;
             Some(Part { root, bounds: Aabb { min: bounds.min.into(), max: bounds.max.into() }, joint })
         };
@@ -78,6 +86,13 @@ impl Blas {
         let reach = |morph: &Vec<(u32, [Vec3; 3])>| morph.iter().map(|it| it.1[0].length()).fold(0.0, f32::max);
         let morphs = mesh.deformable().morphs.iter().map(reach).collect();
         Some(Self { morphs, nodes: bvh.nodes, triangles: bvh.triangles, uvs, parts, error, scale })
+    }
+
+    /// The triangles of each part, of one that is for ray queries.
+    pub(super) fn corners(&self) -> impl Iterator<Item = Vec<[[f32; 3]; 3]>> {
+        let ends = self.nodes.iter().skip(1).map(|it| it.first_leaf as usize).chain([self.triangles.len()]);
+        let corners = |it: &Triangle| [it.corner, it.corner + it.edge_1, it.corner + it.edge_2].map(Vec3::into);
+        self.nodes.iter().zip(ends).map(move |(node, end)| self.triangles[node.first_leaf as usize..end].iter().map(corners).collect())
     }
 }
 

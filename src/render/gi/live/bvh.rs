@@ -2,6 +2,8 @@
 //!
 //! One [`Tlas`] holds the instances that stand still, and is built on a worker. An instance that changes is struck from that,
 //! and joins a small second one that is built again at once. So still objects cost a frame nothing.
+//!
+//! With ray queries the device builds both trees, from the same objects; and the first again whenever one is struck from it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -11,7 +13,7 @@ use bytemuck::Zeroable;
 use glam::{Affine3A, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::{MeshInstance, Scene, SceneReader};
-use scoria_vk::{BufferHandle, Device, Graph};
+use scoria_vk::{AccelerationStructure, BufferHandle, Device, Dispatch, Graph, StructureHandle};
 
 use super::blas::Part;
 use super::meshes::{BUILDER, BlasHandles, Blases, GpuBlas};
@@ -20,7 +22,7 @@ use crate::error::Result;
 use crate::render::common::{Heap, Pending, Table};
 use crate::render::gpu_scene::{FrameContext, RenderFeature, register_feature};
 use crate::render::outdoors::Terrains;
-use crate::render::shaders::{BvhBuffers, NONE, Object, WideNode};
+use crate::render::shaders::{BvhBuffers, LiveInstances, NONE, Object, WideNode};
 
 /// The second tree has at most so many leaves: those of the instances that look largest.
 const MOST_RECENT: usize = 1024;
@@ -44,6 +46,7 @@ pub(super) struct BvhHandles {
     pub(super) blases: BlasHandles,
     objects: BufferHandle<Object>,
     second_root: u32,
+    pub(super) structures: [StructureHandle; 2],
     pub(super) owners: BufferHandle<u32>,
     pub(super) terrain_slots: BufferHandle<u32>,
     /// See `shaders/gi/live/gather.comp.glsl`.
@@ -68,6 +71,8 @@ struct Trees {
     recent: BTreeMap<usize, u64>,
     /// The still tree and the second: their nodes and their objects.
     trees: [[Range<usize>; 2]; 2],
+    /// With ray queries, the same two; each with whether it is up to date.
+    structures: Option<[(Option<AccelerationStructure>, bool); 2]>,
     next_still: Option<NextStill>,
     origin: Vec3,
     frame: u64,
@@ -100,7 +105,7 @@ impl LiveBvh {
             return Ok(());
         };
         let mut trees = kept.map_or_else(|| Trees::new(graph.device(), eye), |it| Ok(it.0))?;
-        let touched = trees.update(frame.scene, eye, frame.settings.wait_for_streaming)?;
+        let touched = trees.update(graph, frame.scene, eye, frame.settings.wait_for_streaming)?;
         let terrain_slots: Vec<u32> = frame.features.get::<Terrains>().first_slots().collect();
         let terrain_slots = graph.upload_slice("terrain slots", &terrain_slots)?;
         let handles = trees.upload(graph, &touched, terrain_slots)?;
@@ -152,6 +157,7 @@ impl Trees {
             still,
             recent,
             trees,
+            structures: device.has_ray_queries().then(Default::default),
             next_still,
             origin: origin_near(eye),
             frame,
@@ -159,9 +165,9 @@ impl Trees {
     }
 
     /// Returns the slots that have changed.
-    fn update(&mut self, scene: &Scene, eye: Vec3, waits: bool) -> Result<Vec<usize>> {
+    fn update(&mut self, graph: &mut Graph, scene: &Scene, eye: Vec3, waits: bool) -> Result<Vec<usize>> {
         self.frame += 1;
-        let (mut touched, renewed) = (self.follow(scene), self.blases.update(waits)?);
+        let (mut touched, renewed) = (self.follow(scene), self.blases.update(graph, waits)?);
         let is_renewed = |&slot: &usize| self.shown[slot].is_some_and(|it| renewed.contains(&it.0));
         touched.extend((0..if renewed.is_empty() { 0 } else { self.shown.len() }).filter(is_renewed));
         touched.sort_unstable();
@@ -172,7 +178,7 @@ impl Trees {
         }
         self.begin_still(eye);
         let next = self.next_still.as_mut().and_then(|it| it.tree.take(waits));
-        let has_changed = next.is_some() || !touched.is_empty();
+        let has_changed = next.is_some() || !touched.is_empty() || !renewed.is_empty();
         match next {
             Some(tree) => self.install_still(tree)?,
             None if self.frame == 1 => _ = self.blases.nodes.write(0, [WideNode::zeroed()]),
@@ -185,13 +191,25 @@ impl Trees {
     fn upload(&mut self, graph: &mut Graph, touched: &[usize], terrain_slots: BufferHandle<u32>) -> Result<BvhHandles> {
         let strays: Vec<(usize, u32)> =
             touched.iter().map(|&it| (it, self.met(it).map_or(0.0, |it| it.2).to_bits())).collect();
-        let (objects, owners) = (self.objects.ranges.end(), std::mem::take(&mut self.written_owners));
+        let (object_count, owners) = (self.objects.ranges.end(), std::mem::take(&mut self.written_owners));
+        let (blases, objects, mut structures) = (self.blases.upload(graph)?, self.objects.update(graph)?, [StructureHandle::NONE; 2]);
+        for (which, (kept, is_fresh)) in self.structures.iter_mut().flatten().enumerate() {
+            if !std::mem::replace(is_fresh, true) {
+                let (first, count) = (self.trees[which][1].start as u32, self.trees[which][1].len() as u32);
+                let instances = &mut graph.buffer("TLAS instances", count as usize);
+                let shader = LiveInstances { objects: &objects, nodes: &blases.nodes, instances, first, count };
+                graph.compute("live GI: instances", Dispatch::Row(count), shader);
+                *kept = Some(graph.build_tlas(instances, kept.take())?);
+            }
+            structures[which] = graph.import_structure(kept.as_ref().expect("it has been built"));
+        }
         Ok(BvhHandles {
             strays: self.strays.update(graph, self.shown.len(), strays.len(), strays.into_iter())?,
             stray_count: self.shown.len() as u32,
-            blases: self.blases.upload(graph)?,
-            objects: self.objects.update(graph)?,
-            owners: self.owners.update(graph, objects, owners.len(), owners.into_iter())?,
+            blases,
+            objects,
+            structures,
+            owners: self.owners.update(graph, object_count, owners.len(), owners.into_iter())?,
             second_root: self.trees[1][0].clone().next().map_or(NONE, |it| it as u32),
             terrain_slots,
             origin: self.origin,
@@ -231,6 +249,7 @@ impl Trees {
         for (_, place) in self.still[first..].iter_mut().take_while(|it| it.0 == slot).filter(|it| it.1 != usize::MAX) {
             self.objects
                 .write(std::mem::replace(place, usize::MAX), [Object { root: EMPTY_NODE, ..Zeroable::zeroed() }]);
+            self.structures.iter_mut().for_each(|it| it[0].1 = false);
         }
     }
 
@@ -271,8 +290,9 @@ impl Trees {
             self.recent.iter().filter(|it| !self.is_settled(*it.1)).map(|it| *it.0).collect();
         let leaves: Vec<Leaf> =
             (0..self.shown.len()).filter(|it| !outdated.contains(it)).flat_map(|it| self.leaves(it)).collect();
-        let origin = if is_far { origin_near(eye) } else { self.origin };
-        self.next_still = Some(NextStill { tree: BUILDER.start(move || Tlas::new(&leaves, origin)), origin, outdated });
+        let (origin, has_ray_queries) = (if is_far { origin_near(eye) } else { self.origin }, self.structures.is_some());
+        let tree = BUILDER.start(move || Tlas::new(&leaves, origin, has_ray_queries));
+        self.next_still = Some(NextStill { tree, origin, outdated });
     }
 
     fn install_still(&mut self, mut tree: Tlas) -> Result {
@@ -301,7 +321,7 @@ impl Trees {
         }
         order.sort_by(nearer);
         let leaves: Vec<Leaf> = order.iter().flat_map(|it| self.leaves(it.1)).take(MOST_RECENT).collect();
-        self.replace_tree(1, &Tlas::new(&leaves, self.origin)).map(drop)
+        self.replace_tree(1, &Tlas::new(&leaves, self.origin, self.structures.is_some())).map(drop)
     }
 
     /// Returns its root.
@@ -315,6 +335,7 @@ impl Trees {
         self.written_owners.extend(placed().map(|(place, it)| (place, it.slot)));
         let (nodes, root) = self.blases.insert_nodes(&tree.nodes, objects.start)?;
         self.trees[which] = [nodes, objects];
+        self.structures.iter_mut().for_each(|it| it[which].1 = false);
         Ok(root)
     }
 }

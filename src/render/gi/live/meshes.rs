@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 use rustc_hash::FxHashSet;
 use scoria_engine::{Handle, Mesh};
-use scoria_vk::{BufferHandle, Device, Graph};
+use scoria_vk::{AccelerationStructure, BufferHandle, Device, Graph};
 
 use super::blas::{self, Blas, Part};
 use crate::error::Result;
@@ -40,6 +40,8 @@ pub(super) struct GpuBlas {
     pub(super) error: f32,
     scale: f32,
     pub(super) morphs: Vec<f32>,
+    /// With ray queries, one for each part.
+    _structures: Vec<AccelerationStructure>,
 }
 
 pub(super) struct BlasHandles {
@@ -75,7 +77,8 @@ impl Blases {
     }
 
     /// Returns the slots of the meshes whose BLAS has come or gone.
-    pub(super) fn update(&mut self, waits: bool) -> Result<FxHashSet<usize>> {
+    pub(super) fn update(&mut self, graph: &mut Graph, waits: bool) -> Result<FxHashSet<usize>> {
+        let has_ray_queries = graph.device().has_ray_queries();
         let (scales, mut earlier) = (std::mem::take(&mut self.scales), BTreeMap::new());
         let stale = self.resident.take_stale(|old| earlier.extend(old.map(|it| (it.mesh, it))));
         let mut room = TRIANGLES_AT_ONCE;
@@ -92,7 +95,7 @@ impl Blases {
             let mesh = mesh.snapshot();
             let left = room.checked_sub(blas::level(&mesh, scale).0.len() / 3);
             let build = move || {
-                let blas = Blas::new(&mesh, scale);
+                let blas = Blas::new(&mesh, scale, has_ray_queries);
                 mesh.release();
                 blas
             };
@@ -103,17 +106,25 @@ impl Blases {
         let mut renewed: FxHashSet<usize> = earlier.keys().copied().collect();
         earlier.into_values().for_each(|it| self.free(it));
         self.building.retain(|&slot, _| self.resident.get(slot).is_some());
+        let (mut arrived, mut uploaded) = (Vec::new(), 0);
         for (mesh, (mut pending, is_outdated)) in std::mem::take(&mut self.building) {
             let Some(built) =
-                (waits || self.written_uvs.len() < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten()
+                (waits || uploaded < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten()
             else {
                 self.building.insert(mesh, (pending, is_outdated));
                 continue;
             };
             self.resident.copy(mesh).take().flatten().into_iter().for_each(|it| self.free(it));
-            *self.resident.copy(mesh) = Some(built.map(|it| self.insert(mesh, it)).transpose()?);
+            *self.resident.copy(mesh) = Some(None);
+            uploaded += built.as_ref().map_or(0, |it| it.triangles.len());
+            arrived.extend(built.map(|it| (mesh, it)));
             is_outdated.then(|| self.resident.mark_stale(mesh));
             renewed.insert(mesh);
+        }
+        let mut structures = graph.build_blases(arrived.iter().filter(|_| has_ray_queries).flat_map(|it| it.1.corners()))?.into_iter();
+        for (mesh, blas) in arrived {
+            let own = structures.by_ref().take(blas.parts.len()).collect();
+            *self.resident.copy(mesh) = Some(Some(self.insert(mesh, blas, own)?));
         }
         Ok(renewed)
     }
@@ -126,15 +137,17 @@ impl Blases {
     fn insert(
         &mut self,
         mesh: usize,
-        Blas { nodes, triangles: own, uvs, mut parts, error, scale, morphs }: Blas,
+        Blas { mut nodes, triangles: own, uvs, mut parts, error, scale, morphs }: Blas,
+        structures: Vec<AccelerationStructure>,
     ) -> Result<GpuBlas> {
+        nodes.iter_mut().zip(&structures).for_each(|(node, it)| node.kinds = bytemuck::cast(it.address()));
         let triangles = self.triangles.ranges.take(own.len())?;
         let numbered = own.into_iter().zip(triangles.start as u32..).map(|(it, number)| Triangle { number, ..it });
         self.triangles.write(triangles.start, numbered);
         self.written_uvs.extend(triangles.clone().zip(uvs));
         let nodes = self.insert_nodes(&nodes, triangles.start)?.0;
         parts.iter_mut().for_each(|it| it.root += nodes.start as u32);
-        Ok(GpuBlas { mesh, nodes, triangles, parts, error, scale, morphs })
+        Ok(GpuBlas { mesh, nodes, triangles, parts, error, scale, morphs, _structures: structures })
     }
 
     /// Returns their place, and the first as it lies there.

@@ -70,6 +70,8 @@ fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
     LiveScene {
         scene: gpu_scene.buffers(),
         bvh: bvh.buffers(),
+        still: &bvh.structures[0],
+        recent: &bvh.structures[1],
         uvs: &bvh.blases.uvs,
         owners: &bvh.owners,
         terrain_slots: &bvh.terrain_slots,

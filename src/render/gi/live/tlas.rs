@@ -34,7 +34,8 @@ fn with_volume(Mat3A { x_axis: x, y_axis: y, z_axis: z }: Mat3A) -> Mat3A {
 }
 
 impl Tlas {
-    pub(super) fn new(leaves: &[Leaf], origin: Vec3) -> Self {
+    /// For ray queries it has no nodes, since the device builds those.
+    pub(super) fn new(leaves: &[Leaf], origin: Vec3, for_ray_queries: bool) -> Self {
         let object = |it: &Leaf| {
             let placed = Affine3A {
                 translation: it.placed.translation - Vec3A::from(origin),
@@ -50,7 +51,7 @@ impl Tlas {
             return Self::default();
         }
         let mut bvh = Bvh::default();
-        let (_, order, depth) = bvh.add_nodes(&boxes, 0, 1);
+        let (_, order, depth) = if for_ray_queries { (0, (0..boxes.len() as u32).collect(), 0) } else { bvh.add_nodes(&boxes, 0, 1) };
         if depth + 2 > BVH_MAX_DEPTH / 2 {
             log::warn!("live GI leaves out instances, as too many lie in one place");
             return Self::default();

@@ -32,6 +32,7 @@ pub(crate) struct Compiler {
     /// Zero on a GPU.
     cpu_cores: u32,
     has_anisotropy: bool,
+    has_ray_queries: bool,
     faults: Faults,
     /// If compiles are logged, and the driver tells what it made of a shader.
     statistics: Option<khr::pipeline_executable_properties::Device>,
@@ -50,6 +51,7 @@ impl Compiler {
                 0
             },
             has_anisotropy: adapter.optional.anisotropy,
+            has_ray_queries: adapter.optional.ray_queries,
             faults: faults.clone(),
             statistics: adapter
                 .optional
@@ -86,7 +88,7 @@ impl Compiler {
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
         let module = |stage: usize, own: &[u8]| self.module(stages.as_ref().map_or(own, |it| &it[stage]), &constants);
         let pipelines = match program.code {
-            Code::Compute { spirv, .. } => self.compute(&module(0, spirv)?),
+            Code::Compute { spirv, with_ray_queries, .. } => self.compute(&module(0, with_ray_queries.filter(|_| self.has_ray_queries).unwrap_or(spirv))?),
             Code::Draw { vertex, fragment, .. } => self.graphics(&module(0, vertex)?, &module(1, fragment)?, targets),
         };
         let pipeline = pipelines.map_err(|(_, result)| result)?[0];

@@ -25,7 +25,7 @@ impl Program {
     pub const fn dynamic(name: &'static str, targets: Option<&'static [Targets]>) -> Self {
         let code = match targets {
             Some(targets) => Code::Draw { vertex: &[], fragment: &[], targets },
-            None => Code::Compute { spirv: &[], group_size: [1; 3] },
+            None => Code::Compute { spirv: &[], with_ray_queries: None, group_size: [1; 3] },
         };
         Self { name, code, reads: 0, needs_wide_atomics: false, is_offline: false }
     }
@@ -45,6 +45,8 @@ pub enum Code {
     Compute {
         /// Its code.
         spirv: &'static [u8],
+        /// Any that a device with ray queries runs instead.
+        with_ray_queries: Option<&'static [u8]>,
         /// Threads in a work group, across, down and deep.
         group_size: [u32; 3],
     },

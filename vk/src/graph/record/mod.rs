@@ -16,6 +16,7 @@ pub(crate) use staging::Staged;
 pub(crate) use transient::Transients;
 
 use super::Graph;
+use super::acceleration::Builds;
 use super::handle::Backing;
 use super::params::Block;
 use super::pass::Load;
@@ -36,6 +37,7 @@ pub(super) enum Command {
     },
     Dispatch([u32; 3]),
     DispatchIndirect(Place),
+    Build(Box<Builds>),
     BeginRendering {
         colors: SmallVec<[Attachment; MOST_COLOR_TARGETS]>,
         depth: Option<Attachment>,
@@ -210,6 +212,7 @@ impl Graph {
                     let (buffer, offset) = self.locate(groups);
                     raw.cmd_dispatch_indirect(out, buffer, offset);
                 }
+                Command::Build(ref builds) => self.record_builds(builds),
                 Command::BeginRendering { ref colors, ref depth, size: [width, height] } => {
                     let colors: SmallVec<[_; MOST_COLOR_TARGETS]> =
                         colors.iter().map(|it| self.attachment(it)).collect();

@@ -9,7 +9,7 @@ use crate::resource::{Buffer, ImageDesc};
 
 fn graph() -> Graph {
     let instance = Instance::new(true, None).unwrap();
-    Graph::new(&Device::new(&instance, None, None, &Default::default()).unwrap()).unwrap()
+    Graph::new(&Device::new(&instance, None, None, None, &Default::default()).unwrap()).unwrap()
 }
 
 /// Passes `values` down a chain of transients, which alias one another.
