@@ -20,11 +20,11 @@ fn height(at: Vec2) -> f32 {
 fn main() -> scoria::Result {
     let mut app = App::new("Sunset");
     app.environment().sky = Sky::Atmosphere(Atmosphere::default());
-    app.environment().fog = Some(Fog::volumetric(0.0003).with_height(250.0, 0.006));
-    app.spawn((Transform::at(-0.3, 0.1, -1.0).looking_at(Vec3::ZERO), Light::sun(9.0).with_shadows()));
+    app.environment().fog = Some(Fog::volumetric(0.0004).with_height(250.0, 0.012));
+    app.spawn((Transform::at(-0.3, 0.1, -1.0).looking_at(Vec3::ZERO), Light::sun(5.0).with_shadows()));
     let ground = TerrainLayer::new(Material::new([0.12, 0.14, 0.08]).with_roughness(0.9), 10.0);
     let terrain = Terrain::new(HeightMap::from_fn([1025; 2], height)?, 30.0, 1.0).with(|it| it.layers = vec![ground]);
-    app.spawn((Transform::at(-15_360.0, 0.0, -28_000.0), terrain));
+    app.spawn((Transform::at(0.0, 0.0, -13_000.0), terrain));
     let eye = Transform::at(0.0, 1050.0, 0.0).looking_at(vec3(0.0, 1000.0, -4000.0));
     app.spawn((eye, Camera::default(), Effects::default().with(|it| it.bloom = 0.03), Fly::default()));
     app.add_system(move_sun_system());

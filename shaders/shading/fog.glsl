@@ -1,5 +1,6 @@
 // What the air does to light on its way to the eye: fog, and aerial perspective.
 
+#include "common/spline.glsl"
 #include "lighting/atmosphere/aerial.glsl"
 #include "lighting/fog/layer.glsl"
 
@@ -36,8 +37,16 @@ float slice_at(float depth) {
 Haze fog_before(Fog fog, uvec2 pixel, vec3 position, vec3 to_eye) {
     float clear = HAS_FOG ? exp(-optical_depth(fog.layer, position, to_eye)) : 1.0;
     if (!HAS_VOLUMETRIC_FOG) return Haze(HAS_FOG ? fog.layer.color * (1.0 - clear) : vec3(0.0), vec3(clear));
-    vec3 place = vec3((vec2(pixel) + 0.5) * fog.pixel_share, (slice_at(-dot(position, to_eye)) + 0.5) / float(FOG_SLICES));
-    vec4 froxel = textureLod(sampler3D(volume_textures[fog.froxels.index], samplers[fog.sampler_index]), place, 0.0);
+    // A cubic B-spline across the picture, by four linear taps: Sigg and Hadwiger, GPU Gems 2, chapter 20.
+    vec2 size = vec2(textureSize(volume_textures[fog.froxels.index], 0).xy), at = (vec2(pixel) + 0.5) * fog.pixel_share * size - 0.5;
+    vec4 across = spline_weights(fract(at.x)), down = spline_weights(fract(at.y)), froxel = vec4(0.0);
+    vec4 weights = vec4(across.xz + across.yw, down.xz + down.yw);
+    vec4 places = (floor(at).xxyy + vec4(-0.5, 1.5, -0.5, 1.5) + vec4(across.yw, down.yw) / weights) / size.xxyy;
+    float slice = (slice_at(-dot(position, to_eye)) + 0.5) / float(FOG_SLICES);
+    [[unroll]] for (uint tap = 0; tap < 4; tap++) {
+        vec3 place = vec3(places[tap % 2], places[2 + tap / 2], slice);
+        froxel += textureLod(sampler3D(volume_textures[fog.froxels.index], samplers[fog.sampler_index]), place, 0.0) * (weights[tap % 2] * weights[2 + tap / 2]);
+    }
     return Haze(froxel.rgb, vec3(clear * froxel.a));
 }
 

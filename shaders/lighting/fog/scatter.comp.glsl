@@ -135,8 +135,8 @@ void main() {
     if (max_component(medium.rgb) > 0.0 && froxel.span.x < froxel.span.y && depths.x < 12.0) {
         froxel.anisotropy = clamp(medium.a / max_component(medium.rgb), -0.9, 0.9);
         [[unroll]] for (uint tap = 0; tap < TAPS; tap++) {
-            // The R2 sequence, a little wider than a froxel. A tap just behind a surface stays before it, or light would leak through walls.
-            froxel.aside[tap] = 1.3 * (fract(vec2(0.7548777, 0.5698403) * float(place.z * TAPS + tap)) - 0.5);
+            // The R2 sequence. A tap just behind a surface stays before it, or light would leak through walls.
+            froxel.aside[tap] = fract(vec2(0.7548777, 0.5698403) * float(place.z * TAPS + tap)) - 0.5;
             vec2 at = clamp(pixel + froxel.aside[tap] * pixels, vec2(0.5), vec2(view.size) - 0.5);
             float depth = fetch(params.depth, whole(at), 0).x;
             vec3 surface = unproject(view, at, max(depth, 1e-12));

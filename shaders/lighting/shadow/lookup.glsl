@@ -3,6 +3,7 @@
 // Each texel is compared with the depth that the receiver's own plane has at that texel's centre, so a flat surface
 // never shadows itself, at any slope or scale. A lift of a texel or so covers curves and simpler levels.
 
+#include "common/spline.glsl"
 #include "lighting/light/records.glsl"
 #include "lighting/shadow/map.glsl"
 
@@ -21,12 +22,6 @@ struct ShadowMaps {
 };
 
 const float IN_CLOUD = -1.0;
-
-// Of a cubic B-spline, for the four texels around a point that lies `t` past the second.
-vec4 spline_weights(float t) {
-    vec2 ends = vec2(1.0 - t, t), cubes = ends * ends * ends, middles = (3.0 * ends - 6.0) * ends * ends + 4.0;
-    return vec4(cubes.x, middles.yx, cubes.y) / 6.0;
-}
 
 // The share of light that gets through the translucent casters before a point, under a quadratic B-spline. `at` is in the atlas's
 // texels; `plane` has the slope of the receiver's depth there, and that depth; and `texel` is the depth that a texel's width is worth.

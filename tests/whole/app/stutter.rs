@@ -42,7 +42,7 @@ pub(crate) fn turn_features_on(
     };
     let effects = |scene: &mut Scene, change: fn(&mut Effects)| edit(scene, camera, change);
     type Change<'a> = &'a dyn Fn(&mut Scene);
-    let changes: [(&str, Change); 32] = [
+    let changes: [(&str, Change); 37] = [
         ("a map", &|_| paint.edit(|it| _ = it.maps.insert(MapKind::BaseColor, stripes(&[[255, 99, 9], [9, 99, 255]])))),
         ("specular", &|_| paint.edit(|it| it.ior = 2.0)),
         ("clearcoat", &|_| paint.edit(|it| it.clearcoat = 1.0)),
@@ -60,6 +60,13 @@ pub(crate) fn turn_features_on(
         ("shadows", &|it| {
             it.spawn((Transform::at(2.0, 2.0, 3.0).looking_at(Vec3::ZERO), Light::spot(9.0, 0.5, 0.9).with_shadows()));
         }),
+        ("an area light", &|it| _ = it.spawn((Transform::at(-1.0, 0.5, 2.0), Light::tube(2.0, 1.0, 0.1).with_shadows()))),
+        ("a cookie", &|it| {
+            it.spawn((Transform::at(0.0, 0.0, 3.0), Light::spot(5.0, 0.3, 0.6), Cookie::new(stripes(&[[255, 9, 9], [9, 9, 255]]).texture)));
+        }),
+        ("lit fog", &|it| it.environment().fog = Some(Fog::volumetric(0.03))),
+        ("a fog volume", &|it| _ = it.spawn((Transform::at(1.0, -1.0, 1.0), FogVolume::ellipsoid(2.0)))),
+        ("an atmosphere", &|it| it.environment().sky = Sky::Atmosphere(Atmosphere::default())),
         ("binned lights", &|it| {
             (0..6u8).for_each(|x| _ = it.spawn((Transform::at(x.into(), 0.0, -1.0), Light::point(0.3))))
         }),

@@ -15,8 +15,8 @@ fn live(scene: &mut Scene, camera: Entity) {
     set(scene, camera, Effects::NONE.with(|it| it.live_gi = true));
 }
 
-fn patient_renderer() -> Renderer {
-    let mut renderer = renderer();
+fn patient_renderer(ray_queries: bool) -> Renderer {
+    let mut renderer = open_renderer(&options().with(|it| it.ray_queries = Some(ray_queries))).unwrap();
     renderer.settings.wait_for_streaming = true;
     renderer
 }
@@ -49,9 +49,8 @@ fn block(scene: &mut Scene, min: [f32; 3], max: [f32; 3], material: Material) ->
     scene.spawn((Transform::from_translation(min.midpoint(max)), MeshInstance::new(Mesh::cuboid(max - min), material)))
 }
 
-#[test]
-fn a_glowing_room_sums_every_bounce_however_far_it_is_from_the_origin() {
-    let (mut renderer, mut scene, middle) = (patient_renderer(), Scene::new(), vec3(20_000.0, 0.0, -9_000.0));
+fn a_glowing_room_sums_every_bounce_however_far_it_is_from_the_origin(ray_queries: bool) {
+    let (mut renderer, mut scene, middle) = (patient_renderer(ray_queries), Scene::new(), vec3(20_000.0, 0.0, -9_000.0));
     let camera = scene.spawn((Transform::IDENTITY, Camera::default()));
     live(&mut scene, camera);
     for normal in Vec3::AXES.into_iter().flat_map(|it| [it, -it]) {
@@ -63,9 +62,8 @@ fn a_glowing_room_sums_every_bounce_however_far_it_is_from_the_origin() {
     assert!((got / (0.12 / (1.0 - 0.7)) - 1.0).abs() < 0.05, "{got}");
 }
 
-#[test]
-fn a_cornell_box_is_close_to_the_traced_one_and_still_and_follows_its_light() {
-    let (mut renderer, mut scene) = (patient_renderer(), Scene::new());
+fn a_cornell_box_is_close_to_the_traced_one_and_still_and_follows_its_light(ray_queries: bool) {
+    let (mut renderer, mut scene) = (patient_renderer(ray_queries), Scene::new());
     cornell::add_box(&mut scene);
     let (spot, camera) = (cornell::add_spot(&mut scene), scene.spawn(cornell::front_view()));
     assert!(error_after(1, &mut renderer, &mut scene, camera) > 0.3);
@@ -77,9 +75,8 @@ fn a_cornell_box_is_close_to_the_traced_one_and_still_and_follows_its_light() {
 }
 
 /// The ground is fifty times as bright beyond the walls, and runs on under them.
-#[test]
-fn a_room_with_a_small_window_takes_no_light_through_its_walls() {
-    let (mut renderer, mut scene, pale) = (patient_renderer(), Scene::new(), || diffuse([0.7; 3]));
+fn a_room_with_a_small_window_takes_no_light_through_its_walls(ray_queries: bool) {
+    let (mut renderer, mut scene, pale) = (patient_renderer(ray_queries), Scene::new(), || diffuse([0.7; 3]));
     block(&mut scene, [-9.0, -0.1, -9.0], [9.0, 0.0, 9.0], pale());
     block(&mut scene, [-1.95, 2.3, -1.95], [1.95, 2.4, 1.95], pale());
     for [low, high] in [[-1.95, -1.85], [1.85, 1.95]] {
@@ -111,9 +108,8 @@ fn a_room_with_a_small_window_takes_no_light_through_its_walls() {
 }
 
 /// Under an even sky, a black ball hides (radius / distance)² of it from the point of the floor below.
-#[test]
-fn rays_meet_instances_as_they_come_move_change_and_go() {
-    let (mut renderer, mut scene) = (patient_renderer(), Scene::new());
+fn rays_meet_instances_as_they_come_move_change_and_go(ray_queries: bool) {
+    let (mut renderer, mut scene) = (patient_renderer(ray_queries), Scene::new());
     floor(&mut scene, 40.0);
     scene.environment().ambient = Vec3::ONE;
     let camera = scene.spawn(overhead(Vec3::Y * 0.2, 0.1));
@@ -147,9 +143,8 @@ fn rays_meet_instances_as_they_come_move_change_and_go() {
     expect(&mut scene, 0.5, "flattened");
 }
 
-#[test]
-fn a_posed_character_and_a_terrain_shade_and_bounce() {
-    let (mut renderer, mut scene) = (patient_renderer(), Scene::new());
+fn a_posed_character_and_a_terrain_shade_and_bounce(ray_queries: bool) {
+    let (mut renderer, mut scene) = (patient_renderer(ray_queries), Scene::new());
     scene.environment().ambient = Vec3::ONE;
     let ground = floor(&mut scene, 20.0);
     // It lies on its back, just above the eye.
@@ -171,9 +166,8 @@ fn a_posed_character_and_a_terrain_shade_and_bounce() {
     assert!(flat > 0.08 && error_after(32, &mut renderer, &mut scene, camera) < 0.4 * flat);
 }
 
-#[test]
-fn a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape() {
-    let (mut renderer, (mut scene, camera), mut doc) = (patient_renderer(), stage(), Doc::cube());
+fn a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape(ray_queries: bool) {
+    let (mut renderer, (mut scene, camera), mut doc) = (patient_renderer(ray_queries), stage(), Doc::cube());
     let inwards: Vec<Vec3> = Mesh::cuboid(Vec3::ONE).positions().iter().map(|it| -0.4 * *it).collect();
     let offsets = doc.floats(&inwards);
     doc.json["meshes"][0]["primitives"][0]["targets"] = json!([{"POSITION": offsets}]);
@@ -185,9 +179,8 @@ fn a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape() {
     assert!(mean_luminance(&plain) > 0.0 && relative_error(&after(4, &mut renderer, &mut scene), &plain) < 0.05);
 }
 
-#[test]
-fn a_mirror_shows_a_lit_wall_behind_the_camera() {
-    let (mut renderer, (mut scene, camera)) = (patient_renderer(), stage());
+fn a_mirror_shows_a_lit_wall_behind_the_camera(ray_queries: bool) {
+    let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), stage());
     wall(&mut scene, Vec3::ZERO, Vec3::Z, 9.0, Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(0.0));
     wall(&mut scene, vec3(-2.0, 0.0, 6.0), Vec3::NEG_Z, 6.0, diffuse([0.9, 0.3, 0.1]));
     scene.spawn((Transform::at(-4.0, 0.0, 4.5).looking_at(vec3(-3.0, 0.0, 6.0)), Light::spot(30.0, 1.0, 1.2)));
@@ -195,10 +188,9 @@ fn a_mirror_shows_a_lit_wall_behind_the_camera() {
     assert!(error_after(16, &mut renderer, &mut scene, camera) < 0.15);
 }
 
-#[test]
-fn still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off() {
+fn still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off(ray_queries: bool) {
     let uploads = [1, 2000].map(|count| {
-        let (mut renderer, (mut scene, camera)) = (patient_renderer(), sunlit_stage());
+        let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), sunlit_stage());
         let (ball, mut rng) = (MeshInstance::new(Mesh::sphere(0.1), matte()), fastrand::Rng::with_seed(1));
         (0..count)
             .for_each(|_| _ = scene.spawn((Transform::from_translation(within(&mut rng, Vec3::ONE)), ball.clone())));
@@ -214,4 +206,42 @@ fn still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off() {
         uploaded
     });
     assert!(uploads[1] < uploads[0] + 1000, "{uploads:?}");
+}
+
+macro_rules! with_and_without_ray_queries {
+    ($($test:ident)*) => {
+        mod in_compute {
+            $(#[test] fn $test() { super::$test(false) })*
+        }
+        mod by_ray_queries {
+            $(#[test] fn $test() { super::$test(true) })*
+        }
+    };
+}
+
+with_and_without_ray_queries! {
+    a_glowing_room_sums_every_bounce_however_far_it_is_from_the_origin
+    a_cornell_box_is_close_to_the_traced_one_and_still_and_follows_its_light
+    a_room_with_a_small_window_takes_no_light_through_its_walls
+    rays_meet_instances_as_they_come_move_change_and_go
+    a_posed_character_and_a_terrain_shade_and_bounce
+    a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape
+    a_mirror_shows_a_lit_wall_behind_the_camera
+    still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off
+}
+
+#[test]
+fn only_ray_queries_build_acceleration_structures_and_only_when_something_has_changed() {
+    for ray_queries in [false, true] {
+        let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), stage());
+        live(&mut scene, camera);
+        let cube = block(&mut scene, [0.0; 3], [1.0; 3], matte());
+        let mut builds = |scene: &mut Scene| {
+            renderer.draw(scene, SMALL).unwrap();
+            ["build BLASes", "build TLAS"].map(|it| renderer.graph_json().contains(it))
+        };
+        assert_eq!([builds(&mut scene), builds(&mut scene)], [[ray_queries; 2], [false; 2]]);
+        set(&mut scene, cube, Transform::at(1.0, 0.0, 0.0));
+        assert_eq!(builds(&mut scene), [false, ray_queries]);
+    }
 }

@@ -1,5 +1,6 @@
 //! Anti-aliasing and post-processing.
 
+mod quality;
 mod anti_aliasing;
 mod camera;
 #[cfg(feature = "shaders")]

@@ -110,7 +110,7 @@ fn every_public_type_is_saved_or_known_to_be_no_component() {
         LightmapSettings ProbeLayout ProbeSettings Tracing With Bundle Needs SpatialFilter LoadStatus \
         FieldInfo ReflectedValue AnimatorEvent Argument Asset AssetEvent AssetFile Change ChangeFeed ChangeReader EventReader Events GpuBuffer GpuFrame \
         GpuPass GpuPasses GpuView IntoSystemConfig LoadError State StateScoped SystemConfig SystemStage UpdatePhase WindowEvent \
-        CompileRecord CookCache PipelineProgress Precompile";
+        CompileRecord CookCache PipelineProgress Precompile Atmosphere Quality";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
     let exports = include_str!("../../../src/lib.rs").split("pub use ").skip(1).map(|it| it.split(';').next().unwrap());

@@ -69,7 +69,11 @@ pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
         match u8::try_from(index).ok().filter(|&it| it < KINDS).unwrap_or_else(|| rng.u8(..KINDS)) {
             0 => set(scene, it, Light::point(3.0).with_range(20.0)),
             1 => set(scene, it, Light::sun(2.0).with_shadows()),
-            2 => set(scene, it, Light::spot(9.0, 0.3, 0.6)),
+            2 => {
+                set(scene, it, Light::spot(9.0, 0.3, 0.6));
+                set(scene, it, Cookie::new(stripes(&[[255, 200, 99]]).texture));
+                scene.spawn((Name::new(format!("panel {index}")), place, Light::rectangle(2.0, 1.0, 0.5), FogVolume::ellipsoid(0.1)));
+            }
             3 => set(scene, it, MeshInstance::new(&mesh, &material)),
             4 => {
                 set(scene, it, Model::new(&toy).with_override(None, &material));
