@@ -13,7 +13,7 @@ struct Fog {
     FogLayer layer;
     Aerial aerial;
     // A stand-in unless fog is volumetric. For each froxel: the light that fog adds up to its far side, and the share that
-    // volumes let through.
+    // it lets through.
     Texture froxels;
     uint sampler_index;
     vec2 pixel_share;
@@ -35,8 +35,10 @@ float slice_at(float depth) {
 
 // Without aerial perspective, which the sky has already.
 Haze fog_before(Fog fog, uvec2 pixel, vec3 position, vec3 to_eye) {
-    float clear = HAS_FOG ? exp(-optical_depth(fog.layer, position, to_eye)) : 1.0;
-    if (!HAS_VOLUMETRIC_FOG) return Haze(HAS_FOG ? fog.layer.color * (1.0 - clear) : vec3(0.0), vec3(clear));
+    if (!HAS_VOLUMETRIC_FOG) {
+        float clear = HAS_FOG ? exp(-optical_depth(fog.layer, position, to_eye)) : 1.0;
+        return Haze(HAS_FOG ? fog.layer.color * (1.0 - clear) : vec3(0.0), vec3(clear));
+    }
     // A cubic B-spline across the picture, by four linear taps: Sigg and Hadwiger, GPU Gems 2, chapter 20.
     vec2 size = vec2(textureSize(volume_textures[fog.froxels.index], 0).xy), at = (vec2(pixel) + 0.5) * fog.pixel_share * size - 0.5;
     vec4 across = spline_weights(fract(at.x)), down = spline_weights(fract(at.y)), froxel = vec4(0.0);
@@ -47,7 +49,7 @@ Haze fog_before(Fog fog, uvec2 pixel, vec3 position, vec3 to_eye) {
         vec3 place = vec3(places[tap % 2], places[2 + tap / 2], slice);
         froxel += textureLod(sampler3D(volume_textures[fog.froxels.index], samplers[fog.sampler_index]), place, 0.0) * (weights[tap % 2] * weights[2 + tap / 2]);
     }
-    return Haze(froxel.rgb, vec3(clear * froxel.a));
+    return Haze(froxel.rgb, vec3(froxel.a));
 }
 
 // Between the eye and a point that shows in a pixel. Fog is taken to lie before the rest of the air.

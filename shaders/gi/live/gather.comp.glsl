@@ -34,7 +34,9 @@ const float NEAR_REACH = 10.0;
 
 void main() {
     View view = params.view;
-    uvec2 site = thread_pixel();
+    // Each eight threads take the same place in their blocks of 2×4 sites.
+    uint place = local_index() / 8, block = local_index() % 8;
+    uvec2 site = 8 * grid_group() + uvec2(block % 4 * 2 + place % 2, block / 4 * 4 + place / 2);
     if (any(greaterThanEqual(site * params.spacing, view.size))) return;
     uint frame = params.cache.frame, seed = hash(site.x + (site.y << 16));
     // The R2 sequence.
@@ -51,14 +53,15 @@ void main() {
     vec3 own = remembered(params.history, view, pixel, position, normal).light.rgb;
     float near_reach = NEAR_REACH * float(params.spacing) * pixel_size(view, position);
 
-    // A group shares one sequence along a Z curve, so the rays that the filter adds up are stratified.
-    uvec2 bits = site & 7;
-    bits = bits & 1 | (bits & 2) << 1 | (bits & 4) << 2;
-    uint first = (frame * 64 + (bits.x | bits.y << 1)) * params.rays, number = 0;
+    // The sites of a block share eight wedges of the hemisphere, and a site's rays its bands, so what the filter adds up is
+    // stratified. Threads that run together have the same stratum, and so walk the BVH alike.
+    uint group = hash(grid_group().x + (grid_group().y << 16)), number = 0;
     vec4 far = vec4(0.0), near = vec4(0.0);
     vec3 gradient = vec3(0.0);
     do {
-        vec3 local = cosine_direction(draw(Random(first + number, grid_group().x + (grid_group().y << 16)), 0));
+        uint wedge = (bitfieldReverse(place ^ frame ^ group) >> 29) + 3 * number & 7;
+        vec2 within = draw(Random(frame * 8 + block, group + 8 * number + wedge), 0);
+        vec3 local = cosine_direction((vec2(wedge, number) + within) / vec2(8, params.rays));
         vec3 direction = orthonormal_basis(normal) * local;
         uint turn = frame * params.rays + number;
         vec4 found = radiance_along(params.live, params.cache, LiveRay(start, direction, own, 0.0, hash(seed + turn), turn + grid_group().x + 5 * grid_group().y, false));

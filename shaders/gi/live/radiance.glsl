@@ -39,14 +39,14 @@ mat2x4 light_at(LiveScene live, Light light, vec3 position, vec3 normal, uint la
     return mat2x4(it.direction, light.w > 0.0 ? it.reach * (is_area(light.form) ? 0.999 : 1.0) : FAR, visible.intensity * cookie(visible, position, 0.05) * share, 0.0);
 }
 
-// One of all but the sun, divided by its chance. `turn` is the same for neighbouring threads, which then load the same lights.
-mat2x4 pick_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
-    uint stride = max(divide_up(live.light_slots, LIGHT_CANDIDATES), 1), slot = turn % stride;
+// The sun, or one of all the others divided by its chance. `turn` is the same for neighbouring threads, which then load the same lights.
+mat2x4 pick_light(LiveScene live, bool is_sun, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
+    uint stride = is_sun ? 1 : max(divide_up(live.light_slots, LIGHT_CANDIDATES), 1), slot = is_sun ? live.sun : turn % stride;
     mat2x4 picked = mat2x4(0.0);
     float total = 0.0;
     if (slot < live.light_slots) do {
         Light light = live.lights.at[slot];
-        if (light.w == 0.0 && light.direction == live.sun.direction && light.intensity == live.sun.intensity) light.range = 0.0;
+        if (slot == live.sun && !is_sun) light.range = 0.0;
         mat2x4 it = light_at(live, light, position, normal, layers, luck);
         it[1].w = light.range > 0.0 ? max_component(it[1].rgb) : 0.0;
         if (it[1].w > 0.0) {
@@ -55,7 +55,7 @@ mat2x4 pick_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint 
             if (luck < chance) picked = it;
             luck = min(luck < chance ? luck / chance : (luck - chance) / (1.0 - chance), 0.999999);
         }
-    } while ((slot += stride) < live.light_slots);
+    } while (!is_sun && (slot += stride) < live.light_slots);
     picked[1] *= total > 0.0 ? total * float(stride) / picked[1].w : 0.0;
     return picked;
 }
@@ -63,9 +63,9 @@ mat2x4 pick_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint 
 // Exposed irradiance over pi.
 vec3 direct_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
     vec3 sum = vec3(0.0);
-    uint source = live.sun.range > 0.0 ? 0 : 1;
+    uint source = live.sun != NONE ? 0 : 1;
     do {
-        mat2x4 it = source == 0 ? light_at(live, live.sun, position, normal, layers, luck) : pick_light(live, position, normal, layers, turn, luck);
+        mat2x4 it = pick_light(live, source == 0, position, normal, layers, turn, luck);
         if (max_component(it[1].rgb) > 0.0) sum += it[1].rgb * light_passed(live, position, it[0].xyz, it[0].w);
     } while (++source < 2);
     return sum;

@@ -29,8 +29,8 @@ struct LiveScene {
     IN(uint) terrain_slots;
     IN(Light) lights;
     Ibl ibl;
-    // The brightest, or one without a range.
-    Light sun;
+    // The slot of the brightest, or NONE.
+    uint sun;
     uint light_slots;
     uint terrain_count;
     vec3 origin;

@@ -9,6 +9,7 @@ struct TracedFog {
     Aerial aerial;
     IN(FogVolume) volumes;
     uint volume_slots;
+    // Zero for a bake, which has no fog.
     uint layers;
 };
 

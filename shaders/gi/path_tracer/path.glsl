@@ -104,7 +104,7 @@ bool arrive(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout Pa
         float passed = ray_hit.distance;
         ray_hit = cast_ray(world.scene, world.bvh, path.start, path.direction, ray_hit, FAR, false);
         if (SCENE_USES(TRANSMISSION) && ray_hit.slot != NONE) path.weight *= exp(-path.absorption * (ray_hit.distance - passed));
-        if (HAS_HAZE && path.bounces == 0) {
+        if (HAS_HAZE && fog.layers != 0 && path.bounces == 0) {
             float alpha = ray_hit.slot == NONE && backdrop.scale == vec3(0.0) ? max(backdrop.color.a, 0.0) : 1.0;
             if (meets_fog(world, fog, camera, vec2(passed, ray_hit.distance), ray_hit.slot == NONE, alpha, path, surface, site)) return true;
         }
@@ -153,7 +153,7 @@ bool advance(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout P
     Surface surface;
     Site site;
     if (!arrive(world, backdrop, fog, camera, path, surface, site)) return false;
-    bool is_fog = HAS_VOLUMETRIC_FOG && path.bounces == 0 && site.face == vec3(0.0);
+    bool is_fog = HAS_VOLUMETRIC_FOG && fog.layers != 0 && path.bounces == 0 && site.face == vec3(0.0);
     bool from_behind = dot(site.face, path.direction) > 0.0, is_volume = USES(surface.flags, TRANSMISSION) && surface.thickness > 0.0;
     bool is_leaving = from_behind && is_volume && surface.transmission > 0.0;
     if (from_behind) {

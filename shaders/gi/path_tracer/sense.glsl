@@ -11,8 +11,9 @@ float sensor_pdf(vec3 normal, vec3 direction) {
 void sense(World world, Site site, vec3 normal, Random random, uint samples) {
     const Backdrop NO_BACKDROP = Backdrop(vec4(0.0), vec3(0.0), SkySource(0, 0, 0, 0.0, vec3(0.0)));
     uint end = random.index + samples;
-    // Only a camera's own rays read it.
     TracedFog clear;
+    clear.volumes = FogVolumeIn(uvec2(0));
+    clear.layers = 0;
     Path path;
     vec3 direction;
     bool goes_on = false;

@@ -14,7 +14,7 @@ PARAMS {
     IN(FogVolume) volumes;
     View view;
     Texture depth;
-    // That light, dimmed by all but the volumes before; and the optical depth of the volumes within.
+    // That light at the froxel's near side, and its optical depth.
     Storage scattered;
     uvec2 size;
 } params;
@@ -38,15 +38,9 @@ struct Froxel {
 
 // The share of a light that gets to a point in the air. What translucent casters leave is kept in `tint`, by the first tap.
 float unshadowed(ShadowMaps shadows, VisibleLight light, vec3 position, bool is_first, inout vec3 tint) {
-    if (!HAS_SHADOWS || light.shadow == NONE) return 1.0;
-    uint index = light.shadow;
     vec3 relative;
-    bool is_within;
-    do {
-        relative = position + (shadows.eye - shadows.maps.at[index].origin);
-        is_within = light.w != 0.0 || distance(relative, shadows.maps.at[index].sphere.xyz) < shadows.maps.at[index].sphere.w;
-    } while (!is_within && shadows.maps.at[index++].has_next != 0);
-    if (!is_within) return 1.0;
+    uint index = map_at(shadows, light.shadow, position, relative);
+    if (index == NONE) return 1.0;
     MapPoint it = locate(shadows, index, relative);
     if (is_first) tint = mix(vec3(1.0), translucent_share(shadows, it, IN_CLOUD), light.darkness);
     return caster_depth(shadows, it.at) > max(it.depth - it.texel, 0.0) ? 1.0 - light.darkness : 1.0;
@@ -115,7 +109,7 @@ void main() {
     vec2 depths = vec2(0.0);
     if (HAS_FOG) depths = vec2(optical_depth(layer, froxel.start + froxel.sight * slice.x, -froxel.sight), optical_depth(layer, froxel.start + froxel.sight * slice.y, -froxel.sight));
     depths = min(depths, 1e4);
-    float own = max(depths.y - depths.x, 0.0), of_volumes = 0.0;
+    float own = max(depths.y - depths.x, 0.0), total = own;
     // The albedo and the anisotropy, each times its share of the optical depth.
     vec4 medium = vec4(layer.albedo, layer.anisotropy * max_component(layer.albedo)) * own;
     froxel.span = max_component(medium.rgb) > 0.0 ? vec2(max(slice.x, layer.start), slice.y) : vec2(ENDLESS, 0.0);
@@ -125,7 +119,7 @@ void main() {
         Chord chord = chord_through(it, view.eye, froxel.start, froxel.sight, slice);
         if ((it.layers & view.layers) != 0 && chord.span.x < chord.span.y) {
             float depth = min(optical_depth(it, chord, 4), 1e4);
-            of_volumes += depth;
+            total += depth;
             medium += vec4(it.albedo, it.anisotropy * max_component(it.albedo)) * depth;
             froxel.span = vec2(min(froxel.span.x, chord.span.x), max(froxel.span.y, chord.span.y));
         }
@@ -150,6 +144,6 @@ void main() {
             if ((it.layers & view.layers) != 0) light += light_scattered(froxel, it);
         )
     }
-    light = (light * medium.rgb + layer.color * own) * (exp(-depths.x) * mean_density(0.0, own + of_volumes));
-    imageStore(volume_storages[params.scattered.index], ivec3(place), vec4(storable(light), of_volumes));
+    light = (light * medium.rgb + layer.color * own) * mean_density(0.0, total);
+    imageStore(volume_storages[params.scattered.index], ivec3(place), vec4(storable(light), min(total, 6e4)));
 }

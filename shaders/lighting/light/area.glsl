@@ -45,8 +45,10 @@ vec3 stretched_facet(vec3 point, vec3 eye, vec2 alphas) {
     return safe_normalize((safe_normalize(vec3(point.xy, max(point.z, 0.0))) + eye) * vec3(1.0 / alphas, 1.0));
 }
 
-// Over such an outline, the integral of GGX times the cosine; and that times Schlick's term.
-vec2 integrate_ggx(mat3 outline, vec3 eye, vec2 alphas) {
+// Over such an outline, the integral of GGX times the cosine; and that times Schlick's term. A round one has its corners
+// cut off, to the area of a disc.
+vec2 integrate_ggx(mat3 outline, bool is_round, vec3 eye, vec2 alphas) {
+    const float BEND = 0.345;
     // Its point that is nearest to the mirror ray.
     vec3 mirror = vec3(-eye.xy, eye.z), seen = eye * vec3(alphas, 1.0);
     mat3 aside = outline - outerProduct(mirror, mirror * outline);
@@ -55,14 +57,18 @@ vec2 integrate_ggx(mat3 outline, vec3 eye, vec2 alphas) {
         uint axis = turn % 2;
         nearest[axis] = clamp(-dot(aside[2] + aside[1 - axis] * nearest[1 - axis], aside[axis]) / max(dot(aside[axis], aside[axis]), 1e-30), -1.0, 1.0);
     }
-    outline[2] = outline * vec3(nearest, 1.0);
-    vec2 unit = clamp(clamp(0.5 * alphas.y, 0.025, 0.14) * length(outline[2]) / vec2(length(outline[0]), length(outline[1])), 0.01, 2.0);
-    outline = mat3(outline[0] * unit.x, outline[1] * unit.y, outline[2]);
+    float width = clamp(0.5 * alphas.y, 0.025, 0.14) * length(outline * vec3(nearest, 1.0));
+    vec2 unit = clamp(width / vec2(length(outline[0]), length(outline[1])), 0.01, 2.0), bends = (vec2(-BEND, BEND) - nearest.x) / unit.x;
+    // These count in such units from that point.
     vec2 first = (-1.0 - nearest) / unit, end = (1.0 - nearest) / unit, low = first, high = vec2(0.0, min(next_cut(first.y), end.y));
     [[dont_unroll]] do {
-        high.x = min(next_cut(low.x), end.x);
-        vec3 corners[4] = vec3[](vec3(low, 1.0), vec3(high.x, low.y, 1.0), vec3(high, 1.0), vec3(low.x, high.y, 1.0)), sum = vec3(0.0);
-        [[unroll]] for (uint at = 0; at < 4; at++) corners[at] = stretched_facet(outline * corners[at], eye, alphas);
+        high.x = min(next_cut(low.x), is_round && low.x < bends.y ? (low.x < bends.x ? bends.x : bends.y) : end.x);
+        vec3 corners[4], sum = vec3(0.0);
+        [[unroll]] for (uint at = 0; at < 4; at++) {
+            vec2 place = nearest + unit * vec2(at == 0 || at == 3 ? low.x : high.x, at < 2 ? low.y : high.y);
+            if (is_round) place.y *= min(1.0 + BEND - abs(place.x), 1.0);
+            corners[at] = stretched_facet(outline * vec3(place, 1.0), eye, alphas);
+        }
         [[unroll]] for (uint at = 0; at < 4; at++) sum += edge_integral(corners[at], corners[(at + 1) % 4]);
         sum *= sum.z < 0.0 ? -1.0 : 1.0;
         vec3 facet = safe_normalize(sum * vec3(alphas, 1.0)), to_light = reflect(-eye, facet);
@@ -97,15 +103,17 @@ vec3 evaluate_area(Brdf brdf, float coat, VisibleLight light, vec3 position) {
         vec3 eye = vec3((brdf.to_eye * frame).xy, is_coat ? brdf.coat.n_dot_v : brdf.base.n_dot_v);
         if (lobe == 1) frame[2] = -frame[2];
         mat3 outline = transpose(frame) * mat3(span[0] * growth.x, span[1] * growth.y, middle);
-        if (shape_of(light.form) == LIGHT_SPHERE) {
-            // A rectangle of the disc's area stands for it. Its end faces the mirror direction, so its image in a mirror is round.
+        bool is_round = shape_of(light.form) == LIGHT_SPHERE;
+        if (is_round) {
+            // One side of its octagon faces the mirror direction, so its image in a mirror is round.
             vec2 towards = vec3(-eye.xy, eye.z) * mat2x3(outline) + vec2(1e-18, 0.0);
             towards = normalize(towards / max(abs(towards.x), abs(towards.y)));
-            outline = mat3(mat2x3(outline) * towards, mat2x3(outline) * vec2(-towards.y, towards.x) * (0.25 * PI), outline[2]);
+            outline = mat3(mat2x3(outline) * towards, mat2x3(outline) * vec2(-towards.y, towards.x), outline[2]);
         }
-        vec3 irradiance = vector_irradiance(outline);
+        float side = is_round ? 0.5 * sqrt(PI) : 1.0;
+        vec3 irradiance = vector_irradiance(mat3(outline[0] * side, outline[1] * side, outline[2]));
         if (!(irradiance.z > 0.0)) continue;
-        vec2 parts = integrate_ggx(outline, eye, alphas);
+        vec2 parts = integrate_ggx(outline, is_round, eye, alphas);
         parts.x -= parts.y;
         if (is_coat) {
             sum += coat * dot(parts, vec2(0.04, 1.0));

@@ -21,6 +21,18 @@ MapPoint locate(ShadowMaps shadows, uint index, vec3 relative) {
     return MapPoint(clamp((point.xy * 0.5 + 0.5) * size, 4.0, size - 4.0) + vec2(shadows.maps.at[index].corner), point.z, texel);
 }
 
+// Of a light's maps, which start at `index`: a lamp's first, or the finest of a sun's that serves a point. NONE if there is none.
+uint map_at(ShadowMaps shadows, uint index, vec3 position, out vec3 relative) {
+    if (!HAS_SHADOWS || index == NONE) return NONE;
+    bool is_within;
+    do {
+        relative = position + (shadows.eye - shadows.maps.at[index].origin);
+        vec4 sphere = shadows.maps.at[index].sphere;
+        is_within = shadows.maps.at[index].faces != 0 || distance(relative, sphere.xyz) < sphere.w;
+    } while (!is_within && shadows.maps.at[index++].has_next != 0);
+    return is_within ? index : NONE;
+}
+
 // That of the nearest opaque caster.
 float caster_depth(ShadowMaps shadows, vec2 at) {
     return fetch(shadows.atlas, whole(at), 0).x;

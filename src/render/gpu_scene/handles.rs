@@ -54,9 +54,9 @@ pub(crate) struct GpuSceneHandles {
     /// Whether anything besides blended materials is drawn over the opaque surfaces.
     pub(crate) is_drawn_over: bool,
     pub(super) programs: Arc<UsersPrograms>,
-    /// The brightest: as it lights the scene, and before an atmosphere dims it.
-    pub(crate) sun: Option<shaders::Light>,
-    pub(crate) sun_above_air: Option<shaders::Light>,
+    /// The brightest, with its slot: as it lights the scene, and before an atmosphere dims it.
+    pub(crate) sun: Option<(u32, shaders::Light)>,
+    pub(crate) sun_above_air: Option<(u32, shaders::Light)>,
     pub(crate) clock: Clock,
 }
 

@@ -84,7 +84,7 @@ impl RenderFeature for SkyLight {
         self.backdrop = Backdrop { color, ..Zeroable::zeroed() };
         let image = image(environment).map(|it| frame.textures.record(frame.graph.device(), &it)).transpose()?;
         let (kept, kept_air) = (self.cubes.take(), self.air.take());
-        let source = match (&environment.sky, frame.gpu_scene.sun_above_air) {
+        let source = match (&environment.sky, frame.gpu_scene.sun_above_air.map(|it| it.1)) {
             (Sky::Studio, _) => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
             (Sky::Daylight, Some(sun)) => Some((SkySource { sun: rounded(&sun), ..of_kind(shaders::SKY_DAYLIGHT) }, sun.intensity)),
             (Sky::Atmosphere(atmosphere), Some(sun)) => {

@@ -114,6 +114,42 @@ fn on_radv_a_typical_frame_stays_within_its_budgets() {
 
 #[test]
 #[ignore = "it needs Debian 13's drivers"]
+fn on_radv_the_high_preset_with_every_kind_of_light_spills_nothing_and_adds_little_memory() {
+    on("radv", || {
+        for ray_queries in [false, true] {
+            let options = DeviceOptions::default().with(|it| it.ray_queries = Some(ray_queries));
+            options.faults.log_compiles(false);
+            let (mut renderer, (mut scene, camera)) = (open_renderer(&options).unwrap(), stage());
+            set(&mut scene, camera, Effects::default());
+            scene.environment().sky = Sky::Daylight;
+            scene.spawn((Transform::at(1.0, 2.0, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
+            let lamp = scene.spawn((Transform::at(0.0, 2.0, 0.0), Light::point(3.0).with_shadows()));
+            for mode in [AlphaMode::Opaque, AlphaMode::Mask(0.5), AlphaMode::Blend] {
+                let material = Material::default().with_map(MapKind::BaseColor, stripes(&[[99; 3]]));
+                scene.spawn((MeshInstance::new(Mesh::sphere(1.0), material.with(|it| it.alpha_mode = mode)),));
+            }
+            let mib = |renderer: &mut Renderer, scene: &mut Scene| {
+                (0..20).for_each(|_| _ = renderer.draw(scene, [1920, 1080]).unwrap());
+                renderer.stats().unwrap().gpu_memory_bytes >> 20
+            };
+            let before = mib(&mut renderer, &mut scene);
+            renderer.settings.quality = Some(Quality::High);
+            scene.environment().sky = Sky::Atmosphere(Atmosphere::default());
+            scene.environment().fog = Some(Fog::volumetric(0.02));
+            scene.spawn((Transform::IDENTITY, FogVolume::default()));
+            set(&mut scene, lamp, Light::rectangle(3.0, 1.0, 1.0).with_shadows());
+            set(&mut scene, lamp, Cookie::new(stripes(&[[255; 3]]).texture));
+            let (added, compiled) = (mib(&mut renderer, &mut scene) - before, options.faults.take_compiles());
+            let counts = || compiled.iter().flat_map(|it| it.statistics.iter().map(|count| (it.program, &*count.0, count.1)));
+            println!("{added} MiB more; {:?}", counts().filter(|it| it.1 == "VGPRs" && it.2 > 64 || it.1 == "Scratch size" && it.2 > 0).collect::<Vec<_>>());
+            assert_eq!(counts().filter(|it| it.1.starts_with("Spilled") && it.2 > 0).collect::<Vec<_>>(), []);
+            assert!(added <= 150);
+        }
+    });
+}
+
+#[test]
+#[ignore = "it needs Debian 13's drivers"]
 fn on_nvk_a_typical_frame_stays_within_its_budgets() {
     on("nvk", || typical_frame_stays_within(("Number of GPRs", 200), &[]));
 }

@@ -9,7 +9,6 @@ mod meshes;
 mod tlas;
 
 pub(crate) use bvh::LiveBvh;
-use bytemuck::Zeroable;
 use cache::{Cache, CacheHandles, CacheUpdate};
 use glam::{UVec2, Vec2};
 use scoria_vk::{Dispatch, Format, Graph, HistoryHandles, HistoryImage, ImageDesc, ImageHandle};
@@ -20,7 +19,7 @@ use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{SkyLight, ssr};
 use crate::render::shaders::{
     HAS_LIVE_GI, HAS_QUADS, HAS_VOLUMETRIC_FOG, Ibl, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
-    LiveVolume, Sites, VOLUME_SLICES,
+    LiveVolume, NONE, Sites, VOLUME_SLICES,
 };
 
 /// A picture of any size has about so many rows of sites.
@@ -78,7 +77,7 @@ fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
         terrain_count: bvh.terrain_slots.capacity() as u32,
         lights: &gpu_scene.lights,
         ibl: cx.features.get::<SkyLight>().ibl(view),
-        sun: gpu_scene.sun.unwrap_or(Zeroable::zeroed()),
+        sun: gpu_scene.sun.map_or(NONE, |it| it.0),
         light_slots: gpu_scene.light_slots,
         origin: bvh.origin,
         exposure: view.exposure,

@@ -112,9 +112,9 @@ impl Lights {
         (if self.areas.is_empty() { 0 } else { HAS_AREA_LIGHTS }) | if self.cookies.is_empty() { 0 } else { HAS_COOKIES }
     }
 
-    pub(super) fn brightest_sun(&self, form: fn(&Sun) -> shaders::Light) -> Option<shaders::Light> {
-        let shining = self.suns.values().map(form).filter(|it| it.range > 0.0);
-        shining.max_by(|a, b| a.intensity.element_sum().total_cmp(&b.intensity.element_sum()))
+    pub(super) fn brightest_sun(&self, form: fn(&Sun) -> shaders::Light) -> Option<(u32, shaders::Light)> {
+        let shining = self.suns.iter().map(|(&slot, it)| (slot as u32, form(it))).filter(|it| it.1.range > 0.0);
+        shining.max_by(|a, b| a.1.intensity.element_sum().total_cmp(&b.1.intensity.element_sum()))
     }
 }
 
