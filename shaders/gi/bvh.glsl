@@ -71,8 +71,8 @@ WideNode load_node(BvhBuffers bvh, uint index) {
     return WideNode(uintBitsToFloat(uvec3(it[0], it[1].x)), it[1].y, it[2].x, it[2].y, it[3], it[4], it[5], it[6], it[7], it[8], it[9]);
 }
 
-Triangle load_triangle(BvhBuffers bvh, uint index) {
-    LOAD_PAIRS(it, bvh.triangles, index, 6);
+Triangle load_triangle(IN(Triangle) triangles, uint index) {
+    LOAD_PAIRS(it, triangles, index, 6);
     return Triangle(uintBitsToFloat(uvec3(it[0], it[1].x)), uintBitsToFloat(uvec3(it[1].y, it[2])), uintBitsToFloat(uvec3(it[3], it[4].x)), it[4].y, it[5].x, it[5].y);
 }
 
@@ -185,7 +185,7 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
     do {
         if (entered != NONE) {
             FOR_EACH_BIT(leaves.y, bit,
-                Triangle triangle = load_triangle(bvh, leaves.x + bit);
+                Triangle triangle = load_triangle(bvh.triangles, leaves.x + bit);
                 float distance = intersect_triangle(ray.start - triangle.corner, ray.direction, triangle.edge_1, triangle.edge_2);
                 if (distance >= after.distance && distance <= ray_hit.distance) {
                     RayHit it = RayHit(distance, min(object_slot, triangle.slot), triangle.number);

@@ -84,9 +84,9 @@ LightSample sample_lamp(World world, uint slot, float chance, Site site, vec2 ra
 }
 
 // `normal` is zero where light from any side counts.
-float importance(World world, uint source, uint index, Site site, vec3 normal) {
-    LightNode node = world.light_nodes.at[index];
+float importance(World world, uint source, LightNode node, Site site, vec3 normal) {
     if (source != SOURCE_EMITTERS && node.child >= LEAF) {
+        if (dot(node.centre - site.position, node.centre - site.position) > node.range * node.range) return 0.0;
         VisibleLight light = light_in(world, node.child - LEAF);
         vec3 direction;
         float share = falloff(light, site.position, direction) * max_component(light.intensity), lean = is_area(light.form) ? node.radius / distance(light.position, site.position) : 0.0;
@@ -103,26 +103,50 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
     vec2 randoms = draw(random, pair);
     if (HAS_SKY && source == SOURCE_SKY) return sample_sky(world, randoms);
 
-    uint child = world.light_nodes.at[world.light_roots[source]].child;
-    float chance = 1.0, left = 1.0;
+    // All nodes of the cut are weighed. Threads read them together, and among a few lamps that is exact.
+    uint index = 0, count = world.cut_sizes[source], child = NONE;
+    float total = 0.0, wanted = FAR, sum = 0.0, chance = 0.0;
+    [[dont_unroll]] do {
+        LightNode node = world.light_nodes.at[world.cuts[source] + (index < count ? index : index - count)];
+        float weight = importance(world, source, node, site, normal);
+        if (weight > 0.0 && sum <= wanted) {
+            child = node.child;
+            chance = weight;
+            randoms.x = index < count ? randoms.x : min((wanted - sum) / weight, 0.99999994);
+        }
+        sum += weight;
+        // The first round finds their sum, and the second the one that it falls on.
+        if (++index == count) {
+            wanted = randoms.x * (total = sum);
+            sum = 0.0;
+        }
+    } while (index < count || index < 2 * count && count > 1 && total > 0.0 && sum <= wanted);
+    if (!(total > 0.0)) return plain_sample(normal, 0.0, vec3(0.0), 0.0);
+    float left = chance /= total;
     while (child < LEAF) {
-        vec2 weights;
-        for (uint side = 0; side < 2; side++) weights[side] = importance(world, source, child + side, site, normal);
-        if (!(weights.x + weights.y > 0.0)) return plain_sample(normal, 0.0, vec3(0.0), 0.0);
-        float first = weights.x / (weights.x + weights.y), taken = randoms.x < first ? first : 1.0 - first;
-        child = world.light_nodes.at[child + uint(randoms.x >= first)].child;
-        randoms.x = min((randoms.x < first ? randoms.x : randoms.x - first) / taken, 0.99999994);
-        chance *= taken;
         // Each choice uses up digits of the share.
-        left *= taken;
         if (left < 1e-3) {
             randoms.x = to_share(hash(hash(random.seed + pair + child) + random.index));
             left = 1.0;
         }
+        vec2 weights = vec2(0.0);
+        uvec2 children = uvec2(0);
+        for (uint side = 0; side < 2; side++) {
+            LOAD_PAIRS(it, world.light_nodes, child + side, 4);
+            LightNode node = LightNode(uintBitsToFloat(uvec3(it[0], it[1].x)), uintBitsToFloat(it[1].y), uintBitsToFloat(it[2].x), uintBitsToFloat(it[2].y), it[3].x, 0);
+            weights = vec2(weights.y, importance(world, source, node, site, normal));
+            children = uvec2(children.y, node.child);
+        }
+        if (!(weights.x + weights.y > 0.0)) return plain_sample(normal, 0.0, vec3(0.0), 0.0);
+        float first = weights.x / (weights.x + weights.y), taken = randoms.x < first ? first : 1.0 - first;
+        child = randoms.x < first ? children.x : children.y;
+        randoms.x = min((randoms.x < first ? randoms.x : randoms.x - first) / taken, 0.99999994);
+        chance *= taken;
+        left *= taken;
     }
     if (source != SOURCE_EMITTERS) return sample_lamp(world, child - LEAF, chance, site, randoms);
 
-    Triangle it = world.emitters.at[child - LEAF];
+    Triangle it = load_triangle(world.emitters, child - LEAF);
     // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
     randoms -= 0.5 * min(randoms.x, randoms.y);
     vec3 point = it.corner + it.edge_1 * randoms.x + it.edge_2 * randoms.y, area = 0.5 * cross(it.edge_1, it.edge_2);

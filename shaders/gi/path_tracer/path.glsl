@@ -9,8 +9,12 @@
 const uint CHOICE_PAIR = 4, WAY_PAIR = 5, PAIRS = 6;
 // Those of a camera's own ray, of which the first is its place in the pixel.
 const uint COLLISION_PAIR = 1, STOPPING_PAIR = 2;
-// After a diffuse bounce no surface is smoother. That blurs caustics, which would otherwise be a few bright pixels.
-const float SMOOTHEST_AFTER_DIFFUSE = 0.25;
+// Path regularisation: after a diffuse bounce no surface is smoother. That blurs caustics, which would otherwise be fireflies.
+const float SMOOTHEST_AFTER_DIFFUSE = 0.45;
+// Glass that is smoother counts as clear.
+const float ROUGHEST_CLEAR = 0.25;
+// A shadow ray that may bring a smaller share of what its path has found is cast only by chance.
+const float FAINT = 0.05;
 
 struct Path {
     Random random;
@@ -196,9 +200,12 @@ bool advance(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout P
         bool behind = !is_fog && dot(surface.normal, light_sample.direction) < 0.0;
         // A punctual light has shone through this glass already, on the surface before. Nor does it show in it from there,
         // and what a straight look through it finds is the background.
-        bool is_counted = USES(surface.flags, TRANSMISSION) && light_sample.pdf == 0.0 && path.is_diffuse && (behind || surface.roughness < SMOOTHEST_AFTER_DIFFUSE);
+        bool is_counted = USES(surface.flags, TRANSMISSION) && light_sample.pdf == 0.0 && path.is_diffuse && (behind || surface.roughness < ROUGHEST_CLEAR);
         bool is_hidden = behind && USES(surface.flags, TRANSMISSION) && source == SOURCE_SKY && path.is_straight && backdrop.color.a > 0.0 && backdrop.scale == vec3(0.0);
-        if (max_component(light) > 0.0 && !is_counted && !is_hidden) path.light += path.weight * light * unshadowed(world, light_sample, site, behind);
+        light *= path.weight;
+        float chance = min(max_component(light) / max(FAINT * max_component(path.light), 1e-30), 1.0);
+        bool is_cast = to_share(hash(hash(path.random.seed ^ pair + source) - path.random.index)) < chance;
+        if (is_cast && !is_counted && !is_hidden) path.light += light / chance * unshadowed(world, light_sample, site, behind);
     )
 
     if (is_volume && bsdf_sample.goes_through) path.absorption = is_leaving ? vec3(0.0) : surface.absorption;
@@ -211,7 +218,7 @@ bool advance(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout P
     if (bsdf_sample.is_diffuse) path.spread = max(path.spread, 0.01);
 
     // Even a path that loses nothing has to end.
-    float survival = ++path.bounces < 4 ? ceil(min(max_component(path.weight), 1.0)) : min(max_component(path.weight), path.bounces < 32 ? 1.0 : 0.97);
+    float survival = ++path.bounces < 2 ? ceil(min(max_component(path.weight), 1.0)) : min(max_component(path.weight) * (path.bounces < 4 ? 2.0 : 1.0), path.bounces < 32 ? 1.0 : 0.97);
     path.weight /= survival;
     return choices.y < survival && max_component(path.weight) < 1e30;
 }

@@ -13,6 +13,7 @@ struct LightNode {
     float range;
     // The first of two; or LEAF plus the index of a light or an emitter.
     uint child;
+    uint spare;
 };
 BUFFERS(LightNode);
 EXPORT uint LEAF = 0x80000000u;
@@ -36,7 +37,9 @@ struct World {
     IN(LightNode) light_nodes;
     // Their fronts are counter-clockwise.
     IN(Triangle) emitters;
-    uvec3 light_roots;
+    // Of each tree: where the nodes of a cut across it start, and how many they are.
+    uvec3 cuts;
+    uvec3 cut_sizes;
     // A bit for each source that there is.
     uint sources;
     // The sum of the emitters' areas times their materials' glow.

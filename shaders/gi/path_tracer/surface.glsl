@@ -132,7 +132,7 @@ vec3 transmittance(World world, vec3 start, vec3 direction, float reach, bool is
         RayHit next = cast_ray(world.scene, world.bvh, start, direction, ray_hit, reach, takes_any);
         if (next.slot == NONE) break;
         uint slot = next.slot & ~SEE_THROUGH;
-        bool is_passed = is_punctual && meets_bulb(world, next, start, direction, reach);
+        bool is_passed = is_punctual && reach < FAR && meets_bulb(world, next, start, direction, reach);
         if (is_passed && takes_any && next.slot < SEE_THROUGH) {
             // Something may lie before it, so hits are taken in order from now on.
             takes_any = false;

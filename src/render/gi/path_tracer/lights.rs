@@ -8,13 +8,16 @@ use crate::render::shaders::{LEAF, Light, LightNode, NONE, SOURCE_EMITTERS, SOUR
 
 /// Instances past this many glowing triangles give their light only to paths that meet them.
 const MOST_EMITTERS: usize = 1 << 21;
+/// For suns, lamps and glowing triangles.
+const CUT_SIZES: [usize; 3] = [8, 96, 32];
 /// Its square is still finite.
 const UNBOUNDED: f32 = 1e18;
 
 /// See `World`.
 #[derive(Clone, Copy)]
 pub(crate) struct Sources {
-    pub(crate) roots: UVec3,
+    pub(super) cuts: UVec3,
+    pub(super) cut_sizes: UVec3,
     pub(super) present: u32,
     pub(super) emitter_power: f32,
     pub(super) first_unsampled: u32,
@@ -31,10 +34,10 @@ pub(crate) fn build(
     for (slot, light) in (0..).zip(lights).filter(|it| it.1.range > 0.0) {
         let (centre, power) = (light.position - origin * light.w, light.intensity.abs().max_element());
         let source = if light.w == 0.0 { SOURCE_SUNS } else { SOURCE_LAMPS };
-        leaves[source as usize].push(LightNode { centre, radius: radius_of(light), power, range: light.range, child: LEAF + slot });
+        leaves[source as usize].push(LightNode { centre, radius: radius_of(light), power, range: light.range, child: LEAF + slot, spare: 0 });
     }
     let (mut emitters, glowing) = (Vec::new(), &mut leaves[SOURCE_EMITTERS as usize]);
-    let mut sources = Sources { roots: UVec3::ZERO, present: 0, emitter_power: 0.0, first_unsampled: NONE };
+    let mut sources = Sources { cuts: UVec3::ZERO, cut_sizes: UVec3::ZERO, present: 0, emitter_power: 0.0, first_unsampled: NONE };
     for (slot, piece, own) in plan.pieces(corners).filter(|it| it.1.glow > 0.0 && it.1.glow < UNBOUNDED) {
         if emitters.len() + own.len() > MOST_EMITTERS {
             sources.first_unsampled = slot;
@@ -45,7 +48,7 @@ pub(crate) fn build(
             let radius =
                 [Vec3::ZERO, it.edge_1, it.edge_2].map(|it| it.distance(middle)).into_iter().fold(0.0, f32::max);
             let (power, child) = (0.5 * it.edge_1.cross(it.edge_2).length() * piece.glow, LEAF + emitters.len() as u32);
-            glowing.push(LightNode { centre: it.corner + middle, radius, power, range: UNBOUNDED, child });
+            glowing.push(LightNode { centre: it.corner + middle, radius, power, range: UNBOUNDED, child, spare: 0 });
             emitters.push(it);
         }
     }
@@ -53,12 +56,24 @@ pub(crate) fn build(
 
     let mut nodes = Vec::new();
     for (source, leaves) in leaves.iter_mut().enumerate().filter(|it| !it.1.is_empty()) {
-        let root = join(leaves, &mut nodes);
-        sources.roots[source] = nodes.len() as u32;
+        let cut = cut_across(join(leaves, &mut nodes), &nodes, CUT_SIZES[source]);
+        (sources.cuts[source], sources.cut_sizes[source]) = (nodes.len() as u32, cut.len() as u32);
         sources.present |= 1 << source;
-        nodes.push(root);
+        nodes.extend(cut);
     }
     (nodes, emitters, sources)
+}
+
+/// At most so many nodes that hold all of a tree. Those that are brightest and widest are opened first.
+fn cut_across(root: LightNode, nodes: &[LightNode], most: usize) -> Vec<LightNode> {
+    let (mut cut, vagueness) = (vec![root], |it: &LightNode| it.power * it.radius);
+    while cut.len() < most {
+        let inner = cut.iter().enumerate().filter(|it| it.1.child < LEAF);
+        let Some((place, node)) = inner.max_by(|a, b| vagueness(a.1).total_cmp(&vagueness(b.1))) else { break };
+        let children = &nodes[node.child as usize..][..2];
+        cut.splice(place..=place, children.iter().copied());
+    }
+    cut
 }
 
 /// The node over these, halved along their longest axis. Those below it are added to `nodes`.
@@ -77,5 +92,5 @@ fn join(leaves: &mut [LightNode], nodes: &mut Vec<LightNode>) -> LightNode {
     let (first, second) = leaves.split_at_mut(half);
     let children = [join(first, nodes), join(second, nodes)];
     nodes.extend(children);
-    LightNode { centre, radius, power: children[0].power + children[1].power, range, child: nodes.len() as u32 - 2 }
+    LightNode { centre, radius, power: children[0].power + children[1].power, range, child: nodes.len() as u32 - 2, spare: 0 }
 }
