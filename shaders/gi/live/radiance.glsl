@@ -31,43 +31,46 @@ vec3 light_passed(LiveScene live, vec3 start, vec3 direction, float reach) {
     return vec3(0.0);
 }
 
-// The direction to it with how far it is, and its exposed irradiance over pi.
-mat2x4 light_at(LiveScene live, Light light, vec3 position, vec3 normal, uint layers, float luck) {
-    VisibleLight visible = accumulate(light, ShadowedLight(0, NONE, 0.0), live.origin, live.exposure);
-    Arrival it = sample_arrival(visible, position, unpackUnorm2x16(hash(floatBitsToUint(luck))));
-    float share = light.range > 0.0 && (light.layers & layers) != 0 ? it.share * max(dot(normal, it.direction), 0.0) / PI : 0.0;
-    return mat2x4(it.direction, light.w > 0.0 ? it.reach * (is_area(light.form) ? 0.999 : 1.0) : FAR, visible.intensity * cookie(visible, position, 0.05) * share, 0.0);
+VisibleLight light_in(LiveScene live, uint slot) {
+    return accumulate(live.lights.at[slot], ShadowedLight(slot, NONE, 0.0), live.origin, live.exposure);
 }
 
-// The sun, or one of all the others divided by its chance. `turn` is the same for neighbouring threads, which then load the same lights.
-mat2x4 pick_light(LiveScene live, bool is_sun, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
-    uint stride = is_sun ? 1 : max(divide_up(live.light_slots, LIGHT_CANDIDATES), 1), slot = is_sun ? live.sun : turn % stride;
-    mat2x4 picked = mat2x4(0.0);
+// The slot of one of all but the sun, or NONE. `turn` is the same for neighbouring threads, which then load the same lights.
+uint pick_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint turn, float luck, out float chance) {
+    uint stride = max(divide_up(live.light_slots, LIGHT_CANDIDATES), 1), slot = turn % stride, picked = NONE;
     float total = 0.0;
+    chance = 1.0;
     if (slot < live.light_slots) do {
-        Light light = live.lights.at[slot];
-        if (slot == live.sun && !is_sun) light.range = 0.0;
-        mat2x4 it = light_at(live, light, position, normal, layers, luck);
-        it[1].w = light.range > 0.0 ? max_component(it[1].rgb) : 0.0;
-        if (it[1].w > 0.0) {
-            total += it[1].w;
-            float chance = it[1].w / total;
-            if (luck < chance) picked = it;
-            luck = min(luck < chance ? luck / chance : (luck - chance) / (1.0 - chance), 0.999999);
+        VisibleLight light = light_in(live, slot);
+        vec3 direction;
+        float weight = falloff(light, position, direction) * max_component(light.intensity);
+        weight *= dot(normal, direction) + (is_area(light.form) ? min(outer_radius(light.form) / distance(light.position, position), 1.0) : 0.0);
+        if (weight > 0.0 && slot != live.sun && (light.layers & layers) != 0) {
+            float share = weight / (total += weight);
+            if (luck < share) {
+                picked = slot;
+                chance = weight;
+            }
+            luck = min(luck < share ? luck / share : (luck - share) / (1.0 - share), 0.999999);
         }
-    } while (!is_sun && (slot += stride) < live.light_slots);
-    picked[1] *= total > 0.0 ? total * float(stride) / picked[1].w : 0.0;
+    } while ((slot += stride) < live.light_slots);
+    chance /= total * float(stride);
     return picked;
 }
 
-// Exposed irradiance over pi.
+// Exposed irradiance over pi, from the sun and from one other light.
 vec3 direct_light(LiveScene live, vec3 position, vec3 normal, uint layers, uint turn, float luck) {
     vec3 sum = vec3(0.0);
-    uint source = live.sun != NONE ? 0 : 1;
-    do {
-        mat2x4 it = pick_light(live, source == 0, position, normal, layers, turn, luck);
-        if (max_component(it[1].rgb) > 0.0) sum += it[1].rgb * light_passed(live, position, it[0].xyz, it[0].w);
-    } while (++source < 2);
+    float chance;
+    uint lamp = pick_light(live, position, normal, layers, turn, luck, chance), slot = lamp != NONE ? lamp : live.sun;
+    if (slot != NONE) do {
+        VisibleLight light = light_in(live, slot);
+        Arrival it = sample_arrival(light, position, unpackUnorm2x16(hash(floatBitsToUint(luck))));
+        float share = (light.layers & layers) != 0 ? it.share * dot(normal, it.direction) / (PI * (slot == lamp ? chance : 1.0)) : 0.0;
+        vec3 arriving = light.intensity * cookie(light, position, 0.05) * max(share, 0.0);
+        if (max_component(arriving) > 0.0) sum += arriving * light_passed(live, position, it.direction, light.w > 0.0 ? it.reach * (is_area(light.form) ? 0.999 : 1.0) : FAR);
+        slot = slot == lamp ? live.sun : NONE;
+    } while (slot != NONE);
     return sum;
 }
 

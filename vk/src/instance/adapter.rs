@@ -109,12 +109,12 @@ impl Features {
     pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
-        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics, ray_queries } = adapter.optional;
+        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics, ray_queries, narrow_subgroups } = adapter.optional;
         features.v10 =
             features.v10.shader_int64(wide_atomics).sampler_anisotropy(anisotropy).full_draw_index_uint32(full_indices);
         features.v12 = features.v12.shader_buffer_int64_atomics(wide_atomics).draw_indirect_count(draw_count);
         // Vulkan 1.3 guarantees these.
-        let mut v13 = features.v13.dynamic_rendering(true).maintenance4(true);
+        let mut v13 = features.v13.dynamic_rendering(true).maintenance4(true).subgroup_size_control(narrow_subgroups);
         let chain = vk::PhysicalDeviceFeatures2::default().features(features.v10);
         let mut tells =
             vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR::default().pipeline_executable_info(true);
@@ -137,6 +137,8 @@ pub(crate) struct Optional {
     /// Of compiled shaders.
     pub(crate) statistics: bool,
     pub(crate) ray_queries: bool,
+    /// Its subgroups are wider than 32 threads, and a compute shader may ask for those.
+    pub(crate) narrow_subgroups: bool,
 }
 
 pub(crate) struct Adapter {
@@ -194,12 +196,13 @@ impl Instance {
         let (mut missing, mut features) = (Vec::<String>::new(), Features::default());
         let mut v11 = vk::PhysicalDeviceVulkan11Properties::default();
         let mut v12 = vk::PhysicalDeviceVulkan12Properties::default();
+        let mut v13 = vk::PhysicalDeviceVulkan13Properties::default();
         if properties.api_version < vk::API_VERSION_1_3 {
             missing.push("Vulkan 1.3".into());
         } else {
             let mut chain =
                 vk::PhysicalDeviceFeatures2::default().push_next(&mut features.v12).push_next(&mut features.v13);
-            let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12);
+            let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
             // SAFETY: the device's version has all these structures.
             unsafe {
                 self.raw.get_physical_device_features2(raw, &mut chain);
@@ -262,6 +265,8 @@ impl Instance {
                 statistics: offers(khr::pipeline_executable_properties::NAME),
                 // Each extension guarantees its feature.
                 ray_queries: offers(khr::ray_query::NAME) && offers(khr::acceleration_structure::NAME),
+                narrow_subgroups: (v13.min_subgroup_size..v11.subgroup_size).contains(&32)
+                    && v13.required_subgroup_size_stages.contains(vk::ShaderStageFlags::COMPUTE),
                 wide_atomics: features.v10.shader_int64 & features.v12.shader_buffer_int64_atomics == vk::TRUE,
                 full_indices: features.v10.full_draw_index_uint32 == vk::TRUE,
                 draw_count: features.v12.draw_indirect_count == vk::TRUE,

@@ -33,6 +33,7 @@ pub(crate) struct Compiler {
     cpu_cores: u32,
     has_anisotropy: bool,
     has_ray_queries: bool,
+    has_narrow_subgroups: bool,
     faults: Faults,
     /// If compiles are logged, and the driver tells what it made of a shader.
     statistics: Option<khr::pipeline_executable_properties::Device>,
@@ -52,6 +53,7 @@ impl Compiler {
             },
             has_anisotropy: adapter.optional.anisotropy,
             has_ray_queries: adapter.optional.ray_queries,
+            has_narrow_subgroups: adapter.optional.narrow_subgroups,
             faults: faults.clone(),
             statistics: adapter
                 .optional
@@ -88,7 +90,7 @@ impl Compiler {
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
         let module = |stage: usize, own: &[u8]| self.module(stages.as_ref().map_or(own, |it| &it[stage]), &constants);
         let pipelines = match program.code {
-            Code::Compute { spirv, with_ray_queries, .. } => self.compute(&module(0, with_ray_queries.filter(|_| self.has_ray_queries).unwrap_or(spirv))?),
+            Code::Compute { spirv, with_ray_queries, .. } => self.compute(&module(0, with_ray_queries.filter(|_| self.has_ray_queries).unwrap_or(spirv))?, with_ray_queries.is_some()),
             Code::Draw { vertex, fragment, .. } => self.graphics(&module(0, vertex)?, &module(1, fragment)?, targets),
         };
         let pipeline = pipelines.map_err(|(_, result)| result)?[0];
@@ -132,8 +134,11 @@ impl Compiler {
         Ok(Module { device: &self.raw, raw: raw?, constants })
     }
 
-    fn compute(&self, module: &Module<'_>) -> Created {
+    /// Rays diverge, so a program that casts them gets wave32, whose masks also take half the registers.
+    fn compute(&self, module: &Module<'_>, casts_rays: bool) -> Created {
+        let mut narrow = vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo::default().required_subgroup_size(32);
         let stage = module.stage(vk::ShaderStageFlags::COMPUTE);
+        let stage = if casts_rays && self.has_narrow_subgroups { stage.push_next(&mut narrow) } else { stage };
         let info = vk::ComputePipelineCreateInfo::default().flags(self.flags()).stage(stage).layout(self.layout);
         // SAFETY: the module and the layout are alive.
         unsafe { self.raw.create_compute_pipelines(self.cache.raw, &[info], None) }
