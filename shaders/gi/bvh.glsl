@@ -54,8 +54,9 @@ struct BvhBuffers {
     IN(Triangle) triangles;
     IN(Object) objects;
     uint object_count;
-    // Of a further upper tree, or NONE.
-    uint second_root;
+    // Of further upper trees, or NONE.
+    uvec2 further_roots;
+    uint unused;
 };
 
 layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { IN(uint) at[]; };
@@ -181,7 +182,7 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
     open_node(bvh.nodes.at[0], ray, reach, nodes, leaves);
     // The stack's size on entering the object that the ray is in.
     uint size = 0, entered = bvh.object_count == 0 ? 0 : NONE, object_slot = NONE;
-    if (bvh.second_root != NONE) stack[size++] = uvec2(bvh.second_root, 0x80000000u);
+    [[unroll]] for (uint tree = 0; tree < 2; tree++) if (bvh.further_roots[tree] != NONE) stack[size++] = uvec2(bvh.further_roots[tree], 0x80000000u);
     do {
         if (entered != NONE) {
             FOR_EACH_BIT(leaves.y, bit,

@@ -48,6 +48,13 @@ vec3 cosine_direction(vec2 randoms) {
     return vec3(on_circle(randoms.x) * sqrt(randoms.y), sqrt(1.0 - randoms.y));
 }
 
+// A facet of GGX that the eye sees: Dupuy and Benyoub, "Sampling Visible GGX Normals with Spherical Caps", 2023.
+vec3 sample_vndf(mat3 frame, vec2 alphas, vec3 to_eye, vec2 randoms) {
+    vec3 eye = normalize(to_eye * frame * vec3(alphas, 1.0));
+    float height = (1.0 - randoms.y) * (1.0 + eye.z) - eye.z;
+    return frame * safe_normalize((vec3(on_circle(randoms.x) * sqrt(max(1.0 - height * height, 0.0)), height) + eye) * vec3(alphas, 1.0));
+}
+
 // Equal areas of the square are equal angles. The second share goes up.
 vec3 sphere_direction(vec2 randoms) {
     float height = 2.0 * randoms.y - 1.0;

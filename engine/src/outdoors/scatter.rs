@@ -123,6 +123,15 @@ impl ScatterPoints {
         Ok(it)
     }
 
+    /// Those of a square of cells with this side, around a point in the terrain's space.
+    pub fn around(scatter: &Scatter, terrain: &Terrain, middle: Vec3, side: f32) -> impl Iterator<Item = Transform> {
+        let map = terrain.heights.snapshot();
+        let cells = Cells::new(scatter, terrain, &map).unwrap_or_default();
+        let middle = (Vec2::new(middle.x, middle.z) + 0.5 * terrain.extent(&map)) * scatter.density.sqrt();
+        let area = Area::between(middle - 0.5 * side, middle + 0.5 * side, cells.size);
+        area.points().filter_map(move |it| cells.place(scatter, terrain, &map, it.y * cells.size.x + it.x))
+    }
+
     /// Follows an edit of these points of the height map, and adds the numbers of the copies that it changes.
     pub fn follow(&mut self, scatter: &Scatter, terrain: &Terrain, points: Area, changed: &mut Vec<usize>) {
         self.numbers.extend(std::mem::take(&mut self.sown).into_iter().zip(0..));

@@ -24,6 +24,11 @@ const float BORROWED_FRAMES = 6.0;
 // Two bits for each step across and down, plus one: the four of a bilinear filter, and then the five before them.
 const uvec2 TAPS = uvec2(0x8499u, 0x201a5u);
 
+// Stochastic rounding to half floats, or a long average would stall or sink.
+vec3 rounded(vec3 value, uint luck) {
+    return uintBitsToFloat(floatBitsToUint(min(value, 6e4)) + (luck & 0x1fffu) & ~0x1fffu);
+}
+
 Remembered remembered(LiveHistory history, View view, uvec2 pixel, vec3 position, vec3 normal) {
     if (history.scale == 0.0) return Remembered(vec4(0.0), vec2(0.0));
     vec2 at = vec2(pixel) - fetch(history.motion, pixel, 0).xy, first = floor(at + 0.02), within = max(at - first, 0.0);

@@ -1,6 +1,7 @@
 #version 460
 // SSR, with a ray through the BVH for what the screen does not show.
 
+#include "gi/live/lobes.glsl"
 #include "gi/live/radiance.glsl"
 #include "gi/live/sites.glsl"
 #include "lighting/ssr/reflect.glsl"
@@ -15,14 +16,12 @@ PARAMS {
     Reflections reflections;
     uint stray_count;
     Texture visibility;
+    // Diffuse light, and rough reflections.
     Texture light;
+    Texture rough;
 } params;
 
-// A rougher lobe is too wide for one ray, and reflects the light that was gathered for its pixel.
-const float ROUGHEST_TRACED = 0.35;
-
 vec4 off_screen(uvec2 pixel, vec3 position, vec3 normal, vec3 direction, float roughness) {
-    if (roughness >= ROUGHEST_TRACED) return vec4(0.0);
     uint slot = fetch_uint(params.visibility, pixel).x - 1, turn = params.cache.frame;
     vec3 start = leave_pixel(params.reflections.view, position, normal, slot < params.stray_count ? uintBitsToFloat(params.strays.at[slot]) : 0.0);
     LiveRay ray = LiveRay(start + params.cache.eye, direction, fetch(params.light, pixel, 0).rgb, roughness, hash(pixel.x + (pixel.y << 16) + hash(turn)), turn, false);
@@ -30,5 +29,6 @@ vec4 off_screen(uvec2 pixel, vec3 position, vec3 normal, vec3 direction, float r
 }
 
 void main() {
-    reflect_pixel(params.reflections);
+    vec4 rough = fetch(params.rough, min(thread_pixel(), params.reflections.view.size - 1), 0);
+    reflect_pixel(params.reflections, ROUGHEST_TRACED, rough.a > 0.0 ? vec4(rough.rgb, 1.0) : vec4(0.0));
 }

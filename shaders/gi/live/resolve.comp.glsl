@@ -22,11 +22,6 @@ PARAMS {
     float most_frames;
 } params;
 
-// Stochastic rounding to half floats, or a long average would stall or sink.
-vec3 rounded(vec3 value, uint luck) {
-    return uintBitsToFloat(floatBitsToUint(min(value, 6e4)) + (luck & 0x1fffu) & ~0x1fffu);
-}
-
 void main() {
     View view = params.view;
     uvec2 pixel = thread_pixel();
@@ -38,17 +33,7 @@ void main() {
         return;
     }
     vec3 position = unproject(view, vec2(pixel) + 0.5, depth), normal = fetch_normal(params.normals, pixel);
-    float spacing = float(params.spacing), reach = spacing * pixel_size(view, position);
-    vec2 at = max((vec2(pixel) + 0.5) / spacing - 0.5, 0.0);
-    vec4 sum = vec4(0.0);
-    uint tap = 0;
-    do {
-        uvec2 step = uvec2(tap & 1, tap >> 1), site = min(whole(at) + step, params.site_count - 1);
-        vec2 sides = mix(1.0 - fract(at), fract(at), bvec2(step));
-        float weight = site_weight(fetch(params.sites.places, site, 0), position, normal, reach) * (sides.x * sides.y + 0.01);
-        if (weight > 0.0) sum += vec4(fetch(params.sites.near, site, 0).rgb * clamp(dot(fetch(params.sites.tilt, site, 0), vec4(normal, 1.0)), 0.3, 2.0), 1.0) * weight;
-    } while (++tap < 4);
-
+    vec4 sum = interpolate(params.sites, params.site_count, params.spacing, view, pixel, position, normal);
     Remembered old = remembered(params.history, view, pixel, position, normal);
     // A pixel that no site stands for, as on a wire, mostly keeps what it has.
     float trust = min(5.0 * sum.a, 1.0), frames = old.light.a, before = luminance(old.light.rgb);

@@ -34,6 +34,21 @@ float site_weight(vec4 place, vec3 position, vec3 normal, float reach) {
     return place.w < 0.0 ? 0.0 : (facing * facing * flat_share + 0.003) / (1.0 + gap * gap / (36.0 * reach * reach));
 }
 
+// The light of the filtered sites around a pixel, premultiplied by their weight. `apart` is in pixels.
+vec4 interpolate(Sites sites, uvec2 count, uint apart, View view, uvec2 pixel, vec3 position, vec3 normal) {
+    float spacing = float(apart), reach = spacing * pixel_size(view, position);
+    vec2 at = max((vec2(pixel) + 0.5) / spacing - 0.5, 0.0);
+    vec4 sum = vec4(0.0);
+    uint tap = 0;
+    do {
+        uvec2 step = uvec2(tap & 1, tap >> 1), site = min(whole(at) + step, count - 1);
+        vec2 sides = mix(1.0 - fract(at), fract(at), bvec2(step));
+        float weight = site_weight(fetch(sites.places, site, 0), position, normal, reach) * (sides.x * sides.y + 0.01);
+        if (weight > 0.0) sum += vec4(fetch(sites.near, site, 0).rgb * clamp(dot(fetch(sites.tilt, site, 0), vec4(normal, 1.0)), 0.3, 2.0), 1.0) * weight;
+    } while (++tap < 4);
+    return sum;
+}
+
 // Off a pixel's surface. The level of detail that was drawn may lie up to a pixel or so from the one that rays meet.
 vec3 leave_pixel(View view, vec3 position, vec3 normal, float stray) {
     float grain = 0.25 * pixel_size(view, position) * min(float(view.size.y) / 540.0, 1.0) + 0.5 * (view.tolerance.x + view.tolerance.y * length(position));

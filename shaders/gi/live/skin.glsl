@@ -20,9 +20,10 @@ struct LiveScene {
     GpuSceneBuffers scene;
     // An object's `slot` and a triangle's `number` are their own indices. A triangle's `spare` is its vertices' mean colour.
     BvhBuffers bvh;
-    // With ray queries, these are the two upper trees. A BLAS is then one node, with its address in `kinds`.
+    // With ray queries, these are the upper trees, with no address if they are empty. A BLAS is then one node, with its address in `kinds`.
     AccelerationStructure still;
     AccelerationStructure recent;
+    AccelerationStructure foliage;
     IN(TriangleUvs) uvs;
     // The slot of each object's instance, and that of each terrain's first chunk.
     IN(uint) owners;
@@ -60,14 +61,16 @@ RayHit cast_ray(LiveScene live, vec3 start, vec3 direction, RayHit after, float 
     uint tree = 0;
     // A ray that is not finite may hang a device.
     if (least < reach && dot(abs(start) + abs(direction), vec3(1.0)) < FAR) [[dont_unroll]] do {
+        uvec2 address = tree == 0 ? live.still.address : tree == 1 ? live.recent.address : live.foliage.address;
+        if (address == uvec2(0)) continue;
         rayQueryEXT query;
-        rayQueryInitializeEXT(query, accelerationStructureEXT(tree == 0 ? live.still.address : live.recent.address),
+        rayQueryInitializeEXT(query, accelerationStructureEXT(address),
                               gl_RayFlagsOpaqueEXT | (is_shadow ? gl_RayFlagsTerminateOnFirstHitEXT : 0), 255, start, least, direction, ray_hit.distance);
         rayQueryProceedEXT(query);
         if (rayQueryGetIntersectionTypeEXT(query, true) != gl_RayQueryCommittedIntersectionNoneEXT) {
             ray_hit = RayHit(rayQueryGetIntersectionTEXT(query, true), rayQueryGetIntersectionInstanceCustomIndexEXT(query, true), rayQueryGetIntersectionPrimitiveIndexEXT(query, true));
         }
-    } while (++tree < 2 && !(is_shadow && ray_hit.slot != NONE));
+    } while (++tree < 3 && !(is_shadow && ray_hit.slot != NONE));
     if (ray_hit.slot != NONE) ray_hit.triangle += live.bvh.nodes.at[live.bvh.objects.at[ray_hit.slot].root].first_leaf;
     return ray_hit;
 #else

@@ -43,14 +43,7 @@ Bsdf make_bsdf(Surface surface) {
     return it;
 }
 
-// One that the eye sees: Dupuy and Benyoub, "Sampling Visible GGX Normals with Spherical Caps", 2023.
-vec3 sample_vndf(mat3 frame, vec2 alphas, vec3 to_eye, vec2 randoms) {
-    vec3 eye = normalize(to_eye * frame * vec3(alphas, 1.0));
-    float height = (1.0 - randoms.y) * (1.0 + eye.z) - eye.z;
-    return frame * safe_normalize((vec3(on_circle(randoms.x) * sqrt(max(1.0 - height * height, 0.0)), height) + eye) * vec3(alphas, 1.0));
-}
-
-// Of a reflection on such a facet. `lobe` is what `ggx` gives: taking the distribution from that, its rounding cancels.
+// Of a reflection on a facet from `sample_vndf`. `lobe` is what `ggx` gives: taking the distribution from that, its rounding cancels.
 float vndf_pdf(float lobe, vec3 eye, vec3 light, vec2 alphas) {
     float masking = length(eye * vec3(alphas, 1.0));
     return lobe * (light.z * masking + eye.z * length(light * vec3(alphas, 1.0))) / (PI * (eye.z + masking));

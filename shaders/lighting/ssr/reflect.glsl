@@ -12,18 +12,17 @@ struct Reflections {
     Storage color;
 };
 
-// It fades out up to this roughness.
-const float ROUGHEST = 0.6;
-
 // The exposed radiance along a ray that the screen has not answered in full, and how far it counts.
 vec4 off_screen(uvec2 pixel, vec3 position, vec3 normal, vec3 direction, float roughness);
 
-void reflect_pixel(Reflections it) {
+// Rays fade out up to the `roughest`. `wide` stands in for them, premultiplied by how far it counts.
+void reflect_pixel(Reflections it, float roughest, vec4 wide) {
     uvec2 pixel = thread_pixel();
     View view = it.view;
     if (any(greaterThanEqual(pixel, view.size))) return;
     vec4 color = fetch(it.screen.under, pixel, 0), mirrored = fetch(it.mirrored, pixel, 0);
-    if (mirrored.a < ROUGHEST && mirrored.rgb != vec3(0.0)) {
+    vec4 found = vec4(0.0);
+    if (mirrored.a < roughest && mirrored.rgb != vec3(0.0)) {
         vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(it.screen.depth, pixel, 0).x);
         vec3 normal = fetch_normal(it.screen.normals, pixel), to_eye = direction_to_eye(view, position);
         float roughness = max(mirrored.a, 0.045), lift = 0.75 * pixel_size(view, position);
@@ -37,12 +36,13 @@ void reflect_pixel(Reflections it) {
         }
         vec3 direction = reflect(-to_eye, facet);
         vec4 ray_hit = trace(view, it.screen, position + normal * lift, direction, roughness);
-        vec4 found = vec4(ray_hit.rgb, 1.0) * (ray_hit.a * min((ROUGHEST - roughness) * 5.0, 1.0));
+        found = vec4(ray_hit.rgb, 1.0) * (ray_hit.a * min((roughest - roughness) * 5.0, 1.0));
         if (found.a < 1.0) {
             vec4 beyond = off_screen(pixel, position, normal, direction, roughness);
             found += vec4(beyond.rgb, 1.0) * (beyond.a * (1.0 - found.a));
         }
-        color.rgb = storable(color.rgb + mirrored.rgb * found.rgb - found.a * fetch(it.reflected, pixel, 0).rgb);
     }
+    found += wide * (1.0 - found.a);
+    if (found.a > 0.0) color.rgb = storable(color.rgb + mirrored.rgb * found.rgb - found.a * fetch(it.reflected, pixel, 0).rgb);
     store(it.color, pixel, color);
 }

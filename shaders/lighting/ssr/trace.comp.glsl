@@ -12,5 +12,5 @@ vec4 off_screen(uvec2 pixel, vec3 position, vec3 normal, vec3 direction, float r
 }
 
 void main() {
-    reflect_pixel(params.reflections);
+    reflect_pixel(params.reflections, 0.6, vec4(0.0));
 }

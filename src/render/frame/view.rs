@@ -49,7 +49,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     let vertex_light = light::vertex::sum(cx, &visible, &lights, lighting)?;
     let backdrop = features.get::<SkyLight>().backdrop(camera);
     let shaded = visibility::shade(cx, &visible, lighting, backdrop, [occlusion, vertex_light]);
-    let mut color = live.reflect(cx, &visible, &gbuffer, shaded);
+    let mut color = live.reflect(cx, &visible, &gbuffer, shaded)?;
     outdoors::water::draw(cx, &visible, lighting, &mut color, &mut gbuffer)?;
     custom_pass::run(cx, &Stage::Opaque, &mut color, &gbuffer)?;
 

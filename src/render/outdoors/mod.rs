@@ -5,4 +5,5 @@ pub(crate) mod scatter;
 pub(crate) mod terrain;
 pub(crate) mod water;
 
+pub(crate) use scatter::{Scatters, Sowing};
 pub(crate) use terrain::Terrains;

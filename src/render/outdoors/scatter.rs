@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain, Tint};
+use scoria_engine::{Mesh, Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain, Tint};
 use scoria_vk::{Device, Dispatch, Graph};
 
 use super::impostor;
@@ -22,6 +22,7 @@ pub(crate) struct Scatters(Vec<Option<Bed>>);
 struct Bed {
     entity: Entity,
     scatter: Scatter,
+    terrain: Terrain,
     /// What the places were found for: the height map's id, the bits of its scales and the density map's revision; and the
     /// state of that height map.
     ground: [u64; 4],
@@ -39,6 +40,35 @@ struct Bed {
     /// The copies that an edit has changed; and what the GPU has of the rest, if anything.
     changed: Vec<usize>,
     written: Option<(usize, u32, Affine3A, Vec<Part>)>,
+}
+
+/// All that says where a scatter's copies stand.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Sowing {
+    pub(crate) scatter: Scatter,
+    pub(crate) terrain: Terrain,
+    /// The terrain's transform, and the meshes of one copy.
+    pub(crate) world: Affine3A,
+    pub(crate) parts: Vec<(Handle<Mesh>, Affine3A)>,
+    revisions: ([u64; 4], u64),
+}
+
+impl Scatters {
+    /// Those that show; and for each of their parts in turn, the slot of one of its copies. `first` is that of all copies.
+    pub(crate) fn sowings(&self, mut first: u32) -> (Vec<Sowing>, Vec<u32>) {
+        let (mut sowings, mut slots) = (Vec::new(), Vec::new());
+        for it in self.0.iter().flatten() {
+            if let Some(copy) = it.points.places.iter().position(|it| it.scale.x != 0.0).filter(|_| it.layers != 0) {
+                let of_meshes = &it.parts[it.parts.len() - it.meshes.1.len()..];
+                slots.extend(of_meshes.iter().map(|part| first + part.first_slot + copy as u32));
+                let parts = it.meshes.1.iter().map(|(instance, placed)| (instance.mesh.clone(), *placed)).collect();
+                let (scatter, terrain) = (it.scatter.clone(), it.terrain.clone());
+                sowings.push(Sowing { scatter, terrain, world: it.world, parts, revisions: (it.ground, it.state) });
+            }
+            first += it.slots() as u32;
+        }
+        (sowings, slots)
+    }
 }
 
 register_feature!(Scatters, after super::impostor::Impostors, after super::terrain::Terrains);
@@ -62,8 +92,9 @@ impl RenderFeature for Scatters {
                 *bed = None;
                 continue;
             };
-            let bed = bed.get_or_insert_with(|| Bed::new(entity, scatter.clone(), *terrains.transform(under)));
-            bed.follow(terrains.value(under).expect("it has an entity"))?;
+            let terrain = terrains.value(under).expect("it has an entity");
+            let bed = bed.get_or_insert_with(|| Bed::new(entity, scatter.clone(), terrain.clone(), *terrains.transform(under)));
+            bed.follow(terrain)?;
             (bed.entity, bed.earlier, bed.world) = (entity, bed.world, *terrains.transform(under));
             bed.layers = scatters.get(slot).filter(|_| terrains.get(under).is_some()).map_or(0, |it| it.2.0);
             bed.make_parts(scatters.tint(slot, &changes.of::<Tint>()).unwrap_or(NONE), cx)?;
@@ -94,11 +125,12 @@ impl RenderFeature for Scatters {
 }
 
 impl Bed {
-    fn new(entity: Entity, scatter: Scatter, world: Affine3A) -> Self {
+    fn new(entity: Entity, scatter: Scatter, terrain: Terrain, world: Affine3A) -> Self {
         let (ground, state, points, room, meshes, layers, parts, changed, written) = Default::default();
         Self {
             entity,
             scatter,
+            terrain,
             ground,
             state,
             points,
@@ -168,6 +200,9 @@ impl Bed {
         }
         if self.points.places.len() > self.room {
             (self.room, self.written) = (Room::default().fit(self.points.places.len()), None);
+        }
+        if self.terrain != *terrain {
+            self.terrain.clone_from(terrain);
         }
         (self.ground, self.state) = (ground, map.edits().state());
         Ok(())

@@ -188,6 +188,37 @@ fn a_mirror_shows_a_lit_wall_behind_the_camera(ray_queries: bool) {
     assert!(error_after(16, &mut renderer, &mut scene, camera) < 0.15);
 }
 
+/// The walls are behind the camera, and differ from left to right, so the diffuse light is no guide.
+fn metal_of_any_roughness_reflects_what_is_off_screen(ray_queries: bool) {
+    for roughness in [0.27, 0.45, 0.7] {
+        let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), stage());
+        wall(&mut scene, Vec3::ZERO, Vec3::Z, 9.0, Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(roughness));
+        wall(&mut scene, vec3(-4.0, 0.0, 6.0), Vec3::NEG_Z, 8.0, glowing([0.9, 0.1, 0.1]));
+        wall(&mut scene, vec3(4.0, 0.0, 6.0), Vec3::NEG_Z, 8.0, glowing([0.1, 0.1, 0.9]));
+        set(&mut scene, camera, Effects::NONE.with(|it| (it.live_gi, it.reflections) = (true, true)));
+        assert!(error_after(24, &mut renderer, &mut scene, camera) < 0.12, "{roughness}");
+    }
+}
+
+fn scattered_copies_hide_the_sky_around_the_eye_wherever_that_goes(ray_queries: bool) {
+    let (mut renderer, mut scene) = (patient_renderer(ray_queries), Scene::new());
+    scene.environment().ambient = Vec3::ONE;
+    let ground = scene.spawn((Terrain::new(HeightMap::from_fn([9; 2], |_| 0.0).unwrap(), 40.0, 1.0),));
+    let crown = MeshInstance::new(Mesh::cuboid(vec3(0.5, 6.0, 0.5)), diffuse([0.1, 0.3, 0.1]));
+    let forest = scene.spawn((Scatter::new(ground, crown, 0.3),));
+    let camera = scene.spawn(overhead(Vec3::Y * 0.02, 4.0));
+    for place in [Vec3::ZERO, vec3(120.0, 0.0, -90.0)] {
+        set(&mut scene, camera, overhead(place + Vec3::Y * 4.0, 4.0).0);
+        live(&mut scene, camera);
+        assert!(error_after(32, &mut renderer, &mut scene, camera) < 0.12);
+        // That moves the slots of the copies.
+        scene.world.extend((0..300).map(|_| (Transform::at(0.0, -99.0, 0.0), MeshInstance::new(Mesh::cuboid(Vec3::ONE), unlit(Vec3::X)))));
+        assert!(error_after(4, &mut renderer, &mut scene, camera) < 0.12);
+    }
+    scene.despawn(forest);
+    assert!(error_after(30, &mut renderer, &mut scene, camera) < 0.12);
+}
+
 fn still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off(ray_queries: bool) {
     let uploads = [1, 2000].map(|count| {
         let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), sunlit_stage());
@@ -227,6 +258,8 @@ with_and_without_ray_queries! {
     a_posed_character_and_a_terrain_shade_and_bounce
     a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape
     a_mirror_shows_a_lit_wall_behind_the_camera
+    metal_of_any_roughness_reflects_what_is_off_screen
+    scattered_copies_hide_the_sky_around_the_eye_wherever_that_goes
     still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off
 }
 

@@ -1,27 +1,28 @@
 //! The BVH that live GI's rays walk, kept up to date by what changed.
 //!
 //! One [`Tlas`] holds the instances that stand still, and is built on a worker. An instance that changes is struck from that,
-//! and joins a small second one that is built again at once. So still objects cost a frame nothing.
+//! and joins a small second one that is built again at once. So still objects cost a frame nothing. A third has the [`Foliage`].
 //!
-//! With ray queries the device builds both trees, from the same objects; and the first again whenever one is struck from it.
+//! With ray queries the device builds the trees, from the same objects; and the first again whenever one is struck from it.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
 use bytemuck::Zeroable;
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, UVec2, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::{MeshInstance, Scene, SceneReader};
 use scoria_vk::{AccelerationStructure, BufferHandle, Device, Dispatch, Graph, StructureHandle};
 
 use super::blas::Part;
+use super::foliage::Foliage;
 use super::meshes::{BUILDER, BlasHandles, Blases, GpuBlas};
-use super::tlas::{Leaf, Tlas};
+use super::tlas::{Leaf, Tlas, greatest_scale};
 use crate::error::Result;
 use crate::render::common::{Heap, Pending, Table};
-use crate::render::gpu_scene::{FrameContext, RenderFeature, register_feature};
-use crate::render::outdoors::Terrains;
+use crate::render::gpu_scene::{FrameContext, Region, RenderFeature, register_feature};
+use crate::render::outdoors::{Scatters, Sowing, Terrains};
 use crate::render::shaders::{BvhBuffers, LiveInstances, NONE, Object, WideNode};
 
 /// The second tree has at most so many leaves: those of the instances that look largest.
@@ -45,8 +46,8 @@ register_feature!(LiveBvh);
 pub(super) struct BvhHandles {
     pub(super) blases: BlasHandles,
     objects: BufferHandle<Object>,
-    second_root: u32,
-    pub(super) structures: [StructureHandle; 2],
+    further_roots: UVec2,
+    pub(super) structures: [StructureHandle; 3],
     pub(super) owners: BufferHandle<u32>,
     pub(super) terrain_slots: BufferHandle<u32>,
     /// See `shaders/gi/live/gather.comp.glsl`.
@@ -69,11 +70,15 @@ struct Trees {
     still: Vec<(usize, usize)>,
     /// The slots that the still tree lacks, each with the frame of its last change, or zero if it has never moved.
     recent: BTreeMap<usize, u64>,
-    /// The still tree and the second: their nodes and their objects.
-    trees: [[Range<usize>; 2]; 2],
-    /// With ray queries, the same two; each with whether it is up to date.
-    structures: Option<[(Option<AccelerationStructure>, bool); 2]>,
+    /// The still tree, the second and that of the foliage: their nodes and their objects.
+    trees: [[Range<usize>; 2]; 3],
+    /// With ray queries, the same three; each with whether it is up to date.
+    structures: Option<[(Option<AccelerationStructure>, bool); 3]>,
     next_still: Option<NextStill>,
+    foliage: Foliage,
+    /// For each of its objects, the number of its part; and for each part, the slot that the owners have for it.
+    foliage_parts: Vec<u32>,
+    part_slots: Vec<u32>,
     origin: Vec3,
     frame: u64,
 }
@@ -105,7 +110,8 @@ impl LiveBvh {
             return Ok(());
         };
         let mut trees = kept.map_or_else(|| Trees::new(graph.device(), eye), |it| Ok(it.0))?;
-        let touched = trees.update(graph, frame.scene, eye, frame.settings.wait_for_streaming)?;
+        let sowings = frame.features.get::<Scatters>().sowings(frame.gpu_scene.first(Region::Copies));
+        let touched = trees.update(graph, frame.scene, sowings, eye, frame.settings.wait_for_streaming)?;
         let terrain_slots: Vec<u32> = frame.features.get::<Terrains>().first_slots().collect();
         let terrain_slots = graph.upload_slice("terrain slots", &terrain_slots)?;
         let handles = trees.upload(graph, &touched, terrain_slots)?;
@@ -120,17 +126,13 @@ impl LiveBvh {
 
 impl BvhHandles {
     pub(super) fn buffers(&self) -> BvhBuffers<'_> {
-        let Self { blases: BlasHandles { nodes, triangles, .. }, objects, second_root, .. } = self;
-        BvhBuffers { nodes, triangles, objects, object_count: 1, second_root: *second_root }
+        let Self { blases: BlasHandles { nodes, triangles, .. }, objects, further_roots, .. } = self;
+        BvhBuffers { nodes, triangles, objects, object_count: 1, further_roots: *further_roots, unused: 0 }
     }
 }
 
 fn origin_near(eye: Vec3) -> Vec3 {
     (eye / ORIGIN_STEP).round() * ORIGIN_STEP
-}
-
-fn greatest_scale(placed: &Affine3A) -> f32 {
-    placed.x_axis.length().max(placed.y_axis.length()).max(placed.z_axis.length())
 }
 
 /// That of an instance, with its first joint's if it has any.
@@ -159,14 +161,18 @@ impl Trees {
             trees,
             structures: device.has_ray_queries().then(Default::default),
             next_still,
+            foliage: Foliage::default(),
+            foliage_parts: Vec::new(),
+            part_slots: Vec::new(),
             origin: origin_near(eye),
             frame,
         })
     }
 
     /// Returns the slots that have changed.
-    fn update(&mut self, graph: &mut Graph, scene: &Scene, eye: Vec3, waits: bool) -> Result<Vec<usize>> {
+    fn update(&mut self, graph: &mut Graph, scene: &Scene, (sowings, part_slots): (Vec<Sowing>, Vec<u32>), eye: Vec3, waits: bool) -> Result<Vec<usize>> {
         self.frame += 1;
+        let sown_meshes = Foliage::require(&sowings, &mut self.blases);
         let (mut touched, renewed) = (self.follow(scene), self.blases.update(graph, waits)?);
         let is_renewed = |&slot: &usize| self.shown[slot].is_some_and(|it| renewed.contains(&it.0));
         touched.extend((0..if renewed.is_empty() { 0 } else { self.shown.len() }).filter(is_renewed));
@@ -185,6 +191,8 @@ impl Trees {
             None => touched.iter().for_each(|&it| self.strike(it)),
         }
         has_changed.then(|| self.build_recent(eye)).transpose()?;
+        let foliage = self.foliage.update((sowings, sown_meshes), (&self.blases, &renewed), [eye, self.origin], waits);
+        self.install_foliage(foliage, part_slots)?;
         Ok(touched)
     }
 
@@ -192,7 +200,7 @@ impl Trees {
         let strays: Vec<(usize, u32)> =
             touched.iter().map(|&it| (it, self.met(it).map_or(0.0, |it| it.2).to_bits())).collect();
         let (object_count, owners) = (self.objects.ranges.end(), std::mem::take(&mut self.written_owners));
-        let (blases, objects, mut structures) = (self.blases.upload(graph)?, self.objects.update(graph)?, [StructureHandle::NONE; 2]);
+        let (blases, objects, mut structures) = (self.blases.upload(graph)?, self.objects.update(graph)?, [StructureHandle::NONE; 3]);
         for (which, (kept, is_fresh)) in self.structures.iter_mut().flatten().enumerate() {
             if !std::mem::replace(is_fresh, true) {
                 let (first, count) = (self.trees[which][1].start as u32, self.trees[which][1].len() as u32);
@@ -201,7 +209,9 @@ impl Trees {
                 graph.compute("live GI: instances", Dispatch::Row(count), shader);
                 *kept = Some(graph.build_tlas(instances, kept.take())?);
             }
-            structures[which] = graph.import_structure(kept.as_ref().expect("it has been built"));
+            if !self.trees[which][1].is_empty() {
+                structures[which] = graph.import_structure(kept.as_ref().expect("it has been built"));
+            }
         }
         Ok(BvhHandles {
             strays: self.strays.update(graph, self.shown.len(), strays.len(), strays.into_iter())?,
@@ -210,7 +220,7 @@ impl Trees {
             objects,
             structures,
             owners: self.owners.update(graph, object_count, owners.len(), owners.into_iter())?,
-            second_root: self.trees[1][0].clone().next().map_or(NONE, |it| it as u32),
+            further_roots: [1, 2].map(|it| self.trees[it][0].clone().next().map_or(NONE, |it| it as u32)).into(),
             terrain_slots,
             origin: self.origin,
         })
@@ -307,6 +317,19 @@ impl Trees {
         Ok(())
     }
 
+    fn install_foliage(&mut self, tree: Option<Tlas>, part_slots: Vec<u32>) -> Result {
+        if let Some(tree) = &tree {
+            self.replace_tree(2, tree)?;
+            self.foliage_parts = tree.objects.iter().map(|it| it.slot).collect();
+        }
+        if tree.is_some() || part_slots != self.part_slots {
+            let owners = self.foliage_parts.iter().map(|&it| part_slots[it as usize]);
+            self.written_owners.extend(self.trees[2][1].clone().zip(owners));
+        }
+        self.part_slots = part_slots;
+        Ok(())
+    }
+
     fn build_recent(&mut self, eye: Vec3) -> Result {
         let remoteness = |slot: usize| {
             let Leaf { placed, bounds, .. } = self.leaves(slot).next()?;
@@ -332,7 +355,7 @@ impl Trees {
         let objects = self.objects.ranges.take(tree.objects.len())?;
         let placed = || objects.clone().zip(&tree.objects);
         self.objects.write(objects.start, placed().map(|(place, it)| Object { slot: place as u32, ..*it }));
-        self.written_owners.extend(placed().map(|(place, it)| (place, it.slot)));
+        self.written_owners.extend(placed().filter(|_| which < 2).map(|(place, it)| (place, it.slot)));
         let (nodes, root) = self.blases.insert_nodes(&tree.nodes, objects.start)?;
         self.trees[which] = [nodes, objects];
         self.structures.iter_mut().for_each(|it| it[which].1 = false);

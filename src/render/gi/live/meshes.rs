@@ -21,6 +21,7 @@ const TRIANGLES_AT_ONCE: usize = 4096;
 const TRIANGLES_UPLOADED: usize = 1 << 15;
 
 pub(super) struct Blases {
+    pub(super) has_ray_queries: bool,
     resident: Resident<Mesh, Option<GpuBlas>>,
     /// By the slots of meshes: the greatest scale of the instances that have asked since the last update, and what is being
     /// built, with whether its mesh has been edited since.
@@ -53,6 +54,7 @@ pub(super) struct BlasHandles {
 impl Blases {
     pub(super) fn new(device: &Arc<Device>) -> Result<Self> {
         Ok(Self {
+            has_ray_queries: device.has_ray_queries(),
             resident: Resident::new(),
             scales: BTreeMap::new(),
             building: BTreeMap::new(),
@@ -78,7 +80,7 @@ impl Blases {
 
     /// Returns the slots of the meshes whose BLAS has come or gone.
     pub(super) fn update(&mut self, graph: &mut Graph, waits: bool) -> Result<FxHashSet<usize>> {
-        let has_ray_queries = graph.device().has_ray_queries();
+        let has_ray_queries = self.has_ray_queries;
         let (scales, mut earlier) = (std::mem::take(&mut self.scales), BTreeMap::new());
         let stale = self.resident.take_stale(|old| earlier.extend(old.map(|it| (it.mesh, it))));
         let mut room = TRIANGLES_AT_ONCE;

@@ -5,27 +5,27 @@
 mod blas;
 mod bvh;
 mod cache;
+mod foliage;
 mod meshes;
+mod sites;
 mod tlas;
 
 pub(crate) use bvh::LiveBvh;
 use cache::{Cache, CacheHandles, CacheUpdate};
 use glam::{UVec2, Vec2};
-use scoria_vk::{Dispatch, Format, Graph, HistoryHandles, HistoryImage, ImageDesc, ImageHandle};
+use scoria_vk::{Dispatch, Graph, HistoryHandles, HistoryImage, ImageHandle};
+use sites::{Gather, halves};
 
 use crate::error::Result;
+use crate::render::common::RenderView;
 use crate::render::geometry::{GBuffer, Shaded, Visible};
 use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{SkyLight, ssr};
 use crate::render::shaders::{
-    HAS_LIVE_GI, HAS_QUADS, HAS_VOLUMETRIC_FOG, Ibl, LiveFilter, LiveGather, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
-    LiveVolume, NONE, Sites, VOLUME_SLICES,
+    HAS_LIVE_GI, HAS_QUADS, HAS_VOLUMETRIC_FOG, Ibl, HAS_SSR, LiveRough, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
+    LiveVolume, NONE, VOLUME_SLICES,
 };
 
-/// A picture of any size has about so many rows of sites.
-const SITE_ROWS: f32 = 135.0;
-/// The steps of the à-trous filter, in sites.
-const FILTER_STEPS: [u32; 3] = [1, 2, 4];
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
 const CELL_FRAMES: [u32; 2] = [5, 256];
 const PIXEL_FRAMES: [u32; 2] = [24, 256];
@@ -47,6 +47,9 @@ struct LiveState {
     calm_frames: u32,
 }
 
+#[derive(Default)]
+struct RoughReflections(HistoryImage);
+
 /// A view's indirect light, or stand-ins.
 pub(crate) struct Gathered {
     light: ImageHandle,
@@ -55,7 +58,8 @@ pub(crate) struct Gathered {
     pixel_share: Vec2,
     inverse_exposure: f32,
     sampler_index: u32,
-    cache: Option<CacheHandles>,
+    /// The cache, the frame before's notes, and this frame's exposure over that one's.
+    for_reflections: Option<(CacheHandles, Option<ImageHandle>, f32)>,
 }
 
 impl LiveState {
@@ -71,6 +75,7 @@ fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
         bvh: bvh.buffers(),
         still: &bvh.structures[0],
         recent: &bvh.structures[1],
+        foliage: &bvh.structures[2],
         uvs: &bvh.blases.uvs,
         owners: &bvh.owners,
         terrain_slots: &bvh.terrain_slots,
@@ -86,6 +91,18 @@ fn live_scene<'a>(cx: &ViewContext<'a>) -> LiveScene<'a> {
     }
 }
 
+/// Of the frame before's light and notes, if there are any. A cut forgets them.
+fn history<'a>(
+    camera: &RenderView,
+    earlier: Option<(&'a ImageHandle, &'a ImageHandle)>,
+    motion: &'a ImageHandle,
+    exposure_ratio: f32,
+) -> LiveHistory<'a> {
+    let earlier = earlier.filter(|_| camera.seconds.is_some());
+    let ((light, notes), eye_shift) = (earlier.unwrap_or((motion, motion)), camera.view.eye - camera.earlier.eye);
+    LiveHistory { light, notes, motion, eye_shift, scale: earlier.map_or(0.0, |_| exposure_ratio) }
+}
+
 /// The indirect light of the opaque surfaces, if the camera has live GI.
 pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &GBuffer) -> Result<Gathered> {
     let ViewContext { gpu_scene, camera, sampler_index, features, settings, .. } = *cx;
@@ -97,7 +114,7 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
         pixel_share: view.size.as_vec2().recip(),
         inverse_exposure: view.exposure.max(1e-30).recip(),
         sampler_index,
-        cache: None,
+        for_reflections: None,
     };
     if !gpu_scene.uses(HAS_LIVE_GI) {
         cx.history.forget::<LiveState>();
@@ -116,63 +133,21 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
         CacheUpdate { live, view, frame: state.frame, exposure_ratio, most_frames: state.most_frames(CELL_FRAMES) };
     let mut cache = update.run(graph, gpu_scene, &mut state.cache)?;
 
-    let halves = |size: UVec2| ImageDesc::new(Format::R16G16B16A16_SFLOAT, size);
     let mut light = graph.history("live light", &mut state.light, halves(view.size))?;
     let mut notes = graph.history("live light notes", &mut state.notes, halves(view.size))?;
-    // A cut forgets them.
-    let earlier = light.previous.as_ref().zip(notes.previous.as_ref()).filter(|_| camera.seconds.is_some());
-    let history = LiveHistory {
-        light: earlier.map_or(motion, |it| it.0),
-        notes: earlier.map_or(motion, |it| it.1),
-        motion,
-        eye_shift: view.eye - camera.earlier.eye,
-        scale: earlier.map_or(0.0, |_| exposure_ratio),
-    };
-
-    let spacing = (view.size.min_element() as f32 / SITE_ROWS).round().max(1.0) as u32;
-    let size = view.size.map(|it| it.div_ceil(spacing));
-    let mut places = graph.image("site places", ImageDesc::new(Format::R32G32B32A32_SFLOAT, size));
-    let new_images =
-        |graph: &mut Graph| ["far light", "near light", "light tilt"].map(|it| graph.image(it, halves(size)));
-    let mut images = new_images(graph);
-    let [far, near, tilt] = &mut images;
-    let shader = LiveGather {
-        live,
-        cache: cache.get(),
-        history,
-        strays: &bvh.strays,
-        stray_count: bvh.stray_count,
-        view,
-        visibility: &visible.targets.visibility,
-        depth,
-        normals,
-        places: &mut places,
-        far,
-        near,
-        tilt,
-        spacing,
-        rays: settings.gi_rays.clamp(1, 16),
-    };
-    graph.compute("live GI: gather", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
-    for step in FILTER_STEPS {
-        let [far, near, tilt] = &std::mem::replace(&mut images, new_images(graph));
-        let (sites, is_last) =
-            (Sites { places: &places, far, near, tilt }, (FILTER_STEPS.last() == Some(&step)).into());
-        let [far, near, tilt] = &mut images;
-        let shader = LiveFilter { view, sites, far, near, tilt, size, spacing, step, is_last };
-        graph.compute("live GI: filter", Dispatch::Grid(size.into()), shader);
-    }
-    let [far, near, tilt] = &images;
+    let history = history(camera, light.previous.as_ref().zip(notes.previous.as_ref()), motion, exposure_ratio);
+    let gather = Gather { live, bvh, visible, gbuffer, view, history, rays: settings.gi_rays, specular: None };
+    let sites = gather.run(graph, gpu_scene, &mut cache);
     let shader = LiveResolve {
         view,
-        sites: Sites { places: &places, far, near, tilt },
+        sites: sites.get(),
         history,
         depth,
         normals,
         light: &mut light.current,
         notes: &mut notes.current,
-        site_count: size,
-        spacing,
+        site_count: sites.size,
+        spacing: sites.spacing,
         frame: state.frame,
         most_frames: state.most_frames(PIXEL_FRAMES) as f32,
     };
@@ -200,7 +175,7 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
     } else {
         state.volume = HistoryImage::default();
     }
-    Ok(Gathered { cache: Some(cache), ..gathered })
+    Ok(Gathered { for_reflections: Some((cache, notes.previous, exposure_ratio)), ..gathered })
 }
 
 impl Gathered {
@@ -216,12 +191,24 @@ impl Gathered {
         visible: &Visible<'_>,
         gbuffer: &GBuffer,
         shaded: Shaded,
-    ) -> ImageHandle {
-        let Some(mut cache) = self.cache.as_ref().map(CacheHandles::alias) else {
-            return ssr::trace(cx, gbuffer, shaded);
+    ) -> Result<ImageHandle> {
+        let ViewContext { gpu_scene, camera, features, settings, .. } = *cx;
+        let Some((cache, notes, scale)) = self.for_reflections.as_ref().filter(|_| gpu_scene.uses(HAS_SSR)) else {
+            cx.history.forget::<RoughReflections>();
+            return Ok(ssr::trace(cx, gbuffer, shaded));
         };
-        let (live, bvh, gpu_scene) = (live_scene(cx), cx.features.get::<LiveBvh>().handles(), cx.gpu_scene);
-        ssr::trace_with(cx, gbuffer, shaded, |graph, threads, reflections| {
+        let (live, bvh, view, mut cache) = (live_scene(cx), features.get::<LiveBvh>().handles(), camera.view, cache.alias());
+        let (GBuffer { depth, normals, motion, .. }, mirrored, diffuse) = (gbuffer, &shaded.mirrored, &self.light);
+        let kept = &mut cx.history.get::<RoughReflections>().0;
+        let HistoryHandles { previous, current: mut rough } = cx.graph.history("rough reflections", kept, halves(view.size))?;
+        let earlier = previous.as_ref().zip(notes.as_ref());
+        let history = history(camera, earlier, motion, *scale);
+        let gather = Gather { live, bvh, visible, gbuffer, view, history, rays: settings.gi_rays, specular: Some([mirrored, diffuse]) };
+        let sites = gather.run(cx.graph, gpu_scene, &mut cache);
+        let (site_count, spacing, frame) = (sites.size, sites.spacing, cache.get().frame);
+        let shader = LiveRough { view, sites: sites.get(), history, depth, normals, mirrored, diffuse, light: &mut rough, site_count, spacing, frame };
+        cx.graph.compute("live GI: rough reflections", Dispatch::Grid(view.size.into()), shader);
+        Ok(ssr::trace_with(cx, gbuffer, shaded, |graph, threads, reflections| {
             let shader = LiveReflect {
                 live,
                 cache: cache.get(),
@@ -229,9 +216,10 @@ impl Gathered {
                 stray_count: bvh.stray_count,
                 reflections,
                 visibility: &visible.targets.visibility,
-                light: &self.light,
+                light: diffuse,
+                rough: &rough,
             };
             graph.compute("live GI: reflect", threads, gpu_scene.specialise(shader));
-        })
+        }))
     }
 }

@@ -26,6 +26,10 @@ pub(super) struct Tlas {
     pub(super) by_slot: Vec<usize>,
 }
 
+pub(super) fn greatest_scale(placed: &Affine3A) -> f32 {
+    placed.x_axis.length().max(placed.y_axis.length()).max(placed.z_axis.length())
+}
+
 /// An axis that is scaled to nothing gets a hair's length, so that a ray can be brought into its space.
 fn with_volume(Mat3A { x_axis: x, y_axis: y, z_axis: z }: Mat3A) -> Mat3A {
     let kept =
