@@ -177,9 +177,9 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
     RayHit ray_hit = RayHit(reach, NONE, 0);
     Ray ray = make_ray(start, direction);
     // Siblings that are yet to be visited.
-    uvec2 stack[BVH_MAX_DEPTH], nodes, leaves;
-    // Outside the loop, all threads share the load of the root.
-    open_node(bvh.nodes.at[0], ray, reach, nodes, leaves);
+    uvec2 stack[BVH_MAX_DEPTH], nodes = uvec2(0, 0x80000000u), leaves = uvec2(0);
+    // Outside the loop, all threads share the load of the root. A GPU has too few scalar registers for that.
+    if (IS_SOFTWARE) open_node(bvh.nodes.at[0], ray, reach, nodes, leaves);
     // The stack's size on entering the object that the ray is in.
     uint size = 0, entered = bvh.object_count == 0 ? 0 : NONE, object_slot = NONE;
     [[unroll]] for (uint tree = 0; tree < 2; tree++) if (bvh.further_roots[tree] != NONE) stack[size++] = uvec2(bvh.further_roots[tree], 0x80000000u);

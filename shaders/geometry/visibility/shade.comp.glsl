@@ -34,7 +34,8 @@ vec4 shade_coverage(uvec2 group, uvec2 pixel, Coverage it, inout mat2x4 mirrored
         vec3 direction = line_of_sight(view, vec2(pixel) + 0.5);
         vec4 sky = background(params.backdrop, direction, view.parallel == vec3(0.0) ? 1.0 / view.focal_length : 1e-3);
         if (!HAS_FOG && !HAS_VOLUMETRIC_FOG) return sky;
-        Haze fog = fog_before(params.lighting.fog, pixel, direction * 1e5, -direction);
+        vec3 start = view.parallel == vec3(0.0) ? vec3(0.0) : unproject(view, vec2(pixel) + 0.5, 1.0);
+        Haze fog = fog_before(params.lighting.fog, pixel, start + direction * 1e5, -direction);
         return vec4(storable(sky.rgb * fog.kept + fog.added * sky.a), sky.a);
     }
 #endif

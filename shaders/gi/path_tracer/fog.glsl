@@ -1,7 +1,6 @@
 // Fog and aerial perspective along a camera's own ray. Lit fog may stop a path, which then goes on from there as from a surface.
 
 #include "gi/random.glsl"
-#include "lighting/fog/volume.glsl"
 #include "shading/fog.glsl"
 
 struct TracedFog {

@@ -14,10 +14,12 @@ PARAMS {
 void main() {
     uvec2 column = thread_pixel();
     if (any(greaterThanEqual(column, params.size))) return;
-    vec4 sum = vec4(0.0, 0.0, 0.0, 1.0);
+    vec3 light = vec3(0.0);
+    float depth = 0.0;
     for (uint slice = 0; slice < FOG_SLICES; slice++) {
         vec4 own = slice > 0 ? texelFetch(volume_textures[params.scattered.index], ivec3(column, slice), 0) : vec4(0.0);
-        sum = vec4(storable(sum.rgb + own.rgb * sum.a), sum.a * exp(-own.a));
-        imageStore(volume_storages[params.froxels.index], ivec3(column, slice), sum);
+        light = storable(light + own.rgb * exp(-depth));
+        depth += own.a;
+        imageStore(volume_storages[params.froxels.index], ivec3(column, slice), vec4(light, depth * mean_density(0.0, depth)));
     }
 }

@@ -3,15 +3,12 @@
 // no trail. Each light is sampled a few times, at places that differ from slice to slice, which a ray's sum then averages.
 
 #include "common/view.glsl"
-#include "lighting/fog/volume.glsl"
 #include "shading/shade.glsl"
 
 layout(local_size_x = 8, local_size_y = 8) in;
 
 PARAMS {
     Lighting lighting;
-    LightBins volume_bins;
-    IN(FogVolume) volumes;
     View view;
     Texture depth;
     // That light at the froxel's near side, and its optical depth.
@@ -113,9 +110,9 @@ void main() {
     // The albedo and the anisotropy, each times its share of the optical depth.
     vec4 medium = vec4(layer.albedo, layer.anisotropy * max_component(layer.albedo)) * own;
     froxel.span = max_component(medium.rgb) > 0.0 ? vec2(max(slice.x, layer.start), slice.y) : vec2(ENDLESS, 0.0);
-    LightWalk walk = walk_lights(params.volume_bins, tile);
+    LightWalk walk = walk_lights(params.lighting.fog.bins, tile);
     FOR_EACH_LIGHT(walk, index,
-        FogVolume it = params.volumes.at[index];
+        FogVolume it = params.lighting.fog.volumes.at[index];
         Chord chord = chord_through(it, view.eye, froxel.start, froxel.sight, slice);
         if ((it.layers & view.layers) != 0 && chord.span.x < chord.span.y) {
             float depth = min(optical_depth(it, chord, 4), 1e4);

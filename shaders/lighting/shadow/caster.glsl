@@ -35,10 +35,19 @@ float nearest_w(ShadowMap map, Caster caster) {
     return map.faces == 0 ? 1.0 : max_component(max(abs(caster.centre - map.origin) - caster.half_size, 0.0));
 }
 
+// Whether it is close to an area light, and narrow beside it. It then takes little of that light, but from its middle it would hide
+// all else.
+bool is_outshone(ShadowMap map, Caster caster) {
+    const float NARROW = 0.3, CLOSE = 0.75;
+    vec3 sides = caster.half_size;
+    float size = length(map.source), second = max_component(min(sides, sides.yzx));
+    return nearest_w(map, caster) < CLOSE * size && second < NARROW * size && dot(sides, abs(map.source)) < NARROW * size * size;
+}
+
 // The columns and the rows of pages that it may cover. Both are zero if it misses the map.
 uvec2 pages_under(ShadowMap map, Caster caster) {
     vec3 centre = caster.centre - map.origin;
-    if ((caster.layers & map.layers) == 0) return uvec2(0);
+    if ((caster.layers & map.layers) == 0 || is_outshone(map, caster)) return uvec2(0);
     if (map.faces != 0 && length(max(abs(centre - map.sphere.xyz) - caster.half_size, 0.0)) > map.sphere.w) return uvec2(0);
 
     vec4 middle = map.to_clip * vec4(centre, 1.0);

@@ -23,6 +23,8 @@ struct ShadowMap {
     vec3 origin;
     // The sphere that it serves, relative to `origin`.
     vec4 sphere;
+    // From the middle of an area light to the end of its longer axis. Zero for any other.
+    vec3 source;
     // How many maps its light has; zero for a cascade.
     uint faces;
     // Of a cascade: whether its sun has a wider one, which is the next map.

@@ -48,7 +48,8 @@ vec3 soft_shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 nor
     } while (++tap < BLOCKER_TAPS);
 
     vec2 blocked = vec2(0.0, 1e-30);
-    float mean = exp2(blockers.x / max(blockers.y, 1e-30));
+    // Rays that spread wider would miss the walls that such a near blocker hides.
+    float mean = min(exp2(blockers.x / max(blockers.y, 1e-30)), 0.4 * length(receiver.position) / length(span[0]));
     tap = 0;
     if (blockers.y > 0.0) do {
         vec2 place = vec2((float(tap) + shift.x) / float(PENUMBRA_RAYS), fract(shift.y + 0.618034 * float(tap)));

@@ -248,7 +248,7 @@ pub(crate) struct Setup {
     /// A preset of effects, to which the flags below add [default: auto for view, else none]
     #[arg(long, ignore_case = true, help_heading = "Picture")]
     pub(crate) quality: Option<Quality>,
-    /// Volumetric fog, in which light falls by a factor of e for each 1/DENSITY metres
+    /// Volumetric fog, in which light falls by a factor of e for each 1/DENSITY metres. It thins upwards from the model's foot
     #[arg(long, value_name = "DENSITY", value_parser = positive, help_heading = "Picture")]
     pub(crate) fog: Option<f32>,
     /// Anti-aliasing

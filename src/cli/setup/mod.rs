@@ -117,7 +117,8 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
         app.environment().sky = sky;
     }
     if let Some(density) = setup.fog {
-        app.environment().fog = Some(Fog::volumetric(density));
+        let (ground, height) = bounds.map_or((0.0, 0.0), |it| (it.min.y, it.max.y - it.min.y));
+        app.environment().fog = Some(Fog::volumetric(density).with_height(ground, 1.0 / height.max(10.0)));
     }
     if let Some(ambient) = setup.ambient {
         app.environment().ambient = Vec3::splat(ambient);

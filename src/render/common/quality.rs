@@ -1,6 +1,6 @@
 //! Presets of quality.
 
-use scoria_engine::{AntiAliasing, Effects};
+use scoria_engine::Effects;
 use scoria_vk::AdapterInfo;
 
 use super::settings::RenderSettings;
@@ -37,9 +37,6 @@ impl Quality {
 
     pub(crate) fn add_to(self, effects: &mut Effects, has_bakes: bool) {
         let or = |own: f32, preset: f32| if own > 0.0 { own } else { preset };
-        if effects.anti_aliasing == AntiAliasing::None {
-            effects.anti_aliasing = AntiAliasing::Temporal;
-        }
         if self == Self::Low {
             return effects.render_scale = effects.render_scale.min(0.75);
         }

@@ -29,6 +29,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
     let lights = light::bin(cx, &gbuffer.depth)?;
     let decals = vfx::decal::cull::bin(cx, &gbuffer.depth)?;
     let probes = probe::bin(cx, &gbuffer.depth)?;
+    let fog = fog::bin(cx, &gbuffer.depth)?;
     let live = live::gather(cx, &visible, &gbuffer)?;
     let mut lighting = Lighting {
         bins: lights.bins.get(),
@@ -38,11 +39,11 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
         decals: decals.get(),
         probes: probes.get(),
         live: live.get(),
-        fog: fog::seen_by(cx),
+        fog: fog.get(cx, &lights.bins),
         exposure: camera.view.exposure,
         unlit_exposure: camera.view.unlit_exposure,
     };
-    let froxels = fog::scatter(cx, lighting, &gbuffer.depth)?;
+    let froxels = fog::scatter(cx, lighting, &gbuffer.depth);
     lighting.fog.froxels = &froxels;
 
     let occlusion = ssao::ambient(cx, &gbuffer);

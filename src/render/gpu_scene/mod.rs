@@ -28,7 +28,7 @@ use glam::{Affine3A, Vec3A};
 pub(crate) use handles::GpuSceneHandles;
 pub(crate) use instance_group::InstanceGroups;
 use light::Lights;
-pub(crate) use light::radius_of;
+pub(crate) use light::{longer_axis, radius_of};
 pub(crate) use material::Materials;
 pub(crate) use mesh::Meshes;
 pub(crate) use quads::QuadHandles;

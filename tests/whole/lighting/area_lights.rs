@@ -130,3 +130,25 @@ fn one_of_no_size_is_a_point_light() {
         assert!(error < 0.01, "{radius}: {error}");
     }
 }
+
+#[test]
+fn what_is_close_to_one_neither_puts_it_out_nor_lets_it_through_a_wall() {
+    let mut renderer = renderer();
+    let cases = [
+        (Light::tube(6.0, 3.0, 0.02), Vec3::ZERO, Vec3::splat(0.06)),
+        (Light::tube(6.0, 3.0, 0.02), Vec3::ZERO, vec3(0.1, 1.0, 0.1)),
+        (Light::rectangle(6.0, 2.0, 1.0), Vec3::NEG_Y * 0.3, Vec3::splat(0.3)),
+        (Light::sphere(6.0, 0.3), Vec3::NEG_Y * 0.45, vec3(0.5, 0.02, 0.15)),
+    ];
+    for (light, offset, size) in cases {
+        let (mut scene, place) = (Scene::new(), overhead(Vec3::Y * 3.0, 1.0).0);
+        floor(&mut scene, 12.0);
+        scene.spawn((place, light.with_shadows()));
+        scene.spawn((Transform::from_translation(place.translation + offset), MeshInstance::new(Mesh::cuboid(size), matte())));
+        scene.spawn((Transform::at(0.0, 0.6, 0.0), MeshInstance::new(Mesh::cuboid(vec3(3.0, 0.1, 3.0)), matte())));
+        scene.spawn(overhead(Vec3::Y * 0.3, 8.0));
+        let picture = renderer.capture_linear(&mut scene, [16, 16]).unwrap();
+        let [under, beside] = [rgb(&picture, 8, 8).x, rgb(&picture, 8, 15).x];
+        assert!(under < 2e-3 && beside > 0.02, "{light:?}: {under}, {beside}");
+    }
+}

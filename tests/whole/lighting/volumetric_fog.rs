@@ -142,3 +142,19 @@ fn no_sunlit_fog_shows_through_the_walls_of_a_closed_room_and_live_gi_keeps_the_
     let dark = mean_luminance(&renderer.capture_linear(&mut scene, SMALL).unwrap());
     assert!(dark < 0.01, "{dark}");
 }
+
+#[test]
+fn a_thin_sheet_of_mist_on_the_ground_has_no_rings_or_holes() {
+    let ((mut scene, camera), mut renderer, size) = (stage(), renderer(), [64, 192]);
+    let place = Transform::at(0.0, 2.0, 0.0).looking_at(vec3(0.0, 0.0, -6.0));
+    (scene.environment().ambient, renderer.settings.fog_rows) = (Vec3::ONE, 20);
+    set(&mut scene, camera, place);
+    scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(400.0)), black()),));
+    scene.spawn((Transform::at(0.0, 0.25, 0.0).with_scale(vec3(400.0, 0.5, 400.0)), FogVolume::cuboid(0.3).with(|it| it.fade = 0.0)));
+    let picture = renderer.capture_linear(&mut scene, size).unwrap();
+    for row in 0..size[1] {
+        let sight = Camera::default().screen_to_ray(&place.to_affine(), size, vec2(32.5, row as f32 + 0.5)).1;
+        let (got, wanted) = (rgb(&picture, 32, row).x, 1.0 - (0.15 / sight.y).exp());
+        assert!(sight.y > -0.015 || (got / wanted - 1.0).abs() < 0.02, "row {row}: {got}, not {wanted}");
+    }
+}

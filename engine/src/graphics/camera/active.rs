@@ -22,6 +22,8 @@ pub struct ActiveCamera {
     pub viewport: Option<Viewport>,
     /// Its effects.
     pub effects: Effects,
+    /// Whether those are a component of its own.
+    pub has_effects: bool,
 }
 
 impl Scene {
@@ -54,8 +56,9 @@ impl Scene {
             let layers = if names_layers { layers } else { default_layers };
             let entry = self.world.entry_ref(entity).ok();
             let viewport = entry.as_ref().and_then(|it| it.get_component().ok()).cloned();
-            let effects = entry.as_ref().and_then(|it| it.get_component().ok()).cloned().unwrap_or(Effects::NONE);
-            ActiveCamera { entity, camera, placed, layers, viewport, effects }
+            let own = entry.as_ref().and_then(|it| it.get_component().ok()).cloned();
+            let (has_effects, effects) = (own.is_some(), own.unwrap_or(Effects::NONE));
+            ActiveCamera { entity, camera, placed, layers, viewport, effects, has_effects }
         })
     }
 }

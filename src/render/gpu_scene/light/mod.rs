@@ -121,8 +121,22 @@ impl Lights {
 /// Around an area light. Zero for any other.
 #[inline]
 pub(crate) fn radius_of(light: &shaders::Light) -> f32 {
-    let size = || Vec2::from(bytemuck::cast::<_, [f16; 2]>(light.form.half_size).map(f16::to_f32));
-    if light.form.traits & LIGHT_SHAPES == 0 { 0.0 } else { size().length() }
+    if light.form.traits & LIGHT_SHAPES == 0 { 0.0 } else { half_size(light).length() }
+}
+
+/// From the middle of such a light to its end.
+pub(crate) fn longer_axis(light: &shaders::Light) -> Vec3 {
+    if radius_of(light) == 0.0 {
+        return Vec3::ZERO;
+    }
+    let square = Vec2::from(bytemuck::cast::<_, [i16; 2]>(light.form.right).map(f32::from)) / 32767.0;
+    let (height, size) = (1.0 - square.abs().element_sum(), half_size(light));
+    let right = (square - square.signum() * (-height).max(0.0)).extend(height).normalize();
+    if size.x >= size.y { right * size.x } else { right.cross(light.direction) * size.y }
+}
+
+fn half_size(light: &shaders::Light) -> Vec2 {
+    bytemuck::cast::<_, [f16; 2]>(light.form.half_size).map(f16::to_f32).into()
 }
 
 /// Within what half floats hold well. NaN becomes the least.

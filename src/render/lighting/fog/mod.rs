@@ -98,15 +98,40 @@ impl Fogs {
     }
 }
 
-/// What a view's surfaces lie behind. It has no froxels yet: see [`scatter`].
-pub(crate) fn seen_by(cx: &ViewContext<'_>) -> Fog<'static> {
-    let view = &cx.camera.view;
-    Fog {
-        layer: cx.features.get::<Fogs>().layer(view),
-        aerial: cx.features.get::<SkyLight>().aerial(view),
-        froxels: &ImageHandle::NONE,
-        sampler_index: cx.sampler_index,
-        pixel_share: view.size.as_vec2().recip(),
+/// A view's volumes. Without volumetric fog it has no bins of its own.
+pub(crate) struct BinnedFog {
+    volumes: BufferHandle<shaders::FogVolume>,
+    bins: Option<Bins>,
+}
+
+pub(crate) fn bin(cx: &mut ViewContext<'_>, depth: &ImageHandle) -> Result<BinnedFog> {
+    if !cx.gpu_scene.uses(HAS_VOLUMETRIC_FOG) {
+        return Ok(BinnedFog { volumes: cx.gpu_scene.lights.cast(), bins: None });
+    }
+    let (depth, fogs, view) = (cx.binning_depth(depth), cx.features.get::<Fogs>(), cx.camera.view);
+    let (graph, slots) = (&mut *cx.graph, fogs.slots);
+    let (volumes, mut spheres) = (fogs.volumes(graph)?, graph.buffer("fog spheres", slots as usize));
+    let shader = FogBound { volumes: &volumes, spheres: &mut spheres, eye: view.eye, slots, layers: view.layers };
+    graph.compute("fog: bound volumes", Dispatch::Row(slots), shader);
+    let count = graph.upload("fog volume count", 1, [slots])?;
+    Ok(BinnedFog { volumes, bins: Some(Bins::new(graph, &view, &spheres, count, depth)?) })
+}
+
+impl BinnedFog {
+    /// What the view's surfaces lie behind. It has no froxels yet: see [`scatter`].
+    pub(crate) fn get<'a>(&'a self, cx: &ViewContext<'_>, stand_in: &'a Bins) -> Fog<'a> {
+        let view = &cx.camera.view;
+        Fog {
+            layer: cx.features.get::<Fogs>().layer(view),
+            aerial: cx.features.get::<SkyLight>().aerial(view),
+            bins: self.bins.as_ref().unwrap_or(stand_in).get(),
+            volumes: &self.volumes,
+            froxels: &ImageHandle::NONE,
+            sampler_index: cx.sampler_index,
+            pixel_share: view.size.as_vec2().recip(),
+            eye: view.eye,
+            layers: view.layers,
+        }
     }
 }
 
@@ -121,27 +146,20 @@ pub(crate) fn traced<'a>(
 }
 
 /// Lights the froxels, if fog is volumetric.
-pub(crate) fn scatter(cx: &mut ViewContext<'_>, lighting: Lighting<'_>, depth: &ImageHandle) -> Result<ImageHandle> {
+pub(crate) fn scatter(cx: &mut ViewContext<'_>, lighting: Lighting<'_>, depth: &ImageHandle) -> ImageHandle {
     if !cx.gpu_scene.uses(HAS_VOLUMETRIC_FOG) {
-        return Ok(ImageHandle::NONE);
+        return ImageHandle::NONE;
     }
-    let (binning_depth, fogs, view) = (cx.binning_depth(depth), cx.features.get::<Fogs>(), cx.camera.view);
-    let (graph, slots) = (&mut *cx.graph, fogs.slots);
-    let (volumes, mut spheres) = (&fogs.volumes(graph)?, graph.buffer("fog spheres", slots as usize));
-    let shader = FogBound { volumes, spheres: &mut spheres, eye: view.eye, slots, layers: view.layers };
-    graph.compute("fog: bound volumes", Dispatch::Row(slots), shader);
-    let count = graph.upload("fog volume count", 1, [slots])?;
-    let bins = Bins::new(graph, &view, &spheres, count, binning_depth)?;
-
+    let (graph, view) = (&mut *cx.graph, cx.camera.view);
     // As many as a wide picture has with so many rows.
     let rows = cx.settings.fog_rows.clamp(1, MOST_ROWS) as f32;
     let shrink = (rows * 4.0 / 3.0 / view.size.as_vec2().element_product().sqrt()).min(1.0);
     let size = (view.size.as_vec2() * shrink).round().as_uvec2().clamp(UVec2::ONE, UVec2::splat(2048));
     let desc = ImageDesc { depth: Depth::Slices(FOG_SLICES), ..ImageDesc::new(Format::R16G16B16A16_SFLOAT, size) };
     let (mut scattered, mut froxels) = (graph.image("scattered light", desc), graph.image("froxels", desc));
-    let shader = FogScatter { lighting, volume_bins: bins.get(), volumes, view, depth, scattered: &mut scattered, size };
+    let shader = FogScatter { lighting, view, depth, scattered: &mut scattered, size };
     graph.compute("fog: scatter", Dispatch::Volume([size.x, size.y, FOG_SLICES - 1]), cx.gpu_scene.specialise(shader));
     let shader = FogIntegrate { scattered: &scattered, froxels: &mut froxels, size };
     graph.compute("fog: integrate", Dispatch::Grid(size.into()), shader);
-    Ok(froxels)
+    froxels
 }

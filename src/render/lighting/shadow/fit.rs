@@ -8,6 +8,7 @@ use glam::{DVec3, I64Vec2, Mat3, Mat4, Vec3, Vec4};
 use scoria_engine::{Aabb, Projection};
 
 use crate::render::common::RenderView;
+use crate::render::gpu_scene::longer_axis;
 use crate::render::shaders::{Light, SHADOW_MARGIN, SHADOW_PAGES, ShadowMap};
 
 /// Four cascades reach this far, in metres; or to the shadows' very end, if that is within the second figure.
@@ -33,6 +34,8 @@ pub(super) struct ShadowView {
     pub(super) anchor: DVec3,
     /// Around what a light reaches, from its place.
     pub(super) sphere: Vec4,
+    /// See `ShadowMap`.
+    pub(super) source: Vec3,
     pub(super) faces: u32,
     pub(super) layers: u32,
     /// A cascade's middle, in pages from the world's origin.
@@ -43,7 +46,7 @@ impl ShadowView {
     /// `serves` is a cascade's sphere in the world.
     pub(super) fn map(&self, size: u32, serves: Vec4) -> ShadowMap {
         let turn = Mat4::from_mat3(self.axes.transpose());
-        let map = ShadowMap { faces: self.faces, layers: self.layers, size, ..Zeroable::zeroed() };
+        let map = ShadowMap { source: self.source, faces: self.faces, layers: self.layers, size, ..Zeroable::zeroed() };
         if self.faces > 0 {
             let slope = self.width * size as f32 / (size - 2 * SHADOW_MARGIN) as f32;
             let shadow_view = Mat4::from_cols(Vec4::X / slope, Vec4::Y / slope, Vec4::NEG_W, Vec4::Z * NEAR);
@@ -107,7 +110,7 @@ pub(super) fn cascades(
         let middle = axes.as_dmat3().transpose() * sphere.truncate().as_dvec3() / f64::from(width);
         let anchor = DVec3::Z * (middle.z / 8.0).round() * 8.0 * f64::from(width);
         let page = (middle.truncate() * f64::from(SHADOW_PAGES)).round().as_i64vec2();
-        let shadow_view = ShadowView { axes, width, anchor, sphere: Vec4::ZERO, faces: 0, layers, page };
+        let shadow_view = ShadowView { axes, width, anchor, sphere: Vec4::ZERO, source: Vec3::ZERO, faces: 0, layers, page };
         (ahead.abs() + sphere.w >= occupied.start).then_some((cascade as usize, shadow_view, sphere))
     })
 }
@@ -127,6 +130,7 @@ pub(super) fn faces(light: &Light) -> impl ExactSizeIterator<Item = ShadowView> 
             width,
             anchor,
             sphere,
+            source: longer_axis(&light),
             faces,
             layers: light.layers,
             page: I64Vec2::ZERO,
