@@ -32,8 +32,9 @@ fn gobo() -> scoria::Result<Texture> {
 fn main() -> scoria::Result {
     let mut app = App::new("Stage lights");
     let ground = Material::new(Vec3::splat(0.25)).with_roughness(0.25);
-    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::plane(Vec2::splat(40.0)), ground),));
-    let wall = MeshInstance::new(Mesh::cuboid(vec3(40.0, 12.0, 0.2)), Material::new(Vec3::splat(0.4)).with_roughness(0.9));
+    app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::plane(Vec2::splat(40.0)), ground)));
+    let wall =
+        MeshInstance::new(Mesh::cuboid(vec3(40.0, 12.0, 0.2)), Material::new(Vec3::splat(0.4)).with_roughness(0.9));
     app.spawn((Transform::at(0.0, 6.0, -4.0), wall));
     for (x, roughness) in [(-3.0, 0.1), (-1.0, 0.3), (1.0, 0.6), (3.0, 0.2)] {
         let finish = Material::new([0.9, 0.8, 0.7]).with_metallic(f32::from(x < 0.0)).with_roughness(roughness);

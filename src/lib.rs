@@ -41,19 +41,19 @@ pub use glam;
 #[cfg(feature = "shaders")]
 pub use render::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};
 pub use render::{
-    DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Renderer, Stats,
-    devices,
+    DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Renderer,
+    Stats, devices,
 };
 pub use scoria_engine::prelude::*;
 pub use scoria_engine::{
-    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Atmosphere, Background, Blend,
-    Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Cookie, Curve, DepthOfField, Effects,
-    Encoding, Environment, Error as SceneError, Extras, Filter, Finger, Fog, GraphBuilder, Handle, Hierarchy, Hit,
-    ImpostorData, Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind, Material, Mesh, MeshInstance, Model,
-    ModelData, Name, Parameter, Parent, Pass, Plane, Play, Pose, Prefab, Projection, Registry, Repeat, RootMotion,
-    Sampler, Scene, SceneData, Shader, ShaderInstance, Shape, Side, Sky, Socket, Source, Spatial, SpatialFilter, Stage,
-    Static, StreamedPrefab, Subject, Texture, Time, Tint, ToneMap, Topology, Tracing, Transform, Transition, Unknown,
-    Viewport, Visibility, With, Wrap, impl_bundle, legion,
+    Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Atmosphere,
+    Background, Blend, Bone, BoneMap, Bundle, Camera, Capsule, Clip, ClipChoice, CommandBuffer, CookCache, Cookie,
+    Curve, DepthOfField, Effects, Encoding, Environment, Error as SceneError, Extras, Filter, Finger, Fog,
+    GraphBuilder, Handle, Hierarchy, Hit, ImpostorData, Layers, Light, LightKind, Lightmap, LoadState, Map, MapKind,
+    Material, Mesh, MeshInstance, Model, ModelData, Name, Parameter, Parent, Pass, Plane, Play, Pose, Prefab,
+    Projection, Registry, Repeat, RootMotion, Sampler, Scene, SceneData, Shader, ShaderInstance, Shape, Side, Sky,
+    Socket, Source, Spatial, SpatialFilter, Stage, Static, StreamedPrefab, Subject, Texture, Time, Tint, ToneMap,
+    Topology, Tracing, Transform, Transition, Unknown, Viewport, Visibility, With, Wrap, impl_bundle, legion,
 };
 pub use scoria_engine::{
     AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events, FieldInfo,
@@ -86,13 +86,13 @@ pub mod prelude {
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
     pub use crate::{
-        Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Atmosphere, Background, Blend,
-        Button, Camera, Capsule, CommandBuffer, Cookie, Cursor, Curve, DebugView, DepthOfField, DeviceOptions, Effects,
-        Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key, Layers, Light, Map,
-        MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit, Pad, Parent, Pass,
-        Play, Pose, Prefab, Projection, Quality, RenderSettings, Renderer, Repeat, RootMotion, Scene, Shader, ShaderInstance,
-        Shake, Side, Sky, Socket, Spatial, Stage, Static, StreamedPrefab, Texture, Time, Tint, ToneMap, TopDown,
-        Tracing, Transform, Transition, Viewport, Visibility, Window, With, system,
+        Actions, AlphaMode, AnimationEvent, AnimationGraph, Animator, AntiAliasing, App, Assets, Atmosphere,
+        Background, Blend, Button, Camera, Capsule, CommandBuffer, Cookie, Cursor, Curve, DebugView, DepthOfField,
+        DeviceOptions, Effects, Encoding, Environment, Fly, Fog, Follow, Handle, Hierarchy, Input, Interpolated, Key,
+        Layers, Light, Map, MapKind, Material, Mesh, MeshInstance, Mirror, Model, ModelData, MouseButton, Name, Orbit,
+        Pad, Parent, Pass, Play, Pose, Prefab, Projection, Quality, RenderSettings, Renderer, Repeat, RootMotion,
+        Scene, Shader, ShaderInstance, Shake, Side, Sky, Socket, Spatial, Stage, Static, StreamedPrefab, Texture, Time,
+        Tint, ToneMap, TopDown, Tracing, Transform, Transition, Viewport, Visibility, Window, With, system,
     };
     pub use crate::{
         Change, ChangeFeed, ChangeReader, EventReader, Events, IntoSystemConfig, State, StateScoped, SystemStage,

@@ -91,7 +91,10 @@ impl Bindings {
             _ => {
                 let other = format!("Some(include_bytes!({:?}))", spirv_file(&ray_query_form(shader), Stage::Compute));
                 let other = if casts_rays(source) { &other } else { "None" };
-                format!("Compute {{ spirv: {}, with_ray_queries: {other}, group_size: {group_size:?} }}", spirv(&stages[0]))
+                format!(
+                    "Compute {{ spirv: {}, with_ray_queries: {other}, group_size: {group_size:?} }}",
+                    spirv(&stages[0])
+                )
             }
         };
         let reads = stages.iter().fold(0, |bits, it| bits | it.interface.reads);

@@ -26,7 +26,9 @@ mod shaders {
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-pub use common::{DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Stats};
+pub use common::{
+    DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Stats,
+};
 use frame::{Job, Session};
 #[cfg(feature = "shaders")]
 pub use gpu_pass::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};

@@ -8,7 +8,8 @@ use super::geometry::hiz;
 use super::shaders::NONE;
 
 fn graph() -> Graph {
-    Graph::new(&Device::new(&Instance::new(true, None).unwrap(), None, None, None, &Default::default()).unwrap()).unwrap()
+    Graph::new(&Device::new(&Instance::new(true, None).unwrap(), None, None, None, &Default::default()).unwrap())
+        .unwrap()
 }
 
 #[test]

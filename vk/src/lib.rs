@@ -13,8 +13,9 @@ pub use ash::vk::{Filter, Format, SamplerAddressMode};
 pub use device::{BlendDepthState, Code, Device, Inventory, Program, Recompiled, SamplerDesc, Targets, Variant};
 pub use error::{Error, Result};
 pub use graph::{
-    AccelerationStructure, StructureHandle, BLOCK_LIMIT, Binder, BufferHandle, ComputePass, Dispatch, Faces, Graph, HistoryHandles, HistoryImage, ImageHandle,
-    Indirect, Load, MOST_GROUPS, PassTime, Raster, Shader, Stages, Transfer,
+    AccelerationStructure, BLOCK_LIMIT, Binder, BufferHandle, ComputePass, Dispatch, Faces, Graph, HistoryHandles,
+    HistoryImage, ImageHandle, Indirect, Load, MOST_GROUPS, PassTime, Raster, Shader, Stages, StructureHandle,
+    Transfer,
 };
 pub use instance::{AdapterInfo, BAND_ROWS, CompileRecord, Faults, Instance, Surface, ValidationLog, Window};
 pub use resource::{Buffer, Depth, Image, ImageDesc, Swapchain, Usage};

@@ -19,7 +19,15 @@ impl Conditions {
         for (light, placed, cookie) in lights {
             let (ahead, place) = (-Vec3::from(placed.z_axis).normalize_or_zero(), Vec3::from(placed.translation));
             let shine = |[inner, outer]: [f32; 2]| {
-                let own = hash_numbers(&[light.color.x, light.color.y, light.color.z, light.intensity, light.range, inner, outer]);
+                let own = hash_numbers(&[
+                    light.color.x,
+                    light.color.y,
+                    light.color.z,
+                    light.intensity,
+                    light.range,
+                    inner,
+                    outer,
+                ]);
                 cookie.map_or(own, |it| hash(&[own, it.texture.read().fingerprint(), it.size.to_bits().into()]))
             };
             // A turn about any axis shifts it.
@@ -57,7 +65,9 @@ fn sky(environment: &Environment) -> u64 {
         Sky::Studio => 1,
         Sky::Daylight => 2,
         Sky::Image(image) => image.read().fingerprint(),
-        Sky::Atmosphere(it) => hash_numbers([it.ground.extend(it.haze), it.night.extend(it.altitude)].map(|it| it.to_array()).as_flattened()),
+        Sky::Atmosphere(it) => hash_numbers(
+            [it.ground.extend(it.haze), it.night.extend(it.altitude)].map(|it| it.to_array()).as_flattened(),
+        ),
     };
     hash(&[kind, hash_numbers(&environment.ambient.extend(environment.intensity).to_array())])
 }

@@ -12,7 +12,7 @@ use super::probe::{ProbeVolume, ReflectionProbe};
 use super::static_geometry::StaticMesh;
 use crate::asset::{Handle, LoadState, Watcher};
 use crate::ecs::{Layers, Scene};
-use crate::graphics::{Cookie, Conditions, Environment, Fingerprint, Light, MeshInstance, hash_subject};
+use crate::graphics::{Conditions, Cookie, Environment, Fingerprint, Light, MeshInstance, hash_subject};
 use crate::model::Model;
 use crate::outdoors::Impostor;
 use crate::spawn::Spawners;
@@ -120,7 +120,8 @@ impl Scene {
     }
 
     pub(super) fn conditions(&self, meshes: &[StaticMesh], layers: Layers) -> Conditions {
-        let cookies: FxHashMap<Entity, &Cookie> = self.feed.of::<Cookie>().shown(&self.hierarchy).map(|it| (it.0, it.1)).collect();
+        let cookies: FxHashMap<Entity, &Cookie> =
+            self.feed.of::<Cookie>().shown(&self.hierarchy).map(|it| (it.0, it.1)).collect();
         let lights = self.feed.of::<Light>().shown(&self.hierarchy).filter(|it| it.3.0 & layers.0 != 0);
         let lights = lights.map(|it| (it.1, it.2, cookies.get(&it.0).copied()));
         let environment = self.resources.get::<Environment>().map(|it| it.clone()).unwrap_or_default();

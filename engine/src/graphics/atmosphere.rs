@@ -59,7 +59,8 @@ impl Atmosphere {
             let along = length * share * share;
             let height = altitude + along * (along + 2.0 * radius * cosine) / (2.0 * radius);
             let ozone = ozone * (1.0 - (height - layer).abs() / depth).max(0.0);
-            (rayleigh * (-height / air).exp() + mie * (-height / dust).exp() + ozone) * (2.0 * share * length / STEPS as f32)
+            (rayleigh * (-height / air).exp() + mie * (-height / dust).exp() + ozone)
+                * (2.0 * share * length / STEPS as f32)
         };
         (-(0..STEPS).map(step).sum::<Vec3>()).exp() * seen
     }

@@ -90,7 +90,15 @@ pub struct Fog {
 impl Fog {
     /// The same everywhere.
     pub fn new(color: impl Into<Vec3>, density: f32) -> Self {
-        Self { color: color.into(), density, height: 0.0, falloff: 0.0, start: 0.0, albedo: Vec3::ZERO, anisotropy: 0.0 }
+        Self {
+            color: color.into(),
+            density,
+            height: 0.0,
+            falloff: 0.0,
+            start: 0.0,
+            albedo: Vec3::ZERO,
+            anisotropy: 0.0,
+        }
     }
 
     /// White, lit by the scene's lights and sky, and brighter towards them.

@@ -58,9 +58,9 @@ vec3 turn_towards(vec3 normal, vec3 face, vec3 to_eye) {
     return normalize(normal + to_eye * max(0.02 - dot(normal, to_eye), 0.0));
 }
 
-// Takes a camera's own ray through the air between two distances. True if fog stops it, which is then its surface: one with no face,
-// and with `anisotropy` for its phase function. The fog before the sky counts by the backdrop's `alpha`. `camera` is its place.
-bool meets_fog(World world, TracedFog fog, vec3 camera, vec2 span, bool is_sky, float alpha, inout Path path, inout Surface surface, inout Site site) {
+// Takes a camera's own ray through the air between two distances. True if fog stops it, and then `stop` has the place and the
+// anisotropy there. The fog before the sky counts by the backdrop's `alpha`. `camera` is its place.
+bool meets_fog(World world, TracedFog fog, vec3 camera, vec2 span, bool is_sky, float alpha, inout Path path, inout vec4 stop) {
     // Distances count from the camera's plane.
     float behind = dot(path.start - camera, path.direction);
     vec3 start = path.start - path.direction * behind, origin = start - camera;
@@ -73,17 +73,9 @@ bool meets_fog(World world, TracedFog fog, vec3 camera, vec2 span, bool is_sky, 
         // Thin fog may still be the brightest thing there.
         float chance = max_component(it.albedo) > 0.0 ? clamp(1.0 - clear, 0.3, 0.9) : 0.0;
         if (draw(random, STOPPING_PAIR).x < chance) {
-            site = Site(start + path.direction * it.distance, vec3(0.0), 0.0, 0.0, fog.layers);
-            surface = plain_surface(site.position, -path.direction, fog.layers, 0);
-            surface.anisotropy = it.anisotropy;
-            // These are for the denoiser.
-            surface.normal = -path.direction;
-            surface.base_color = 1.0 / max(path.weight * it.albedo * (alpha / chance), 1e-6);
-            surface.emissive = vec3(surface.metallic = 0.0);
-            surface.roughness = 1.0;
+            stop = vec4(start + path.direction * it.distance, it.anisotropy);
             path.weight *= it.albedo * (alpha / chance);
             path.alpha = alpha;
-            path.distance += it.distance;
             return true;
         }
         clear /= 1.0 - chance;
@@ -108,11 +100,13 @@ bool arrive(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout Pa
         float passed = ray_hit.distance;
         ray_hit = cast_ray(world.scene, world.bvh, path.start, path.direction, ray_hit, FAR, false);
         if (SCENE_USES(TRANSMISSION) && ray_hit.slot != NONE) path.weight *= exp(-path.absorption * (ray_hit.distance - passed));
+        bool is_stopped = false;
+        vec4 stop = vec4(0.0);
         if (HAS_HAZE && fog.layers != 0 && path.bounces == 0) {
             float alpha = ray_hit.slot == NONE && backdrop.scale == vec3(0.0) ? max(backdrop.color.a, 0.0) : 1.0;
-            if (meets_fog(world, fog, camera, vec2(passed, ray_hit.distance), ray_hit.slot == NONE, alpha, path, surface, site)) return true;
+            is_stopped = meets_fog(world, fog, camera, vec2(passed, ray_hit.distance), ray_hit.slot == NONE, alpha, path, stop);
         }
-        if (ray_hit.slot == NONE) {
+        if (ray_hit.slot == NONE && !is_stopped) {
             vec4 seen = background(backdrop, path.direction, max(path.spread, 1e-4));
             if (path.bounces == 0) path.alpha = seen.a;
             bool is_shown = path.bounces == 0 && seen.a >= 0.0 || path.is_straight && seen.a > 0.0 && backdrop.scale == vec3(0.0);
@@ -121,7 +115,20 @@ bool arrive(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout Pa
             return false;
         }
 
-        surface = surface_met(world, ray_hit, path.start + path.direction * ray_hit.distance, path.direction, path.width + path.spread * ray_hit.distance, site);
+        if (ray_hit.slot != NONE) surface = surface_met(world, ray_hit, path.start + path.direction * ray_hit.distance, path.direction, path.width + path.spread * ray_hit.distance, site);
+        if (is_stopped) {
+            // The denoiser is guided by what lies behind the fog.
+            path.normal = ray_hit.slot != NONE ? faceforward(surface.normal, path.direction, surface.normal) : -path.direction;
+            path.albedo = ray_hit.slot != NONE ? surface.base_color : vec3(1.0);
+            path.distance += ray_hit.slot != NONE ? ray_hit.distance : 0.0;
+            // Fog is a surface with no face.
+            site = Site(stop.xyz, vec3(0.0), 0.0, 0.0, fog.layers);
+            surface = plain_surface(site.position, -path.direction, fog.layers, 0);
+            surface.normal = surface.to_eye;
+            surface.base_color = surface.emissive = vec3(surface.metallic = surface.roughness = 0.0);
+            surface.anisotropy = stop.w;
+            return true;
+        }
         bool from_behind = is_back(surface.flags, site.face, path.direction);
         // An outline is for the eye alone.
         bool is_unseen = (from_behind || !path.is_straight) && is_outline(world.scene, world.scene.instances.at[ray_hit.slot & ~SEE_THROUGH]);

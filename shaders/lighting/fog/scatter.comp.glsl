@@ -40,7 +40,7 @@ float unshadowed(ShadowMaps shadows, VisibleLight light, vec3 position, bool is_
     if (index == NONE) return 1.0;
     MapPoint it = locate(shadows, index, relative);
     if (is_first) tint = mix(vec3(1.0), translucent_share(shadows, it, IN_CLOUD), light.darkness);
-    return caster_depth(shadows, it.at) > max(it.depth - it.texel, 0.0) ? 1.0 - light.darkness : 1.0;
+    return caster_depth(shadows, it.at) > max(it.depth + 2.5 * it.texel, 0.0) ? 1.0 - light.darkness : 1.0;
 }
 
 // The mean along a froxel, times the phase function. A lamp's taps are equiangular, which integrates its inverse square exactly:
@@ -89,6 +89,13 @@ vec3 indirect_scattered(Froxel froxel, vec2 share) {
     return sum;
 }
 
+// Of the opaque one in a pixel.
+float surface_distance(vec2 pixel) {
+    float depth = fetch(params.depth, min(whole(pixel), params.view.size - 1), 0).x;
+    vec3 surface = unproject(params.view, pixel, max(depth, 1e-12));
+    return depth == 0.0 ? ENDLESS : params.view.parallel == vec3(0.0) ? length(surface) : -dot(surface, params.view.parallel);
+}
+
 void main() {
     View view = params.view;
     uvec3 place = uvec3(thread_pixel(), gl_WorkGroupID.z + 1);
@@ -125,14 +132,18 @@ void main() {
     vec3 light = vec3(0.0);
     if (max_component(medium.rgb) > 0.0 && froxel.span.x < froxel.span.y && depths.x < 12.0) {
         froxel.anisotropy = clamp(medium.a / max_component(medium.rgb), -0.9, 0.9);
+        float middle = surface_distance(floor(pixel) + 0.5);
         [[unroll]] for (uint tap = 0; tap < TAPS; tap++) {
-            // The R2 sequence. A tap just behind a surface stays before it, or light would leak through walls.
-            froxel.aside[tap] = fract(vec2(0.7548777, 0.5698403) * float(place.z * TAPS + tap)) - 0.5;
-            vec2 at = clamp(pixel + froxel.aside[tap] * pixels, vec2(0.5), vec2(view.size) - 0.5);
-            float depth = fetch(params.depth, whole(at), 0).x;
-            vec3 surface = unproject(view, at, max(depth, 1e-12));
-            float remoteness = view.parallel == vec3(0.0) ? length(surface) : -dot(surface, view.parallel);
-            froxel.ends[tap] = depth > 0.0 && remoteness > 0.6 * slice.x ? 0.98 * remoteness : ENDLESS;
+            // The R2 sequence, at the centres of pixels. A tap just behind a surface stays before it, or light would leak through
+            // walls. One that is far behind, as under a floor that it grazes, goes back to the middle.
+            vec2 at = floor(pixel + (fract(vec2(0.7548777, 0.5698403) * float(place.z * TAPS + tap)) - 0.5) * pixels) + 0.5;
+            float end = surface_distance(at);
+            if (end < 0.6 * slice.x) {
+                at = floor(pixel) + 0.5;
+                end = middle;
+            }
+            froxel.aside[tap] = (at - pixel - view.jitter) / pixels;
+            froxel.ends[tap] = end > 0.6 * slice.x ? 0.98 * end : ENDLESS;
         }
         light = indirect_scattered(froxel, share);
         walk = walk_lights(params.lighting.bins, tile);

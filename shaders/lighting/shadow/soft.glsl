@@ -37,19 +37,26 @@ vec3 soft_shadow(ShadowMaps shadows, VisibleLight light, vec3 position, vec3 nor
     mix_in(seed, floatBitsToUint(position));
     vec2 shift = unpackUnorm2x16(seed.x);
 
+    // The sum of the blockers' logarithms, and their weight; and the least of those that the search meets before any light.
     vec2 blockers = vec2(0.0);
+    float least = 1e30;
+    bool is_enclosed = true;
     uint tap = 0;
     do {
-        float scale = tap == 0 ? 0.0 : exp2(2.5 - 7.0 * (float(tap) - shift.x) / float(BLOCKER_TAPS)), turn = 2.0 * PI * fract(shift.y + 0.618034 * float(tap));
+        float scale = tap == 0 ? 0.0 : exp2(7.0 * (float(tap) - shift.x) / float(BLOCKER_TAPS) - 4.1), turn = 2.0 * PI * fract(shift.y + 0.618034 * float(tap));
         float found = blocker_along(shadows, receiver, receiver.position + span * vec2(cos(turn), sin(turn)) * scale, vec2(0.0));
         // One that no ray meets there still tells how far others may be.
         float weight = found >= scale ? 1.0 : 0.25 * found * found / (scale * scale);
         if (found > 0.0) blockers += vec2(log2(found), 1.0) * weight;
+        is_enclosed = is_enclosed && found > 0.0;
+        if (is_enclosed) least = min(least, found);
     } while (++tap < BLOCKER_TAPS);
 
     vec2 blocked = vec2(0.0, 1e-30);
     // Rays that spread wider would miss the walls that such a near blocker hides.
     float mean = min(exp2(blockers.x / max(blockers.y, 1e-30)), 0.4 * length(receiver.position) / length(span[0]));
+    // One that lies all round its shadow goes on behind it.
+    if (least < 0.5 * exp2(blockers.x / max(blockers.y, 1e-30))) mean = min(mean, least);
     tap = 0;
     if (blockers.y > 0.0) do {
         vec2 place = vec2((float(tap) + shift.x) / float(PENUMBRA_RAYS), fract(shift.y + 0.618034 * float(tap)));

@@ -29,7 +29,8 @@ pub(crate) fn render_to(path: &Path, frames: Option<u32>, reports: &Reports, set
     let quality = setup.quality.map(|it| it.on(run.renderer.device()));
     let scale = setup.render_scale.min(if quality == Some(Quality::Low) { 0.75 } else { 1.0 });
     let for_taa = if setup.aa == Smoothing::Taa || quality.is_some() { (16.0 / scale.powi(2)) as u32 } else { 1 };
-    let has_gi = matches!(quality, Some(Quality::High | Quality::Ultra)) || run.app.active_cameras().any(|it| it.effects.live_gi);
+    let has_gi = matches!(quality, Some(Quality::High | Quality::Ultra))
+        || run.app.active_cameras().any(|it| it.effects.live_gi);
     let for_gi = if has_gi { GI_FRAMES } else { 1 };
     let settling = if frames.is_none() { for_taa.max(for_gi) } else { 1 };
     (1..settling).try_for_each(|_| run.renderer.draw(&mut run.app, run.size).map(drop))?;

@@ -59,7 +59,8 @@ impl Stage {
 }
 
 pub(crate) fn device_options(setup: &Setup) -> DeviceOptions {
-    DeviceOptions::default().with(|it| (it.device, it.validate, it.ray_queries) = (setup.device.clone(), setup.validate, setup.ray_queries))
+    DeviceOptions::default()
+        .with(|it| (it.device, it.validate, it.ray_queries) = (setup.device.clone(), setup.validate, setup.ray_queries))
 }
 
 pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
@@ -110,7 +111,9 @@ pub(crate) fn build(setup: &Setup, assets: Assets) -> Result<Stage> {
     let has_environment = scene_file.is_some() && *app.environment() != Environment::default();
 
     let has_lights = <&Light>::query().iter(&app.world).next().is_some();
-    if matches!(sky, Some(Sky::Daylight | Sky::Atmosphere(_))) && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun) {
+    if matches!(sky, Some(Sky::Daylight | Sky::Atmosphere(_)))
+        && !<&Light>::query().iter(&app.world).any(|it| it.kind == scoria::LightKind::Sun)
+    {
         app.spawn((Transform::at(-1.0, 1.1, 1.0).looking_at(Vec3::ZERO), Light::sun(3.0).with_shadows()));
     }
     if let Some(sky) = sky.or((!has_lights && !has_environment).then_some(Sky::Studio)) {

@@ -47,7 +47,8 @@ impl Session {
     pub(crate) fn open(options: &DeviceOptions, window: Option<Arc<dyn Window>>) -> Result<Self> {
         let instance = Instance::new(options.validate, window.as_deref())?;
         let surface = window.map(|window| Surface::new(&instance, window)).transpose()?;
-        let device = Device::new(&instance, options.device.as_deref(), surface.as_ref(), options.ray_queries, &options.faults)?;
+        let device =
+            Device::new(&instance, options.device.as_deref(), surface.as_ref(), options.ray_queries, &options.faults)?;
         Ok(Self {
             graph: Graph::new(&device)?,
             gpu_scene: GpuScene::new(&device)?,

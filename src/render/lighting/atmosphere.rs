@@ -47,15 +47,21 @@ impl AirTables {
             Some(kept) => Self { sun_height, ..kept },
             None => {
                 let desc = |size: UVec2| ImageDesc::new(Format::R16G16B16A16_SFLOAT, size);
-                let image = |size: UVec2| Image::new(graph.device(), "air", desc(size), Usage::SAMPLE | Usage::COMPUTE_WRITE);
+                let image =
+                    |size: UVec2| Image::new(graph.device(), "air", desc(size), Usage::SAMPLE | Usage::COMPUTE_WRITE);
                 let (scattering, sky_view) = (image(UVec2::splat(SCATTERING_SIZE))?, image(SKY_VIEW_SIZE)?);
                 let table = &mut graph.import_image(&scattering);
-                graph.compute("air: multiple scattering", Dispatch::Grid([SCATTERING_SIZE; 2]), AtmosphereScattering { air, table });
+                graph.compute(
+                    "air: multiple scattering",
+                    Dispatch::Grid([SCATTERING_SIZE; 2]),
+                    AtmosphereScattering { air, table },
+                );
                 Self { of, scattering, sky_view, sun_height }
             }
         };
         let (scattering, table) = (&graph.import_image(&tables.scattering), &mut graph.import_image(&tables.sky_view));
-        let shader = AtmosphereSkyView { air, scattering, sampler_index, table, size: SKY_VIEW_SIZE, sun_height, night };
+        let shader =
+            AtmosphereSkyView { air, scattering, sampler_index, table, size: SKY_VIEW_SIZE, sun_height, night };
         graph.compute("air: sky view", Dispatch::Grid(SKY_VIEW_SIZE.into()), shader);
         graph.publish([scattering, &*table]);
         Ok(tables)

@@ -14,8 +14,8 @@ use crate::error::Result;
 use crate::render::common::RenderView;
 use crate::render::gpu_scene::{FrameContext, RenderFeature, UploadContext, register_feature};
 use crate::render::shaders::{
-    self, Aerial, Backdrop, Ibl, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyPrefilterSampled, SkyPrefilterSummed, SkyReduce,
-    SkySource, View,
+    self, Aerial, Backdrop, Ibl, SKY_CURVE_TENTHS, SKY_LEVELS, SkyCapture, SkyPrefilterSampled, SkyPrefilterSummed,
+    SkyReduce, SkySource, View,
 };
 
 /// Texels along a face of the sharpest level, and of the irradiance.
@@ -86,9 +86,12 @@ impl RenderFeature for SkyLight {
         let (kept, kept_air) = (self.cubes.take(), self.air.take());
         let source = match (&environment.sky, frame.gpu_scene.sun_above_air.map(|it| it.1)) {
             (Sky::Studio, _) => Some((of_kind(shaders::SKY_STUDIO), Vec3::ONE)),
-            (Sky::Daylight, Some(sun)) => Some((SkySource { sun: rounded(&sun), ..of_kind(shaders::SKY_DAYLIGHT) }, sun.intensity)),
+            (Sky::Daylight, Some(sun)) => {
+                Some((SkySource { sun: rounded(&sun), ..of_kind(shaders::SKY_DAYLIGHT) }, sun.intensity))
+            }
             (Sky::Atmosphere(atmosphere), Some(sun)) => {
-                let air = self.air.insert(AirTables::of(frame.graph, atmosphere, rounded(&sun).y, kept_air, sampler_index)?);
+                let air =
+                    self.air.insert(AirTables::of(frame.graph, atmosphere, rounded(&sun).y, kept_air, sampler_index)?);
                 self.aerial = air.aerial(atmosphere, &sun, sampler_index);
                 frame.gpu_scene.set_switch(shaders::HAS_AERIAL_PERSPECTIVE, atmosphere.distance_scale > 0.0);
                 let (sky, unit) = air.source(rounded(&sun), sampler_index);

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use glam::Affine3A;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Mesh, Handle, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain, Tint};
+use scoria_engine::{Handle, Mesh, MeshInstance, Scatter, ScatterPoints, SceneChanges, SceneReader, Terrain, Tint};
 use scoria_vk::{Device, Dispatch, Graph};
 
 use super::impostor;
@@ -93,7 +93,8 @@ impl RenderFeature for Scatters {
                 continue;
             };
             let terrain = terrains.value(under).expect("it has an entity");
-            let bed = bed.get_or_insert_with(|| Bed::new(entity, scatter.clone(), terrain.clone(), *terrains.transform(under)));
+            let bed = bed
+                .get_or_insert_with(|| Bed::new(entity, scatter.clone(), terrain.clone(), *terrains.transform(under)));
             bed.follow(terrain)?;
             (bed.entity, bed.earlier, bed.world) = (entity, bed.world, *terrains.transform(under));
             bed.layers = scatters.get(slot).filter(|_| terrains.get(under).is_some()).map_or(0, |it| it.2.0);

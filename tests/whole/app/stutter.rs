@@ -60,9 +60,15 @@ pub(crate) fn turn_features_on(
         ("shadows", &|it| {
             it.spawn((Transform::at(2.0, 2.0, 3.0).looking_at(Vec3::ZERO), Light::spot(9.0, 0.5, 0.9).with_shadows()));
         }),
-        ("an area light", &|it| _ = it.spawn((Transform::at(-1.0, 0.5, 2.0), Light::tube(2.0, 1.0, 0.1).with_shadows()))),
+        ("an area light", &|it| {
+            _ = it.spawn((Transform::at(-1.0, 0.5, 2.0), Light::tube(2.0, 1.0, 0.1).with_shadows()))
+        }),
         ("a cookie", &|it| {
-            it.spawn((Transform::at(0.0, 0.0, 3.0), Light::spot(5.0, 0.3, 0.6), Cookie::new(stripes(&[[255, 9, 9], [9, 9, 255]]).texture)));
+            it.spawn((
+                Transform::at(0.0, 0.0, 3.0),
+                Light::spot(5.0, 0.3, 0.6),
+                Cookie::new(stripes(&[[255, 9, 9], [9, 9, 255]]).texture),
+            ));
         }),
         ("lit fog", &|it| it.environment().fog = Some(Fog::volumetric(0.03))),
         ("a fog volume", &|it| _ = it.spawn((Transform::at(1.0, -1.0, 1.0), FogVolume::ellipsoid(2.0)))),

@@ -140,8 +140,14 @@ fn on_radv_the_high_preset_with_every_kind_of_light_spills_nothing_and_adds_litt
             set(&mut scene, lamp, Light::rectangle(3.0, 1.0, 1.0).with_shadows());
             set(&mut scene, lamp, Cookie::new(stripes(&[[255; 3]]).texture));
             let (added, compiled) = (mib(&mut renderer, &mut scene) - before, options.faults.take_compiles());
-            let counts = || compiled.iter().flat_map(|it| it.statistics.iter().map(|count| (it.program, &*count.0, count.1)));
-            println!("{added} MiB more; {:?}", counts().filter(|it| it.1 == "VGPRs" && it.2 > 64 || it.1 == "Scratch size" && it.2 > 0).collect::<Vec<_>>());
+            let counts =
+                || compiled.iter().flat_map(|it| it.statistics.iter().map(|count| (it.program, &*count.0, count.1)));
+            println!(
+                "{added} MiB more; {:?}",
+                counts()
+                    .filter(|it| it.1 == "VGPRs" && it.2 > 64 || it.1 == "Scratch size" && it.2 > 0)
+                    .collect::<Vec<_>>()
+            );
             assert_eq!(counts().filter(|it| it.1.starts_with("Spilled") && it.2 > 0).collect::<Vec<_>>(), []);
             assert!(added <= 150);
         }

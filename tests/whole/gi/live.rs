@@ -50,7 +50,8 @@ fn block(scene: &mut Scene, min: [f32; 3], max: [f32; 3], material: Material) ->
 }
 
 fn a_glowing_room_sums_every_bounce_however_far_it_is_from_the_origin(ray_queries: bool) {
-    let (mut renderer, mut scene, middle) = (patient_renderer(ray_queries), Scene::new(), vec3(20_000.0, 0.0, -9_000.0));
+    let (mut renderer, mut scene, middle) =
+        (patient_renderer(ray_queries), Scene::new(), vec3(20_000.0, 0.0, -9_000.0));
     let camera = scene.spawn((Transform::IDENTITY, Camera::default()));
     live(&mut scene, camera);
     for normal in Vec3::AXES.into_iter().flat_map(|it| [it, -it]) {
@@ -192,7 +193,13 @@ fn a_mirror_shows_a_lit_wall_behind_the_camera(ray_queries: bool) {
 fn metal_of_any_roughness_reflects_what_is_off_screen(ray_queries: bool) {
     for roughness in [0.27, 0.45, 0.7] {
         let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), stage());
-        wall(&mut scene, Vec3::ZERO, Vec3::Z, 9.0, Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(roughness));
+        wall(
+            &mut scene,
+            Vec3::ZERO,
+            Vec3::Z,
+            9.0,
+            Material::new(Vec3::ONE).with_metallic(1.0).with_roughness(roughness),
+        );
         wall(&mut scene, vec3(-4.0, 0.0, 6.0), Vec3::NEG_Z, 8.0, glowing([0.9, 0.1, 0.1]));
         wall(&mut scene, vec3(4.0, 0.0, 6.0), Vec3::NEG_Z, 8.0, glowing([0.1, 0.1, 0.9]));
         set(&mut scene, camera, Effects::NONE.with(|it| (it.live_gi, it.reflections) = (true, true)));
@@ -212,7 +219,10 @@ fn scattered_copies_hide_the_sky_around_the_eye_wherever_that_goes(ray_queries: 
         live(&mut scene, camera);
         assert!(error_after(32, &mut renderer, &mut scene, camera) < 0.12);
         // That moves the slots of the copies.
-        scene.world.extend((0..300).map(|_| (Transform::at(0.0, -99.0, 0.0), MeshInstance::new(Mesh::cuboid(Vec3::ONE), unlit(Vec3::X)))));
+        scene.world.extend(
+            (0..300)
+                .map(|_| (Transform::at(0.0, -99.0, 0.0), MeshInstance::new(Mesh::cuboid(Vec3::ONE), unlit(Vec3::X)))),
+        );
         assert!(error_after(4, &mut renderer, &mut scene, camera) < 0.12);
     }
     scene.despawn(forest);

@@ -54,7 +54,9 @@ fn highlights_match_the_path_tracers() {
         Material::new([0.2, 0.0, 0.0]).with(|it| (it.clearcoat, it.clearcoat_roughness) = (1.0, 0.15)),
     ];
     let (mut renderer, mut worst) = (renderer(), 0f32);
-    for (light, (index, material)) in lights().into_iter().flat_map(|it| materials.iter().enumerate().map(move |m| (it, m))) {
+    for (light, (index, material)) in
+        lights().into_iter().flat_map(|it| materials.iter().enumerate().map(move |m| (it, m)))
+    {
         let mut scene = Scene::new();
         scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(20.0)), material.clone()),));
         let eye = Transform::at(0.3, [2.0, 0.7][index % 2], 3.0).looking_at(Vec3::ZERO);
@@ -64,8 +66,11 @@ fn highlights_match_the_path_tracers() {
         scene.spawn((place.with_rotation(place.rotation * Quat::from_rotation_z(0.3)), light));
         let got = rasterised(&mut renderer, (&mut scene, camera), [256, 192]);
         let wanted = traced(&mut renderer, (&mut scene, camera), SMALL, 256);
-        let shrunk = |x: u32, y: u32| (0..16).map(|it| luminance(&got.pixel(4 * x + it % 4, 4 * y + it / 4))).sum::<f32>() / 16.0;
-        let errors: f32 = (0..64 * 48).map(|at| (shrunk(at % 64, at / 64) - luminance(&wanted.pixel(at % 64, at / 64))).abs()).sum();
+        let shrunk = |x: u32, y: u32| {
+            (0..16).map(|it| luminance(&got.pixel(4 * x + it % 4, 4 * y + it / 4))).sum::<f32>() / 16.0
+        };
+        let errors: f32 =
+            (0..64 * 48).map(|at| (shrunk(at % 64, at / 64) - luminance(&wanted.pixel(at % 64, at / 64))).abs()).sum();
         let error = errors / (mean_luminance(&wanted) * 64.0 * 48.0);
         println!("{:?}, material {index}: {:.1}%", light.kind, 100.0 * error);
         worst = worst.max(error);
@@ -90,11 +95,13 @@ fn penumbras_match_the_path_tracers() {
         let mut scene = Scene::new();
         floor(&mut scene, 12.0);
         let black = Material::new(Vec3::ZERO).with(|it| it.specular = 0.0);
-        for (place, size) in [(vec3(-0.6, 1.0, 0.0), vec3(1.0, 0.02, 1.0)), (vec3(1.0, 0.5, 0.3), vec3(0.4, 1.0, 0.4))] {
+        for (place, size) in [(vec3(-0.6, 1.0, 0.0), vec3(1.0, 0.02, 1.0)), (vec3(1.0, 0.5, 0.3), vec3(0.4, 1.0, 0.4))]
+        {
             scene.spawn((Transform::from_translation(place), MeshInstance::new(Mesh::cuboid(size), black.clone())));
         }
         scene.spawn((Transform::at(0.2, 0.3, 1.2), MeshInstance::new(Mesh::sphere(0.3), black)));
-        let camera = scene.spawn((Transform::at(0.0, 3.0, 3.5).looking_at(vec3(0.0, 0.0, 0.6)), Camera::perspective(0.7)));
+        let camera =
+            scene.spawn((Transform::at(0.0, 3.0, 3.5).looking_at(vec3(0.0, 0.0, 0.6)), Camera::perspective(0.7)));
         let lamp = scene.spawn((Transform::at(0.0, 2.4, -1.0).looking_at(Vec3::ZERO), light.with_shadows()));
         let wanted = traced(&mut renderer, (&mut scene, camera), SMALL, 256);
         let soft = error(&rasterised(&mut renderer, (&mut scene, camera), SMALL), &wanted);
@@ -110,7 +117,10 @@ fn their_light_bounces_live() {
     let (mut renderer, mut scene) = (renderer(), Scene::new());
     crate::cornell::add_box(&mut scene);
     let camera = scene.spawn(crate::cornell::front_view());
-    scene.spawn((Transform::at(0.0, 1.7, 0.3).looking_at(vec3(-1.0, 0.0, 0.0)), Light::rectangle(3.0, 0.6, 0.3).with_shadows()));
+    scene.spawn((
+        Transform::at(0.0, 1.7, 0.3).looking_at(vec3(-1.0, 0.0, 0.0)),
+        Light::rectangle(3.0, 0.6, 0.3).with_shadows(),
+    ));
     let wanted = traced(&mut renderer, (&mut scene, camera), SMALL, 128);
     set(&mut scene, camera, Effects::NONE.with(|it| it.live_gi = true));
     (0..48).for_each(|_| _ = renderer.draw(&mut scene, SMALL).unwrap());
@@ -144,7 +154,10 @@ fn what_is_close_to_one_neither_puts_it_out_nor_lets_it_through_a_wall() {
         let (mut scene, place) = (Scene::new(), overhead(Vec3::Y * 3.0, 1.0).0);
         floor(&mut scene, 12.0);
         scene.spawn((place, light.with_shadows()));
-        scene.spawn((Transform::from_translation(place.translation + offset), MeshInstance::new(Mesh::cuboid(size), matte())));
+        scene.spawn((
+            Transform::from_translation(place.translation + offset),
+            MeshInstance::new(Mesh::cuboid(size), matte()),
+        ));
         scene.spawn((Transform::at(0.0, 0.6, 0.0), MeshInstance::new(Mesh::cuboid(vec3(3.0, 0.1, 3.0)), matte())));
         scene.spawn(overhead(Vec3::Y * 0.3, 8.0));
         let picture = renderer.capture_linear(&mut scene, [16, 16]).unwrap();

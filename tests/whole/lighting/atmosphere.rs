@@ -56,7 +56,8 @@ fn the_sky_reddens_and_darkens_into_night_and_lights_the_scene_as_traced() {
     let (mut renderer, air, mut last) = (renderer(), Atmosphere::default(), f32::INFINITY);
     for degrees in [40.0, 8.0, 0.5, -3.0, -6.0, -30.0] {
         let (mut scene, camera, _) = under(air, degrees);
-        let [zenith, low] = [vec3(0.01, 1.0, 0.0), vec3(0.1, 0.03, -1.0)].map(|it| seen(&mut renderer, (&mut scene, camera), it));
+        let [zenith, low] =
+            [vec3(0.01, 1.0, 0.0), vec3(0.1, 0.03, -1.0)].map(|it| seen(&mut renderer, (&mut scene, camera), it));
         assert!(zenith.z > zenith.x && zenith.z < last, "{degrees}: {zenith}");
         assert!(degrees.abs() > 5.0 || low.x > 2.0 * low.z, "{degrees}: {low}");
         last = zenith.z;

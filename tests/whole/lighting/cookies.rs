@@ -8,7 +8,8 @@ const SMALL: [u32; 2] = [32, 32];
 
 /// Red, green; blue, white.
 fn quarters() -> Texture {
-    let color = |at: usize| [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [255; 4]][at / 2048 * 2 + at % 64 / 32];
+    let color =
+        |at: usize| [[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [255; 4]][at / 2048 * 2 + at % 64 / 32];
     Texture::new([64, 64], Encoding::Linear, (0..4096).flat_map(color).collect()).unwrap()
 }
 
@@ -17,7 +18,8 @@ fn lit_floor(at: Vec3, light: Light) -> (Scene, [Entity; 2]) {
     let mut scene = Scene::new();
     let ground = floor(&mut scene, 9.0);
     set(&mut scene, ground, Transform::from_translation(at));
-    let entities = [scene.spawn(overhead(at + Vec3::Y * 5.0, 4.0)), scene.spawn((overhead(at + Vec3::Y * 2.0, 1.0).0, light))];
+    let entities =
+        [scene.spawn(overhead(at + Vec3::Y * 5.0, 4.0)), scene.spawn((overhead(at + Vec3::Y * 2.0, 1.0).0, light))];
     (scene, entities)
 }
 
@@ -30,7 +32,9 @@ fn a_spot_and_a_sun_project_theirs_upright() {
         set(&mut scene, lamp, Cookie::new(quarters()).with(|it| it.size = 3.0));
         let drawn = renderer.capture_linear(&mut scene, SMALL).unwrap();
         for picture in [&drawn, &traced(&mut renderer, (&mut scene, camera), SMALL, 16)] {
-            for ([x, y], color) in [([10, 10], Vec3::X), ([21, 10], Vec3::Y), ([10, 21], Vec3::Z), ([21, 21], Vec3::ONE)] {
+            for ([x, y], color) in
+                [([10, 10], Vec3::X), ([21, 10], Vec3::Y), ([10, 21], Vec3::Z), ([21, 21], Vec3::ONE)]
+            {
                 assert_near(rgb(picture, x, y) / rgb(&plain, x, y), color, 0.03);
             }
         }
@@ -44,11 +48,14 @@ fn a_spot_and_a_sun_project_theirs_upright() {
 
 fn profile(horizontal: &[u32], candela: impl Fn(f32, f32) -> f32) -> String {
     let vertical: Vec<u32> = (0..=18).map(|it| 5 * it).collect();
-    let line = |numbers: &mut dyn Iterator<Item = f32>| numbers.map(|it| format!("{it:.2} ")).collect::<String>() + "\n";
-    let mut text = format!("IESNA:LM-63-2002\n[MANUFAC] Généré\nTILT=NONE\n1 -1 1 19 {} 1 2 0 0 0\n1 1 20\n", horizontal.len());
+    let line =
+        |numbers: &mut dyn Iterator<Item = f32>| numbers.map(|it| format!("{it:.2} ")).collect::<String>() + "\n";
+    let mut text =
+        format!("IESNA:LM-63-2002\n[MANUFAC] Généré\nTILT=NONE\n1 -1 1 19 {} 1 2 0 0 0\n1 1 20\n", horizontal.len());
     text.extend([&vertical[..], horizontal].map(|it| line(&mut it.iter().map(|&it| it as f32))));
     for &round in horizontal {
-        text += &line(&mut vertical.iter().map(|&down| candela((down as f32).to_radians(), (round as f32).to_radians())));
+        text +=
+            &line(&mut vertical.iter().map(|&down| candela((down as f32).to_radians(), (round as f32).to_radians())));
     }
     text
 }
@@ -71,7 +78,8 @@ fn a_profile_shapes_a_light_under_each_symmetry() {
         let picture = renderer.capture_linear(&mut scene, SMALL).unwrap();
         for (x, y) in (0..32 * 32).map(|it| (it % 32, it / 32)) {
             let aside = vec2(x as f32 - 15.5, 15.5 - y as f32) / 8.0;
-            let (got, wanted) = (rgb(&picture, x, y).x / rgb(&plain, x, y).x, shape((aside.length() / 2.0).atan(), aside.to_angle()));
+            let (got, wanted) =
+                (rgb(&picture, x, y).x / rgb(&plain, x, y).x, shape((aside.length() / 2.0).atan(), aside.to_angle()));
             assert!((got - wanted).abs() < 0.015, "{first} to {last} at {x}, {y}: {got}, not {wanted}");
         }
     }

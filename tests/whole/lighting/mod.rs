@@ -9,8 +9,8 @@ mod minified;
 mod shadows;
 mod sky;
 mod tint;
-mod volumetric_fog;
 pub(crate) mod transparency;
+mod volumetric_fog;
 
 use std::f32::consts::PI;
 

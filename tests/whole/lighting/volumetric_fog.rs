@@ -33,7 +33,8 @@ fn errors(scene: &mut Scene, camera: Entity, wanted: impl Fn(Vec3, Vec3) -> f32)
         let sums: Vec2 = (0..96).map(block).map(|it| vec2((it.x - it.y).abs(), it.y)).sum();
         sums.x / sums.y
     };
-    let errors = [renderer.capture_linear(scene, SMALL).unwrap(), traced(&mut renderer, (scene, camera), SMALL, 256)].map(error);
+    let errors =
+        [renderer.capture_linear(scene, SMALL).unwrap(), traced(&mut renderer, (scene, camera), SMALL, 256)].map(error);
     println!("{:.1}%, and {:.1}% traced", 100.0 * errors[0], 100.0 * errors[1]);
     errors
 }
@@ -62,7 +63,9 @@ fn a_lamp_has_its_halo_in_fog_that_thins_upwards() {
     scene.spawn((Transform::from_translation(lamp), Light::point(30.0)));
     scene.environment().fog = Some(Fog::volumetric(0.1).with_height(0.0, 0.2).with(|it| it.anisotropy = 0.2));
     let density = |at: Vec3| 0.1 * (-0.2 * at.y).exp();
-    let depth = |from: Vec3, to: Vec3| (density(from) + 4.0 * density(from.midpoint(to)) + density(to)) / 6.0 * from.distance(to);
+    let depth = |from: Vec3, to: Vec3| {
+        (density(from) + 4.0 * density(from.midpoint(to)) + density(to)) / 6.0 * from.distance(to)
+    };
     assert_close(errors(&mut scene, camera, |start, sight| {
         let at = |step: u32| start + sight * (step as f32 + 0.5) * 0.02;
         let scattered = |at: Vec3| {
@@ -78,7 +81,10 @@ fn a_roof_cuts_its_shadow_out_of_the_fog_with_and_without_perspective() {
     let (mut scene, camera) = stage();
     scene.spawn((overhead(Vec3::Y, 1.0).0, Light::sun(9.0).with_shadows()));
     scene.spawn((Transform::at(0.0, 9.0, 1.0), MeshInstance::new(Mesh::cuboid(vec3(90.0, 0.1, 4.0)), black())));
-    scene.spawn((Transform { translation: Vec3::Z * -4.0, ..upright() }, MeshInstance::new(Mesh::plane(Vec2::splat(17.0)), black())));
+    scene.spawn((
+        Transform { translation: Vec3::Z * -4.0, ..upright() },
+        MeshInstance::new(Mesh::plane(Vec2::splat(17.0)), black()),
+    ));
     scene.environment().fog = Some(Fog::volumetric(0.1).with(|it| it.anisotropy = 0.0));
     for lens in [Camera::default(), Camera::orthographic(5.0)] {
         set(&mut scene, camera, lens);
@@ -92,7 +98,8 @@ fn a_roof_cuts_its_shadow_out_of_the_fog_with_and_without_perspective() {
 #[test]
 fn volumes_scatter_the_sky_and_hide_what_is_behind_them() {
     let (mut scene, camera) = stage();
-    (scene.environment().ambient, scene.environment().background) = (Vec3::splat(2.0), Background::Color(Vec3::splat(0.1)));
+    (scene.environment().ambient, scene.environment().background) =
+        (Vec3::splat(2.0), Background::Color(Vec3::splat(0.1)));
     let hard = |it: FogVolume| it.with(|it| (it.fade, it.albedo) = (0.0, Vec3::splat(0.5)));
     let ball = scene.spawn((Transform::IDENTITY.with_scale(Vec3::splat(4.0)), hard(FogVolume::ellipsoid(0.5))));
     set(&mut scene, camera, Layers::DEFAULT);
@@ -102,7 +109,9 @@ fn volumes_scatter_the_sky_and_hide_what_is_behind_them() {
     scene.spawn((Transform::IDENTITY.with_scale(Vec3::ZERO), FogVolume::cuboid(9.0)));
     scene.spawn((Transform::IDENTITY, FogVolume::cuboid(f32::NAN)));
     let seen = |metres: f32| 1.0 - 0.9 * (-0.5 * metres).exp();
-    assert_close(errors(&mut scene, camera, |start, sight| seen(2.0 * (4.0 - start.cross(sight).length_squared()).max(0.0).sqrt())));
+    assert_close(errors(&mut scene, camera, |start, sight| {
+        seen(2.0 * (4.0 - start.cross(sight).length_squared()).max(0.0).sqrt())
+    }));
 
     // From within a slab.
     set(&mut scene, ball, Transform::at(0.0, 0.0, 5.0).with_scale(vec3(99.0, 99.0, 3.0)));
@@ -114,10 +123,17 @@ fn volumes_scatter_the_sky_and_hide_what_is_behind_them() {
 fn a_spot_with_a_cookie_and_a_shadow_shows_as_traced_also_before_glass() {
     let ((mut scene, camera), mut renderer) = (stage(), renderer());
     let place = Transform::at(-2.0, 2.5, 0.0).looking_at(Vec3::ZERO);
-    scene.spawn((place, Light::spot(200.0, 0.4, 0.6).with_shadows(), Cookie::new(stripes(&[[255, 99, 9], [9, 99, 255]]).texture)));
+    scene.spawn((
+        place,
+        Light::spot(200.0, 0.4, 0.6).with_shadows(),
+        Cookie::new(stripes(&[[255, 99, 9], [9, 99, 255]]).texture),
+    ));
     scene.spawn((Transform::at(-0.8, 1.0, 0.0), MeshInstance::new(Mesh::sphere(0.4), black())));
     let pane = black().with(|it| (it.alpha_mode, it.alpha) = (AlphaMode::Blend, 0.6));
-    scene.spawn((Transform { translation: vec3(1.5, -1.0, 0.0), ..upright() }, MeshInstance::new(Mesh::plane(Vec2::splat(2.0)), pane)));
+    scene.spawn((
+        Transform { translation: vec3(1.5, -1.0, 0.0), ..upright() },
+        MeshInstance::new(Mesh::plane(Vec2::splat(2.0)), pane),
+    ));
     scene.spawn((Transform::at(0.5, -0.5, 0.0).with_scale(Vec3::splat(3.0)), FogVolume::ellipsoid(0.3)));
     scene.environment().fog = Some(Fog::volumetric(0.04));
     let wanted = traced(&mut renderer, (&mut scene, camera), SMALL, 1024);
@@ -150,7 +166,10 @@ fn a_thin_sheet_of_mist_on_the_ground_has_no_rings_or_holes() {
     (scene.environment().ambient, renderer.settings.fog_rows) = (Vec3::ONE, 20);
     set(&mut scene, camera, place);
     scene.spawn((MeshInstance::new(Mesh::plane(Vec2::splat(400.0)), black()),));
-    scene.spawn((Transform::at(0.0, 0.25, 0.0).with_scale(vec3(400.0, 0.5, 400.0)), FogVolume::cuboid(0.3).with(|it| it.fade = 0.0)));
+    scene.spawn((
+        Transform::at(0.0, 0.25, 0.0).with_scale(vec3(400.0, 0.5, 400.0)),
+        FogVolume::cuboid(0.3).with(|it| it.fade = 0.0),
+    ));
     let picture = renderer.capture_linear(&mut scene, size).unwrap();
     for row in 0..size[1] {
         let sight = Camera::default().screen_to_ray(&place.to_affine(), size, vec2(32.5, row as f32 + 0.5)).1;

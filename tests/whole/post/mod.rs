@@ -1,8 +1,8 @@
 //! Anti-aliasing and post-processing.
 
-mod quality;
 mod anti_aliasing;
 mod camera;
 #[cfg(feature = "shaders")]
 mod custom_passes;
 mod effects;
+mod quality;

@@ -28,7 +28,12 @@ fn a_preset_draws_what_its_effects_do_and_changes_no_component() {
     let medium = Effects::default().with(|it| (it.occlusion_radius, it.bloom) = (0.5, 0.03));
     assert_alike(&picture(Some(Quality::Medium), Effects::default()), &picture(None, medium), 0, 0);
     let high = Effects::default().with(|it| (it.live_gi, it.reflections, it.bloom) = (true, true, 0.2));
-    assert_alike(&picture(Some(Quality::High), Effects::default().with(|it| it.bloom = 0.2)), &picture(None, high), 2, 0);
+    assert_alike(
+        &picture(Some(Quality::High), Effects::default().with(|it| it.bloom = 0.2)),
+        &picture(None, high),
+        2,
+        0,
+    );
     let jagged = Effects::NONE.with(|it| (it.occlusion_radius, it.bloom) = (0.5, 0.03));
     assert_alike(&picture(Some(Quality::Medium), Effects::NONE), &picture(None, jagged), 0, 0);
     let own = Effects::NONE.with(|it| it.ignores_quality = true);

@@ -72,7 +72,12 @@ pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
             2 => {
                 set(scene, it, Light::spot(9.0, 0.3, 0.6));
                 set(scene, it, Cookie::new(stripes(&[[255, 200, 99]]).texture));
-                scene.spawn((Name::new(format!("panel {index}")), place, Light::rectangle(2.0, 1.0, 0.5), FogVolume::ellipsoid(0.1)));
+                scene.spawn((
+                    Name::new(format!("panel {index}")),
+                    place,
+                    Light::rectangle(2.0, 1.0, 0.5),
+                    FogVolume::ellipsoid(0.1),
+                ));
             }
             3 => set(scene, it, MeshInstance::new(&mesh, &material)),
             4 => {

@@ -61,7 +61,10 @@ fn geometry(is_top: bool, address: u64, count: u32) -> vk::AccelerationStructure
         true => (vk::GeometryTypeKHR::INSTANCES, vk::AccelerationStructureGeometryDataKHR { instances }),
         false => (vk::GeometryTypeKHR::TRIANGLES, vk::AccelerationStructureGeometryDataKHR { triangles }),
     };
-    vk::AccelerationStructureGeometryKHR::default().geometry_type(kind).geometry(data).flags(vk::GeometryFlagsKHR::OPAQUE)
+    vk::AccelerationStructureGeometryKHR::default()
+        .geometry_type(kind)
+        .geometry(data)
+        .flags(vk::GeometryFlagsKHR::OPAQUE)
 }
 
 fn describe<'a>(
@@ -92,7 +95,8 @@ impl AccelerationStructure {
         if let Some(kept) = kept.filter(|it| (size..=4 * size + (64 << 10)).contains(&it.buffer.capacity())) {
             return Ok((kept, scratch));
         }
-        let buffer = Buffer::new(device, if is_top { "TLAS" } else { "BLAS" }, if is_top { size + size / 4 } else { size })?;
+        let buffer =
+            Buffer::new(device, if is_top { "TLAS" } else { "BLAS" }, if is_top { size + size / 4 } else { size })?;
         let create = vk::AccelerationStructureCreateInfoKHR::default().buffer(buffer.inner.raw).ty(info.ty);
         // SAFETY: the buffer has that size and the usage for it, and destroys the structure before itself.
         let address = unsafe {
@@ -108,7 +112,10 @@ impl AccelerationStructure {
 
 impl Graph {
     /// Builds a BLAS of each list of triangles. All are opaque. A frame that does so must go on to build a TLAS.
-    pub fn build_blases(&mut self, meshes: impl IntoIterator<Item = Vec<[[f32; 3]; 3]>>) -> Result<Vec<AccelerationStructure>> {
+    pub fn build_blases(
+        &mut self,
+        meshes: impl IntoIterator<Item = Vec<[[f32; 3]; 3]>>,
+    ) -> Result<Vec<AccelerationStructure>> {
         let (mut built, mut meshes) = (Vec::new(), meshes.into_iter().peekable());
         while meshes.peek().is_some() {
             let (first, mut corners, mut places, mut scratch) = (built.len(), Vec::new(), Vec::new(), 0);
@@ -159,10 +166,12 @@ impl Graph {
     ) -> Vec<BufferHandle<u8>> {
         let scratch = self.buffer::<u8>("build scratch", (scratch + SCRATCH_ALIGNMENT) as usize);
         self.plan.add_pass(if is_top { "build TLAS" } else { "build BLASes" }, self.commands.len());
-        let (input, scratch) = (self.use_buffer(input, Usage::BUILD_READ), self.use_buffer(&scratch, Usage::BUILD_WRITE));
+        let (input, scratch) =
+            (self.use_buffer(input, Usage::BUILD_READ), self.use_buffer(&scratch, Usage::BUILD_WRITE));
         let (mut all, mut written) = (Vec::new(), Vec::new());
         for (it, (input, count, scratch)) in structures {
-            let (handle, structure) = (self.import(&it.buffer), *it.buffer.inner.structure.get().expect("it was created"));
+            let (handle, structure) =
+                (self.import(&it.buffer), *it.buffer.inner.structure.get().expect("it was created"));
             self.use_buffer(&handle, Usage::BUILD_WRITE);
             all.push(Build { structure, input, count, scratch });
             written.push(handle);
@@ -176,12 +185,18 @@ impl Graph {
         let geometries: Vec<_> = all.iter().map(|it| geometry(*is_top, input + it.input, it.count)).collect();
         let mut infos = Vec::new();
         for (it, geometry) in all.iter().zip(&geometries) {
-            let scratch = vk::DeviceOrHostAddressKHR { device_address: scratch.next_multiple_of(SCRATCH_ALIGNMENT) + it.scratch };
+            let scratch =
+                vk::DeviceOrHostAddressKHR { device_address: scratch.next_multiple_of(SCRATCH_ALIGNMENT) + it.scratch };
             infos.push(describe(*is_top, geometry).dst_acceleration_structure(it.structure).scratch_data(scratch));
         }
-        let ranges: Vec<_> = all.iter().map(|it| vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(it.count)).collect();
+        let ranges: Vec<_> = all
+            .iter()
+            .map(|it| vk::AccelerationStructureBuildRangeInfoKHR::default().primitive_count(it.count))
+            .collect();
         let ranges: Vec<_> = ranges.iter().map(std::slice::from_ref).collect();
         // SAFETY: the buffer is recording. The structures and the scratch were sized for these counts, and the frame holds them.
-        unsafe { self.device.raw.structures().cmd_build_acceleration_structures(self.flights[0].commands, &infos, &ranges) };
+        unsafe {
+            self.device.raw.structures().cmd_build_acceleration_structures(self.flights[0].commands, &infos, &ranges)
+        };
     }
 }

@@ -109,7 +109,8 @@ impl Features {
     pub(crate) fn enabled<T>(adapter: &Adapter, with: impl FnOnce(&mut vk::PhysicalDeviceFeatures2<'_>) -> T) -> T {
         let mut features = Self::default();
         features.needed().into_iter().for_each(|(_, flag)| *flag = vk::TRUE);
-        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics, ray_queries, narrow_subgroups } = adapter.optional;
+        let Optional { wide_atomics, draw_count, anisotropy, full_indices, statistics, ray_queries, narrow_subgroups } =
+            adapter.optional;
         features.v10 =
             features.v10.shader_int64(wide_atomics).sampler_anisotropy(anisotropy).full_draw_index_uint32(full_indices);
         features.v12 = features.v12.shader_buffer_int64_atomics(wide_atomics).draw_indirect_count(draw_count);
@@ -202,7 +203,8 @@ impl Instance {
         } else {
             let mut chain =
                 vk::PhysicalDeviceFeatures2::default().push_next(&mut features.v12).push_next(&mut features.v13);
-            let mut more = vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
+            let mut more =
+                vk::PhysicalDeviceProperties2::default().push_next(&mut v11).push_next(&mut v12).push_next(&mut v13);
             // SAFETY: the device's version has all these structures.
             unsafe {
                 self.raw.get_physical_device_features2(raw, &mut chain);

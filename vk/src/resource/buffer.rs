@@ -105,7 +105,16 @@ impl RawBuffer {
         // SAFETY: the size is neither zero nor past the limit.
         let raw = unsafe { device.raw.create_buffer(&info, None) }.to("create a buffer")?;
         device.raw.name(raw, name);
-        Ok(Self { device: device.clone(), name, raw, size, address: 0, history: History::new(1), structure: OnceLock::new(), block: None })
+        Ok(Self {
+            device: device.clone(),
+            name,
+            raw,
+            size,
+            address: 0,
+            history: History::new(1),
+            structure: OnceLock::new(),
+            block: None,
+        })
     }
 
     pub(crate) fn requirements(&self) -> vk::MemoryRequirements {

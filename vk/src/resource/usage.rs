@@ -114,7 +114,9 @@ impl Usage {
 
     fn meanings(self) -> impl Iterator<Item = (Stage, Access, Layout, Ability)> {
         let buffer = |stage: Stage, access: Access| (stage, access, Layout::UNDEFINED, Ability::empty());
-        let build = move |access: Access| buffer(Stage::ACCELERATION_STRUCTURE_BUILD_KHR, access | Access::ACCELERATION_STRUCTURE_READ_KHR);
+        let build = move |access: Access| {
+            buffer(Stage::ACCELERATION_STRUCTURE_BUILD_KHR, access | Access::ACCELERATION_STRUCTURE_READ_KHR)
+        };
         // A pass may load from an image that it stores to.
         let both = Access::SHADER_STORAGE_READ | Access::SHADER_STORAGE_WRITE;
         let store = move |stage: Stage| (stage, both, Layout::GENERAL, Ability::STORAGE);

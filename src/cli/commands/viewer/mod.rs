@@ -21,7 +21,8 @@ pub(crate) fn view(arguments: &View) -> Result {
     app.window().fullscreen = arguments.fullscreen;
     app.window().frame_limit = arguments.frame_limit;
     app.render_settings().vsync = !arguments.no_vsync;
-    app.render_settings().quality = arguments.setup.quality.or((arguments.setup.aa != Smoothing::None).then_some(Quality::Auto));
+    app.render_settings().quality =
+        arguments.setup.quality.or((arguments.setup.aa != Smoothing::None).then_some(Quality::Auto));
     let middle = stage.bounds.map_or(Vec3::ZERO, |bounds| bounds.centre());
     #[cfg(feature = "gui")]
     app.add_inspector(

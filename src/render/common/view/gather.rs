@@ -45,9 +45,13 @@ impl Views {
     pub(crate) fn gather(&mut self, scene: &mut Scene, size: [u32; 2], settings: &RenderSettings) -> Vec<RenderView> {
         let (shared, mut all) = ((scene.time().elapsed, settings.lod_error.max(0.0)), Vec::new());
         let quality = settings.quality.map(|it| (it, scene.has_baked_light()));
-        for ActiveCamera { entity, camera, placed, layers, viewport, mut effects, has_effects } in scene.active_cameras() {
+        for ActiveCamera { entity, camera, placed, layers, viewport, mut effects, has_effects } in
+            scene.active_cameras()
+        {
             let viewport = viewport.unwrap_or_default();
-            if let Some((quality, has_bakes)) = quality.filter(|_| viewport.target.is_none() && !effects.ignores_quality) {
+            if let Some((quality, has_bakes)) =
+                quality.filter(|_| viewport.target.is_none() && !effects.ignores_quality)
+            {
                 effects = if has_effects { effects } else { Effects::default() };
                 quality.add_to(&mut effects, has_bakes);
             }

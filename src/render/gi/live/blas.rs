@@ -92,7 +92,10 @@ impl Blas {
     pub(super) fn corners(&self) -> impl Iterator<Item = Vec<[[f32; 3]; 3]>> {
         let ends = self.nodes.iter().skip(1).map(|it| it.first_leaf as usize).chain([self.triangles.len()]);
         let corners = |it: &Triangle| [it.corner, it.corner + it.edge_1, it.corner + it.edge_2].map(Vec3::into);
-        self.nodes.iter().zip(ends).map(move |(node, end)| self.triangles[node.first_leaf as usize..end].iter().map(corners).collect())
+        self.nodes
+            .iter()
+            .zip(ends)
+            .map(move |(node, end)| self.triangles[node.first_leaf as usize..end].iter().map(corners).collect())
     }
 }
 

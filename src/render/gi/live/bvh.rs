@@ -170,7 +170,14 @@ impl Trees {
     }
 
     /// Returns the slots that have changed.
-    fn update(&mut self, graph: &mut Graph, scene: &Scene, (sowings, part_slots): (Vec<Sowing>, Vec<u32>), eye: Vec3, waits: bool) -> Result<Vec<usize>> {
+    fn update(
+        &mut self,
+        graph: &mut Graph,
+        scene: &Scene,
+        (sowings, part_slots): (Vec<Sowing>, Vec<u32>),
+        eye: Vec3,
+        waits: bool,
+    ) -> Result<Vec<usize>> {
         self.frame += 1;
         let sown_meshes = Foliage::require(&sowings, &mut self.blases);
         let (mut touched, renewed) = (self.follow(scene), self.blases.update(graph, waits)?);
@@ -200,7 +207,8 @@ impl Trees {
         let strays: Vec<(usize, u32)> =
             touched.iter().map(|&it| (it, self.met(it).map_or(0.0, |it| it.2).to_bits())).collect();
         let (object_count, owners) = (self.objects.ranges.end(), std::mem::take(&mut self.written_owners));
-        let (blases, objects, mut structures) = (self.blases.upload(graph)?, self.objects.update(graph)?, [StructureHandle::NONE; 3]);
+        let (blases, objects, mut structures) =
+            (self.blases.upload(graph)?, self.objects.update(graph)?, [StructureHandle::NONE; 3]);
         for (which, (kept, is_fresh)) in self.structures.iter_mut().flatten().enumerate() {
             if !std::mem::replace(is_fresh, true) {
                 let (first, count) = (self.trees[which][1].start as u32, self.trees[which][1].len() as u32);
@@ -300,7 +308,8 @@ impl Trees {
             self.recent.iter().filter(|it| !self.is_settled(*it.1)).map(|it| *it.0).collect();
         let leaves: Vec<Leaf> =
             (0..self.shown.len()).filter(|it| !outdated.contains(it)).flat_map(|it| self.leaves(it)).collect();
-        let (origin, has_ray_queries) = (if is_far { origin_near(eye) } else { self.origin }, self.structures.is_some());
+        let (origin, has_ray_queries) =
+            (if is_far { origin_near(eye) } else { self.origin }, self.structures.is_some());
         let tree = BUILDER.start(move || Tlas::new(&leaves, origin, has_ray_queries));
         self.next_still = Some(NextStill { tree, origin, outdated });
     }

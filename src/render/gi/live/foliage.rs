@@ -54,7 +54,10 @@ impl Foliage {
             eye.distance(self.eye) > SLACK * side(it) * greatest_scale(&it.world) / it.scatter.density.sqrt()
         };
         if is_void || (self.next.is_none() && (sowings != self.sowings || sowings.iter().any(is_left))) {
-            let parts = meshes.iter().map(|&it| blases.get(it).map(|it| it.parts.clone()).unwrap_or_default()).collect::<Vec<_>>();
+            let parts = meshes
+                .iter()
+                .map(|&it| blases.get(it).map(|it| it.parts.clone()).unwrap_or_default())
+                .collect::<Vec<_>>();
             let (sown, for_ray_queries) = (sowings.clone(), blases.has_ray_queries);
             let build = move || {
                 let (mut leaves, mut parts) = (Vec::new(), parts.iter().enumerate());

@@ -110,9 +110,7 @@ impl Blases {
         self.building.retain(|&slot, _| self.resident.get(slot).is_some());
         let (mut arrived, mut uploaded) = (Vec::new(), 0);
         for (mesh, (mut pending, is_outdated)) in std::mem::take(&mut self.building) {
-            let Some(built) =
-                (waits || uploaded < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten()
-            else {
+            let Some(built) = (waits || uploaded < TRIANGLES_UPLOADED).then(|| pending.take(waits)).flatten() else {
                 self.building.insert(mesh, (pending, is_outdated));
                 continue;
             };
@@ -123,7 +121,8 @@ impl Blases {
             is_outdated.then(|| self.resident.mark_stale(mesh));
             renewed.insert(mesh);
         }
-        let mut structures = graph.build_blases(arrived.iter().filter(|_| has_ray_queries).flat_map(|it| it.1.corners()))?.into_iter();
+        let mut structures =
+            graph.build_blases(arrived.iter().filter(|_| has_ray_queries).flat_map(|it| it.1.corners()))?.into_iter();
         for (mesh, blas) in arrived {
             let own = structures.by_ref().take(blas.parts.len()).collect();
             *self.resident.copy(mesh) = Some(Some(self.insert(mesh, blas, own)?));

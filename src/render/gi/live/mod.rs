@@ -22,8 +22,8 @@ use crate::render::geometry::{GBuffer, Shaded, Visible};
 use crate::render::gpu_scene::ViewContext;
 use crate::render::lighting::{SkyLight, ssr};
 use crate::render::shaders::{
-    HAS_LIVE_GI, HAS_QUADS, HAS_VOLUMETRIC_FOG, Ibl, HAS_SSR, LiveRough, LiveHistory, LiveLight, LiveReflect, LiveResolve, LiveScene,
-    LiveVolume, NONE, VOLUME_SLICES,
+    HAS_LIVE_GI, HAS_QUADS, HAS_SSR, HAS_VOLUMETRIC_FOG, Ibl, LiveHistory, LiveLight, LiveReflect, LiveResolve,
+    LiveRough, LiveScene, LiveVolume, NONE, VOLUME_SLICES,
 };
 
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
@@ -197,16 +197,39 @@ impl Gathered {
             cx.history.forget::<RoughReflections>();
             return Ok(ssr::trace(cx, gbuffer, shaded));
         };
-        let (live, bvh, view, mut cache) = (live_scene(cx), features.get::<LiveBvh>().handles(), camera.view, cache.alias());
+        let (live, bvh, view, mut cache) =
+            (live_scene(cx), features.get::<LiveBvh>().handles(), camera.view, cache.alias());
         let (GBuffer { depth, normals, motion, .. }, mirrored, diffuse) = (gbuffer, &shaded.mirrored, &self.light);
         let kept = &mut cx.history.get::<RoughReflections>().0;
-        let HistoryHandles { previous, current: mut rough } = cx.graph.history("rough reflections", kept, halves(view.size))?;
+        let HistoryHandles { previous, current: mut rough } =
+            cx.graph.history("rough reflections", kept, halves(view.size))?;
         let earlier = previous.as_ref().zip(notes.as_ref());
         let history = history(camera, earlier, motion, *scale);
-        let gather = Gather { live, bvh, visible, gbuffer, view, history, rays: settings.gi_rays, specular: Some([mirrored, diffuse]) };
+        let gather = Gather {
+            live,
+            bvh,
+            visible,
+            gbuffer,
+            view,
+            history,
+            rays: settings.gi_rays,
+            specular: Some([mirrored, diffuse]),
+        };
         let sites = gather.run(cx.graph, gpu_scene, &mut cache);
         let (site_count, spacing, frame) = (sites.size, sites.spacing, cache.get().frame);
-        let shader = LiveRough { view, sites: sites.get(), history, depth, normals, mirrored, diffuse, light: &mut rough, site_count, spacing, frame };
+        let shader = LiveRough {
+            view,
+            sites: sites.get(),
+            history,
+            depth,
+            normals,
+            mirrored,
+            diffuse,
+            light: &mut rough,
+            site_count,
+            spacing,
+            frame,
+        };
         cx.graph.compute("live GI: rough reflections", Dispatch::Grid(view.size.into()), shader);
         Ok(ssr::trace_with(cx, gbuffer, shaded, |graph, threads, reflections| {
             let shader = LiveReflect {

@@ -53,7 +53,8 @@ impl Gather<'_> {
         let spacing = (view.size.min_element() as f32 / ROWS).round().max(1.0) as u32;
         let size = view.size.map(|it| it.div_ceil(spacing));
         let places = graph.image("site places", ImageDesc::new(Format::R32G32B32A32_SFLOAT, size));
-        let new_light = |graph: &mut Graph| ["far light", "near light", "light tilt"].map(|it| graph.image(it, halves(size)));
+        let new_light =
+            |graph: &mut Graph| ["far light", "near light", "light tilt"].map(|it| graph.image(it, halves(size)));
         let mut sites = SiteImages { places, light: new_light(graph), size, spacing };
         let ([far, near, tilt], [mirrored, diffuse]) = (&mut sites.light, specular.unwrap_or([&ImageHandle::NONE; 2]));
         let shader = LiveGather {

@@ -55,7 +55,8 @@ impl Tlas {
             return Self::default();
         }
         let mut bvh = Bvh::default();
-        let (_, order, depth) = if for_ray_queries { (0, (0..boxes.len() as u32).collect(), 0) } else { bvh.add_nodes(&boxes, 0, 1) };
+        let (_, order, depth) =
+            if for_ray_queries { (0, (0..boxes.len() as u32).collect(), 0) } else { bvh.add_nodes(&boxes, 0, 1) };
         if depth + 2 > BVH_MAX_DEPTH / 2 {
             log::warn!("live GI leaves out instances, as too many lie in one place");
             return Self::default();

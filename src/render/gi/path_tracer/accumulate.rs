@@ -73,7 +73,9 @@ impl PathTracerState {
             return Ok(0.0);
         };
         let timeless = View { time: 0.0, ..view };
-        let subject = [bytes_of(&timeless), bytes_of(&ibl), bytes_of(&backdrop), bytes_of(&fog.layer), bytes_of(&fog.aerial)].concat();
+        let subject =
+            [bytes_of(&timeless), bytes_of(&ibl), bytes_of(&backdrop), bytes_of(&fog.layer), bytes_of(&fog.aerial)]
+                .concat();
         let kept = self.accumulator.take().filter(|it| (it.0.view.size, it.0.seed) == (view.size, tracing.seed));
         let (accumulator, known) = self.accumulator.insert(match kept {
             Some(kept) => kept,

@@ -34,10 +34,18 @@ pub(crate) fn build(
     for (slot, light) in (0..).zip(lights).filter(|it| it.1.range > 0.0) {
         let (centre, power) = (light.position - origin * light.w, light.intensity.abs().max_element());
         let source = if light.w == 0.0 { SOURCE_SUNS } else { SOURCE_LAMPS };
-        leaves[source as usize].push(LightNode { centre, radius: radius_of(light), power, range: light.range, child: LEAF + slot, spare: 0 });
+        leaves[source as usize].push(LightNode {
+            centre,
+            radius: radius_of(light),
+            power,
+            range: light.range,
+            child: LEAF + slot,
+            spare: 0,
+        });
     }
     let (mut emitters, glowing) = (Vec::new(), &mut leaves[SOURCE_EMITTERS as usize]);
-    let mut sources = Sources { cuts: UVec3::ZERO, cut_sizes: UVec3::ZERO, present: 0, emitter_power: 0.0, first_unsampled: NONE };
+    let mut sources =
+        Sources { cuts: UVec3::ZERO, cut_sizes: UVec3::ZERO, present: 0, emitter_power: 0.0, first_unsampled: NONE };
     for (slot, piece, own) in plan.pieces(corners).filter(|it| it.1.glow > 0.0 && it.1.glow < UNBOUNDED) {
         if emitters.len() + own.len() > MOST_EMITTERS {
             sources.first_unsampled = slot;
@@ -92,5 +100,12 @@ fn join(leaves: &mut [LightNode], nodes: &mut Vec<LightNode>) -> LightNode {
     let (first, second) = leaves.split_at_mut(half);
     let children = [join(first, nodes), join(second, nodes)];
     nodes.extend(children);
-    LightNode { centre, radius, power: children[0].power + children[1].power, range, child: nodes.len() as u32 - 2, spare: 0 }
+    LightNode {
+        centre,
+        radius,
+        power: children[0].power + children[1].power,
+        range,
+        child: nodes.len() as u32 - 2,
+        spare: 0,
+    }
 }

@@ -192,7 +192,14 @@ impl Traced<'_> {
         World {
             scene: gpu_scene.buffers(),
             view: *view,
-            bvh: BvhBuffers { nodes, triangles, objects, object_count: objects.capacity() as u32, further_roots: [NONE; 2].into(), unused: 0 },
+            bvh: BvhBuffers {
+                nodes,
+                triangles,
+                objects,
+                object_count: objects.capacity() as u32,
+                further_roots: [NONE; 2].into(),
+                unused: 0,
+            },
             lights: &gpu_scene.lights,
             light_nodes,
             emitters,

@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::render::gi::baker::{Baker, Task};
 use crate::render::gi::path_tracer::Accumulator;
 use crate::render::shaders::{
-    Backdrop, TracedFog, Harmonics, Outlook, PROBE_LANES, ProbeGather, ProbeSurvey, View, WALL_SIDE,
+    Backdrop, Harmonics, Outlook, PROBE_LANES, ProbeGather, ProbeSurvey, TracedFog, View, WALL_SIDE,
 };
 
 const _: () = assert!((WALL_SIDE * WALL_SIDE) as usize == scoria_engine::PROBE_WALLS);

@@ -15,7 +15,9 @@ use scoria_vk::{BufferHandle, Device, Graph};
 use super::Textures;
 use crate::error::Result;
 use crate::render::common::Table;
-use crate::render::shaders::{self, HAS_AREA_LIGHTS, HAS_COOKIES, LIGHT_BAKED, LIGHT_RECTANGLE, LIGHT_SHAPES, LIGHT_SPHERE, LIGHT_TUBE, LightForm};
+use crate::render::shaders::{
+    self, HAS_AREA_LIGHTS, HAS_COOKIES, LIGHT_BAKED, LIGHT_RECTANGLE, LIGHT_SHAPES, LIGHT_SPHERE, LIGHT_TUBE, LightForm,
+};
 
 /// Stands for no range. Its square is still finite, and far beyond any distance that a frame can hold.
 const UNBOUNDED: f32 = 1e18;
@@ -109,7 +111,8 @@ impl Lights {
     }
 
     pub(super) fn switches(&self) -> u64 {
-        (if self.areas.is_empty() { 0 } else { HAS_AREA_LIGHTS }) | if self.cookies.is_empty() { 0 } else { HAS_COOKIES }
+        (if self.areas.is_empty() { 0 } else { HAS_AREA_LIGHTS })
+            | if self.cookies.is_empty() { 0 } else { HAS_COOKIES }
     }
 
     pub(super) fn brightest_sun(&self, form: fn(&Sun) -> shaders::Light) -> Option<(u32, shaders::Light)> {

@@ -13,8 +13,8 @@ use crate::error::Result;
 use crate::render::common::Table;
 use crate::render::gpu_scene::{RenderFeature, RenderFeatures, UploadContext, ViewContext, register_feature};
 use crate::render::shaders::{
-    self, FOG_SLICES, Fog, FogBound, FogIntegrate, FogLayer, FogScatter, HAS_FOG, HAS_VOLUMETRIC_FOG, Lighting, TracedFog,
-    View,
+    self, FOG_SLICES, Fog, FogBound, FogIntegrate, FogLayer, FogScatter, HAS_FOG, HAS_VOLUMETRIC_FOG, Lighting,
+    TracedFog, View,
 };
 
 /// A sharper phase function would show the froxels.

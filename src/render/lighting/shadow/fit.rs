@@ -110,7 +110,8 @@ pub(super) fn cascades(
         let middle = axes.as_dmat3().transpose() * sphere.truncate().as_dvec3() / f64::from(width);
         let anchor = DVec3::Z * (middle.z / 8.0).round() * 8.0 * f64::from(width);
         let page = (middle.truncate() * f64::from(SHADOW_PAGES)).round().as_i64vec2();
-        let shadow_view = ShadowView { axes, width, anchor, sphere: Vec4::ZERO, source: Vec3::ZERO, faces: 0, layers, page };
+        let shadow_view =
+            ShadowView { axes, width, anchor, sphere: Vec4::ZERO, source: Vec3::ZERO, faces: 0, layers, page };
         (ahead.abs() + sphere.w >= occupied.start).then_some((cascade as usize, shadow_view, sphere))
     })
 }

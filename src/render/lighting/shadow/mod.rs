@@ -29,8 +29,8 @@ use crate::error::Result;
 use crate::render::common::{RenderSettings, RenderView, Stats, Table};
 use crate::render::gpu_scene::{FrameContext, GpuSceneHandles, Region, RenderFeature, WriteContext, register_feature};
 use crate::render::shaders::{
-    BLENDED, CUSTOM, Caster, DISPLACED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_VOLUMETRIC_FOG, HAS_WATER, LIVE, Light,
-    MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
+    BLENDED, CUSTOM, Caster, DISPLACED, HAS_QUADS, HAS_SHADOWS, HAS_TRANSLUCENT_SHADOWS, HAS_VOLUMETRIC_FOG, HAS_WATER,
+    LIVE, Light, MASKED, NONE, SHADOWS_REDRAWN, ShadowMap, ShadowMaps, ShadowedLight, TRANSMISSION,
 };
 
 /// The cells that are kept for each lamp: a point light's six, and a share of the suns'.

@@ -90,7 +90,10 @@ impl Compiler {
         let constants = vk::SpecializationInfo::default().map_entries(&entries).data(bytemuck::bytes_of(&values));
         let module = |stage: usize, own: &[u8]| self.module(stages.as_ref().map_or(own, |it| &it[stage]), &constants);
         let pipelines = match program.code {
-            Code::Compute { spirv, with_ray_queries, .. } => self.compute(&module(0, with_ray_queries.filter(|_| self.has_ray_queries).unwrap_or(spirv))?, with_ray_queries.is_some()),
+            Code::Compute { spirv, with_ray_queries, .. } => self.compute(
+                &module(0, with_ray_queries.filter(|_| self.has_ray_queries).unwrap_or(spirv))?,
+                with_ray_queries.is_some(),
+            ),
             Code::Draw { vertex, fragment, .. } => self.graphics(&module(0, vertex)?, &module(1, fragment)?, targets),
         };
         let pipeline = pipelines.map_err(|(_, result)| result)?[0];

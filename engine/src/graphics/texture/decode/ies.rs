@@ -53,17 +53,23 @@ impl Profile {
     fn parse(text: &str) -> Result<Self, String> {
         let (tilt, rest) = text.split_once(['\r', '\n']).unwrap_or((text, ""));
         // A file from DOS may end in Ctrl-Z.
-        let mut words = rest.split(|it: char| it.is_whitespace() || it == ',' || it == '\x1a').filter(|it| !it.is_empty());
+        let mut words =
+            rest.split(|it: char| it.is_whitespace() || it == ',' || it == '\x1a').filter(|it| !it.is_empty());
         let mut take = |count: usize, what: &str| -> Result<Vec<f32>, String> {
             let number = |word: Option<&str>| {
                 let word = word.ok_or_else(|| format!("it ends before its {what} do"))?;
-                word.parse().ok().filter(|it: &f32| it.is_finite()).ok_or_else(|| format!("{word:.40?} among its {what} is not a number"))
+                word.parse()
+                    .ok()
+                    .filter(|it: &f32| it.is_finite())
+                    .ok_or_else(|| format!("{word:.40?} among its {what} is not a number"))
             };
             (0..count).map(|_| number(words.next())).collect()
         };
         let count = |number: f32| {
             let is_fit = (1.0..=MOST_ANGLES as f32).contains(&number);
-            is_fit.then_some(number as usize).ok_or(format!("{number} angles are outside the limit of 1 to {MOST_ANGLES}"))
+            is_fit
+                .then_some(number as usize)
+                .ok_or(format!("{number} angles are outside the limit of 1 to {MOST_ANGLES}"))
         };
         if tilt.trim().eq_ignore_ascii_case("INCLUDE") {
             let pairs = count(take(2, "tilt factors")?[1])?;
@@ -83,7 +89,8 @@ impl Profile {
     }
 
     fn towards(&self, direction: Vec3) -> f32 {
-        let (down, round) = (direction.angle_between(Vec3::NEG_Z).to_degrees(), direction.y.atan2(direction.x).to_degrees());
+        let (down, round) =
+            (direction.angle_between(Vec3::NEG_Z).to_degrees(), direction.y.atan2(direction.x).to_degrees());
         let ends = |angles: &[f32]| (angles[0], angles[angles.len() - 1]);
         let ((first, last), (lowest, highest)) = (ends(&self.horizontal), ends(&self.vertical));
         if !(lowest..=highest).contains(&down) {
