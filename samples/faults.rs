@@ -34,7 +34,9 @@ fn main() -> scoria::Result {
     let mut app = App::new("Faults");
     app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::torus(1.0, 0.3), Material::new([0.9, 0.4, 0.1]))));
     let luxury = app.spawn((Transform::IDENTITY, MeshInstance::new(Mesh::sphere(0.6), Material::new([0.1, 0.4, 0.9]))));
-    app.spawn((Transform::at(0.0, 2.0, 3.0).looking_at(Vec3::ZERO), Camera::default()));
+    // With no effect that has a history, the picture after a fault is the very same.
+    let plain = Effects::NONE.with(|it| it.ignores_quality = true);
+    app.spawn((Transform::at(0.0, 2.0, 3.0).looking_at(Vec3::ZERO), Camera::default(), plain));
     app.environment().sky = Sky::Studio;
     app.on_render_error(
         move |scene, why| if why.is_out_of_memory() && scene.despawn(luxury) { Ok(()) } else { Err(why) },

@@ -8,13 +8,14 @@ struct FogVolume {
     vec3 x;
     vec3 y;
     vec3 z;
-    // Around it. Negative for a slot that has none.
+    // Around it.
     float radius;
     float density;
     vec3 albedo;
     float anisotropy;
     float fade;
     uint is_round;
+    // None for a slot that is empty.
     uint layers;
 };
 BUFFERS(FogVolume);

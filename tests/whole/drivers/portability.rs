@@ -15,7 +15,8 @@ use crate::support::*;
 fn spirv_cross_converts_every_shader_to_metal() {
     let files = Path::new(env!("OUT_DIR")).read_dir().unwrap().map(|it| it.unwrap().path());
     let (mut count, mut refused) = (0, Vec::new());
-    for file in files.filter(|it| it.extension().unwrap() == "spv") {
+    // MoltenVK has no ray queries.
+    for file in files.filter(|it| it.extension().unwrap() == "spv" && !it.to_string_lossy().contains(".rays.")) {
         let flags = [
             "--msl",
             "--msl-version",

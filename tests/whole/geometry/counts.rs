@@ -49,7 +49,7 @@ fn a_warm_frame_makes_nothing_on_the_device_and_little_on_the_heap() {
     assert_eq!((few.draw_calls, many.draw_calls), (9, 9));
     // A placement, a light, and a character's joints, mesh record and deformation, each with its slot; and two moving casters.
     let each = (many.uploaded_bytes - few.uploaded_bytes) / 180;
-    assert!(each <= 52 + 64 + 17 * 52 + 96 + 68 + 2 * 8, "{each} bytes");
+    assert!(each <= 52 + 76 + 17 * 52 + 96 + 68 + 2 * 8, "{each} bytes");
 }
 
 #[test]

@@ -271,3 +271,24 @@ fn it_runs_the_shaders_of_users() {
             && relative_error(&got, &renderer.capture_linear(&mut scene, [32; 2]).unwrap()) < 0.01
     );
 }
+
+/// The choice among them is then in proportion to what each gives, so no sample differs from another.
+#[test]
+fn one_sample_is_enough_for_a_matt_floor_under_eighty_lamps() {
+    let (mut renderer, mut scene, mut rng) = (renderer(), Scene::new(), fastrand::Rng::with_seed(3));
+    floor(&mut scene, 30.0);
+    let camera = scene.spawn(overhead(Vec3::Y * 9.0, 4.0));
+    for index in 0..80 {
+        let place =
+            Transform::from_translation(within(&mut rng, vec3(6.0, 1.0, 6.0)) + Vec3::Y * 2.5).looking_at(Vec3::ZERO);
+        scene.spawn((
+            place,
+            if index % 2 == 0 { Light::point(1.0) } else { Light::spot(3.0, 0.0, 0.5) }.with_range(7.0),
+        ));
+    }
+    let error = relative_error(
+        &traced(&mut renderer, (&mut scene, camera), SIZE, 1),
+        &renderer.capture_linear(&mut scene, SIZE).unwrap(),
+    );
+    assert!(error < 0.02, "{error}");
+}

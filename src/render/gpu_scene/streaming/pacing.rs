@@ -33,3 +33,26 @@ impl Pacing {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Those in which so many bytes of pages arrive, if every frame is busy.
+    fn frames_for(mut coming: u64) -> usize {
+        let (mut pacing, whole) =
+            (Pacing::default(), Allowance { upload: 1 << 20, is_offline: false, ..Allowance::default() });
+        let is_done = |_: &usize| {
+            let mut allowances = [whole; 2];
+            pacing.slow(&mut allowances, [0, coming], true);
+            coming = coming.saturating_sub(allowances[1].upload as u64);
+            coming == 0
+        };
+        (1..).find(is_done).unwrap()
+    }
+
+    #[test]
+    fn a_small_backlog_is_spread_and_never_starves_and_a_large_one_is_not_slowed() {
+        assert_eq!([1 << 10, 2 << 20, 30 << 20].map(frames_for), [7, 14, 30]);
+    }
+}
