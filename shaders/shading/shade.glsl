@@ -21,6 +21,7 @@ struct Lighting {
     LiveLight live;
     Fog fog;
     float unlit_exposure;
+    uint unused;
 };
 
 // Whether surfaces may have indirect light of their own, in `Surface::baked`.

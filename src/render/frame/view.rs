@@ -42,6 +42,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
         fog: fog.get(cx, &lights.bins),
         exposure: camera.view.exposure,
         unlit_exposure: camera.view.unlit_exposure,
+        unused: 0,
     };
     let froxels = fog::scatter(cx, lighting, &gbuffer.depth);
     lighting.fog.froxels = &froxels;
