@@ -87,7 +87,11 @@ fn every_feature_runs_within_the_least_limits_and_with_no_optional_feature() {
             scene.spawn((Transform::at(1.0, 1.0, 1.0).looking_at(Vec3::ZERO), Light::sun(1.0).with_shadows()));
             set(&mut scene, camera, Viewport::default());
             renderer.draw(&mut scene, [1024, 768]).unwrap();
-            assert_eq!(renderer.stats().unwrap().lights_shadowed, 16 + 2, "with the sun, and the spot from before");
+            assert_eq!(
+                renderer.stats().unwrap().lights_shadowed,
+                16 + 3,
+                "with the sun, and the spot and the tube from before"
+            );
             renderer.close().unwrap();
         },
     );
