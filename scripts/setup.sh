@@ -121,6 +121,20 @@ need_validation_layer() {
     fi
 }
 
+need_sound_headers() {
+    pkg-config --exists alsa 2>/dev/null ||
+        from_distribution "to build with sound" "libasound2-dev pkg-config" "alsa-lib-devel pkgconf" "alsa-lib pkgconf"
+}
+
+# The tests make their sound files, and draw text in fonts that have Arabic and CJK.
+need_encoders_and_fonts() {
+    { has oggenc && has flac && has lame; } ||
+        from_distribution "to test sound files" "vorbis-tools flac lame" "vorbis-tools flac lame" "vorbis-tools flac lame"
+    [ "$(find /usr/share/fonts -name DejaVuSans.ttf -o -name DroidSansFallbackFull.ttf 2>/dev/null | wc -l)" -ge 2 ] ||
+        from_distribution "to test text" "fonts-dejavu-core fonts-droid-fallback" \
+            "dejavu-sans-fonts google-droid-sans-fonts" "ttf-dejavu ttf-droid"
+}
+
 need_gamepad_headers() {
     pkg-config --exists libudev 2>/dev/null ||
         from_distribution "to build with gamepads" "libudev-dev pkg-config" "systemd-devel pkgconf" "systemd-libs pkgconf"

@@ -23,6 +23,7 @@
 //! | Looks | [`Material`], [`Light`], [`Environment`], [`Effects`] |
 //! | Motion and effects | [`Animator`], [`Trail`], [`Emitter`], [`Decal`], [`Outline`] |
 //! | The outdoors | [`Terrain`], [`Water`], [`Scatter`] |
+//! | Gameplay | [`Timer`], [`Tween`], [`ThirdPerson`]; and with their features `RigidBody`, `AudioSource`, `NavAgent`, `Text` |
 
 #![forbid(unsafe_code)]
 
@@ -35,7 +36,7 @@ mod gui;
 mod render;
 mod terminal;
 
-pub use app::{Actions, App, Button, Cursor, Input, Key, MouseButton, Pad, Window, WindowEvent};
+pub use app::{Actions, App, Button, Cursor, Input, Key, MouseButton, Pad, Rumble, Window, WindowEvent};
 pub use error::{Error, Result};
 pub use glam;
 #[cfg(feature = "shaders")]
@@ -44,6 +45,11 @@ pub use render::{
     DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Renderer,
     Stats, devices,
 };
+#[cfg(feature = "audio")]
+pub use scoria_audio::prelude::*;
+#[cfg(feature = "text")]
+#[doc(hidden)]
+pub use scoria_engine::TextLayout;
 pub use scoria_engine::prelude::*;
 pub use scoria_engine::{
     Aabb, AlphaMode, AnimationEvent, AnimationGraph, AnimationLayer, Animator, AntiAliasing, Assets, Atmosphere,
@@ -59,10 +65,15 @@ pub use scoria_engine::{
     AnimatorEvent, Asset, AssetEvent, AssetFile, Change, ChangeFeed, ChangeReader, EventReader, Events, FieldInfo,
     IntoSystemConfig, LoadError, ReflectedValue, State, StateScoped, SystemConfig, SystemStage, UpdatePhase,
 };
+pub use scoria_engine::{DebugDraw, EntityError, FirstPerson, Gaze, ThirdPerson};
 pub use scoria_engine::{Fly, Follow, Interpolated, LoadStatus, Mirror, Orbit, Shake, TopDown, save_folder};
 #[doc(hidden)]
 pub use scoria_engine::{Needs, note_component};
 pub use scoria_macros::system;
+#[cfg(feature = "navigation")]
+pub use scoria_navigation::prelude::*;
+#[cfg(feature = "physics")]
+pub use scoria_physics::prelude::*;
 pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
 pub use winit;
 #[doc(hidden)]
@@ -73,6 +84,19 @@ pub use {
 #[cfg(feature = "gui")]
 pub use {egui, gui::Gui};
 
+/// Gives a [`Scene`] the physics, navigation and sound that Cargo's features have switched on. An [`App`] has them already.
+pub fn plugins(scene: &mut Scene) {
+    let all: &[fn(&mut Scene) -> &mut Scene] = &[
+        #[cfg(feature = "physics")]
+        |scene| scene.add_plugin(scoria_physics::plugin),
+        #[cfg(feature = "navigation")]
+        |scene| scene.add_plugin(scoria_navigation::plugin),
+        #[cfg(feature = "audio")]
+        |scene| scene.add_plugin(scoria_audio::plugin),
+    ];
+    all.iter().for_each(|add| _ = add(scene));
+}
+
 scoria_engine::impl_with!(DeviceOptions RenderSettings);
 scoria_engine::impl_debug!(App Picture<f32> Picture<u8> Renderer);
 #[cfg(feature = "gui")]
@@ -81,7 +105,13 @@ scoria_engine::impl_debug!(Gui);
 /// What most games need: `use scoria::prelude::*`.
 pub mod prelude {
     pub use glam::{Quat, Vec2, Vec3, Vec4, vec2, vec3};
+    #[cfg(feature = "audio")]
+    pub use scoria_audio::prelude::*;
     pub use scoria_engine::prelude::*;
+    #[cfg(feature = "navigation")]
+    pub use scoria_navigation::prelude::*;
+    #[cfg(feature = "physics")]
+    pub use scoria_physics::prelude::*;
 
     pub use crate::legion::world::SubWorld;
     pub use crate::legion::{Entity, EntityStore, IntoQuery, Query, component};
@@ -97,11 +127,16 @@ pub mod prelude {
     pub use crate::{
         Change, ChangeFeed, ChangeReader, EventReader, Events, IntoSystemConfig, State, StateScoped, SystemStage,
     };
+    pub use crate::{FirstPerson, Rumble, ThirdPerson};
     #[cfg(feature = "gui")]
     pub use crate::{Gui, egui};
 }
 
 /// The examples in the README and the manual are compiled.
 #[cfg(doctest)]
-#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/global-illumination.md"), include_str!("../docs/lights.md"), include_str!("../docs/air.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"))]
+#[doc = concat!(include_str!("../README.md"), include_str!("../docs/tutorial.md"), include_str!("../docs/guide.md"), include_str!("../docs/materials.md"), include_str!("../docs/animation.md"), include_str!("../docs/shadows.md"), include_str!("../docs/image.md"), include_str!("../docs/effects.md"), include_str!("../docs/tools.md"), include_str!("../docs/scenes.md"), include_str!("../docs/outdoors.md"), include_str!("../docs/baking.md"), include_str!("../docs/global-illumination.md"), include_str!("../docs/lights.md"), include_str!("../docs/air.md"), include_str!("../docs/extending.md"), include_str!("../docs/faults.md"), include_str!("../docs/formats.md"), include_str!("../docs/streaming.md"), include_str!("../docs/gameplay.md"))]
+#[cfg_attr(feature = "physics", doc = include_str!("../docs/physics.md"))]
+#[cfg_attr(feature = "navigation", doc = include_str!("../docs/navigation.md"))]
+#[cfg_attr(feature = "audio", doc = include_str!("../docs/sound.md"))]
+#[cfg_attr(feature = "text", doc = include_str!("../docs/text.md"))]
 struct Manual;

@@ -10,8 +10,20 @@ use syn::{Attribute, Fields, ImplItem, Item, Type, UseTree, Visibility, parse_qu
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 /// What can never have more fields or variants.
-const CLOSED: [&str; 10] =
-    ["Aabb", "Capsule", "Layers", "Parent", "Plane", "Prefab", "Side", "StateScoped", "Static", "Transform"];
+const CLOSED: [&str; 12] = [
+    "Aabb",
+    "AudioListener",
+    "Capsule",
+    "Gravity",
+    "Layers",
+    "Parent",
+    "Plane",
+    "Prefab",
+    "Side",
+    "StateScoped",
+    "Static",
+    "Transform",
+];
 
 fn is_hidden(attributes: &[Attribute]) -> bool {
     attributes.contains(&parse_quote!(#[doc(hidden)]))
@@ -89,15 +101,17 @@ fn subject(item: &Item) -> Option<String> {
     matches!(visibility, Visibility::Public(_)).then(|| name.to_string())
 }
 
-/// What the `prelude` modules of the engine's folders export, which is what the one glob stands for.
-fn in_preludes() -> Vec<(&'static str, String)> {
-    let folders = Path::new(ROOT).join("engine/src").read_dir().unwrap().map(|it| it.unwrap().path().join("mod.rs"));
+/// What the `prelude` modules of a crate and of its folders export, which is what a glob stands for.
+fn in_preludes(folder: &'static str) -> Vec<(&'static str, String)> {
+    let entries = Path::new(ROOT).join(folder).read_dir().unwrap().map(|it| it.unwrap().path());
+    let folders =
+        entries.map(|it| if it.ends_with("lib.rs") && folder != "engine/src" { it } else { it.join("mod.rs") });
     let mut all = Vec::new();
     for item in folders.filter(|it| it.exists()).flat_map(|it| items_in(&it)) {
         let Item::Mod(syn::ItemMod { ident, content: Some((_, items)), .. }) = item else { continue };
         for item in items.iter().filter(|_| ident == "prelude") {
             let Item::Use(it) = item else { panic!("a prelude only exports") };
-            exports(&it.tree, Some("engine/src"), &mut all);
+            exports(&it.tree, Some(folder), &mut all);
         }
     }
     all
@@ -109,6 +123,9 @@ fn exports(tree: &UseTree, folder: Option<&'static str>, all: &mut Vec<(&'static
         UseTree::Path(it) => {
             let own = match it.ident.to_string().as_str() {
                 "scoria_engine" => "engine/src",
+                "scoria_audio" => "engine/audio/src",
+                "scoria_navigation" => "engine/navigation/src",
+                "scoria_physics" => "engine/physics/src",
                 "scoria_vk" => "vk/src",
                 "app" => "src/app",
                 "render" => "src/render",
@@ -122,7 +139,7 @@ fn exports(tree: &UseTree, folder: Option<&'static str>, all: &mut Vec<(&'static
         UseTree::Name(syn::UseName { ident }) | UseTree::Rename(syn::UseRename { ident, .. }) => {
             all.extend(folder.filter(|it| !it.is_empty()).map(|it| (it, ident.to_string())));
         }
-        UseTree::Glob(_) => all.extend(in_preludes()),
+        UseTree::Glob(_) => all.extend(in_preludes(folder.unwrap())),
     }
 }
 
@@ -135,7 +152,8 @@ fn the_public_api_is_that_of_the_snapshot() {
         _ => matches!(it, Item::Macro(_)),
     });
     let mut found = BTreeMap::<(String, bool, &str), Vec<Item>>::new();
-    for folder in ["engine/src", "vk/src", "src/app", "src/editor", "src/render", "src/error.rs", "src/gui.rs"] {
+    let crates = ["engine/src", "engine/audio/src", "engine/navigation/src", "engine/physics/src", "vk/src"];
+    for folder in crates.into_iter().chain(["src/app", "src/editor", "src/render", "src/error.rs", "src/gui.rs"]) {
         let files = walkdir::WalkDir::new(Path::new(ROOT).join(folder)).into_iter().map(Result::unwrap);
         for item in files.filter(|it| it.file_type().is_file()).flat_map(|it| items_in(it.path())) {
             if let Some(name) = subject(&item).filter(|it| names.contains(&(folder, it.clone()))) {

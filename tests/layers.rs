@@ -10,7 +10,7 @@ const LAYERS: [(&str, &str, &str); 5] = [
     (
         "engine/src",
         "",
-        "base asset reflect ecs spawn graphics model serialize animation vfx outdoors gi spatial overlay plugins",
+        "base asset reflect ecs spawn graphics model serialize animation timing vfx outdoors gi spatial overlay plugins",
     ),
     ("vk/src", "", "error instance device resource graph"),
     ("src", "", "terminal error gui render app editor cli"),

@@ -16,6 +16,7 @@ mod reflect;
 mod serialize;
 mod spatial;
 mod spawn;
+mod timing;
 mod vfx;
 
 pub use animation::*;
@@ -31,6 +32,7 @@ pub use reflect::*;
 pub use serialize::*;
 pub use spatial::*;
 pub use spawn::*;
+pub use timing::*;
 pub use vfx::*;
 
 pub use legion;
@@ -41,5 +43,6 @@ pub mod prelude {
     pub use crate::gi::prelude::*;
     pub use crate::outdoors::prelude::*;
     pub use crate::overlay::prelude::*;
+    pub use crate::timing::prelude::*;
     pub use crate::vfx::prelude::*;
 }

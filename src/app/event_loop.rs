@@ -30,6 +30,8 @@ impl App {
             Error::NoDisplay(message.rsplit(": ").next().unwrap_or(&message).trim_end_matches('.').to_owned())
         })?;
         self.assets().reload_on_change(true);
+        #[cfg(feature = "audio")]
+        self.resources.get_mut_or_default::<scoria_audio::Audio>().open_device();
         let now = Instant::now();
         let mut runner =
             Runner { app: self, open: None, last_frame: now, next_frame: now, redraw_asked: None, result: Ok(()) };
@@ -81,7 +83,7 @@ impl Runner {
             #[cfg(feature = "gui")]
             bridge: Default::default(),
             #[cfg(feature = "gamepad")]
-            gamepads: super::input::Gamepads::open(&mut self.app.input()),
+            gamepads: super::input::Gamepads::open(self.app.events().reader(), &mut self.app.input()),
         });
         Ok(())
     }
@@ -102,6 +104,8 @@ impl Runner {
         }
         self.app.try_step((now - std::mem::replace(&mut self.last_frame, now)).as_secs_f64())?;
         open.apply(&self.app.window());
+        #[cfg(feature = "gamepad")]
+        open.gamepads.shake();
 
         open.renderer.settings = self.app.render_settings().clone();
         // The next redraw then waits until the frame has been shown.

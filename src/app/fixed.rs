@@ -60,6 +60,7 @@ impl Steps {
             each_interpolated(scene, |it, transform| it.start_from(transform));
             outcome = stage.run(scene, SystemStage::Fixed);
             (!stage.systems.is_empty()).then(|| scene.take_triggers());
+            scene.run_fixed_step();
             frame.paused = scene.time().paused;
             self.lines = scene.gizmos().take();
             scene.resources.get_mut_or_default::<Input>().end_step();

@@ -16,7 +16,7 @@ use std::io::Write;
 use std::ops::{Deref, DerefMut};
 
 pub use arguments::Size;
-pub use input::{Actions, Button, Input, Key, MouseButton, Pad};
+pub use input::{Actions, Button, Input, Key, MouseButton, Pad, Rumble};
 use scoria_engine::{Audience, IntoSystemConfig, Scene, SystemStage};
 use stages::Stage;
 pub use window::{Cursor, Window, WindowEvent};
@@ -97,6 +97,8 @@ impl App {
         scene.resources.insert(RenderSettings::default());
         scene.resources.insert(PipelineProgress::default());
         scene.events::<WindowEvent>();
+        scene.events::<Rumble>();
+        scene.add_plugin(crate::plugins);
         let (device, stages, states, steps, advice) = Default::default();
         Self {
             scene,
@@ -221,6 +223,7 @@ impl App {
         }
         controllers::steer(&mut self.scene);
         self.run_stage(SystemStage::Last)?;
+        self.scene.end_frame();
         #[cfg(feature = "gui")]
         if has_gui {
             self.scene.resources.get_mut::<Gui>().iter_mut().for_each(|it| it.end());

@@ -109,7 +109,10 @@ impl Inspector {
         match self.tab {
             Tab::Entities => self.tree.show(ui, scene, &mut self.chosen),
             Tab::Frame => _ = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.history.show(ui)),
-            Tab::View => frame::settings(ui, &mut scene.resources.get_mut_or_default::<RenderSettings>()),
+            Tab::View => {
+                frame::settings(ui, &mut scene.resources.get_mut_or_default::<RenderSettings>());
+                scene.debug_draw().switches().for_each(|(name, is_on)| _ = ui.checkbox(is_on, format!("Draw {name}")));
+            }
             Tab::File => {
                 ui.text_edit_singleline(&mut self.file);
                 let whole = ui.button("Save the scene").clicked().then(|| scene.save(&self.file));
@@ -132,7 +135,7 @@ impl Inspector {
         for name in registry.components(&scene.world, entity) {
             match registry.get(&scene.world, entity, name) {
                 Ok(mut fields) => {
-                    if properties::component(ui, name, &mut fields) {
+                    if properties::component(ui, name.trim_start_matches("scoria."), &mut fields) {
                         self.refusal =
                             registry.set(&mut scene.world, entity, name, &mut fields).err().map(|it| it.to_string());
                     }

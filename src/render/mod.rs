@@ -18,7 +18,10 @@ mod transparency;
 mod vfx;
 
 /// Generated from `shaders/` by `build.rs`.
-#[cfg_attr(not(feature = "gui"), allow(dead_code, reason = "it has the shader of the gui too"))]
+#[cfg_attr(
+    not(all(feature = "gui", feature = "text")),
+    allow(dead_code, reason = "it has the shaders of every feature")
+)]
 mod shaders {
     include!(concat!(env!("OUT_DIR"), "/shaders.rs"));
 }

@@ -12,6 +12,7 @@ mod drivers;
 mod extending;
 #[path = "../../samples/support/figure.rs"]
 mod figure;
+mod gameplay;
 mod geometry;
 mod gi;
 #[path = "../../samples/support/glb.rs"]

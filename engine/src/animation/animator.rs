@@ -98,6 +98,17 @@ impl Animator {
         }
     }
 
+    /// Whether it applies its root motion itself. None if it has none.
+    #[doc(hidden)]
+    pub fn applies_root_motion(&self) -> Option<bool> {
+        self.root.as_ref().map(|it| it.applied)
+    }
+
+    #[doc(hidden)]
+    pub fn apply_root_motion(&mut self, is_applied: bool) {
+        self.root.iter_mut().for_each(|it| it.applied = is_applied);
+    }
+
     /// How far the root moved in the last frame, in the entity's space.
     pub fn root_motion(&self) -> Transform {
         self.stride.to_transform()

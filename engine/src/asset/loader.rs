@@ -35,6 +35,12 @@ pub trait Asset: Default + Send + Sync + 'static {
     /// Makes one of a file. An error, or a panic, becomes the handle's [`LoadState::Failed`](crate::LoadState::Failed),
     /// which names the file.
     fn load(file: &AssetFile<'_>) -> Result<Self, LoadError>;
+
+    /// A file that would load as this. A scene file holds that for one that was made or edited in code. Without it, such
+    /// a save fails.
+    fn to_file(&self) -> Option<Vec<u8>> {
+        None
+    }
 }
 
 /// Any error, or a message.

@@ -34,7 +34,8 @@ static WORKERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| pool("load"));
 static WAITERS: LazyLock<rayon::ThreadPool> = LazyLock::new(|| pool("scene"));
 
 /// On the threads that load.
-pub(crate) fn in_background(job: impl FnOnce() + Send + 'static) {
+#[doc(hidden)]
+pub fn in_background(job: impl FnOnce() + Send + 'static) {
     WORKERS.spawn(job);
 }
 

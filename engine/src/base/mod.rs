@@ -21,7 +21,7 @@ pub use error::{Error, Result};
 pub use event::{EventReader, Events};
 pub use frustum::{Frustum, Plane};
 pub(crate) use names::unknown;
-pub(crate) use packed::Packed;
+pub use packed::Packed;
 pub use type_map::TypeMap;
 pub(crate) use type_names::component_name;
 pub use type_names::note_component;

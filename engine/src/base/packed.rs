@@ -11,7 +11,8 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 const _: () = assert!(cfg!(target_endian = "little"), "files are little-endian");
 
 #[derive(Clone, Default)]
-pub(crate) struct Packed<T>(pub(crate) Vec<T>);
+#[doc(hidden)]
+pub struct Packed<T>(pub Vec<T>);
 
 impl<T> Packed<T> {
     pub(crate) fn is_empty(&self) -> bool {

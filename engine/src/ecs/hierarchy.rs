@@ -10,7 +10,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::components::Layers;
 use super::transform::Transform;
 
-pub(crate) type NodeId = u32;
+#[doc(hidden)]
+pub type NodeId = u32;
 
 const NONE: NodeId = NodeId::MAX;
 
@@ -111,7 +112,8 @@ impl Hierarchy {
         self.node_of(entity).into_iter().flat_map(|node| self.ancestry(node).skip(1)).map(|node| self.entity(node))
     }
 
-    pub(crate) fn node_of(&self, entity: Entity) -> Option<NodeId> {
+    #[doc(hidden)]
+    pub fn node_of(&self, entity: Entity) -> Option<NodeId> {
         self.by_entity.get(&entity).copied()
     }
 
@@ -149,7 +151,8 @@ impl Hierarchy {
         (!self.node(node).hidden).then(|| self.world(node))
     }
 
-    pub(crate) fn layers(&self, node: NodeId) -> Layers {
+    #[doc(hidden)]
+    pub fn layers(&self, node: NodeId) -> Layers {
         self.node(node).layers
     }
 

@@ -5,6 +5,8 @@ mod bundle;
 mod changes;
 mod commands;
 mod components;
+mod debug_draw;
+mod entity_error;
 mod feature;
 mod hierarchy;
 mod interpolated;
@@ -19,9 +21,10 @@ pub use changes::{Change, ChangeFeed, ChangeReader, SceneChanges, SceneReader, S
 pub(crate) use changes::{SlotReader, Tracked};
 pub use commands::CommandBuffer;
 pub use components::{Extras, Layers, Name, Parent, Socket, Static, Visibility};
+pub use debug_draw::DebugDraw;
+pub use entity_error::EntityError;
 pub(crate) use feature::{Feature, register_plugin};
-pub use hierarchy::Hierarchy;
-pub(crate) use hierarchy::NodeId;
+pub use hierarchy::{Hierarchy, NodeId};
 pub use interpolated::Interpolated;
 pub use scene::Scene;
 pub(crate) use scene::next_id;
@@ -35,6 +38,8 @@ use crate::reflect::Trust;
 pub(crate) use hierarchy::Scope;
 
 pub(crate) fn plugin(scene: &mut Scene) {
+    scene.events::<EntityError>();
+    scene.resources.insert(DebugDraw::default());
     scene
         .registry()
         .add_own::<Name>("Name", Trust::Plain)

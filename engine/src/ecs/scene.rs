@@ -141,8 +141,15 @@ impl Scene {
         &self.hierarchy
     }
 
+    /// Gives a feature its state.
+    #[doc(hidden)]
+    pub fn add_state<S: 'static>(&mut self, state: S) {
+        self.features.put(Box::new(state));
+    }
+
     /// Changes one feature's state while the rest of the scene is at hand.
-    pub(crate) fn with_state<S: 'static, R>(&mut self, work: impl FnOnce(&mut S, &mut Self) -> R) -> R {
+    #[doc(hidden)]
+    pub fn with_state<S: 'static, R>(&mut self, work: impl FnOnce(&mut S, &mut Self) -> R) -> R {
         let mut state = self.features.take::<S>();
         let result = work(&mut state, self);
         self.features.put(state);

@@ -2,6 +2,7 @@
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
+use super::debug_draw::DebugDraw;
 use super::scene::Scene;
 use super::time::Time;
 
@@ -27,6 +28,10 @@ pub enum UpdatePhase {
     Constraints,
     /// Everything is where it will be drawn.
     Last,
+    /// Not in an update, but in [`Scene::run_fixed_step`], as physics is. A step may [refresh](Scene::refresh) the scene.
+    FixedStep,
+    /// Not in an update, but in [`Scene::end_frame`], as sound is. A step may [animate](Scene::animate) the scene.
+    FrameEnd,
     /// Not in an update, but when a load has removed every entity.
     Cleared,
     /// Each time that the tables are about to take the world's components.
@@ -95,6 +100,17 @@ impl Scene {
     /// [`animate`](Self::animate) without the passing of time: clips and path followers stay where they are.
     pub fn refresh(&mut self) {
         self.update_to(None, 0);
+    }
+
+    /// Moves what goes by fixed steps, such as rigid bodies, on by the [`Time`]'s `delta`. An `App` calls it after its fixed systems.
+    pub fn run_fixed_step(&mut self) {
+        self.run_phase(UpdatePhase::FixedStep);
+    }
+
+    /// Has what follows the finished frame do so: sound, ragdolls and [`DebugDraw`]. An `App` calls it after its last systems.
+    pub fn end_frame(&mut self) {
+        self.run_phase(UpdatePhase::FrameEnd);
+        DebugDraw::run(self);
     }
 
     /// Adds a function to every update, after those that its phase has. Unlike a system it runs without an `App`, and a

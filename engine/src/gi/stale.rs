@@ -100,7 +100,7 @@ impl Scene {
             stale.bakes.clear();
             return;
         } else if stale.is_due || (stale.has_new_models && !self.feed.of::<Impostor>().is_empty()) {
-            if self.unplaced() > 0
+            if !self.unplaced().is_empty()
                 || self.assets().states::<()>().iter().any(|it| matches!(it.0, LoadState::Loading(_)))
             {
                 return;

@@ -15,7 +15,8 @@ mod tint;
 
 pub use atmosphere::{Atmosphere, Extinction};
 pub use camera::{
-    ActiveCamera, Blend, Camera, Fly, Follow, Mirror, Orbit, Projection, Shake, ToneMap, TopDown, Viewport,
+    ActiveCamera, Blend, Camera, FirstPerson, Fly, Follow, Gaze, Mirror, Orbit, Projection, Shake, ThirdPerson,
+    ToneMap, TopDown, Viewport,
 };
 pub use cookie::Cookie;
 pub use environment::{Background, Environment, Fog, Sky};
@@ -54,6 +55,8 @@ pub(crate) fn plugin(scene: &mut Scene) {
         .add_own::<Fly>("Fly", Trust::Validated)
         .add_own::<TopDown>("TopDown", Trust::Validated)
         .add_own::<Follow>("Follow", Trust::Validated)
+        .add_own::<FirstPerson>("scoria.FirstPerson", Trust::Validated)
+        .add_own::<ThirdPerson>("scoria.ThirdPerson", Trust::Validated)
         .add_own::<Shake>("Shake", Trust::Validated)
         .add_own::<Mirror>("Mirror", Trust::Validated);
     scene.feed.track_in_order::<Camera>("Camera");

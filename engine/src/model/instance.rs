@@ -161,12 +161,12 @@ impl Spawner for ModelInstances {
         }
     }
 
-    fn unplaced(&self, scene: &Scene) -> usize {
+    fn unplaced(&self, scene: &Scene) -> Vec<Entity> {
         let waits = |(owner, model): &(&Entity, &Model)| {
             self.of(**owner).is_none_or(|it| it.shown.is_none() || it.model.data != model.data)
                 && (!model.data.read().scenes.is_empty() || matches!(model.data.state(), LoadState::Loading(_)))
         };
-        <(Entity, &Model)>::query().iter(&scene.world).filter(waits).count()
+        <(Entity, &Model)>::query().iter(&scene.world).filter(waits).map(|it| *it.0).collect()
     }
 
     fn report(&self, status: &mut LoadStatus) {
@@ -288,6 +288,8 @@ impl ModelInstance {
                     Some(link) => self.spawn(round.world, entity, parent, node, link),
                     None => self.spawn(round.world, entity, parent, node, Static),
                 }
+                let hooks = round.registry.node_hooks.iter().filter(|_| !node.is_further);
+                hooks.for_each(|hook| hook(node.name.as_str(), round.world, entity));
             }
         })
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use glam::{Affine3A, Vec4};
 
 use super::saved_pose::{MaterialCopy, SavedPose};
-use super::skeleton::{Rig, local, to_slots};
+use super::skeleton::{Bone, Rig, local, to_slots};
 use crate::base::{Result, unknown};
 use crate::ecs::Transform;
 
@@ -78,6 +78,17 @@ impl Pose {
         Ok(())
     }
 
+    /// The row of each joint's parent, and where the joint is in that: as it stands, and in the file.
+    #[doc(hidden)]
+    pub fn rows(&self) -> impl Iterator<Item = (Option<usize>, Transform, Transform)> {
+        (0..self.rig.skeletal).map(|row| (self.rig.parent(row), local(&self.values, row), local(&self.rig.rest, row)))
+    }
+
+    #[doc(hidden)]
+    pub fn row_of(&self, bone: Bone) -> Option<usize> {
+        self.rig.bones().row(bone)
+    }
+
     /// A row as it stands where no clip plays.
     pub(crate) fn at_rest(&self, row: usize) -> Transform {
         local(&self.base, row)
@@ -99,7 +110,8 @@ impl Pose {
         (self.changed, self.animated) = (true, false);
     }
 
-    pub(crate) fn write(&mut self, row: usize, transform: &Transform) {
+    #[doc(hidden)]
+    pub fn write(&mut self, row: usize, transform: &Transform) {
         self.values[3 * row..][..3].copy_from_slice(&to_slots(transform));
         (self.changed, self.overwritten) = (true, true);
     }

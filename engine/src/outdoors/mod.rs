@@ -7,8 +7,7 @@ mod water;
 
 pub use impostor::{ImpostorData, bake_impostor};
 pub use prelude::*;
-pub(crate) use scatter::Cells;
-pub use scatter::ScatterPoints;
+pub use scatter::{Cells, ScatterPoints};
 pub use terrain::{Area, CHUNK_CELLS};
 pub(crate) use terrain::{TerrainInstance, TerrainInstances};
 

@@ -82,7 +82,7 @@ impl Scatter {
         }
     }
 
-    /// Where the copies stand in a terrain's space, as for giving them to a physics engine.
+    /// Where the copies stand in a terrain's space.
     pub fn places(&self, terrain: &Terrain) -> Result<Vec<Transform>> {
         Ok(ScatterPoints::new(self, terrain)?.places)
     }
@@ -101,8 +101,9 @@ pub struct ScatterPoints {
 
 /// The cells of one scatter on its terrain.
 #[derive(Default)]
-pub(crate) struct Cells {
-    pub(crate) size: UVec2,
+pub struct Cells {
+    /// Columns and rows.
+    pub size: UVec2,
     /// The density map's size and red codes.
     thinning: Option<(UVec2, Vec<u8>)>,
 }
@@ -153,7 +154,8 @@ impl ScatterPoints {
 }
 
 impl Cells {
-    pub(crate) fn new(scatter: &Scatter, terrain: &Terrain, map: &HeightMap) -> Result<Self> {
+    /// It fails past the limit of places.
+    pub fn new(scatter: &Scatter, terrain: &Terrain, map: &HeightMap) -> Result<Self> {
         let wanted = (terrain.extent(map) * scatter.density.max(0.0).sqrt()).max(Vec2::ZERO).ceil();
         if wanted.element_product() > MOST_CELLS as f32 {
             let density = scatter.density;
@@ -169,7 +171,7 @@ impl Cells {
     }
 
     /// The copy in a cell, in the terrain's space. Cells are numbered row by row.
-    pub(crate) fn place(&self, scatter: &Scatter, terrain: &Terrain, map: &HeightMap, cell: u32) -> Option<Transform> {
+    pub fn place(&self, scatter: &Scatter, terrain: &Terrain, map: &HeightMap, cell: u32) -> Option<Transform> {
         let bits = xxh3_128_with_seed(&cell.to_le_bytes(), scatter.seed);
         let [across, down, chance, turn, size] =
             [0, 24, 48, 72, 96].map(|it| (bits >> it & 0xff_ffff) as f32 / 16_777_216.0);

@@ -24,6 +24,7 @@ struct Entry {
     handle: OnceLock<Box<dyn AssetReference>>,
     /// What loads it, and whether for a new world, which an edit made in the old one must not reach.
     loader: Option<(Assets, bool)>,
+    to_file: fn(&dyn Any) -> Option<Vec<u8>>,
 }
 
 impl AssetReference for CustomAsset {
@@ -48,20 +49,30 @@ impl CustomAsset {
             source: Some(source),
             handle: OnceLock::new(),
             loader: Some((assets, is_fresh)),
+            to_file: |_| None,
         }))
     }
 
     fn of<T: Asset>(handle: &Handle<T>) -> Self {
         let (source, loaded) = (handle.origin().map(|it| it.0), Box::new(handle.clone()) as Box<dyn AssetReference>);
-        Self(Arc::new(Entry { id: handle.id(), kind: T::NAME.into(), source, handle: loaded.into(), loader: None }))
+        let to_file = |it: &dyn Any| it.downcast_ref::<Handle<T>>()?.read().to_file();
+        Self(Arc::new(Entry {
+            id: handle.id(),
+            kind: T::NAME.into(),
+            source,
+            handle: loaded.into(),
+            loader: None,
+            to_file,
+        }))
     }
 
     /// Its kind and its file. It fails if that would not load back as it is now.
-    pub(crate) fn file(&self) -> Result<(&str, &Source)> {
-        let Entry { kind, source, .. } = &*self.0;
+    pub(crate) fn file(&self) -> Result<(&str, Source)> {
+        let Entry { kind, source, handle, to_file, .. } = &*self.0;
         let lost =
             || format!("a {kind} that was made or edited in code would be lost. Write it to a file, and load that");
-        source.as_ref().filter(|_| !self.is_edited()).map(|it| (kind.as_str(), it)).ok_or_else(lost)
+        let written = || Some(Source::bytes(kind, to_file(&**handle.get()?)?));
+        source.clone().filter(|_| !self.is_edited()).or_else(written).map(|it| (kind.as_str(), it)).ok_or_else(lost)
     }
 
     fn typed<T: Asset>(&self) -> Option<Handle<T>> {

@@ -22,10 +22,13 @@ pub struct Registry {
     pub(crate) resources: Vec<ResourceKind>,
     pub(crate) transient: FxHashSet<ComponentTypeId>,
     derived: Vec<fn(&mut Entry<'_>)>,
+    pub(crate) node_hooks: Vec<NodeHook>,
     common: usize,
     /// Whether what was added last is a resource.
     last_is_resource: bool,
 }
+
+type NodeHook = fn(&str, &mut World, Entity);
 
 pub(crate) struct ResourceKind {
     pub(crate) kind: ComponentInfo,
@@ -37,8 +40,8 @@ pub(crate) struct ResourceKind {
 
 impl Registry {
     pub(crate) fn empty() -> Self {
-        let (kinds, resources, transient, derived, common, last_is_resource) = Default::default();
-        Self { kinds, resources, transient, derived, common, last_is_resource }
+        let (kinds, resources, transient, derived, node_hooks, common, last_is_resource) = Default::default();
+        Self { kinds, resources, transient, derived, node_hooks, common, last_is_resource }
     }
 
     /// Adds one of the engine's components, which a save need not always read back.
@@ -87,11 +90,13 @@ impl Registry {
     pub fn label(&self, world: &World, entity: Entity) -> Option<&'static str> {
         let entry = world.entry_ref(entity).ok()?;
         let mut telling = self.kinds.iter().skip(self.common).filter(|it| it.fields.is_some());
-        telling.find(|it| entry.archetype().layout().has_component_by_id(it.component)).map(|it| it.name)
+        telling
+            .find(|it| entry.archetype().layout().has_component_by_id(it.component))
+            .map(|it| it.name.trim_start_matches("scoria."))
     }
 
     /// Adds a game's own component. Its [`Entity`] and [`Handle`](crate::Handle) fields are saved as references. A type
-    /// that it has already takes the new name.
+    /// that it has already takes the new name. Names that start with `scoria.` are left to the engine, for new components.
     ///
     /// # Panics
     /// If another type has the name; or if it is `id`, starts with `$`, or ends like a version, as `Health@2` does.
@@ -103,6 +108,20 @@ impl Registry {
         self.transient.remove(&kind.component);
         self.kinds.push(kind);
         self.last_is_resource = false;
+        self
+    }
+
+    /// Keeps the component that was added last from the inspector.
+    #[doc(hidden)]
+    pub fn unlisted(&mut self) -> &mut Self {
+        self.kinds.last_mut().expect("one was added").fields = None;
+        self
+    }
+
+    /// Has a function add components to each node of a model by its name, as it is placed. They count as the file's own.
+    #[doc(hidden)]
+    pub fn add_node_hook(&mut self, hook: NodeHook) -> &mut Self {
+        self.node_hooks.push(hook);
         self
     }
 

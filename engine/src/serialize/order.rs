@@ -133,7 +133,7 @@ impl Scene {
     /// At the first update after a load, and at that in which the last model or prefab arrives.
     pub(crate) fn restore_order(&mut self) {
         let Some(mut orders) = self.features.get_mut::<Option<Orders>>().take() else { return };
-        let is_done = self.unplaced() == 0;
+        let is_done = self.unplaced().is_empty();
         if is_done || !std::mem::replace(&mut orders.has_begun, true) {
             self.arrange(&orders);
         }

@@ -11,7 +11,7 @@ impl Scene {
     /// failed. It never waits, so a loading screen can ask every frame. Models are placed by an [`update`](Self::update),
     /// which each frame that is drawn makes.
     pub fn load_status(&mut self) -> LoadStatus {
-        let mut status = LoadStatus { pending: self.unplaced(), ..LoadStatus::default() };
+        let mut status = LoadStatus { pending: self.unplaced().len(), ..LoadStatus::default() };
         for (state, is_texture) in self.assets().states::<Texture>() {
             match state {
                 LoadState::Loading(_) => status.pending += 1,
@@ -35,7 +35,8 @@ impl Scene {
     }
 
     /// The models and prefabs that are still to be placed.
-    pub(crate) fn unplaced(&self) -> usize {
-        self.spawners().map(|it| it.unplaced(self)).sum()
+    #[doc(hidden)]
+    pub fn unplaced(&self) -> Vec<legion::Entity> {
+        self.spawners().flat_map(|it| it.unplaced(self)).collect()
     }
 }

@@ -5,7 +5,7 @@ use glam::Vec3;
 type Contact = (f32, Vec3, Vec3);
 
 /// The gap between two convex shapes is convex in time, so Newton's steps never pass the first touch.
-pub(super) fn sweep(ends: [Vec3; 2], radius: f32, way: Vec3, triangle: [Vec3; 3]) -> Option<Contact> {
+pub fn sweep(ends: [Vec3; 2], radius: f32, way: Vec3, triangle: [Vec3; 3]) -> Option<Contact> {
     if radius == 0.0 && ends[0] == ends[1] {
         let (distance, normal) = pierce(ends[0], way, triangle)?;
         return Some((distance, ends[0] + way * distance, normal));
@@ -28,7 +28,7 @@ pub(super) fn sweep(ends: [Vec3; 2], radius: f32, way: Vec3, triangle: [Vec3; 3]
 }
 
 /// From a line between two ends.
-pub(super) fn nearest([from, to]: [Vec3; 2], triangle @ [a, b, c]: [Vec3; 3]) -> Contact {
+pub fn nearest([from, to]: [Vec3; 2], triangle @ [a, b, c]: [Vec3; 3]) -> Contact {
     let face = (b - a).cross(c - a).normalize_or_zero();
     let facing = if face == Vec3::ZERO { Vec3::Y } else { face * (from.midpoint(to) - a).dot(face).signum() };
     if let Some((share, _)) = pierce(from, to - from, triangle).filter(|it| it.0 <= 1.0) {

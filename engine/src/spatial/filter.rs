@@ -10,6 +10,7 @@ use crate::ecs::{Hierarchy, Layers, NodeId};
 pub struct SpatialFilter {
     layers: Layers,
     left_out: Vec<Entity>,
+    pub(super) wants_colliders: bool,
 }
 
 impl SpatialFilter {
@@ -20,6 +21,13 @@ impl SpatialFilter {
         self
     }
 
+    /// Looks at the colliders of the feature `physics`, and not at what is drawn. Sensors are left out. They are found
+    /// where the last fixed step left them.
+    #[must_use]
+    pub fn colliders(self) -> Self {
+        Self { wants_colliders: true, ..self }
+    }
+
     pub(super) fn admits(&self, layers: Layers, node: NodeId, lineage: &Lineage) -> bool {
         let is_left_out = |entity: Entity| self.left_out.contains(&entity);
         layers.0 & self.layers.0 != 0 && (self.left_out.is_empty() || !lineage.upwards(node).any(is_left_out))
@@ -28,7 +36,7 @@ impl SpatialFilter {
 
 impl From<Layers> for SpatialFilter {
     fn from(layers: Layers) -> Self {
-        Self { layers, left_out: Vec::new() }
+        Self { layers, left_out: Vec::new(), wants_colliders: false }
     }
 }
 
@@ -36,6 +44,11 @@ impl Layers {
     /// For a query of [`Spatial`](crate::Spatial): all on these layers, but for an entity and its descendants.
     pub fn without(self, entity: Entity) -> SpatialFilter {
         SpatialFilter::from(self).without(entity)
+    }
+
+    /// For a query of [`Spatial`](crate::Spatial): the [colliders](SpatialFilter::colliders) on these layers.
+    pub fn colliders(self) -> SpatialFilter {
+        SpatialFilter::from(self).colliders()
     }
 }
 
@@ -55,6 +68,6 @@ impl Lineage {
 
     /// A node's entity, and then those of its ancestors.
     fn upwards(&self, node: NodeId) -> impl Iterator<Item = Entity> {
-        std::iter::successors(self.0[node as usize], |it| self.0[it.1? as usize]).map(|it| it.0)
+        std::iter::successors(self.0.get(node as usize).copied().flatten(), |it| self.0[it.1? as usize]).map(|it| it.0)
     }
 }

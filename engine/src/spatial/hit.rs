@@ -7,7 +7,7 @@ use legion::Entity;
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Hit {
-    /// The one that draws it; for a scattered copy, the scatter's. In a model that is a node: see [`Hierarchy::ancestors`](crate::Hierarchy::ancestors).
+    /// The one that draws it, or that has the collider; for a scattered copy, the scatter's. In a model that is a node: see [`Hierarchy::ancestors`](crate::Hierarchy::ancestors).
     pub entity: Entity,
     /// In the world.
     pub point: Vec3,

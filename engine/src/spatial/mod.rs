@@ -6,7 +6,9 @@
 
 mod body;
 mod bounds;
-mod contact;
+mod colliders;
+#[doc(hidden)]
+pub mod contact;
 mod copies;
 mod filter;
 mod hit;
@@ -16,6 +18,8 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use body::{Bodies, Body};
+use colliders::Registered;
+pub use colliders::{Admits, ColliderQueries};
 use copies::Beds;
 use filter::Lineage;
 pub use filter::SpatialFilter;
@@ -50,6 +54,7 @@ impl Capsule {
 
 /// Answers questions about the triangles of the visible meshes, of scattered copies, and of terrains at full detail. Both
 /// sides count; alpha and displacement do not. Each query takes the [`Layers`] that it looks at, or a [`SpatialFilter`].
+/// That may ask for [colliders](SpatialFilter::colliders) instead.
 ///
 /// A system finds all where it was when its step began, and characters as they were last posed.
 ///
@@ -63,6 +68,7 @@ pub struct Spatial {
     bodies: Bodies,
     terrain_instances: Arc<TerrainInstances>,
     beds: Beds,
+    colliders: Registered,
     lineage: Lineage,
     reader: SlotReader,
 }
@@ -96,6 +102,9 @@ impl Spatial {
     /// It is not generic, so that a game does not compile it again.
     fn first_touched(&self, shape: Capsule, direction: Vec3, mut reach: f32, filter: &SpatialFilter) -> Option<Hit> {
         let (way, middle, mut first) = (direction.try_normalize()?, shape.ends[0].midpoint(shape.ends[1]), None);
+        if filter.wants_colliders {
+            return self.colliders.asked(shape)?.sweep(shape, way, reach, &self.admits(filter));
+        }
         let ends = shape.ends.map(|it| it - middle);
         self.visit(shape, way, &mut reach, filter, |entity, triangle, reach| {
             if let Some((distance, point, normal)) =
@@ -110,19 +119,32 @@ impl Spatial {
     fn all_touched(&self, shape: Capsule, filter: &SpatialFilter) -> Vec<Hit> {
         let (middle, mut hits, mut places) =
             (shape.ends[0].midpoint(shape.ends[1]), Vec::<Hit>::new(), FxHashMap::default());
-        self.visit(shape, Vec3::ZERO, &mut 0.0, filter, |entity, triangle, _| {
-            let (gap, point, normal) = contact::nearest(shape.ends.map(|it| it - middle), triangle);
-            let hit = Hit { entity, point: middle + point, normal, distance: shape.radius - gap };
+        let mut keep_deepest = |hit: Hit| {
             if hit.distance >= 0.0 {
-                let place = *places.entry(entity).or_insert(hits.len());
+                let place = *places.entry(hit.entity).or_insert(hits.len());
                 match hits.get_mut(place) {
                     None => hits.push(hit),
                     Some(known) if hit.distance > known.distance => *known = hit,
                     Some(_) => {}
                 }
             }
-        });
+        };
+        if filter.wants_colliders {
+            self.colliders
+                .asked(shape)
+                .iter()
+                .for_each(|it| it.overlaps(shape, &self.admits(filter), &mut keep_deepest));
+        } else {
+            self.visit(shape, Vec3::ZERO, &mut 0.0, filter, |entity, triangle, _| {
+                let (gap, point, normal) = contact::nearest(shape.ends.map(|it| it - middle), triangle);
+                keep_deepest(Hit { entity, point: middle + point, normal, distance: shape.radius - gap });
+            });
+        }
         hits
+    }
+
+    fn admits(&self, filter: &SpatialFilter) -> impl Fn(Layers, NodeId) -> bool {
+        |layers, node| filter.admits(layers, node, &self.lineage)
     }
 
     /// Calls `meet` with the triangles near the shape's way, relative to its middle. That may shorten the reach.
@@ -139,7 +161,7 @@ impl Spatial {
         if !((cast.start + cast.half_size).is_finite() && shape.radius >= 0.0) {
             return;
         }
-        let admits = |layers: Layers, node: NodeId| filter.admits(layers, node, &self.lineage);
+        let admits = self.admits(filter);
         self.terrain_instances.walk(&cast, reach, |terrain_instance, reach| {
             if admits(terrain_instance.layers, terrain_instance.node) {
                 let placed = cast.relative(&terrain_instance.placed);
@@ -169,6 +191,7 @@ impl Spatial {
         touched.sort_unstable();
         touched.dedup();
         let edited = self.bodies.take_edited();
+        self.colliders.clone_from(scene.features.get());
         self.terrain_instances.clone_from(scene.terrain_instances());
         self.beds.follow((scene.feed.of(), scene.feed.of()), &scene.hierarchy, &mut self.bodies, &edited);
         let (known, slots) = (self.solids.len(), scene.feed.of::<MeshInstance>().slots());
@@ -226,6 +249,7 @@ crate::impl_debug!(Spatial);
 register_plugin!(plugin);
 
 fn plugin(scene: &mut Scene) {
+    scene.features.init::<Registered>();
     scene.add_update_step(UpdatePhase::Transformed, |scene| {
         scene.resources.get_mut::<Spatial>().iter_mut().for_each(|it| it.lineage.follow(&scene.hierarchy))
     });

@@ -60,7 +60,8 @@ macro_rules! supply {
 }
 pub(crate) use supply;
 
-pub(crate) fn add_if_absent<T: Component>(entry: &mut Entry<'_>, component: T) {
+#[doc(hidden)]
+pub fn add_if_absent<T: Component>(entry: &mut Entry<'_>, component: T) {
     if entry.get_component::<T>().is_err() {
         entry.add_component(component);
     }

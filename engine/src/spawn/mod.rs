@@ -16,7 +16,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 use apply::Idle;
-pub(crate) use apply::{Inherited, Placer, Round, add_if_absent, supply};
+pub use apply::add_if_absent;
+pub(crate) use apply::{Inherited, Placer, Round, supply};
 pub(crate) use differences::Differences;
 use legion::{Entity, EntityStore, World};
 pub(crate) use lost::Reports;

@@ -72,9 +72,9 @@ pub(crate) trait Spawner: 'static {
     /// Lets go of an owner's members without despawning them. If it keeps its component, that is placed again.
     fn release(&mut self, world: &mut World, owner: Entity, keeps_component: bool);
 
-    /// How many of its components are still to be placed.
-    fn unplaced(&self, _: &Scene) -> usize {
-        0
+    /// The entities whose components are still to be placed.
+    fn unplaced(&self, _: &Scene) -> Vec<Entity> {
+        Vec::new()
     }
 
     /// Adds what has failed.

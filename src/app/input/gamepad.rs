@@ -1,23 +1,59 @@
-//! Reads gamepads through gilrs.
+//! Reads and shakes gamepads through gilrs.
 
-use gilrs::{Axis, Button, EventType, Gilrs};
-use scoria_engine::Side;
+use std::time::{Duration, Instant};
 
-use super::{Input, Pad};
+use gilrs::ff::{BaseEffect, BaseEffectType, Effect, EffectBuilder, Repeat, Replay, Ticks};
+use gilrs::{Axis, Button, EventType, GamepadId, Gilrs};
+use scoria_engine::{EventReader, Side};
 
-/// Without a way to reach gamepads, there are none.
-pub(crate) struct Gamepads(Option<Gilrs>);
+use super::{Input, Pad, Rumble};
+
+pub(crate) struct Gamepads {
+    /// Without a way to reach gamepads, there are none.
+    gilrs: Option<Gilrs>,
+    rumbles: EventReader<Rumble>,
+    /// An effect stops when it is dropped, so each is kept until its end.
+    playing: Vec<(Effect, Instant)>,
+}
 
 impl Gamepads {
-    pub(crate) fn open(input: &mut Input) -> Self {
+    pub(crate) fn open(rumbles: EventReader<Rumble>, input: &mut Input) -> Self {
         let gilrs = Gilrs::new().inspect_err(|why| log::warn!("gamepads cannot be read: {why}")).ok();
         gilrs.iter().flat_map(Gilrs::gamepads).for_each(|(id, _)| input.connect(id.into(), true));
-        Self(gilrs)
+        Self { gilrs, rumbles, playing: Vec::new() }
     }
 
     pub(crate) fn poll(&mut self, input: &mut Input) {
-        std::iter::from_fn(|| self.0.as_mut()?.next_event()).for_each(|it| apply(input, it.id.into(), it.event));
+        std::iter::from_fn(|| self.gilrs.as_mut()?.next_event()).for_each(|it| apply(input, it.id.into(), it.event));
     }
+
+    /// Starts the rumbles that were asked for.
+    pub(crate) fn shake(&mut self) {
+        let now = Instant::now();
+        self.playing.retain(|it| it.1 > now);
+        for rumble in self.rumbles.read() {
+            let Some(gilrs) = &mut self.gilrs else { continue };
+            let is_meant = |id: GamepadId| rumble.pad.is_none_or(|it| it == usize::from(id));
+            let pads: Vec<GamepadId> =
+                gilrs.gamepads().filter(|it| it.1.is_ff_supported() && is_meant(it.0)).map(|it| it.0).collect();
+            let ([strong, weak], millis) = motors(&rumble);
+            let mut builder = EffectBuilder::new();
+            builder.add_effect(strong).add_effect(weak).repeat(Repeat::For(Ticks::from_ms(millis))).gamepads(&pads);
+            match builder.finish(gilrs).and_then(|effect| effect.play().map(|()| effect)) {
+                Ok(effect) => self.playing.push((effect, now + Duration::from_millis(u64::from(millis) + 100))),
+                Err(why) => log::warn!("a gamepad cannot rumble: {why}"),
+            }
+        }
+    }
+}
+
+/// What each motor does, and for how many milliseconds.
+fn motors(rumble: &Rumble) -> ([BaseEffect; 2], u32) {
+    let millis = ((rumble.seconds.min(3600.0) * 1e3) as u32).max(1);
+    let [strong, weak] = [rumble.strong, rumble.weak].map(|it| (it * f32::from(u16::MAX)) as u16);
+    let scheduling = Replay { play_for: Ticks::from_ms(millis), ..Replay::default() };
+    let kinds = [BaseEffectType::Strong { magnitude: strong }, BaseEffectType::Weak { magnitude: weak }];
+    (kinds.map(|kind| BaseEffect { kind, scheduling, ..BaseEffect::default() }), millis)
 }
 
 fn apply(input: &mut Input, pad: usize, event: EventType) {
@@ -60,6 +96,18 @@ fn button(button: Button) -> Option<Pad> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_rumble_drives_each_motor_within_its_range() {
+        let ([strong, weak], millis) = motors(&Rumble::new(7.0, 0.5, 0.25));
+        assert_eq!(
+            (strong.kind, weak.kind),
+            (BaseEffectType::Strong { magnitude: 65_535 }, BaseEffectType::Weak { magnitude: 32_767 })
+        );
+        assert_eq!((millis, strong.scheduling.play_for), (250, Ticks::from_ms(250)));
+        let ([strong, _], millis) = motors(&Rumble::new(f32::NAN, 0.0, -1.0));
+        assert_eq!((strong.kind, millis), (BaseEffectType::Strong { magnitude: 0 }, 1));
+    }
 
     #[test]
     fn each_pad_has_its_own_state_and_one_that_is_unplugged_lets_go() {

@@ -3,6 +3,7 @@
 mod actions;
 #[cfg(feature = "gamepad")]
 mod gamepad;
+mod rumble;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,6 +13,7 @@ pub use actions::Actions;
 #[cfg(feature = "gamepad")]
 pub(crate) use gamepad::Gamepads;
 use glam::{Vec2, Vec3};
+pub use rumble::Rumble;
 use scoria_engine::Side;
 use serde::{Deserialize, Serialize};
 pub use winit::event::MouseButton;

@@ -16,6 +16,9 @@ pub(crate) enum Bake {
     Probes(ProbeBake),
     /// Light on the surfaces that stand still
     Lightmap(LightmapBake),
+    /// Where characters can walk
+    #[cfg(feature = "navigation")]
+    Navigation(NavigationBake),
 }
 
 impl Bake {
@@ -24,6 +27,8 @@ impl Bake {
             Self::Impostor(it) => &it.output,
             Self::Probes(it) => &it.light.output,
             Self::Lightmap(it) => &it.light.output,
+            #[cfg(feature = "navigation")]
+            Self::Navigation(it) => &it.output,
         }
     }
 }
@@ -71,6 +76,22 @@ pub(crate) struct LightmapBake {
     pub(crate) no_denoise: bool,
     #[command(flatten)]
     pub(crate) light: LightBake,
+}
+
+#[cfg(feature = "navigation")]
+#[derive(Args)]
+pub(crate) struct NavigationBake {
+    /// A model or a scene. If it has no colliders, its meshes and terrains are made solid
+    pub(crate) file: PathBuf,
+    /// The scene to write: the level with its navigation mesh
+    #[arg(short, long, value_name = "OUT.scene|OUT.scene.json", value_parser = |text: &str| path_ending(text, &["scene", "json"]))]
+    pub(crate) output: PathBuf,
+    /// The walkers' radius [default: that of the scene's surfaces, or 0.3]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    pub(crate) radius: Option<f32>,
+    /// Their height [default: likewise, or 1.8]
+    #[arg(long, value_name = "METRES", value_parser = positive)]
+    pub(crate) height: Option<f32>,
 }
 
 #[derive(Args)]

@@ -10,6 +10,8 @@ use crate::{Result, progress};
 pub(crate) fn bake(what: &Bake) -> Result {
     match what {
         Bake::Impostor(it) => impostor(it),
+        #[cfg(feature = "navigation")]
+        Bake::Navigation(it) => super::navigation::bake(it),
         Bake::Probes(it) => light(&it.light, |renderer, scene| probes(it, renderer, scene)),
         Bake::Lightmap(it) => light(&it.light, |renderer, scene| {
             let mut settings =

@@ -6,4 +6,6 @@ pub(crate) mod cook;
 pub(crate) mod doctor;
 pub(crate) mod headless;
 pub(crate) mod info;
+#[cfg(feature = "navigation")]
+mod navigation;
 pub(crate) mod viewer;

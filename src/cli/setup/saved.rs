@@ -35,8 +35,12 @@ pub(crate) fn load(scene: &mut Scene, path: &Path, seconds: f64) -> Result<Vec<(
     Ok(cameras)
 }
 
-/// A model becomes one entity that names it, and plays its first clip.
 pub(crate) fn convert(input: &Path, output: &Path) -> Result {
+    Ok(open(input)?.save(std::path::absolute(output)?)?)
+}
+
+/// A model becomes one entity that names it, and plays its first clip.
+pub(crate) fn open(input: &Path) -> Result<App> {
     let mut app = App::new("");
     if is_scene(input) {
         app.load(input)?;
@@ -49,5 +53,5 @@ pub(crate) fn convert(input: &Path, output: &Path) -> Result {
             false => app.spawn((name, Transform::IDENTITY, Model::new(data), Animator::playing(0))),
         };
     }
-    Ok(app.save(std::path::absolute(output)?)?)
+    Ok(app)
 }

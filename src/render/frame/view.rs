@@ -73,6 +73,8 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
         chain = chain.with_tone_map(cx)?;
         custom_pass::run_on_display(cx, &mut chain, &gbuffer)?;
         outline::draw(cx, &visible, &mut chain)?;
+        #[cfg(feature = "text")]
+        crate::render::vfx::text::draw(cx, &gbuffer, &mut chain)?;
         gizmo::draw(cx, &gbuffer, &mut chain)?;
     }
     Ok(chain)

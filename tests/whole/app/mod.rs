@@ -151,6 +151,7 @@ fn every_sample_draws_its_picture_in_the_gallery() {
             "island" => ("10", "160x80"),
             "live_gi" => ("96", "240x60"),
             "trails" | "fire" | "decals" => ("100", "160x90"),
+            "physics" | "navigation" | "text" => ("100", "160x90"),
             // Lines and panels are measured in pixels.
             "ink" | "selection" => ("12", "480x270"),
             _ => ("12", "160x90"),

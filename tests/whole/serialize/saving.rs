@@ -110,19 +110,26 @@ fn every_public_type_is_saved_or_known_to_be_no_component() {
         LightmapSettings ProbeLayout ProbeSettings Tracing With Bundle Needs SpatialFilter LoadStatus \
         FieldInfo ReflectedValue AnimatorEvent Argument Asset AssetEvent AssetFile Change ChangeFeed ChangeReader EventReader Events GpuBuffer GpuFrame \
         GpuPass GpuPasses GpuView IntoSystemConfig LoadError State StateScoped SystemConfig SystemStage UpdatePhase WindowEvent \
-        CompileRecord CookCache PipelineProgress Precompile Atmosphere Quality";
+        CompileRecord CookCache PipelineProgress Precompile Atmosphere Quality DebugDraw EntityError Gaze Rumble TextLayout";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
     let exports = include_str!("../../../src/lib.rs").split("pub use ").skip(1).map(|it| it.split(';').next().unwrap());
     let types = exports
         .flat_map(|it| it.split(|it: char| !it.is_alphanumeric()))
         .filter(|it| it.starts_with(char::is_uppercase));
-    let forgotten: Vec<&str> =
-        types.filter(|name| !saved.contains(name) && !NO_COMPONENTS.split(' ').any(|it| it == *name)).collect();
+    let forgotten: Vec<&str> = types
+        .filter(|name| {
+            !saved.iter().any(|it| it.trim_start_matches("scoria.") == *name)
+                && !NO_COMPONENTS.split(' ').any(|it| it == *name)
+        })
+        .collect();
     assert!(forgotten.is_empty(), "register these, or list them as no components: {forgotten:?}");
     app.settle();
     let text = text(&mut app);
-    let untried: Vec<&str> = saved.into_iter().filter(|it| !text.contains(&format!("\"{it}\": "))).collect();
+    // Those that the plugins make themselves are saved in their own tests.
+    let made = ["scoria.RagdollLimb", "scoria.NavBake"];
+    let untried: Vec<&str> =
+        saved.into_iter().filter(|it| !made.contains(it) && !text.contains(&format!("\"{it}\": "))).collect();
     assert!(untried.is_empty(), "the random worlds must have these: {untried:?}");
 }
 

@@ -150,9 +150,42 @@ pub(crate) fn everything(rng: &mut Rng, more: usize) -> App {
     }
     let far = StreamedPrefab::new(std::env::current_dir().unwrap().join("far.scene"), 1.5);
     scene.spawn((Name::new("far part"), Transform::at(0.0, 900.0, 0.0), far));
+    add_gameplay(scene, all[0]);
     scene.environment().ambient = Vec3::splat(0.25);
     scene.environment().fog = Some(Fog::new(Vec3::ONE, 0.01));
     app
+}
+
+/// Far from the rest, and at a standstill.
+fn add_gameplay(scene: &mut Scene, eye: Entity) {
+    let rise = Tween::new(TweenGoal::Offset(Vec3::Y), 2.0, Easing::Out(EasingCurve::Back)).repeating(Repeat::Loop);
+    scene.spawn((Name::new("cameras"), FirstPerson::new(eye, 1.0), ThirdPerson::new(eye, 1.0, 2.0)));
+    let thing = scene.spawn((Name::new("thing"), Transform::at(0.0, 500.0, 0.0), Timer::repeating(0.3)));
+    scene.spawn((Name::new("tweened"), Parent(thing), Transform::IDENTITY, rise));
+    #[cfg(feature = "text")]
+    set(scene, thing, Text::default().with(|it| it.text = "é\n".into()));
+    #[cfg(feature = "physics")]
+    {
+        scene.spawn((
+            Name::new("door"),
+            Parent(thing),
+            RigidBody::dynamic(2.0),
+            Collider::sphere(0.2),
+            Joint::ball(Vec3::X),
+        ));
+        scene.spawn((Name::new("walker"), Parent(thing), CharacterController::default(), Ragdoll::default()));
+    }
+    #[cfg(feature = "navigation")]
+    scene.spawn((
+        Name::new("paths"),
+        Parent(thing),
+        Transform::IDENTITY,
+        NavSurface::default(),
+        NavLink::default(),
+        NavAgent::default(),
+    ));
+    #[cfg(feature = "audio")]
+    scene.spawn((Name::new("hum"), AudioSource::default(), AudioListener, AudioBus::new("é")));
 }
 
 /// Gives the first model and prefab an edit of each kind.
@@ -181,6 +214,15 @@ pub(crate) fn describe(scene: &mut Scene) -> Vec<String> {
     note!(Transform Parent Socket Visibility Layers Static scoria::Extras Model Prefab MeshInstance Light Camera Viewport);
     note!(Effects Pass Decal Trail PathDisplay PathFollower Emitter Sprite Outline Orbit Fly TopDown Follow Shake Mirror);
     note!(Terrain Scatter Water Grounded Impostor scoria::Lightmap ProbeVolume ReflectionProbe StreamedPrefab);
+    note!(Timer FirstPerson ThirdPerson);
+    #[cfg(feature = "text")]
+    note!(Text);
+    #[cfg(feature = "physics")]
+    note!(RigidBody Collider Joint CharacterController Ragdoll);
+    #[cfg(feature = "navigation")]
+    note!(NavSurface NavLink NavAgent);
+    #[cfg(feature = "audio")]
+    note!(AudioSource AudioListener AudioBus);
     for it in <&Terrain>::query().iter(&scene.world) {
         let points = (0..12).map(|index| {
             (

@@ -1,6 +1,8 @@
-//! Decals, particles, splines and trails.
+//! Decals, particles, splines, text and trails.
 
 mod decals;
 mod particles;
 mod paths;
+#[cfg(feature = "text")]
+mod text;
 mod trails;

@@ -41,7 +41,8 @@ impl Area {
         self.max - self.min
     }
 
-    pub(crate) fn points(self) -> impl Iterator<Item = UVec2> {
+    /// Row by row.
+    pub fn points(self) -> impl Iterator<Item = UVec2> {
         (self.min.y..self.max.y).flat_map(move |row| (self.min.x..self.max.x).map(move |it| UVec2::new(it, row)))
     }
 }

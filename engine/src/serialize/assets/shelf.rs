@@ -153,7 +153,7 @@ impl Files {
         let part = self.parts.get(&asset.identity()).filter(|it| it.2.is_none_or(|it| it == asset.revision()));
         let stored = if let Some(custom) = asset.get::<CustomAsset>() {
             let (kind, Source { path, bytes }) = custom.file()?;
-            let (path, bytes) = (relative(path)?, bytes.as_ref().map(|it| Packed(it.to_vec())));
+            let (path, bytes) = (relative(&path)?, bytes.map(|it| Packed(it.to_vec())));
             Stored::Custom { kind: kind.into(), file: File { path, bytes, ..File::default() } }
         } else if let Some((form, (source, _))) = file.as_ref().zip(unchanged) {
             let path = relative(&source.path)?;

@@ -159,12 +159,12 @@ impl Spawner for PrefabInstances {
         }
     }
 
-    fn unplaced(&self, scene: &Scene) -> usize {
+    fn unplaced(&self, scene: &Scene) -> Vec<Entity> {
         let waits = |(owner, prefab): &(&Entity, &Prefab)| {
             self.of(**owner).is_none_or(|it| (it.file.is_none() && it.failure.is_none()) || it.handle != prefab.0)
                 && (prefab.0.read().0.has_loaded() || matches!(prefab.0.state(), LoadState::Loading(_)))
         };
-        <(Entity, &Prefab)>::query().iter(&scene.world).filter(waits).count()
+        <(Entity, &Prefab)>::query().iter(&scene.world).filter(waits).map(|it| *it.0).collect()
     }
 
     fn report(&self, status: &mut LoadStatus) {
