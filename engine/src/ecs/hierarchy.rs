@@ -190,7 +190,8 @@ impl Hierarchy {
         some(self.node(node).owner)
     }
 
-    pub(crate) fn world(&self, node: NodeId) -> &Affine3A {
+    #[doc(hidden)]
+    pub fn world(&self, node: NodeId) -> &Affine3A {
         &self.worlds[node as usize]
     }
 

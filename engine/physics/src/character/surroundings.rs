@@ -21,6 +21,9 @@ struct Near {
     facet: Facet,
     /// The places of the foot from which the capsule may touch it.
     bounds: Aabb,
+    /// A ball around it.
+    middle: Vec3,
+    size: f32,
     collider: ColliderHandle,
     body: Option<RigidBodyHandle>,
     /// How deep it may be entered before the character gives way. Bodies rest a little inside what holds them.
@@ -86,7 +89,16 @@ impl Surroundings {
             facets(&**space.surface(handle), &pose, &local.across(), &mut |facet| {
                 let ([a, b, c], margin) = (facet.corners, radius + facet.rounding + 1e-3);
                 let bounds = Aabb { min: a.min(b).min(c) - ends[1] - margin, max: a.max(b).max(c) - ends[0] + margin };
-                near.push(Near { facet, bounds, collider: handle, body, slack });
+                let middle = a.min(b).min(c).midpoint(a.max(b).max(c));
+                near.push(Near {
+                    facet,
+                    bounds,
+                    middle,
+                    size: middle.distance(a.min(b).min(c)) + facet.rounding + 1e-3,
+                    collider: handle,
+                    body,
+                    slack,
+                });
             });
         }
         Self { near, escapes, ends, radius, ignored: None }
@@ -101,7 +113,14 @@ impl Surroundings {
     /// The first thing that it closes on. What it already touches does not hold it back from leaving.
     pub(super) fn cast(&self, from: Vec3, way: Vec3, reach: f32) -> Option<Touch> {
         let (ends, mut first) = (self.ends.map(|it| it + from), None::<Touch>);
-        for Near { facet, collider, .. } in self.along(from, from + way * reach) {
+        for Near { facet, collider, middle, size, .. } in self.along(from, from + way * reach) {
+            // Most are too far from the capsule's way, or lie past what it has met.
+            let reach = first.map_or(reach, |it| reach.min(it.distance + 1e-4));
+            let nearest =
+                middle.clamp(ends[0] + (way * reach).min(Vec3::ZERO), ends[1] + (way * reach).max(Vec3::ZERO));
+            if nearest.distance(*middle) > self.radius + size {
+                continue;
+            }
             let met = contact::sweep(ends, self.radius + facet.rounding, way, facet.corners);
             let Some((distance, point, normal)) = met.filter(|it| it.0 <= reach && it.2.dot(way) < -GRAZING) else {
                 continue;
@@ -141,7 +160,8 @@ impl Surroundings {
             return Some(escape);
         }
         let ends = self.ends.map(|it| it + from);
-        let entered = self.along(from, from).filter_map(|Near { facet, slack, .. }| {
+        let is_near = |it: &&Near| it.middle.clamp(ends[0], ends[1]).distance(it.middle) <= self.radius + it.size;
+        let entered = self.along(from, from).filter(is_near).filter_map(|Near { facet, slack, .. }| {
             let (gap, _, normal) = contact::nearest(ends, facet.corners);
             let depth = self.radius + facet.rounding - gap;
             (depth > *slack).then_some(normal * (depth + HOVER))

@@ -22,7 +22,7 @@ pub struct Joint {
     pub axis: Vec3,
     /// The least and the greatest radians of a hinge, metres of a slider, or radians of a ball joint's twist.
     pub limits: Option<[f32; 2]>,
-    /// What drives a hinge or a slider.
+    /// What drives a hinge, a slider, or a ball joint's twist.
     pub motor: Option<Motor>,
     /// Whether the two still collide. Ropes and springs are made so.
     pub collides: bool,

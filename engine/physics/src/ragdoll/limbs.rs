@@ -5,11 +5,13 @@ use scoria_engine::legion::Entity;
 use scoria_engine::{Animator, Bone, Name, Parent, Pose, Scene, Side, Transform};
 
 use super::{Limb, Ragdoll};
-use crate::components::{Collider, ColliderShape, Joint, JointKind, RigidBody};
+use crate::components::{Collider, ColliderShape, Joint, JointKind, Motor, RigidBody};
 use crate::place::rotation;
 
 /// The most metres a second that a limb takes from the animation. More than that is a cut.
 const FASTEST: f32 = 30.0;
+/// The newton metres of friction in a joint, for each kilogram of the body. Without it, limbs roll on and on.
+const STIFFNESS: f32 = 0.01;
 
 enum Socket {
     /// Radians of swing and of twist.
@@ -172,7 +174,7 @@ pub(super) fn spawn(
             let mut joint = joint(socket, [frame, at_rest], frames[*parent], along.normalize_or(Vec3::Y), front)
                 .to(ragdoll.limbs[*parent].1);
             joint.rest.iter_mut().for_each(|it| it.0 *= placed.matrix3.determinant().cbrt());
-            scene.add_component(limb, joint);
+            scene.add_component(limb, joint.with_motor(Motor::Speed { speed: 0.0, force: STIFFNESS * ragdoll.mass }));
         }
         ragdoll.limbs.push((part.bone, limb));
     }

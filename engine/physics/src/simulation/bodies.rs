@@ -1,11 +1,12 @@
 //! Keeps a body of rapier's for each `RigidBody` and `CharacterController`.
 
+use fixedbitset::FixedBitSet;
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use rapier3d::prelude as rapier;
 use rapier3d::prelude::{MassProperties, RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::legion::{Entity, EntityStore, IntoQuery};
-use scoria_engine::{Change, ChangeReader, Scene, Socket, Transform, add_if_absent};
+use scoria_engine::{ChangeReader, NodeId, Scene, Socket, Transform, add_if_absent};
 
 use super::faults::Faults;
 use crate::character::CharacterController;
@@ -16,6 +17,7 @@ use crate::space::Space;
 pub(crate) struct Body {
     pub(crate) entity: Entity,
     pub(crate) handle: RigidBodyHandle,
+    node: NodeId,
     /// As rapier has it.
     pub(super) known: RigidBody,
     pub(crate) is_character: bool,
@@ -110,24 +112,25 @@ impl Bodies {
     }
 
     pub(super) fn follow(&mut self, scene: &mut Scene, space: &mut Space, faults: &mut Faults) -> BodyChanges {
-        let (mut changes, mut due) = (BodyChanges::default(), Vec::new());
+        let (mut changes, mut due, mut checked) = (BodyChanges::default(), Vec::new(), FixedBitSet::new());
         // The feed cannot tell when a game sets again the value that a step has since overwritten.
         let mut components = <&RigidBody>::query();
         for body in self.moving.iter().filter_map(|&it| self.slots[it].as_ref()) {
             let is_same = components.get(&scene.world, body.entity).is_ok_and(|it| *it == body.known);
-            if !is_same || scene.hierarchy().world_transform(body.entity) != Some(body.placed) || body.parent.is_some()
-            {
-                due.push(body.entity);
+            match is_same && body.parent.is_none() && *scene.hierarchy().world(body.node) == body.placed {
+                true => checked.grow_and_insert(body.node as usize),
+                false => due.push(body.entity),
             }
         }
-        let is_checked = |entity: &Entity| {
-            self.by_entity.get(entity).and_then(|&it| self.slots[it].as_ref()).is_some_and(|it| it.stamp == self.stamp)
-        };
-        due.extend(self.readers.0.read(scene.change_feed()).map(|it| it.entity()).filter(|it| !is_checked(it)));
-        let characters = self.readers.1.read(scene.change_feed());
         due.extend(
-            characters.filter(|it| !matches!(it, Change::Moved(..)) || !is_checked(&it.entity())).map(|it| it.entity()),
+            self.readers
+                .0
+                .read_but(scene.change_feed(), |node, _| checked.contains(node as usize))
+                .map(|it| it.entity()),
         );
+        due.extend(self.readers.1.read(scene.change_feed()).map(|it| it.entity()));
+        let mut seen = FxHashSet::default();
+        due.retain(|&it| seen.insert(it));
         due.into_iter().for_each(|entity| self.take(entity, scene, space, faults, &mut changes));
         if !changes.reshaped.is_empty() {
             let under = changes.reshaped.iter().flat_map(|&it| scene.hierarchy().descendants(it));
@@ -162,7 +165,7 @@ impl Bodies {
         let is_new = !self.by_entity.contains_key(&entity);
         if is_new {
             scene.world.entry(entity).iter_mut().for_each(|it| add_if_absent(it, Transform::IDENTITY));
-            self.insert(entity, space);
+            self.insert(entity, scene.hierarchy().node_of(entity).unwrap_or_default(), space);
             changes.added.push(entity);
         }
         let slot = self.by_entity[&entity];
@@ -204,7 +207,7 @@ impl Bodies {
         self.find_carrier(slot, scene);
     }
 
-    fn insert(&mut self, entity: Entity, space: &mut Space) {
+    fn insert(&mut self, entity: Entity, node: NodeId, space: &mut Space) {
         let handle = space.rapier.insert_body(RigidBodyBuilder::dynamic().allow_fast_rotation(true));
         let (known, is_character, kind, placed, stretch, twist, parent, stamp, is_lost, is_held, is_limp) =
             Default::default();
@@ -212,6 +215,7 @@ impl Bodies {
         self.slots[slot(handle)] = Some(Body {
             entity,
             handle,
+            node,
             known,
             is_character,
             kind,

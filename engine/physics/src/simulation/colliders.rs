@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
+use fixedbitset::FixedBitSet;
 use glam::{Affine3A, Mat3};
 use rapier3d::prelude::{ColliderHandle, Pose};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::legion::Entity;
-use scoria_engine::{Change, ChangeReader, MeshInstance, Scatter, Scene, Terrain, Watcher};
+use scoria_engine::{Change, ChangeReader, MeshInstance, NodeId, Scatter, Scene, Terrain, Watcher};
 
 use super::bodies::{Bodies, Body, BodyChanges};
 use super::faults::Faults;
@@ -46,6 +47,8 @@ pub(crate) struct Colliders {
     reads_meshes: bool,
     edited_meshes: Watcher,
     pieces: FxHashMap<Entity, Piece>,
+    /// The nodes of those that are on their body's own entity, and so go wherever that does.
+    own_bodies: FixedBitSet,
     shapes: MeshShapes,
     /// The pieces whose shapes are being built.
     building: Vec<Entity>,
@@ -55,7 +58,8 @@ pub(crate) struct Colliders {
 
 impl Colliders {
     pub(super) fn new(scene: &mut Scene) -> Self {
-        let (reads_meshes, edited_meshes, pieces, shapes, building, terrains, scatters) = Default::default();
+        let (reads_meshes, edited_meshes, pieces, own_bodies, shapes, building, terrains, scatters) =
+            Default::default();
         Self {
             colliders: scene.change_reader(),
             characters: scene.change_reader(),
@@ -64,6 +68,7 @@ impl Colliders {
             reads_meshes,
             edited_meshes,
             pieces,
+            own_bodies,
             shapes,
             building,
             terrains,
@@ -111,11 +116,10 @@ impl Colliders {
     fn due(&mut self, scene: &Scene, changes: &BodyChanges) -> Vec<Entity> {
         let (feed, pieces) = (scene.change_feed(), &self.pieces);
         let (mut tops, mut due) = (changes.reshaped.clone(), Vec::new());
-        let is_own_body =
-            |entity: Entity| pieces.get(&entity).and_then(|it| it.recipe.owner.body).is_some_and(|it| it.0 == entity);
-        for change in self.colliders.read(feed) {
+        let is_carried = |node: NodeId, has_only_moved: bool| has_only_moved && self.own_bodies.contains(node as usize);
+        for change in self.colliders.read_but(feed, is_carried) {
             match change {
-                Change::Moved(entity, _) => due.extend((!is_own_body(entity)).then_some(entity)),
+                Change::Moved(entity, _) => due.push(entity),
                 Change::Added(entity, it) | Change::Changed(entity, it) => {
                     self.reads_meshes |= it.shape.is_of_meshes();
                     tops.push(entity);
@@ -125,9 +129,7 @@ impl Colliders {
         }
         due.extend(self.characters.read(feed).filter(|it| matches!(it, Change::Changed(..))).map(|it| it.entity()));
         if self.reads_meshes {
-            let meshes =
-                self.meshes.read(feed).filter(|it| !(matches!(it, Change::Moved(..)) && is_own_body(it.entity())));
-            due.extend(meshes.map(|it| it.entity()));
+            due.extend(self.meshes.read_but(feed, is_carried).map(|it| it.entity()));
             let edited: FxHashSet<u64> = self.edited_meshes.take().into_iter().collect();
             if !edited.is_empty() {
                 let mut users: Vec<_> =
@@ -188,11 +190,15 @@ impl Colliders {
             }
             return;
         }
-        if let Some(Piece { recipe, added: Some((handle, _)), .. }) = self.pieces.remove(&entity) {
+        let old = self.pieces.remove(&entity);
+        old.iter().for_each(|it| self.own_bodies.remove(it.recipe.owner.node as usize));
+        if let Some(Piece { recipe, added: Some((handle, _)), .. }) = old {
             space.remove(handle);
             recipe.owner.body.iter().for_each(|it| bodies.weigh_again(it.1));
         }
         let Some((recipe, pose)) = found else { return };
+        self.own_bodies.grow(recipe.owner.node as usize + 1);
+        self.own_bodies.set(recipe.owner.node as usize, recipe.owner.body.is_some_and(|it| it.0 == entity));
         let mut piece = Piece { recipe, pose, mesh, added: None };
         match scene.get::<MeshInstance>(entity).filter(|_| piece.mesh.is_some()) {
             Some(instance) => {

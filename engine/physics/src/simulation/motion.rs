@@ -19,14 +19,16 @@ impl Bodies {
         carried.sort_unstable();
         carried.into_iter().for_each(|it| self.list(self.slots[it].as_ref().expect("it is listed").handle));
         // Each is worked out before any is written, since that changes what those under it go by.
-        let spaces: Vec<Option<Affine3A>> =
-            self.movers().map(|it| it.parent.map(|it| self.space_of(it, scene, space))).collect();
+        let spaces: Vec<Affine3A> =
+            self.movers().filter_map(|it| Some(self.space_of(it.parent?, scene, space))).collect();
+        let mut spaces = spaces.into_iter();
 
         let (listed, mut woken, mut calmed) = (std::mem::take(&mut self.moving), Vec::new(), Vec::new());
         self.stamp += 1;
         let mut components = <(&mut Transform, Option<&mut RigidBody>, Option<&Interpolated>)>::query();
-        for (slot, above) in listed.into_iter().zip(spaces) {
+        for slot in listed {
             let body = self.slots[slot].as_mut().expect("it is listed");
+            let above = body.parent.and_then(|_| spaces.next());
             let state = &space.rapier.bodies[body.handle];
             let Some((transform, component, interpolated)) =
                 components.get_mut(&mut scene.world, body.entity).ok().filter(|_| body.is_simulated())

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::ChangeFeed;
 use super::marks::SlotReader;
+use crate::ecs::hierarchy::NodeId;
 use crate::ecs::scene::Scene;
 
 /// What has happened to one entity's component.
@@ -63,6 +64,16 @@ pub struct ChangeReader<T> {
 impl<T: Component> ChangeReader<T> {
     /// The net changes since its last read, up to the scene's last update. Removals come first, and an entity comes once.
     pub fn read<'a>(&'a mut self, feed: &'a ChangeFeed) -> impl Iterator<Item = Change<'a, T>> {
+        self.read_but(feed, |_, _| false)
+    }
+
+    /// Likewise without those that `is_known` of a node, and of whether that has only moved. No removal is left out.
+    #[doc(hidden)]
+    pub fn read_but<'a>(
+        &'a mut self,
+        feed: &'a ChangeFeed,
+        is_known: impl Fn(NodeId, bool) -> bool + Copy,
+    ) -> impl Iterator<Item = Change<'a, T>> {
         let Self { reader, known, left, arrived, lost, .. } = self;
         let tracked = feed.of::<T>();
         tracked.catch_up(reader, true);
@@ -85,16 +96,19 @@ impl<T: Component> ChangeReader<T> {
         arrived.retain(|&slot| known[slot].is_some_and(|it| !lost.remove(&it)));
 
         let removed = left.iter().filter(|it| lost.contains(it)).map(|&it| Change::Removed(it));
-        let at = move |slot: usize| Some(((*table.entities.get(slot)?)?, &table.slots[slot].as_ref()?.1));
+        let at = move |slot: usize, has_only_moved: bool| {
+            let (_, value) = table.slots.get(slot)?.as_ref().filter(|it| !is_known(it.0, has_only_moved))?;
+            Some((table.entities[slot]?, value))
+        };
         let changed = marks.changed.iter().filter_map(move |slot| {
-            let (entity, value) = at(slot)?;
+            let (entity, value) = at(slot, false)?;
             Some(if arrived.binary_search(&slot).is_ok() {
                 Change::Added(entity, value)
             } else {
                 Change::Changed(entity, value)
             })
         });
-        let moved = marks.moved.iter().filter(|&it| !marks.changed.contains(it)).filter_map(at);
+        let moved = marks.moved.iter().filter(|&it| !marks.changed.contains(it)).filter_map(move |it| at(it, true));
         removed.chain(changed).chain(moved.map(|(entity, value)| Change::Moved(entity, value)))
     }
 }
