@@ -36,7 +36,7 @@ mod gui;
 mod render;
 mod terminal;
 
-pub use app::{Actions, App, Button, Cursor, Input, Key, MouseButton, Pad, Rumble, Window, WindowEvent};
+pub use app::{Actions, App, Button, Cursor, Input, Key, MouseButton, Pad, Rumble, Window, WindowEvent, plugins};
 pub use error::{Error, Result};
 pub use glam;
 #[cfg(feature = "shaders")]
@@ -83,19 +83,6 @@ pub use {
 };
 #[cfg(feature = "gui")]
 pub use {egui, gui::Gui};
-
-/// Gives a [`Scene`] the physics, navigation and sound that Cargo's features have switched on. An [`App`] has them already.
-pub fn plugins(scene: &mut Scene) {
-    let all: &[fn(&mut Scene) -> &mut Scene] = &[
-        #[cfg(feature = "physics")]
-        |scene| scene.add_plugin(scoria_physics::plugin),
-        #[cfg(feature = "navigation")]
-        |scene| scene.add_plugin(scoria_navigation::plugin),
-        #[cfg(feature = "audio")]
-        |scene| scene.add_plugin(scoria_audio::plugin),
-    ];
-    all.iter().for_each(|add| _ = add(scene));
-}
 
 scoria_engine::impl_with!(DeviceOptions RenderSettings);
 scoria_engine::impl_debug!(App Picture<f32> Picture<u8> Renderer);

@@ -8,6 +8,7 @@ mod fixed;
 #[cfg(feature = "gui")]
 mod gui;
 mod input;
+mod plugins;
 mod stages;
 mod states;
 mod window;
@@ -17,6 +18,7 @@ use std::ops::{Deref, DerefMut};
 
 pub use arguments::Size;
 pub use input::{Actions, Button, Input, Key, MouseButton, Pad, Rumble};
+pub use plugins::plugins;
 use scoria_engine::{Audience, IntoSystemConfig, Scene, SystemStage};
 use stages::Stage;
 pub use window::{Cursor, Window, WindowEvent};
@@ -98,7 +100,7 @@ impl App {
         scene.resources.insert(PipelineProgress::default());
         scene.events::<WindowEvent>();
         scene.events::<Rumble>();
-        scene.add_plugin(crate::plugins);
+        scene.add_plugin(plugins);
         let (device, stages, states, steps, advice) = Default::default();
         Self {
             scene,

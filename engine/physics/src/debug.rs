@@ -47,16 +47,18 @@ fn color(space: &Space, collider: &Collider) -> [f32; 3] {
     }
 }
 
+/// Its ends, and the normal of a triangle at it unless it lies within a flat face.
+type Edge = ([Vec3; 2], Option<Vec3>);
+
 /// Each once, without those that lie within a flat face.
 fn edges(surface: &SharedShape, pose: &Pose, within: &Bounds) -> Vec<[Vec3; 2]> {
-    let mut all: FxHashMap<[[u32; 3]; 2], ([Vec3; 2], Option<Vec3>)> = FxHashMap::default();
+    let mut all: FxHashMap<[[u32; 3]; 2], Edge> = FxHashMap::default();
     triangles(&**surface, pose, within, &mut |[a, b, c]| {
         let normal = (b - a).cross(c - a).normalize_or_zero();
         for ends in [[a, b], [b, c], [c, a]] {
             let mut key = ends.map(|it| it.to_array().map(f32::to_bits));
             key.sort_unstable();
-            let hide_if_flat =
-                |it: &mut ([Vec3; 2], Option<Vec3>)| _ = it.1.take_if(|other| other.dot(normal) > 0.999_99);
+            let hide_if_flat = |it: &mut Edge| _ = it.1.take_if(|other| other.dot(normal) > 0.999_99);
             all.entry(key).and_modify(hide_if_flat).or_insert((ends, Some(normal)));
         }
     });

@@ -1,19 +1,15 @@
-//! Visual effects: decals, fog volumes, particles, sprites, text, trails and splines.
+//! Visual effects: decals, fog volumes, particles, sprites, trails and splines.
 
 mod decal;
 mod fog;
 mod particle;
 mod path;
 mod requests;
-#[cfg(feature = "text")]
-mod text;
 mod trail;
 
 pub use path::Knot;
 pub use prelude::*;
 pub use requests::Requesting;
-#[cfg(feature = "text")]
-pub use text::{Glyph, TextLayout};
 pub use trail::{Template, TrailCommand};
 
 pub(crate) mod prelude {
@@ -21,7 +17,5 @@ pub(crate) mod prelude {
     pub use super::fog::FogVolume;
     pub use super::particle::{Burst, Emitter, Origin, Sprite};
     pub use super::path::{Look, Path, PathDisplay, PathFollower, PathStyle};
-    #[cfg(feature = "text")]
-    pub use super::text::{Font, Text, TextAlign};
     pub use super::trail::{Section, Stroke, Trail};
 }

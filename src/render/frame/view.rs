@@ -74,7 +74,7 @@ pub(super) fn draw(cx: &mut ViewContext<'_>, is_tone_mapped: bool) -> Result<Pos
         custom_pass::run_on_display(cx, &mut chain, &gbuffer)?;
         outline::draw(cx, &visible, &mut chain)?;
         #[cfg(feature = "text")]
-        crate::render::vfx::text::draw(cx, &gbuffer, &mut chain)?;
+        crate::render::overlay::text::draw(cx, &gbuffer, &mut chain)?;
         gizmo::draw(cx, &gbuffer, &mut chain)?;
     }
     Ok(chain)

@@ -6,6 +6,8 @@ pub(crate) mod gizmo;
 pub(crate) mod gui;
 pub(crate) mod outline;
 pub(crate) mod pick;
+#[cfg(feature = "text")]
+pub(crate) mod text;
 
 pub(crate) use gizmo::GizmoBuffer;
 pub(crate) use outline::Outlines;

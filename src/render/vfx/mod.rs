@@ -1,7 +1,5 @@
-//! Visual effects: decals, particles, sprites, text, trails and splines.
+//! Visual effects: decals, particles, sprites, trails and splines.
 
 pub(crate) mod decal;
 mod particle;
-#[cfg(feature = "text")]
-pub(crate) mod text;
 pub(crate) mod trail;

@@ -23,12 +23,12 @@ fn play(
         hero.velocity = within(&mut rng, Vec3::splat(4.0)) - place.translation;
         (hero.is_grounded() && rng.u8(..4) == 0).then(|| hero.jump(4.0));
     }
-    if record.steps % 15 == 0 {
+    if record.steps.is_multiple_of(15) {
         let thrown = RigidBody::dynamic(5.0).with_velocity(within(&mut rng, Vec3::splat(3.0)) - Vec3::X * 6.0);
         commands.push((Transform::at(5.0, 2.0, 0.0), thrown, Collider::sphere(0.3)));
     }
     if let Some((&low, ..)) =
-        things.iter(world).find(|it| it.2.is_some_and(|it| it.mass == 5.0) && record.steps % 70 == 0)
+        things.iter(world).find(|it| it.2.is_some_and(|it| it.mass == 5.0) && record.steps.is_multiple_of(70))
     {
         commands.remove(low);
     }

@@ -1,7 +1,9 @@
-//! Outlines, gizmos, and the debug views of surfaces.
+//! Outlines, gizmos, text, and the debug views of surfaces.
 
 mod picking;
 mod spatial;
+#[cfg(feature = "text")]
+mod text;
 
 use scoria::Picture;
 use scoria::prelude::*;

@@ -1,8 +1,6 @@
-//! Decals, particles, splines, text and trails.
+//! Decals, particles, splines and trails.
 
 mod decals;
 mod particles;
 mod paths;
-#[cfg(feature = "text")]
-mod text;
 mod trails;

@@ -229,8 +229,7 @@ fn bake_batch(
     is_last: bool,
 ) -> Baked {
     let bake = |(at, solids): &([i32; 2], Vec<Solid>)| recast::bake(IVec2::from(*at), solids, settings, tiles.get(at));
-    let (baked, mut fault): (Vec<Result<Option<Arc<Tile>>, String>>, Option<String>) =
-        (due.par_iter().map(bake).collect(), None);
+    let (baked, mut fault): (Vec<recast::Outcome>, Option<String>) = (due.par_iter().map(bake).collect(), None);
     for ((at, _), new) in due.iter().zip(baked) {
         let new = new
             .map_err(|why| {

@@ -45,13 +45,11 @@ pub(super) fn bounds(settings: &NavSurface, at: IVec2) -> Aabb {
         .map_or(own, |it| Aabb { min: own.min.with_y(it.min.y.max(-1e7)), max: own.max.with_y(it.max.y.min(1e7)) })
 }
 
-/// The earlier tile, if its triangles are the same. None where there are none.
-pub(super) fn bake(
-    at: IVec2,
-    solids: &[Solid],
-    settings: &NavSurface,
-    earlier: Option<&Arc<Tile>>,
-) -> Result<Option<Arc<Tile>>, String> {
+/// None where there are no triangles.
+pub(super) type Outcome = Result<Option<Arc<Tile>>, String>;
+
+/// The earlier tile, if its triangles are the same.
+pub(super) fn bake(at: IVec2, solids: &[Solid], settings: &NavSurface, earlier: Option<&Arc<Tile>>) -> Outcome {
     let (bounds, mut triangles) = (bounds(settings, at), Vec::new());
     let origin = bounds.min.with_y(0.0);
     solids.iter().for_each(|it| it.triangles(bounds, &mut |corners| triangles.push(corners.map(|it| it - origin))));

@@ -2,7 +2,7 @@
 // Glyphs, straight from their curves. By Green's theorem, the share of a pixel that a glyph covers is a sum over its
 // curves: each adds the area of the pixel that lies to its left, with the sign of its direction.
 
-#include "vfx/text/records.glsl"
+#include "overlay/text/records.glsl"
 
 TARGET(R16G16B16A16_SFLOAT, NONE, 1, Over)
 

@@ -2,7 +2,7 @@
 // Keys the glyph quads that reach into the frustum by their labels' depth.
 
 #include "transparency/blend/order.glsl"
-#include "vfx/text/records.glsl"
+#include "overlay/text/records.glsl"
 
 layout(local_size_x = 64) in;
 

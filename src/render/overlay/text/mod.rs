@@ -1,4 +1,4 @@
-//! Text in the world: all its glyphs in one draw. See `shaders/vfx/text/records.glsl`.
+//! Text in the world: all its glyphs in one draw. See `shaders/overlay/text/records.glsl`.
 
 mod glyphs;
 
