@@ -28,7 +28,7 @@ pub struct AudioSource {
     pub fade: f32,
     /// The name of the [`AudioBus`] that it goes through. None by default.
     pub bus: String,
-    /// Whether it is heard from where it is, in mono. If not, it is heard as it was recorded.
+    /// Whether it is heard from where it is, in mono. If not, or without a `Transform`, it is heard as it was recorded.
     pub is_spatial: bool,
     /// The metres within which it has its full volume, 1 by default. Beyond, it has `near / distance` of that.
     pub near: f32,

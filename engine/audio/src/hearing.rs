@@ -14,6 +14,8 @@ const HEAD: f32 = 0.25;
 /// Where something is, and how it has moved since the frame before.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Track {
+    /// False for an entity that is nowhere, having neither a transform nor a parent.
+    pub(crate) is_placed: bool,
     at: Option<Vec3>,
     velocity: Vec3,
 }
@@ -21,6 +23,7 @@ pub(crate) struct Track {
 impl Track {
     /// A move at over half the speed of sound is taken for a cut.
     pub(crate) fn follow(&mut self, placed: Option<Affine3A>, seconds: f32, speed_of_sound: f32) {
+        self.is_placed = placed.is_some();
         let at = placed.map(|it| Vec3::from(it.translation)).filter(|it| it.is_finite());
         if let (Some(before), Some(at), true) = (std::mem::replace(&mut self.at, at), at, seconds > 0.0) {
             self.velocity =
@@ -52,7 +55,7 @@ impl Listener {
 
     /// The gain of each ear, and what multiplies the pitch.
     pub(crate) fn hear(&self, source: &AudioSource, track: &Track) -> ([f32; 2], f32) {
-        if !source.is_spatial {
+        if !(source.is_spatial && track.is_placed) {
             return ([source.volume; 2], 1.0);
         }
         let way = track.at.zip(self.track.at).map(|(source, own)| source - own).filter(|it| it.length().is_finite());

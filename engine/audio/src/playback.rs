@@ -171,7 +171,7 @@ impl Channel {
                 gains: gains.map(|it| it.min(1e3)),
                 speed,
                 is_looping: source.is_looping,
-                is_mono: source.is_spatial,
+                is_mono: source.is_spatial && self.track.is_placed,
                 glide: time.delta,
             };
             self.loudness = gains[0].hypot(gains[1]) * source.sound.read().level;

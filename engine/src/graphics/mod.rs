@@ -15,8 +15,8 @@ mod tint;
 
 pub use atmosphere::{Atmosphere, Extinction};
 pub use camera::{
-    ActiveCamera, Blend, Camera, FirstPerson, Fly, Follow, Gaze, Mirror, Orbit, Projection, Shake, ThirdPerson,
-    ToneMap, TopDown, Viewport,
+    ActiveCamera, Blend, Camera, Displacement, FirstPerson, Fly, Follow, Gaze, Mirror, Orbit, Projection, Shake,
+    ThirdPerson, ToneMap, TopDown, Viewport,
 };
 pub use cookie::Cookie;
 pub use environment::{Background, Environment, Fog, Sky};

@@ -201,5 +201,7 @@ fn plugin(scene: &mut Scene) {
     scene.registry().add_own::<Tween>("scoria.Tween", Trust::Validated);
     scene.events::<TweenFinished>();
     scene.add_update_step(UpdatePhase::Motion, advance::<false>);
+    // For a frame that is not drawn.
+    scene.add_update_step(UpdatePhase::FrameEnd, advance::<false>);
     scene.add_update_step(UpdatePhase::FixedStep, advance::<true>);
 }

@@ -4,7 +4,7 @@ use std::f32::consts::TAU;
 
 use glam::{Vec2, Vec3};
 use scoria_engine::legion::{Entity, IntoQuery};
-use scoria_engine::{Capsule, FirstPerson, Gaze, Scene, Side, ThirdPerson, Transform};
+use scoria_engine::{Capsule, Displacement, FirstPerson, Gaze, Scene, Side, ThirdPerson, Transform};
 
 use crate::app::input::{Input, MouseButton};
 use crate::app::window::{Cursor, Window};
@@ -54,5 +54,6 @@ fn aim(scene: &mut Scene, target: Entity, height: f32, gaze: &mut Gaze) -> Optio
         gaze.pitch = (gaze.pitch - turn.y).max(gaze.pitch_limits[0]).min(gaze.pitch_limits[1]);
     }
     let origin = Vec3::from(scene.hierarchy().world_transform(target).filter(|it| it.is_finite())?.translation);
+    let origin = origin + scene.get::<Displacement>(target).map_or(Vec3::ZERO, |it| it.0);
     Some(Transform::from_translation(origin + Vec3::Y * height).with_rotation(gaze.rotation()))
 }

@@ -46,6 +46,7 @@ fn a_ragdoll_takes_over_from_a_run_without_a_jump_lies_down_in_one_piece_and_get
             Transform::IDENTITY.with_rotation(Quat::from_rotation_y(1.0)).with_scale(Vec3::splat(scale)),
         );
         app.add_component(hero, CharacterController::default());
+        let camera = app.spawn((Transform::IDENTITY, ThirdPerson::new(hero, 1.4, 0.0)));
         run(&mut app, 1.0, 60);
         let (start, entities) = (joints(&mut app, hero), app.world.len());
         app.add_component(hero, Ragdoll::new(70.0));
@@ -61,6 +62,7 @@ fn a_ragdoll_takes_over_from_a_run_without_a_jump_lies_down_in_one_piece_and_get
             assert!((now[4].distance(now[5]) - start[4].distance(start[5])).abs() < 1e-3);
             before = now;
         }
+        assert_near(at(&app, camera), before[0].with_y(1.4), 0.02);
         let ragdoll = app.get::<Ragdoll>(hero).unwrap().clone();
         let head = ragdoll.limb(scoria::Bone::Head).unwrap();
         assert_near(app.hierarchy().world_transform(head).unwrap().translation.into(), before[1], 0.03);

@@ -49,7 +49,7 @@ fn a_tween_goes_through_its_changes_at_any_rate_across_a_save_and_ends_once() {
             .then(TweenGoal::Translation(Vec3::Y), 1.0, Easing::Linear);
         let it = app.spawn((Transform::at(1.0, 0.0, 0.0), tween.despawning()));
         let pass = |app: &mut App, seconds: f64| {
-            (0..(seconds * f64::from(rate)) as u32).for_each(|_| (app.step(1.0 / f64::from(rate)), app.update()).1)
+            (0..(seconds * f64::from(rate)) as u32).for_each(|_| app.step(1.0 / f64::from(rate)))
         };
         app.step(0.0);
         pass(&mut app, 0.5);

@@ -101,7 +101,7 @@ fn nothing_that_a_game_does_clicks() {
 #[test]
 fn a_seamless_loop_comes_out_as_it_went_in() {
     let mut studio = Studio::new();
-    studio.scene.spawn((flat(AudioSource::looping(tone(5000.0, 0.01))),));
+    studio.scene.spawn((AudioSource::looping(tone(5000.0, 0.01)),));
     studio.run(30);
     let errors = studio.finish()[0]
         .iter()

@@ -6,7 +6,9 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use glam::{IVec2, UVec2, Vec3, Vec3Swizzles};
-use rerecast::{Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, DetailNavmesh, HeightfieldBuilder};
+use rerecast::{
+    Aabb3d, AreaType, BuildContoursFlags, CompactHeightfield, DetailNavmesh, HeightfieldBuilder, PolygonNavmesh,
+};
 use rustc_hash::FxBuildHasher;
 use scoria_engine::{Aabb, Area, Packed};
 use scoria_physics::Solid;
@@ -16,8 +18,10 @@ use crate::mesh::{CELLS_IN_RADIUS, MOST_CORNERS, NO_CORNER, TILE_CELLS, Tile};
 
 /// The cells around a tile that are voxelised with it, so that its rim agrees with its neighbours'.
 const BORDER: u16 = CELLS_IN_RADIUS + 3;
-/// In cells: how far a contour may stray, the area of an island that is dropped, and of a region that joins another.
-const CONTOUR_ERROR: f32 = 1.1;
+/// In cells: how far a contour may stray, and the side of the squares that regions are kept within. A contour that touches
+/// itself cannot be cut into polygons, and closer or smaller ones do not.
+const ATTEMPTS: [(f32, usize); 5] = [(1.1, usize::MAX), (0.7, usize::MAX), (0.7, 24), (0.3, 9), (0.0, 3)];
+/// In cells: the area of an island that is dropped, and of a region that joins another.
 const LEAST_ISLAND: u16 = 16;
 const LEAST_REGION: u16 = 400;
 
@@ -62,13 +66,13 @@ pub(super) fn bake(at: IVec2, solids: &[Solid], settings: &NavSurface, earlier: 
     }
     // Where spans merge, the order counts.
     triangles.sort_by_cached_key(hash);
-    let built =
-        catch_unwind(AssertUnwindSafe(|| build(&triangles, solids, bounds, settings).map_err(|why| why.to_string())));
-    Ok(Some(Arc::new(Tile {
-        at: at.into(),
-        fingerprint,
-        ..built.unwrap_or(Err("its geometry is degenerate".into()))?
-    })))
+    Ok(Some(Arc::new(Tile { at: at.into(), fingerprint, ..guarded(|| build(&triangles, solids, bounds, settings))? })))
+}
+
+/// rerecast asserts on some degenerate input.
+fn guarded<T>(work: impl FnOnce() -> Result<T, Box<dyn Error>>) -> Result<T, String> {
+    catch_unwind(AssertUnwindSafe(|| work().map_err(|why| why.to_string())))
+        .unwrap_or(Err("its geometry is degenerate".into()))
 }
 
 /// The triangles are measured from the corner of `bounds`.
@@ -109,11 +113,9 @@ fn build(
         block(&mut field, corner, volume, |it| (volume.min.y..volume.max.y).contains(&it.y) && solid.contains(it));
     }
     field.erode_walkable_area(CELLS_IN_RADIUS);
-    field.build_distance_field();
-    field.build_regions(BORDER, LEAST_ISLAND, LEAST_REGION)?;
-    let mesh =
-        field.build_contours(CONTOUR_ERROR, 0, BuildContoursFlags::empty()).into_polygon_mesh(MOST_CORNERS as u16)?;
-    let detail = DetailNavmesh::new(&mesh, &field, 6.0 * cell, cell / 2.0)?;
+    let mut attempts = ATTEMPTS.into_iter().map(|it| guarded(|| polygons(field.clone(), it)));
+    let first = attempts.next().expect("there are several");
+    let (mesh, detail) = first.or_else(|why| attempts.flatten().next().ok_or(why))?;
 
     let corners =
         mesh.vertices.iter().map(|it| [f32::from(it.x), floor + (f32::from(it.y) - 0.5) * rise, f32::from(it.z)]);
@@ -152,4 +154,22 @@ fn block(field: &mut CompactHeightfield, corner: Vec3, within: Aabb, is_blocked:
             }
         }
     }
+}
+
+fn polygons(
+    mut field: CompactHeightfield,
+    (error, square): (f32, usize),
+) -> Result<(PolygonNavmesh, DetailNavmesh), Box<dyn Error>> {
+    let width = usize::from(field.width);
+    for (index, column) in field.cells.iter().enumerate() {
+        // No region holds two kinds of area.
+        let kind = AreaType(1 + (index % width / square % 2 + index / width / square % 2 * 2) as u8);
+        let areas = field.areas[column.index() as usize..][..column.count().into()].iter_mut();
+        areas.filter(|it| **it != AreaType::NOT_WALKABLE).for_each(|it| *it = kind);
+    }
+    field.build_distance_field();
+    field.build_regions(BORDER, LEAST_ISLAND, LEAST_REGION)?;
+    let mesh = field.build_contours(error, 0, BuildContoursFlags::empty()).into_polygon_mesh(MOST_CORNERS as u16)?;
+    let detail = DetailNavmesh::new(&mesh, &field, 6.0 * field.cell_size, field.cell_size / 2.0)?;
+    Ok((mesh, detail))
 }

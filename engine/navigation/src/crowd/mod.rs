@@ -3,6 +3,7 @@
 mod avoidance;
 mod crossing;
 mod route;
+mod sidestep;
 
 use std::f32::consts::{PI, TAU};
 
@@ -10,11 +11,11 @@ use glam::{Affine3A, Quat, Vec3};
 use rayon::prelude::*;
 use route::Route;
 use rustc_hash::{FxHashMap, FxHashSet};
-use scoria_engine::legion::{Entity, IntoQuery};
+use scoria_engine::legion::{Entity, IntoQuery, component};
 use scoria_engine::{Interpolated, Parent, Scene, Transform, UpdatePhase};
-use scoria_physics::CharacterController;
+use scoria_physics::{CharacterController, Collider, RigidBody};
 
-use crate::components::{AgentStatus, NavAgent};
+use crate::components::{AgentStatus, NavAgent, NavSurface};
 use crate::navigation::Navigation;
 
 /// The most paths that one step searches for. Those who wait go on along their old ones.
@@ -33,6 +34,8 @@ struct Walker {
     /// The velocity that it would like, and the metres that it has still to go. Infinite if it goes nowhere.
     wish: Vec3,
     left: f32,
+    /// Whether its character got nowhere in the last step.
+    is_obstructed: bool,
 }
 
 #[derive(Default)]
@@ -50,6 +53,7 @@ pub(crate) fn add(scene: &mut Scene) {
     scene.add_update_step(UpdatePhase::FixedStep, |scene| {
         if scene.may_have::<NavAgent>() && scene.time().delta > 0.0 {
             let _span = tracing::info_span!("navigation").entered();
+            give_bodies(scene);
             // A saved bake serves from the first step on.
             if scene.resources.get::<Navigation>().is_none_or(|it| it.meshes.is_empty()) {
                 crate::bake::follow(scene);
@@ -57,6 +61,17 @@ pub(crate) fn add(scene: &mut Scene) {
             scene.with_state(Crowd::step);
         }
     });
+}
+
+/// A collider without a body is scenery, which would be baked into the mesh under its own agent.
+fn give_bodies(scene: &mut Scene) {
+    let mut bare = Entity::query()
+        .filter(component::<NavAgent>() & !component::<RigidBody>() & !component::<CharacterController>());
+    let is_solid = |&&agent: &&Entity| {
+        scene.hierarchy().children(agent).chain([agent]).any(|it| scene.get::<Collider>(it).is_some())
+    };
+    let solid: Vec<Entity> = bare.iter(&scene.world).filter(is_solid).copied().collect();
+    solid.into_iter().for_each(|it| _ = scene.add_component(it, RigidBody::kinematic()));
 }
 
 /// Each stretch that any agent has still to go.
@@ -94,14 +109,18 @@ impl Crowd {
 
     fn gather(&mut self, scene: &Scene) -> Vec<Walker> {
         let (mut walkers, told) = (Vec::new(), std::mem::take(&mut self.faulty));
-        for (&entity, &agent, transform, parent) in
-            <(Entity, &NavAgent, Option<&Transform>, Option<&Parent>)>::query().iter(&scene.world)
+        let has_surface = <&NavSurface>::query().iter(&scene.world).next().is_some();
+        for (&entity, &agent, transform, parent, character) in
+            <(Entity, &NavAgent, Option<&Transform>, Option<&Parent>, Option<&CharacterController>)>::query()
+                .iter(&scene.world)
         {
             let above = parent.and_then(|it| scene.hierarchy().world_transform(it.0)).unwrap_or_default();
             let at = transform
                 .map(|it| above.transform_point3(it.translation))
                 .filter(|it| it.is_finite() && above.inverse().is_finite());
-            match agent.check().and(at.ok_or("it has no usable Transform".into())) {
+            let surface =
+                (has_surface || agent.destination.is_none()).then_some(()).ok_or("the scene has no NavSurface".into());
+            match agent.check().and(surface).and(at.ok_or("it has no usable Transform".into())) {
                 Ok(at) => {
                     let route = self.routes.remove(&entity).unwrap_or_default();
                     let velocity = if agent.velocity.is_finite() { agent.velocity } else { Vec3::ZERO };
@@ -115,6 +134,8 @@ impl Crowd {
                         next: at,
                         wish: Vec3::ZERO,
                         left: f32::INFINITY,
+                        is_obstructed: character
+                            .is_some_and(|it| it.moved().with_y(0.0).length() < 0.3 * it.velocity.with_y(0.0).length()),
                     });
                 }
                 Err(why) => {
@@ -182,6 +203,7 @@ impl Walker {
         if self.agent.crossing.is_none() {
             (self.wish, self.left) =
                 self.route.steer(&mut self.agent, self.at, seconds, beat).unwrap_or((Vec3::ZERO, f32::INFINITY));
+            self.wish = self.route.sidestep.steer(self.wish, self.left, self.is_obstructed, seconds);
         }
         if let Some(crossing) = &mut self.agent.crossing {
             let is_over: bool;

@@ -2,6 +2,7 @@
 
 use glam::Vec3;
 
+use super::sidestep::Sidestep;
 use crate::components::{AgentStatus, Crossing, NavAgent};
 use crate::mesh::{NavMesh, Spot, Waypoint};
 
@@ -29,6 +30,7 @@ pub(super) struct Route {
     is_astray: bool,
     /// The metres that it had left when it last made headway, and the seconds since.
     headway: (f32, f32),
+    pub(super) sidestep: Sidestep,
 }
 
 impl Route {

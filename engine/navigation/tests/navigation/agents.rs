@@ -129,3 +129,17 @@ fn an_agent_waits_at_a_shut_door_chases_what_moves_and_goes_on_after_a_load() {
     }
     assert!(at(&scene, walker).distance(prey(700)) < 0.5, "{}", at(&scene, walker));
 }
+
+#[test]
+fn an_agent_gets_round_heavy_bodies_and_does_not_flee_its_own_collider() {
+    let mut scene = level(40.0);
+    for (z, width) in [(0.0, 1.0), (8.0, 4.0)] {
+        scene.spawn((Transform::at(4.0, 0.5, z), RigidBody::dynamic(5000.0), Collider::cuboid(vec3(1.0, 1.0, width))));
+    }
+    bake(&mut scene);
+    let all = [0.0, 8.0, -8.0].map(|z| agent(&mut scene, Vec3::Z * z, vec3(8.0, 0.0, z)));
+    all[..2].iter().for_each(|&it| _ = scene.add_component(it, CharacterController::default()));
+    scene.add_component(all[2], Collider::capsule(0.3, 1.2).at(Vec3::Y * 0.9));
+    finish(&mut scene, &all, 12);
+    assert!(bake(&mut scene).nearest(at(&scene, all[2]), 0.05).is_some());
+}

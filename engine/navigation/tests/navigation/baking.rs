@@ -110,3 +110,20 @@ fn surfaces_keep_to_their_size_their_layers_and_their_bounds_and_name_their_faul
         "{told:?}"
     );
 }
+
+#[test]
+fn no_tile_is_lost_among_thousands_of_pillars() {
+    let (mut scene, mut rng) = (level(200.0), fastrand::Rng::with_seed(6));
+    let mut errors = scene.events::<EntityError>().reader();
+    let mut place = || vec3(rng.f32() - 0.5, 0.0, rng.f32() - 0.5) * 190.0;
+    for at in std::iter::repeat_with(&mut place).take(3000).chain([vec3(-1.0, 0.0, -2.52)]) {
+        scene.spawn((Transform::from_translation(at), Collider::capsule(0.3, 1.2).at(Vec3::Y * 0.9)));
+    }
+    let (mesh, spatial) = (bake(&mut scene), scene.spatial());
+    assert_eq!(errors.read().next(), None);
+    for at in std::iter::repeat_with(place).take(20_000) {
+        let is_within =
+            |radius: f32| !spatial.overlaps(Capsule::sphere(at + Vec3::Y, radius), Layers::ALL.colliders()).is_empty();
+        assert!(if mesh.nearest(at, 0.05).is_some() { !is_within(0.05) } else { is_within(0.95) }, "{at}");
+    }
+}

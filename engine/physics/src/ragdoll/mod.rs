@@ -5,9 +5,10 @@ mod limbs;
 use glam::{Affine3A, Vec3};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::legion::{Entity, IntoQuery};
-use scoria_engine::{Animator, Bone, Interpolated, Layers, Pose, Scene, Transform, UpdatePhase};
+use scoria_engine::{Animator, Bone, Displacement, Interpolated, Layers, Pose, Scene, Transform, UpdatePhase};
 use serde::{Deserialize, Serialize};
 
+use crate::character::CharacterController;
 use crate::components::RigidBody;
 use crate::place::rotation;
 use crate::simulation::Simulation;
@@ -83,7 +84,7 @@ pub(crate) fn add(scene: &mut Scene) {
         0.0..=f64::INFINITY,
         "s",
     );
-    scene.registry().add::<Limb>("scoria.RagdollLimb").unlisted();
+    scene.registry().add::<Limb>("scoria.RagdollLimb").unlisted().transient::<Displacement>();
     scene.add_state(Newcomers::default());
     scene.add_state(Resting::default());
     scene.add_update_step(UpdatePhase::FrameEnd, |scene| {
@@ -111,6 +112,7 @@ fn follow(entity: Entity, scene: &mut Scene, new: &mut Newcomers) -> Option<()> 
     if !scene.get::<Ragdoll>(entity)?.limbs.is_empty() {
         let ragdoll = scene.get_mut::<Ragdoll>(entity)?;
         ragdoll.age = (ragdoll.age + if time.paused { 0.0 } else { time.delta }).min(ragdoll.blend.max(0.0) + 1.0);
+        displace(entity, scene);
         return write_pose(entity, model?, scene);
     }
     let outcome = match (model, new.0.get(&entity)) {
@@ -129,6 +131,21 @@ fn follow(entity: Entity, scene: &mut Scene, new: &mut Newcomers) -> Option<()> 
         new.0.insert(entity, None);
     }
     Some(())
+}
+
+/// The character that a ragdoll is part of, or else its own entity.
+fn whole(entity: Entity, scene: &Scene) -> Entity {
+    let mut lineage = std::iter::once(entity).chain(scene.hierarchy().ancestors(entity));
+    lineage.find(|&it| scene.get::<CharacterController>(it).is_some()).unwrap_or(entity)
+}
+
+/// Tells cameras where the hips are. Their height counts only when they have left that of a body on the ground.
+fn displace(entity: Entity, scene: &mut Scene) -> Option<bool> {
+    let (whole, hips) = (whole(entity, scene), scene.get::<Ragdoll>(entity)?.limb(Bone::Hips)?);
+    let way = Vec3::from(
+        scene.hierarchy().world_transform(hips)?.translation - scene.hierarchy().world_transform(whole)?.translation,
+    );
+    Some(scene.add_component(whole, Displacement(way.with_y(way.y - way.y.clamp(0.0, 2.0)))))
 }
 
 fn write_pose(entity: Entity, model: Entity, scene: &mut Scene) -> Option<()> {
@@ -168,7 +185,7 @@ fn drop_limbs(scene: &mut Scene) {
     let dropped: Vec<(Entity, Limb)> =
         <(Entity, &Limb)>::query().iter(&scene.world).filter(|it| !is_kept(it)).map(|it| (*it.0, *it.1)).collect();
     for (limb, Limb { ragdoll, resumes_root_motion }) in dropped {
-        let hierarchy = scene.hierarchy();
+        let (hierarchy, ragdoll) = (scene.hierarchy(), whole(ragdoll, scene));
         let (model, hips) = (hierarchy.ancestors(limb).next(), hierarchy.world_transform(limb));
         let above =
             hierarchy.ancestors(ragdoll).next().and_then(|it| hierarchy.world_transform(it)).unwrap_or_default();
@@ -177,6 +194,7 @@ fn drop_limbs(scene: &mut Scene) {
             continue;
         };
         model.and_then(|it| scene.get_mut::<Animator>(it)).into_iter().for_each(|it| it.apply_root_motion(resumes));
+        scene.remove_component::<Displacement>(ragdoll);
         let below = scene.spatial().ray(hips, Vec3::NEG_Y, 1.0, Layers::ALL.without(ragdoll).colliders());
         let foot = above.inverse().transform_point3(below.map_or(hips, |it| it.point));
         scene.get_mut::<Transform>(ragdoll).into_iter().for_each(|it| it.translation = foot);

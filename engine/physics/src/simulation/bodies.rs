@@ -3,7 +3,7 @@
 use fixedbitset::FixedBitSet;
 use glam::{Affine3A, Mat3, Quat, Vec3};
 use rapier3d::prelude as rapier;
-use rapier3d::prelude::{MassProperties, RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
+use rapier3d::prelude::{MassProperties, Pose, RigidBodyBuilder, RigidBodyHandle, RigidBodyType};
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::legion::{Entity, EntityStore, IntoQuery};
 use scoria_engine::{ChangeReader, NodeId, Scene, Socket, Transform, add_if_absent};
@@ -58,6 +58,8 @@ pub(crate) struct Bodies {
     pub(super) nested: FxHashMap<usize, Entity>,
     unweighed: Vec<usize>,
     struck: Vec<usize>,
+    /// Those that came asleep and have had no step, with where they lay.
+    saved_sleepers: Vec<(Entity, Pose)>,
 }
 
 impl Body {
@@ -77,9 +79,9 @@ impl Body {
 
 impl Bodies {
     pub(super) fn new(scene: &mut Scene) -> Self {
-        let (slots, by_entity, moving, nested, unweighed, struck) = Default::default();
+        let (slots, by_entity, moving, nested, unweighed, struck, saved_sleepers) = Default::default();
         let readers = (scene.change_reader(), scene.change_reader());
-        Self { readers, slots, by_entity, moving, stamp: 1, nested, unweighed, struck }
+        Self { readers, slots, by_entity, moving, stamp: 1, nested, unweighed, struck, saved_sleepers }
     }
 
     pub(crate) fn get(&self, entity: Entity) -> Option<&Body> {
@@ -197,9 +199,11 @@ impl Bodies {
         let (handle, sleeps_on) = (body.handle, is_new && body.known.is_asleep && body.known.impulses.is_empty());
         if is_changed || has_moved {
             if sleeps_on {
-                space.rapier.bodies[handle].sleep()
+                space.rapier.bodies[handle].sleep();
+                self.saved_sleepers.push((entity, *space.rapier.bodies[handle].position()));
             } else {
-                space.rapier.bodies[handle].wake_up(true)
+                space.rapier.bodies[handle].wake_up(true);
+                self.saved_sleepers.retain(|it| it.0 != entity);
             }
             space.is_disturbed = true;
             self.list(handle);
@@ -276,6 +280,24 @@ impl Bodies {
             });
             !is_simulated
         });
+    }
+
+    /// rapier wakes a body whose contacts are new, as all are after a load. Those that this hardly moved sleep on.
+    pub(super) fn calm_saved_sleepers(&mut self, space: &mut Space) {
+        for (entity, pose) in std::mem::take(&mut self.saved_sleepers) {
+            let Some(body) = self.get(entity) else { continue };
+            let state = &mut space.rapier.bodies[body.handle];
+            let is_borne = state
+                .colliders()
+                .iter()
+                .any(|&it| space.rapier.narrow_phase.contact_pairs_with(it).any(|it| it.has_any_active_contact()));
+            let is_tied = space.rapier.impulse_joints.attached_joints(body.handle).next().is_some();
+            if !body.is_simulated() {
+                self.saved_sleepers.push((entity, pose));
+            } else if (is_borne || is_tied) && state.translation().distance(pose.translation) < 0.01 {
+                state.sleep();
+            }
+        }
     }
 
     /// rapier stops and switches off a body whose numbers overflow.

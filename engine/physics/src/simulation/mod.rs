@@ -125,6 +125,7 @@ impl Simulation {
             space.rapier.integration_parameters.dt = seconds;
             space.rapier.step_with_events(&(), &self.contacts);
             self.contacts.send(space, &mut contacts);
+            self.bodies.calm_saved_sleepers(space);
             self.bodies.release_quarantined(scene, space);
         }
 

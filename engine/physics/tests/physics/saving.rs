@@ -65,7 +65,10 @@ fn after_a_save_and_a_load_all_goes_on_as_it_would_have() {
         for mut loaded in [super::scene(), scene] {
             loaded.load(folder.path().join(file)).unwrap();
             loaded.settle();
-            run(&mut loaded, 100);
+            run(&mut loaded, 3);
+            let mut bodies = <(&Name, &RigidBody)>::query();
+            assert!(bodies.iter(&loaded.world).any(|it| it.0.as_str() == "sleeper" && it.1.is_asleep()));
+            run(&mut loaded, 97);
             for (found, expected) in named(&loaded).iter().zip(&expected) {
                 assert!(
                     found.0 == expected.0 && found.1.abs_diff_eq(expected.1, 5e-3),
@@ -99,4 +102,22 @@ fn each_copy_of_a_prefab_hangs_from_its_own_place() {
             .iter()
             .all(|&it| (at(&scene, scene.find(it, "sign").unwrap()) - at(&scene, it)).abs_diff_eq(Vec3::Y * 2.0, 0.01))
     );
+}
+
+#[test]
+fn a_stack_that_was_saved_asleep_sleeps_on_and_still_wakes_as_one() {
+    let (folder, mut scene) = (tempfile::tempdir().unwrap(), scene());
+    floor(&mut scene);
+    for (name, y) in [("a", 0.5), ("b", 1.5), ("c", 2.5)] {
+        scene.spawn((Name::new(name), Transform::at(0.0, y, 0.0), RigidBody::default(), Collider::cuboid(Vec3::ONE)));
+    }
+    run(&mut scene, 200);
+    scene.save(folder.path().join("a.scene")).unwrap();
+    scene.load(folder.path().join("a.scene")).unwrap();
+    run(&mut scene, 3);
+    assert!(<&RigidBody>::query().iter(&scene.world).all(RigidBody::is_asleep));
+    let lowest = *<(Entity, &Name)>::query().iter(&scene.world).find(|it| it.1.as_str() == "a").unwrap().0;
+    scene.despawn(lowest);
+    run(&mut scene, 120);
+    named(&scene).iter().zip([0.5, 1.5]).for_each(|(it, y)| assert_near(it.1.y, y, 0.02));
 }

@@ -8,7 +8,7 @@ mod viewport;
 pub use active::ActiveCamera;
 pub use controllers::{Fly, Follow, Mirror, Orbit, Shake, TopDown};
 use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
-pub use player::{FirstPerson, Gaze, ThirdPerson};
+pub use player::{Displacement, FirstPerson, Gaze, ThirdPerson};
 use serde::{Deserialize, Serialize};
 pub use viewport::{Blend, Viewport};
 

@@ -115,6 +115,11 @@ impl ThirdPerson {
     }
 }
 
+/// How far from its origin a target really is, in the world, as a ragdoll may be. Both cameras go there.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct Displacement(pub Vec3);
+
 fn usual_radius() -> f32 {
     0.2
 }
