@@ -150,9 +150,9 @@ fn every_sample_draws_its_picture_in_the_gallery() {
         let (frames, size) = match name {
             "island" => ("10", "160x80"),
             "live_gi" => ("96", "240x60"),
-            "trails" | "fire" | "decals" => ("100", "160x90"),
-            "physics" | "navigation" | "text" => ("100", "160x90"),
-            // Lines and panels are measured in pixels.
+            "trails" | "fire" | "decals" | "physics" => ("100", "160x90"),
+            // Lines, panels and the least size of text are measured in pixels.
+            "navigation" | "text" => ("100", "480x270"),
             "ink" | "selection" => ("12", "480x270"),
             _ => ("12", "160x90"),
         };

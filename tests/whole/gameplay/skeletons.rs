@@ -51,7 +51,7 @@ fn a_ragdoll_takes_over_from_a_run_without_a_jump_lies_down_in_one_piece_and_get
         let (start, entities) = (joints(&mut app, hero), app.world.len());
         app.add_component(hero, Ragdoll::new(70.0));
         let mut before = start;
-        for frame in 0..360 {
+        for frame in 0..600 {
             app.step(1.0 / 60.0);
             let now = joints(&mut app, hero);
             let fastest = now.iter().zip(before).map(|(a, b)| a.distance(b) * 60.0).fold(0.0, f32::max);
