@@ -25,6 +25,10 @@ pub enum Error {
     /// The scene is past one of the engine's limits.
     #[error("{0}")]
     Limit(String),
+    /// The editor has cancelled a bake.
+    #[doc(hidden)]
+    #[error("it was cancelled")]
+    Cancelled,
 }
 
 impl Error {
@@ -38,9 +42,10 @@ impl Error {
     }
 }
 
-/// The message, since that is what a `main` that returns an error prints.
+/// The message, since that is what a `main` that returns an error prints. For the same reason it goes to a packaged game's log.
 impl std::fmt::Debug for Error {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        crate::logging::to_file(format_args!("error: {self}"));
         std::fmt::Display::fmt(self, f)
     }
 }

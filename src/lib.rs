@@ -33,6 +33,8 @@ mod editor;
 mod error;
 #[cfg(feature = "gui")]
 mod gui;
+mod logging;
+mod packaged;
 mod render;
 mod terminal;
 
@@ -78,8 +80,8 @@ pub use scoria_vk::{AdapterInfo, Error as GpuError, Faults};
 pub use winit;
 #[doc(hidden)]
 pub use {
-    app::Size, scoria_engine::Contents, scoria_engine::check_writable, scoria_engine::write_file,
-    scoria_vk::CompileRecord, terminal::printable, tracing,
+    app::Size, logging::start_logging, packaged::PackageInfo, scoria_engine::Contents, scoria_engine::UndoStack,
+    scoria_engine::check_writable, scoria_engine::write_file, scoria_vk::CompileRecord, terminal::printable, tracing,
 };
 #[cfg(feature = "gui")]
 pub use {egui, gui::Gui};

@@ -10,10 +10,10 @@ const LAYERS: [(&str, &str, &str); 5] = [
     (
         "engine/src",
         "",
-        "base asset reflect ecs spawn graphics model serialize animation timing vfx outdoors gi spatial overlay plugins",
+        "base asset reflect ecs spawn graphics model serialize animation timing vfx outdoors gi spatial overlay edit plugins",
     ),
     ("vk/src", "", "error instance device resource graph"),
-    ("src", "", "terminal error gui render app editor cli"),
+    ("src", "", "terminal packaged logging error gui render app editor cli"),
     (
         "src",
         "render",

@@ -66,7 +66,9 @@ impl Runner {
     fn open(&mut self, events: &ActiveEventLoop) -> Result<()> {
         let wanted = self.app.window().clone();
         let applied = Window { size: wanted.size, ..Window::new(&wanted.title) };
-        let attributes = winit::window::Window::default_attributes().with_title(&wanted.title);
+        let attributes = winit::window::Window::default_attributes()
+            .with_title(&wanted.title)
+            .with_window_icon(crate::packaged::window_icon());
         // X11 counts pixels in 16 bits.
         let size: Size = match wanted.size {
             Window::DEFAULT_SIZE => LogicalSize::<u32>::from(wanted.size).into(),

@@ -11,9 +11,10 @@ mod input;
 mod plugins;
 mod stages;
 mod states;
+#[cfg(feature = "gui")]
+mod tool;
 mod window;
 
-use std::io::Write;
 use std::ops::{Deref, DerefMut};
 
 pub use arguments::Size;
@@ -21,6 +22,8 @@ pub use input::{Actions, Button, Input, Key, MouseButton, Pad, Rumble};
 pub use plugins::plugins;
 use scoria_engine::{Audience, IntoSystemConfig, Scene, SystemStage};
 use stages::Stage;
+#[cfg(feature = "gui")]
+pub(crate) use tool::{Pace, Tool};
 pub use window::{Cursor, Window, WindowEvent};
 
 use crate::error::{Error, Result};
@@ -64,16 +67,6 @@ pub struct App {
     pub(crate) tool: Option<Box<dyn Tool>>,
 }
 
-/// What shows the scene and its frames in the gui, as the inspector does.
-#[cfg(feature = "gui")]
-pub(crate) trait Tool {
-    /// After the late systems, and before the camera controllers.
-    fn show(&mut self, scene: &mut Scene);
-
-    /// Just before a frame is drawn, which reports any failure.
-    fn observe(&mut self, renderer: &mut Renderer);
-}
-
 type Exclusive = dyn FnMut(&mut Scene);
 type OnError = dyn FnMut(&mut Scene, Error) -> Result<()>;
 
@@ -87,12 +80,7 @@ impl App {
     ///
     /// Unless the program has set a logger, warnings now go to standard error.
     pub fn new(title: &str) -> Self {
-        let filter = env_logger::Env::default().default_filter_or("error,scoria=warn");
-        _ = env_logger::Builder::from_env(filter)
-            .format(|out, it| {
-                writeln!(out, "{}: {}", it.level().as_str().to_lowercase(), crate::terminal::printable(it.args()))
-            })
-            .try_init();
+        crate::logging::start_logging("error,scoria=warn");
         let mut scene = Scene::new();
         scene.resources.insert(Input::default());
         scene.resources.insert(Window::new(title));
@@ -186,7 +174,10 @@ impl App {
     }
 
     fn try_step(&mut self, seconds: f64) -> Result {
-        let outcome = self.run_systems(if seconds > 0.0 { seconds.min(Self::LONGEST_STEP) } else { 0.0 });
+        let seconds = if seconds > 0.0 { seconds.min(Self::LONGEST_STEP) } else { 0.0 };
+        #[cfg(feature = "gui")]
+        let Some(seconds) = self.follow_tool(seconds) else { return Ok(()) };
+        let outcome = self.run_systems(seconds);
         self.scene.deliver_events(None);
         outcome
     }
@@ -219,15 +210,12 @@ impl App {
             self.scene.animate();
         }
         late.run(&mut self.scene, SystemStage::Late)?;
-        #[cfg(feature = "gui")]
-        if has_gui {
-            self.tool.iter_mut().for_each(|it| it.show(&mut self.scene));
-        }
         controllers::steer(&mut self.scene);
         self.run_stage(SystemStage::Last)?;
         self.scene.end_frame();
         #[cfg(feature = "gui")]
         if has_gui {
+            self.tool.iter_mut().for_each(|it| it.show(&mut self.scene));
             self.scene.resources.get_mut::<Gui>().iter_mut().for_each(|it| it.end());
         }
         self.scene.resources.get_mut_or_default::<Input>().end_step();

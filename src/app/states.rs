@@ -13,9 +13,13 @@ use crate::error::Result;
 pub(super) trait Transitions: Any {
     /// Makes the change that was asked for; or, the first time, enters the first state.
     fn apply(&mut self, scene: &mut Scene) -> Result;
+
+    /// Has that enter the first state again.
+    fn restart(&mut self, scene: &mut Scene);
 }
 
 struct Machine<S> {
+    first: Option<S>,
     has_begun: bool,
     on_enter: Vec<(S, Stage)>,
     on_exit: Vec<(S, Stage)>,
@@ -41,6 +45,11 @@ impl<S: Clone + PartialEq + Send + Sync + 'static> Transitions for Machine<S> {
         scene.resources.get_mut::<State<S>>().iter_mut().for_each(|it| it.enter(next.clone()));
         run(&mut self.on_enter, &next, scene)
     }
+
+    fn restart(&mut self, scene: &mut Scene) {
+        self.has_begun = false;
+        self.first.iter().for_each(|it| scene.resources.insert(State::new(it.clone())));
+    }
 }
 
 fn run<S: PartialEq>(all: &mut [(S, Stage)], state: &S, scene: &mut Scene) -> Result {
@@ -59,7 +68,7 @@ fn stage_of<S: PartialEq>(all: &mut Vec<(S, Stage)>, state: S) -> &mut Stage {
 
 fn machine<S: Clone + PartialEq + Send + Sync + 'static>(all: &mut Vec<Box<dyn Transitions>>) -> &mut Machine<S> {
     if !all.iter().any(|it| (&**it as &dyn Any).is::<Machine<S>>()) {
-        all.push(Box::new(Machine::<S> { has_begun: false, on_enter: Vec::new(), on_exit: Vec::new() }));
+        all.push(Box::new(Machine::<S> { first: None, has_begun: false, on_enter: Vec::new(), on_exit: Vec::new() }));
     }
     all.iter_mut().find_map(|it| (&mut **it as &mut dyn Any).downcast_mut()).expect("it was just added")
 }
@@ -91,8 +100,9 @@ impl App {
     /// assert_eq!(app.world.len(), 0);
     /// ```
     pub fn add_state<S: Clone + PartialEq + Send + Sync + 'static>(&mut self, first: S) -> &mut Self {
-        machine::<S>(&mut self.states).has_begun = false;
-        self.scene.resources.insert(State::new(first));
+        let machine = machine::<S>(&mut self.states);
+        machine.first = Some(first);
+        (machine as &mut dyn Transitions).restart(&mut self.scene);
         self
     }
 

@@ -24,7 +24,7 @@ pub struct Window {
     pub cursor: Cursor,
     /// The most frames a second. See also [`RenderSettings::vsync`](crate::RenderSettings::vsync).
     pub frame_limit: Option<f32>,
-    pub(super) closing: bool,
+    pub(crate) closing: bool,
 }
 
 impl Window {

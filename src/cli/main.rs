@@ -10,13 +10,12 @@ mod showcase;
 #[cfg(feature = "spans")]
 mod spans;
 
-use std::io::Write;
 use std::process::ExitCode;
 
 use args::{Arguments, Command};
 use clap::{CommandFactory, Parser};
 use clap_complete::Generator;
-use commands::{bake, convert, cook, doctor, headless, info, viewer};
+use commands::{bake, convert, cook, doctor, headless, info, new, package, viewer};
 use scoria::printable;
 
 type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -24,10 +23,8 @@ type Result<T = ()> = std::result::Result<T, Box<dyn std::error::Error>>;
 fn main() -> ExitCode {
     let arguments = Arguments::try_parse().unwrap_or_else(|why| exit_with_usage(&why));
     // A file that fails to load is reported once: as the command's error, or by the stage.
-    let filter = env_logger::Env::default().default_filter_or("error,scoria=warn,scoria::load=off");
-    env_logger::Builder::from_env(filter)
-        .format(|out, it| writeln!(out, "{}: {}", it.level().as_str().to_lowercase(), printable(it.args())))
-        .init();
+    let is_editing = matches!(arguments.command, Some(Command::Edit(_)));
+    scoria::start_logging(if is_editing { "error,scoria=warn" } else { "error,scoria=warn,scoria::load=off" });
     #[cfg(feature = "spans")]
     let _flush = match arguments.spans.as_deref().map(spans::record).transpose() {
         Ok(flush) => flush,
@@ -39,6 +36,12 @@ fn main() -> ExitCode {
     }
     let result = match command {
         Command::View(view) => viewer::view(&view),
+        #[cfg(feature = "gui")]
+        Command::Edit(edit) => commands::edit::edit(&edit),
+        #[cfg(not(feature = "gui"))]
+        Command::Edit(_) => Err("this program was built without the editor. Install it with `--features gui`".into()),
+        Command::New { folder, engine } => new::new(&folder, engine.as_deref()),
+        Command::Package { folder, output } => package::package(&folder, &output),
         Command::Render(render) => headless::render(&render),
         Command::Trace(trace) => headless::trace(&trace),
         Command::Bench(bench) => headless::bench(&bench),

@@ -1,170 +1,195 @@
-//! The inspector: the world's entities and the frame's figures on the left, and the chosen entity on the right.
+//! The editor. It changes a level only through the engine's [`UndoStack`](scoria_engine::UndoStack).
+//!
+//! The inspector is the same panels over a game that goes on running, with no level to go back to.
 
-mod animation;
-mod frame;
-mod properties;
-mod tree;
+mod actions;
+mod bake;
+mod dialogs;
+mod dock;
+mod level;
+mod menus;
+mod panels;
+mod play;
+mod preferences;
+mod presets;
+mod session;
+mod theme;
+mod view;
 
-use egui::{Panel, ScrollArea, Ui};
-use glam::{Affine3A, Vec2, Vec3};
-use scoria_engine::legion::{Entity, EntityStore, IntoQuery};
-use scoria_engine::{Model, Pen, Pick, Pose, Registry, Scene};
+use std::path::Path;
+use std::time::{Duration, Instant};
 
-use crate::app::{App, Input, Key, MouseButton, Tool};
+use actions::Action;
+use bake::Bake;
+use dialogs::Dialog;
+use egui::Ui;
+use level::Level;
+use panels::Panels;
+use play::{Mode, Player};
+use preferences::Preferences;
+use scoria_engine::{Clipboard, Scene};
+use session::Session;
+use view::View;
+
+use crate::app::{App, Input, Key, Pace, Tool, Window};
 use crate::gui::Gui;
-use crate::render::{RenderSettings, Renderer};
+use crate::render::{DeviceOptions, Renderer};
 
-/// A press that moves further, in pixels, is a drag.
-const CLICK_REACH: f32 = 4.0;
+/// Without input, after which it draws fewer frames.
+const IDLE: Duration = Duration::from_secs(5);
 
-#[derive(Default)]
-struct Inspector {
-    open: bool,
-    tab: Tab,
-    chosen: Option<Entity>,
-    pressed_at: Option<Vec2>,
-    pick: Option<Pick>,
-    /// Why the last edit was refused.
-    refusal: Option<String>,
-    /// Where the scene is saved, and how that last went.
-    file: String,
-    saved: Option<String>,
-    tree: tree::Tree,
-    history: frame::History,
-}
-
-#[derive(Clone, Copy, Default, PartialEq)]
-enum Tab {
-    #[default]
-    Entities,
-    Frame,
-    View,
-    File,
+struct Editor {
+    player: Player,
+    level: Level,
+    session: Session,
+    view: View,
+    panels: Panels,
+    preferences: Preferences,
+    dialog: Option<Dialog>,
+    bake: Option<Bake>,
+    clipboard: Option<Clipboard>,
+    /// For the renderers that bake and draw thumbnails.
+    device: DeviceOptions,
+    /// Whether the user has agreed to close the window.
+    may_close: bool,
+    last_input: Instant,
 }
 
 impl App {
-    /// Adds the inspector, which F1 opens and closes. It offers to save the scene to `file`.
+    /// Adds the editor, for the level in `file`. F1 stops the game and opens that, and from then on
+    /// goes from editing to playing and back. With `open`, the app starts in the editor.
+    pub fn add_editor(&mut self, open: bool, file: impl AsRef<Path>) -> &mut Self {
+        let mut editor = Editor::new(Player::new(Mode::Game, false), self, file.as_ref());
+        open.then(|| editor.session.request(Action::ToggleEditing));
+        editor.player.waits_for_level = open;
+        self.tool = Some(Box::new(editor));
+        self
+    }
+
+    /// Adds the inspector, which F1 opens and closes: the editor's panels over the running game. It saves the world as it is
+    /// to `file`.
     pub fn add_inspector(&mut self, open: bool, file: &str) -> &mut Self {
-        self.scene.resources.get_or_default::<Gui>();
-        self.tool = Some(Box::new(Inspector { open, file: file.to_owned(), ..Inspector::default() }));
+        self.tool = Some(Box::new(Editor::new(Player::new(Mode::Inspecting, open), self, file.as_ref())));
         self
     }
 }
 
-impl Tool for Inspector {
+impl Tool for Editor {
+    fn pace(&mut self) -> Pace {
+        self.player.pace()
+    }
+
     fn observe(&mut self, renderer: &mut Renderer) {
-        renderer.settings.time_passes |= self.open;
-        self.history.add(self.open.then(|| renderer.recent_stats().ok()).flatten());
+        let is_shown = self.player.shows_panels() && self.preferences.dock.shows(dock::Tab::Profiler);
+        renderer.settings.time_passes |= is_shown;
+        self.panels.profiler.add(is_shown.then(|| renderer.recent_stats().ok()).flatten());
     }
 
     fn show(&mut self, scene: &mut Scene) {
-        let input = scene.resources.get_or_default::<Input>().clone();
         let context = (**scene.resources.get_or_default::<Gui>()).clone();
-        self.open ^= input.pressed(Key::F1);
-        if !self.open {
-            return;
+        self.follow_keys(scene);
+        if self.player.shows_panels() {
+            self.session.follow(scene, self.player.is_running());
+            theme::apply(&context, |context| context.root_ui(|ui| theme::within(ui, |ui| self.windows(ui, scene))));
+        } else {
+            *scene.editor_view() = Default::default();
+            self.player
+                .is_playing()
+                .then(|| theme::apply(&context, |it| menus::floating(it, &self.player, &mut self.session)));
         }
-        self.follow_clicks(scene, &input);
-        self.chosen.take_if(|it| !scene.world.contains(*it));
-        context.root_ui(|ui| {
-            Panel::left("inspector").default_size(230.0).show(ui, |ui| self.overview(ui, scene));
-            if let Some(entity) = self.chosen {
-                Panel::right("entity")
-                    .default_size(300.0)
-                    .show(ui, |ui| ScrollArea::both().auto_shrink(false).show(ui, |ui| self.entity(ui, scene, entity)));
-                mark(scene, entity);
-            }
-        });
+        while let Some(action) = self.session.next_request() {
+            self.perform(action, scene, &context);
+        }
+        let is_held = context.input(|it| it.pointer.any_down()) || context.egui_wants_keyboard_input();
+        (is_held || context.input(|it| !it.raw.events.is_empty())).then(|| self.last_input = Instant::now());
+        if self.session.undo.is_open() && !is_held && !self.view.is_busy() && self.bake.is_none() {
+            self.session.undo.commit(scene);
+        }
+        self.guard_work(scene);
     }
 }
 
-impl Inspector {
-    /// A click on a model chooses the model, and another the node.
-    fn follow_clicks(&mut self, scene: &mut Scene, input: &Input) {
-        if input.pressed(MouseButton::Left) {
-            self.pressed_at = input.cursor();
-        }
-        if let Some((from, to)) = self.pressed_at.take_if(|_| input.released(MouseButton::Left)).zip(input.cursor()) {
-            self.pick = (from.distance(to) <= CLICK_REACH).then(|| scene.picker().at(to));
-        }
-        if let Some(pick) = self.pick.take_if(|it| it.is_ready()) {
-            let (node, hierarchy) = (pick.hit().map(|it| it.entity), scene.hierarchy());
-            let model =
-                node.and_then(|it| hierarchy.ancestors(it).find(|&it| <&Model>::query().get(&scene.world, it).is_ok()));
-            self.chosen = model.filter(|&it| self.chosen != Some(it)).or(node);
-            self.tree.reveal(self.chosen.into_iter().flat_map(|it| hierarchy.ancestors(it)));
-        }
-    }
-
-    fn overview(&mut self, ui: &mut Ui, scene: &mut Scene) {
-        ui.add_space(4.0);
-        ui.horizontal(|ui| {
-            for (tab, name) in
-                [(Tab::Entities, "Entities"), (Tab::Frame, "Frame"), (Tab::View, "View"), (Tab::File, "File")]
-            {
-                ui.selectable_value(&mut self.tab, tab, name);
-            }
-        });
-        ui.separator();
-        match self.tab {
-            Tab::Entities => self.tree.show(ui, scene, &mut self.chosen),
-            Tab::Frame => _ = ScrollArea::vertical().auto_shrink(false).show(ui, |ui| self.history.show(ui)),
-            Tab::View => {
-                frame::settings(ui, &mut scene.resources.get_mut_or_default::<RenderSettings>());
-                scene.debug_draw().switches().for_each(|(name, is_on)| _ = ui.checkbox(is_on, format!("Draw {name}")));
-            }
-            Tab::File => {
-                ui.text_edit_singleline(&mut self.file);
-                let whole = ui.button("Save the scene").clicked().then(|| scene.save(&self.file));
-                let part = self
-                    .chosen
-                    .filter(|_| ui.button("Save the chosen entity").clicked())
-                    .map(|it| scene.save_subtree(it, &self.file));
-                self.saved = whole
-                    .or(part)
-                    .map(|it| it.map_or_else(|why| why.to_string(), |()| "Saved.".into()))
-                    .or(self.saved.take());
-                self.saved.iter().for_each(|it| _ = ui.label(it));
-            }
+impl Editor {
+    fn new(player: Player, app: &mut App, file: &Path) -> Self {
+        app.resources.get_or_default::<Gui>();
+        let (session, view, panels, preferences) = Default::default();
+        let (level, device) = (Level::unopened(file.to_owned()), app.device.clone());
+        let (dialog, bake, clipboard, may_close) = Default::default();
+        Self {
+            player,
+            level,
+            session,
+            view,
+            panels,
+            preferences,
+            dialog,
+            bake,
+            clipboard,
+            device,
+            may_close,
+            last_input: Instant::now(),
         }
     }
 
-    fn entity(&mut self, ui: &mut Ui, scene: &mut Scene, entity: Entity) {
-        ui.heading(tree::label(scene, entity));
-        let registry = scene.resources.get_or_default::<Registry>();
-        for name in registry.components(&scene.world, entity) {
-            match registry.get(&scene.world, entity, name) {
-                Ok(mut fields) => {
-                    if properties::component(ui, name.trim_start_matches("scoria."), &mut fields) {
-                        self.refusal =
-                            registry.set(&mut scene.world, entity, name, &mut fields).err().map(|it| it.to_string());
-                    }
-                }
-                Err(why) => _ = ui.label(format!("{name}: {why}")),
+    /// The few that count while a game has the keyboard.
+    fn follow_keys(&mut self, scene: &mut Scene) {
+        let input = scene.resources.get_or_default::<Input>();
+        let is_attached = self.player.shows_panels() || self.player.is_playing();
+        let keys = [
+            (Key::F1, Action::ToggleEditing, true),
+            (Key::F7, Action::Pause, is_attached),
+            (Key::F8, Action::Stop, is_attached),
+        ];
+        for (key, action, counts) in keys {
+            (counts && input.pressed(key) && self.dialog.is_none() && self.bake.is_none())
+                .then(|| self.session.request(action));
+        }
+        for path in input.dropped().iter().filter(|_| self.player.is_editing()) {
+            self.session.request(Action::Place(path.clone(), None));
+        }
+    }
+
+    fn windows(&mut self, ui: &mut Ui, scene: &mut Scene) {
+        self.preferences.load_once();
+        let is_free = self.dialog.is_none() && self.bake.is_none() && !self.view.is_busy();
+        is_free.then(|| actions::follow_shortcuts(ui.ctx(), &mut self.session, self.player.is_running()));
+        self.menus(ui, scene);
+        let Self { panels, session, preferences, device, .. } = self;
+        preferences.dock.show(ui, |ui, tab| panels.show(tab, ui, scene, session, device));
+        match self.player.is_running() {
+            true => self.view.watch(scene, &mut self.session),
+            false => self.view.show(ui, scene, &mut self.session, &mut self.preferences.tools, is_free),
+        }
+        self.show_dialog(ui.ctx(), scene);
+        self.bake = self.bake.take().and_then(|it| it.advance(ui.ctx(), scene, &mut self.session));
+        self.preferences.save_if_changed();
+    }
+
+    /// Keeps a draft, watches the file, and asks before the window closes.
+    fn guard_work(&mut self, scene: &mut Scene) {
+        let is_closing = scene.resources.get::<Window>().is_some_and(|it| it.closing);
+        (is_closing && self.player.is_playing()).then(|| self.stop(scene));
+        if !self.player.is_playing() {
+            self.level.keep_draft(scene, &self.session.undo, is_closing);
+        }
+        if self.player.is_editing() && self.dialog.is_none() && self.bake.is_none() && self.level.has_changed_lately() {
+            match self.is_unsaved() {
+                true => self.dialog = Some(Dialog::ChangedOnDisk),
+                false => self.session.request(Action::Reload),
             }
         }
-        drop(registry);
-        animation::controls(ui, scene, entity);
-        self.refusal.iter().for_each(|why| _ = ui.colored_label(ui.visuals().error_fg_color, why));
+        let title = self.player.is_editing().then(|| self.level.title(self.is_unsaved()));
+        let refuses = is_closing && !self.may_close && self.is_unsaved();
+        if let Some(mut window) = scene.resources.get_mut::<Window>() {
+            self.player.dress(&mut window, title, self.last_input.elapsed() > IDLE);
+            window.closing &= !refuses;
+        }
+        if refuses {
+            (self.dialog, self.player.is_open) = (Some(Dialog::Unsaved(Box::new(Action::Quit))), true);
+        }
     }
-}
 
-/// Draws an entity's box, its axes and its skeleton.
-fn mark(scene: &mut Scene, entity: Entity) {
-    scene.animate();
-    let (bounds, placed) = (scene.bounds(entity), scene.hierarchy().world_transform(entity));
-    let (mut pen, eye) =
-        (Pen::new([1.0, 0.5, 0.05]), scene.active_camera().map_or(Vec3::ZERO, |it| it.1.translation.into()));
-    pen.hidden = 0.25;
-    let gizmos = scene.resources.get_or_default::<scoria_engine::Gizmos>();
-    bounds.into_iter().for_each(|it| gizmos.cuboid(it, &Affine3A::IDENTITY, pen));
-    if let Some(placed) = placed {
-        let origin = Vec3::from(placed.translation);
-        let tip =
-            |axis: Vec3| origin + placed.transform_vector3(axis).normalize_or_zero() * 0.08 * origin.distance(eye);
-        Vec3::AXES.into_iter().for_each(|axis| gizmos.arrow(origin, tip(axis), Pen::new(axis + 0.03).on_top()));
-    }
-    if let Some(pose) = scene.world.entry_ref(entity).ok().and_then(|it| it.into_component::<Pose>().ok()) {
-        gizmos.skeleton(pose, Pen::new(Vec3::ONE).on_top());
+    fn is_unsaved(&self) -> bool {
+        self.level.is_unsaved(self.player.level_undo().unwrap_or(&self.session.undo))
     }
 }

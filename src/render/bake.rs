@@ -72,8 +72,9 @@ impl Renderer {
         work: impl Fn(&mut Baker<'_>) -> Result<T>,
     ) -> Result<T> {
         scene.settle();
+        let is_cancelled = self.cancels_bake.clone();
         self.attempt_unseen(scene, |session, job| {
-            work(&mut Baker::new(&mut session.graph, &mut session.gpu_scene, job.scene, tracing, report))
+            work(&mut Baker::new(&mut session.graph, &mut session.gpu_scene, job.scene, tracing, report, &is_cancelled))
         })
     }
 }

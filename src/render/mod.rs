@@ -27,6 +27,7 @@ mod shaders {
 }
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 pub use common::{
@@ -70,6 +71,8 @@ pub struct Renderer {
     /// None after a failure.
     session: Option<Session>,
     window: Option<Arc<dyn Window>>,
+    /// Another thread may set it.
+    pub(crate) cancels_bake: Arc<AtomicBool>,
 }
 
 impl Renderer {
@@ -89,7 +92,18 @@ impl Renderer {
     fn open(options: &DeviceOptions, window: Option<Arc<dyn Window>>) -> Result<Self> {
         let session = Session::open(options, window.clone())?;
         let (adapter, options) = (session.graph.device().info().clone(), options.clone());
-        Ok(Self { settings: RenderSettings::default(), options, adapter, session: Some(session), window })
+        crate::logging::to_file(format_args!(
+            "drawing on {}, {}, Vulkan {}",
+            adapter.name, adapter.driver, adapter.api_version
+        ));
+        Ok(Self {
+            settings: RenderSettings::default(),
+            options,
+            adapter,
+            session: Some(session),
+            window,
+            cancels_bake: Arc::default(),
+        })
     }
 
     /// The device in use.

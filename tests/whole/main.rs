@@ -9,6 +9,7 @@ mod content;
 mod cornell;
 #[cfg(all(target_os = "linux", target_arch = "x86_64", feature = "shaders"))]
 mod drivers;
+mod editor;
 mod extending;
 #[path = "../../samples/support/figure.rs"]
 mod figure;

@@ -44,6 +44,9 @@ struct Playback {
 
 pub(crate) fn add(scene: &mut Scene) {
     scene.add_state(Playback::default());
+    scene.add_update_step(UpdatePhase::Cleared, |scene| {
+        scene.with_state(|playback: &mut Playback, _| playback.channels.drain().for_each(|it| it.1.end()));
+    });
     scene.add_update_step(UpdatePhase::FrameEnd, |scene| {
         if scene.may_have::<AudioSource>() || scene.resources.get::<Audio>().is_some_and(|it| it.capture.is_some()) {
             let is_heard = scene.resources.get::<Audio>().is_some_and(|it| it.wants_device || it.capture.is_some());
@@ -88,9 +91,7 @@ impl Playback {
                 channel.voice = None;
             }
         }
-        for (_, gone) in self.channels.extract_if(|_, it| it.frame != self.frame) {
-            gone.voice.into_iter().for_each(|it| it.fade_out(gone.fade));
-        }
+        self.channels.extract_if(|_, it| it.frame != self.frame).for_each(|it| it.1.end());
         audible.sort_by(|a, b| b.2.total_cmp(&a.2));
         audio.voices = 0;
         for (rank, (entity, source, _)) in audible.into_iter().enumerate() {
@@ -144,6 +145,10 @@ impl Channel {
         let (fade, age, track, voice, target, loudness, frame, fault) = Default::default();
         let (sound, position) = ((source.sound.clone(), source.sound.revision()), (source.time, source.starts));
         Self { sound, bus: source.bus.clone(), position, fade, age, track, voice, target, loudness, frame, fault }
+    }
+
+    fn end(self) {
+        self.voice.into_iter().for_each(|it| it.fade_out(self.fade));
     }
 
     fn runs(&self, source: &AudioSource, time: &Time) -> bool {

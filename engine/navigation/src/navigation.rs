@@ -20,6 +20,19 @@ impl Navigation {
         scene.resources.get_or_default::<Self>().clone()
     }
 
+    /// For an editor, which runs no frames: has [`bake_some`](Self::bake_some) start from the saved bakes.
+    #[doc(hidden)]
+    pub fn restart(scene: &mut Scene) {
+        crate::bake::start_afresh(scene);
+    }
+
+    /// Goes on in the background. Returns about how many tiles are left, or none when it is done.
+    #[doc(hidden)]
+    pub fn bake_some(scene: &mut Scene) -> Option<usize> {
+        crate::bake::follow(scene);
+        crate::bake::tiles_left(scene)
+    }
+
     /// That of the narrowest surface.
     pub fn mesh(&self) -> Option<&NavMesh> {
         self.meshes.first()

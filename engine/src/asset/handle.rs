@@ -117,6 +117,12 @@ impl<T> Handle<T> {
         outcome
     }
 
+    /// Makes it what a [`snapshot`](Self::snapshot) has, as edited or not.
+    pub(crate) fn put_back(&self, old: Arc<T>, is_edited: bool) {
+        let _turn = self.0.writing.lock();
+        self.0.publish(old, is_edited);
+    }
+
     /// The same for a small change of a large asset, which must not read it. It is copied only if a reader holds on to it.
     pub(crate) fn edit_in_place(&self, change: impl FnOnce(&mut T))
     where
@@ -273,11 +279,11 @@ impl<T> Handle<T> {
 }
 
 impl<T> Shared<T> {
-    fn publish(&self, new: T, is_edit: bool) {
+    fn publish(&self, new: impl Into<Arc<T>>, is_edit: bool) {
         let mut value = self.value.write();
         self.edited.store(is_edit, Ordering::Relaxed);
         self.notify();
-        let _old = std::mem::replace(&mut *value, Arc::new(new));
+        let _old = std::mem::replace(&mut *value, new.into());
         drop(value);
     }
 

@@ -12,6 +12,7 @@ mod write;
 use std::any::Any;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, LazyLock};
+use std::time::SystemTime;
 
 use bytes::Bytes;
 pub use cache::{Blob, CookCache};
@@ -22,7 +23,7 @@ pub use handle::{Handle, LoadState, Watcher, WeakHandle};
 pub use loader::{Asset, AssetFile, LoadError};
 use parking_lot::Mutex;
 use reload::Reloader;
-pub use root::save_folder;
+pub use root::{identity_hash, save_folder};
 use rustc_hash::FxHashMap;
 pub use write::{check_writable, write_file};
 
@@ -121,6 +122,8 @@ struct Entry {
     load: Arc<dyn Fn() + Send + Sync>,
     /// Every file that was tried since its last load that succeeded, and by that one.
     files: Vec<PathBuf>,
+    /// See [`Assets::write_unnoticed`].
+    own_write: Option<(PathBuf, SystemTime)>,
 }
 
 type Read<T> = dyn Fn(&Context<'_>, &Bytes, &Handle<T>) -> Result<T, String> + Send + Sync;
@@ -381,7 +384,8 @@ impl Assets {
             library.sweep_at = 2 * library.entries.len();
         }
         library.reloader.iter_mut().for_each(|reloader| reloader.watch(&files));
-        let entry = Entry { id: handle.id(), handle: Arc::new(handle.downgrade()), load: load.clone(), files };
+        let entry =
+            Entry { id: handle.id(), handle: Arc::new(handle.downgrade()), load: load.clone(), files, own_write: None };
         library.entries.insert(key, entry);
         load
     }

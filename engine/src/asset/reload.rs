@@ -13,7 +13,8 @@ use notify::{Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher};
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Library, WORKERS};
+use super::{Assets, Entry, Library, WORKERS, identity, write_file};
+use crate::base::Result;
 
 /// Editors save in several steps, so a change is left this long to settle.
 const QUIET: Duration = Duration::from_millis(100);
@@ -93,6 +94,21 @@ impl Reloader {
     }
 }
 
+impl Assets {
+    /// Writes the file of the asset with this id, which is not read again for that.
+    pub(crate) fn write_unnoticed(&self, id: u64, path: &Path, bytes: &[u8]) -> Result<()> {
+        let mut library = self.0.lock();
+        write_file(path, bytes)?;
+        let own = library.entries.values_mut().filter(|it| it.id == id);
+        own.for_each(|it| it.own_write = modified(path).map(|at| (identity(path), at)));
+        Ok(())
+    }
+}
+
+fn modified(path: &Path) -> Option<SystemTime> {
+    path.metadata().and_then(|it| it.modified()).ok()
+}
+
 fn begin(watcher: &mut RecommendedWatcher, folder: &Path) -> Option<Stamp> {
     Stamp::of(folder).filter(|_| watcher.watch(folder, RecursiveMode::NonRecursive).is_ok())
 }
@@ -107,7 +123,10 @@ fn reload(Library { entries, reloader, .. }: &mut Library, events: &[Event]) {
     let is_stale = |file: &PathBuf| {
         changed.contains(file) || (file.parent().is_some_and(|folder| renewed.contains(folder)) && file.exists())
     };
-    for entry in entries.values().filter(|it| it.files.iter().any(is_stale)) {
+    let is_own = |entry: &Entry, file: &Path| {
+        entry.own_write.as_ref().is_some_and(|it| it.0 == file && Some(it.1) == modified(file))
+    };
+    for entry in entries.values().filter(|entry| entry.files.iter().any(|it| is_stale(it) && !is_own(entry, it))) {
         let load = entry.load.clone();
         WORKERS.spawn(move || load());
     }

@@ -10,8 +10,11 @@ use crate::base::{Error, Result};
 pub(super) fn default_root() -> PathBuf {
     let named =
         ["SCORIA_ASSET_ROOT", "CARGO_MANIFEST_DIR"].into_iter().filter_map(std::env::var_os).find(|it| !it.is_empty());
-    let beside = || Some(std::env::current_exe().ok()?.canonicalize().ok()?.parent()?.to_owned());
-    anchored(&named.map(PathBuf::from).or_else(beside).unwrap_or_else(|| ".".into()))
+    anchored(&named.map(PathBuf::from).or_else(program_folder).unwrap_or_else(|| ".".into()))
+}
+
+pub(super) fn program_folder() -> Option<PathBuf> {
+    Some(std::env::current_exe().ok()?.canonicalize().ok()?.parent()?.to_owned())
 }
 
 /// Whether it names the working folder.
@@ -42,6 +45,12 @@ impl Assets {
         if is_rooted && rooted != anchored(path) { rooted } else { path.to_owned() }
     }
 
+    /// The same from the top, for an editor that both reads and writes it.
+    #[doc(hidden)]
+    pub fn level_path(&self, path: &Path) -> PathBuf {
+        anchored(&self.resolve(path))
+    }
+
     /// The file that a save to a path replaces. It fails if that could be either of two.
     pub(crate) fn resolve_output(&self, path: &Path) -> Result<PathBuf> {
         let chosen = if starts_here(path) { path.to_owned() } else { self.resolve(path) };
@@ -70,4 +79,11 @@ pub fn save_folder(game: &str) -> Result<PathBuf> {
     let folder = data.join(game);
     std::fs::create_dir_all(&folder).map_err(|why| refuse(folder.clone(), format!("cannot be made: {why}")))?;
     Ok(folder)
+}
+
+/// It is the same for all paths of one file, and in every run.
+#[doc(hidden)]
+pub fn identity_hash(path: &Path) -> u64 {
+    let (folder, name) = (identity(path.parent().unwrap_or(path)), path.file_name().unwrap_or_default());
+    xxhash_rust::xxh3::xxh3_64(folder.join(name).as_os_str().as_encoded_bytes())
 }

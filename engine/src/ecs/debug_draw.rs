@@ -32,7 +32,9 @@ impl DebugDraw {
         self.0.iter_mut().map(|it| (it.name, &mut it.is_on))
     }
 
-    pub(super) fn run(scene: &mut Scene) {
+    /// Draws those that are on.
+    #[doc(hidden)]
+    pub fn run(scene: &mut Scene) {
         let wanted: Vec<fn(&mut Scene)> = scene.debug_draw().0.iter().filter(|it| it.is_on).map(|it| it.draw).collect();
         wanted.into_iter().for_each(|draw| draw(scene));
     }

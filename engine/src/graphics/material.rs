@@ -253,8 +253,8 @@ crate::impl_with!(Material);
 saved_asset!(Handle<Material>, AssetKind::part::<Material>("Material").with_rank(PART_RANK + 2));
 
 impl Links {
-    /// The material that a number stands for.
-    pub fn material(&self, number: usize) -> Option<&Handle<Material>> {
-        self.assets.get(number)?.as_ref()?.get()
+    /// The material that a value links to.
+    pub fn material_in(&self, link: &rmpv::Value) -> Option<&Handle<Material>> {
+        self.asset(link[crate::reflect::ASSET].as_u64()?).ok()?.get()
     }
 }

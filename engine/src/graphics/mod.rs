@@ -15,8 +15,8 @@ mod tint;
 
 pub use atmosphere::{Atmosphere, Extinction};
 pub use camera::{
-    ActiveCamera, Blend, Camera, Displacement, FirstPerson, Fly, Follow, Gaze, Mirror, Orbit, Projection, Shake,
-    ThirdPerson, ToneMap, TopDown, Viewport,
+    ActiveCamera, Blend, Camera, Displacement, EditorView, FirstPerson, Fly, Follow, Gaze, Mirror, Orbit, Projection,
+    Shake, ThirdPerson, ToneMap, TopDown, Viewport,
 };
 pub use cookie::Cookie;
 pub use environment::{Background, Environment, Fog, Sky};
@@ -41,11 +41,14 @@ use crate::reflect::Trust;
 
 pub(crate) fn plugin(scene: &mut Scene) {
     scene.resources.insert(Environment::default());
+    scene.features.init::<EditorView>();
     scene.registry().add_own::<Camera>("Camera", Trust::Validated);
     scene
         .registry()
         .add_own::<MeshInstance>("MeshInstance", Trust::Plain)
+        .starts_as(|| MeshInstance::new(Mesh::cuboid(glam::Vec3::ONE), Material::new([0.6; 3])))
         .add_own::<Light>("Light", Trust::Plain)
+        .starts_as(|| Light::point(20.0))
         .describe("intensity", 0.0..=f64::INFINITY, "")
         .describe("range", 0.0..=f64::INFINITY, "m")
         .add_own::<Viewport>("Viewport", Trust::Validated)

@@ -117,7 +117,7 @@ crate::impl_with!(Model);
 crate::impl_bundle!(Model);
 
 pub(crate) fn plugin(scene: &mut Scene) {
-    scene.registry().add_own::<Model>("Model", Trust::Plain).derived::<Deformed>().derived::<Linked>();
+    scene.registry().add_own::<Model>("Model", Trust::Plain).places_members().derived::<Deformed>().derived::<Linked>();
     // A pose is read as what will be laid over it, once its model has loaded.
     scene
         .registry()

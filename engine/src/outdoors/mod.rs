@@ -9,7 +9,7 @@ pub use impostor::{ImpostorData, bake_impostor};
 pub use prelude::*;
 pub use scatter::{Cells, ScatterPoints};
 pub use terrain::{Area, CHUNK_CELLS};
-pub(crate) use terrain::{TerrainInstance, TerrainInstances};
+pub(crate) use terrain::{Grid, TerrainInstance, TerrainInstances, brush};
 
 pub(crate) mod prelude {
     pub use super::impostor::{Impostor, ImpostorForm, ImpostorSettings};

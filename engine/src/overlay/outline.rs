@@ -4,7 +4,7 @@ use glam::Vec3;
 use serde::{Deserialize, Serialize};
 
 use crate::ecs::{Scene, register_plugin};
-use crate::graphics::MeshInstance;
+use crate::graphics::{EditorView, MeshInstance};
 use crate::reflect::Trust;
 
 /// Draws one line around the meshes of its entity and all its descendants, but for those with an outline of their own.
@@ -22,6 +22,8 @@ pub struct Outline {
     /// How strongly both show where something hides the meshes. 0 by default.
     pub hidden: f32,
 }
+
+const SELECTED: Outline = Outline { color: Vec3::new(1.0, 0.4, 0.03), width: 2.0, fill: 0.0, hidden: 0.35 };
 
 impl Default for Outline {
     fn default() -> Self {
@@ -44,8 +46,10 @@ impl Scene {
     #[doc(hidden)]
     pub fn outlines(&self) -> impl Iterator<Item = (&Outline, impl Iterator<Item = usize>)> {
         let (outlines, instances) = (self.feed.of::<Outline>(), self.feed.of::<MeshInstance>());
-        outlines.iter().filter(|it| self.hierarchy.shown(it.0).is_some()).map(move |(top, outline)| {
-            let nodes = self.hierarchy.subtree_except(*top, |node| outlines.get(node).is_some());
+        let selected = self.features.get::<EditorView>().selection.iter().filter_map(|&it| self.hierarchy.node_of(it));
+        let all = outlines.iter().map(|it| (it.0, &it.1)).chain(selected.map(|it| (it, &SELECTED)));
+        all.filter(|it| self.hierarchy.shown(it.0).is_some()).map(move |(top, outline)| {
+            let nodes = self.hierarchy.subtree_except(top, |node| outlines.get(node).is_some());
             (outline, nodes.filter_map(|node| instances.slot(node)))
         })
     }

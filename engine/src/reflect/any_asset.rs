@@ -47,7 +47,15 @@ pub(crate) trait AssetReference: Any + Send + Sync {
     fn is_shared(&self) -> bool {
         false
     }
+
+    /// As it is now.
+    fn remember(&self) -> Option<Restore> {
+        None
+    }
 }
+
+/// Takes back the edits of an asset that were made since it was remembered.
+pub(crate) type Restore = Box<dyn Fn()>;
 
 impl<T: Send + Sync + 'static> AssetReference for Handle<T> {
     fn identity(&self) -> u64 {
@@ -76,6 +84,15 @@ impl<T: Send + Sync + 'static> AssetReference for Handle<T> {
 
     fn is_shared(&self) -> bool {
         self.is_shared()
+    }
+
+    fn remember(&self) -> Option<Restore> {
+        let (handle, value, was_edited) = (self.clone(), self.snapshot(), self.is_edited());
+        Some(Box::new(move || {
+            if handle.is_edited() && !Arc::ptr_eq(&handle.snapshot(), &value) {
+                handle.put_back(value.clone(), was_edited);
+            }
+        }))
     }
 }
 

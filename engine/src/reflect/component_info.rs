@@ -10,8 +10,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Result;
+use super::links::Links;
 use super::reflected_value::{FieldInfo, ReflectedValue};
-use super::value::{Reader, Writer, is_alike, next_value, value_bytes};
+use super::value::{Probe, Reader, Writer, blank, fill, is_alike, next_value, probe, value_bytes};
 
 /// An archetype and a place in it.
 pub(crate) type Row = (u32, u32);
@@ -31,6 +32,11 @@ pub(crate) struct ComponentInfo {
     pub(super) described: Vec<FieldInfo>,
     /// Whether an entity's is as good as none. See [`Registry::blank_if`](crate::Registry::blank_if).
     pub(crate) is_blank: Option<fn(&EntryRef<'_>) -> bool>,
+    /// Whether it has a [`Spawner`](crate::spawn::Spawner) place entities.
+    pub(crate) places_members: bool,
+    /// See [`Registry::starts_as`](crate::Registry::starts_as).
+    pub(super) template: Option<Box<Template>>,
+    probe: Probe,
     pub(crate) remove: fn(&mut Entry<'_>),
     write: fn(&EntryRef<'_>, &mut Writer) -> Result<()>,
     encode: fn(&World, &[Row], &mut Writer, Option<Rewrite>) -> AtRow<()>,
@@ -53,6 +59,7 @@ pub(crate) enum Trust {
 type Rewrite = fn(&[u8], &mut Writer) -> Result<()>;
 type Inspect = fn(&EntryRef<'_>) -> Option<crate::base::Result<ReflectedValue>>;
 type Decode = fn(&[Migration], &[u8], usize) -> AtRow<Box<dyn Components>>;
+type Template = dyn Fn() -> Box<dyn Components> + Send + Sync;
 type Anything = Box<dyn Any>;
 
 pub(crate) struct Migration {
@@ -137,6 +144,9 @@ impl ComponentInfo {
             fields: None,
             described: Vec::new(),
             is_blank: None,
+            places_members: false,
+            template: None,
+            probe: probe::<Read>,
             remove: |entry| entry.remove_component::<T>(),
             write: |entry, writer| entry.get_component::<T>().map_or(Ok(()), |it| writer.write(it)),
             encode: encode::<T>,
@@ -154,6 +164,13 @@ impl ComponentInfo {
 
     pub(crate) fn version(&self) -> u32 {
         self.migrations.len() as u32 + 1
+    }
+
+    /// A new one, for an editor to add.
+    pub(crate) fn make(&self) -> Result<Box<dyn Components>> {
+        let mut value = blank();
+        let made_up = || fill(&mut value, self.probe).and_then(|()| self.decode_one(self.version(), &value));
+        self.template.as_ref().map_or_else(|| Links::default().lend(made_up), |it| Ok(it()))
     }
 
     /// That of an entity, if it has one.

@@ -7,9 +7,9 @@ use std::sync::{Arc, OnceLock};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::Result;
-use super::any_asset::AssetReference;
+use super::any_asset::{AnyAsset, AssetReference, Restore};
 use super::asset_kind::{AssetKind, saved_asset};
-use super::links::{Key, Target, current};
+use super::links::{Key, Target, current, needs_file};
 use super::value::ASSET;
 use crate::asset::{Asset, Assets, Handle, Source};
 
@@ -34,6 +34,14 @@ impl AssetReference for CustomAsset {
 
     fn is_edited(&self) -> bool {
         self.0.handle.get().is_some_and(|it| it.is_edited())
+    }
+
+    fn origin(&self) -> Option<(Source, u8)> {
+        self.0.source.clone().map(|it| (it, 0))
+    }
+
+    fn remember(&self) -> Option<Restore> {
+        self.0.handle.get()?.remember()
     }
 }
 
@@ -99,6 +107,8 @@ impl<'de, T: Asset> Deserialize<'de> for Handle<T> {
         let target = from.deserialize_any(Key(ASSET))?;
         let found = current(|links| match (target, &links.place) {
             (Target::Path(path), Some(place)) => place.named_custom(T::NAME, &path),
+            (Target::Marked(None), None) if T::default().to_file().is_none() => Err(needs_file(T::NAME)),
+            (Target::Marked(None), None) => Ok(AnyAsset::new(CustomAsset::of(&Handle::new(T::default())))),
             (target, _) => links.asset(links.number_in(target, T::NAME)?).cloned(),
         });
         let handle = found.map_err(de::Error::custom)?.get().and_then(CustomAsset::typed);

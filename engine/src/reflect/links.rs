@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use super::Result;
 use super::any_asset::AnyAsset;
 use super::asset_kind::{AssetKind, SavedAsset, typed};
-use super::value::{ASSET, ENTITY, MARK};
+use super::value::{AN_ASSET, AN_ENTITY, ASSET, ENTITY, MARK};
 
 /// What the numbers stand for.
 #[derive(Default)]
@@ -104,7 +104,7 @@ impl Saving {
 }
 
 /// The id of each entity that has one. legion numbers entities in blocks, so a lookup is seldom a cache miss.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Ids(FxHashMap<u64, [u64; 16]>);
 
 impl Ids {
@@ -179,6 +179,32 @@ impl Links {
         Ok(number)
     }
 
+    /// Of those that are neither saving nor loading.
+    pub(crate) fn copy(&self) -> Self {
+        let Self { assets, numbers, others, other_numbers, .. } = self;
+        let (assets, numbers, others, other_numbers) =
+            (assets.clone(), numbers.clone(), others.clone(), other_numbers.clone());
+        Self { assets, numbers, others, other_numbers, ..Self::default() }
+    }
+
+    /// The entity that a value links to.
+    #[doc(hidden)]
+    pub fn entity_in(&self, link: &rmpv::Value) -> Option<Entity> {
+        self.others.get(&link[ENTITY].as_i64()?).copied()
+    }
+
+    /// The kind of the asset that a value links to, and its file if it has one.
+    #[doc(hidden)]
+    pub fn asset_in(&self, link: &rmpv::Value) -> Option<(&'static str, Option<PathBuf>)> {
+        self.asset(link[ASSET].as_u64()?).ok().map(|it| (it.kind.name, it.origin().map(|it| it.0.path)))
+    }
+
+    /// A link to an entity or an asset.
+    #[doc(hidden)]
+    pub fn link(&mut self, to: &impl Serialize) -> Option<rmpv::Value> {
+        self.lend(|| super::value::to_value(to)).ok()
+    }
+
     /// The entities that were written, and that no list has.
     pub(crate) fn unlisted(&self) -> impl Iterator<Item = Entity> {
         self.others.values().copied()
@@ -238,7 +264,7 @@ impl<'de> Visitor<'de> for Key {
     type Value = Target;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0 == ASSET { "an asset's number or path" } else { "an entity's id" })
+        f.write_str(if self.0 == ASSET { AN_ASSET } else { AN_ENTITY })
     }
 
     fn visit_u64<E>(self, number: u64) -> std::result::Result<Target, E> {
@@ -274,6 +300,10 @@ impl Links {
         {
             return Ok(typed::<A>(&asset).clone());
         }
+        if let (Target::Marked(None), None) = (&target, &self.place) {
+            let blank = kind.stand_in.filter(|_| kind.whole.is_some()).map(|it| typed::<A>(&it()).clone());
+            return blank.ok_or_else(|| needs_file(kind.name));
+        }
         let number = self.number_in(target, kind.name)?;
         self.asset(number)?.get().cloned().ok_or_else(|| format!("the asset {number} is no {}", kind.name))
     }
@@ -288,6 +318,11 @@ impl Links {
         let target = from.deserialize_any(Key(ASSET))?;
         current(|it| it.find_asset(target)).map_err(de::Error::custom)
     }
+}
+
+/// Of an asset that cannot be [made up](super::value::blank).
+pub(super) fn needs_file(kind: &str) -> String {
+    format!("it needs a {kind} from a file")
 }
 
 fn write_link<S: Serializer>(
@@ -330,7 +365,9 @@ pub(crate) mod file_path {
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
         let name = String::deserialize(from)?;
         let found = CURRENT.with_borrow(|links| Some(links.as_ref()?.place.as_ref()?.locate(&name)));
-        found.unwrap_or_else(|| Ok(name.into())).map_err(de::Error::custom)
+        found
+            .unwrap_or_else(|| if name.is_empty() { Err(super::needs_file("path")) } else { Ok(name.into()) })
+            .map_err(de::Error::custom)
     }
 }
 

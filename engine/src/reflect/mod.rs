@@ -11,7 +11,7 @@ mod shared;
 mod unknown;
 mod value;
 
-pub(crate) use any_asset::{AnyAsset, AssetReference, digest};
+pub(crate) use any_asset::{AnyAsset, AssetReference, Restore, digest};
 pub(crate) use asset_kind::{
     AssetKind, FileEntry, FileForm, FindFile, PART_RANK, SavedAsset, WholeForm, form_of, read_entry, saved_asset,
     typed, write_entry,
@@ -26,10 +26,10 @@ pub(crate) use registry::{label, split_label};
 pub(crate) use shared::Shared;
 pub(crate) use unknown::Kept;
 pub use unknown::Unknown;
-pub use value::Hint;
 pub(crate) use value::{
     ASSET, BYTES, ENTITY, MAP, Raw, Reader, TEXT, Writer, as_mark, next_value, read, to_bytes, to_value, value_bytes,
 };
+pub use value::{Hint, blank};
 
 /// A cause, to which the caller adds the file.
 pub(crate) type Result<T> = std::result::Result<T, String>;

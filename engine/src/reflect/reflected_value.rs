@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::links::Links;
-use super::value::{Hint, as_mark, hints, read, to_value};
+use super::value::{Hint, Probe, as_mark, fill, hints, probe, read, to_value};
 use crate::base::{Error, Result, unknown};
 
 /// A copy of a component or an asset, whose fields can be read and changed by name. They are those of a scene file.
@@ -36,6 +36,7 @@ pub struct ReflectedValue {
     pub hints: Vec<(usize, Hint)>,
     /// What [`Registry::describe`](crate::Registry::describe) has said of its fields.
     pub described: Vec<FieldInfo>,
+    pub(super) probe: Probe,
 }
 
 /// See [`Registry::describe`](crate::Registry::describe).
@@ -50,13 +51,27 @@ pub struct FieldInfo {
     pub unit: &'static str,
 }
 
+impl FieldInfo {
+    /// From 0 to 1.
+    #[doc(hidden)]
+    pub fn share(name: &'static str) -> Self {
+        Self { name, range: 0.0..=1.0, unit: "" }
+    }
+}
+
 impl ReflectedValue {
     /// Of any data.
     pub fn of<T: Serialize + DeserializeOwned>(data: &T) -> Result<Self> {
         let mut links = Links::default();
         let value = Box::new(links.lend(|| to_value(data)).map_err(Error::Value)?);
         let hints = links.lend(|| hints::<T>(&value)).map_err(|why| Error::Value(why.to_string()))?;
-        Ok(Self { value, links, hints, described: Vec::new() })
+        Ok(Self { value, links, hints, described: Vec::new(), probe: probe::<T> })
+    }
+
+    /// Makes up a value wherever a [`blank`](crate::blank) stands.
+    #[doc(hidden)]
+    pub fn fill_blanks(&mut self) -> Result<()> {
+        self.links.lend(|| fill(&mut self.value, self.probe)).map_err(Error::Value)
     }
 
     /// The data as it is now.

@@ -70,6 +70,12 @@ impl Registry {
         self
     }
 
+    /// Says that the component that was added last brings entities, which go when it changes.
+    pub(crate) fn places_members(&mut self) -> &mut Self {
+        self.kinds.last_mut().expect("one was added").places_members = true;
+        self
+    }
+
     /// Declares a transient component that an entity has only while it is placed.
     pub(crate) fn derived<T: Component>(&mut self) -> &mut Self {
         self.derived.push(|entry| entry.remove_component::<T>());
@@ -177,6 +183,35 @@ impl Registry {
             unit,
         });
         self
+    }
+
+    /// Says what a component that the editor adds starts as. Otherwise its fields have their serde defaults, or else are
+    /// 1.0, zero or empty.
+    ///
+    /// # Panics
+    /// If its type has not been added.
+    #[track_caller]
+    pub fn starts_as<T: Component + Serialize>(&mut self, make: fn() -> T) -> &mut Self {
+        let kind = self.kinds.iter_mut().find(|it| it.component == ComponentTypeId::of::<T>());
+        let kind = kind.unwrap_or_else(|| panic!("{} is not in the registry", std::any::type_name::<T>()));
+        kind.template = Some(Box::new(move || Box::new(vec![make()])));
+        self
+    }
+
+    /// The names of those that can be edited as data.
+    #[doc(hidden)]
+    pub fn editable(&self) -> impl Iterator<Item = &'static str> {
+        self.kinds.iter().filter(|it| it.fields.is_some()).map(|it| it.name)
+    }
+
+    /// The names of an entity's saved components that cannot; and of those that its file had, and this lacks.
+    #[doc(hidden)]
+    pub fn opaque(&self, world: &World, entity: Entity) -> (Vec<&'static str>, Vec<String>) {
+        let Ok(entry) = world.entry_ref(entity) else { return Default::default() };
+        let own = self.within(entry.archetype().layout()).into_iter();
+        let own = own.filter(|it| it.fields.is_none() && it.is_blank.is_none() && !it.name.starts_with('$'));
+        let kept = entry.get_component::<super::Kept>().into_iter().flat_map(|it| &it.0);
+        (own.map(|it| it.name).collect(), kept.map(|it| it.0.clone()).collect())
     }
 
     /// Those of all the components that it knows.

@@ -246,6 +246,13 @@ impl Assets {
         self.load_with(source.into(), 0, self.scene_reading())
     }
 
+    /// What a hot reload would give, if its file held these bytes.
+    pub(crate) fn read_scene_as(&self, handle: &Handle<SceneData>, bytes: Vec<u8>) -> crate::base::Result<SceneData> {
+        let path = handle.read().0.path.clone();
+        let read = (self.scene_reading().read)(&Context::new(&path, &|_| {}, self.cook_cache()), &bytes.into(), handle);
+        read.map_err(|cause| crate::base::Error::File { path, cause })
+    }
+
     fn scene_reading(&self) -> Reading<SceneData> {
         let assets = self.later();
         let read = move |context: &Context<'_>, bytes: &Bytes, old: &Handle<SceneData>| {

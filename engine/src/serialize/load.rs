@@ -1,6 +1,7 @@
 //! From files to entities. All of a file is decoded before the world is touched.
 
 use std::any::Any;
+use std::path::Path;
 
 use legion::query::{FilterResult, LayoutFilter};
 use legion::storage::{
@@ -33,8 +34,21 @@ impl Scene {
     /// Entities keep their ids. The models and images that it names go on loading: see
     /// [`load_status`](Self::load_status). If it fails, nothing has changed.
     pub fn load(&mut self, source: impl Into<Source>) -> Result<()> {
-        let (Source { path, bytes }, assets) = (source.into(), self.assets());
-        let (path, is_file) = (assets.resolve(&path), bytes.is_none());
+        let source = source.into();
+        self.load_from(source.bytes.is_none(), source)
+    }
+
+    /// Loads a file with what [`draft`](Self::draft) gave, as if `path` held that.
+    #[doc(hidden)]
+    pub fn load_draft(&mut self, path: &Path, draft: &Path) -> Result<()> {
+        let bytes =
+            std::fs::read(draft).map_err(|why| Error::File { path: draft.to_owned(), cause: why.to_string() })?;
+        self.load_from(true, Source::bytes(path, bytes))
+    }
+
+    fn load_from(&mut self, is_file: bool, Source { path, bytes }: Source) -> Result<()> {
+        let assets = self.assets();
+        let path = assets.resolve(&path);
         let (context, refuse) = (Context::new(&path, &|_| {}, assets.cook_cache()), |cause: String| Error::File {
             path: path.clone(),
             cause,
@@ -52,6 +66,7 @@ impl Scene {
             ids: (Ids::default(), decoded.ids.last().map_or(0, |it| it.0).max(lineage.last_id)),
             lineages: is_file.then(|| (identity(&path), lineage)).into_iter().collect(),
             root: file.old_root(),
+            pinned: None,
         };
         decoded.ids.into_iter().for_each(|(id, entity)| history.ids.0.insert(entity, id));
         *self.features.get_mut() = history;
@@ -63,15 +78,25 @@ impl Scene {
         *self.features.get_mut() = Orders::of(&file.document);
         self.features.get_mut::<Reports>().of_file = file.ledger.faults();
         *self.environment() = environment;
-        self.update.elapsed = file.document.time.unwrap_or(0.0);
-        let mut time = self.resources.get_mut_or_default::<crate::ecs::Time>();
-        (time.elapsed, time.delta) = (self.update.elapsed, 0.0);
+        self.set_elapsed(file.document.time.unwrap_or(0.0));
         Ok(())
+    }
+
+    /// Sets the clock, without any time passing.
+    pub(crate) fn set_elapsed(&mut self, elapsed: f64) {
+        self.update.elapsed = elapsed;
+        let mut time = self.time();
+        (time.elapsed, time.delta) = (elapsed, 0.0);
     }
 
     /// Leaves nothing of the entities, here or in a renderer.
     fn forget_world(&mut self) {
         self.world.clear();
+        self.start_afresh();
+    }
+
+    /// Drops all that was derived from them.
+    pub(crate) fn start_afresh(&mut self) {
         self.feed.reset();
         *self.features.get_mut::<Option<Orders>>() = None;
         *self.features.get_mut::<Reports>() = Reports::default();
@@ -132,7 +157,7 @@ fn column<T: 'static>(columns: &[Box<dyn Components>]) -> Option<&Vec<T>> {
 }
 
 /// Those without a parent get `parent`. An entity that is there already gets the components that it lacks.
-pub(super) fn add_batches(world: &mut World, batches: Vec<Batch>, parent: Option<Entity>) {
+pub(crate) fn add_batches(world: &mut World, batches: Vec<Batch>, parent: Option<Entity>) {
     for (mut entities, mut columns) in batches {
         if let Some(overrides) = column::<Override>(&columns) {
             let parents: Vec<Parent> = overrides.iter().map(|it| Parent(it.of)).collect();

@@ -12,15 +12,18 @@ mod document;
 mod includes;
 mod load;
 mod order;
+mod pinned;
 mod prefab;
 mod save;
 mod status;
 
 pub use data::{SceneData, SceneSummary};
 pub use load::Contents;
+pub(crate) use load::add_batches;
 use order::Orders;
+pub(crate) use prefab::PrefabInstances;
 pub use prefab::{Prefab, StreamedPrefab};
-use save::{History, KeptResources};
+pub(crate) use save::{History, KeptResources};
 
 use crate::ecs::{Scene, UpdatePhase};
 

@@ -107,7 +107,7 @@ impl Scene {
         }
         let (rows, roots, mut all) = (ranks(rows), self.roots_of_members(), BTreeMap::new());
         // Members arrive in any order, so one that wins a tie between cameras is named itself.
-        let active = self.active_cameras().next().filter(|it| it.viewport.is_none() && roots.contains_key(&it.entity));
+        let active = self.main_camera().filter(|it| roots.contains_key(&it.entity));
         let rivals = |shot: &crate::graphics::ActiveCamera| {
             self.feed.of::<Camera>().iter().filter(|it| it.1.priority == shot.camera.priority).count()
         };

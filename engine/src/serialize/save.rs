@@ -10,6 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::assets::Shelf;
 use super::document::{Column, Document, Lineage, Table};
+use super::pinned::Pinned;
 use crate::asset::{Assets, identity, write_file};
 use crate::base::{Error, Result, component_name};
 use crate::ecs::{Interpolated, Name, Parent, Scene, Visibility};
@@ -24,17 +25,19 @@ use crate::spawn::{Differences, NodeKey, OVERRIDE, Override, components_of};
 type Heading = Vec<(String, u32, bool)>;
 
 /// What the saves of a world take from its load, and from each other.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct History {
     /// The ids by which files know entities, and the highest so far.
     pub(crate) ids: (Ids, u64),
     pub(super) lineages: BTreeMap<PathBuf, Lineage>,
     /// The asset root that the loaded file names.
     pub(crate) root: Option<PathBuf>,
+    /// While it is edited.
+    pub(super) pinned: Option<Pinned>,
 }
 
 /// The resources of the file that was loaded that are not in the registry, by their labels.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct KeptResources(pub(crate) BTreeMap<String, Option<Unknown>>);
 
 /// One save under way.
@@ -65,25 +68,32 @@ impl Scene {
     /// The bytes that either would write to `path`.
     #[doc(hidden)]
     pub fn encode(&mut self, path: impl AsRef<Path>, root: Option<Entity>) -> Result<Vec<u8>> {
-        self.file(path.as_ref(), root).map(|it| it.0)
+        self.file(path.as_ref(), root, true).map(|it| it.0)
+    }
+
+    /// Those of the whole scene, in the binary form whatever the name. [`load_draft`](Self::load_draft) reads them.
+    #[doc(hidden)]
+    pub fn draft(&mut self, path: &Path) -> Result<Vec<u8>> {
+        self.file(path, None, false).map(|it| it.0)
     }
 
     fn write(&mut self, path: &Path, root: Option<Entity>) -> Result<()> {
         let path = self.assets().resolve_output(path)?;
-        let (bytes, lineage) = self.file(&path, root)?;
+        let (bytes, lineage) = self.file(&path, root, true)?;
         write_file(&path, &bytes)?;
         self.features.get_mut::<History>().lineages.insert(identity(&path), lineage);
         Ok(())
     }
 
-    fn file(&mut self, path: &Path, root: Option<Entity>) -> Result<(Vec<u8>, Lineage)> {
+    fn file(&mut self, path: &Path, root: Option<Entity>, allows_text: bool) -> Result<(Vec<u8>, Lineage)> {
         let refuse =
             |cause: String| Error::File { path: path.to_owned(), cause: format!("cannot be written: {cause}") };
         let as_text = match path.extension().map(|it| it.to_ascii_lowercase()) {
-            Some(it) if it == "json" || it == "scene" => it == "json",
+            Some(it) if it == "json" || it == "scene" => it == "json" && allows_text,
             _ => return Err(refuse("the name must end in .scene.json or .scene".into())),
         };
         self.catch_up();
+        self.arrange_pinned();
         let subtree = root
             .map(|it| self.world.contains(it).then(|| (it, subtree(&self.world, it))).ok_or(Error::NoEntity))
             .transpose()?;
@@ -101,9 +111,10 @@ impl Scene {
         let document = self.document(&mut links, subtree.as_ref(), (path, &assets), (time, &environment));
         Interpolated::show_again(&mut self.world, shown);
         let Entities::Saving(saving) = links.entities else { unreachable!("it was only lent") };
-        // The ids of entities that are gone are dropped.
-        self.features.get_mut::<History>().ids =
-            if document.is_ok() && root.is_none() { (saving.ids, saving.known.1) } else { saving.known };
+        // The ids of entities that are gone are dropped, unless an undo may bring those back.
+        let history = self.features.get_mut::<History>();
+        let drops = document.is_ok() && root.is_none() && history.pinned.is_none();
+        history.ids = if drops { (saving.ids, saving.known.1) } else { saving.known };
         document.and_then(|it| Ok((it.write(as_text)?, it.lineage()))).map_err(refuse)
     }
 
@@ -222,6 +233,15 @@ impl Saver<'_> {
                  to `Registry::transient` if saves need not have it",
                 all.join("; ")
             ));
+        }
+        if let Some(pinned) = &self.scene.features.get::<History>().pinned {
+            let rank = |row: &Row| pinned.row(self.archetypes()[row.0 as usize].entities()[row.1 as usize]);
+            for (place, ids, rows) in tables.values_mut() {
+                let mut all: Vec<_> = ids.iter().zip(&*rows).map(|(&id, row)| (rank(row), id, *row)).collect();
+                all.sort_unstable();
+                *place = all[0].0.expect("all were just ranked") as usize;
+                (*ids, *rows) = all.into_iter().map(|it| (it.1, it.2)).unzip();
+            }
         }
         overrides.extend(self.differences.edited());
         for &entity in &overrides {

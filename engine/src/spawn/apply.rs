@@ -68,7 +68,7 @@ pub fn add_if_absent<T: Component>(entry: &mut Entry<'_>, component: T) {
 }
 
 /// Makes an entity wait with an override, and nothing else that is saved.
-pub(super) fn park(world: &mut World, entity: Entity, edit: Override, registry: &Registry) {
+pub(crate) fn park(world: &mut World, entity: Entity, edit: Override, registry: &Registry) {
     let Some(mut entry) = world.entry(entity) else {
         return world.push_with_id(entity, (Parent(edit.of), Visibility::Hidden, edit));
     };

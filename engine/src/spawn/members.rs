@@ -23,7 +23,7 @@ impl Scene {
     }
 
     /// Those of one entity that have been placed.
-    pub(super) fn groups(&self, owner: Entity) -> Vec<&dyn Group> {
+    pub(crate) fn groups(&self, owner: Entity) -> Vec<&dyn Group> {
         let mut all = Vec::new();
         self.spawners().for_each(|it| it.groups(owner, &mut all));
         all
@@ -40,7 +40,8 @@ impl Scene {
     }
 
     /// The root that each member lies under.
-    pub(crate) fn roots_of_members(&self) -> FxHashMap<Entity, Entity> {
+    #[doc(hidden)]
+    pub fn roots_of_members(&self) -> FxHashMap<Entity, Entity> {
         let mut open: Vec<(Entity, Entity)> = self.roots(|_| true).into_iter().map(|it| (it, it)).collect();
         let mut roots = FxHashMap::default();
         while let Some((owner, root)) = open.pop() {

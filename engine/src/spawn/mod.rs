@@ -15,9 +15,8 @@ mod status;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use apply::Idle;
 pub use apply::add_if_absent;
-pub(crate) use apply::{Inherited, Placer, Round, supply};
+pub(crate) use apply::{Idle, Inherited, Placer, Round, park, supply};
 pub(crate) use differences::Differences;
 use legion::{Entity, EntityStore, World};
 pub(crate) use lost::Reports;

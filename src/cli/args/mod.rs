@@ -32,6 +32,26 @@ pub(crate) enum Command {
     /// Open a window
     #[command(after_help = KEYS)]
     View(View),
+    /// Open a level in the editor, or start one
+    Edit(Edit),
+    /// Start a game: a crate with a level, a character and the editor
+    New {
+        /// A folder that is empty, or not there yet
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// A checkout of the engine to depend on [default: where this program came from]
+        #[arg(long, value_name = "DIR")]
+        engine: Option<PathBuf>,
+    },
+    /// Build a game, and make a folder that runs wherever there is a Vulkan driver
+    Package {
+        /// The folder with the game's Cargo.toml
+        #[arg(value_name = "DIR", default_value = ".")]
+        folder: PathBuf,
+        /// The folder to make. An earlier package there is replaced
+        #[arg(short, long, value_name = "OUT")]
+        output: PathBuf,
+    },
     /// Render to a file, without a window
     Render(Render),
     /// Path trace to a file, without a window
@@ -82,9 +102,14 @@ impl Command {
             Self::Bench(it) => (it.output.as_ref(), Some(&it.reports)),
             Self::Convert(it) => (Some(&it.output), None),
             Self::Bake(it) => return vec![it.output()],
-            Self::View(_) | Self::Info { .. } | Self::Cook { .. } | Self::Completions { .. } | Self::Doctor { .. } => {
-                (None, None)
-            }
+            Self::View(_)
+            | Self::Edit(_)
+            | Self::New { .. }
+            | Self::Package { .. }
+            | Self::Info { .. }
+            | Self::Cook { .. }
+            | Self::Completions { .. }
+            | Self::Doctor { .. } => (None, None),
         };
         let reports = reports.into_iter().flat_map(|it| [&it.stats, &it.graph]).flatten();
         output.into_iter().chain(reports).map(PathBuf::as_path).collect()
@@ -108,6 +133,26 @@ pub(crate) struct View {
     /// The most frames a second
     #[arg(long, value_name = "FPS", value_parser = positive)]
     pub(crate) frame_limit: Option<f32>,
+}
+
+#[derive(Args)]
+#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "the command then only says what it lacks"))]
+pub(crate) struct Edit {
+    /// A scene (.scene.json, .scene). It need not exist yet
+    #[arg(default_value = "level.scene.json")]
+    pub(crate) file: PathBuf,
+    /// The window's width and height in pixels
+    #[arg(long, value_name = "WxH")]
+    pub(crate) size: Option<Size>,
+    /// A preset of effects
+    #[arg(long, ignore_case = true, default_value = "auto")]
+    pub(crate) quality: Quality,
+    /// A device's index, or part of its name
+    #[arg(long, value_name = "NAME|INDEX")]
+    pub(crate) device: Option<String>,
+    /// Fail on any message from the Vulkan validation layer
+    #[arg(long)]
+    pub(crate) validate: bool,
 }
 
 #[derive(Args)]

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use scoria::prelude::*;
-use scoria::{LoadState, printable};
+use scoria::{CookCache, LoadState, SceneError, printable};
 use walkdir::WalkDir;
 
 use super::info::is_texture;
@@ -30,13 +30,18 @@ pub(crate) fn cook(paths: &[PathBuf], linear: bool) -> Result {
     let bar = progress::bar("cooking");
     while let Some(file) = files.get(index) {
         index += 1;
-        match cook_file(file, linear, |done| bar((index as f32 - 1.0 + done) / files.len() as f32)) {
+        match cook_file(file, linear, &CookCache::default(), |done| {
+            bar((index as f32 - 1.0 + done) / files.len() as f32)
+        }) {
             Err(why) if files.len() == 1 => return Err(why),
             Err(why) => {
                 log::warn!("{why}");
                 failures += 1;
             }
-            Ok(parts) => parts.into_iter().for_each(|it| _ = (!files.contains(&it)).then(|| files.push(it))),
+            Ok((parts, missing)) => {
+                missing.iter().for_each(|why| log::warn!("{why}"));
+                parts.into_iter().for_each(|it| _ = (!files.contains(&it)).then(|| files.push(it)));
+            }
         }
     }
     drop(bar);
@@ -48,6 +53,22 @@ pub(crate) fn cook(paths: &[PathBuf], linear: bool) -> Result {
         if files.len() == 1 { "1 file".into() } else { format!("{} files", files.len()) },
         printable(folder.display())
     );
+    Ok(())
+}
+
+/// Every model and scene in a folder. It fails on any file that one of those lacks.
+pub(super) fn cook_for_package(folder: &Path, cache: &CookCache) -> Result {
+    // Other JSON is the game's own.
+    let is_level = |it: &Path| !has_extension(it, "json") || has_extension(&it.with_extension(""), "scene");
+    let (mut files, bar) = (find_files(&[folder.to_owned()])?, progress::bar("cooking"));
+    files.retain(|it| is_level(it));
+    for (index, file) in files.iter().enumerate() {
+        let (parts, missing) = cook_file(file, false, cache, |done| bar((index as f32 + done) / files.len() as f32))?;
+        let lacking = parts.iter().filter(|it| !it.exists()).map(|it| format!("{} is missing", it.display()));
+        if let Some(why) = missing.iter().map(SceneError::to_string).chain(lacking).next() {
+            return Err(format!("{}: {why}", file.display()).into());
+        }
+    }
     Ok(())
 }
 
@@ -68,8 +89,13 @@ fn find_files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// With assets of its own, so that it is dropped before the next. Returns the files of its streamed parts.
-fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result<Vec<PathBuf>> {
+/// With assets of its own, so that it is dropped before the next. Returns the files of its streamed parts, and why any image is missing.
+fn cook_file(
+    path: &Path,
+    linear: bool,
+    cache: &CookCache,
+    report: impl Fn(f32),
+) -> Result<(Vec<PathBuf>, Vec<SceneError>)> {
     fn finish<T>(handle: Handle<T>, report: impl Fn(f32)) -> Result<Handle<T>> {
         while let LoadState::Loading(done) = handle.state() {
             report(done);
@@ -78,6 +104,7 @@ fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result<Vec<Path
         Ok(handle.wait()?)
     }
     let mut scene = Scene::new();
+    scene.add_plugin(scoria::plugins).assets().set_cook_cache(cache.clone());
     if is_texture(path) {
         finish(scene.assets().texture(path, if linear { Encoding::Linear } else { Encoding::Srgb }), report)?;
     } else if is_scene(path) {
@@ -88,9 +115,11 @@ fn cook_file(path: &Path, linear: bool, report: impl Fn(f32)) -> Result<Vec<Path
     }
     scene.settle();
     let status = scene.load_status();
-    status.missing_textures.iter().for_each(|why| log::warn!("{why}"));
     match status.failures.first() {
         Some(why) => Err(format!("{}: {why}", path.display()).into()),
-        None => Ok(<&StreamedPrefab>::query().iter(&scene.world).map(|it| it.file.clone()).collect()),
+        None => Ok((
+            <&StreamedPrefab>::query().iter(&scene.world).map(|it| it.file.clone()).collect(),
+            status.missing_textures,
+        )),
     }
 }

@@ -1,6 +1,7 @@
 //! Runs the frames of a bake of light.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
@@ -8,7 +9,7 @@ use scoria_engine::{Scene, StaticGeometry, Tracing, With};
 use scoria_vk::{Buffer, BufferHandle, Graph};
 
 use super::path_tracer::{BatchScheduler, Traced, Tracer};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::render::common::RenderSettings;
 use crate::render::gpu_scene::{FrameContext, GpuScene, Region, Residency};
 use crate::render::shaders::{TraceBatch, View};
@@ -19,6 +20,7 @@ pub(crate) struct Baker<'a> {
     /// What traced positions are relative to.
     pub(super) origin: Vec3,
     pub(crate) report: &'a dyn Fn(f32),
+    is_cancelled: &'a AtomicBool,
     graph: &'a mut Graph,
     gpu_scene: &'a mut GpuScene,
     scene: &'a mut Scene,
@@ -40,10 +42,21 @@ impl<'a> Baker<'a> {
         scene: &'a mut Scene,
         tracing: Tracing,
         report: &'a dyn Fn(f32),
+        is_cancelled: &'a AtomicBool,
     ) -> Self {
         let (static_geometry, tracing) = (scene.static_geometry(), tracing.with(|it| it.samples = it.samples.max(1)));
         let origin = static_geometry.bounds.map_or(Vec3::ZERO, |it| it.centre());
-        Self { static_geometry, tracing, origin, report, graph, gpu_scene, scene, tracer: Tracer::default() }
+        Self {
+            static_geometry,
+            tracing,
+            origin,
+            report,
+            is_cancelled,
+            graph,
+            gpu_scene,
+            scene,
+            tracer: Tracer::default(),
+        }
     }
 
     /// One frame that does not read the scene.
@@ -70,7 +83,7 @@ impl<'a> Baker<'a> {
             ..View::zeroed()
         };
         let settings = RenderSettings::default();
-        loop {
+        while !self.is_cancelled.load(Ordering::Relaxed) {
             self.graph.begin()?;
             let FrameContext { graph, gpu_scene, features, .. } =
                 self.gpu_scene.begin_frame(self.graph, self.scene, &[], &settings, Residency::Whole)?;
@@ -85,6 +98,7 @@ impl<'a> Baker<'a> {
                 return Ok(result);
             }
         }
+        Err(Error::Cancelled)
     }
 
     /// Runs all the batches of a shader that reads `inputs` and adds up a value for each thread.

@@ -1,5 +1,7 @@
 //! Scenes, files and assertions that tests share.
 
+#[cfg(target_os = "linux")]
+pub(crate) mod desktop;
 pub(crate) mod everything;
 pub(crate) mod likeness;
 

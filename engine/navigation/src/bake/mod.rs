@@ -61,11 +61,22 @@ struct Surfaces {
 pub(crate) fn add(scene: &mut Scene) {
     scene.registry().add::<NavBake>("scoria.NavBake").unlisted();
     scene.add_state(Surfaces::default());
-    scene.add_update_step(UpdatePhase::Cleared, |scene| {
-        scene.add_state(Surfaces::default());
-        scene.resources.insert(Navigation::default());
-    });
+    scene.add_update_step(UpdatePhase::Cleared, start_afresh);
     scene.add_update_step(UpdatePhase::FrameEnd, follow);
+}
+
+/// Forgets all but the saved bakes.
+pub(crate) fn start_afresh(scene: &mut Scene) {
+    scene.add_state(Surfaces::default());
+    scene.resources.insert(Navigation::default());
+}
+
+/// None if nothing is baking.
+pub(crate) fn tiles_left(scene: &mut Scene) -> Option<usize> {
+    let left = |it: &Surface| it.dirty.as_ref().map_or(0, BTreeSet::len) + usize::from(it.job.is_some()) * BATCH;
+    scene.with_state(|surfaces: &mut Surfaces, _| {
+        surfaces.all.iter().filter(|it| it.is_baking()).map(left).reduce(usize::saturating_add)
+    })
 }
 
 /// Takes up what the background has done, and gives it more.

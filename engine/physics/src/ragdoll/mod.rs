@@ -101,6 +101,11 @@ pub(crate) fn add(scene: &mut Scene) {
     });
 }
 
+/// Of the solver, for a body. With the usual count, an arm that lies under the trunk trembles and never sleeps.
+pub(crate) fn more_iterations(scene: &Scene, body: Entity) -> usize {
+    if scene.get::<Limb>(body).is_some() { 8 } else { 0 }
+}
+
 /// The entity with the pose.
 fn model_of(entity: Entity, scene: &Scene) -> Option<Entity> {
     std::iter::once(entity).chain(scene.hierarchy().descendants(entity)).find(|&it| scene.get::<Pose>(it).is_some())

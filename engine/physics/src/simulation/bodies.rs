@@ -167,7 +167,7 @@ impl Bodies {
         let is_new = !self.by_entity.contains_key(&entity);
         if is_new {
             scene.world.entry(entity).iter_mut().for_each(|it| add_if_absent(it, Transform::IDENTITY));
-            self.insert(entity, scene.hierarchy().node_of(entity).unwrap_or_default(), space);
+            self.insert(entity, scene.hierarchy().node_of(entity).unwrap_or_default(), scene, space);
             changes.added.push(entity);
         }
         let slot = self.by_entity[&entity];
@@ -211,8 +211,10 @@ impl Bodies {
         self.find_carrier(slot, scene);
     }
 
-    fn insert(&mut self, entity: Entity, node: NodeId, space: &mut Space) {
-        let handle = space.rapier.insert_body(RigidBodyBuilder::dynamic().allow_fast_rotation(true));
+    fn insert(&mut self, entity: Entity, node: NodeId, scene: &Scene, space: &mut Space) {
+        let body =
+            RigidBodyBuilder::dynamic().additional_solver_iterations(crate::ragdoll::more_iterations(scene, entity));
+        let handle = space.rapier.insert_body(body.allow_fast_rotation(true));
         let (known, is_character, kind, placed, stretch, twist, parent, stamp, is_lost, is_held, is_limp) =
             Default::default();
         self.slots.resize_with(self.slots.len().max(slot(handle) + 1), || None);

@@ -8,6 +8,7 @@ mod entry;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 pub use blob::Blob;
@@ -16,6 +17,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
+use super::root::program_folder;
 use super::{Assets, write_file};
 
 /// It goes up whenever the same input would be cooked or stored otherwise.
@@ -56,6 +58,10 @@ impl CookKey {
         Self(hash.digest128())
     }
 
+    fn file_name(self) -> String {
+        format!("{:032x}.{EXTENSION}", self.0)
+    }
+
     /// That of further work on the same input.
     pub(crate) fn then(self, kind: &str) -> Self {
         Self::new(kind, [&self.0.to_le_bytes()[..]])
@@ -63,11 +69,23 @@ impl CookKey {
 }
 
 impl CookCache {
+    /// The folder beside a packaged game that has its assets cooked. It is read first, and never written.
+    #[doc(hidden)]
+    pub const SHIPPED: &str = "cooked";
+
     fn path(&self, key: CookKey) -> Option<PathBuf> {
-        Some(self.folder.as_ref()?.join(format!("{:032x}.{EXTENSION}", key.0)))
+        Some(self.folder.as_ref()?.join(key.file_name()))
     }
 
     pub(crate) fn fetch(&self, key: CookKey) -> Option<EntryReader> {
+        static SHIPPED: LazyLock<Option<PathBuf>> =
+            LazyLock::new(|| Some(program_folder()?.join(CookCache::SHIPPED)).filter(|it| it.is_dir()));
+        let shipped =
+            SHIPPED.as_ref().and_then(|it| EntryReader::open(&File::open(it.join(key.file_name())).ok()?, key));
+        shipped.or_else(|| self.fetch_own(key))
+    }
+
+    fn fetch_own(&self, key: CookKey) -> Option<EntryReader> {
         let path = self.path(key)?;
         let metadata = path.metadata().ok().filter(|it| it.is_file())?;
         if metadata.modified().is_ok_and(|it| it.elapsed().is_ok_and(|age| age > FRESH)) {

@@ -9,6 +9,7 @@ use crate::ecs::{Layers, Scene};
 use crate::graphics::post_processing::{Effects, Pass};
 
 /// A camera that is drawn, with all that goes with it.
+#[derive(Clone)]
 pub struct ActiveCamera {
     /// Its entity.
     pub entity: Entity,
@@ -26,16 +27,39 @@ pub struct ActiveCamera {
     pub has_effects: bool,
 }
 
+/// What an editor shows of a scene. It is no entity, so it is never saved.
+#[doc(hidden)]
+#[derive(Default)]
+pub struct EditorView {
+    /// It is drawn in place of the cameras that draw into the picture.
+    pub camera: Option<ActiveCamera>,
+    /// They get an outline.
+    pub selection: Vec<Entity>,
+}
+
 impl Scene {
+    #[doc(hidden)]
+    pub fn editor_view(&mut self) -> &mut EditorView {
+        self.features.get_mut()
+    }
+
     /// The main camera, its world transform and its layers, as of the last update.
     pub fn active_camera(&self) -> Option<(Camera, Affine3A, Layers)> {
-        self.main_camera().map(|it| (it.camera, it.placed, it.layers))
+        self.features
+            .get::<EditorView>()
+            .camera
+            .clone()
+            .or_else(|| self.main_camera())
+            .map(|it| (it.camera, it.placed, it.layers))
     }
 
     /// The main camera, and then those with a viewport.
     #[doc(hidden)]
     pub fn active_cameras(&self) -> impl Iterator<Item = ActiveCamera> {
-        self.main_camera().into_iter().chain(self.visible_cameras().filter(|it| it.viewport.is_some()))
+        let editors = &self.features.get::<EditorView>().camera;
+        let is_drawn =
+            |it: &ActiveCamera| it.viewport.as_ref().is_some_and(|it| editors.is_none() || it.target.is_some());
+        editors.clone().or_else(|| self.main_camera()).into_iter().chain(self.visible_cameras().filter(is_drawn))
     }
 
     /// The visible ones, with their layers.
@@ -44,8 +68,9 @@ impl Scene {
         self.feed.of::<Pass>().shown(&self.hierarchy).map(|(_, pass, _, layers)| (pass, layers))
     }
 
-    /// Of equals, the first wins.
-    pub(crate) fn main_camera(&self) -> Option<ActiveCamera> {
+    /// The scene's own. Of equals, the first wins.
+    #[doc(hidden)]
+    pub fn main_camera(&self) -> Option<ActiveCamera> {
         self.visible_cameras().filter(|it| it.viewport.is_none()).min_by_key(|it| std::cmp::Reverse(it.camera.priority))
     }
 

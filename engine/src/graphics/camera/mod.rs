@@ -5,7 +5,7 @@ mod controllers;
 mod player;
 mod viewport;
 
-pub use active::ActiveCamera;
+pub use active::{ActiveCamera, EditorView};
 pub use controllers::{Fly, Follow, Mirror, Orbit, Shake, TopDown};
 use glam::{Affine3A, Mat3, Mat4, Quat, Vec2, Vec3, Vec4, Vec4Swizzles};
 pub use player::{Displacement, FirstPerson, Gaze, ThirdPerson};

@@ -47,6 +47,19 @@ impl Area {
     }
 }
 
+/// A height map or a splat map.
+pub(crate) trait Grid: Clone + 'static {
+    type Point;
+
+    /// Its columns and rows.
+    fn points(&self) -> UVec2;
+
+    fn point(&self, at: UVec2) -> Self::Point;
+
+    /// Swaps those of an area, row by row.
+    fn exchange(&mut self, area: Area, points: &mut [Self::Point]);
+}
+
 /// Each state has a number that no other in the process has, so a grid that was swapped for another is noticed too.
 #[derive(Clone)]
 pub struct Edits(VecDeque<(u64, Area)>);

@@ -5,7 +5,7 @@ use glam::{UVec2, Vec2, Vec3};
 use serde::{Deserialize, Serialize};
 
 use super::chunks::{self, CHUNK_CELLS, Tier};
-use super::edits::{Area, Edits};
+use super::edits::{Area, Edits, Grid};
 use crate::base::{Aabb, Error, Packed, Result};
 
 const HIGHEST: f32 = 1e9;
@@ -196,6 +196,26 @@ pub(super) fn across_cell([first, right, down, far]: [f32; 4], at: Vec2) -> f32 
 
 fn is_usable(height: f32) -> bool {
     height.abs() <= HIGHEST
+}
+
+impl Grid for HeightMap {
+    type Point = f32;
+
+    fn points(&self) -> UVec2 {
+        self.size
+    }
+
+    fn point(&self, at: UVec2) -> f32 {
+        self.heights[(at.y * self.size.x + at.x) as usize]
+    }
+
+    fn exchange(&mut self, area: Area, points: &mut [f32]) {
+        for (at, point) in area.points().zip(points) {
+            std::mem::swap(&mut self.heights[(at.y * self.size.x + at.x) as usize], point);
+        }
+        chunks::measure(&mut self.tiers, self.size, &self.heights, area);
+        self.edits.add(area);
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -9,6 +9,7 @@ mod splat;
 
 pub use chunks::CHUNK_CELLS;
 pub use edits::Area;
+pub(crate) use edits::Grid;
 use glam::{Affine3A, UVec2, Vec2, Vec3, Vec3Swizzles, Vec4};
 pub use heights::HeightMap;
 pub(crate) use instance::{TerrainInstance, TerrainInstances};
@@ -147,15 +148,32 @@ impl Terrain {
         });
     }
 
+    /// See [`Edit::smooth`](crate::Edit::smooth).
+    pub(crate) fn smooth(&self, centre: Vec2, radius: f32, strength: f32) {
+        self.heights.edit_in_place(|map| {
+            let Some((area, weight)) = brush(map.points(), self.extent(map), centre, radius) else { return };
+            let mean = |at: UVec2| {
+                let around = Area { min: at, max: at + 1 }.grown(1, map.points());
+                around.points().map(|it| map.at(it)).sum::<f32>() / around.size().element_product() as f32
+            };
+            let each: Vec<[f32; 2]> = area.points().map(|it| [mean(it), strength * weight(it.as_vec2())]).collect();
+            map.change(area, each, |height, [mean, share]| height + (mean - height) * share);
+        });
+    }
+
     /// Mixes in a layer: by `strength`, from 0 to 1, at the centre, and smoothly less up to `radius`.
     pub fn paint(&self, centre: Vec2, radius: f32, layer: u8, strength: f32) {
         let (points, extent) = (self.heights.read().size(), self.size());
+        let painted =
+            Some(self.splat.read().size()).filter(|it| *it != [0; 2]).unwrap_or(points.map(|it| it.min(PAINTED_SIDE)));
+        let Some((area, weight)) = brush(painted.into(), extent, centre, radius) else { return };
         self.splat.edit_in_place(|map| {
             if map.size() == [0; 2] {
-                *map = SplatMap::from_fn(points.map(|it| it.min(PAINTED_SIDE)), |_| []).unwrap_or_default();
+                *map = SplatMap::from_fn(painted, |_| []).unwrap_or_default();
             }
-            let Some((area, weight)) = brush(map.size().into(), extent, centre, radius) else { return };
-            map.paint(area, layer, |at| strength * weight(at.as_vec2()));
+            if map.size() == painted {
+                map.paint(area, layer, |at| strength * weight(at.as_vec2()));
+            }
         });
     }
 
@@ -206,7 +224,7 @@ impl Grounded {
 }
 
 /// The points of a grid over a terrain that a round brush may reach, and its weight at each. None if it reaches none.
-fn brush(size: UVec2, extent: Vec2, centre: Vec2, radius: f32) -> Option<(Area, impl Fn(Vec2) -> f32)> {
+pub(crate) fn brush(size: UVec2, extent: Vec2, centre: Vec2, radius: f32) -> Option<(Area, impl Fn(Vec2) -> f32)> {
     let (density, centre) = ((size.as_vec2() - 1.0).max(Vec2::splat(1e-9)) / extent, centre + 0.5 * extent);
     let area = Area::between((centre - radius) * density, (centre + radius) * density, size);
     let weight = move |at: Vec2| (1.0 - (at / density).distance_squared(centre) / (radius * radius)).max(0.0).powi(2);
@@ -242,7 +260,11 @@ crate::impl_bundle!(Grounded Terrain);
 register_plugin!(plugin);
 
 pub(super) fn plugin(scene: &mut Scene) {
-    scene.registry().add_own::<Terrain>("Terrain", Trust::Validated).add_own::<Grounded>("Grounded", Trust::Validated);
+    scene
+        .registry()
+        .add_own::<Terrain>("Terrain", Trust::Validated)
+        .starts_as(|| Terrain::new(HeightMap::from_fn([129; 2], |_| 0.0).unwrap_or_default(), 0.5, 1.0))
+        .add_own::<Grounded>("Grounded", Trust::Validated);
     scene.feed.track_in_order::<Terrain>("Terrain");
     scene.feed.track::<Grounded>();
     scene.features.init::<instance::Ground>();

@@ -3,7 +3,7 @@
 use glam::{UVec2, Vec2};
 use serde::{Deserialize, Serialize};
 
-use super::edits::{Area, Edits};
+use super::edits::{Area, Edits, Grid};
 use super::heights::HeightMap;
 use crate::base::{Error, Packed, Result};
 
@@ -93,6 +93,25 @@ fn heaviest(weights: impl IntoIterator<Item = (u8, f32)>) -> Texel {
     }
     let total: f32 = kept.iter().map(|it| it.1).sum();
     [kept.map(|it| it.0), kept.map(|it| (it.1 / total * 255.0).round() as u8)].map(u32::from_le_bytes)
+}
+
+impl Grid for SplatMap {
+    type Point = Texel;
+
+    fn points(&self) -> UVec2 {
+        self.size
+    }
+
+    fn point(&self, at: UVec2) -> Texel {
+        self.texels[(at.y * self.size.x + at.x) as usize]
+    }
+
+    fn exchange(&mut self, area: Area, points: &mut [Texel]) {
+        for (at, point) in area.points().zip(points) {
+            std::mem::swap(&mut self.texels[(at.y * self.size.x + at.x) as usize], point);
+        }
+        self.edits.add(area);
+    }
 }
 
 #[derive(Serialize, Deserialize)]

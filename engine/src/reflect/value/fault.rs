@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use super::blank::Wanted;
 use crate::base::unknown;
 
 /// It is boxed, since every result of every reader has room for it.
@@ -14,18 +15,29 @@ struct Details {
     path: Vec<String>,
     cause: String,
     unknown_variant: bool,
+    wanted: Option<Wanted>,
 }
 
 impl Fault {
     #[cold]
     #[inline(never)]
     pub(super) fn new(cause: impl fmt::Display) -> Self {
-        Self(Box::new(Details { path: Vec::new(), cause: cause.to_string(), unknown_variant: false }))
+        Self(Box::new(Details { path: Vec::new(), cause: cause.to_string(), unknown_variant: false, wanted: None }))
     }
 
     /// Whether the whole value is such.
     pub(crate) fn is_unknown_variant(&self) -> bool {
         self.0.unknown_variant && self.0.path.is_empty()
+    }
+
+    pub(super) fn wanted(&self) -> Option<Wanted> {
+        self.0.wanted
+    }
+
+    #[cold]
+    pub(super) fn wanting(mut self, wanted: Wanted) -> Self {
+        self.0.wanted = Some(wanted);
+        self
     }
 
     #[cold]
@@ -51,6 +63,10 @@ impl serde::ser::Error for Fault {
 impl serde::de::Error for Fault {
     fn custom<T: fmt::Display>(cause: T) -> Self {
         Self::new(cause)
+    }
+
+    fn missing_field(field: &'static str) -> Self {
+        Self::new(format_args!("missing field `{field}`")).wanting(Wanted::Field(field))
     }
 
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {

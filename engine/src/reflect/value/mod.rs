@@ -3,6 +3,7 @@
 //! What the two forms of a file cannot say on their own is a map with one reserved key, a *mark*. A key of the user's
 //! that looks like one is escaped with a backslash.
 
+mod blank;
 mod fault;
 mod reader;
 mod token;
@@ -10,6 +11,8 @@ mod writer;
 
 use std::fmt;
 
+pub use blank::blank;
+pub(crate) use blank::{Probe, fill, probe};
 pub use reader::Hint;
 pub(crate) use reader::{Reader, hints};
 use rmpv::Value;
@@ -31,6 +34,10 @@ pub(crate) const BYTES: &str = "base64";
 pub(crate) const MAP: &str = "$map";
 /// In text, of a string that would pass for a float that is not finite.
 pub(crate) const TEXT: &str = "$text";
+
+/// What the readers of links expect.
+pub(super) const AN_ASSET: &str = "an asset's number or path";
+pub(super) const AN_ENTITY: &str = "an entity's id";
 
 /// The name of the enum whose variants are written as marks.
 pub(super) const MARK: &str = "scoria::Mark";

@@ -10,9 +10,10 @@ use serde::Deserialize;
 use serde::de::value::BorrowedStrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Error, Expected, Visitor};
 
+use super::blank::Wanted;
 use super::fault::Fault;
 use super::token::{F32, SHORT_TEXT, Token};
-use super::{BYTES, DEEPEST_READ, RAW, SOME_PREFIX, is_reserved, value_bytes};
+use super::{AN_ASSET, AN_ENTITY, BYTES, DEEPEST_READ, RAW, SOME_PREFIX, is_reserved, value_bytes};
 use crate::base::unknown;
 
 /// What a value is read as.
@@ -79,6 +80,12 @@ impl<'a> Reader<'a> {
     #[inline]
     fn token(&mut self) -> Result<Token<'a>, Fault> {
         if self.is_key { self.escaped() } else { Token::take(&mut self.bytes) }
+    }
+
+    /// The same, where a [blank](super::blank) may stand.
+    #[inline]
+    fn token_for(&mut self, wanted: Wanted) -> Result<Token<'a>, Fault> {
+        self.token().map_err(|fault| fault.wanting(wanted))
     }
 
     #[cold]
@@ -176,6 +183,16 @@ fn parse<T: FromStr>(text: &[u8], expected: &dyn Expected) -> Result<T, Fault> {
 #[cold]
 fn refuse(token: Token<'_>, expected: &dyn Expected) -> Fault {
     Fault::invalid_type(token.unexpected(), expected)
+}
+
+/// Of a type that takes anything, as a link does.
+#[cold]
+fn wanted_by(visitor: &dyn Expected) -> Wanted {
+    match visitor.to_string().as_str() {
+        AN_ASSET => Wanted::Asset,
+        AN_ENTITY => Wanted::Entity,
+        _ => Wanted::Unit,
+    }
 }
 
 #[cold]
@@ -277,20 +294,20 @@ impl<'a> de::MapAccess<'a> for Members<'_, 'a> {
 
 /// Each method is compiled for every type that is read, so it offers a visitor only what that can want.
 macro_rules! scalars {
-    ($($method:ident)*) => {
+    ($($method:ident $wanted:ident)*) => {
         $(#[inline]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-            scalar(self.token()?, visitor)
+            scalar(self.token_for(Wanted::$wanted)?, visitor)
         })*
     };
 }
 
 /// A number may be its digits, as a key in JSON is.
 macro_rules! numbers {
-    ($visit:ident: $($method:ident)*) => {
+    ($visit:ident $wanted:ident: $($method:ident)*) => {
         $(#[inline]
         fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-            match self.token()? {
+            match self.token_for(Wanted::$wanted)? {
                 Token::Text(text) => parse(text, &visitor).and_then(|it| visitor.$visit(it)),
                 other => scalar(other, visitor),
             }
@@ -303,7 +320,7 @@ macro_rules! long_numbers {
     ($($method:ident $visit:ident $ty:ident)*) => {
         $(fn $method<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
             let decoded = self.base64()?;
-            match decoded.as_deref().map_or_else(|| self.token(), |it| Ok(Token::Bytes(it)))? {
+            match decoded.as_deref().map_or_else(|| self.token_for(Wanted::Whole), |it| Ok(Token::Bytes(it)))? {
                 Token::Bytes(bytes) if let Ok(bytes) = bytes.try_into() => visitor.$visit($ty::from_be_bytes(bytes)),
                 Token::Text(text) => parse(text, &visitor).and_then(|it| visitor.$visit(it)),
                 Token::Unsigned(number) => visitor.visit_u64(number),
@@ -325,7 +342,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
         if self.bytes.starts_with(SOME_PREFIX) {
             return self.deserialize_option(visitor);
         }
-        match self.token()? {
+        match self.token().map_err(|fault| fault.wanting(wanted_by(&visitor)))? {
             token @ Token::Array(_) => self.items(token, visitor),
             token @ Token::Map(_) => self.entries(token, visitor),
             token => scalar(token, visitor),
@@ -334,7 +351,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
 
     fn deserialize_ignored_any<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
         self.is_key = false;
-        Token::skip(&mut self.bytes).and_then(|_| visitor.visit_unit())
+        Token::skip(&mut self.bytes).map_err(|fault| fault.wanting(Wanted::Unit)).and_then(|_| visitor.visit_unit())
     }
 
     #[inline]
@@ -358,23 +375,24 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
 
     #[inline]
     fn deserialize_seq<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.token().and_then(|token| self.items(token, visitor))
+        self.deserialize_tuple(0, visitor)
     }
 
     #[inline]
-    fn deserialize_tuple<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
-        self.deserialize_seq(visitor)
+    fn deserialize_tuple<V: Visitor<'a>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        self.token_for(Wanted::Items(len)).and_then(|token| self.items(token, visitor))
     }
 
     #[inline]
     fn deserialize_tuple_struct<V: Visitor<'a>>(
         self,
         name: &'static str,
-        _: usize,
+        len: usize,
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.note(Hint::Named(name));
-        self.deserialize_seq(visitor)
+        let wanted = if name == "Quat" { Wanted::Rotation } else { Wanted::Items(len) };
+        self.token_for(wanted).and_then(|token| self.items(token, visitor))
     }
 
     fn deserialize_unit_struct<V: Visitor<'a>>(self, _: &'static str, visitor: V) -> Result<V::Value, Fault> {
@@ -382,7 +400,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
     }
 
     fn deserialize_map<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-        self.token().and_then(|token| self.entries(token, visitor))
+        self.token_for(Wanted::Entries).and_then(|token| self.entries(token, visitor))
     }
 
     #[inline]
@@ -392,7 +410,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
         fields: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Fault> {
-        let token = self.token()?;
+        let token = self.token_for(Wanted::Fields(fields))?;
         let Token::Map(len) = token else { return Err(refuse(token, &visitor)) };
         self.nested(|reader| {
             let mut members = Members { reader, left: len, fields, next: 0 };
@@ -409,7 +427,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
         visitor: V,
     ) -> Result<V::Value, Fault> {
         self.note(Hint::Variants(variants));
-        let (name, has_contents) = match self.token()? {
+        let (name, has_contents) = match self.token_for(Wanted::Variant(variants.first().unwrap_or(&"")))? {
             Token::Text(name) => (Some(name), false),
             Token::Map(1) => (self.key()?, true),
             _ => (None, false),
@@ -421,7 +439,7 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
     }
 
     fn deserialize_str<V: Visitor<'a>>(self, visitor: V) -> Result<V::Value, Fault> {
-        match self.token()? {
+        match self.token_for(Wanted::Text)? {
             // A person has typed "inf" or "NaN".
             Token::F64(number) if !number.is_finite() => visitor.visit_string(number.to_string()),
             other => scalar(other, visitor),
@@ -452,11 +470,11 @@ impl<'a> Deserializer<'a> for &mut Reader<'a> {
         visitor.visit_f32(f32::from_be_bytes([*a, *b, *c, *d]))
     }
 
-    numbers!(visit_f64: deserialize_f64);
-    numbers!(visit_i64: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
-    numbers!(visit_u64: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
+    numbers!(visit_f64 Float: deserialize_f64);
+    numbers!(visit_i64 Whole: deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64);
+    numbers!(visit_u64 Whole: deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64);
     long_numbers!(deserialize_i128 visit_i128 i128 deserialize_u128 visit_u128 u128);
-    scalars!(deserialize_bool deserialize_char deserialize_unit deserialize_identifier);
+    scalars!(deserialize_bool Flag deserialize_char Text deserialize_unit Unit deserialize_identifier Text);
 }
 
 struct Variant<'r, 'a> {
@@ -479,15 +497,15 @@ impl<'a> de::VariantAccess<'a> for Variant<'_, 'a> {
 
     #[inline]
     fn unit_variant(self) -> Result<(), Fault> {
-        Token::skip(&mut self.reader.bytes).map(drop)
+        Token::skip(&mut self.reader.bytes).map(drop).map_err(|fault| fault.wanting(Wanted::Unit))
     }
 
     fn newtype_variant_seed<S: DeserializeSeed<'a>>(self, seed: S) -> Result<S::Value, Fault> {
         seed.deserialize(self.reader).map_err(|fault| fault.under(self.name.as_bytes()))
     }
 
-    fn tuple_variant<V: Visitor<'a>>(self, _: usize, visitor: V) -> Result<V::Value, Fault> {
-        self.reader.deserialize_seq(visitor).map_err(|fault| fault.under(self.name.as_bytes()))
+    fn tuple_variant<V: Visitor<'a>>(self, len: usize, visitor: V) -> Result<V::Value, Fault> {
+        self.reader.deserialize_tuple(len, visitor).map_err(|fault| fault.under(self.name.as_bytes()))
     }
 
     fn struct_variant<V: Visitor<'a>>(self, fields: &'static [&'static str], visitor: V) -> Result<V::Value, Fault> {

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use crate::asset::{Assets, Handle, Source, anchored, identity, locate, normalised};
 use crate::model::{ModelData, has_replaced_parts};
-use crate::reflect::{AnyAsset, AssetKind, CustomAsset, FileForm, Locator, Result, write_entry};
+use crate::reflect::{AnyAsset, AssetKind, CustomAsset, FileForm, Links, Locator, Result, write_entry};
 use crate::serialize::document::Document;
 
 #[derive(Clone)]
@@ -104,5 +104,15 @@ impl Locator for Place {
     fn named_custom(&self, kind: &str, path: &str) -> Result<AnyAsset> {
         let (key, found) = (("Custom", format!("{path} as {kind}")), self.find(path)?);
         Ok(self.named.lock().entry(key).or_insert_with(|| self.custom(kind.into(), found.into())).clone())
+    }
+}
+
+impl Links {
+    /// A link to a file, which is loaded as whatever its field holds when that is read.
+    #[doc(hidden)]
+    pub fn link_to_file(&mut self, path: &Path, assets: &Assets) -> Option<rmpv::Value> {
+        let document = Document { format: 2, ..Document::default() };
+        self.place = Some(Box::new(Place::new(path, &document, assets)));
+        Some(path.file_name()?.to_str()?.into())
     }
 }

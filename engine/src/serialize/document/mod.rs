@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 
 use bytes::Bytes;
 pub(crate) use lineage::Lineage;
-pub(crate) use order::{Item, Ranks, Sequence};
+pub(crate) use order::{Item, ROWS, Ranks, Sequence};
 use rmpv::Value;
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};

@@ -236,8 +236,8 @@ impl PrefabInstance {
 crate::impl_bundle!(Prefab);
 
 pub(crate) fn plugin(scene: &mut Scene) {
-    scene.registry().add_own::<Prefab>("Prefab", Trust::Validated);
-    scene.registry().add_own::<StreamedPrefab>("StreamedPrefab", Trust::Plain);
+    scene.registry().add_own::<Prefab>("Prefab", Trust::Validated).places_members();
+    scene.registry().add_own::<StreamedPrefab>("StreamedPrefab", Trust::Plain).places_members();
     scene.registry().add_hidden::<Edited, Edited>("$edited", Trust::Validated);
     scene.add_update_step(UpdatePhase::Last, streamed::stream);
     scene.feed.track::<Prefab>();

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Prefab;
 use crate::ecs::Scene;
-use crate::graphics::Camera;
+use crate::graphics::{Camera, EditorView};
 use crate::model::edited_files;
 use crate::reflect::AnyAsset;
 use crate::spawn::Reports;
@@ -59,7 +59,8 @@ pub(super) fn stream(scene: &mut Scene) {
     let is_main = |camera: Entity| scene.main_camera().is_some_and(|it| it.entity == camera);
     let counts = |camera: Entity| !hierarchy.ancestors(camera).any(is_part) || is_main(camera);
     let cameras = feed.of::<Camera>().iter().filter(|it| counts(hierarchy.entity(it.0)));
-    let eyes: Vec<Vec3A> = cameras.filter_map(|it| Some(hierarchy.shown(it.0)?.translation)).collect();
+    let editors = scene.features.get::<EditorView>().camera.as_ref().map(|it| it.placed.translation);
+    let eyes: Vec<Vec3A> = cameras.filter_map(|it| Some(hierarchy.shown(it.0)?.translation)).chain(editors).collect();
     // Without a camera, as between two shots, all stays as it is.
     for (node, part) in feed.of::<StreamedPrefab>().iter().filter(|_| !eyes.is_empty()) {
         let (entity, at) = (hierarchy.entity(*node), hierarchy.world(*node).translation);

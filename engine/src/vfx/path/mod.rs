@@ -250,6 +250,7 @@ fn plugin(scene: &mut Scene) {
     scene
         .registry()
         .add_own::<PathDisplay>("PathDisplay", Trust::Validated)
+        .places_members()
         .add_own::<PathFollower>("PathFollower", Trust::Validated)
         .derived::<Copied>();
     scene.feed.track_in_order::<PathDisplay>("PathDisplay");

@@ -5,20 +5,20 @@ use std::time::Instant;
 
 use egui::{Color32, Grid, Slider, Ui};
 
-use crate::render::{DebugView, RenderSettings, Stats};
+use crate::render::{DebugView, Quality, RenderSettings, Stats};
 
 const FRAMES: usize = 120;
 const MIB: f32 = (1 << 20) as f32;
 
 #[derive(Default)]
-pub(super) struct History {
+pub(crate) struct History {
     /// The milliseconds of each frame, and its figures.
     frames: VecDeque<(f32, Stats)>,
     last: Option<Instant>,
 }
 
 impl History {
-    pub(super) fn add(&mut self, stats: Option<Stats>) {
+    pub(crate) fn add(&mut self, stats: Option<Stats>) {
         let milliseconds = self.last.replace(Instant::now()).map(|it| it.elapsed().as_secs_f32() * 1e3);
         self.frames.extend(milliseconds.zip(stats));
         self.frames.drain(..self.frames.len().saturating_sub(FRAMES));
@@ -26,27 +26,22 @@ impl History {
 
     pub(super) fn show(&self, ui: &mut Ui) {
         let Some((_, now)) = self.frames.back() else { return };
+        let count = if ui.available_width() > 500.0 { 3 } else { 1 };
+        ui.columns(count, |columns| {
+            self.plots(&mut columns[0], now);
+            counts(&mut columns[1 % count], now);
+            self.passes(&mut columns[2 % count]);
+        });
+    }
+
+    fn plots(&self, ui: &mut Ui, now: &Stats) {
         self.plot(ui, "Frame", " ms", |it| it.0);
         self.plot(ui, "GPU", " ms", |it| it.1.passes.iter().map(|it| it.gpu_ms as f32).sum());
         self.plot(ui, "GPU memory", " MiB", |it| it.1.gpu_memory_bytes as f32 / MIB);
         self.plot(ui, "Instances drawn", &format!(" of {}", now.instances_total), |it| it.1.instances_drawn as f32);
-        let counts = [
-            ("Triangles", now.triangles_drawn.to_string()),
-            ("Lights in view", format!("{} of {}", now.lights_visible, now.lights_total)),
-            ("Shadows redrawn", now.shadows_redrawn.to_string()),
-            ("Decals in view", now.decals_visible.to_string()),
-            ("Particles", format!("{}, {} lost", now.particles, now.particles_lost)),
-            ("Draw calls", now.draw_calls.to_string()),
-            ("Uploaded", format!("{:.1} KiB", now.uploaded_bytes as f32 / 1024.0)),
-        ];
-        Grid::new("counts").show(ui, |ui| {
-            for (name, value) in counts {
-                ui.weak(name);
-                ui.label(value);
-                ui.end_row();
-            }
-        });
-        ui.separator();
+    }
+
+    fn passes(&self, ui: &mut Ui) {
         let (recent, mut passes) = (self.frames.iter().rev().take(FRAMES / 4), Vec::<(&str, f32)>::new());
         let count = recent.len() as f32;
         for pass in recent.flat_map(|it| &it.1.passes) {
@@ -77,7 +72,31 @@ impl History {
     }
 }
 
+fn counts(ui: &mut Ui, now: &Stats) {
+    let counts = [
+        ("Triangles", now.triangles_drawn.to_string()),
+        ("Lights in view", format!("{} of {}", now.lights_visible, now.lights_total)),
+        ("Shadows redrawn", now.shadows_redrawn.to_string()),
+        ("Decals in view", now.decals_visible.to_string()),
+        ("Particles", format!("{}, {} lost", now.particles, now.particles_lost)),
+        ("Draw calls", now.draw_calls.to_string()),
+        ("Uploaded", format!("{:.1} KiB", now.uploaded_bytes as f32 / 1024.0)),
+    ];
+    Grid::new("counts").show(ui, |ui| {
+        for (name, value) in counts {
+            ui.weak(name);
+            ui.label(value);
+            ui.end_row();
+        }
+    });
+}
+
 pub(super) fn settings(ui: &mut Ui, settings: &mut RenderSettings) {
+    let name = |it: Option<Quality>| it.map_or("The cameras' own".into(), |it| format!("{it:?}"));
+    egui::ComboBox::from_label("Quality").selected_text(name(settings.quality)).show_ui(ui, |ui| {
+        let all = [Quality::Auto, Quality::Low, Quality::Medium, Quality::High, Quality::Ultra].map(Some);
+        [None].into_iter().chain(all).for_each(|it| _ = ui.selectable_value(&mut settings.quality, it, name(it)));
+    });
     let level = if let DebugView::DepthPyramid(level) = settings.debug_view { level } else { 2 };
     let views = [
         (DebugView::Off, "The scene"),

@@ -4,12 +4,11 @@ use egui::{CollapsingHeader, ComboBox, DragValue, Slider, Ui};
 use scoria_engine::legion::Entity;
 use scoria_engine::{Animator, Model, Scene};
 
-const FADE: f32 = 0.2;
+use crate::editor::session::Session;
 
-pub(super) fn controls(ui: &mut Ui, scene: &mut Scene, entity: Entity) {
-    let Some(mut entry) = scene.world.entry(entity) else { return };
-    let Ok(handle) = entry.get_component::<Model>().map(|it| it.data.clone()) else { return };
-    let (data, shown) = (handle.read(), entry.get_component::<Animator>().ok().cloned());
+pub(super) fn controls(ui: &mut Ui, scene: &mut Scene, session: &mut Session, entity: Entity) {
+    let Some(handle) = scene.get::<Model>(entity).map(|it| it.data.clone()) else { return };
+    let (data, shown) = (handle.read(), scene.get::<Animator>(entity).cloned());
     if data.clips().is_empty() && shown.is_none() {
         return;
     }
@@ -20,7 +19,7 @@ pub(super) fn controls(ui: &mut Ui, scene: &mut Scene, entity: Entity) {
             ComboBox::from_id_salt("clip").selected_text(playing).show_ui(ui, |ui| {
                 for (index, clip) in data.clips().iter().enumerate() {
                     if ui.selectable_label(false, format!("{index} {}", clip.name())).clicked() {
-                        animator.cross_fade(index, FADE);
+                        animator.play(index);
                         changed = true;
                     }
                 }
@@ -57,6 +56,6 @@ pub(super) fn controls(ui: &mut Ui, scene: &mut Scene, entity: Entity) {
         animator.error().into_iter().for_each(|why| _ = ui.colored_label(ui.visuals().error_fg_color, why.to_string()));
     });
     if changed {
-        entry.add_component(animator);
+        session.edit(scene, "Change the animation", |edit| edit.set([(entity, animator)]));
     }
 }
