@@ -125,9 +125,7 @@ impl Editor {
         let (selected, is_unsaved) = (self.session.selection.all().to_vec(), self.is_unsaved());
         let session = &mut self.session;
         match action {
-            Action::Ask(Purpose::SaveAs) | Action::Save | Action::SaveAs(_) if self.player.is_playing() => {
-                session.fail("stop the game first: what happens in it is no part of the level");
-            }
+            Action::Ask(Purpose::SaveAs | Purpose::Prefab) | Action::Save if !session.may_write() => {}
             Action::Ask(Purpose::Prefab) if selected.is_empty() => session.fail("nothing is selected"),
             Action::Ask(purpose) => self.dialog = Some(Dialog::ask(purpose, scene, &self.level.path, &selected)),
             Action::Open(_) | Action::Quit if is_unsaved => {
@@ -181,7 +179,7 @@ impl Editor {
             Action::AlignToView => self.view.align(scene, session),
             Action::Add(preset) => presets::add(preset, self.view.middle(scene), scene, session),
             Action::Place(path, at) => {
-                presets::place(&path, at.unwrap_or_else(|| self.view.middle(scene)), &self.level.path, scene, session)
+                presets::place(&path, at.unwrap_or_else(|| self.view.middle(scene)), scene, session)
             }
             Action::MakePrefab(path) => {
                 let owner = session.command(scene, "Make a prefab", |edit| edit.make_prefab(&selected, &path));
@@ -206,7 +204,7 @@ impl Editor {
     }
 
     /// An inspector stays one.
-    fn open(&mut self, path: &Path, scene: &mut Scene) {
+    pub(super) fn open(&mut self, path: &Path, scene: &mut Scene) {
         self.stop(scene);
         match self.level.open(path, scene) {
             Ok(()) => {
@@ -240,6 +238,7 @@ impl Editor {
 
     /// False if it failed.
     pub(super) fn save(&mut self, path: &Path, scene: &mut Scene) -> bool {
+        self.panels.tree.finish_renaming(scene, &mut self.session);
         match self.level.save(path, scene, &mut self.session.undo) {
             Ok(()) => self.session.say(format_args!("Saved {}", self.level.path.display())),
             Err(why) => {

@@ -104,6 +104,18 @@ impl Bake {
         Some(Self { kind, work: Work::Light(thread, done, is_cancelled) })
     }
 
+    /// A driver must not be unloaded while a thread is in it.
+    pub(super) fn abandon(self) {
+        match self.work {
+            Work::Light(thread, _, is_cancelled) => {
+                is_cancelled.store(true, Ordering::Relaxed);
+                _ = thread.join();
+            }
+            #[cfg(feature = "navigation")]
+            Work::Navigation(_) => {}
+        }
+    }
+
     /// None once it has ended.
     pub(super) fn advance(self, context: &Context, scene: &mut Scene, session: &mut Session) -> Option<Self> {
         let Self { kind, work } = self;
@@ -170,5 +182,5 @@ fn keep(baked: Baked, kind: BakeKind, scene: &mut Scene, session: &mut Session) 
             Ok(())
         }
     });
-    kept.map(|()| session.say("Baked"));
+    kept.is_some().then(|| session.say("Baked"));
 }

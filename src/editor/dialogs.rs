@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use egui::{Context, Id, Key, Modal, ScrollArea, TextEdit, Ui};
+use egui::{Context, Event, Id, Key, Modal, ScrollArea, TextEdit, Ui};
 use scoria_engine::Scene;
 use scoria_engine::legion::Entity;
 
 use super::actions::Action;
 use super::panels::{FileKind, list};
-use super::{Editor, session};
+use super::{Editor, session, theme};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Purpose {
@@ -53,13 +53,19 @@ impl Dialog {
     }
 }
 
+/// A key that is held must not answer the next question too.
+fn enter_and_escape(ui: &Ui) -> [bool; 2] {
+    let is_press = |event: &Event, wanted: Key| matches!(*event, Event::Key { key, pressed: true, repeat: false, .. } if key == wanted);
+    [Key::Enter, Key::Escape].map(|key| ui.input(|it| it.events.iter().any(|it| is_press(it, key))))
+}
+
 /// The place of the button that was clicked. Enter is the first, and Escape the last if it `can_escape`.
 fn question(ui: &mut Ui, heading: &str, text: &str, answers: &[&str], can_escape: bool) -> Option<usize> {
     ui.heading(heading);
     ui.label(text);
     ui.add_space(8.0);
     let clicked = ui.horizontal(|ui| answers.iter().map(|it| ui.button(*it).clicked()).collect::<Vec<bool>>()).inner;
-    let [enter, escape] = [Key::Enter, Key::Escape].map(|key| ui.input(|it| it.key_pressed(key)));
+    let [enter, escape] = enter_and_escape(ui);
     clicked.iter().position(|it| *it).or(enter.then_some(0)).or((escape && can_escape).then(|| answers.len() - 1))
 }
 
@@ -82,6 +88,11 @@ impl Editor {
                 let goes_on = match question(ui, "Save first?", &text, &["Save", "Discard them", "Cancel"], true)? {
                     0 if self.level.has_changed() => self.dialog.replace(Dialog::ChangedOnDisk).is_some(),
                     0 => self.save(&path, scene),
+                    // They stay if the other cannot be opened.
+                    1 if let Action::Open(other) = &**then => {
+                        self.open(other, scene);
+                        false
+                    }
                     1 => {
                         self.level.give_up(&self.session.undo);
                         true
@@ -91,7 +102,7 @@ impl Editor {
                 goes_on.then(|| self.session.request(Action::clone(then)));
             }
             Dialog::ChangedOnDisk => {
-                let text = format!("Another program has changed {name}, and you have changes of your own.");
+                let text = format!("Another program has changed {name}, which you have edited too.");
                 let answers = ["Save mine as…", "Read it, and lose mine", "Keep mine"];
                 match question(ui, "Changed on disk", &text, &answers, false)? {
                     0 => self.session.request(Action::Ask(Purpose::SaveAs)),
@@ -114,7 +125,7 @@ impl Editor {
             }
             Dialog::Replace(path) => {
                 let text = format!("{} exists already.", path.display());
-                let replaces = question(ui, "Replace the file?", &text, &["Replace", "Cancel"], true)? == 0;
+                let replaces = question(ui, "Replace the file?", &text, &["Cancel", "Replace"], false)? == 1;
                 replaces.then(|| self.session.request(Action::SaveAs(path.clone())));
             }
             Dialog::Failed(why) => _ = question(ui, "That failed", why, &["Close"], true)?,
@@ -160,8 +171,9 @@ impl Chooser {
                 }
             }
         });
-        let field = ui.add(TextEdit::singleline(&mut self.name).hint_text("Name").desired_width(f32::INFINITY));
-        is_new.then(|| field.request_focus());
+        let id = ui.scope_id().with("name");
+        is_new.then(|| theme::focus_all(ui, id, &self.name));
+        ui.add(TextEdit::singleline(&mut self.name).id(id).hint_text("Name").desired_width(f32::INFINITY));
         next.into_iter().for_each(|it| (self.folder, self.entries) = (it, None));
         let mut path = self.folder.join(self.name.trim());
         (FileKind::of(&path) != Some(FileKind::Scene)).then(|| path.add_extension("scene.json"));
@@ -171,7 +183,7 @@ impl Chooser {
             (Purpose::New | Purpose::Prefab, true) => Some("There is a file of that name already"),
             _ => None,
         };
-        let [enter, escape] = [Key::Enter, Key::Escape].map(|key| ui.input(|it| it.key_pressed(key)));
+        let [enter, escape] = enter_and_escape(ui);
         let buttons = ui.horizontal(|ui| {
             let answers =
                 [ui.add_enabled(fault.is_none(), egui::Button::new(verb)).clicked(), ui.button("Cancel").clicked()];

@@ -74,6 +74,12 @@ impl App {
     }
 }
 
+impl Drop for Editor {
+    fn drop(&mut self) {
+        self.bake.take().into_iter().for_each(Bake::abandon);
+    }
+}
+
 impl Tool for Editor {
     fn pace(&mut self) -> Pace {
         self.player.pace()
@@ -87,6 +93,8 @@ impl Tool for Editor {
 
     fn show(&mut self, scene: &mut Scene) {
         let context = (**scene.resources.get_or_default::<Gui>()).clone();
+        self.session.level.clone_from(&self.level.path);
+        self.session.is_playing = self.player.is_playing();
         self.follow_keys(scene);
         if self.player.shows_panels() {
             self.session.follow(scene, self.player.is_running());
@@ -170,10 +178,11 @@ impl Editor {
         let is_closing = scene.resources.get::<Window>().is_some_and(|it| it.closing);
         (is_closing && self.player.is_playing()).then(|| self.stop(scene));
         if !self.player.is_playing() {
-            self.level.keep_draft(scene, &self.session.undo, is_closing);
+            self.level.keep_draft(scene, &mut self.session, is_closing);
         }
         if self.player.is_editing() && self.dialog.is_none() && self.bake.is_none() && self.level.has_changed_lately() {
-            match self.is_unsaved() {
+            // Reading it again would end the history too.
+            match self.is_unsaved() || self.session.undo.labels().0.next().is_some() {
                 true => self.dialog = Some(Dialog::ChangedOnDisk),
                 false => self.session.request(Action::Reload),
             }

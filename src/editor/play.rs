@@ -89,7 +89,7 @@ impl Editor {
             return;
         }
         self.session.undo.commit(scene);
-        self.level.keep_draft(scene, &self.session.undo, true);
+        self.level.keep_draft(scene, &mut self.session, true);
         match scene.checkpoint() {
             Ok(checkpoint) => {
                 self.player.mode = Mode::Playing(Box::new((checkpoint, std::mem::take(&mut self.session.undo))));

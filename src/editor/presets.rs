@@ -24,12 +24,12 @@ struct Preset(&'static str, &'static str, &'static str, f32, fn(&mut Edit<'_>) -
 const PRESETS: &[Preset] = &[
     Preset("", "Empty", "", 0.0, |edit| of(edit, (Transform::IDENTITY,))),
     Preset("", "Camera", "Camera", 1.7, |edit| of(edit, (Camera::default(), Effects::default()))),
-    Preset("Shape", "Cube", "MeshInstance", 0.5, |edit| shape(edit, Mesh::cuboid(Vec3::ONE))),
-    Preset("Shape", "Sphere", "MeshInstance", 0.5, |edit| shape(edit, Mesh::sphere(0.5))),
-    Preset("Shape", "Cylinder", "MeshInstance", 0.5, |edit| shape(edit, Mesh::cylinder(0.5, 1.0))),
-    Preset("Shape", "Cone", "MeshInstance", 0.5, |edit| shape(edit, Mesh::cone(0.5, 1.0))),
-    Preset("Shape", "Capsule", "MeshInstance", 0.9, |edit| shape(edit, Mesh::capsule(0.3, 1.2))),
-    Preset("Shape", "Plane", "MeshInstance", 0.01, |edit| shape(edit, Mesh::plane(Vec2::splat(4.0)))),
+    Preset("Shape", "Cube", "MeshInstance", 0.5, |edit| solid(edit, grey(Mesh::cuboid(Vec3::ONE)))),
+    Preset("Shape", "Sphere", "MeshInstance", 0.5, |edit| solid(edit, grey(Mesh::sphere(0.5)))),
+    Preset("Shape", "Cylinder", "MeshInstance", 0.5, |edit| solid(edit, grey(Mesh::cylinder(0.5, 1.0)))),
+    Preset("Shape", "Cone", "MeshInstance", 0.5, |edit| solid(edit, grey(Mesh::cone(0.5, 1.0)))),
+    Preset("Shape", "Capsule", "MeshInstance", 0.9, |edit| solid(edit, grey(Mesh::capsule(0.3, 1.2)))),
+    Preset("Shape", "Plane", "MeshInstance", 0.01, |edit| solid(edit, grey(Mesh::plane(Vec2::splat(4.0))))),
     Preset("Light", "Point light", "Light", 2.0, |edit| of(edit, Light::point(20.0).with_shadows())),
     Preset("Light", "Spot light", "Light", 3.0, |edit| {
         of(edit, (downwards(), Light::spot(60.0, 0.4, 0.6).with_shadows()))
@@ -38,7 +38,7 @@ const PRESETS: &[Preset] = &[
         of(edit, (downwards(), Light::rectangle(30.0, 1.0, 1.0).with_shadows()))
     }),
     Preset("Light", "Sun", "Light", 3.0, |edit| of(edit, sun())),
-    Preset("Outdoors", "Terrain", "Terrain", 0.02, |edit| of(edit, terrain())),
+    Preset("Outdoors", "Terrain", "Terrain", 0.02, |edit| solid(edit, terrain())),
     Preset("Outdoors", "Water", "Water", 0.3, |edit| of(edit, Water::lake(Vec2::splat(20.0)))),
     Preset("Outdoors", "Fog volume", "FogVolume", 0.5, |edit| of(edit, FogVolume::cuboid(0.5))),
     #[cfg(feature = "physics")]
@@ -61,9 +61,9 @@ fn grey(mesh: Mesh) -> MeshInstance {
     MeshInstance::new(mesh, Material::new([0.6; 3]).with_roughness(0.6))
 }
 
-/// It is solid, where there is physics.
-fn shape(edit: &mut Edit<'_>, mesh: Mesh) -> Result<Entity> {
-    let entity = edit.spawn(grey(mesh));
+/// Where there is physics.
+fn solid(edit: &mut Edit<'_>, shape: impl Bundle) -> Result<Entity> {
+    let entity = edit.spawn(shape);
     #[cfg(feature = "physics")]
     edit.set([(entity, Collider::triangles())])?;
     Ok(entity)
@@ -106,13 +106,17 @@ pub(super) fn add(preset: usize, at: Vec3, scene: &mut Scene, session: &mut Sess
     spawn(name, at + Vec3::Y * height, scene, session, make);
 }
 
-pub(super) fn place(path: &Path, at: Vec3, level: &Path, scene: &mut Scene, session: &mut Session) {
+pub(super) fn place(path: &Path, at: Vec3, scene: &mut Scene, session: &mut Session) {
     let (assets, name) = (scene.assets(), path.file_name().unwrap_or_default().to_string_lossy());
     let name = name.split('.').next().unwrap_or_default();
     match FileKind::of(path) {
         Some(FileKind::Model) => spawn(name, at, scene, session, |edit| of(edit, Model::new(assets.model(path)))),
-        Some(FileKind::Scene) if assets.level_path(level) == path => session.fail("a level cannot be placed in itself"),
-        Some(FileKind::Scene) => spawn(name, at, scene, session, |edit| of(edit, Prefab(assets.scene(path).wait()?))),
+        Some(FileKind::Scene) => {
+            session
+                .prefab(path, scene)
+                .into_iter()
+                .for_each(|it| spawn(name, at, scene, session, |edit| of(edit, Prefab(it))));
+        }
         Some(FileKind::Sky) => {
             let environment = scene.environment().clone();
             let sky = Sky::Image(assets.texture(path, Encoding::Linear));

@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 use std::fmt::Display;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use scoria_engine::legion::Entity;
-use scoria_engine::{Edit, Name, Registry, Scene, UndoStack};
+use scoria_engine::{Edit, Handle, Name, Registry, Scene, SceneData, UndoStack};
 
 use super::actions::Action;
 use super::theme::{self, Icon};
@@ -27,6 +28,9 @@ pub(super) struct Session {
     indexed: Option<((u64, usize), Instant)>,
     /// The last message, and whether it is an error.
     pub(super) status: Option<(String, bool)>,
+    /// The level's file, and whether it is being played.
+    pub(super) level: PathBuf,
+    pub(super) is_playing: bool,
     requests: VecDeque<Action>,
 }
 
@@ -75,7 +79,7 @@ impl Session {
         label: &str,
         change: impl FnOnce(&mut Edit<'_>) -> scoria_engine::Result<R>,
     ) -> Option<R> {
-        self.status.take_if(|it| it.1);
+        self.status = None;
         self.undo.edit(scene, label, change).inspect_err(|why| self.fail(why)).ok()
     }
 
@@ -88,6 +92,19 @@ impl Session {
     ) -> Option<R> {
         self.undo.commit(scene);
         self.edit(scene, label, change).inspect(|_| self.undo.commit(scene))
+    }
+
+    /// Stop could not take back what is written to a file. It says so if the level is being played.
+    pub(super) fn may_write(&mut self) -> bool {
+        self.is_playing.then(|| self.fail("stop the game first: what happens in it is no part of the level")).is_none()
+    }
+
+    /// A scene file, unless the level could then not be saved or opened.
+    pub(super) fn prefab(&mut self, path: &Path, scene: &mut Scene) -> Option<Handle<SceneData>> {
+        let prefab = scene.assets().scene(path).wait().inspect_err(|why| self.fail(why)).ok()?;
+        let is_cycle = prefab.read().has_file(&scene.assets().level_path(&self.level));
+        is_cycle.then(|| self.fail(format_args!("{}: it is this level, or places it", path.display())));
+        (!is_cycle).then_some(prefab)
     }
 
     pub(super) fn say(&mut self, text: impl Display) {

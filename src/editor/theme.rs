@@ -1,8 +1,10 @@
-//! Colours, spacing and icons.
+//! Colours, spacing, icons, and how text fields behave.
 
 use std::sync::Arc;
 
-use egui::{Color32, Context, CornerRadius, Stroke, Style, Ui, Visuals, vec2};
+use egui::text::{CCursor, CCursorRange};
+use egui::text_edit::TextEditState;
+use egui::{Color32, Context, CornerRadius, Id, Stroke, Style, Ui, Visuals, vec2};
 
 pub(super) const ACCENT: Color32 = Color32::from_rgb(255, 150, 60);
 pub(super) const BAR: Color32 = Color32::from_rgb(28, 30, 36);
@@ -84,4 +86,12 @@ fn style() -> Arc<Style> {
         (state.corner_radius, state.expansion) = (CornerRadius::same(3), 0.0);
     }
     style.into()
+}
+
+/// Gives a text field the focus, with all its text selected.
+pub(super) fn focus_all(ui: &Ui, id: Id, text: &str) {
+    let mut state = TextEditState::default();
+    state.cursor.set_char_range(Some(CCursorRange::two(CCursor::new(0), CCursor::new(text.chars().count()))));
+    state.store(ui.ctx(), id);
+    ui.memory_mut(|it| it.request_focus(id));
 }

@@ -35,8 +35,16 @@ struct Shared<T> {
     /// Whether it has been edited since it was loaded; and how often it has been either.
     edited: AtomicBool,
     revision: AtomicU64,
+    version: AtomicU64,
     /// Whether it is what a load of its file gives.
     shared: AtomicBool,
+}
+
+/// An asset as it was.
+pub(crate) struct Remembered<T> {
+    value: Arc<T>,
+    is_edited: bool,
+    version: u64,
 }
 
 #[derive(Default)]
@@ -73,7 +81,7 @@ impl<T> Handle<T> {
     pub fn new(value: T) -> Self {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         let id = NEXT_ID.fetch_add(1, Ordering::Relaxed);
-        let (watchers, loading, loaded, origin, edited, revision, shared) = Default::default();
+        let (watchers, loading, loaded, origin, edited, revision, version, shared) = Default::default();
         Self(Arc::new(Shared {
             id,
             value: RwLock::new(Arc::new(value)),
@@ -84,6 +92,7 @@ impl<T> Handle<T> {
             origin,
             edited,
             revision,
+            version,
             shared,
         }))
     }
@@ -117,10 +126,24 @@ impl<T> Handle<T> {
         outcome
     }
 
-    /// Makes it what a [`snapshot`](Self::snapshot) has, as edited or not.
-    pub(crate) fn put_back(&self, old: Arc<T>, is_edited: bool) {
+    /// For [`put_back`](Self::put_back).
+    pub(crate) fn remember(&self) -> Remembered<T> {
         let _turn = self.0.writing.lock();
-        self.0.publish(old, is_edited);
+        Remembered { value: self.snapshot(), is_edited: self.is_edited(), version: self.version() }
+    }
+
+    /// Makes it as it was, in all that a save goes by.
+    pub(crate) fn put_back(&self, old: &Remembered<T>) {
+        let _turn = self.0.writing.lock();
+        if self.version() != old.version {
+            self.0.publish(old.value.clone(), old.is_edited);
+            self.0.version.store(old.version, Ordering::Relaxed);
+        }
+    }
+
+    /// The [`revision`](Self::revision) at which it first held what it holds.
+    pub(crate) fn version(&self) -> u64 {
+        self.0.version.load(Ordering::Relaxed)
     }
 
     /// The same for a small change of a large asset, which must not read it. It is copied only if a reader holds on to it.
@@ -288,7 +311,7 @@ impl<T> Shared<T> {
     }
 
     fn notify(&self) {
-        self.revision.fetch_add(1, Ordering::Relaxed);
+        self.version.store(self.revision.fetch_add(1, Ordering::Relaxed) + 1, Ordering::Relaxed);
         self.watchers.lock().iter().filter_map(Weak::upgrade).for_each(|inbox| inbox.lock().push(self.id));
     }
 }

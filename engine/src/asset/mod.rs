@@ -19,6 +19,7 @@ pub use cache::{Blob, CookCache};
 pub(crate) use cache::{CookKey, EntryReader, EntryWriter};
 pub(crate) use decode_budget::DecodeBudget;
 pub(crate) use file::{Context, MAX_FILE_BYTES, anchored, identity, locate, normalised};
+pub(crate) use handle::Remembered;
 pub use handle::{Handle, LoadState, Watcher, WeakHandle};
 pub use loader::{Asset, AssetFile, LoadError};
 use parking_lot::Mutex;

@@ -14,7 +14,8 @@ use crate::asset::Handle;
 use crate::base::{Error, Result, unknown};
 use crate::ecs::{Bundle, Parent, Scene, Transform, next_id};
 use crate::graphics::Environment;
-use crate::reflect::{ComponentInfo, ReflectedValue, Registry, Writer, as_mark, next_value};
+use crate::outdoors::Terrain;
+use crate::reflect::{ComponentInfo, ReflectedValue, Registry, Writer, as_mark, next_value, value_bytes};
 
 /// Changes a scene so that it can be undone. See [`UndoStack::edit`](crate::UndoStack::edit).
 #[doc(hidden)]
@@ -242,6 +243,13 @@ impl Edit<'_> {
         }
         self.scene.despawn(holder);
         outcome?;
+        // A brush on one is not meant for the other.
+        for entity in copy.own_entities() {
+            if let Some(Terrain { heights, splat, .. }) = self.scene.get_mut(entity) {
+                let own = (heights.settled().clone().into(), splat.settled().clone().into());
+                (*heights, *splat) = own;
+            }
+        }
         self.note_new(&copies, copy.own_entities());
         self.scene.place_all();
         Ok(copies)
@@ -263,8 +271,8 @@ impl Edit<'_> {
 
 /// Makes in `own` the change from `old` to `new`.
 fn carry(old: &Value, new: &Value, own: &mut Value) {
-    // As text, since NaN differs from itself.
-    let differs = |(a, b): &(&Value, &Value)| a != b && a.to_string() != b.to_string();
+    // As bytes, since NaN differs from itself.
+    let differs = |(a, b): &(&Value, &Value)| value_bytes(a) != value_bytes(b);
     let has_keys = |a: &[(Value, Value)], b: &[(Value, Value)]| a.iter().map(|it| &it.0).eq(b.iter().map(|it| &it.0));
     match (old, new, &mut *own) {
         _ if !differs(&(old, new)) => {}

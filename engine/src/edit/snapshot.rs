@@ -25,6 +25,9 @@ pub struct Snapshot {
     rows: Vec<Row>,
 }
 
+/// Each of one component.
+type Columns = Vec<Box<dyn Components>>;
+
 struct Row {
     entity: Entity,
     /// A member has only its override.
@@ -195,7 +198,7 @@ impl Snapshot {
         Ok(())
     }
 
-    fn decode(&mut self, registry: &Registry) -> Result<Vec<(&Row, Vec<Box<dyn Components>>)>> {
+    fn decode(&mut self, registry: &Registry) -> Result<Vec<(&Row, Columns)>> {
         let Self { links, bytes, rows } = self;
         let column = |(name, range): &(&str, Range<usize>)| -> Option<reflect::Result<Box<dyn Components>>> {
             let bytes = &bytes[range.clone()];

@@ -1,11 +1,9 @@
 //! What a step of undo is made of.
 
-use std::sync::Arc;
-
 use legion::Entity;
 
 use super::snapshot::Snapshot;
-use crate::asset::Handle;
+use crate::asset::{Handle, Remembered};
 use crate::base::Result;
 use crate::ecs::Scene;
 use crate::graphics::Environment;
@@ -76,20 +74,18 @@ impl Swap for TreeSwap {
 
 pub(super) struct AssetSwap<T> {
     handle: Handle<T>,
-    /// With whether it counts as edited, by which a save embeds it.
-    state: (Arc<T>, bool),
+    state: Remembered<T>,
 }
 
 impl<T> AssetSwap<T> {
     pub(super) fn new(handle: &Handle<T>) -> Self {
-        Self { handle: handle.clone(), state: (handle.snapshot(), handle.is_edited()) }
+        Self { handle: handle.clone(), state: handle.remember() }
     }
 }
 
 impl<T> Swap for AssetSwap<T> {
     fn run(&mut self, _: &mut Scene) -> Result<()> {
-        let (value, is_edited) = std::mem::replace(self, Self::new(&self.handle)).state;
-        self.handle.put_back(value, is_edited);
+        self.handle.put_back(&std::mem::replace(&mut self.state, self.handle.remember()));
         Ok(())
     }
 }

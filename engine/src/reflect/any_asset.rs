@@ -25,7 +25,7 @@ pub(crate) trait AssetReference: Any + Send + Sync {
     /// No other that is alive has the same.
     fn identity(&self) -> u64;
 
-    fn revision(&self) -> u64 {
+    fn version(&self) -> u64 {
         0
     }
 
@@ -62,8 +62,8 @@ impl<T: Send + Sync + 'static> AssetReference for Handle<T> {
         self.id()
     }
 
-    fn revision(&self) -> u64 {
-        self.revision()
+    fn version(&self) -> u64 {
+        self.version()
     }
 
     fn settle(&self) {
@@ -87,12 +87,8 @@ impl<T: Send + Sync + 'static> AssetReference for Handle<T> {
     }
 
     fn remember(&self) -> Option<Restore> {
-        let (handle, value, was_edited) = (self.clone(), self.snapshot(), self.is_edited());
-        Some(Box::new(move || {
-            if handle.is_edited() && !Arc::ptr_eq(&handle.snapshot(), &value) {
-                handle.put_back(value.clone(), was_edited);
-            }
-        }))
+        let (handle, old) = (self.clone(), self.remember());
+        Some(Box::new(move || _ = handle.is_edited().then(|| handle.put_back(&old))))
     }
 }
 

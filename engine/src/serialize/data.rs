@@ -86,6 +86,19 @@ pub(crate) struct Globals {
 }
 
 impl SceneData {
+    /// Whether it is this file, or includes that at any depth.
+    #[doc(hidden)]
+    pub fn has_file(&self, path: &std::path::Path) -> bool {
+        let (path, mut open, mut seen) = (identity(path), vec![self.clone()], FxHashSet::default());
+        while let Some(Self(file)) = open.pop() {
+            if identity(&file.path) == path {
+                return true;
+            }
+            open.extend(file.includes.iter().filter(|it| seen.insert(it.id())).map(|it| it.read().clone()));
+        }
+        false
+    }
+
     /// What it holds.
     #[doc(hidden)]
     pub fn summary(&self) -> SceneSummary {

@@ -66,6 +66,7 @@ impl Scene {
             ids: (Ids::default(), decoded.ids.last().map_or(0, |it| it.0).max(lineage.last_id)),
             lineages: is_file.then(|| (identity(&path), lineage)).into_iter().collect(),
             root: file.old_root(),
+            is_subtree: file.document.environment.is_none(),
             pinned: None,
         };
         decoded.ids.into_iter().for_each(|(id, entity)| history.ids.0.insert(entity, id));
@@ -80,6 +81,12 @@ impl Scene {
         *self.environment() = environment;
         self.set_elapsed(file.document.time.unwrap_or(0.0));
         Ok(())
+    }
+
+    /// Whether the file that it has loaded has no environment, as one of [`save_subtree`](Self::save_subtree) has none.
+    #[doc(hidden)]
+    pub fn was_subtree(&self) -> bool {
+        self.features.get::<History>().is_subtree
     }
 
     /// Sets the clock, without any time passing.

@@ -32,6 +32,8 @@ pub(crate) struct History {
     pub(super) lineages: BTreeMap<PathBuf, Lineage>,
     /// The asset root that the loaded file names.
     pub(crate) root: Option<PathBuf>,
+    /// Whether the loaded file has no environment.
+    pub(super) is_subtree: bool,
     /// While it is edited.
     pub(super) pinned: Option<Pinned>,
 }

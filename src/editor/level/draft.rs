@@ -24,11 +24,13 @@ pub(super) struct Drafts {
     delay: Duration,
     writer: Option<JoinHandle<Result<()>>>,
     has_complained: bool,
+    /// Why none can be kept, until that has been shown.
+    pub(super) complaint: Option<String>,
 }
 
 impl Drafts {
-    /// It takes over a draft that no running editor holds, if there is one.
-    pub(super) fn of(level: &Path) -> Self {
+    /// If it `takes_over`, that is a draft which no running editor holds, if there is one. Otherwise those are left alone.
+    pub(super) fn of(level: &Path, takes_over: bool) -> Self {
         let folder =
             preferences::folder().map(|it| it.join("drafts")).ok().filter(|it| std::fs::create_dir_all(it).is_ok());
         let name = identity_hash(level);
@@ -42,9 +44,13 @@ impl Drafts {
                 .filter(|it| it.try_lock().is_ok())
                 .map(|it| (path.clone(), it))
         };
-        let slot = paths.iter().filter(|it| it.exists()).chain(&paths).find_map(lock);
-        slot.is_none().then(|| log::error!("there is no folder for drafts, so a crash would lose what is unsaved"));
-        Self { slot, written: None, due: None, delay: DELAY[0], writer: None, has_complained: false }
+        let slot = paths
+            .iter()
+            .filter(|it| takes_over && it.exists())
+            .chain(paths.iter().filter(|it| !it.exists()))
+            .find_map(lock);
+        let complaint = slot.is_none().then(|| "the user's data folder cannot be written".into());
+        Self { slot, written: None, due: None, delay: DELAY[0], writer: None, has_complained: false, complaint }
     }
 
     pub(super) fn path(&self) -> Option<&Path> {
@@ -77,7 +83,7 @@ impl Drafts {
     fn finish(&mut self) {
         let Some(outcome) = self.writer.take().and_then(|it| it.join().ok()) else { return };
         if let (false, Err(why)) = (std::mem::replace(&mut self.has_complained, outcome.is_err()), outcome) {
-            log::error!("no draft can be kept, so a crash would lose what is unsaved: {why}");
+            self.complaint = Some(why.to_string());
         }
     }
 }

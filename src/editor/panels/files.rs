@@ -58,7 +58,7 @@ pub(crate) fn list(folder: &Path, search: &str) -> Vec<(PathBuf, FileKind)> {
         (search.to_lowercase(), |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase());
     // Cargo marks its target folder so.
     let is_shown = |it: &DirEntry| {
-        !lowered(it.path()).starts_with('.') && !(it.file_type().is_dir() && it.path().join("CACHEDIR.TAG").exists())
+        !(lowered(it.path()).starts_with('.') || (it.file_type().is_dir() && it.path().join("CACHEDIR.TAG").exists()))
     };
     let entries =
         WalkDir::new(folder).min_depth(1).max_depth(if search.is_empty() { 1 } else { 16 }).follow_links(true);

@@ -151,20 +151,19 @@ impl Tree {
         let Some((_, text, is_shown)) = self.renaming.as_mut().filter(|it| it.0 == entity) else { return false };
         let id = ui.scope_id().with("name");
         if !std::mem::replace(is_shown, true) {
-            let (mut state, end) =
-                (egui::text_edit::TextEditState::default(), egui::text::CCursor::new(text.chars().count()));
-            state.cursor.set_char_range(Some(egui::text::CCursorRange::two(egui::text::CCursor::new(0), end)));
-            state.store(ui.ctx(), id);
-            ui.memory_mut(|it| it.request_focus(id));
+            theme::focus_all(ui, id, text);
         }
         if !ui.place(area, TextEdit::singleline(text).id(id)).has_focus() {
-            let name = Name::new(text.trim());
-            if !ui.input(|it| it.key_pressed(Key::Escape)) && scene.get(entity) != Some(&name) {
-                session.command(scene, "Rename", |edit| edit.set([(entity, name)]));
-            }
-            self.renaming = None;
+            self.renaming.take_if(|_| ui.input(|it| it.key_pressed(Key::Escape)));
+            self.finish_renaming(scene, session);
         }
         true
+    }
+
+    pub(crate) fn finish_renaming(&mut self, scene: &mut Scene, session: &mut Session) {
+        if let Some((entity, text, _)) = self.renaming.take().filter(|it| it.1.trim() != session::label(scene, it.0)) {
+            session.command(scene, "Rename", |edit| edit.set([(entity, Name::new(text.trim()))]));
+        }
     }
 
     fn list(&self, scene: &Scene, session: &Session) -> Vec<(Entity, usize)> {

@@ -129,7 +129,7 @@ impl View {
             );
         }
         if response.dnd_release_payload::<PathBuf>().is_some() {
-            session.request(Action::Place(PathBuf::clone(&path), Some(at)));
+            session.request(Action::Place(PathBuf::clone(&path), Some(rounded(at))));
         }
     }
 
@@ -144,7 +144,7 @@ impl View {
     /// Where new things go.
     pub(super) fn middle(&self, scene: &mut Scene) -> Vec3 {
         let found = self.lens.as_ref().map(|it| self.ground(scene, it, it.area.center(), Layers::ALL.into()).0);
-        (found.unwrap_or_default() * 100.0).round() / 100.0 + 0.0
+        rounded(found.unwrap_or_default())
     }
 
     /// With none, all that there is.
@@ -187,6 +187,11 @@ impl View {
         let all: Vec<_> = tops.iter().filter_map(placed).collect();
         (!all.is_empty()).then(|| session.command(scene, "Move to the view's camera", |edit| edit.set(all)));
     }
+}
+
+/// To millimetres, which are short in a file.
+fn rounded(point: Vec3) -> Vec3 {
+    (point * 1000.0).round() / 1000.0 + 0.0
 }
 
 fn outline(scene: &mut Scene, session: &Session) {

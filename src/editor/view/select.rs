@@ -3,7 +3,7 @@
 use egui::{Color32, PointerButton, Pos2, Rect, Response, StrokeKind, Ui};
 use glam::{Vec2, Vec3};
 use scoria_engine::legion::{Entity, IntoQuery};
-use scoria_engine::{MeshInstance, Pick, Scene};
+use scoria_engine::{Aabb, MeshInstance, Pick, Scene};
 
 use super::camera::Lens;
 use super::markers::Markers;
@@ -67,11 +67,16 @@ impl Selector {
         }
         self.corner = None;
         let (hierarchy, mut meshes) = (scene.hierarchy(), <(Entity, &MeshInstance)>::query());
-        let middle = |(&entity, it): (&Entity, &MeshInstance)| Some((entity, it.mesh.read().bounds()?.centre()));
-        let all = meshes.iter(&scene.world).filter_map(middle).chain(markers.entities().map(|it| (it, Vec3::ZERO)));
-        let is_inside = |&(entity, own): &(Entity, Vec3)| {
-            let at = hierarchy.world_transform(entity).and_then(|it| lens.project(it.transform_point3(own)));
-            at.is_some_and(|it| area.contains(it)) && hierarchy.is_visible(entity)
+        let own = |(&entity, it): (&Entity, &MeshInstance)| Some((entity, it.mesh.read().bounds()?));
+        let all = meshes
+            .iter(&scene.world)
+            .filter_map(own)
+            .chain(markers.entities().map(|it| (it, Aabb { min: Vec3::ZERO, max: Vec3::ZERO })));
+        // By its middle. What is far larger than the box, as a floor is, was not meant.
+        let is_inside = |&(entity, own): &(Entity, Aabb)| {
+            let Some(bounds) = hierarchy.world_transform(entity).map(|it| own.transformed(&it)) else { return false };
+            let fits = bounds.half_size().length() <= area.size().length() * lens.metres_per_point(bounds.centre());
+            fits && lens.project(bounds.centre()).is_some_and(|it| area.contains(it)) && hierarchy.is_visible(entity)
         };
         let inside: Vec<Entity> = all.filter(is_inside).map(|it| session.root_of(it.0)).collect();
         if adds { session.selection.extend(inside) } else { session.selection.replace(inside) }

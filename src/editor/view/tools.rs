@@ -10,9 +10,10 @@ use super::drag::Kind;
 use crate::editor::session::Session;
 use crate::editor::theme;
 
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Tool {
     Select,
+    #[default]
     Move,
     Rotate,
     Scale,
@@ -46,12 +47,6 @@ pub(crate) struct Tools {
     /// R is the one key on which Blender and Godot differ.
     r_rotates: bool,
     pub(super) brush: Brush,
-}
-
-impl Default for Tool {
-    fn default() -> Self {
-        Self::Move
-    }
 }
 
 impl Default for Tools {

@@ -108,6 +108,7 @@ fn every_component_can_be_added_and_then_saved_or_says_that_it_needs_a_file() {
         refused.extend(added.err().map(|why| why.to_string()));
     }
     let mut copy = game();
+    copy.registry().add::<Boss>("Boss");
     copy.load(scoria::Source::bytes("a.scene", app.encode("a.scene", None).unwrap())).unwrap();
     let mood = Mood::Angry { at: (0, String::new()), facing: Quat::IDENTITY };
     let boss = Boss { speed: 1.0, offset: Vec3::ZERO, mood, loot: Vec::new(), lives: 7 };

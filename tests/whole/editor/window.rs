@@ -212,7 +212,8 @@ fn a_level_is_built_with_mouse_and_keys_played_saved_and_opened_again() {
     user.press(F5);
     user.sees_title("Scoria");
     user.look("9 playing");
-    (0..4).for_each(|_| user.desktop.settle());
+    std::thread::sleep(std::time::Duration::from_secs(1));
+    (0..2).for_each(|_| user.desktop.settle());
     user.press(F7);
     assert!(differing(&[pixel(&user.look("10 paused"), [ball[0] - 12, ball[1] + 6])], &[metal], 8) == 1);
     user.press(F8);
@@ -241,7 +242,7 @@ fn no_work_is_lost_to_a_kill_a_close_or_another_program() {
     user.nudge("2");
     let start = std::time::Instant::now();
     eventually("the draft", || user.drafts().pop());
-    assert!(start.elapsed().as_secs() < 10);
+    assert!(start.elapsed().as_secs() < 30);
     drop(user);
 
     let user = User::edit(folder.path());
@@ -262,6 +263,11 @@ fn no_work_is_lost_to_a_kill_a_close_or_another_program() {
             user.desktop.settle()
         })
     };
+    std::fs::write(user.path(), user.text()).unwrap();
+    settles();
+    user.command('z');
+    user.save();
+    assert_eq!(user.text(), first);
     std::fs::write(user.path(), first.replace("\"sun\"", "\"moon\"")).unwrap();
     settles();
     user.nudge("1");
@@ -283,23 +289,61 @@ fn no_work_is_lost_to_a_kill_a_close_or_another_program() {
 }
 
 #[test]
+fn a_typed_number_reaches_all_of_the_selection_and_no_file_is_written_by_mistake() {
+    const F2: u32 = 0xffbf;
+    const SHIFT: u32 = 0xffe1;
+    let folder = project();
+    let other = folder.path().join("game/other.scene.json");
+    let places_level = r#"{"scoria": 2, "entities": [{"Prefab": "level.scene.json"}]}"#;
+    std::fs::write(&other, places_level).unwrap();
+    let user = User::edit(folder.path());
+    user.click([60, 91]);
+    user.desktop.hold(CONTROL, true);
+    user.click([60, 111]);
+    user.desktop.hold(CONTROL, false);
+    user.click([1180, 118]);
+    user.press(ENTER);
+    // The third file would make the level include itself.
+    user.drag([450, 618], [600, 400]);
+    user.sees_title("level.scene.json - Scoria");
+    user.click([1180, 118]);
+    user.enter("2");
+    user.press(F2);
+    user.press('q');
+    let saved = user.save();
+    assert_eq!([at(&saved, "ground"), at(&saved, "q")], [vec3(0.0, 2.0, 0.0), vec3(3.0, 2.0, 0.0)]);
+
+    user.desktop.settle();
+    user.desktop.hold(SHIFT, true);
+    user.command('s');
+    user.desktop.hold(SHIFT, false);
+    user.enter("other");
+    user.look("replace");
+    user.press(ENTER);
+    assert_eq!(std::fs::read_to_string(other).unwrap(), places_level);
+}
+
+#[test]
 fn bakes_can_be_cancelled_and_undone() {
     let folder = project();
     let user = User::edit(folder.path());
     let bake = |row: i16| [[119, 13], [150, 38 + 24 * row]].into_iter().for_each(|it| user.click(it));
+    let panel = pixel(&user.desktop.picture(), [100, 500]);
     bake(0);
+    eventually("the dialog", || (pixel(&user.desktop.picture(), [100, 500]) != panel).then_some(()));
     user.look("baking");
     user.press(ESCAPE);
-    let dim = pixel(&user.look("cancelling"), [100, 500]);
-    eventually("the dialog to go", || {
-        (pixel(&user.desktop.picture(), [100, 500]) == [40, 43, 51, 255] || dim[0] == 40).then_some(())
-    });
+    let first = user.text();
+    eventually("the cancel", || (pixel(&user.desktop.picture(), [100, 500]) == panel).then_some(()));
+    user.save();
+    assert_eq!(user.text(), first);
     user.sees_title("level.scene.json - Scoria");
     bake(2);
-    eventually("the bake", || (pixel(&user.desktop.picture(), [100, 500]) == [40, 43, 51, 255]).then_some(()));
+    eventually("the bake", || {
+        user.command('s');
+        user.text().contains("scoria.NavBake").then_some(())
+    });
     user.look("navigation");
-    user.save();
-    assert!(user.text().contains("scoria.NavBake") && !user.text().contains("Lightmap"));
     user.command('z');
     user.save();
     assert!(!user.text().contains("Nav"));

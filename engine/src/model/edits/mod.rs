@@ -81,7 +81,7 @@ struct Pages {
     /// Those that found no part. They stay in the file.
     unapplied: Vec<Edit>,
     /// Assets that stand for its parts without being them, by their ids: those of an earlier load, and stand-ins for
-    /// ones that are gone. Each has the revision at which it does.
+    /// ones that are gone. Each has the version at which it does.
     former: FxHashMap<u64, (u64, Vec<Step>)>,
     faults: Vec<String>,
 }
@@ -119,7 +119,7 @@ impl Ledger {
     }
 
     pub(crate) fn stand_in(&self, asset: &AnyAsset, part: Vec<Step>) {
-        self.0.lock().former.insert(asset.identity(), (asset.revision(), part));
+        self.0.lock().former.insert(asset.identity(), (asset.version(), part));
     }
 
     pub(crate) fn former(&self) -> FxHashMap<u64, (u64, Vec<Step>)> {
@@ -269,7 +269,7 @@ impl Survey {
             self.edits.extend(from_outside.map(|it| (Some(it.0), moved(&it.1))));
             self.edits.extend(pages.unapplied.iter().map(|it| (None, moved(it))));
         }
-        self.former.extend(ledger.former().into_iter().map(|(id, (revision, steps))| (id, (revision, under(&steps)))));
+        self.former.extend(ledger.former().into_iter().map(|(id, (version, steps))| (id, (version, under(&steps)))));
         if let Some(model) = file.handle::<ModelData>() {
             self.edits
                 .extend(Change::of_bones(&model.read()).map(|change| (None, Edit { part: way.to_vec(), change })));
@@ -317,7 +317,7 @@ where
         let shares = survey.shared.into_iter().map(|(part, it)| (None, Edit { part, change: Change::Shares(it) }));
         let edits = survey.edits.into_iter().chain(shares);
         edits.for_each(|(maker, edit)| make(&new, &old, &edit, maker, container.ledger()));
-        let replaced = survey.parts.into_iter().map(|(steps, part)| (part.identity(), (part.revision(), steps)));
+        let replaced = survey.parts.into_iter().map(|(steps, part)| (part.identity(), (part.version(), steps)));
         container.ledger().0.lock().former.extend(survey.former.into_iter().chain(replaced));
     }
     T::clone(&handle.read())

@@ -30,7 +30,7 @@ struct Files {
     surveyed: FxHashMap<u64, bool>,
     /// By the ids of scenes, see [`File::copies`].
     copies: FxHashMap<u64, Vec<PathBuf>>,
-    /// By the ids of assets: the file, the steps, and the only revision at which it is that part, if there is one.
+    /// By the ids of assets: the file, the steps, and the only version at which it is that part, if there is one.
     parts: FxHashMap<u64, (AnyAsset, Vec<Step>, Option<u64>)>,
     edits: Vec<Raw>,
 }
@@ -132,8 +132,8 @@ impl Files {
             self.all.extend(part.kind.has_parts.then(|| (part.identity(), part.clone())));
             self.parts.entry(part.identity()).or_insert((file.clone(), steps, None));
         }
-        for (id, (revision, steps)) in survey.former {
-            self.parts.entry(id).or_insert((file.clone(), steps, Some(revision)));
+        for (id, (version, steps)) in survey.former {
+            self.parts.entry(id).or_insert((file.clone(), steps, Some(version)));
         }
         for (steps, shared) in survey.shared {
             self.add(&shared, links)?.then(|| edits.push(Listed::sharing(file, steps, shared)));
@@ -150,7 +150,7 @@ impl Files {
     ) -> Result<Raw> {
         let AssetKind { name, whole, file, stand_in, .. } = asset.kind;
         let unchanged = asset.origin().filter(|it| it.0.bytes.is_none() && !asset.is_edited());
-        let part = self.parts.get(&asset.identity()).filter(|it| it.2.is_none_or(|it| it == asset.revision()));
+        let part = self.parts.get(&asset.identity()).filter(|it| it.2.is_none_or(|it| it == asset.version()));
         let stored = if let Some(custom) = asset.get::<CustomAsset>() {
             let (kind, Source { path, bytes }) = custom.file()?;
             let (path, bytes) = (relative(&path)?, bytes.map(|it| Packed(it.to_vec())));

@@ -2,7 +2,9 @@
 //! variant, it puts a [`blank`].
 
 use egui::collapsing_header::CollapsingState;
-use egui::{Align, Button, Color32, ComboBox, DragValue, Label, Layout, RichText, TextEdit, Ui, vec2};
+use egui::{
+    Align, Button, Color32, ComboBox, DragValue, Event, Key, Label, Layout, Response, RichText, TextEdit, Ui, vec2,
+};
 use glam::{EulerRot, Quat, Vec3};
 use scoria_engine::{FieldInfo, Hint, Links, Scene, Value, blank};
 
@@ -191,9 +193,9 @@ fn angles(ui: &mut Ui, items: &mut Vec<Value>) -> bool {
     );
     for (axis, angle) in angles.iter_mut().enumerate() {
         stripe(ui, axis);
-        changed |= ui
-            .add_sized([width, 20.0], DragValue::new(angle).speed(0.5).max_decimals(1).suffix("°").clip_text(true))
-            .changed();
+        changed |= is_entered(
+            ui.add_sized([width, 20.0], DragValue::new(angle).speed(0.5).max_decimals(1).suffix("°").clip_text(true)),
+        ) && angle.is_finite();
     }
     if changed {
         ui.data_mut(|it| it.insert_temp(ui.scope_id(), angles));
@@ -235,6 +237,20 @@ fn scalar(ui: &mut Ui, value: &mut Value, width: f32, info: Option<&FieldInfo>) 
     if let Some(FieldInfo { range, unit, .. }) = info {
         drag = drag.range(range.clone()).clamp_existing_to_range(false).suffix(format!(" {unit}").trim_end());
     }
-    let changed = ui.add_sized([width, 20.0], drag).changed() && Some(number) != value.as_f64();
+    let changed = is_entered(ui.add_sized([width, 20.0], drag)) && !number.is_nan();
     changed.then(|| *value = if is_whole { Value::from(number.round() as i64) } else { Value::F64(number) }).is_some()
+}
+
+/// Of a `DragValue`. A number that is typed counts even if it is the old one, since others of the selection may differ. One
+/// that is only clicked does not, though egui then gives it back rounded.
+fn is_entered(field: Response) -> bool {
+    let edits = |event: &Event| match event {
+        Event::Key { key, .. } => [Key::Backspace, Key::Delete, Key::ArrowUp, Key::ArrowDown].contains(key),
+        other => matches!(other, Event::Text(_) | Event::Paste(_)),
+    };
+    let is_typed = (field.has_focus() || field.lost_focus()) && field.ctx.input(|it| it.raw.events.iter().any(edits));
+    let was_typed = field.ctx.data_mut(|it| it.remove_temp::<bool>(field.id.with("typed"))) == Some(true) || is_typed;
+    (was_typed && field.has_focus()).then(|| field.ctx.data_mut(|it| it.insert_temp(field.id.with("typed"), true)));
+    let is_confirmed = field.lost_focus() && field.ctx.input(|it| it.key_pressed(Key::Enter));
+    (field.changed() && (was_typed || field.dragged())) || (was_typed && is_confirmed)
 }

@@ -58,8 +58,7 @@ pub(super) fn show(
         ("Texture", Some(FileKind::Image)) if key == "density_map" => {
             links.link(&scene.assets().texture(&dropped, Encoding::Linear))
         }
-        // A level that names a prefab which cannot be read would not open.
-        ("Scene", _) => scene.assets().scene(&dropped).wait().ok().and_then(|it| links.link(&it)),
+        ("Scene", _) => links.link(&session.prefab(&dropped, scene)?),
         ("Model", Some(FileKind::Model)) => links.link_to_file(&dropped, &scene.assets()),
         ("Mesh" | "Model", _) | (_, Some(FileKind::Model | FileKind::Scene)) => None,
         _ => links.link_to_file(&dropped, &scene.assets()),

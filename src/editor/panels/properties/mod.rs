@@ -10,13 +10,16 @@ use egui::collapsing_header::CollapsingState;
 use egui::{Align, Button, Frame, Layout, Popup, PopupCloseBehavior, RichText, ScrollArea, TextEdit, Ui};
 use fields::Fields;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Environment, Name, ReflectedValue, Registry, Scene, Value};
+use scoria_engine::{Environment, Fog, Name, ReflectedValue, Registry, Scene, Value};
 
 use crate::editor::session::{self, Session};
 use crate::editor::theme;
 
 /// Of a larger selection, only the last so many say which components show.
 const MOST_COMPARED: usize = 64;
+
+/// They come by a drag.
+const NOT_ADDED: [&str; 3] = ["Parent", "Model", "Prefab"];
 
 #[derive(Default)]
 pub(super) struct Properties {
@@ -32,7 +35,6 @@ impl Properties {
             return;
         };
         heading(ui, entity, scene, session);
-        self.overrides.show(ui, entity, scene, session);
         let registry = scene.resources.get_or_default::<Registry>();
         let (own, (opaque, kept)) = (registry.components(&scene.world, entity), registry.opaque(&scene.world, entity));
         let (mut shared, absent): (Vec<&str>, Vec<&str>) =
@@ -56,6 +58,7 @@ impl Properties {
         animation::controls(ui, scene, session, entity);
         ui.add_space(4.0);
         self.adder(ui, absent, scene, session);
+        self.overrides.show(ui, entity, scene, session);
     }
 
     fn adder(&mut self, ui: &mut Ui, mut absent: Vec<&'static str>, scene: &mut Scene, session: &mut Session) {
@@ -63,7 +66,8 @@ impl Properties {
         Popup::menu(&button).close_behavior(PopupCloseBehavior::CloseOnClickOutside).width(220.0).show(|ui| {
             button.clicked().then(|| self.search.clear());
             ui.add(TextEdit::singleline(&mut self.search).hint_text("🔍 Search")).request_focus();
-            absent.retain(|it| *it != "Parent" && short(it).to_lowercase().contains(&self.search.to_lowercase()));
+            absent
+                .retain(|it| !NOT_ADDED.contains(it) && short(it).to_lowercase().contains(&self.search.to_lowercase()));
             absent.sort_by_key(|it| (!short(it).eq_ignore_ascii_case(&self.search), short(it)));
             let mut chosen = absent.first().copied().filter(|_| ui.input(|it| it.key_pressed(egui::Key::Enter)));
             ScrollArea::vertical().max_height(260.0).show(ui, |ui| {
@@ -163,7 +167,10 @@ pub(super) fn environment(ui: &mut Ui, scene: &mut Scene, session: &mut Session)
     let Ok(mut reflected) = ReflectedValue::of::<Environment>(&scene.environment()) else { return };
     if edit_value(ui, &mut reflected, &[], scene, session).is_some() {
         session.edit(scene, "Change the environment", |edit| {
-            reflected.fill_blanks().and_then(|()| edit.set_environment(reflected.read()?))
+            reflected.fill_blanks()?;
+            let (mut new, had_fog): (Environment, bool) = (reflected.read()?, edit.scene.environment().fog.is_some());
+            new.fog = new.fog.map(|it| if had_fog { it } else { Fog::new([0.5, 0.6, 0.7], 0.01) });
+            edit.set_environment(new)
         });
     }
 }

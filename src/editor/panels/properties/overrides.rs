@@ -27,7 +27,7 @@ impl Overrides {
             .collect()
     }
 
-    /// Those of a node; or of all under a root.
+    /// Those of a node; or of all under a root. They lie below the fields, which would otherwise move under the pointer.
     pub(super) fn show(&mut self, ui: &mut Ui, entity: Entity, scene: &mut Scene, session: &mut Session) {
         let root = session.root_of(entity);
         let (is_prefab, key) =
@@ -57,9 +57,10 @@ impl Overrides {
         CollapsingHeader::new(title).id_salt("overrides").default_open(true).show(ui, |ui| {
             (own.len() > 1).then(|| row(ui, "All".into(), &own));
             for it in own.iter().take(MOST_SHOWN) {
+                let node = it.node.trim_start_matches("the node ");
                 let what = match (it.path.trim_start_matches("scoria."), scene.world.contains(it.entity)) {
-                    ("", false) => format!("Deleted {}", it.node),
-                    ("", true) => format!("Brought back {}", it.node),
+                    ("", false) => format!("Deleted {node}"),
+                    ("", true) => format!("Brought back {node}"),
                     (path, _) if entity == root => format!("{}: {path}", session::label(scene, it.entity)),
                     (path, _) => path.to_owned(),
                 };
@@ -67,6 +68,7 @@ impl Overrides {
             }
         });
         match chosen {
+            Some((true, _)) if !session.may_write() => {}
             Some((true, which)) => _ = session.command(scene, "Apply to the prefab", |edit| edit.apply(root, &which)),
             Some((false, which)) => _ = session.command(scene, "Revert", |edit| edit.revert(root, &which)),
             None => {}
