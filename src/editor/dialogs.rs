@@ -158,7 +158,7 @@ impl Chooser {
                 self.folder.parent().filter(|_| up).map(Path::to_owned)
             })
             .inner;
-        let (is_new, mut is_chosen) = (self.entries.is_none(), false);
+        let mut is_chosen = false;
         ScrollArea::vertical().max_height(180.0).auto_shrink(false).show(ui, |ui| {
             let entries = self.entries.get_or_insert_with(|| list(&self.folder, ""));
             for (path, kind) in entries.iter().filter(|it| matches!(it.1, FileKind::Folder | FileKind::Scene)) {
@@ -172,7 +172,7 @@ impl Chooser {
             }
         });
         let id = ui.scope_id().with("name");
-        is_new.then(|| theme::focus_all(ui, id, &self.name));
+        ui.memory(|it| it.focused().is_none()).then(|| theme::focus_all(ui, id, &self.name));
         ui.add(TextEdit::singleline(&mut self.name).id(id).hint_text("Name").desired_width(f32::INFINITY));
         next.into_iter().for_each(|it| (self.folder, self.entries) = (it, None));
         let mut path = self.folder.join(self.name.trim());

@@ -17,7 +17,7 @@ pub struct Checkpoint {
     entities: Snapshot,
     /// By their places in the registry, with the links of `entities`.
     resources: Vec<Option<Vec<u8>>>,
-    assets: Vec<Restore>,
+    assets: Vec<(u64, Restore)>,
     environment: Environment,
     time: Time,
     history: (History, KeptResources),
@@ -46,7 +46,7 @@ impl Scene {
         let Checkpoint { entities, resources, assets, environment, time, history } = checkpoint;
         self.set_elapsed(time.elapsed);
         self.time().paused = time.paused;
-        assets.iter().for_each(|restore| restore());
+        assets.iter().for_each(|it| it.1());
         self.place_all();
         entities.replace(&Snapshot::of_members(self), self)?;
         for (place, bytes) in resources.iter().enumerate() {
@@ -67,12 +67,12 @@ impl Scene {
     }
 }
 
-/// Those that are linked to, and all in them.
-fn remember_assets(links: &Links) -> Vec<Restore> {
+/// Those that are linked to, and all in them, by their ids.
+pub(super) fn remember_assets(links: &Links) -> Vec<(u64, Restore)> {
     let (mut open, mut seen, mut all) = (links.assets.clone(), FxHashSet::default(), Vec::new());
     while let Some(asset) = open.pop() {
         let Some(asset) = asset.filter(|it| seen.insert(it.identity())) else { continue };
-        all.extend(asset.remember());
+        all.extend(asset.remember().map(|it| (asset.identity(), it)));
         if let Some(material) = asset.handle::<Material>() {
             let mut maps = Links::default();
             _ = maps.lend(|| to_bytes(&*material.read()));

@@ -148,7 +148,7 @@ impl Edit<'_> {
         for &entity in entities {
             let mut entry = self.scene.world.entry(entity).ok_or(Error::NoEntity)?;
             if !entry.archetype().layout().has_component_by_id(kind.component) {
-                kind.make().map_err(|why| refusal(format!("a {name} cannot be made: {why}")))?.put(&mut entry);
+                kind.make().map_err(|why| refusal(format!("{name} cannot be added: {why}")))?.put(&mut entry);
             }
         }
         Ok(())

@@ -6,6 +6,7 @@ use glam::Vec3;
 use legion::{Entity, IntoQuery};
 use rustc_hash::FxHashMap;
 
+use super::checkpoint::remember_assets;
 use super::commands::Edit;
 use super::refusal;
 use super::snapshot::{Snapshot, wait};
@@ -178,7 +179,10 @@ impl Edit<'_> {
         self.touch_trees(&owners)?;
         self.revert(root, overrides)?;
         let mut swap = FileSwap { handle, path: source.path, contents, data: None };
+        // Reading the file carries edits over to the models that it shares, and undo would not take that back.
+        let assets = remember_assets(&self.scene.snapshot()?.links);
         swap.run(self.scene)?;
+        assets.iter().filter(|it| it.0 != swap.handle.id()).for_each(|it| it.1());
         self.step.covered.clear();
         self.step.swaps.push(Box::new(swap));
         Ok(())

@@ -16,7 +16,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use super::Result;
 use super::any_asset::AnyAsset;
 use super::asset_kind::{AssetKind, SavedAsset, typed};
-use super::value::{AN_ASSET, AN_ENTITY, ASSET, ENTITY, MARK};
+use super::value::{AN_ASSET, ASSET, ENTITY, MARK};
 
 /// What the numbers stand for.
 #[derive(Default)]
@@ -264,7 +264,7 @@ impl<'de> Visitor<'de> for Key {
     type Value = Target;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(if self.0 == ASSET { AN_ASSET } else { AN_ENTITY })
+        f.write_str(if self.0 == ASSET { AN_ASSET } else { "an entity's id" })
     }
 
     fn visit_u64<E>(self, number: u64) -> std::result::Result<Target, E> {
@@ -322,7 +322,7 @@ impl Links {
 
 /// Of an asset that cannot be [made up](super::value::blank).
 pub(super) fn needs_file(kind: &str) -> String {
-    format!("it needs a {kind} from a file")
+    format!("its {kind} has to come from a file")
 }
 
 fn write_link<S: Serializer>(

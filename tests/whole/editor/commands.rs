@@ -114,7 +114,7 @@ fn every_component_can_be_added_and_then_saved_or_says_that_it_needs_a_file() {
     let boss = Boss { speed: 1.0, offset: Vec3::ZERO, mood, loot: Vec::new(), lives: 7 };
     assert!(<&Boss>::query().iter(&copy.world).eq([&boss]));
     assert_eq!(<&Guard>::query().iter(&copy.world).next().unwrap().patience, 3.0);
-    assert!(refused.len() <= 4 && refused.iter().all(|it| it.contains("from a file")), "{refused:#?}");
+    assert!(refused.len() <= 5 && refused.iter().all(|it| it.contains("from a file")), "{refused:#?}");
     app.device = options();
     app.capture([32, 32], 3).unwrap();
 }

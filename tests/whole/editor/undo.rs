@@ -4,7 +4,7 @@ use scoria::UndoStack;
 use super::*;
 
 /// One that may be refused.
-fn edit_at_random(rng: &mut Rng, scene: &mut Scene, undo: &mut UndoStack, folder: &Path) -> (u8, bool) {
+fn edit_at_random(rng: &mut Rng, scene: &mut Scene, undo: &mut UndoStack, folder: &Path, applies: bool) -> (u8, bool) {
     let all = scene.all_entities();
     let mut some: Vec<Entity> = (0..rng.usize(1..4)).filter_map(|_| rng.choice(&all).copied()).collect();
     some.dedup();
@@ -58,7 +58,7 @@ fn edit_at_random(rng: &mut Rng, scene: &mut Scene, undo: &mut UndoStack, folder
         14 | 15 => {
             let mut overrides = edit.scene.overrides(root)?;
             overrides.retain(|_| rng.bool());
-            if kind == 14 { edit.revert(root, &overrides) } else { edit.apply(root, &overrides) }
+            if kind == 14 || !applies { edit.revert(root, &overrides) } else { edit.apply(root, &overrides) }
         }
         16 => edit.set([(other, Guard { watches: Some(some[0]), patience: at.x })]),
         // A drag.
@@ -82,7 +82,7 @@ fn undoing_random_edits_gives_each_earlier_file_byte_for_byte_and_redoing_them_e
         let (mut files, mut kinds) = (vec![(std::fs::read_to_string(&path).unwrap(), 99)], Vec::new());
         while files.len() <= 300 {
             let before = undo.state();
-            let (kind, is_made) = edit_at_random(&mut rng, &mut app, &mut undo, folder.path());
+            let (kind, is_made) = edit_at_random(&mut rng, &mut app, &mut undo, folder.path(), seed % 2 == 0);
             let now = file(&mut app, &path);
             if undo.state() == before {
                 assert_same(&now, &files.last().unwrap().0, &format!("seed {seed}: edit {kind}, which made no step"));
@@ -110,7 +110,16 @@ fn undoing_random_edits_gives_each_earlier_file_byte_for_byte_and_redoing_them_e
             assert_same(&file(&mut app, &path), wanted, &format!("seed {seed}: after redoing {kind}"));
         }
         app.save(&path).unwrap();
-        assert_eq!(open(&path).world.len(), app.world.len());
+        let names = |scene: &Scene| {
+            let mut all = <(Entity, Option<&Name>, &Transform)>::query();
+            let mut all = Vec::from_iter(all.iter(&scene.world).map(|it| format!("{:?} {:?}\n", it.1, it.2)));
+            all.sort();
+            all.concat()
+        };
+        // A prefab that includes one which was applied to follows by hot reload, which needs a window.
+        if seed % 2 == 1 {
+            assert_same(&names(&open(&path)), &names(&app), &format!("seed {seed}, opened again"));
+        }
     }
 }
 
@@ -126,19 +135,12 @@ fn going_back_to_a_checkpoint_restores_the_file_and_the_steps_of_undo_whatever_t
         app.registry().add_resource::<Score>("Score");
         app.resources.insert(Score(1, guard));
         let first = file(&mut app, &path);
-        (0..15).for_each(|_| _ = edit_at_random(&mut rng, &mut app, &mut undo, folder.path()));
+        (0..15).for_each(|_| _ = edit_at_random(&mut rng, &mut app, &mut undo, folder.path(), true));
         let (level, entities, mut checkpoint) = (file(&mut app, &path), app.all_entities(), app.checkpoint().unwrap());
 
         let mut games = UndoStack::default();
-        // A game changes no prefab's file.
-        let prefabs: Vec<_> = std::fs::read_dir(&folder)
-            .unwrap()
-            .map(|it| it.unwrap().path())
-            .map(|it| (std::fs::read(&it).unwrap(), it))
-            .collect();
         for _ in 0..30 {
-            edit_at_random(&mut rng, &mut app, &mut games, folder.path());
-            prefabs.iter().any(|it| std::fs::read(&it.1).unwrap() != it.0).then(|| games.undo(&mut app).unwrap());
+            edit_at_random(&mut rng, &mut app, &mut games, folder.path(), false);
             app.step(0.1);
         }
         app.resources.insert(Score(2, guard));

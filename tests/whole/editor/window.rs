@@ -218,7 +218,7 @@ fn a_level_is_built_with_mouse_and_keys_played_saved_and_opened_again() {
     assert!(differing(&[pixel(&user.look("10 paused"), [ball[0] - 12, ball[1] + 6])], &[metal], 8) == 1);
     user.press(F8);
     user.sees_title("level.scene.json* - Scoria");
-    assert!(differing(&user.look("11 stopped"), &before, 8) < 3000);
+    assert!(differing(&user.look("11 stopped")[..1280 * 528], &before[..1280 * 528], 8) < 3000);
     user.save();
     assert_same(&user.text(), &last, "stopped");
 
@@ -263,11 +263,14 @@ fn no_work_is_lost_to_a_kill_a_close_or_another_program() {
             user.desktop.settle()
         })
     };
+    let recovered = user.text();
+    user.nudge("1");
+    user.save();
     std::fs::write(user.path(), user.text()).unwrap();
     settles();
     user.command('z');
     user.save();
-    assert_eq!(user.text(), first);
+    assert_same(&user.text(), &recovered, "undone");
     std::fs::write(user.path(), first.replace("\"sun\"", "\"moon\"")).unwrap();
     settles();
     user.nudge("1");

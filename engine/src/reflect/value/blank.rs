@@ -6,6 +6,7 @@
 use rmpv::Value;
 
 use super::fault::Fault;
+use super::token::EXTENSION;
 use super::{ASSET, ENTITY, Reader, value_bytes};
 use crate::reflect::Result;
 
@@ -24,7 +25,6 @@ pub(super) enum Wanted {
     Rotation,
     Entries,
     Fields(&'static [&'static str]),
-    Field(&'static str),
     Variant(&'static str),
     Asset,
     Entity,
@@ -49,22 +49,25 @@ pub(crate) fn fill(value: &mut Value, probe: Probe) -> Result<()> {
     let mut structs: Vec<(Vec<usize>, &[&str])> = Vec::new();
     for _ in 0..MOST_ROUNDS {
         let Err(fault) = probe(&value_bytes(value)) else { return Ok(()) };
-        match (fault.wanted(), first_blank(value)) {
-            (Some(Wanted::Field(name)), _) => {
+        // Only its message comes back through legion's reader of entities.
+        let cause = fault.to_string();
+        let missing = cause.rsplit_once("missing field `").map(|it| it.1.trim_end_matches('`'));
+        match (missing, fault.wanted().or(cause.ends_with(EXTENSION).then_some(Wanted::Entity)), first_blank(value)) {
+            (Some(name), ..) => {
                 let mut open = structs.iter().rev().filter(|it| it.1.contains(&name));
                 let place = open
                     .find(|it| at(value, &it.0).as_map().into_iter().flatten().all(|it| it.0.as_str() != Some(name)));
-                let Some(Value::Map(entries)) = place.map(|it| at(value, &it.0)) else { return Err(fault.to_string()) };
+                let Some(Value::Map(entries)) = place.map(|it| at(value, &it.0)) else { return Err(cause) };
                 entries.push((name.into(), blank()));
             }
-            (Some(wanted), Some(place)) => {
+            (_, Some(wanted), Some(place)) => {
                 // An offset is best zero, and a size is not. Sizes are what variants hold.
                 let is_zero =
                     place.split_last().is_some_and(|(_, above)| above.len() < 2 && at(value, above).is_array());
                 *at(value, &place) = make(wanted, is_zero);
                 structs.extend(if let Wanted::Fields(names) = wanted { Some((place, names)) } else { None });
             }
-            _ => return Err(fault.to_string()),
+            _ => return Err(cause),
         }
     }
     Err("it holds itself".into())
@@ -73,7 +76,7 @@ pub(crate) fn fill(value: &mut Value, probe: Probe) -> Result<()> {
 fn make(wanted: Wanted, is_zero: bool) -> Value {
     let only = |key: &str, value: Value| Value::Map(vec![(key.into(), value)]);
     match wanted {
-        Wanted::Unit | Wanted::Field(_) => Value::Nil,
+        Wanted::Unit => Value::Nil,
         Wanted::Flag => false.into(),
         Wanted::Whole => 0.into(),
         Wanted::Float => f32::from(!is_zero).into(),

@@ -65,10 +65,6 @@ impl serde::de::Error for Fault {
         Self::new(cause)
     }
 
-    fn missing_field(field: &'static str) -> Self {
-        Self::new(format_args!("missing field `{field}`")).wanting(Wanted::Field(field))
-    }
-
     fn unknown_variant(variant: &str, expected: &'static [&'static str]) -> Self {
         let mut fault = Self::new(unknown("kind", variant, expected.iter().copied()));
         fault.0.unknown_variant = true;

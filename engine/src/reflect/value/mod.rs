@@ -35,9 +35,8 @@ pub(crate) const MAP: &str = "$map";
 /// In text, of a string that would pass for a float that is not finite.
 pub(crate) const TEXT: &str = "$text";
 
-/// What the readers of links expect.
+/// What the reader of a link to an asset expects.
 pub(super) const AN_ASSET: &str = "an asset's number or path";
-pub(super) const AN_ENTITY: &str = "an entity's id";
 
 /// The name of the enum whose variants are written as marks.
 pub(super) const MARK: &str = "scoria::Mark";

@@ -13,7 +13,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, Deserializer, Error, Ex
 use super::blank::Wanted;
 use super::fault::Fault;
 use super::token::{F32, SHORT_TEXT, Token};
-use super::{AN_ASSET, AN_ENTITY, BYTES, DEEPEST_READ, RAW, SOME_PREFIX, is_reserved, value_bytes};
+use super::{AN_ASSET, BYTES, DEEPEST_READ, RAW, SOME_PREFIX, is_reserved, value_bytes};
 use crate::base::unknown;
 
 /// What a value is read as.
@@ -188,11 +188,7 @@ fn refuse(token: Token<'_>, expected: &dyn Expected) -> Fault {
 /// Of a type that takes anything, as a link does.
 #[cold]
 fn wanted_by(visitor: &dyn Expected) -> Wanted {
-    match visitor.to_string().as_str() {
-        AN_ASSET => Wanted::Asset,
-        AN_ENTITY => Wanted::Entity,
-        _ => Wanted::Unit,
-    }
+    if visitor.to_string() == AN_ASSET { Wanted::Asset } else { Wanted::Unit }
 }
 
 #[cold]

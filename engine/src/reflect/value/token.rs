@@ -25,6 +25,8 @@ pub(super) enum Token<'a> {
     Map(usize),
 }
 
+pub(super) const EXTENSION: &str = "it has a MessagePack extension, which scenes do not use";
+
 impl<'a> Token<'a> {
     #[inline]
     pub(super) fn take(bytes: &mut &'a [u8]) -> Result<Self, Fault> {
@@ -71,7 +73,7 @@ impl<'a> Token<'a> {
             Marker::FixMap(len) => Self::Map(len.into()),
             Marker::Map16 => Self::Map(number!(u16).into()),
             Marker::Map32 => Self::Map(number!(u32) as usize),
-            _ => return Err(Fault::new("it has a MessagePack extension, which scenes do not use")),
+            _ => return Err(Fault::new(EXTENSION)),
         })
     }
 
