@@ -128,4 +128,5 @@ pub mod prelude {
 #[cfg_attr(feature = "navigation", doc = include_str!("../docs/navigation.md"))]
 #[cfg_attr(feature = "audio", doc = include_str!("../docs/sound.md"))]
 #[cfg_attr(feature = "text", doc = include_str!("../docs/text.md"))]
+#[cfg_attr(feature = "gui", doc = include_str!("../docs/editor.md"))]
 struct Manual;

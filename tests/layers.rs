@@ -64,7 +64,7 @@ fn sources(path: PathBuf) -> Vec<PathBuf> {
     match path.read_dir() {
         _ if path.file_stem().unwrap() == "tests" => Vec::new(),
         Ok(entries) => entries.flat_map(|it| sources(it.unwrap().path())).collect(),
-        Err(_) => vec![path],
+        Err(_) => Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then_some(path)),
     }
 }
 

@@ -78,9 +78,9 @@ fn file(scene: &mut Scene, path: &Path) -> String {
 
 #[track_caller]
 fn assert_same(got: &str, wanted: &str, what: &str) {
-    let differing = got.lines().zip(wanted.lines()).position(|(a, b)| a != b).unwrap_or(0);
-    let around = |text: &str| {
-        text.lines().skip(differing.saturating_sub(3)).take(8).map(|it| format!("{it:.300}\n")).collect::<String>()
+    let only = |a: &str, b: &str| {
+        let b: std::collections::HashSet<&str> = b.lines().collect();
+        a.lines().filter(|it| !b.contains(it)).take(40).map(|it| format!("{it:.3000}\n")).collect::<String>()
     };
-    assert!(got == wanted, "{what}: got\n{}wanted\n{}", around(got), around(wanted));
+    assert!(got == wanted, "{what}: got\n{}wanted\n{}", only(got, wanted), only(wanted, got));
 }
