@@ -16,6 +16,7 @@ use crate::ecs::{Bundle, Parent, Scene, Transform, next_id};
 use crate::graphics::Environment;
 use crate::outdoors::Terrain;
 use crate::reflect::{ComponentInfo, ReflectedValue, Registry, Writer, as_mark, next_value, value_bytes};
+use crate::spawn::Override;
 
 /// Changes a scene so that it can be undone. See [`UndoStack::edit`](crate::UndoStack::edit).
 #[doc(hidden)]
@@ -60,6 +61,12 @@ impl Scene {
         self.get::<Parent>(entity).map(|it| it.0)
     }
 
+    /// An entity that waits with an override saves nothing else, so an edit of it would be lost.
+    pub(super) fn check_placed(&self, entities: &[Entity]) -> Result<()> {
+        let waiting = entities.iter().find_map(|&it| self.get::<Override>(it));
+        waiting.map_or(Ok(()), |it| Err(refusal(format!("{} is not placed, so it can only be deleted", it.node))))
+    }
+
     fn kind<R>(&mut self, name: &str, read: impl FnOnce(&ComponentInfo) -> R) -> Result<R> {
         let registry = self.registry();
         registry.find(name).map(read).ok_or_else(|| unknown("component", name, registry.names()))
@@ -69,6 +76,7 @@ impl Scene {
 impl Edit<'_> {
     /// Remembers one component of some entities, or its absence, before it is changed.
     pub fn touch(&mut self, entities: &[Entity], name: &str) -> Result<()> {
+        self.scene.check_placed(entities)?;
         let (name, places_members) = self.scene.kind(name, |it| (it.name, it.places_members))?;
         if places_members {
             return self.touch_trees(entities);

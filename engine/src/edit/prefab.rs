@@ -120,6 +120,7 @@ impl Edit<'_> {
     fn one_top(&mut self, entities: &[Entity], name: &Name) -> Result<Entity> {
         self.scene.place_all();
         let (tops, members) = (self.scene.tops(entities), self.scene.roots_of_members());
+        self.scene.check_placed(&tops)?;
         match *tops {
             _ if tops.iter().any(|it| members.contains_key(it)) => {
                 Err(refusal("a node of a model or a prefab cannot become a prefab. Duplicate it first"))

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use super::apply::{Idle, Inherited, Placer};
 use super::spawner::Spawners;
 use super::{Leftover, OVERRIDE, Override, components_of};
-use crate::ecs::{Name, Scene};
+use crate::ecs::{Name, Parent, Scene};
 use crate::reflect::{AnyAsset, Links, Registry, Trust, Writer};
 
 #[derive(Default)]
@@ -82,7 +82,7 @@ impl Scene {
         all
     }
 
-    /// The entities that saved components and resources refer to, other than as parents.
+    /// The entities that saved components and resources refer to, and the parents of the world's own.
     fn referred_to(&self) -> Vec<Entity> {
         let (registry, mut links) =
             (self.resources.get::<Registry>().expect("an update puts it back"), Links::default());
@@ -98,7 +98,8 @@ impl Scene {
             });
             registry.resources.iter().for_each(|it| _ = (it.write)(&it.kind, &self.resources, &mut writer));
         });
-        links.unlisted().collect()
+        let mut own = <&Parent>::query().filter(!component::<Idle>() & !component::<Inherited>());
+        links.unlisted().chain(own.iter(&self.world).map(|it| it.0)).collect()
     }
 
     /// Logs each once. Of the entities that a reload kept for nodes that are gone, it drops those that nothing refers to.

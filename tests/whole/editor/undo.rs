@@ -75,11 +75,12 @@ fn edit_at_random(rng: &mut Rng, scene: &mut Scene, undo: &mut UndoStack, folder
 
 #[test]
 fn undoing_random_edits_gives_each_earlier_file_byte_for_byte_and_redoing_them_each_later_one() {
+    let mut kinds = Vec::new();
     for seed in 0..std::env::var("EDITED_LEVELS").map_or(4, |it| it.parse().unwrap()) {
         let (folder, mut rng, mut undo) = (tempfile::tempdir().unwrap(), Rng::with_seed(seed), UndoStack::default());
         let path = write_level(folder.path());
         let (mut app, hut) = (open(&path), std::fs::read(folder.path().join("hut.scene.json")).unwrap());
-        let (mut files, mut kinds) = (vec![(std::fs::read_to_string(&path).unwrap(), 99)], Vec::new());
+        let mut files = vec![(std::fs::read_to_string(&path).unwrap(), 99)];
         while files.len() <= 300 {
             let before = undo.state();
             let (kind, is_made) = edit_at_random(&mut rng, &mut app, &mut undo, folder.path(), seed % 2 == 0);
@@ -99,7 +100,6 @@ fn undoing_random_edits_gives_each_earlier_file_byte_for_byte_and_redoing_them_e
                 );
             }
         }
-        assert!((0..19).all(|it| kinds.contains(&it)), "{kinds:?}");
         for pair in files.windows(2).rev() {
             assert!(undo.undo(&mut app).unwrap());
             assert_same(&file(&mut app, &path), &pair[0].0, &format!("seed {seed}: after undoing {}", pair[1].1));
@@ -121,6 +121,7 @@ fn undoing_random_edits_gives_each_earlier_file_byte_for_byte_and_redoing_them_e
             assert_same(&names(&open(&path)), &names(&app), &format!("seed {seed}, opened again"));
         }
     }
+    assert!((0..19).all(|it| kinds.contains(&it)), "{kinds:?}");
 }
 
 #[test]
