@@ -136,7 +136,6 @@ pub(crate) struct View {
 }
 
 #[derive(Args)]
-#[cfg_attr(not(feature = "gui"), expect(dead_code, reason = "the command then only says what it lacks"))]
 pub(crate) struct Edit {
     /// A scene (.scene.json, .scene). It need not exist yet
     #[arg(default_value = "level.scene.json")]
