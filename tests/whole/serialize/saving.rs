@@ -110,7 +110,8 @@ fn every_public_type_is_saved_or_known_to_be_no_component() {
         LightmapSettings ProbeLayout ProbeSettings Tracing With Bundle Needs SpatialFilter LoadStatus \
         FieldInfo ReflectedValue AnimatorEvent Argument Asset AssetEvent AssetFile Change ChangeFeed ChangeReader EventReader Events GpuBuffer GpuFrame \
         GpuPass GpuPasses GpuView IntoSystemConfig LoadError State StateScoped SystemConfig SystemStage UpdatePhase WindowEvent \
-        CompileRecord CookCache PipelineProgress Precompile Atmosphere Quality DebugDraw EntityError Gaze Rumble TextLayout";
+        CompileRecord CookCache PipelineProgress Precompile Atmosphere Quality DebugDraw EntityError Gaze Rumble TextLayout \
+        PackageInfo UndoStack";
     let mut app = everything(&mut Rng::with_seed(0), 0);
     let saved: Vec<&str> = app.registry().names().collect();
     let exports = include_str!("../../../src/lib.rs").split("pub use ").skip(1).map(|it| it.split(';').next().unwrap());
@@ -278,7 +279,8 @@ fn a_games_components_migrate_and_outlive_a_program_that_does_not_know_them() {
         old.spawn((Name::new("gone"), MeshInstance::new(Mesh::cuboid(Vec3::ONE), matte())));
         let foe = old.spawn((Name::new("foe"),));
         old.spawn((First { percent: 50, foe, skin: glowing(Vec3::Y).into() },));
-        let mut stranger = copy(&mut old, form);
+        let mut stranger = Scene::new();
+        stranger.load(Source::bytes(form, old.encode(form, None).unwrap())).unwrap();
         assert_eq!(text(&mut stranger), text(&mut old));
         // The assets get other numbers.
         let gone = named(&stranger, "gone");
