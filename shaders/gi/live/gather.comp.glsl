@@ -56,7 +56,10 @@ void main() {
     vec3 position = unproject(view, vec2(pixel) + 0.5, fetch(params.depth, pixel, 0).x), normal = fetch_normal(params.normals, pixel);
     store(params.places, site, vec4(position, normal_code(normal)));
     vec3 start = leave_pixel(view, position, normal, slot < params.stray_count ? uintBitsToFloat(params.strays.at[slot]) : 0.0) + params.cache.eye;
-    vec3 own = params.is_specular != 0 ? fetch(params.diffuse, pixel, 0).rgb : remembered(params.history, view, pixel, position, normal).light.rgb;
+    vec4 known = params.is_specular != 0 ? fetch(params.diffuse, pixel, 0) : remembered(params.history, view, pixel, position, normal).light;
+    vec3 own = known.rgb;
+    // Adaptive sampling: noise shows most where the average is short, as after a disocclusion or a change of light.
+    uint rays = known.a > BORROWED_FRAMES ? params.rays : 2 * params.rays;
     vec3 to_eye = direction_to_eye(view, position);
     to_eye = normalize(to_eye + normal * max(0.02 - dot(to_eye, normal), 0.0));
     float alpha = mirrored.a * mirrored.a;
@@ -70,7 +73,7 @@ void main() {
     vec4 far = vec4(0.0), near = vec4(0.0);
     vec3 gradient = vec3(0.0);
     do {
-        vec2 randoms = (vec2(first_wedge + 3 * number & 7, number) + draw(random, number)) / vec2(8, params.rays);
+        vec2 randoms = (vec2(first_wedge + 3 * number & 7, number) + draw(random, number)) / vec2(8, rays);
         vec3 direction = orthonormal_basis(normal) * cosine_direction(randoms);
         float weight = 1.0;
         if (alpha > 0.0) {
@@ -86,8 +89,8 @@ void main() {
         far += vec4(found.rgb, 1.0) * (weight - nearness);
         // Even light tilts nothing, so its noise is left out.
         if (alpha == 0.0) gradient += (direction - normal * cosine) * (luminance(found.rgb - own) / max(cosine, 0.3));
-    } while (++number < params.rays);
-    float share = 1.0 / float(params.rays);
+    } while (++number < rays);
+    float share = 1.0 / float(rays);
     store(params.far, site, far * share);
     store(params.near, site, near * share);
     store(params.tilt, site, vec4(gradient, luminance(far.rgb + near.rgb) - dot(gradient, normal)) * share);

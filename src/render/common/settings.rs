@@ -50,7 +50,7 @@ pub struct RenderSettings {
     pub lod_error: f32,
     /// The rows of froxels that volumetric fog has in a picture of 16:9, up to 270. 90 by default.
     pub fog_rows: u32,
-    /// The rays that each site of live GI casts in a frame, from 1 to 16. 3 by default.
+    /// The rays that each site of live GI casts in a frame, from 1 to 16, and twice as many where the light is new. 2 by default.
     pub gi_rays: u32,
     /// About how many bytes of newly loaded models [`draw`](crate::Renderer::draw) uploads in a frame. A model appears
     /// once it is whole. 8 MiB by default.
@@ -89,7 +89,7 @@ impl Default for RenderSettings {
             shadow_size: 2048,
             lod_error: 1.0,
             fog_rows: 90,
-            gi_rays: 3,
+            gi_rays: 2,
             upload_budget: 8 << 20,
             texture_budget: None,
             geometry_budget: None,

@@ -28,7 +28,7 @@ use crate::render::shaders::{
 
 /// The frames that a cell and a pixel average over while the scene changes, and at most once it has stopped.
 const CELL_FRAMES: [u32; 2] = [5, 256];
-const PIXEL_FRAMES: [u32; 2] = [24, 256];
+const PIXEL_FRAMES: [u32; 2] = [32, 256];
 /// The probes of the translucency volume along the picture's longer side.
 const VOLUME_SIDE: u32 = 16;
 
