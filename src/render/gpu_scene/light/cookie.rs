@@ -3,10 +3,10 @@
 use glam::{Affine3A, Vec2, Vec3};
 use rustc_hash::FxHashMap;
 use scoria_engine::legion::Entity;
-use scoria_engine::{Cookie, Handle, LightKind, Map, SlotChanges, Texture, Wrap};
+use scoria_engine::{Cookie, Handle, LightKind, Map, SlotChanges, Texture, Wrap, pack_direction};
 use scoria_vk::Device;
 
-use super::pack_size;
+use super::{pack_size, right_of};
 use crate::error::Result;
 use crate::render::gpu_scene::Textures;
 use crate::render::shaders::{
@@ -74,13 +74,14 @@ impl Cookies {
         Ok(self.is_changed)
     }
 
-    /// Gives a light's record the cookie of its entity, if there is one.
-    pub(super) fn apply(&self, entity: Entity, kind: LightKind, placed: &Affine3A, light: &mut Light) {
+    /// A light's record, with the cookie of its entity, if there is one.
+    pub(super) fn apply(&self, entity: Entity, kind: LightKind, placed: &Affine3A, mut light: Light) -> Light {
         let found = self.of_entities.get(&entity).and_then(|&(id, size)| Some((self.textures[&id].1?, size)));
-        let Some((OnGpu { image, is_cube, scale, samplers }, size)) = found else { return };
-        let right = super::orient(light, placed);
+        let Some((OnGpu { image, is_cube, scale, samplers }, size)) = found else { return light };
+        let right = right_of(light.direction, placed);
+        light.form.right = pack_direction(right);
         let layout = match kind {
-            LightKind::Sun if is_cube => return,
+            LightKind::Sun if is_cube => return light,
             _ if is_cube => COOKIE_CUBE,
             LightKind::Sun => {
                 let half = half::f16::from_f32(if size > 0.01 { 0.5 * size.min(1e5) } else { 0.005 }).to_f32();
@@ -99,5 +100,6 @@ impl Cookies {
         let sampler = samplers[(layout - COOKIE_TILED) as usize % WRAPS.len()];
         light.form.traits |= layout << COOKIE_SHIFT | sampler << SAMPLER_SHIFT | image << IMAGE_SHIFT;
         light.intensity *= scale;
+        light
     }
 }

@@ -91,16 +91,20 @@ impl Lights {
             if !self.cookies.is_empty()
                 && let Some((entity, (it, placed, _))) = lights.entity(slot).zip(shown).filter(|_| light.range > 0.0)
             {
-                self.cookies.apply(entity, it.kind, placed, &mut light);
+                light = self.cookies.apply(entity, it.kind, placed, light);
             }
             if light.w == 0.0 && light.range > 0.0 {
                 light.intensity *= atmosphere.map_or(Vec3::ONE, |it| it.transmittance(light.position));
                 light = if light.intensity == Vec3::ZERO { Zeroable::zeroed() } else { light };
                 self.suns.insert(slot, Sun { above, under: light });
-            } else {
+            } else if !self.suns.is_empty() {
                 self.suns.remove(&slot);
             }
-            _ = if radius_of(&light) > 0.0 { self.areas.insert(slot) } else { self.areas.remove(&slot) };
+            if light.form.traits & LIGHT_SHAPES != 0 {
+                self.areas.insert(slot);
+            } else if !self.areas.is_empty() {
+                self.areas.remove(&slot);
+            }
             if casts && self.casting.len() <= slot {
                 self.casting.resize(slot + 1, Zeroable::zeroed());
             }
@@ -147,18 +151,23 @@ fn pack_size(half_size: [f32; 2]) -> u32 {
     bytemuck::cast(half_size.map(|it| f16::from_f32(if it > 1e-4 { it.min(6e4) } else { 1e-4 })))
 }
 
-/// Gives a record its X axis, and returns that.
-fn orient(light: &mut shaders::Light, placed: &Affine3A) -> Vec3 {
-    let right = light.direction.cross(placed.y_axis.into()).normalize_or(light.direction.any_orthonormal_vector());
-    light.form.right = pack_direction(right);
-    right
+/// The X axis of a light.
+fn right_of(direction: Vec3, placed: &Affine3A) -> Vec3 {
+    direction.cross(placed.y_axis.into()).normalize_or(direction.any_orthonormal_vector())
+}
+
+/// Out of line, so that the records of point lights stay in registers.
+#[inline(never)]
+fn area_form(traits: u32, half_size: [f32; 2], direction: Vec3, placed: &Affine3A) -> LightForm {
+    LightForm { traits, right: pack_direction(right_of(direction, placed)), half_size: pack_size(half_size), shift: 0 }
 }
 
 /// A hidden light, or one whose numbers are not finite, gets a record that gives no light.
-#[inline]
+#[inline(always)]
 fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
     let Some((light, placed, layers)) = shown else { return shaders::Light::zeroed() };
     let direction = -Vec3::from(placed.z_axis).normalize_or(Vec3::Z);
+    let traits = if light.baked { LIGHT_BAKED } else { 0 };
     let mut record = shaders::Light {
         position: placed.translation.into(),
         w: 1.0,
@@ -167,12 +176,9 @@ fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
         direction,
         cone: Vec2::Y,
         layers: layers.0,
-        form: LightForm { traits: if light.baked { LIGHT_BAKED } else { 0 }, ..Zeroable::zeroed() },
+        form: LightForm { traits, ..Zeroable::zeroed() },
     };
-    let shape = |record: &mut shaders::Light, shape: u32, half_size: [f32; 2]| {
-        (record.form.half_size, record.form.traits) = (pack_size(half_size), record.form.traits | shape);
-        orient(record, placed);
-    };
+    let area = |shape: u32, half_size: [f32; 2]| area_form(traits | shape, half_size, direction, placed);
     match light.kind {
         LightKind::Sun => (record.position, record.w, record.range) = (-direction, 0.0, UNBOUNDED),
         LightKind::Spot { inner, outer } => {
@@ -180,11 +186,10 @@ fn record(shown: Option<(&Light, &Affine3A, Layers)>) -> shaders::Light {
             let fade = inner.cos() - outer.cos();
             record.cone = Vec2::new(1.0, -outer.cos()) / fade.clamp(0.001, 2.0);
         }
-        LightKind::Sphere { radius } => shape(&mut record, LIGHT_SPHERE, [radius; 2]),
-        LightKind::Tube { length, radius } => shape(&mut record, LIGHT_TUBE, [0.5 * length, radius]),
+        LightKind::Sphere { radius } => record.form = area(LIGHT_SPHERE, [radius; 2]),
+        LightKind::Tube { length, radius } => record.form = area(LIGHT_TUBE, [0.5 * length, radius]),
         LightKind::Rectangle { width, height } => {
-            shape(&mut record, LIGHT_RECTANGLE, [0.5 * width, 0.5 * height]);
-            record.cone = Vec2::X;
+            (record.form, record.cone) = (area(LIGHT_RECTANGLE, [0.5 * width, 0.5 * height]), Vec2::X);
         }
         _ => {}
     }
