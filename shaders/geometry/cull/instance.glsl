@@ -36,12 +36,17 @@ ClipBox instance_group_box(View view, InstanceGroup it) {
     return ClipBox(to_clip * vec4(it.centre - view.eye, 1.0), to_clip[0] * it.half_size.x, to_clip[1] * it.half_size.y, to_clip[2] * it.half_size.z, vec2(0.0));
 }
 
-// The coarsest that strays less than `allowed` metres, along the instance's longest axis.
+// So many metres along an instance's longest axis, in the units of its levels' errors.
+float in_mesh_units(GpuSceneBuffers scene, uint slot, Instance instance, float metres) {
+    metres /= greatest_scale(scene.transforms.at[slot]);
+    return HAS_DEFORMED ? metres / scene.meshes.at[instance.mesh].scale : metres;
+}
+
+// The coarsest that strays less than `allowed` metres.
 uint choose_level(GpuSceneBuffers scene, uint slot, Instance instance, float allowed) {
     uint level = scene.meshes.at[instance.mesh].lods, last = level + scene.meshes.at[instance.mesh].lod_count - 1;
     if (level == last) return level;
-    allowed /= greatest_scale(scene.transforms.at[slot]);
-    if (HAS_DEFORMED) allowed /= scene.meshes.at[instance.mesh].scale;
+    allowed = in_mesh_units(scene, slot, instance, allowed);
     while (level < last && scene.lods.at[level + 1].error < allowed) level++;
     return level;
 }
@@ -116,7 +121,8 @@ uint meshlet_key(GpuSceneBuffers scene, Paging paging, View view, uint slot, Ins
 // As `claim_detail`, for an instance of any kind in a camera's view.
 bool claim_view_detail(GpuSceneBuffers scene, Paging paging, CullParams cull_params, uint slot, Instance instance, ClipBox box) {
     if (!LOADS_AND_USES(scene.meshes.at[instance.mesh].flags, PAGED | DEFORMABLE)) return false;
-    return claim_detail(scene, paging, instance, choose_level(scene, slot, instance, allowed_error(cull_params, box)), 0);
+    float allowed = allowed_error(cull_params, box);
+    return claim_detail(scene, paging, instance, choose_level(scene, slot, instance, allowed), in_mesh_units(scene, slot, instance, allowed), 0);
 }
 
 // The level is NONE if the instance is not in the view.

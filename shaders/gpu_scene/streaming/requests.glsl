@@ -48,17 +48,19 @@ uint resident_level(GpuSceneBuffers scene, uint level) {
     return level;
 }
 
-// No part of a whole level can be drawn without the rest, so it matters more than most groups of meshlets.
-void request_level(GpuSceneBuffers scene, ATOMIC(uint) requests, uint level, uint asker) {
+// No part of a whole level can be drawn without the rest, so it matters more than most groups of meshlets; and the more
+// so, the further the next one strays past what is `allowed`, as that of a room may lack a wall.
+void request_level(GpuSceneBuffers scene, ATOMIC(uint) requests, uint level, float allowed, uint asker) {
     if (!SCENE_USES(PAGED) || scene.lods.at[level].page == NONE) return;
-    request_page(requests, scene.lods.at[level].page, 4.0, true, asker);
+    float excess = clamp(scene.lods.at[level + 1].error / max(allowed, 1e-30), 4.0, 256.0);
+    request_page(requests, scene.lods.at[level].page, excess, true, asker);
     // Until it is there, and in case it never fits, one of a quarter of its size matters far more. The last has no page.
     if (scene.lods.at[level].indices != NONE || scene.lods.at[level + 1].page == NONE) return;
-    request_page(requests, scene.lods.at[scene.lods.at[level + 2].page == NONE ? level + 1 : level + 2].page, 64.0, true, asker);
+    request_page(requests, scene.lods.at[scene.lods.at[level + 2].page == NONE ? level + 1 : level + 2].page, max(4.0 * excess, 64.0), true, asker);
 }
 
 // Whether an instance that wants a level is drawn as meshlets instead. If not, this asks for the level.
-bool claim_detail(GpuSceneBuffers scene, Paging paging, Instance instance, uint level, uint asker) {
+bool claim_detail(GpuSceneBuffers scene, Paging paging, Instance instance, uint level, float allowed, uint asker) {
     uint meshlets = scene.lods.at[level].meshlets;
     bool suits = meshlets != 0 && paging.capacity != 0 && !is_transparent(scene, instance);
     if (suits && !LOADS_AND_USES(scene.materials.at[instance.material].flags, VERTEX_LIT)) {
@@ -67,6 +69,6 @@ bool claim_detail(GpuSceneBuffers scene, Paging paging, Instance instance, uint 
         // The CPU will make room.
         if (paging.is_full_grown == 0) return false;
     }
-    request_level(scene, paging.requests, level, asker);
+    request_level(scene, paging.requests, level, allowed, asker);
     return false;
 }

@@ -74,12 +74,13 @@ void pair(uint slot, Caster caster, uint index) {
     uint bulb = nearest == 0.0 ? bulb_kind(params.scene, slot, instance, map.origin, vec3(0.0)) : NO_BULB;
     if (bulb == BULB_WHOLE) return;
 
-    uint level = choose_level(params.scene, slot, instance, params.lod_error * map.texel * nearest);
+    float allowed = params.lod_error * map.texel * nearest;
+    uint level = choose_level(params.scene, slot, instance, allowed);
     bool is_special = bulb != NO_BULB || USES(flags | kind, MASKED | BLENDED | DISPLACED | TERRAIN) || opacity_of(params.scene, instance) < 1.0, is_translucent = params.which == CASTERS_TRANSLUCENT;
     uint state = is_translucent ? SHADOW_PLAIN : kind == IMPOSTOR ? SHADOW_IMPOSTOR : is_special ? SHADOW_SPECIAL : SHADOW_PLAIN;
     uint draw_class = draw_class_of(params.scene, instance, is_translucent ? TRANSLUCENT_ROLES : CUTTING_ROLES);
     if (draw_class != 0) state = STATE_USERS + draw_class - 1;
-    bool is_meshlets = LOADS_AND_USES(params.scene.meshes.at[instance.mesh].flags, PAGED | DEFORMABLE) && claim_detail(params.scene, params.paging, instance, level, FOR_SHADOWS);
+    bool is_meshlets = LOADS_AND_USES(params.scene.meshes.at[instance.mesh].flags, PAGED | DEFORMABLE) && claim_detail(params.scene, params.paging, instance, level, in_mesh_units(params.scene, slot, instance, allowed), FOR_SHADOWS);
     add_pair(slot, index, is_meshlets ? params.paging.first_key + state : first_key_of(state, params.lod_slots) + resident_level(params.scene, level));
     want_posed(params.scene, params.deformations, instance, level);
 }

@@ -35,7 +35,7 @@ void main() {
     want_posed(params.scene, params.deformations, instance, level);
     if (SCENE_USES(PAGED)) {
         float allowed = allowed_error(params.cull_params, clip_box(params.scene, params.cull_params.view, slot, instance));
-        request_level(params.scene, params.requests, choose_level(params.scene, slot, instance, allowed), 0);
+        request_level(params.scene, params.requests, choose_level(params.scene, slot, instance, allowed), in_mesh_units(params.scene, slot, instance, allowed), 0);
     }
     params.commands.at[index] = draw_command(params.scene.lods.at[level], index, 1);
 }

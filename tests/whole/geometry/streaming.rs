@@ -139,6 +139,30 @@ fn a_level_that_does_not_fit_gives_way_to_one_that_does() {
 }
 
 #[test]
+fn a_wall_of_few_triangles_keeps_its_shape_while_dense_meshes_lose_detail() {
+    let ((mut scene, camera), mut renderers) = (stage(), [renderer(), renderer()]);
+    set(&mut scene, camera, Transform::at(0.0, 0.0, 2.0));
+    set(&mut scene, camera, Camera::perspective(60f32.to_radians()));
+    scene.spawn((Transform::at(1.0, 1.0, 2.0).looking_at(Vec3::ZERO), Light::sun(3.0)));
+    // Pyramids, in more triangles than they need. With fewer than that, they are gone.
+    let fold = |it: u32| ((it as f32 / 4.0) % 2.0 - 1.0).abs();
+    let point = |[x, y]: [u32; 2]| vec3(x as f32 / 8.0 - 2.0, y as f32 / 8.0 - 2.0, fold(x).min(fold(y)) - 2.0);
+    let cells = (0..33 * 32).filter(|it| it % 33 < 32).flat_map(|it| [it, it + 1, it + 34, it, it + 34, it + 33]);
+    let wall = Mesh::new((0..33 * 33).map(|it| point([it % 33, it / 33])).collect(), cells.collect()).unwrap();
+    scene.spawn((Transform::IDENTITY, MeshInstance::new(wall.optimized(), Material::default())));
+    for index in (0..6).map(|it| it as f32) {
+        let place = Transform::at(0.4 * index - 1.0, -0.6, 0.0).with_scale(Vec3::splat(0.3));
+        scene.spawn((place, MeshInstance::new(boulder(48, index).optimized(), Material::default())));
+    }
+    renderers[0].settings.geometry_budget = Some(1 << 20);
+    let [(got, few), (wanted, many)] = renderers
+        .each_mut()
+        .map(|it| (it.capture(&mut scene, [1024; 2]).unwrap(), it.stats().unwrap().triangles_drawn));
+    assert!(few < many, "{few} triangles for {many}");
+    assert_eq!(differing(&got.pixels()[..1 << 19], &wanted.pixels()[..1 << 19], 2), 0);
+}
+
+#[test]
 fn a_whole_level_of_meshlets_needs_no_room_for_the_coarser_ones() {
     // The two finest take 523 KB, and all 690.
     const BUDGET: u64 = 600 << 10;
