@@ -35,3 +35,19 @@ Coverage coverage(Texture visibility, Texture depth, uvec2 pixel, uint first) {
     it.depth /= float(bitCount(it.samples));
     return it;
 }
+
+// What is worked out once a pixel holds for its nearest sample. Of the 3×3 around, this is the pixel where that is closest to a depth.
+uvec2 pixel_at_depth(Texture depths, uvec2 size, uvec2 pixel, float depth) {
+    uvec2 best = pixel;
+    float least = 1e30;
+    // Its own comes first, and will do if it is within a hundredth.
+    [[dont_unroll]] for (uint tap = 4; tap < 13 && least > 0.01 * depth; tap++) {
+        uvec2 other = min(max(pixel + uvec2(tap % 3, tap / 3 % 3), 1) - 1, size - 1);
+        float nearest = max(max(fetch_depth(depths, other, 0), fetch_depth(depths, other, 1)), max(fetch_depth(depths, other, 2), fetch_depth(depths, other, 3)));
+        if (abs(nearest - depth) < least && nearest > 0.0) {
+            least = abs(nearest - depth);
+            best = other;
+        }
+    }
+    return best;
+}

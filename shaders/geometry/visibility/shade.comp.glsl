@@ -39,8 +39,9 @@ vec4 shade_coverage(uvec2 group, uvec2 pixel, Coverage it, inout mat2x4 mirrored
         return vec4(storable(sky.rgb * fog.kept + fog.added * sky.a), sky.a);
     }
 #endif
+    uvec2 lit_pixel = HAS_MSAA && HAS_LIVE_GI && it.samples != 15 ? pixel_at_depth(params.depth, view.size, pixel, it.depth) : pixel;
     Surface surface = surface_at(params.drawn, it.visible.x - 1, it.visible.y, vec2(pixel) + it.centre, it.depth, ALL_MAPS);
-    take_live_light(params.lighting.live, pixel, true, surface);
+    take_live_light(params.lighting.live, lit_pixel, true, surface);
     if (HAS_SSAO) surface.occlusion *= fetch(params.occlusion, pixel, 0).x;
     // Vertex light is known for one triangle in a pixel.
     if (HAS_MSAA && it.samples != 15) surface.flags &= ~VERTEX_LIT;

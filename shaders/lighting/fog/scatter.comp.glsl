@@ -81,10 +81,14 @@ vec3 light_scattered(Froxel froxel, VisibleLight light) {
 vec3 indirect_scattered(Froxel froxel, vec2 share) {
     Lighting lighting = params.lighting;
     vec3 position = froxel.start + froxel.sight * min(0.5 * (froxel.span.x + froxel.span.y), froxel.ends[0]), sum = vec3(0.0);
-    if (HAS_LIVE_GI) return volume_light(lighting.live, share, length(position)).rgb;
     [[dont_unroll]] for (float side = -1.0; side < 2.0; side += 2.0) {
+        float weight = clamp(0.5 + 0.75 * side * froxel.anisotropy, 0.0, 1.0);
+        if (HAS_LIVE_GI) {
+            sum += volume_light(lighting.live, share, length(position), side > 0.0).rgb * weight;
+            continue;
+        }
         vec4 baked = HAS_LIGHT_PROBES ? baked_light(lighting.probes, position, froxel.sight * side, froxel.sight * side, params.view.layers) : vec4(0.0);
-        sum += (ibl_diffuse(lighting.ibl, froxel.sight * side) * (1.0 - baked.a) + baked.rgb * lighting.exposure) * clamp(0.5 + 0.75 * side * froxel.anisotropy, 0.0, 1.0);
+        sum += (ibl_diffuse(lighting.ibl, froxel.sight * side) * (1.0 - baked.a) + baked.rgb * lighting.exposure) * weight;
     }
     return sum;
 }

@@ -190,6 +190,31 @@ fn a_mirror_shows_a_lit_wall_behind_the_camera(ray_queries: bool) {
 }
 
 /// The walls are behind the camera, and differ from left to right, so the diffuse light is no guide.
+fn fog_takes_the_light_of_every_direction(ray_queries: bool) {
+    let (mut scene, camera) = stage();
+    live(&mut scene, camera);
+    set(&mut scene, camera, Transform::IDENTITY);
+    // It fills the half of all directions that lies behind the eye.
+    block(&mut scene, [-900.0, -900.0, 1.0], [900.0, 900.0, 2.0], diffuse([0.0; 3]).with_emissive([1.0; 3]));
+    let mist = FogVolume::cuboid(0.2).with(|it| (it.anisotropy, it.fade, it.albedo) = (0.0, 0.0, Vec3::ONE));
+    scene.spawn((Transform::at(0.0, 0.0, -4.0).with_scale(vec3(40.0, 40.0, 2.0)), mist));
+    let got = rgb(&after(16, &mut patient_renderer(ray_queries), &mut scene), 20, 20).x;
+    assert!((got / (0.5 * (1.0 - (-0.4f32).exp())) - 1.0).abs() < 0.06, "{got}");
+}
+
+fn with_msaa_a_far_surface_takes_no_light_from_the_edge_of_a_near_one(ray_queries: bool) {
+    let (mut scene, camera) = stage();
+    set(&mut scene, camera, Transform::IDENTITY.with_rotation(Quat::from_rotation_z(0.3)));
+    set(&mut scene, camera, Effects::NONE.with(|it| (it.live_gi, it.anti_aliasing) = (true, AntiAliasing::Msaa4)));
+    block(&mut scene, [-1.0, -1.0, 0.1], [1.0, 1.0, 0.2], diffuse([0.0; 3]).with_emissive([1.0; 3]));
+    block(&mut scene, [-0.2, -0.2, -1.1], [0.2, 0.2, -1.0], diffuse([0.0; 3]));
+    block(&mut scene, [-60.0, -60.0, -31.0], [60.0, 60.0, -30.0], diffuse([1.0; 3]));
+    let got = after(24, &mut patient_renderer(ray_queries), &mut scene);
+    // The near block gets half of the panel's radiance, and the wall a seven-hundredth.
+    let brightest = got.pixels().iter().map(|it| it[1]).fold(0.0, f32::max);
+    assert!(brightest > 0.0 && brightest < 0.05, "{brightest}");
+}
+
 fn metal_of_any_roughness_reflects_what_is_off_screen(ray_queries: bool) {
     for roughness in [0.27, 0.45, 0.7] {
         let (mut renderer, (mut scene, camera)) = (patient_renderer(ray_queries), stage());
@@ -268,6 +293,8 @@ with_and_without_ray_queries! {
     a_posed_character_and_a_terrain_shade_and_bounce
     a_mesh_that_a_morph_has_shrunk_is_not_shaded_by_its_rest_shape
     a_mirror_shows_a_lit_wall_behind_the_camera
+    fog_takes_the_light_of_every_direction
+    with_msaa_a_far_surface_takes_no_light_from_the_edge_of_a_near_one
     metal_of_any_roughness_reflects_what_is_off_screen
     scattered_copies_hide_the_sky_around_the_eye_wherever_that_goes
     still_objects_cost_no_uploads_and_all_is_freed_once_it_is_off

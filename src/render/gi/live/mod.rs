@@ -156,7 +156,7 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
     gathered.light = light.current;
 
     if gpu_scene.most_blended + gpu_scene.most_glass > 0 || gpu_scene.uses(HAS_QUADS | HAS_VOLUMETRIC_FOG) {
-        let size = gathered.volume_size * UVec2::new(1, VOLUME_SLICES);
+        let size = gathered.volume_size * UVec2::new(1, 2 * VOLUME_SLICES);
         let HistoryHandles { previous, mut current } =
             graph.history("translucency volume", &mut state.volume, halves(size))?;
         let shader = LiveVolume {
@@ -169,6 +169,7 @@ pub(crate) fn gather(cx: &mut ViewContext<'_>, visible: &Visible<'_>, gbuffer: &
             history_scale: previous.as_ref().map_or(0.0, |_| history.scale),
             depth,
             volume: &mut current,
+            has_fog: gpu_scene.uses(HAS_VOLUMETRIC_FOG).into(),
         };
         graph.compute("live GI: volume", Dispatch::Grid(size.into()), gpu_scene.specialise(shader));
         gathered.volume = current;
