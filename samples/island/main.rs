@@ -43,7 +43,9 @@ fn main() -> scoria::Result {
     let ground = app.spawn((land.clone(),));
     app.spawn((sea.clone(),));
 
-    trees::plant(&mut app, ground, land::forest_map(|_, share| share)?)?;
+    for wood in trees::woods(ground, land::forest_map(|_, share| share)?)? {
+        app.spawn((wood,));
+    }
     let buoy = MeshInstance::new(Mesh::cone(0.9, 3.0), Material::new([0.8, 0.1, 0.03]));
     app.spawn((Transform::at(375.0, 0.0, 745.0), buoy, Floats));
 

@@ -130,16 +130,17 @@ fn broadleaf() -> scoria::Result<Vec<MeshInstance>> {
     Ok(vec![wood.finish(bark())?, crown.finish(foliage([0.12, 0.22, 0.035], &(0..70).map(leaf).collect::<Vec<_>>())?)?])
 }
 
-pub(crate) fn plant(scene: &mut Scene, ground: Entity, forest: Texture) -> scoria::Result {
+pub(crate) fn woods(ground: Entity, forest: Texture) -> scoria::Result<Vec<Scatter>> {
     let (mut baker, forest) = (Renderer::new(&DeviceOptions::default())?, Handle::new(forest));
     let settings = ImpostorSettings::default().with(|it| (it.form, it.views) = (ImpostorForm::Hemisphere, 10));
     let kinds = [(broadleaf()?, 0.009, [4.5, 45.0]), (pine()?, 0.003, [8.0, 40.0]), (pine()?, 0.018, [40.0, 170.0])];
+    let mut woods = Vec::new();
     for (seed, (tree, density, heights)) in (0..).zip(kinds) {
         let impostor = baker.bake_impostor(tree.clone(), &settings, |_| {})?;
-        scene.spawn((Scatter::new(ground, tree, density).with(|it| {
+        woods.push(Scatter::new(ground, tree, density).with(|it| {
             (it.impostor, it.density_map, it.seed) = (Some(impostor), Some(forest.clone()), seed);
             (it.altitudes, it.slopes, it.scales) = (heights, [0.0, 0.68], [0.6, 1.25]);
-        }),));
+        }));
     }
-    baker.close()
+    baker.close().map(|()| woods)
 }

@@ -8,13 +8,10 @@ use crate::figure::{Figure, Turns, gait};
 use crate::land::picture;
 use crate::noise::{fractal, ramp};
 use crate::round::STEPS_A_SECOND;
-use crate::standing_at;
+use crate::{crates, standing_at};
 
 /// The hero's bolts, and those of the foes.
 const COLORS: [Vec3; 2] = [vec3(0.15, 0.6, 1.0), vec3(1.0, 0.12, 0.3)];
-
-/// On the beacon's light and its emitters: their intensity or rate while it is whole.
-pub(crate) struct Flame(pub(crate) f32);
 
 /// The steps for which an effect has yet to last.
 pub(crate) struct Fleeting(u32);
@@ -25,6 +22,7 @@ pub(crate) struct Art {
     pub(crate) foe: Model,
     pub(crate) eyes: MeshInstance,
     pub(crate) fire: [Emitter; 2],
+    pub(crate) planks: MeshInstance,
     bolts: [(MeshInstance, Trail); 2],
     scorch: Decal,
     sparks: Emitter,
@@ -91,6 +89,7 @@ impl Art {
             eyes: MeshInstance::new(Mesh::cuboid(vec3(0.16, 0.035, 0.06)), glowing(vec3(14.0, 0.5, 0.6)))
                 .with(|it| it.casts_shadows = false),
             fire: [flames, embers],
+            planks: MeshInstance::new(Mesh::cuboid(Vec3::splat(crates::SIDE)), planks()?),
             bolts: COLORS.map(bolt),
             scorch: Decal::new(Material::new([0.012; 3]).with_roughness(1.0).with_map(MapKind::BaseColor, soot)),
             sparks,
@@ -145,6 +144,19 @@ pub(crate) fn on_the_spot(play: Play) -> Animator {
 fn mask(alpha: impl Fn(Vec2) -> f32) -> scoria::Result<Map> {
     let texel = |it: usize| Vec3::ONE.extend(alpha((vec2((it % 64) as f32, (it / 64) as f32) - 31.5) / 31.5));
     Ok(Map::new(picture(64, Encoding::Srgb, texel)?).with(|it| it.sampler.wrap = [scoria::Wrap::Clamp; 2]))
+}
+
+/// A side of a crate: boards in a frame, with a brace across.
+fn planks() -> scoria::Result<Material> {
+    let texel = |index: usize| {
+        let at = (vec2((index % 128) as f32, (index / 128) as f32) + 0.5) / 128.0;
+        let batten = (0.13 - at.min(1.0 - at).min_element()).max(0.09 - (at.x - at.y).abs());
+        let boards = 0.55 + 0.25 * ramp(0.0, 0.1, 0.5 - ((at.x * 5.0).fract() - 0.5).abs());
+        let shade = if batten > 0.0 { 1.0 } else { boards * (0.6 + 0.4 * ramp(0.0, -0.04, batten)) };
+        (vec3(0.62, 0.45, 0.27) * shade * (1.0 + 0.2 * fractal(at * vec2(1.0, 0.1), 32, 2, 0.6))).extend(1.0)
+    };
+    let colors = Map::new(picture(128, Encoding::Srgb, texel)?);
+    Ok(Material::new(Vec3::ONE).with_roughness(0.8).with_map(MapKind::BaseColor, colors))
 }
 
 /// One whole turn, low, with the right arm out.

@@ -6,7 +6,7 @@ use scoria::prelude::*;
 
 use crate::autopilot;
 use crate::controls::{Action, Controls};
-use crate::foe::Field;
+use crate::field::Field;
 use crate::round::LAST_STEP;
 
 /// The turn, in radians, that a count of the mouse gives; and a key in one step.
@@ -102,6 +102,10 @@ impl Pilot {
     /// A recording.
     pub fn replaying(recording: Recording) -> Self {
         Self { kind: Kind::Replay, recording, destination: None }
+    }
+
+    pub(crate) fn is_player(&self) -> bool {
+        self.kind == Kind::Player
     }
 
     /// Writes the recording there when a round ends.

@@ -7,7 +7,7 @@ use clap::Parser;
 use nightfall::{Pilot, Recording, Result};
 use scoria::prelude::*;
 
-/// Keep the beacon alight for five minutes. Escape shows the controls.
+/// Keep the beacon alight for five minutes. Escape shows the controls, and F1 the editor.
 #[derive(Parser)]
 struct Arguments {
     /// Play back a recording
@@ -19,7 +19,7 @@ struct Arguments {
     /// Write the input of a round to this file when it ends
     #[arg(long, value_name = "FILE")]
     record: Option<PathBuf>,
-    /// Where the save and the bindings are kept [default: nightfall in the user's data folder]
+    /// Where the level, the save and the bindings are kept [default: nightfall in the user's data folder]
     #[arg(long)]
     folder: Option<PathBuf>,
     /// Write a sheet of pictures, three to a row, without a window
@@ -31,13 +31,16 @@ struct Arguments {
     /// The width of the window, or of each picture
     #[arg(long, default_value_t = 1280, value_parser = clap::value_parser!(u32).range(16..=8192))]
     width: u32,
+    /// The preset of effects. `high` has live global illumination
+    #[arg(long, default_value = "auto")]
+    quality: Quality,
     /// Fail on any message from the Vulkan validation layer
     #[arg(long)]
     validate: bool,
 }
 
-/// Trails, particles and anti-aliasing need frames before the one that is kept.
-const RUN_UP: f64 = 0.4;
+/// Trails, particles, TAA and live GI need frames before the one that is kept.
+const RUN_UP: f64 = 0.7;
 
 fn main() -> ExitCode {
     run(Arguments::parse())
@@ -54,6 +57,7 @@ fn run(arguments: Arguments) -> Result {
     let folder = arguments.folder.map_or_else(|| scoria::save_folder("nightfall"), Ok)?;
     let mut app = nightfall::game(pilot.recording_to(arguments.record), &folder)?;
     (app.device.validate, app.window().size) = (arguments.validate, [arguments.width, arguments.width * 9 / 16]);
+    app.render_settings().quality = Some(arguments.quality);
     match arguments.output {
         Some(path) => Ok(sheet(app, &arguments.at)?.save(&path).map_err(|why| format!("{}: {why}", path.display()))?),
         None => Ok(app.run()?),
@@ -66,7 +70,7 @@ fn sheet(mut app: App, seconds: &[f64]) -> Result<image::RgbaImage> {
         (image::RgbaImage::new(width * count.min(3), height * count.div_ceil(3)), Renderer::new(&app.device)?);
     for (index, &second) in (0..).zip(seconds) {
         while app.time().elapsed < second - RUN_UP {
-            app.step(App::HEADLESS_STEP);
+            app.step(6.0 * App::HEADLESS_STEP);
             app.update();
         }
         while app.time().elapsed < second {

@@ -1,4 +1,4 @@
-//! The pause menu, and what it and its shortcuts do.
+//! The menu of the title screen and of a pause, and what it and its shortcuts do.
 
 use std::path::{Path, PathBuf};
 
@@ -6,13 +6,18 @@ use scoria::prelude::*;
 
 use crate::controls::{self, Action, Controls, USUAL};
 use crate::round;
+use crate::screens::Screen;
 
 const SAVE: &str = "round.scene";
-const ORDERS: [(Action, &str); 4] =
-    [(Action::Pause, "Resume"), (Action::Save, "Save"), (Action::Load, "Load"), (Action::Restart, "New round")];
-/// The entries are the orders, this one, and the controls.
-const QUIT: usize = ORDERS.len();
-const ENTRIES: usize = QUIT + 1 + USUAL.len();
+const QUALITIES: [Quality; 5] = [Quality::Auto, Quality::Low, Quality::Medium, Quality::High, Quality::Ultra];
+
+#[derive(Clone, Copy, PartialEq)]
+enum Entry {
+    Order(Action, &'static str),
+    Quality,
+    Quit,
+    Binding(Action, &'static str),
+}
 
 pub(crate) struct Menu {
     folder: PathBuf,
@@ -26,9 +31,25 @@ pub(crate) struct Menu {
     news: Option<(String, f64)>,
 }
 
+fn entries(screen: Screen) -> Vec<Entry> {
+    let orders = match screen {
+        Screen::Title => &[(Action::Restart, "New round"), (Action::Load, "Load")][..],
+        _ => {
+            &[(Action::Pause, "Resume"), (Action::Save, "Save"), (Action::Load, "Load"), (Action::Restart, "New round")]
+        }
+    };
+    let bindings = USUAL.iter().filter(|_| screen == Screen::Paused).map(|it| Entry::Binding(it.0, it.1));
+    orders.iter().map(|it| Entry::Order(it.0, it.1)).chain([Entry::Quality, Entry::Quit]).chain(bindings).collect()
+}
+
 impl Menu {
-    pub(crate) fn new(folder: &Path) -> Self {
-        Self { folder: folder.to_owned(), order: None, marked: 0, rebinding: None, news: None }
+    pub(crate) fn new(folder: &Path, starts_at_once: bool) -> Self {
+        let order = starts_at_once.then_some(Action::Restart);
+        Self { folder: folder.to_owned(), order, marked: 0, rebinding: None, news: None }
+    }
+
+    pub(crate) fn reset(&mut self) {
+        (self.marked, self.rebinding) = (0, None);
     }
 
     fn tell(&mut self, result: crate::Result, done: &str, now: f64) {
@@ -36,104 +57,116 @@ impl Menu {
     }
 
     /// These buttons are not rebound, so the menu always answers.
-    fn steer(&mut self, input: &Input) -> Option<usize> {
+    fn steer(&mut self, input: &Input, count: usize) -> Option<usize> {
         let pressed = |key: Key, pad: Pad| input.pressed(key) || input.pressed(pad);
         let tilted = |key: Key, tilt: fn(Side) -> Pad| pressed(key, tilt(Side::Left));
         let back = tilted(Key::ArrowUp, Pad::StickUp) || tilted(Key::ArrowLeft, Pad::StickLeft);
         let on = tilted(Key::ArrowDown, Pad::StickDown) || tilted(Key::ArrowRight, Pad::StickRight);
-        self.marked = (self.marked + ENTRIES - usize::from(back) + usize::from(on)) % ENTRIES;
+        self.marked = (self.marked + count - usize::from(back) + usize::from(on)) % count;
         pressed(Key::Enter, Pad::South).then_some(self.marked)
-    }
-
-    fn make_folder(&self) -> crate::Result {
-        Ok(std::fs::create_dir_all(&self.folder).map_err(|why| format!("{}: {why}", self.folder.display()))?)
     }
 }
 
 pub(crate) fn carry_out(scene: &mut Scene) {
     let mut menu = scene.resources.remove::<Menu>().expect("the game has one");
     let (path, Time { elapsed: now, paused, .. }) = (menu.folder.join(SAVE), *scene.time());
-    match menu.order.take() {
-        Some(Action::Pause) => scene.time().paused = !paused,
-        Some(Action::Save) => menu.tell(menu.make_folder().and_then(|()| Ok(round::save(scene, &path)?)), "Saved", now),
+    let order = menu.order.take();
+    match order {
+        Some(Action::Save) => menu.tell(round::save(scene, &path), "Saved", now),
         Some(Action::Load) => menu.tell(round::load(scene, &path), "Loaded", now),
-        Some(Action::Restart) => {
-            round::start(scene);
-            scene.time().paused = false;
-        }
+        Some(Action::Restart) => menu.tell(round::start(scene), "Pause for the controls", now),
         _ => {}
     }
+    let next = match order.filter(|_| crate::round(scene).is_some()) {
+        Some(Action::Pause) if !paused => Some(Screen::Paused),
+        Some(Action::Pause | Action::Restart) => Some(Screen::Playing),
+        Some(Action::Load) if !paused => Some(Screen::Playing),
+        _ => None,
+    };
+    next.into_iter().for_each(|it| scene.resources.get_mut::<State<Screen>>().expect("the game has one").set(it));
     scene.resources.insert(menu);
 }
 
 #[system]
+#[expect(clippy::too_many_arguments, reason = "a system names all that it uses")]
 pub(crate) fn show(
     #[resource] menu: &mut Menu,
     #[resource] controls: &mut Controls,
     #[resource] window: &mut Window,
+    #[resource] settings: &mut RenderSettings,
+    #[resource] screen: &State<Screen>,
     #[resource] input: &Input,
     #[resource] time: &Time,
     #[resource] gui: &Gui,
 ) {
-    let steered = if time.paused && menu.rebinding.is_none() { menu.steer(input) } else { None };
-    if menu.rebinding.is_some() && controls.pressed(input, Action::Pause) {
+    let (screen, was_rebinding) = (*screen.get(), menu.rebinding.is_some());
+    if was_rebinding && controls.pressed(input, Action::Pause) {
         menu.rebinding = None;
     } else if let Some((action, &button)) = menu.rebinding.zip(input.presses().first()) {
         controls.rebind(action, button);
         menu.rebinding = None;
-        menu.tell(menu.make_folder().and_then(|()| controls::save(controls, &menu.folder)), "Bound", time.elapsed);
+        menu.tell(controls::save(controls, &menu.folder), "Bound", time.elapsed);
     } else {
-        menu.order = ORDERS.into_iter().map(|it| it.0).find(|&it| controls.pressed(input, it));
+        let shortcuts = [Action::Pause, Action::Save, Action::Load, Action::Restart];
+        menu.order = shortcuts.into_iter().find(|&it| controls.pressed(input, it));
     }
-    window.title = if time.paused { "Nightfall (paused)" } else { "Nightfall" }.into();
-    window.cursor = if time.paused { Cursor::Free } else { Cursor::Grabbed };
     menu.news.take_if(|it| time.elapsed > it.1 + 3.0);
     if let Some((news, _)) = &menu.news {
         egui::Area::new(egui::Id::unique("news"))
             .fixed_pos([12.0, 12.0])
             .show(gui, |ui| ui.colored_label(egui::Color32::WHITE, news));
     }
-    if !time.paused {
-        (menu.marked, menu.rebinding) = (0, None);
+    if screen == Screen::Playing {
         return;
     }
-    match draw(menu, controls, gui).or(steered) {
-        Some(entry @ ..QUIT) => menu.order = Some(ORDERS[entry].0),
-        Some(QUIT) => window.close(),
-        Some(entry) => menu.rebinding = Some(USUAL[entry - QUIT - 1].0),
+    let entries = entries(screen);
+    let steered = if was_rebinding { None } else { menu.steer(input, entries.len()) };
+    let quality = QUALITIES.iter().position(|&it| settings.quality == Some(it)).unwrap_or_default();
+    match draw(menu, &entries, QUALITIES[quality], controls, gui).or(steered).map(|it| entries[it]) {
+        Some(Entry::Order(action, _)) => menu.order = Some(action),
+        Some(Entry::Quality) => settings.quality = Some(QUALITIES[(quality + 1) % QUALITIES.len()]),
+        Some(Entry::Quit) => window.close(),
+        Some(Entry::Binding(action, _)) => menu.rebinding = Some(action),
         None => {}
     }
 }
 
 /// Returns the entry that was clicked.
-fn draw(menu: &Menu, controls: &Controls, gui: &Gui) -> Option<usize> {
+fn draw(menu: &Menu, entries: &[Entry], quality: Quality, controls: &Controls, gui: &Gui) -> Option<usize> {
     let mut clicked = None;
-    let mut button = |ui: &mut egui::Ui, entry: usize, text: &str| {
-        if ui.add(egui::Button::new(text).selected(entry == menu.marked)).clicked() {
-            clicked = Some(entry);
+    let mut button = |ui: &mut egui::Ui, index: usize| {
+        let text = match entries[index] {
+            Entry::Order(_, name) => name.into(),
+            Entry::Quality => format!("Quality: {quality:?}"),
+            Entry::Quit => "Quit".into(),
+            Entry::Binding(action, name) => {
+                ui.label(name);
+                match menu.rebinding == Some(action) {
+                    true => "Press a key, or a button outside this menu. Pause cancels".into(),
+                    false => controls.buttons(action).map(|it| it.to_string()).collect::<Vec<String>>().join(", "),
+                }
+            }
+        };
+        if ui.add(egui::Button::new(text).selected(index == menu.marked)).clicked() {
+            clicked = Some(index);
         }
     };
-    let frame =
-        egui::Window::new("Paused").anchor(egui::Align2::CENTER_CENTER, [0.0; 2]).collapsible(false).resizable(false);
-    frame.show(gui, |ui| {
-        ui.horizontal(|ui| {
-            ORDERS.iter().enumerate().for_each(|(entry, order)| button(ui, entry, order.1));
-            button(ui, QUIT, "Quit");
-        });
-        ui.separator();
-        egui::Grid::new("controls").striped(true).show(ui, |ui| {
-            for (entry, (action, name, ..)) in (QUIT + 1..).zip(USUAL) {
-                let buttons: Vec<String> = controls.buttons(action).map(|it| it.to_string()).collect();
-                let text = if menu.rebinding == Some(action) {
-                    "Press a key, or a button outside this menu. Pause cancels".into()
-                } else {
-                    buttons.join(", ")
-                };
-                ui.label(name);
-                button(ui, entry, &text);
-                ui.end_row();
-            }
-        });
+    let row = entries.iter().take_while(|it| !matches!(it, Entry::Binding(..))).count();
+    let is_paused = row < entries.len();
+    let (anchor, lift) =
+        if is_paused { (egui::Align2::CENTER_CENTER, 0.0) } else { (egui::Align2::CENTER_BOTTOM, 24.0) };
+    let frame = egui::Window::new("Paused").anchor(anchor, [0.0, -lift]).title_bar(is_paused);
+    frame.collapsible(false).resizable(false).show(gui, |ui| {
+        ui.horizontal(|ui| (0..row).for_each(|it| button(ui, it)));
+        if is_paused {
+            ui.separator();
+            egui::Grid::new("controls").striped(true).show(ui, |ui| {
+                for index in row..entries.len() {
+                    button(ui, index);
+                    ui.end_row();
+                }
+            });
+        }
     });
     clicked
 }

@@ -7,9 +7,12 @@ use scoria::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::art::{Art, Fleeting};
-use crate::foe::{self, Field};
+use crate::daylight::SUNSET;
+use crate::field::Field;
 use crate::hero::{self, Hero};
-use crate::island::RADIUS;
+use crate::level::{self, Marker};
+use crate::sounds::Sounds;
+use crate::{crates, foe};
 
 pub(crate) const STEPS_A_SECOND: u32 = 60;
 pub(crate) const LAST_STEP: u32 = 300 * STEPS_A_SECOND;
@@ -39,6 +42,7 @@ pub struct Round {
     /// None while it goes on.
     pub outcome: Option<Outcome>,
     next_pack: u32,
+    pub(crate) beacon_place: Vec3,
 }
 
 impl Round {
@@ -48,16 +52,24 @@ impl Round {
 }
 
 /// In place of any other.
-pub(crate) fn start(scene: &mut Scene) {
+pub(crate) fn start(scene: &mut Scene) -> crate::Result {
+    scene.refresh();
+    let [beacons, starts, stacks] =
+        [Marker::Beacon, Marker::Hero, Marker::Crates].map(|it| level::places(&scene.world, scene.hierarchy(), it));
+    let (&beacon_place, &hero_place) =
+        beacons.first().zip(starts.first()).ok_or("the level needs a Marker for the beacon, and one for the hero")?;
     clear(scene, &[]);
-    let root =
-        scene.spawn((Round { step: 0, beacon: FULL_BEACON, spawned: 0, slain: 0, outcome: None, next_pack: 0 },));
-    hero::spawn(scene, root);
+    let round = Round { step: 0, beacon: FULL_BEACON, spawned: 0, slain: 0, outcome: None, next_pack: 0, beacon_place };
+    let music = scene.resources.get::<Sounds>().expect("they were made first").music();
+    let root = scene.spawn((round, music));
+    hero::spawn(scene, root, hero_place);
+    stacks.into_iter().for_each(|it| crates::stack(scene, root, it));
+    Ok(())
 }
 
-pub(crate) fn save(scene: &mut Scene, path: &Path) -> scoria::Result {
-    let root = *Entity::query().filter(component::<Round>()).iter(&scene.world).next().expect("there always is one");
-    Ok(scene.save_subtree(root, path)?)
+pub(crate) fn save(scene: &mut Scene, path: &Path) -> crate::Result {
+    let root = Entity::query().filter(component::<Round>()).iter(&scene.world).next().copied();
+    Ok(scene.save_subtree(root.ok_or("no round has begun")?, path)?)
 }
 
 /// If it fails, the round goes on.
@@ -82,13 +94,18 @@ fn clear(scene: &mut Scene, kept: &[Entity]) {
     scene.update();
 }
 
-/// Foes come out of the woods in packs, ever larger and sooner.
+/// Foes come out of the woods in packs, ever larger and sooner, and by night from two sides.
 #[system(for_each)]
+#[read_component(Marker)]
+#[expect(clippy::too_many_arguments, reason = "a system names all that it uses")]
 pub(crate) fn advance(
     root: &Entity,
     round: &mut Round,
+    world: &SubWorld,
     commands: &mut CommandBuffer,
     #[resource] field: &Field,
+    #[resource] hierarchy: &Hierarchy,
+    #[resource] navigation: &Navigation,
     #[resource] art: &Art,
 ) {
     if round.outcome.is_some() {
@@ -103,11 +120,15 @@ pub(crate) fn advance(
         round.outcome = Some(Outcome::Won);
     } else if round.step >= round.next_pack && field.foes.len() < MOST_FOES {
         let mut rng = Rng::with_seed(round.step.into());
-        let way = vec2(2.0 * rng.f32() - 1.0, 0.25 - rng.f32()).normalize_or(Vec2::X);
-        for _ in 0..16 + 36 * round.step / LAST_STEP {
-            let at = way * (RADIUS + 6.0 + 12.0 * rng.f32()) + way.perp() * 16.0 * (rng.f32() - 0.5);
-            foe::spawn(commands, art, *root, round.spawned, at);
-            round.spawned += 1;
+        let mut lairs = level::places(world, hierarchy, Marker::Lair);
+        let Some(mesh) = navigation.mesh() else { return };
+        rng.shuffle(&mut lairs);
+        lairs.truncate(if round.share() < SUNSET { 1 } else { 2 });
+        for &lair in lairs.iter().cycle().take((16 + 36 * round.step / LAST_STEP) as usize) {
+            if let Some(at) = mesh.nearest(lair + vec3(rng.f32() - 0.5, 0.0, rng.f32() - 0.5) * 14.0, 8.0) {
+                foe::spawn(commands, art, *root, round.spawned, at);
+                round.spawned += 1;
+            }
         }
         round.next_pack = round.step + 7 * STEPS_A_SECOND - round.step / 110;
     }

@@ -193,6 +193,7 @@ fn the_viewer_swaps_to_a_traced_picture_and_back() {
 
 #[test]
 fn the_game_pauses_saves_rebinds_and_resumes() {
+    const F2: u32 = 0xffbf;
     const F5: u32 = 0xffc2;
     let (folder, program) =
         (tempfile::tempdir().unwrap(), std::path::Path::new(env!("CARGO_BIN_EXE_scoria")).with_file_name("nightfall"));
@@ -201,19 +202,22 @@ fn the_game_pauses_saves_rebinds_and_resumes() {
     let is_titled = |title: &str| eventually(title, || (desktop.title() == title).then_some(()));
     let has = |file: &str| folder.path().join(file).exists().then_some(());
     eventually("the first frame", || (desktop.picture()[0][..3] != [0; 3]).then_some(()));
+    // A new round, from the title screen.
+    desktop.press(F2);
+    desktop.settle();
     desktop.press(ESCAPE);
     is_titled("Nightfall (paused)");
     desktop.press(F5);
     eventually("the save", || has("round.scene"));
     // The clicks are on the first row of the menu's controls, and then on Resume.
     let controls = eventually("the binding", || {
-        desktop.click([320, 105]);
+        desktop.click([280, 105]);
         desktop.press('i');
         std::fs::read_to_string(folder.path().join("controls.json")).ok().filter(|it| it.ends_with(']'))
     });
     assert!(controls.contains(r#"["Forward",{"Key":"KeyI"}]"#) && !controls.contains("KeyW"), "{controls}");
     eventually("the game", || {
-        desktop.click([227, 71]);
+        desktop.click([188, 71]);
         (desktop.title() == "Nightfall").then_some(())
     });
 }
