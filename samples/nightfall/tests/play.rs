@@ -181,9 +181,10 @@ fn the_program_draws_a_round_anywhere_and_names_a_bad_replay() {
     assert_eq!(run("--autopilot"), (true, String::new()));
     let picture = image::open(folder.path().join("out.png")).unwrap();
     assert!(picture.to_rgb8().pixels().collect::<std::collections::HashSet<_>>().len() > 1000);
-    // The gallery's sheet starts with the same moment.
+    // The gallery's sheet starts with the same moment. Its upper third has a line of text, whose size is in pixels.
     let sheet = image::open(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/gallery/nightfall.jpg")).unwrap();
-    let [drawn, shown] = [picture, sheet.crop_imm(0, 0, 512, 288)].map(|it| it.thumbnail_exact(16, 9).into_rgb8());
+    let [drawn, shown] =
+        [picture, sheet.crop_imm(0, 0, 512, 288)].map(|it| it.thumbnail_exact(16, 9).crop_imm(0, 3, 16, 6).into_rgb8());
     let error: f32 = drawn.iter().zip(shown.iter()).map(|(a, b)| f32::from(a.abs_diff(*b))).sum();
     assert!(error / (drawn.len() as f32) < 5.0, "{} codes from the gallery", error / drawn.len() as f32);
     std::fs::write(folder.path().join("bad.txt"), "\u{feff}3 0 0 0 0 0\r\n\r\n1 2 3\r\n").unwrap();
