@@ -181,11 +181,6 @@ fn no_frame_waits_for_a_pipeline_as_features_and_shaders_come_on_and_each_is_rig
     };
     turn_features_on(&mut scene, camera, true, |scene, what| assert!(frame(scene, what), "{what}"));
     bring_shaders_in(&mut scene, &mut frame);
-    scene.remove_component::<Viewport>(camera);
-    for quality in [Quality::Low, Quality::Ultra, Quality::Medium, Quality::High] {
-        game.settings.quality = Some(quality);
-        draw_smoothly(&mut game, &mut scene, "a preset");
-    }
     assert!(plain.stats().unwrap().pipeline_stalls > 4, "without precompiling, frames do wait");
     game.close().unwrap();
 }

@@ -47,6 +47,11 @@ fn compiles_every_program_and_no_frame_waits() {
     turn_features_on(&mut scene, camera, false, |scene, what| assert!(frame(scene, what), "{what}"));
     bring_shaders_in(&mut scene, &mut frame);
     println!("the longest frame, with all its other work: {longest:.1?}");
+    scene.remove_component::<Viewport>(camera);
+    for quality in [Quality::Low, Quality::Ultra, Quality::Medium, Quality::High] {
+        renderer.settings.quality = Some(quality);
+        draw_smoothly(&mut renderer, &mut scene, "a preset");
+    }
 }
 
 #[test]
