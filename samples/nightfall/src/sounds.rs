@@ -35,13 +35,13 @@ fn tune(notes: [i8; 8], beat: f32) -> scoria::Result<Handle<Sound>> {
         let string = tone(age, 220.0 * hertz) + 0.4 * (-6.0 * age).exp() * tone(age, 440.0 * hertz);
         0.05 * (age * 300.0).min(1.0) * (-age / beat).exp() * string
     };
-    Ok(Sound::from_fn((8.0 * beat).into(), |time| (0..).zip(notes).map(|it| pluck(time, it)).sum())?.into())
+    Ok(Sound::from_fn(8.0 * beat, |time| (0..).zip(notes).map(|it| pluck(time, it)).sum())?.into())
 }
 
 impl Sounds {
     pub(crate) fn new() -> scoria::Result<Self> {
         let once = |seconds: f32, wave: fn(f32) -> f32| -> scoria::Result<AudioSource> {
-            let sound = Sound::from_fn(seconds.into(), |time| wave(time) * (1.0 - time / seconds).powi(3))?;
+            let sound = Sound::from_fn(seconds, |time| wave(time) * (1.0 - time / seconds).powi(3))?;
             Ok(AudioSource::once(sound).with(|it| (it.near, it.range) = (7.0, 60.0)))
         };
         let crackle = |time: f32| 0.2 * hiss(time, 300.0) + (hiss(time, 47.0) - 0.25).max(0.0) * hiss(time, 4000.0);
