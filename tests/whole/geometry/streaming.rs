@@ -188,6 +188,27 @@ fn with_no_budget_at_all_a_coarse_version_is_still_there() {
 }
 
 #[test]
+fn with_no_budget_at_all_a_mesh_of_many_parts_keeps_them() {
+    let (post, mut positions, mut indices) = (Mesh::cylinder(0.4, 0.8), Vec::new(), Vec::new());
+    for index in 0..24 {
+        let (first, offset) = (positions.len() as u32, vec3((index % 6) as f32 - 2.5, (index / 6) as f32 - 1.5, 0.0));
+        indices.extend(post.indices().iter().map(|it| first + it));
+        positions.extend(post.positions().iter().map(|it| *it + 1.2 * offset));
+    }
+    let mesh = Mesh::new(positions, indices).unwrap().optimized();
+    let coarsest = Mesh::new(mesh.positions().to_vec(), mesh.lods().last().unwrap().indices.to_vec()).unwrap();
+    let [[starved, whole], [_, least]] = [mesh, coarsest].map(|mesh| {
+        let ((mut scene, camera), renderers) = lone(mesh, 0);
+        set(&mut scene, camera, Transform::at(0.0, 0.0, 9.0));
+        renderers.map(|mut it| lit_pixels(&it.capture(&mut scene, VIEW).unwrap()))
+    });
+    assert!(
+        starved * 100 > whole * 85 && least * 2 < whole,
+        "{starved} pixels for {whole}, and {least} at its coarsest"
+    );
+}
+
+#[test]
 fn a_still_view_of_more_than_fits_stops_uploading() {
     let (cache, mut scene, mut renderer) = (tempfile::tempdir().unwrap(), Scene::new(), renderer());
     scene.assets().set_cook_cache(CookCache::default().with(|it| it.folder = Some(cache.path().into())));
