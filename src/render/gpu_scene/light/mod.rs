@@ -87,7 +87,6 @@ impl Lights {
         let records = touched.map(|slot| {
             let shown = lights.get(slot).map(|it| (it.0, it.1, if lights.names_layers(slot) { it.2 } else { layers }));
             let (mut light, casts) = (record(shown), shown.is_some_and(|it| it.0.casts_shadows));
-            let above = light;
             if !self.cookies.is_empty()
                 && let Some((entity, (it, placed, _))) = lights.entity(slot).zip(shown).filter(|_| light.range > 0.0)
             {
@@ -96,7 +95,7 @@ impl Lights {
             if light.w == 0.0 && light.range > 0.0 {
                 light.intensity *= atmosphere.map_or(Vec3::ONE, |it| it.transmittance(light.position));
                 light = if light.intensity == Vec3::ZERO { Zeroable::zeroed() } else { light };
-                self.suns.insert(slot, Sun { above, under: light });
+                self.suns.insert(slot, Sun { above: record(shown), under: light });
             } else if !self.suns.is_empty() {
                 self.suns.remove(&slot);
             }
