@@ -143,8 +143,15 @@ uint divide_up(uint value, uint by) {
         is_served = !IS_SOFTWARE || same == key;                               \
         if (is_served) { body }                                                \
     } while (!is_served); }
+// For a `body` that only loads and assigns. Threads that wait for their turn run it too, which spares a select for each word.
+#define SCALARIZE_LOADS(type, key, same, body)                                  \
+    { type same; do {                                                          \
+        same = IS_SOFTWARE ? subgroupBroadcastFirst(key) : key;                \
+        body                                                                   \
+    } while (IS_SOFTWARE && same != key); }
 #else
 #define SCALARIZE(type, key, same, body) { type same = key; body }
+#define SCALARIZE_LOADS SCALARIZE
 #endif
 
 // Its place in a group of 8x8. Each eight threads are four by two, so they tend to see the same.

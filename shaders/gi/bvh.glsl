@@ -59,29 +59,11 @@ struct BvhBuffers {
     uint unused;
 };
 
-layout(buffer_reference, buffer_reference_align = 8, scalar) restrict readonly buffer WordPairs { IN(uint) at[]; };
-
-// Records are read two words at a time, which halves a CPU's gathers. They are loaded as addresses, since a device need
-// not have 64-bit integers.
-#define LOAD_PAIRS(name, records, index, count) \
-    uvec2 name[count]; \
-    [[unroll]] for (uint pair = 0; pair < count; pair++) name[pair] = uvec2(WordPairs(records).at[count * (index) + pair])
-
-WideNode load_node(BvhBuffers bvh, uint index) {
-    LOAD_PAIRS(it, bvh.nodes, index, 10);
-    return WideNode(uintBitsToFloat(uvec3(it[0], it[1].x)), it[1].y, it[2].x, it[2].y, it[3], it[4], it[5], it[6], it[7], it[8], it[9]);
-}
-
-Triangle load_triangle(IN(Triangle) triangles, uint index) {
-    LOAD_PAIRS(it, triangles, index, 6);
-    return Triangle(uintBitsToFloat(uvec3(it[0], it[1].x)), uintBitsToFloat(uvec3(it[1].y, it[2])), uintBitsToFloat(uvec3(it[3], it[4].x)), it[4].y, it[5].x, it[5].y);
-}
-
-Object load_object(BvhBuffers bvh, uint index) {
-    LOAD_PAIRS(it, bvh.objects, index, 7);
-    vec3 x = uintBitsToFloat(uvec3(it[0], it[1].x)), y = uintBitsToFloat(uvec3(it[1].y, it[2]));
-    return Object(InstanceTransform(x, y, uintBitsToFloat(uvec3(it[3], it[4].x)), uintBitsToFloat(uvec3(it[4].y, it[5]))), it[6].x, it[6].y);
-}
+// A buffer of records, with the alignment that lets a GPU load several words at a time.
+#define ALIGNED(T, bytes) layout(buffer_reference, buffer_reference_align = bytes, scalar) restrict readonly buffer T##Aligned { T at[]; }
+ALIGNED(WideNode, 16);
+ALIGNED(Triangle, 16);
+ALIGNED(Object, 8);
 
 const float FAR = 1e30;
 
@@ -109,14 +91,36 @@ Ray make_ray(vec3 start, vec3 direction) {
 
 // Surfaces at one distance have an order too, so that a ray that goes on meets each of them once.
 bool is_before(RayHit a, RayHit b) {
-    return a.distance < b.distance || a.distance == b.distance && (a.slot < b.slot || a.slot == b.slot && a.triangle < b.triangle);
+    return mix(a.distance < b.distance, mix(a.slot < b.slot, a.triangle < b.triangle, a.slot == b.slot), a.distance == b.distance);
 }
 
 // Möller and Trumbore, 1997, a hair larger so that neighbours leave no gap. Negative for a miss.
 float intersect_triangle(vec3 from_corner, vec3 direction, vec3 edge_1, vec3 edge_2) {
     vec3 across = cross(direction, edge_2), turned = cross(from_corner, edge_1);
-    vec3 at = vec3(dot(from_corner, across), dot(direction, turned), dot(edge_2, turned)) / dot(edge_1, across);
-    return min(at.x, at.y) >= -2e-6 && at.x + at.y <= 1.000002 ? at.z : -1.0;
+    vec3 at = vec3(dot_fma(from_corner, across), dot_fma(direction, turned), dot_fma(edge_2, turned)) * (1.0 / dot_fma(edge_1, across));
+    return mix(-1.0, at.z, min(min(at.x, at.y), 1.0 - at.x - at.y) >= -2e-6);
+}
+
+// Tests the first of `leaves`, and takes it from them. On a CPU, all threads test two of the first thread's, as in `SCALARIZE`.
+void meet_next_triangles(BvhBuffers bvh, Ray ray, uint object_slot, RayHit after, inout uvec2 leaves, inout RayHit ray_hit) {
+    uint count = IS_SOFTWARE ? 2 : 1, first = leaves.x + findLSB(leaves.y);
+    if (IS_SOFTWARE) first = subgroupBroadcastFirst(first);
+    uint place = min(first - leaves.x, 30), own = leaves.y >> place & (1u << count) - 1;
+    leaves.y ^= own << place;
+    RayHit met[2] = { AT_START, AT_START };
+    bool is_near = false;
+    [[unroll]] for (uint next = 0; next < 2; next++) if (next < count) {
+        Triangle it = TriangleAligned(bvh.triangles).at[first + next];
+        float distance = intersect_triangle(ray.start - it.corner, ray.direction, it.edge_1, it.edge_2);
+        // By sign bits, since lavapipe repacks each truth value.
+        distance = mix(2.0 * FAR, distance, int(floatBitsToUint(distance - after.distance) | ~own << 31 - next) >= 0);
+        met[next] = RayHit(distance, min(object_slot, it.slot), it.number);
+        is_near = any(bvec2(is_near, distance <= ray_hit.distance));
+    }
+    if (is_near) [[unroll]] for (uint next = 0; next < 2; next++) if (next < count) {
+        bool takes = all(bvec2(is_before(after, met[next]), is_before(met[next], ray_hit)));
+        ray_hit = RayHit(mix(ray_hit.distance, met[next].distance, takes), mix(ray_hit.slot, met[next].slot, takes), mix(ray_hit.triangle, met[next].triangle, takes));
+    }
 }
 
 // Four children of a node. Nodes set a bit of the top byte, the nearest highest; leaves set one for each of their items.
@@ -125,9 +129,9 @@ uint intersect_boxes(Ray ray, float reach, vec3 scale, vec3 offset, uint kinds, 
     uvec3 near = mix(low, high, back), far = mix(high, low, back);
     uint places = kinds ^ ((kinds & kinds << 1 & 0x10101010u) >> 4) * ray.octant, mask = 0;
     [[unroll]] for (uint batch = 0; batch < 32; batch += 8) {
-        vec3 enters = vec3(ivec3(near >> batch & 255)) * scale + offset, leaves = vec3(ivec3(far >> batch & 255)) * scale + offset;
+        vec3 enters = fma(vec3(ivec3(near >> batch & 255)), scale, offset), leaves = fma(vec3(ivec3(far >> batch & 255)), scale, offset);
         bool meets = max(max_component(enters), 0.0) <= 1.000002 * min(min(leaves.x, leaves.y), min(leaves.z, reach));
-        mask |= meets ? (kinds >> batch + 5 & 7) << (places >> batch & 31) : 0;
+        mask |= mix(0, (kinds >> batch + 5 & 7) << (places >> batch & 31), meets);
     }
     return mask;
 }
@@ -185,16 +189,12 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
     [[unroll]] for (uint tree = 0; tree < 2; tree++) if (bvh.further_roots[tree] != NONE) stack[size++] = uvec2(bvh.further_roots[tree], 0x80000000u);
     do {
         if (entered != NONE) {
-            FOR_EACH_BIT(leaves.y, bit,
-                Triangle triangle = load_triangle(bvh.triangles, leaves.x + bit);
-                float distance = intersect_triangle(ray.start - triangle.corner, ray.direction, triangle.edge_1, triangle.edge_2);
-                if (distance >= after.distance && distance <= ray_hit.distance) {
-                    RayHit it = RayHit(distance, min(object_slot, triangle.slot), triangle.number);
-                    if (is_before(after, it) && is_before(it, ray_hit)) ray_hit = it;
-                }
-            )
+            if (leaves.y != 0) do meet_next_triangles(bvh, ray, object_slot, after, leaves, ray_hit);
+            while (leaves.y != 0);
         } else if (leaves.y != 0) {
-            Object object = load_object(bvh, leaves.x + findLSB(leaves.y));
+            Object object;
+            uint index = leaves.x + findLSB(leaves.y);
+            SCALARIZE_LOADS(uint, index, same, object = ObjectAligned(bvh.objects).at[same];)
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
             leaves.y &= leaves.y - 1;
             if (leaves.y != 0) stack[size++] = leaves;
@@ -222,7 +222,9 @@ RayHit cast_ray(GpuSceneBuffers scene, BvhBuffers bvh, vec3 start, vec3 directio
             uint bit = findMSB(nodes.y), index = nodes.x + bitCount(nodes.y & ~(~0u << (bit - 24 ^ ray.octant)));
             nodes.y ^= 1u << bit;
             if ((nodes.y & NODES) != 0) stack[size++] = nodes;
-            open_node(load_node(bvh, index), ray, ray_hit.distance, nodes, leaves);
+            WideNode node;
+            SCALARIZE_LOADS(uint, index, same, node = WideNodeAligned(bvh.nodes).at[same];)
+            open_node(node, ray, ray_hit.distance, nodes, leaves);
         }
     } while (true);
     return ray_hit;

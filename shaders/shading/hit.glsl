@@ -85,7 +85,7 @@ Hit find_hit(GpuSceneBuffers scene, View view, uint slot, HitInstance owner, uin
     hit.mesh = owner.mesh;
     InstanceTransform transform = owner.transform;
     uvec3 key = uvec3(hit.instance.mesh, owner.level, triangle);
-    SCALARIZE(uvec3, key, same, hit.corners = load_corners(scene, scene.meshes.at[same.x], scene.lods.at[same.y], same.z);)
+    SCALARIZE_LOADS(uvec3, key, same, hit.corners = load_corners(scene, scene.meshes.at[same.x], scene.lods.at[same.y], same.z);)
     hit.position = position;
     hit.tint = vec4(1.0);
     hit.to_eye = direction_to_eye(view, position);
@@ -122,7 +122,7 @@ Hit find_hit(GpuSceneBuffers scene, View view, uint slot, HitInstance owner, uin
 
 Hit find_hit(GpuSceneBuffers scene, View view, uint slot, uint level, uint triangle, vec3 position) {
     HitInstance owner;
-    SCALARIZE(uint, slot, same, owner = load_hit_instance(scene, same, level);)
+    SCALARIZE_LOADS(uint, slot, same, owner = load_hit_instance(scene, same, level);)
     return find_hit(scene, view, slot, owner, triangle, position);
 }
 

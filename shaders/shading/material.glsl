@@ -39,7 +39,7 @@ bool is_dark_at(GpuSceneBuffers scene, Hit hit) {
 Surface surface_of_factors(GpuSceneBuffers scene, Hit hit, out uvec2 maps) {
     Surface it = plain_surface(hit.position, hit.to_eye, hit.instance.layers, 0);
     uint material = hit.instance.material;
-    SCALARIZE(uint, hit.instance.material, material,
+    SCALARIZE_LOADS(uint, hit.instance.material, material,
         it.flags = FACTOR(flags);
         it.base_color = FACTOR(base_color);
         it.alpha = FACTOR(alpha);

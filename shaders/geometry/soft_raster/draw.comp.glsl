@@ -72,7 +72,7 @@ void draw_share(GpuSceneBuffers scene, uint level, uint slot, uint share, inout 
         uvec2 key = uvec2(level, triangle);
         uvec3 words;
         mat3 corners;
-        SCALARIZE(uvec2, key, same,
+        SCALARIZE_LOADS(uvec2, key, same,
             words = corners_of(scene.geometry, scene.lods.at[same.x], same.y);
             if (!HAS_DEFORMED) corners = positions_at(scene.geometry, words);
         )

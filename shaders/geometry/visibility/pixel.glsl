@@ -24,7 +24,7 @@ mat2x3 footprint_at(View view, Hit hit, vec2 centre, float depth) {
 // At the level of detail that was drawn.
 Hit find_hit(Drawn drawn, uint slot, uint triangle, vec3 position) {
     HitInstance owner;
-    SCALARIZE(uint, slot, same, owner = load_hit_instance(drawn.scene, same, drawn.selected_lods.at[same].level);)
+    SCALARIZE_LOADS(uint, slot, same, owner = load_hit_instance(drawn.scene, same, drawn.selected_lods.at[same].level);)
     return find_hit(drawn.scene, drawn.view, slot, owner, triangle, position);
 }
 

@@ -91,8 +91,8 @@ Skin skin_at(LiveScene live, RayHit ray_hit, vec3 position, float width, uint wa
     if (instance.mesh == NONE || (instance.layers & live.layers) == 0 || is_outline(scene, instance)) {
         return Skin(vec3(0.0), vec3(0.0), vec3(0.0), vec3(1.0), 0, false, false);
     }
-    InstanceTransform inward = load_object(live.bvh, ray_hit.slot).inverse;
-    Triangle triangle = load_triangle(live.bvh.triangles, ray_hit.triangle);
+    InstanceTransform inward = ObjectAligned(live.bvh.objects).at[ray_hit.slot].inverse;
+    Triangle triangle = TriangleAligned(live.bvh.triangles).at[ray_hit.triangle];
     // These three are in its mesh's space.
     vec3 edge_1 = triangle.edge_1, edge_2 = triangle.edge_2, area = cross(edge_1, edge_2);
     float inverse_area = inversesqrt(max(dot(area, area), 1e-36));

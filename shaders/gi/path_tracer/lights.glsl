@@ -123,7 +123,7 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
     } while (index < count || index < 2 * count && count > 1 && total > 0.0 && sum <= wanted);
     if (!(total > 0.0)) return plain_sample(normal, 0.0, vec3(0.0), 0.0);
     float left = chance /= total;
-    while (child < LEAF) {
+    if (child < LEAF) do {
         // Each choice uses up digits of the share.
         if (left < 1e-3) {
             randoms.x = to_share(hash(hash(random.seed + pair + child) + random.index));
@@ -131,11 +131,15 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
         }
         vec2 weights = vec2(0.0);
         uvec2 children = uvec2(0);
+        LightNode node, sibling;
+        SCALARIZE_LOADS(uint, child, same,
+            node = LightNodeAligned(world.light_nodes).at[same];
+            sibling = LightNodeAligned(world.light_nodes).at[same + 1];
+        )
         for (uint side = 0; side < 2; side++) {
-            LOAD_PAIRS(it, world.light_nodes, child + side, 4);
-            LightNode node = LightNode(uintBitsToFloat(uvec3(it[0], it[1].x)), uintBitsToFloat(it[1].y), uintBitsToFloat(it[2].x), uintBitsToFloat(it[2].y), it[3].x, 0);
             weights = vec2(weights.y, importance(world, source, node, site, normal));
             children = uvec2(children.y, node.child);
+            node = sibling;
         }
         if (!(weights.x + weights.y > 0.0)) return plain_sample(normal, 0.0, vec3(0.0), 0.0);
         float first = weights.x / (weights.x + weights.y), taken = randoms.x < first ? first : 1.0 - first;
@@ -143,16 +147,21 @@ LightSample sample_light(World world, uint source, Site site, vec3 normal, Rando
         randoms.x = min((randoms.x < first ? randoms.x : randoms.x - first) / taken, 0.99999994);
         chance *= taken;
         left *= taken;
-    }
+    } while (child < LEAF);
     if (source != SOURCE_EMITTERS) return sample_lamp(world, child - LEAF, chance, site, randoms);
 
-    Triangle it = load_triangle(world.emitters, child - LEAF);
+    Triangle it;
+    uint flags;
+    vec3 glow;
+    SCALARIZE_LOADS(uint, child, same,
+        it = TriangleAligned(world.emitters).at[same - LEAF];
+        flags = world.scene.materials.at[world.scene.instances.at[it.slot].material].flags;
+        glow = world.scene.materials.at[world.scene.instances.at[it.slot].material].emissive;
+    )
     // Heitz, "A Low-Distortion Map Between Triangle and Square", 2019.
     randoms -= 0.5 * min(randoms.x, randoms.y);
     vec3 point = it.corner + it.edge_1 * randoms.x + it.edge_2 * randoms.y, area = 0.5 * cross(it.edge_1, it.edge_2);
     vec3 direction = safe_normalize(point - site.position);
-    uint material = world.scene.instances.at[it.slot].material, flags = world.scene.materials.at[material].flags;
-    vec3 glow = world.scene.materials.at[material].emissive;
     if (USES(flags, MAPPED | MASKED | BLENDED | CUSTOM)) {
         Surface skin = skin_met(world, it.slot, it.number, point, direction);
         glow = skin.emissive * skin.alpha;

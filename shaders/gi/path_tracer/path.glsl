@@ -133,7 +133,7 @@ bool arrive(World world, Backdrop backdrop, TracedFog fog, vec3 camera, inout Pa
         // An outline is for the eye alone.
         bool is_unseen = (from_behind || !path.is_straight) && is_outline(world.scene, world.scene.instances.at[ray_hit.slot & ~SEE_THROUGH]);
         if (!from_behind && !is_unseen) {
-            float rival = USES(surface.flags, TERRAIN) ? 0.0 : emitter_pdf(world, ray_hit.slot & ~SEE_THROUGH, ray_hit.distance, abs(dot(site.face, path.direction)));
+            float rival = USES(surface.flags, TERRAIN) || surface.emissive == vec3(0.0) ? 0.0 : emitter_pdf(world, ray_hit.slot & ~SEE_THROUGH, ray_hit.distance, abs(dot(site.face, path.direction)));
             vec3 glow = surface.emissive * (world.view.exposure * mis_weight(path.pdf, rival));
             if (USES(surface.flags, UNLIT)) glow += surface.base_color * world.view.unlit_exposure;
             path.light += path.weight * glow * surface.alpha;

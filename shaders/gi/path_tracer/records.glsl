@@ -16,6 +16,7 @@ struct LightNode {
     uint spare;
 };
 BUFFERS(LightNode);
+ALIGNED(LightNode, 16);
 EXPORT uint LEAF = 0x80000000u;
 
 // Each is sampled once at every point. The first three have trees.

@@ -13,7 +13,7 @@ StandIn stand_in_at(GpuSceneBuffers scene, uint slot, uint mesh, vec3 eye) {
     InstanceTransform transform = scene.transforms.at[slot];
     Impostor it;
     vec3 centre;
-    SCALARIZE(uint, mesh, same,
+    SCALARIZE_LOADS(uint, mesh, same,
         it = scene.impostors.at[scene.meshes.at[same].colors];
         centre = scene.meshes.at[same].centre;
     )

@@ -23,7 +23,7 @@ Sight sight_of(GpuSceneBuffers scene, View view, uint slot, vec2 grain) {
     InstanceTransform transform = scene.transforms.at[slot];
     Impostor it;
     vec3 centre, half_size;
-    SCALARIZE(uint, mesh, same,
+    SCALARIZE_LOADS(uint, mesh, same,
         it = scene.impostors.at[scene.meshes.at[same].colors];
         centre = scene.meshes.at[same].centre;
         half_size = scene.meshes.at[same].half_size;

@@ -7,8 +7,10 @@ use crate::render::shaders::{TRACE_THREADS, TraceBatch};
 
 pub(super) const PASS: &str = "trace";
 const MILLISECONDS: f64 = 50.0;
+/// For a CPU that nobody watches. It has no timeout, and threads wait for the longest paths of their subgroup at the end of each.
+const UNWATCHED_CPU_MILLISECONDS: f64 = 400.0;
 /// The samples that a thread takes in one dispatch, at most.
-const BATCH: u32 = 32;
+const BATCH: u32 = 128;
 /// The groups that keep a GPU busy, and a CPU. Samples are cut before a dispatch gets fewer.
 const GPU_GROUPS: u32 = 2048;
 const CPU_GROUPS: u32 = 16;
@@ -48,10 +50,10 @@ impl BatchScheduler {
 
     /// None once each thread has `wanted` samples. If someone watches, the first rounds are short.
     pub(crate) fn next(&mut self, graph: &mut Graph, wanted: u32, is_watched: bool) -> Result<Option<TraceBatch>> {
-        let next = &mut self.next;
+        let (next, is_software) = (&mut self.next, graph.device().is_software());
         if next.first_group == 0 {
             let batch = if is_watched { (next.first_sample / 2).clamp(1, BATCH) } else { BATCH };
-            let busy = if graph.device().is_software() { CPU_GROUPS } else { GPU_GROUPS }.min(next.all_groups);
+            let busy = if is_software { CPU_GROUPS } else { GPU_GROUPS }.min(next.all_groups);
             let batch = batch.min((self.work as u32 / busy).max(1));
             (next.samples, next.all_samples) = (batch.min(wanted.saturating_sub(next.first_sample)), wanted);
         }
@@ -61,7 +63,8 @@ impl BatchScheduler {
         graph.time_passes();
         let took: f64 = graph.pass_times(true)?.iter().filter(|it| it.name == PASS).map(|it| it.gpu_ms).sum();
         if took > 0.0 && self.given > 0.0 {
-            self.work = (self.given * MILLISECONDS / took).min(2.0 * self.work).clamp(LEAST_WORK, MOST_WORK);
+            let allowed = if is_software && !is_watched { UNWATCHED_CPU_MILLISECONDS } else { MILLISECONDS };
+            self.work = (self.given * allowed / took).min(2.0 * self.work).clamp(LEAST_WORK, MOST_WORK);
         }
         next.group_count = ((self.work / f64::from(next.samples)) as u32).clamp(1, next.all_groups - next.first_group);
         let batch = *next;
