@@ -67,6 +67,8 @@ fn style() -> Arc<Style> {
     let mut style = Style { visuals: Visuals::dark(), ..Style::default() };
     (style.spacing.item_spacing, style.spacing.button_padding) = (vec2(6.0, 4.0), vec2(6.0, 2.0));
     (style.spacing.interact_size.y, style.spacing.indent, style.interaction.selectable_labels) = (20.0, 14.0, false);
+    // A scroll bar then covers nothing.
+    style.spacing.scroll.floating_allocated_width = style.spacing.scroll.bar_width;
     let visuals = &mut style.visuals;
     (visuals.panel_fill, visuals.window_fill, visuals.faint_bg_color) = (PANEL, PANEL, HEADER);
     (visuals.extreme_bg_color, visuals.error_fg_color) =

@@ -229,9 +229,14 @@ impl Edit<'_> {
         entities.iter().try_for_each(|&it| self.scene.set_parent(it, self.scene.parent(it)))
     }
 
-    /// Adds copies, each under the parent of its original if that is still there. Returns the tops.
+    /// Adds copies, each under the parent of its original if that is still there. Returns the tops. If all the originals are
+    /// gone, as after a cut, they come back themselves, so that what referred to them does so again.
     pub fn paste(&mut self, Clipboard { snapshot, tops }: &Clipboard) -> Result<Vec<Entity>> {
-        let mut aliases: FxHashMap<Entity, Entity> = snapshot.entities().zip(&mut self.scene.ids).collect();
+        self.scene.place_all();
+        let members = self.scene.roots_of_members();
+        let is_move = !snapshot.entities().any(|it| self.scene.world.contains(it) || members.contains_key(&it));
+        let alias = |it: Entity| (it, if is_move { it } else { next_id(&mut self.scene.ids) });
+        let mut aliases: FxHashMap<Entity, Entity> = snapshot.entities().map(alias).collect();
         let copies: Vec<Entity> = tops.iter().filter_map(|it| aliases.get(&it.0).copied()).collect();
         // Those whose parent is gone are held by another until they are put at the top.
         let holder = next_id(&mut self.scene.ids);
@@ -252,7 +257,7 @@ impl Edit<'_> {
         self.scene.despawn(holder);
         outcome?;
         // A brush on one is not meant for the other.
-        for entity in copy.own_entities() {
+        for entity in copy.own_entities().filter(|_| !is_move) {
             if let Some(Terrain { heights, splat, .. }) = self.scene.get_mut(entity) {
                 let own = (heights.settled().clone().into(), splat.settled().clone().into());
                 (*heights, *splat) = own;

@@ -21,6 +21,7 @@ fn copies_refer_to_each_other_keep_their_overrides_and_stay_where_they_were() {
         assert_near(place(edit.scene, tip), vec3(1.0, 7.0, 2.0), 1e-5);
         let copied = edit.scene.copy(&[statue, guard, tip])?;
         edit.despawn(&[house])?;
+        assert_eq!(edit.paste(&copied)?, [statue, guard]);
         edit.paste(&copied)
     });
     let [statue, guard] = copies.unwrap()[..] else { panic!() };
@@ -29,6 +30,23 @@ fn copies_refer_to_each_other_keep_their_overrides_and_stay_where_they_were() {
     assert_eq!(app.get::<Guard>(guard).unwrap().watches, Some(statue));
     let refused = undo.edit(&mut app, "other", |edit| edit.reparent(&[statue], Some(tip)));
     assert!(matches!(refused, Err(scoria::SceneError::Cycle)) && app.get::<Parent>(statue).is_none());
+}
+
+#[test]
+fn what_referred_to_an_entity_does_so_again_once_that_is_cut_and_pasted() {
+    let (folder, mut undo) = (tempfile::tempdir().unwrap(), UndoStack::default());
+    let path = write_level(folder.path());
+    let mut app = open(&path);
+    let (statue, before) = (named(&app, "statue 1"), std::fs::read(&path).unwrap());
+    let cut = app.copy(&[statue]).unwrap();
+    undo.edit(&mut app, "cut", |edit| edit.despawn(&[statue])).unwrap();
+    undo.edit(&mut app, "paste", |edit| edit.paste(&cut)).unwrap();
+    app.save(&path).unwrap();
+    let reopened = open(&path);
+    assert_eq!(reopened.get::<Guard>(named(&reopened, "guard 1")).unwrap().watches, Some(named(&reopened, "statue 1")));
+    assert!(undo.undo(&mut app).unwrap() && undo.undo(&mut app).unwrap());
+    app.save(&path).unwrap();
+    assert_eq!(std::fs::read(&path).unwrap(), before);
 }
 
 #[test]
