@@ -34,6 +34,7 @@ fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
         "`Scatter`",
         "glow",
         "sky",
+        "`Sky::Daylight`",
     ] {
         let mut app = App::new("");
         app.device.validate = true;
@@ -44,7 +45,7 @@ fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
         match mistake {
             "nothing" => {}
             "no camera" => assert!(app.despawn(camera)),
-            "no light" | "glow" | "sky" => assert!(app.despawn(light)),
+            "no light" | "glow" | "sky" | "`Sky::Daylight`" => assert!(app.despawn(light)),
             "`Follow`" => _ = app.spawn((Follow::new(ball, Vec3::Z, Vec3::ZERO),)),
             "`Scatter`" => {
                 let level = Terrain::new(HeightMap::from_fn([9, 9], |_| 0.0).unwrap(), 1.0, 1.0);
@@ -57,7 +58,11 @@ fn each_common_mistake_gets_one_warning_and_a_sound_scene_none() {
             }
             _ => assert!(app.remove_component::<Transform>(ball)),
         }
-        app.environment().sky = if mistake == "sky" { Sky::Studio } else { Sky::None };
+        app.environment().sky = match mistake {
+            "sky" => Sky::Studio,
+            "`Sky::Daylight`" => Sky::Daylight,
+            _ => Sky::None,
+        };
         app.capture([8, 8], 4).unwrap();
         let warnings = std::mem::take(&mut *WARNINGS.lock().unwrap());
         let wanted = usize::from(!["nothing", "glow", "sky"].contains(&mistake));

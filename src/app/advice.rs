@@ -40,7 +40,11 @@ impl Advice {
         if scene.active_cameras().next().is_none() {
             log::warn!("there is no camera, so only the background shows. Spawn a `Transform` with a `Camera`");
         } else if is_dark(scene) {
-            log::warn!("there is no light, so meshes are black. Spawn a `Light`, or give the `Environment` a sky");
+            let remedy = match scene.environment().sky {
+                Sky::Daylight => "`Sky::Daylight` needs a sun: spawn a directional `Light`",
+                _ => "Spawn a `Light`, or give the `Environment` a sky",
+            };
+            log::warn!("there is no light, so meshes are black. {remedy}");
         }
     }
 }
@@ -61,7 +65,8 @@ fn is_dark(scene: &mut Scene) -> bool {
         let material = it.material.read();
         !material.unlit && material.emissive == Vec3::ZERO && material.custom.is_none()
     };
-    (environment.sky, environment.ambient) == (Sky::None, Vec3::ZERO)
+    matches!(environment.sky, Sky::None | Sky::Daylight)
+        && environment.ambient == Vec3::ZERO
         && lights.iter(&scene.world).next().is_none()
         && <&MeshInstance>::query().iter(&scene.world).all(needs_light)
 }

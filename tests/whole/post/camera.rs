@@ -141,4 +141,6 @@ fn a_broken_cube_file_says_why() {
         let why = Texture::decode(file.as_bytes(), Encoding::Srgb).unwrap_err().to_string();
         assert!(why.contains(cause), "{why}");
     }
+    let wide: Vec<u8> = "\u{feff}LUT_3D_SIZE 2".encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(Texture::decode(&wide, Encoding::Srgb).unwrap_err().to_string().contains("UTF-16"));
 }

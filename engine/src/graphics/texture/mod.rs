@@ -144,6 +144,9 @@ impl Texture {
             () if bytes.starts_with(dds::MAGIC) => dds::Container::open(bytes)?.decoded_bytes(),
             () if decode::cube_lut::is_one(bytes) => decode::cube_lut::DECODED_BYTES,
             () if decode::ies::is_one(bytes) => decode::ies::DECODED_BYTES,
+            () if matches!(bytes, [0xff, 0xfe, _, 0, ..] | [0xfe, 0xff, 0, ..]) => {
+                return Err("it is UTF-16 text; save it as UTF-8".into());
+            }
             () => Decoder::open(bytes, Purpose::Data, check_size)?.decoded_bytes(),
         })
     }
