@@ -23,6 +23,16 @@ pub(crate) static PACKAGE: LazyLock<Option<(PackageInfo, PathBuf)>> = LazyLock::
 impl PackageInfo {
     pub const FILE: &str = "scoria-package.json";
     pub const ICON: &str = "icon.png";
+    /// The variable of the environment that has [`App::run`](crate::App::run) compile shaders instead. It names the package's folder.
+    pub const COOK_SHADERS: &str = "SCORIA_COOK_SHADERS";
+    /// The file that the game then makes there at once. In the end it lists the shaders' files, as JSON.
+    pub const COOKED_SHADERS: &str = ".shaders";
+
+    /// Other JSON is the game's own.
+    pub fn is_level(path: &Path) -> bool {
+        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.ends_with(".scene") || name.ends_with(".scene.json")
+    }
 
     pub fn read(folder: &Path) -> Option<Self> {
         serde_json::from_slice(&std::fs::read(folder.join(Self::FILE)).ok()?).ok()

@@ -17,7 +17,7 @@ const LAYERS: [(&str, &str, &str); 5] = [
     (
         "src",
         "render",
-        "shaders common gpu_scene geometry lighting vfx outdoors transparency gi post overlay gpu_pass frame bake",
+        "shaders common gpu_scene geometry lighting vfx outdoors transparency gi post overlay gpu_pass cook frame bake",
     ),
     ("src/cli", "", "progress spans args showcase setup commands"),
 ];

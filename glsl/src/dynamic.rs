@@ -1,9 +1,7 @@
 //! Programs that have no Rust side: they are compiled at run time, and their parameters are found by name.
 
-use shaderc::OptimizationLevel::Zero;
-
 use crate::Result;
-use crate::compile::{Stage, compile};
+use crate::compile::Stage;
 use crate::reflect::{Access, Member, Type, interface};
 
 /// A compiled program, and its `PARAMS` block.
@@ -30,15 +28,13 @@ pub struct Parameter {
     pub is_used_by: [bool; 3],
 }
 
-/// Compiles the first of these (path, text) pairs, whose name says if it is a compute or a draw shader.
-pub fn compile_dynamic(sources: &[(&str, &str)]) -> Result<DynamicProgram> {
-    let (compiler, file) = (shaderc::Compiler::new()?, sources[0].0);
-    let read = |file: &str| sources.iter().find(|it| it.0 == file).map(|it| it.1.to_owned());
-    let (mut stages, mut interfaces) = (Vec::new(), Vec::new());
-    for &stage in Stage::of(file).ok_or("it is no program")?.1 {
-        let spirv = compile(&compiler, &read, file, stage, (Zero, &[]))?;
-        interfaces.push((stage, interface(spirv.as_binary())?));
-        stages.push(spirv.as_binary_u8().to_vec());
+/// Of what [`recompile`](crate::recompile) has given.
+pub fn reflect_dynamic(stages: Vec<Vec<u8>>) -> Result<DynamicProgram> {
+    let kinds: &[Stage] = if stages.len() == 1 { &[Stage::Compute] } else { &[Stage::Vertex, Stage::Fragment] };
+    let mut interfaces = Vec::new();
+    for (&stage, spirv) in kinds.iter().zip(&stages) {
+        let words: Vec<u32> = spirv.as_chunks().0.iter().copied().map(u32::from_ne_bytes).collect();
+        interfaces.push((stage, interface(&words)?));
     }
     let layout = |all: &[Member]| all.iter().map(|it| (it.name.clone(), it.offset)).collect::<Vec<(String, u32)>>();
     let first = &interfaces[0].1;

@@ -19,7 +19,7 @@ use std::path::Path;
 
 pub use background::{BackgroundGuard, in_background};
 use compile::Stage;
-pub use dynamic::{DynamicProgram, Parameter, compile_dynamic};
+pub use dynamic::{DynamicProgram, Parameter, reflect_dynamic};
 use rayon::prelude::*;
 pub use reflect::Access;
 use rust::{Bindings, BuiltStage};
@@ -31,7 +31,8 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 /// It also writes `out/sources.rs`, an array of each file's path and text, for [`recompile`].
 ///
 /// A draw shader is compiled twice, with `VERTEX` and then `FRAGMENT` defined. `PROGRAMS` lists all, and `CUSTOMISABLE`
-/// those with a line `FOR_EACH_USERS_SHADER(ROLES)`, each with those roles.
+/// those with a line `FOR_EACH_USERS_SHADER(ROLES)`, each with those roles. `JOINING` lists those with a line
+/// `JOINS_USERS_SHADERS`.
 pub fn build(root: &Path, out: &Path) -> Result<()> {
     let (mut bindings, mut sources) = (Bindings::default(), Vec::new());
     for entry in walkdir::WalkDir::new(root).sort_by_file_name() {

@@ -11,6 +11,7 @@ pub(crate) struct Bindings {
     structs: BTreeMap<String, String>,
     items: String,
     customisable: String,
+    joining: String,
     programs: String,
 }
 
@@ -113,6 +114,9 @@ impl scoria_vk::Shader for {ty} {{
         if let Some(roles) = users_roles(source) {
             self.customisable += &format!("(&{program}, {roles}), ");
         }
+        if source.lines().any(|it| it == "JOINS_USERS_SHADERS") {
+            self.joining += &format!("&{program}, ");
+        }
         Ok(())
     }
 
@@ -120,7 +124,8 @@ impl scoria_vk::Shader for {ty} {{
         let customisable =
             format!("pub(crate) static CUSTOMISABLE: &[(&scoria_vk::Program, u32)] = &[{}];\n", self.customisable);
         let programs = format!("pub(crate) static PROGRAMS: &[&scoria_vk::Program] = &[{}];\n", self.programs);
-        self.structs.into_values().collect::<String>() + &self.items + &customisable + &programs
+        let joining = format!("pub(crate) static JOINING: &[&scoria_vk::Program] = &[{}];\n", self.joining);
+        self.structs.into_values().collect::<String>() + &self.items + &customisable + &joining + &programs
     }
 
     /// Declares a struct once, and returns its type. One without resources is a record, with GLSL's scalar layout:

@@ -41,6 +41,8 @@ layout(constant_id = 1) const uint CPU_CORES = 0;
 #define TARGET(color, depth, samples, state)
 // A program that only bakes use has this line, and is not precompiled.
 #define OFFLINE
+// A program with this line is compiled again with several users' shaders in it, and picks among them by the material.
+#define JOINS_USERS_SHADERS
 // One with this line is compiled again with RAY_QUERIES defined, for the devices that have them.
 #define CASTS_RAYS
 

@@ -87,6 +87,8 @@ struct Material {
     // Where that one's numbers start among the parameters.
     uint parameters;
     float displacement;
+    // A hash of its code, or zero.
+    uvec2 shader_hash;
 };
 BUFFERS(Material);
 

@@ -24,6 +24,10 @@ impl App {
     /// Files that change meanwhile are loaded again.
     pub fn run(mut self) -> Result<()> {
         self.check_resources()?;
+        #[cfg(feature = "shaders")]
+        if let Some(package) = std::env::var_os(crate::PackageInfo::COOK_SHADERS) {
+            return self.cook_shaders(package.as_ref());
+        }
         let events = EventLoop::new().map_err(|why| {
             // winit starts its message with the place in its own source.
             let message = why.to_string();

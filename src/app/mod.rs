@@ -3,6 +3,8 @@
 mod advice;
 mod arguments;
 mod controllers;
+#[cfg(feature = "shaders")]
+mod cook;
 mod event_loop;
 mod fixed;
 #[cfg(feature = "gui")]

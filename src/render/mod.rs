@@ -2,6 +2,8 @@
 
 mod bake;
 mod common;
+#[cfg(feature = "shaders")]
+mod cook;
 mod frame;
 mod geometry;
 mod gi;
@@ -33,6 +35,8 @@ use std::time::{Duration, Instant};
 pub use common::{
     DebugView, DeviceOptions, PassStats, Picture, PipelineProgress, Precompile, Quality, RenderSettings, Stats,
 };
+#[cfg(feature = "shaders")]
+pub(crate) use cook::cook_shaders;
 use frame::{Job, Session};
 #[cfg(feature = "shaders")]
 pub use gpu_pass::{Argument, GpuBuffer, GpuFrame, GpuPass, GpuPasses, GpuView};

@@ -15,8 +15,8 @@ use std::sync::{Arc, LazyLock};
 use std::time::SystemTime;
 
 use bytes::Bytes;
-pub use cache::{Blob, CookCache};
-pub(crate) use cache::{CookKey, EntryReader, EntryWriter};
+pub use cache::{Blob, CookCache, CookKey};
+pub(crate) use cache::{EntryReader, EntryWriter};
 pub(crate) use decode_budget::DecodeBudget;
 pub(crate) use file::{Context, MAX_FILE_BYTES, anchored, identity, locate, normalised};
 pub(crate) use handle::Remembered;
@@ -190,6 +190,11 @@ impl Assets {
     /// Of each asset that is in use, with whether it is a `T`.
     pub(crate) fn states<T: 'static>(&self) -> Vec<(LoadState, bool)> {
         self.handles().iter().filter_map(|it| Some((it.state()?, (&**it as &dyn Any).is::<WeakHandle<T>>()))).collect()
+    }
+
+    /// Those of a type that are in use.
+    pub(crate) fn all<T: 'static>(&self) -> Vec<Handle<T>> {
+        self.handles().iter().filter_map(|it| (&**it as &dyn Any).downcast_ref::<WeakHandle<T>>()?.upgrade()).collect()
     }
 
     fn handles(&self) -> Vec<Arc<dyn AnyHandle>> {

@@ -1,13 +1,11 @@
 //! A level as it was before it was played.
 
-use rustc_hash::FxHashSet;
-
+use super::linked::linked_assets;
 use super::refusal;
 use super::snapshot::Snapshot;
 use crate::base::Result;
 use crate::ecs::{Scene, Time};
-use crate::graphics::{Environment, Material};
-use crate::model::Survey;
+use crate::graphics::Environment;
 use crate::reflect::{Links, Registry, Restore, Writer, to_bytes};
 use crate::serialize::{History, KeptResources};
 
@@ -69,19 +67,7 @@ impl Scene {
 
 /// Those that are linked to, and all in them, by their ids.
 pub(super) fn remember_assets(links: &Links) -> Vec<(u64, Restore)> {
-    let (mut open, mut seen, mut all) = (links.assets.clone(), FxHashSet::default(), Vec::new());
-    while let Some(asset) = open.pop() {
-        let Some(asset) = asset.filter(|it| seen.insert(it.identity())) else { continue };
-        all.extend(asset.remember().map(|it| (asset.identity(), it)));
-        if let Some(material) = asset.handle::<Material>() {
-            let mut maps = Links::default();
-            _ = maps.lend(|| to_bytes(&*material.read()));
-            open.append(&mut maps.assets);
-        } else if asset.kind.has_parts {
-            open.extend(Survey::of(&asset).into_iter().flat_map(|it| it.parts).map(|it| Some(it.1)));
-        }
-    }
-    all
+    linked_assets(links).iter().filter_map(|it| Some((it.identity(), it.remember()?))).collect()
 }
 
 crate::impl_debug!(Checkpoint);

@@ -8,6 +8,7 @@
 mod brush;
 mod checkpoint;
 mod commands;
+mod linked;
 mod prefab;
 mod snapshot;
 mod swaps;

@@ -72,6 +72,14 @@ impl Shader {
     pub fn displacement(&self) -> f32 {
         self.displacement
     }
+
+    /// Of all that decides its SPIR-V. It is never zero.
+    #[doc(hidden)]
+    pub fn code_hash(&self) -> u64 {
+        let types: Vec<(&String, &str)> = self.parameters.iter().map(|it| (it.0, it.1.glsl_type())).collect();
+        let declared = format!("{:?} {types:?} {}\n", self.defines, self.displacement > 0.0);
+        xxhash_rust::xxh3::xxh3_64((declared + &self.code).as_bytes()) | 1
+    }
 }
 
 /// A shader, and one material's or pass's values for its parameters.

@@ -6,6 +6,7 @@
 layout(local_size_x = TRACE_THREADS) in;
 
 OFFLINE
+JOINS_USERS_SHADERS
 
 PARAMS {
     World world;

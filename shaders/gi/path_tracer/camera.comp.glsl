@@ -5,6 +5,7 @@
 #include "gi/path_tracer/path.glsl"
 #include "gi/path_tracer/accumulator.glsl"
 
+JOINS_USERS_SHADERS
 layout(local_size_x = TRACE_THREADS) in;
 
 PARAMS {

@@ -3,6 +3,7 @@
 
 #include "gpu_scene/vertex.glsl"
 
+JOINS_USERS_SHADERS
 layout(local_size_x = 64) in;
 
 PARAMS {

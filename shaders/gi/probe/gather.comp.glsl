@@ -25,6 +25,7 @@ void end_sample() {}
 layout(local_size_x = TRACE_THREADS) in;
 
 OFFLINE
+JOINS_USERS_SHADERS
 
 PARAMS {
     World world;

@@ -20,6 +20,7 @@ BUFFERS(Outlook);
 layout(local_size_x = TRACE_THREADS) in;
 
 OFFLINE
+JOINS_USERS_SHADERS
 
 PARAMS {
     World world;

@@ -6,6 +6,7 @@
 layout(local_size_x = 8, local_size_y = 8) in;
 
 OFFLINE
+JOINS_USERS_SHADERS
 
 PARAMS {
     Drawn drawn;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use scoria::prelude::*;
-use scoria::{CookCache, LoadState, SceneError, printable};
+use scoria::{CookCache, LoadState, PackageInfo, SceneError, printable};
 use walkdir::WalkDir;
 
 use super::info::is_texture;
@@ -58,10 +58,8 @@ pub(crate) fn cook(paths: &[PathBuf], linear: bool) -> Result {
 
 /// Every model and scene in a folder. It fails on any file that one of those lacks.
 pub(super) fn cook_for_package(folder: &Path, cache: &CookCache) -> Result {
-    // Other JSON is the game's own.
-    let is_level = |it: &Path| !has_extension(it, "json") || has_extension(&it.with_extension(""), "scene");
     let (mut files, bar) = (find_files(&[folder.to_owned()])?, progress::bar("cooking"));
-    files.retain(|it| is_level(it));
+    files.retain(|it| !is_scene(it) || PackageInfo::is_level(it));
     for (index, file) in files.iter().enumerate() {
         let (parts, missing) = cook_file(file, false, cache, |done| bar((index as f32 + done) / files.len() as f32))?;
         let lacking = parts.iter().filter(|it| !it.exists()).map(|it| format!("{} is missing", it.display()));
@@ -107,6 +105,8 @@ fn cook_file(
     scene.add_plugin(scoria::plugins).assets().set_cook_cache(cache.clone());
     if is_texture(path) {
         finish(scene.assets().texture(path, if linear { Encoding::Linear } else { Encoding::Srgb }), report)?;
+    } else if has_extension(path, "mtl") {
+        return Err(format!("{}: it holds only materials. Name the OBJ file that uses it", path.display()).into());
     } else if is_scene(path) {
         scene.load(path)?;
     } else {

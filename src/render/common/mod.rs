@@ -9,6 +9,8 @@ mod picture;
 mod quality;
 mod settings;
 pub(crate) mod sort;
+#[cfg(feature = "shaders")]
+mod spirv;
 mod stats;
 mod table;
 mod view;
@@ -23,6 +25,8 @@ pub use picture::Picture;
 pub use quality::Quality;
 pub use settings::{DebugView, DeviceOptions, PipelineProgress, Precompile, RenderSettings};
 pub(crate) use sort::{Sorted, SparseKeys, sort, sort_counted, sort_sparse};
+#[cfg(feature = "shaders")]
+pub(crate) use spirv::{Glsl, WITHOUT_SHADERC};
 pub(crate) use stats::new_counters;
 pub use stats::{PassStats, Stats};
 pub(crate) use table::{Heap, Ranges, Resident, Room, Table, scatter};

@@ -10,6 +10,7 @@ pub use buffer::{Argument, GpuBuffer};
 use bytemuck::bytes_of;
 use parking_lot::Mutex;
 use program::GamePrograms;
+pub(super) use program::cook_program;
 use scoria_engine::{Blend, Handle, Layers, Scene, SceneReader, Shader};
 use scoria_vk::{BlendDepthState, Device, Dispatch, Graph, ImageHandle, Load, MOST_GROUPS};
 

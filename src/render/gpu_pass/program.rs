@@ -1,5 +1,6 @@
 //! Compiles a game's own programs, and matches their parameters with arguments.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -10,7 +11,7 @@ use scoria_vk::{BLOCK_LIMIT, Binder, BufferHandle, Format, Graph, Program, Stage
 
 use super::buffer::{Argument, Given};
 use crate::error::Result;
-use crate::render::common::{Built, Compiled, Reloading};
+use crate::render::common::{Built, Compiled, Glsl, Reloading};
 
 const PRELUDE: &str = include_str!("../../../shaders/common/params.glsl");
 /// What desktop GPUs allow.
@@ -62,7 +63,7 @@ impl GamePrograms {
 
     /// Takes a shader a step further, and says whether it has compiled or failed to.
     pub(super) fn is_settled(&mut self, graph: &mut Graph, handle: &Handle<Shader>) -> bool {
-        let draws = !handle.read().code().1.contains("local_size");
+        let draws = seems_to_draw(&handle.read());
         self.entry(graph, handle, draws);
         !matches!(handle.state(), LoadState::Loading(_))
     }
@@ -77,7 +78,7 @@ impl GamePrograms {
         });
         if entry.revision.replace(revision) != Some(revision) && shader.code() != ("", "") {
             let shader = shader.clone();
-            entry.program.start(if draws { &DRAW } else { &COMPUTE }, move || compile(&shader, draws));
+            entry.program.start(if draws { &DRAW } else { &COMPUTE }, move || compile(&shader, draws, None));
         }
         if let Some(verdict) = entry.program.advance(graph) {
             entry.has_complained = verdict.is_err();
@@ -133,8 +134,17 @@ impl Entry {
     }
 }
 
+fn seems_to_draw(shader: &Shader) -> bool {
+    !shader.code().1.contains("local_size")
+}
+
+/// Writes its SPIR-V into a package.
+pub(crate) fn cook_program(shader: &Shader, cooked: &Path) -> std::result::Result<(), String> {
+    compile(shader, seems_to_draw(shader), Some(cooked)).map(drop).map_err(|why| format!("{}{why}", shader.code().0))
+}
+
 /// An error is what follows the file's name.
-fn compile(shader: &Shader, draws: bool) -> std::result::Result<Built<Arc<Interface>>, String> {
+fn compile(shader: &Shader, draws: bool, cooked: Option<&Path>) -> std::result::Result<Built<Arc<Interface>>, String> {
     if shader.code().1.contains('\0') {
         return Err(": it is not UTF-8 text".into());
     }
@@ -144,9 +154,10 @@ fn compile(shader: &Shader, draws: bool) -> std::result::Result<Built<Arc<Interf
         Some(located) => format!(":{located}"),
         None => format!(": {}", why.trim()),
     };
+    let sources = [(if draws { "game.draw.glsl" } else { "game.comp.glsl" }, text.as_str())];
+    let stages = Glsl { sources: &sources, program: "game", macros: &[] }.spirv(cooked).map_err(explain)?;
     let DynamicProgram { stages, group_size, parameters } =
-        scoria_glsl::compile_dynamic(&[(if draws { "game.draw.glsl" } else { "game.comp.glsl" }, &text)])
-            .map_err(|why| explain(why.to_string()))?;
+        scoria_glsl::reflect_dynamic(stages).map_err(|why| explain(why.to_string()))?;
     if let Some(it) = parameters.iter().find(|it| it.is_used_by[0] && it.access.is_some_and(|it| it != Access::Read)) {
         return Err(format!(": the vertex stage uses `{}`, which is not an `IN`", it.name));
     } else if parameters.last().is_some_and(|it| it.offset + it.access.map_or(it.size, |_| 8) > BLOCK_LIMIT) {

@@ -292,9 +292,10 @@ impl Materials {
             Binding::Broken => {
                 (record.base_color, record.metallic, record.emissive) = (Vec3::new(1.0, 0.0, 1.0), 0.0, Vec3::ZERO)
             }
-            Binding::Shader { material_class, draw_class, roles, displacement, values } => {
+            Binding::Shader { material_class, draw_class, roles, displacement, hash, values } => {
                 (record.material_class, record.draw_class) = (*material_class, *draw_class);
-                (record.roles, record.displacement) = (*roles, *displacement);
+                (record.roles, record.displacement, record.shader_hash) =
+                    (*roles, *displacement, bytemuck::cast(*hash));
                 record.flags |= shaders::CUSTOM | if *displacement > 0.0 { shaders::DISPLACED } else { 0 };
                 textures.lay_out(device, values, &mut maps, &mut numbers)?;
             }

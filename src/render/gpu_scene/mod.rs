@@ -23,6 +23,8 @@ use std::sync::Arc;
 use bytemuck::Zeroable;
 pub(crate) use context::{FrameContext, UploadContext, ViewContext, WriteContext};
 pub(crate) use custom::{ClassVariant, compile_pass, roles_of};
+#[cfg(feature = "shaders")]
+pub(crate) use custom::{compile_alone, compile_joined, declares};
 pub(crate) use feature::{Registration, RenderFeature, RenderFeatures, register_feature};
 use glam::{Affine3A, Vec3A};
 pub(crate) use handles::GpuSceneHandles;

@@ -62,7 +62,7 @@ impl RenderFeature for CustomPasses {
                 self.programs.entry(slot).or_insert_with(|| (handle.downgrade(), Reloading::new(&handle)));
             if shader.code() != ("", "") {
                 program.start(CustomPassRun::program(), move || {
-                    let (stages, computes) = compile_pass(&shader)?;
+                    let (stages, computes) = compile_pass(&shader, None)?;
                     Ok(Built { stages, group_size: None, found: Arc::new(Form { shader, computes }) })
                 });
             }

@@ -70,6 +70,68 @@ fn a_package_has_the_program_its_assets_cooked_and_licences_and_replaces_only_it
     assert!(errors(&package()).contains("neither empty nor an earlier package"));
 }
 
+#[cfg(all(target_os = "linux", feature = "shaders"))]
+#[test]
+fn a_package_has_its_shaders_compiled_and_keeps_shaderc_only_if_it_may_need_it() {
+    let folder = tempfile::tempdir().unwrap();
+    let [game, glsl, out] = ["game", "glsl", "out"].map(|it| folder.path().join(it));
+    let write = |path: PathBuf, text: &str| {
+        std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, text)).unwrap()
+    };
+    let manifest = |name: &str| format!("[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2024\"\n");
+    write(glsl.join("Cargo.toml"), &manifest("scoria-glsl"));
+    write(glsl.join("src/lib.rs"), "");
+    write(game.join("Cargo.toml"), &(manifest("tiny") + "[dependencies]\nscoria-glsl.path = \"../glsl\""));
+    // It hands over to a game that is built already.
+    let main = r#"fn main() {
+        match std::env::args().len() {
+            1 => assert!(std::process::Command::new(REAL).status().unwrap().success()),
+            _ => print!("{}", option_env!("SCORIA_WITHOUT_SHADERC").is_none()),
+        }
+    }"#;
+    write(game.join("src/main.rs"), &main.replace("REAL", &format!("{:?}", sample("shaded_game"))));
+    let paint = "void surface(inout Surface it, Point at) { it.emissive = parameters.tint; }";
+    write(game.join("assets/paint.glsl"), paint);
+    write(game.join("assets/invert.glsl"), "vec4 pass(Pixel at) { return vec4(1.0 - color_at(at.uv).rgb, 1.0); }");
+    write(
+        game.join("assets/idle.glsl"),
+        "layout(local_size_x = 1) in; PARAMS { float unused; } params; void main() {}",
+    );
+    let (mut second, blue) = (Scene::new(), paint.replace("parameters.tint", "vec3(0.0, 0.0, 1.0)"));
+    let custom = ShaderInstance::new(Shader::default().with_code("blue", &blue));
+    let material = Material::new(Vec3::ZERO).with(|it| it.custom = Some(custom));
+    second.spawn((Transform::at(2.0, 0.0, 0.0), Sprite::new(material, Vec2::ONE)));
+    second.save(game.join("assets/second.scene")).unwrap();
+    let package =
+        || scoria().arg("package").arg(&game).arg("-o").arg(&out).env_remove("CARGO_TARGET_DIR").output().unwrap();
+    let has_shaderc = || Command::new(out.join("tiny")).arg("?").output().unwrap().stdout == b"true";
+
+    let run = package();
+    assert!(run.status.success() && !errors(&run).contains("warn") && !has_shaderc(), "{}", errors(&run));
+    std::fs::copy(sample("shaded_game"), out.join("real")).unwrap();
+    let [(plain, compiled), (packaged, ahead)] = [sample("shaded_game"), out.join("real")].map(|program| {
+        let (mut command, picture) = (Command::new(program), folder.path().join("out.png"));
+        command.arg(&picture).env("SCORIA_ASSET_ROOT", &out).env("XDG_DATA_HOME", folder.path().join("data"));
+        // Another thread's fork may still hold the copy open.
+        let run = eventually("the run", || command.env("RUST_LOG", "scoria=debug").output().ok());
+        assert!(run.status.success(), "{}", errors(&run));
+        (read_png(&picture), errors(&run))
+    });
+    assert!(compiled.contains("shaderc compiles") && !ahead.contains("shaderc compiles"), "{ahead}");
+    assert_eq!(differing(&plain, &packaged, 1), 0);
+    assert!(
+        [[255, 0, 255, 255], [255, 255, 0, 255]]
+            .iter()
+            .all(|it| differing(&plain, &vec![*it; plain.len()], 8) < plain.len())
+    );
+
+    write(game.join("assets/paint.glsl"), "void surface(inout Surface it, Point at) { odd; }");
+    assert!(errors(&package()).contains("paint.glsl:1"));
+    write(game.join("assets/paint.glsl"), paint);
+    write(game.join("assets/later.GLSL"), paint);
+    assert!(errors(&package()).contains("assets/later.GLSL") && has_shaderc());
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_packaged_game_finds_its_files_from_anywhere_and_leaves_a_log_of_its_failure() {

@@ -5,10 +5,10 @@
 
 mod blob;
 mod entry;
+mod shipped;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
 pub use blob::Blob;
@@ -17,11 +17,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::root::program_folder;
 use super::{Assets, write_file};
 
 /// It goes up whenever the same input would be cooked or stored otherwise.
-const VERSION: u32 = 7;
+const VERSION: u32 = 8;
 const EXTENSION: &str = "cooked";
 /// An entry's time is brought up to date when it is used, if it is this old.
 const FRESH: Duration = Duration::from_secs(60);
@@ -45,12 +44,13 @@ impl Default for CookCache {
     }
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct CookKey(u128);
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug)]
+pub struct CookKey(u128);
 
 impl CookKey {
     /// Of a kind of work, and all that decides its result.
-    pub(crate) fn new<'a>(kind: &str, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
+    pub fn new<'a>(kind: &str, inputs: impl IntoIterator<Item = &'a [u8]>) -> Self {
         let mut hash = Xxh3Default::new();
         let mut add = |part: &[u8]| [&(part.len() as u64).to_le_bytes(), part].iter().for_each(|it| hash.update(it));
         add(format!("{kind} {} {VERSION} {}", env!("CARGO_PKG_VERSION"), cfg!(target_endian = "big")).as_bytes());
@@ -69,20 +69,12 @@ impl CookKey {
 }
 
 impl CookCache {
-    /// The folder beside a packaged game that has its assets cooked. It is read first, and never written.
-    #[doc(hidden)]
-    pub const SHIPPED: &str = "cooked";
-
     fn path(&self, key: CookKey) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(key.file_name()))
     }
 
     pub(crate) fn fetch(&self, key: CookKey) -> Option<EntryReader> {
-        static SHIPPED: LazyLock<Option<PathBuf>> =
-            LazyLock::new(|| Some(program_folder()?.join(CookCache::SHIPPED)).filter(|it| it.is_dir()));
-        let shipped =
-            SHIPPED.as_ref().and_then(|it| EntryReader::open(&File::open(it.join(key.file_name())).ok()?, key));
-        shipped.or_else(|| self.fetch_own(key))
+        key.shipped().or_else(|| self.fetch_own(key))
     }
 
     fn fetch_own(&self, key: CookKey) -> Option<EntryReader> {

@@ -17,6 +17,8 @@ pub(super) struct Game {
     /// From its folder.
     pub(super) assets: Vec<PathBuf>,
     pub(super) icon: Option<PathBuf>,
+    /// Whether it keeps that, if it has said so.
+    pub(super) shaderc: Option<bool>,
     id: String,
 }
 
@@ -38,6 +40,7 @@ pub(super) struct Package {
     id: String,
     default_run: Option<String>,
     targets: Vec<Target>,
+    dependencies: Vec<Value>,
     metadata: Value,
 }
 
@@ -53,18 +56,28 @@ struct Target {
 struct Settings {
     assets: Option<Vec<PathBuf>>,
     icon: Option<PathBuf>,
+    shaderc: Option<bool>,
 }
 
 impl Package {
+    pub(super) fn uses_engine(&self) -> bool {
+        self.dependencies.iter().any(|it| it["name"] == env!("CARGO_PKG_NAME"))
+    }
+
     fn named(&self, kind: &str) -> Vec<&str> {
         self.targets.iter().filter(|it| it.kind.iter().any(|it| it == kind)).map(|it| it.name.as_str()).collect()
     }
 }
 
 /// Its output. Its messages go to the terminal.
-fn cargo(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+fn cargo(folder: &Path, arguments: &[&str], variable: Option<&str>) -> Result<Vec<u8>> {
     let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
-    let run = command.args(arguments).current_dir(folder).stderr(Stdio::inherit()).output();
+    let run = command
+        .args(arguments)
+        .envs(variable.map(|it| (it, "1")))
+        .current_dir(folder)
+        .stderr(Stdio::inherit())
+        .output();
     let run = run.map_err(|why| format!("cargo cannot be run: {why}. Install Rust, or put it on the path"))?;
     if run.status.success() {
         Ok(run.stdout)
@@ -79,7 +92,7 @@ impl Game {
         let fail = |why: &dyn std::fmt::Display| format!("{}: {why}", manifest.display());
         let real = manifest.canonicalize().map_err(|why| fail(&why))?;
         let mut all: Value =
-            serde_json::from_slice(&cargo(folder, &["metadata", "--format-version", "1", "--no-deps"])?)?;
+            serde_json::from_slice(&cargo(folder, &["metadata", "--format-version", "1", "--no-deps"], None)?)?;
         let members: Vec<Package> = serde_json::from_value(all["packages"].take())?;
         let own = members.into_iter().find(|it| it.manifest_path.canonicalize().is_ok_and(|it| it == real));
         let own = own.ok_or_else(|| fail(&"it is a workspace. Name the folder of the game's own crate"))?;
@@ -90,19 +103,20 @@ impl Game {
             _ => return Err(fail(&"it has several programs. Choose one by `default-run`").into()),
         };
         let settings = Option::<Settings>::deserialize(&own.metadata["scoria"]);
-        let Settings { assets, icon } =
+        let Settings { assets, icon, shaderc } =
             settings.map_err(|why| fail(&format_args!("[package.metadata.scoria]: {why}")))?.unwrap_or_default();
         let folder = std::path::absolute(folder)?;
         let usual = |name: &str| Some(PathBuf::from(name)).filter(|it| folder.join(it).exists());
         let (assets, icon) =
             (assets.unwrap_or_else(|| Vec::from_iter(usual("assets"))), icon.or_else(|| usual("icon.png")));
-        Ok(Self { folder, program, version: own.version, assets, icon, id: own.id })
+        Ok(Self { folder, program, version: own.version, assets, icon, shaderc, id: own.id })
     }
 
-    pub(super) fn build(&self) -> Result<Built> {
+    pub(super) fn build(&self, with_shaderc: bool) -> Result<Built> {
         let arguments =
             ["rustc", "--release", "--message-format", "json-render-diagnostics", "--bin", &self.program, "--"];
-        let output = cargo(&self.folder, &[&arguments, libraries::LINK_ARGUMENTS].concat())?;
+        let variable = (!with_shaderc).then_some("SCORIA_WITHOUT_SHADERC");
+        let output = cargo(&self.folder, &[&arguments, libraries::LINK_ARGUMENTS].concat(), variable)?;
         let messages: Vec<Value> =
             output.split(|it| *it == b'\n').filter_map(|it| serde_json::from_slice(it).ok()).collect();
         let program =
@@ -112,6 +126,7 @@ impl Game {
         let mut all: Value = serde_json::from_slice(&cargo(
             &self.folder,
             &["metadata", "--format-version", "1", "--filter-platform", "host-tuple"],
+            None,
         )?)?;
         let packages: Vec<Package> = serde_json::from_value(all["packages"].take())?;
         // Neither macros nor what only build scripts use are in the program.

@@ -3,6 +3,7 @@
 mod cargo;
 mod libraries;
 mod licences;
+mod shaders;
 
 use std::path::{Component, Path, PathBuf};
 
@@ -74,7 +75,10 @@ fn fill(game: &Game, to: &Path) -> Result<Vec<PathBuf>> {
         let image = image::open(&icon).map_err(|why| format!("{}: {why}", icon.display()))?;
         image.thumbnail(256, 256).into_rgba8().save(to.join(PackageInfo::ICON))?;
     }
-    let built = game.build()?;
+    let mut built = game.build(true)?;
+    if built.packages.iter().any(|it| it.name == "scoria-glsl") && shaders::compile(game, &built, to)? {
+        built = game.build(false)?;
+    }
     put(&built.program, &to.join(built.program.file_name().unwrap_or_default()), copy)?;
     let libraries = libraries::needed(&built.program)?;
     for library in &libraries {

@@ -7,15 +7,15 @@ mod source;
 mod version;
 
 use std::collections::BTreeMap;
+#[cfg(not(feature = "shaders"))]
+use std::path::Path;
 use std::sync::Arc;
 
 pub(crate) use programs::{ClassVariant, UsersPrograms, roles_of};
 use scoria_engine::{Error, Handle, LoadState, Material, Parameter, Shader, WeakHandle};
 use scoria_vk::Graph;
 #[cfg(feature = "shaders")]
-pub(crate) use source::compile_pass;
-#[cfg(feature = "shaders")]
-use source::{compile_alone, compile_joined};
+pub(crate) use source::{compile_alone, compile_joined, compile_pass, declares};
 use version::Version;
 
 use crate::render::common::Resident;
@@ -58,6 +58,7 @@ pub(crate) enum Binding {
         draw_class: u32,
         roles: u32,
         displacement: f32,
+        hash: u64,
         /// In the order of their names.
         values: Vec<Parameter>,
     },
@@ -148,6 +149,7 @@ impl Customs {
                 draw_class: entry.draw_class,
                 roles,
                 displacement: accepted.shader.displacement(),
+                hash: accepted.hash,
                 values: custom.values_for(&accepted.shader).cloned().collect(),
             },
         }
@@ -226,16 +228,16 @@ impl Entry {
 }
 
 #[cfg(not(feature = "shaders"))]
-fn compile_alone(shader: &Shader, _: &str) -> Result<Vec<Vec<u8>>, String> {
+fn compile_alone(shader: &Shader, _: &str, _: Option<&Path>) -> Result<Vec<Vec<u8>>, String> {
     Err(format!("{}: Scoria was built without the feature `shaders`", shader.code().0))
 }
 
 #[cfg(not(feature = "shaders"))]
-fn compile_joined(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
-    compile_alone(shaders[0].1, program)
+fn compile_joined(shaders: &[&Shader], program: &str, cooked: Option<&Path>) -> Result<Vec<Vec<u8>>, String> {
+    compile_alone(shaders[0], program, cooked)
 }
 
 #[cfg(not(feature = "shaders"))]
-pub(crate) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
-    compile_alone(shader, "").map(|code| (code, false))
+pub(crate) fn compile_pass(shader: &Shader, cooked: Option<&Path>) -> Result<(Vec<Vec<u8>>, bool), String> {
+    compile_alone(shader, "", cooked).map(|code| (code, false))
 }

@@ -8,7 +8,7 @@ use scoria_vk::{Graph, Program, Recompiled, Variant};
 
 use super::compile_joined;
 use crate::render::common::{Built, Compilation};
-use crate::render::shaders::{CUSTOMISABLE, IMPOSTOR, TERRAIN};
+use crate::render::shaders::{CUSTOMISABLE, IMPOSTOR, JOINING, TERRAIN};
 
 #[derive(Default)]
 pub(crate) struct UsersPrograms {
@@ -50,7 +50,7 @@ impl UsersPrograms {
     /// It takes over those of the `earlier` joined programs whose shaders are all as they were.
     pub(super) fn new(shaders: Vec<UsersShader>, earlier: &Self) -> Self {
         let (mut this, mut joined) = (Self { shaders, joined: Mutex::default() }, earlier.joined.lock());
-        let identity = |it: &UsersShader| (it.material_class, Arc::as_ptr(&it.source));
+        let identity = |it: &UsersShader| Arc::as_ptr(&it.source);
         joined.retain(|it| this.in_roles(it.roles).map(identity).eq(earlier.in_roles(it.roles).map(identity)));
         *this.joined.get_mut() = std::mem::take(&mut joined);
         this
@@ -88,11 +88,11 @@ impl UsersPrograms {
     ) -> Option<Option<Arc<Recompiled>>> {
         let (known, is_own) = (&mut *self.joined.lock(), |it: &Joined| std::ptr::eq(it.program, program));
         if self.in_roles(roles).next().is_some() && !known.iter().any(is_own) {
-            let all: Vec<(usize, Arc<Shader>)> =
-                self.in_roles(roles).map(|it| (it.material_class as usize, it.source.clone())).collect();
+            assert!(JOINING.iter().any(|it| std::ptr::eq(*it, program)), "it has a line that says so");
+            let all: Vec<Arc<Shader>> = self.in_roles(roles).map(|it| it.source.clone()).collect();
             let compilation = Compilation::start(program, None, move || {
-                let all: Vec<(usize, &Shader)> = all.iter().map(|it| (it.0, &*it.1)).collect();
-                Ok(Built { stages: compile_joined(&all, program.name)?, group_size: None, found: () })
+                let all: Vec<&Shader> = all.iter().map(Arc::as_ref).collect();
+                Ok(Built { stages: compile_joined(&all, program.name, None)?, group_size: None, found: () })
             });
             known.push(Joined { program, roles, compilation: Some(compilation) });
         }

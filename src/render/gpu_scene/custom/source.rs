@@ -1,10 +1,14 @@
 //! Writes users' shaders as `shaders/shading/custom/users.glsl`. GLSL has no namespaces, so each one's global names get a suffix.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::LazyLock;
 
+use glam::UVec2;
 use regex_lite::Regex;
 use scoria_engine::{Parameter, Shader};
+
+use crate::render::common::{Glsl, WITHOUT_SHADERC};
 
 const SOURCES: &[(&str, &str)] = &include!(concat!(env!("OUT_DIR"), "/sources.rs"));
 
@@ -16,22 +20,44 @@ static DECLARING: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"{COMMENT}|#[ \t]*(?:define[ \t]+(\w+))?(?:\\\r?\n|.)*|\w+|\S")).expect("the pattern is valid")
 });
 
-/// The SPIR-V of one of the engine's programs, for the materials of one shader.
-pub(super) fn compile_alone(shader: &Shader, program: &str) -> Result<Vec<Vec<u8>>, String> {
-    compile(&[(0, shader)], program, false)
+/// The SPIR-V of one of the engine's programs, for the materials of one shader. For `cooked`, see [`Glsl::spirv`].
+pub(crate) fn compile_alone(shader: &Shader, program: &str, cooked: Option<&Path>) -> Result<Vec<Vec<u8>>, String> {
+    compile(&[shader], program, false, cooked)
 }
 
-/// Likewise for all surfaces, with these shaders by their material classes.
-pub(super) fn compile_joined(shaders: &[(usize, &Shader)], program: &str) -> Result<Vec<Vec<u8>>, String> {
-    compile(shaders, program, true)
+/// Likewise for all surfaces, with these shaders. A package has one form of the program, with all of the game's.
+pub(crate) fn compile_joined(
+    shaders: &[&Shader],
+    program: &str,
+    cooked: Option<&Path>,
+) -> Result<Vec<Vec<u8>>, String> {
+    let by_hash: BTreeMap<[u8; 8], &Shader> = shaders.iter().map(|&it| (it.code_hash().to_le_bytes(), it)).collect();
+    let key = Glsl { sources: SOURCES, program, macros: &["JOINS_USERS_SHADERS"] }.key();
+    if let Some(mut parts) = key.shipped_parts()
+        && parts.pop().is_some_and(|all| by_hash.keys().all(|it| all.as_chunks().0.contains(it)))
+    {
+        return Ok(parts);
+    }
+    let (hashes, shaders): (Vec<[u8; 8]>, Vec<&Shader>) = by_hash.into_iter().unzip();
+    let stages = compile(&shaders, program, true, None)?;
+    if let Some(folder) = cooked {
+        key.ship_parts(folder, &[&stages[..], &[hashes.concat()]].concat()).map_err(|why| why.to_string())?;
+    }
+    Ok(stages)
 }
 
-fn compile(shaders: &[(usize, &Shader)], program: &str, is_joined: bool) -> Result<Vec<Vec<u8>>, String> {
+/// Whether it has a function, or anything else, of that name.
+pub(crate) fn declares(shader: &Shader, name: &str) -> bool {
+    global_names(&format!("; {} ;", shader.code().1)).contains(name)
+}
+
+fn compile(shaders: &[&Shader], program: &str, is_joined: bool, cooked: Option<&Path>) -> Result<Vec<Vec<u8>>, String> {
     let (mut code, mut surfaces, mut displacements) = (String::new(), String::new(), String::new());
-    for &(number, shader) in shaders {
+    for (number, shader) in shaders.iter().enumerate() {
         let (suffix, (names, load)) = (suffix(number), declare(number, shader, &mut code)?);
         let test = if is_joined {
-            format!("if (scene.materials.at[material].material_class == {number})")
+            let UVec2 { x, y } = bytemuck::cast(shader.code_hash());
+            format!("if (scene.materials.at[material].shader_hash == uvec2({x}u, {y}u))")
         } else {
             String::new()
         };
@@ -53,11 +79,11 @@ fn compile(shaders: &[(usize, &Shader)], program: &str, is_joined: bool) -> Resu
     let sources = [&[("shading/custom/users.glsl", users.as_str())], SOURCES].concat();
     let macros = [(!is_joined).then_some("USERS_SHADER"), (!displacements.is_empty()).then_some("USERS_DISPLACE")];
     let macros: Vec<&str> = macros.into_iter().flatten().collect();
-    scoria_glsl::recompile(&sources, program, &macros).map_err(|why| explain(&why.to_string(), shaders))
+    Glsl { sources: &sources, program, macros: &macros }.spirv(cooked).map_err(|why| explain(&why, shaders))
 }
 
 /// The SPIR-V of the program that runs one pass, and whether that is in the form of a compute shader.
-pub(crate) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), String> {
+pub(crate) fn compile_pass(shader: &Shader, cooked: Option<&Path>) -> Result<(Vec<Vec<u8>>, bool), String> {
     let (mut code, suffix) = (String::new(), suffix(0));
     let (names, load) = declare(0, shader, &mut code)?;
     let computes = names.contains("compute");
@@ -65,11 +91,8 @@ pub(crate) fn compile_pass(shader: &Shader) -> Result<(Vec<Vec<u8>>, bool), Stri
     let users =
         format!("{code}void run_pass(PassValues scene, Pixel at) {{ uint images = 0, numbers = 0; {load}\n{call} }}\n");
     let sources = [&[("post/custom_pass/users.glsl", users.as_str())], SOURCES].concat();
-    Ok((
-        scoria_glsl::recompile(&sources, "custom_pass/run", &[])
-            .map_err(|why| explain(&why.to_string(), &[(0, shader)]))?,
-        computes,
-    ))
+    let stages = Glsl { sources: &sources, program: "custom_pass/run", macros: &[] }.spirv(cooked);
+    Ok((stages.map_err(|why| explain(&why, &[shader]))?, computes))
 }
 
 /// Adds a shader to `code`. Returns its global names, and the statements that load its parameters.
@@ -97,13 +120,16 @@ fn suffix(number: usize) -> String {
 }
 
 /// The compiler's first complaint, in the user's own names.
-fn explain(message: &str, shaders: &[(usize, &Shader)]) -> String {
+fn explain(message: &str, shaders: &[&Shader]) -> String {
+    if let ([only], WITHOUT_SHADERC) = (shaders, message) {
+        return format!("{}: {message}", only.code().0);
+    }
     let line = message
         .lines()
         .find(|line| line.contains(": error: ") || line.contains(": warning: "))
         .unwrap_or(message)
         .trim();
-    for &(number, shader) in shaders {
+    for (number, shader) in shaders.iter().enumerate() {
         let (file, plain) = (shader.code().0, line.replace(&suffix(number), ""));
         if line.starts_with(&format!("file{}", suffix(number))) {
             return format!("{file}{}", &plain["file".len()..]);

@@ -12,6 +12,7 @@ use crate::render::shaders::{CUSTOMISABLE, ROLE_DISPLACED, ROLE_VERTEX_LIT};
 
 pub(super) struct Version {
     pub(super) shader: Arc<Shader>,
+    pub(super) hash: u64,
     programs: Vec<Compilation>,
     /// The roles whose programs have been started, and those whose programs are ready.
     started: u32,
@@ -20,7 +21,7 @@ pub(super) struct Version {
 
 impl Version {
     pub(super) fn new(shader: Shader) -> Self {
-        Self { shader: Arc::new(shader), programs: Vec::new(), started: 0, served: 0 }
+        Self { hash: shader.code_hash(), shader: Arc::new(shader), programs: Vec::new(), started: 0, served: 0 }
     }
 
     /// Those of some roles that this form has a say in.
@@ -40,7 +41,7 @@ impl Version {
             if own_roles & self.needs(roles) != 0 && self.find(program).is_none() {
                 let (shader, old) = (self.shader.clone(), replaces.and_then(|it| it.find(program)?.compiled()));
                 self.programs.push(Compilation::start(program, old.map(|it| &it.code), move || {
-                    Ok(Built { stages: compile_alone(&shader, program.name)?, group_size: None, found: () })
+                    Ok(Built { stages: compile_alone(&shader, program.name, None)?, group_size: None, found: () })
                 }));
             }
         }
