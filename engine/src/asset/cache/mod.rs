@@ -20,7 +20,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 use super::{Assets, write_file};
 
 /// It goes up whenever the same input would be cooked or stored otherwise.
-const VERSION: u32 = 8;
+const VERSION: u32 = 7;
 const EXTENSION: &str = "cooked";
 /// An entry's time is brought up to date when it is used, if it is this old.
 const FRESH: Duration = Duration::from_secs(60);

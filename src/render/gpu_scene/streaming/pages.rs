@@ -19,6 +19,9 @@ const WHOLE_TRIANGLES: u32 = 512;
 const AT_ONCE: u64 = 4 << 20;
 /// A page that is there counts as so many steps more needed, or it would take turns with another.
 const HYSTERESIS: u32 = 2;
+/// Under any budget, what a view needs most has room: so many times what is always there, up to so many bytes. The coarsest level of a
+/// room has no walls.
+const LEAST_ROOM: (u64, u64) = (4, 2 << 20);
 
 pub(crate) struct Pages {
     ids: Ranges,
@@ -347,7 +350,8 @@ impl Pages {
                 });
             }
         }
-        let kept = afford(&mut claims, room.saturating_sub(pinned));
+        let least = (LEAST_ROOM.0 * (4 * words.taken as u64 - self.resident + pinned)).min(LEAST_ROOM.1);
+        let kept = afford(&mut claims, room.saturating_sub(pinned).max(least));
         claims[kept..].iter().for_each(|it| self.evict(it.item, words));
         self.coming.retain(|&id| self.all[id].as_ref().is_some_and(Page::is_coming));
         claims[..kept].iter().for_each(|it| self.queue(it.item));

@@ -29,10 +29,8 @@ use crate::asset::{Blob, EntryReader, EntryWriter};
 const LEAST_TRIANGLES: usize = 512;
 /// A level with no more is always there.
 const PINNED_TRIANGLES: usize = 128;
-/// A level whose error is at most this share of the mesh's size keeps its shape from any distance. That of a room has its walls.
-const LIKENESS_ERROR: f32 = 1.0 / 64.0;
-/// The coarsest such level is always there too; or if it has more triangles than this, the finest that has not.
-const LIKENESS_TRIANGLES: usize = 1024;
+/// As a share of the mesh's size.
+const STANDBY_ERROR: f32 = 1.0 / 64.0;
 const GROUP_MESHLETS: usize = 32;
 const NONE: u32 = u32::MAX;
 /// An error or a radius that no view accepts.
@@ -155,21 +153,6 @@ impl Mesh {
         level.checked_sub(1).map_or(self.drawn_indices(), |it| &self.lods[it].indices)
     }
 
-    fn level_error(&self, level: usize) -> f32 {
-        level.checked_sub(1).map_or(0.0, |it| self.lods[it].error)
-    }
-
-    fn likeness_error(&self) -> f32 {
-        LIKENESS_ERROR * self.bounds.map_or(0.0, |it| 2.0 * it.half_size().max_element())
-    }
-
-    /// The finest level that is always there.
-    fn finest_pinned_level(&self) -> usize {
-        let likeness = self.lods.partition_point(|it| it.error <= self.likeness_error());
-        let small = (likeness..self.lods.len()).find(|&it| self.level_indices(it).len() <= 3 * LIKENESS_TRIANGLES);
-        small.unwrap_or(self.lods.len())
-    }
-
     /// Each level is simplified as a whole, so its groups share one page and one error. Coarsest first.
     fn groups_of_levels(&self) -> Vec<Group> {
         let last = (0..self.lods.len()).find(|&it| self.level_indices(it).len() <= 3 * PINNED_TRIANGLES);
@@ -207,20 +190,18 @@ impl MeshPages {
         let layout = packer.layout;
         let (levels_made, pages, records, parents, meshlets, words) = Default::default();
         let mut this = Self { layout, levels: levels_made, pages, groups: records, parents, meshlets, words };
-        let pinned = mesh.finest_pinned_level();
         for level in 0..levels {
             let triangles = mesh.level_indices(level).len() / 3;
             if is_rigid {
-                this.add_level(mesh, level, triangles <= PINNED_TRIANGLES || level == pinned || level + 1 == levels);
+                this.add_level(mesh, level, triangles <= PINNED_TRIANGLES || level + 1 == levels);
             }
-            let error = mesh.level_error(level);
+            let error = level.checked_sub(1).map_or(0.0, |it| mesh.lods[it].error);
             this.levels.push(PagedLevel {
                 error,
                 triangles: triangles as u32,
                 meshlets: most_meshlets(&groups, error),
             });
         }
-        let pinned_error = least_error_within(&groups, LIKENESS_TRIANGLES).max(mesh.likeness_error());
         let by_page: Vec<&[Group]> = groups.chunk_by(|_, next| next.joins_page).collect();
         // In batches, so that few are held twice.
         for batch in by_page.chunks(256) {
@@ -240,9 +221,7 @@ impl MeshPages {
                     next = meshlets[1];
                 }
                 this.meshlets.to_mut().extend(meshlets);
-                // Near the eye even a small mesh is drawn as meshlets, so as good a cut of those is pinned.
-                let is_pinned = !is_rigid || own[0].error >= ENDLESS || own[0].error > pinned_error;
-                this.add_page(&words, first_group..this.groups.len(), is_pinned);
+                this.add_page(&words, first_group..this.groups.len(), !is_rigid || own[0].error >= ENDLESS);
             }
         }
         this.link_parents();
@@ -291,7 +270,7 @@ impl MeshPages {
 
     /// Those that are worth having before they are needed, parents first: with them, `mesh` keeps its shape from any distance.
     pub fn standby(&self, mesh: &Mesh) -> Vec<usize> {
-        let most = mesh.likeness_error();
+        let most = STANDBY_ERROR * mesh.bounds.map_or(0.0, |it| 2.0 * it.half_size().max_element());
         let mut pages: Vec<usize> =
             self.groups.iter().take_while(|it| it.error > most).map(|it| it.page as usize).collect();
         pages.extend(
@@ -353,16 +332,6 @@ impl MeshPages {
         this.meshlets.release(0..0);
         this
     }
-}
-
-/// That of the finest cut which is drawn from groups of at most twice so many triangles, since each level halves them.
-fn least_error_within(groups: &[Group], triangles: usize) -> f32 {
-    let mut left = 2 * triangles;
-    let is_past = |group: &&Group| {
-        let own: usize = group.clusters.iter().map(|it| it.corners.len() / 3).sum();
-        left.checked_sub(own).map(|it| left = it).is_none()
-    };
-    groups.iter().find(is_past).map_or(0.0, |it| it.error)
 }
 
 /// Of any cut that allows at least `error` everywhere; or zero, if there are no groups.
