@@ -70,6 +70,10 @@ fn exit_with_usage(why: &clap::Error) -> ! {
 }
 
 fn fail(why: Box<dyn std::error::Error>) -> ExitCode {
+    // As after `scoria info FILE | head`.
+    if why.downcast_ref::<std::io::Error>().is_some_and(|it| it.kind() == std::io::ErrorKind::BrokenPipe) {
+        return ExitCode::SUCCESS;
+    }
     eprintln!("error: {}", printable(why));
     ExitCode::FAILURE
 }

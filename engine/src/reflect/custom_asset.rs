@@ -9,7 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use super::Result;
 use super::any_asset::{AnyAsset, AssetReference, Restore};
 use super::asset_kind::{AssetKind, saved_asset};
-use super::links::{Key, Target, current, needs_file};
+use super::links::{Key, Target, current, locator, needs_file};
 use super::value::ASSET;
 use crate::asset::{Asset, Assets, Handle, Source};
 
@@ -105,12 +105,12 @@ impl<T: Asset> Serialize for Handle<T> {
 impl<'de, T: Asset> Deserialize<'de> for Handle<T> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> std::result::Result<Self, D::Error> {
         let target = from.deserialize_any(Key(ASSET))?;
-        let found = current(|links| match (target, &links.place) {
+        let found = match (target, locator()) {
             (Target::Path(path), Some(place)) => place.named_custom(T::NAME, &path),
             (Target::Marked(None), None) if T::default().to_file().is_none() => Err(needs_file(T::NAME)),
             (Target::Marked(None), None) => Ok(AnyAsset::new(CustomAsset::of(&Handle::new(T::default())))),
-            (target, _) => links.asset(links.number_in(target, T::NAME)?).cloned(),
-        });
+            (target, _) => current(|links| links.asset(links.number_in(target, T::NAME)?).cloned()),
+        };
         let handle = found.map_err(de::Error::custom)?.get().and_then(CustomAsset::typed);
         handle.ok_or_else(|| de::Error::custom(format!("that asset is no {}", T::NAME)))
     }

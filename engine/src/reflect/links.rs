@@ -5,6 +5,7 @@ use std::cell::RefCell;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use legion::Entity;
 use legion::serialize::{CustomEntitySerializer, set_entity_serializer};
@@ -28,7 +29,7 @@ pub struct Links {
     others: FxHashMap<i64, Entity>,
     other_numbers: FxHashMap<Entity, i64>,
     /// While a file is read.
-    pub(crate) place: Option<Box<dyn Locator>>,
+    pub(crate) place: Option<Arc<dyn Locator>>,
     /// While one is written: what it calls a file.
     pub(crate) name_file: Option<Box<NameFile>>,
 }
@@ -143,6 +144,11 @@ thread_local! {
 
 pub(super) fn current<T>(work: impl FnOnce(&mut Links) -> Result<T>) -> Result<T> {
     CURRENT.with_borrow_mut(|links| work(links.as_mut().ok_or("a handle is saved and loaded only as part of a scene")?))
+}
+
+/// What loads a path, while a file is read. It is called outside [`current`], since a load may lend links of its own.
+pub(super) fn locator() -> Option<Arc<dyn Locator>> {
+    CURRENT.with_borrow(|links| links.as_ref()?.place.clone())
 }
 
 impl Links {
@@ -295,11 +301,6 @@ impl Links {
 
     fn find_asset<A: SavedAsset>(&self, target: Target) -> Result<A> {
         let kind = A::kind();
-        if let (Target::Path(path), Some(place)) = (&target, &self.place)
-            && let Some(asset) = place.named(kind, path)?
-        {
-            return Ok(typed::<A>(&asset).clone());
-        }
         if let (Target::Marked(None), None) = (&target, &self.place) {
             let blank = kind.stand_in.filter(|_| kind.whole.is_some()).map(|it| typed::<A>(&it()).clone());
             return blank.ok_or_else(|| needs_file(kind.name));
@@ -316,6 +317,12 @@ impl Links {
     /// Likewise reads one.
     pub(crate) fn read<'de, A: SavedAsset, D: Deserializer<'de>>(from: D) -> std::result::Result<A, D::Error> {
         let target = from.deserialize_any(Key(ASSET))?;
+        if let Target::Path(path) = &target
+            && let Some(place) = locator()
+            && let Some(asset) = place.named(A::kind(), path).map_err(de::Error::custom)?
+        {
+            return Ok(typed::<A>(&asset).clone());
+        }
         current(|it| it.find_asset(target)).map_err(de::Error::custom)
     }
 }
@@ -364,7 +371,7 @@ pub(crate) mod file_path {
 
     pub(crate) fn deserialize<'de, D: Deserializer<'de>>(from: D) -> Result<PathBuf, D::Error> {
         let name = String::deserialize(from)?;
-        let found = CURRENT.with_borrow(|links| Some(links.as_ref()?.place.as_ref()?.locate(&name)));
+        let found = super::locator().map(|it| it.locate(&name));
         found
             .unwrap_or_else(|| if name.is_empty() { Err(super::needs_file("path")) } else { Ok(name.into()) })
             .map_err(de::Error::custom)

@@ -157,7 +157,7 @@ impl SceneFile {
         }
         let mut links = Links::default();
         links.assets = self.assets.iter().cloned().map(Some).collect();
-        (links.entities, links.place) = (Entities::Loading(ids), self.place.clone().map(|it| Box::new(it) as _));
+        (links.entities, links.place) = (Entities::Loading(ids), self.place.clone().map(|it| Arc::new(it) as _));
         let batches = tables.iter().zip(entities).map(|(table, entities)| Ok((entities, columns(table, registry)?)));
         let batches = links.lend(|| batches.collect::<Result<Vec<Batch>>>())?;
         let Entities::Loading(ids) = std::mem::take(&mut links.entities) else { unreachable!("it was only lent") };
@@ -194,6 +194,8 @@ impl SceneFile {
         let warn = |why: crate::base::Error| log::warn!("{}: {why}. It is kept as it is", self.path.display());
         for name in self.components().keys().filter(|it| registry.find(it).is_none()) {
             warn(crate::base::unknown("component", name, registry.names()));
+            name.starts_with("scoria.")
+                .then(|| log::warn!("{name:?} may need a Cargo feature that this program lacks"));
         }
         let known = || registry.resources.iter().map(|it| it.kind.name);
         let present = self.document.resources.iter().filter(|it| it.1.is_some()).map(|it| split_label(it.0).0);

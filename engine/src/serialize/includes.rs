@@ -130,7 +130,7 @@ impl Includes<'_> {
         self.chain.pop();
 
         let (mut links, ledger) = (Links::default(), Ledger::default());
-        links.place = Some(Box::new(place.clone()));
+        links.place = Some(Arc::new(place.clone()));
         load_assets(&mut links, &place, &document.assets, listed, &ledger)?;
         let edits = document.edits.iter().enumerate();
         let edits = edits.map(|(number, it)| read(&it.0).map_err(|why| format!("edit {number}: {why}")));

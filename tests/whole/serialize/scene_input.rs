@@ -28,6 +28,29 @@ fn a_typed_scene_has_defaults_for_the_rest_however_it_was_saved() {
 }
 
 #[test]
+fn a_typed_scene_may_name_a_model_that_is_already_loaded_and_edited() {
+    let (folder, mut scene) = (tempfile::tempdir().unwrap(), Scene::new());
+    let (model, path) = (toy().save(&folder), folder.path().join(FORMS[0]));
+    let file = serde_json::json!({"scoria": 2, "entities": [{"Model": {"data": model.file_name().unwrap().to_str()}}]});
+    std::fs::write(&path, file.to_string()).unwrap();
+    for _ in 0..3 {
+        scene.load(&path).unwrap();
+        scene.settle();
+        let meshes: Vec<MeshInstance> = <&MeshInstance>::query().iter(&scene.world).cloned().collect();
+        assert!(meshes.len() == 3 && meshes[0].material.read().roughness != 0.125);
+        meshes[0].material.edit(|it| it.roughness = 0.125);
+    }
+}
+
+#[test]
+fn a_reader_of_info_that_leaves_early_is_no_error() {
+    let (folder, (reader, writer)) = (tempfile::tempdir().unwrap(), std::io::pipe().unwrap());
+    drop(reader);
+    let run = scoria().arg("info").arg(toy().save(&folder)).stdout(writer).output().unwrap();
+    assert!(run.status.success() && run.stderr.is_empty(), "{run:?}");
+}
+
+#[test]
 fn a_typed_burst_needs_only_its_count() {
     assert_eq!(serde_json::from_str::<Burst>(r#"{"count": 5}"#).unwrap(), Burst::new(5));
 }

@@ -112,7 +112,7 @@ impl Links {
     #[doc(hidden)]
     pub fn link_to_file(&mut self, path: &Path, assets: &Assets) -> Option<rmpv::Value> {
         let document = Document { format: 2, ..Document::default() };
-        self.place = Some(Box::new(Place::new(path, &document, assets)));
+        self.place = Some(Arc::new(Place::new(path, &document, assets)));
         Some(path.file_name()?.to_str()?.into())
     }
 }
