@@ -42,8 +42,8 @@ struct Shared<T> {
 
 /// An asset as it was.
 pub(crate) struct Remembered<T> {
-    value: Arc<T>,
-    is_edited: bool,
+    pub(crate) value: Arc<T>,
+    pub(crate) is_edited: bool,
     version: u64,
 }
 

@@ -23,7 +23,10 @@ struct PatchSwap<G: Grid> {
 }
 
 impl<G: Grid> Swap for PatchSwap<G> {
-    fn run(&mut self, _: &mut Scene) -> Result<()> {
+    fn run(&mut self, scene: &mut Scene) -> Result<()> {
+        if let Some(successor) = scene.successor(self.handle.id()).and_then(|it| it.1.get::<Handle<G>>().cloned()) {
+            self.handle = successor;
+        }
         if !self.area.max.cmple(self.handle.read().points()).all() {
             return Err(refusal("the terrain's file has changed its size"));
         }

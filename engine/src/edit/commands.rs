@@ -269,7 +269,7 @@ impl Edit<'_> {
     }
 
     /// Replaces an asset, for all that use it.
-    pub fn set_asset<T: 'static>(&mut self, handle: &Handle<T>, new: T) -> Result<()> {
+    pub fn set_asset<T: Clone + 'static>(&mut self, handle: &Handle<T>, new: T) -> Result<()> {
         self.remember(Scope::Asset(handle.id()), |_| Ok(AssetSwap::new(handle)))?;
         handle.set(new);
         Ok(())

@@ -1,11 +1,14 @@
 //! The assets that a scene's components refer to.
 
+use std::sync::Arc;
+
 use rustc_hash::FxHashSet;
 
 use crate::ecs::Scene;
 use crate::graphics::{Material, Shader};
-use crate::model::Survey;
+use crate::model::{Container, ModelData, Survey, successor};
 use crate::reflect::{AnyAsset, Links, to_bytes};
+use crate::serialize::SceneData;
 
 /// Those that are linked to, and all in them.
 pub(super) fn linked_assets(links: &Links) -> Vec<AnyAsset> {
@@ -25,6 +28,12 @@ pub(super) fn linked_assets(links: &Links) -> Vec<AnyAsset> {
 }
 
 impl Scene {
+    /// See [`successor`].
+    pub(super) fn successor(&mut self, id: u64) -> Option<(Arc<dyn Container>, AnyAsset)> {
+        let (models, scenes) = (self.assets().all::<ModelData>(), self.assets().all::<SceneData>());
+        successor(id, models.into_iter().map(AnyAsset::new).chain(scenes.into_iter().map(AnyAsset::new)))
+    }
+
     /// Those that have been read from files, and those that a save would hold. Some may come twice.
     #[doc(hidden)]
     pub fn shaders(&mut self) -> Vec<Shader> {

@@ -1,12 +1,17 @@
 //! What a step of undo is made of.
 
+use std::any::Any;
+
 use legion::Entity;
 
+use super::refusal;
 use super::snapshot::Snapshot;
 use crate::asset::{Handle, Remembered};
 use crate::base::Result;
 use crate::ecs::Scene;
-use crate::graphics::Environment;
+use crate::graphics::{Environment, Material};
+use crate::reflect::{Links, to_value};
+use crate::spawn::Patch;
 
 pub(super) trait Swap {
     /// Exchanges the state that it holds with the scene's. If it fails, nothing has changed.
@@ -83,11 +88,27 @@ impl<T> AssetSwap<T> {
     }
 }
 
-impl<T> Swap for AssetSwap<T> {
-    fn run(&mut self, _: &mut Scene) -> Result<()> {
+impl<T: Clone + 'static> Swap for AssetSwap<T> {
+    fn run(&mut self, scene: &mut Scene) -> Result<()> {
+        // A model or a prefab that was read again has new parts, which have taken over the edits of the old ones.
+        if let Some((file, part)) = scene.successor(self.handle.id()) {
+            let (now, Remembered { value: next, is_edited, .. }) = (self.handle.snapshot(), &self.state);
+            match (part.handle::<Material>(), [&now, next].map(|it| (&**it as &dyn Any).downcast_ref())) {
+                (Some(material), [Some(now), Some(next)]) if *is_edited => repeat(now, next, material)?,
+                (Some(material), _) => material.set(file.ledger().original(material)),
+                _ => part.get::<Handle<T>>().into_iter().for_each(|it| it.set(T::clone(next))),
+            }
+            (!is_edited).then(|| part.mark_unedited());
+        }
         self.handle.put_back(&std::mem::replace(&mut self.state, self.handle.remember()));
         Ok(())
     }
+}
+
+/// Makes in a material the change from `old` to `new`.
+fn repeat(old: &Material, new: &Material, material: &Handle<Material>) -> Result<()> {
+    let patch = Links::default().lend(|| Patch::between(&to_value(old)?, &to_value(new)?));
+    patch.and_then(|it| it.change(material)).map(drop).map_err(refusal)
 }
 
 impl Swap for Environment {

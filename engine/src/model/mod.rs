@@ -19,7 +19,7 @@ use data::{Deformed, Part};
 pub use data::{ModelData, Summary, Upload};
 pub(crate) use edits::{
     Container, ContainerKind, Ledger, Listed, Step, Survey, container, each_asset, edited_files, follow,
-    has_replaced_parts,
+    has_replaced_parts, successor,
 };
 pub(crate) use instance::{ModelInstance, ModelInstances};
 pub(crate) use pose::Linked;

@@ -98,7 +98,7 @@ impl AnyAsset {
     }
 
     /// None if it is of another kind.
-    pub(crate) fn get<A: SavedAsset>(&self) -> Option<&A> {
+    pub(crate) fn get<A: Any>(&self) -> Option<&A> {
         (&*self.reference as &dyn Any).downcast_ref()
     }
 

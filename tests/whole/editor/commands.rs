@@ -1,6 +1,8 @@
 use scoria::UndoStack;
+use serde_json::json;
 
 use super::*;
+use crate::glb::Doc;
 use crate::serialize::saving::named;
 
 fn place(scene: &mut Scene, entity: Entity) -> Vec3 {
@@ -47,6 +49,40 @@ fn what_referred_to_an_entity_does_so_again_once_that_is_cut_and_pasted() {
     assert!(undo.undo(&mut app).unwrap() && undo.undo(&mut app).unwrap());
     app.save(&path).unwrap();
     assert_eq!(std::fs::read(&path).unwrap(), before);
+}
+
+#[test]
+fn edits_of_a_material_are_undone_and_redone_after_the_artist_has_exported_its_model_again() {
+    let (folder, mut undo, mut app) = (tempfile::tempdir().unwrap(), UndoStack::default(), game());
+    let (level, export) = (folder.path().join("level.scene.json"), |node: &str, metallic: f32| {
+        let mut doc = Doc::new();
+        let paint =
+            doc.add("materials", json!({"name": "paint", "pbrMetallicRoughness": {"metallicFactor": metallic}}));
+        let mesh = doc.mesh(&Mesh::cuboid(Vec3::ONE), paint);
+        doc.root(json!({"name": node, "mesh": mesh}));
+        doc.save(&folder)
+    });
+    app.assets().reload_on_change(true);
+    let model = app.assets().model(export("old", 0.0));
+    let root = app.spawn((Transform::IDENTITY, Model::new(model)));
+    app.settle();
+    let paint = |scene: &Scene, node: &str| scene.get::<MeshInstance>(named(scene, node)).unwrap().material.clone();
+    for roughness in [0.25, 0.5] {
+        let material = paint(&app, "old");
+        undo.edit(&mut app, "", |edit| edit.set_asset(&material, material.read().clone().with_roughness(roughness)))
+            .unwrap();
+        undo.commit(&mut app);
+    }
+    export("new", 0.75);
+    eventually("the reload", || (app.update(), app.find(root, "new")).1);
+    for (is_undo, roughness) in [(true, 0.25), (true, 1.0), (false, 0.25), (false, 0.5)] {
+        assert!(if is_undo { undo.undo(&mut app) } else { undo.redo(&mut app) }.unwrap());
+        app.save(&level).unwrap();
+        for material in [paint(&app, "new"), paint(&open(&level), "new")] {
+            assert_eq!((material.read().roughness, material.read().metallic), (roughness, 0.75));
+        }
+        assert_eq!(std::fs::read_to_string(&level).unwrap().contains("roughness"), roughness < 1.0);
+    }
 }
 
 #[test]

@@ -91,7 +91,7 @@ impl Ledger {
         self.0.lock().originals.insert(material.id(), material.read().clone());
     }
 
-    pub(super) fn original(&self, material: &Handle<Material>) -> Material {
+    pub(crate) fn original(&self, material: &Handle<Material>) -> Material {
         self.0.lock().originals.get(&material.id()).cloned().unwrap_or_else(|| material.read().clone())
     }
 
@@ -151,6 +151,15 @@ pub(crate) fn follow<'a>(
             _ => return (container, steps, steps.is_empty().then_some(file)),
         }
     }
+}
+
+/// The part that took an asset's place when one of some files was read again, and the innermost file that it lies in.
+pub(crate) fn successor(id: u64, mut files: impl Iterator<Item = AnyAsset>) -> Option<(Arc<dyn Container>, AnyAsset)> {
+    files.find_map(|file| {
+        let steps = container(&file)?.ledger().0.lock().former.get(&id)?.1.clone();
+        let (within, _, part) = follow(&file, &steps);
+        within.zip(part.filter(|it| it.identity() != id))
+    })
 }
 
 /// Makes a world's edit. `reader` is the ledger of the file that has it.
