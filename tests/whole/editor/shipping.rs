@@ -44,6 +44,7 @@ fn a_package_has_the_program_its_assets_cooked_and_licences_and_replaces_only_it
     write(helper.join("Cargo.toml"), &manifest("helper", "license = \"Zlib\""));
     write(helper.join("src/lib.rs"), "pub const WORD: &str = \"ran\";");
     write(helper.join("vendor/COPYING"), "The helper's terms");
+    write(helper.join("vendor/check_licenses.py"), "import fnmatch");
     write(game.join("assets/notes.json"), "[]");
     write(game.join("assets/hero.blend"), "");
     crate::asset::packed::plain_torus().save(game.join("assets"));
@@ -55,6 +56,7 @@ fn a_package_has_the_program_its_assets_cooked_and_licences_and_replaces_only_it
     assert_eq!(Command::new(out.join("tiny")).output().unwrap().stdout, b"ran");
     let licences = std::fs::read_to_string(out.join("LICENSES.txt")).unwrap();
     assert!(licences.contains("helper 1.2.3: Zlib") && licences.contains("The helper's terms"), "{licences}");
+    assert!(!licences.contains("fnmatch"));
     assert!(
         ["icon.png", "assets/notes.json", "assets/model.glb"].iter().all(|it| out.join(it).exists())
             && !out.join("assets/hero.blend").exists()
@@ -79,7 +81,9 @@ fn a_package_has_its_shaders_compiled_and_keeps_shaderc_only_if_it_may_need_it()
         std::fs::create_dir_all(path.parent().unwrap()).and_then(|()| std::fs::write(path, text)).unwrap()
     };
     let manifest = |name: &str| format!("[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2024\"\n");
-    write(glsl.join("Cargo.toml"), &manifest("scoria-glsl"));
+    write(glsl.join("Cargo.toml"), &(manifest("scoria-glsl") + "[dependencies]\nshaderc.path = \"../shaderc\""));
+    write(folder.path().join("shaderc/Cargo.toml"), &manifest("shaderc"));
+    write(folder.path().join("shaderc/src/lib.rs"), "");
     write(glsl.join("src/lib.rs"), "");
     write(game.join("Cargo.toml"), &(manifest("tiny") + "[dependencies]\nscoria-glsl.path = \"../glsl\""));
     // It hands over to a game that is built already.
@@ -104,7 +108,11 @@ fn a_package_has_its_shaders_compiled_and_keeps_shaderc_only_if_it_may_need_it()
     second.save(game.join("assets/second.scene")).unwrap();
     let package =
         || scoria().arg("package").arg(&game).arg("-o").arg(&out).env_remove("CARGO_TARGET_DIR").output().unwrap();
-    let has_shaderc = || Command::new(out.join("tiny")).arg("?").output().unwrap().stdout == b"true";
+    let has_shaderc = || {
+        let has = Command::new(out.join("tiny")).arg("?").output().unwrap().stdout == b"true";
+        assert_eq!(std::fs::read_to_string(out.join("LICENSES.txt")).unwrap().contains("shaderc"), has);
+        has
+    };
 
     let run = package();
     assert!(run.status.success() && !errors(&run).contains("warn") && !has_shaderc(), "{}", errors(&run));

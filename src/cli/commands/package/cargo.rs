@@ -133,6 +133,7 @@ impl Game {
         let mut left: BTreeMap<&str, &Package> = packages
             .iter()
             .filter(|it| built.contains(&*it.id) && it.named("proc-macro").is_empty())
+            .filter(|it| with_shaderc || !["shaderc", "shaderc-sys"].contains(&&*it.name))
             .map(|it| (&*it.id, it))
             .collect();
         let (mut open, mut linked) = (vec![self.id.as_str()], Vec::new());

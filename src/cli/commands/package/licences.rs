@@ -6,9 +6,12 @@ use std::path::PathBuf;
 use walkdir::WalkDir;
 
 use super::cargo::Package;
+use crate::args::has_extension;
 
 /// In the names of the files that hold one. The last two are those of fonts.
 const NAMES: [&str; 8] = ["license", "licence", "copying", "copyright", "notice", "unlicense", "ofl.", "ufl."];
+/// Such a file is code that deals with licences.
+const CODE: [&str; 7] = ["rs", "py", "sh", "js", "c", "cpp", "h"];
 
 /// A list, and then each text once, with the crates that have it. Those of the C and C++ in a crate are among them.
 pub(super) fn gather(packages: &[Package], libraries: &[PathBuf]) -> String {
@@ -25,7 +28,8 @@ pub(super) fn gather(packages: &[Package], libraries: &[PathBuf]) -> String {
         };
         for file in files.into_iter().filter_entry(is_own).flatten() {
             let name = file.file_name().to_string_lossy().to_lowercase();
-            let is_licence = NAMES.iter().any(|it| name.contains(it)) && !name.ends_with(".rs");
+            let is_licence =
+                NAMES.iter().any(|it| name.contains(it)) && !CODE.iter().any(|it| has_extension(file.path(), it));
             if let Some(bytes) = is_licence.then(|| std::fs::read(file.path()).ok()).flatten() {
                 holders.entry(String::from_utf8_lossy(&bytes).trim().replace("\r\n", "\n")).or_default().push(&it.name);
             }

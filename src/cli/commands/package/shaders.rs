@@ -45,7 +45,7 @@ fn run(game: &Game, program: &Path, package: &Path) -> Result<Option<Vec<PathBuf
     }
     let Ok(list) = std::fs::read(&report) else { return Ok(None) };
     std::fs::remove_file(&report)?;
-    let failed = |_| format!("{}: it failed while it compiled its shaders", game.program);
+    let failed = |_| format!("{}: it was run to compile its shaders, and failed as told above", game.program);
     Ok(Some(serde_json::from_slice(&list).map_err(failed)?))
 }
 
