@@ -41,6 +41,9 @@ impl Drop for Device {
 fn keep_open(output: &Arc<Output>, sender: &Sender<Signal>, signals: &Receiver<Signal>) {
     let (mut pause, mut has_told) = (RETRY[0], false);
     loop {
+        // ALSA would print several lines at each try.
+        #[cfg(target_os = "linux")]
+        let _messages = alsa::Output::local_error_handler();
         let why = match start(output, sender) {
             Err(why) => why,
             Ok(_stream) => {
