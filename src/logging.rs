@@ -19,6 +19,8 @@ const MOST_KEPT: usize = 256;
 const LONGEST_FILE: u64 = 4 << 20;
 
 static RECENT: Mutex<VecDeque<(Level, String)>> = Mutex::new(VecDeque::new());
+/// The last of the gravest warnings and errors that the editor has not shown yet.
+static UNSHOWN: Mutex<Option<(Level, String)>> = Mutex::new(None);
 
 /// With when it was opened. Each line is written at once, so that a crash in a driver leaves those before it.
 static FILE: LazyLock<Option<(File, Instant)>> = LazyLock::new(|| {
@@ -58,7 +60,8 @@ pub(crate) fn note(level: Level, text: impl Display) {
     if FILE.as_ref().is_some_and(|it| it.0.metadata().is_ok_and(|it| it.len() < LONGEST_FILE)) {
         to_file(format_args!("{}: {text}", level.as_str().to_lowercase()));
     }
-    let mut all = RECENT.lock();
+    let (mut all, mut unshown) = (RECENT.lock(), UNSHOWN.lock());
+    (level <= unshown.as_ref().map_or(Level::Warn, |it| it.0)).then(|| *unshown = Some((level, text.clone())));
     (all.len() == MOST_KEPT).then(|| all.pop_front());
     all.push_back((level, text));
 }
@@ -72,4 +75,9 @@ pub(crate) fn to_file(text: impl Display) {
 #[cfg(feature = "gui")]
 pub(crate) fn recent() -> Vec<(Level, String)> {
     RECENT.lock().iter().cloned().collect()
+}
+
+#[cfg(feature = "gui")]
+pub(crate) fn take_unshown() -> Option<(Level, String)> {
+    UNSHOWN.lock().take()
 }

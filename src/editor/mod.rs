@@ -27,7 +27,7 @@ use level::Level;
 use panels::Panels;
 use play::{Mode, Player};
 use preferences::Preferences;
-use scoria_engine::{Clipboard, Scene};
+use scoria_engine::{Clipboard, Emitter, Scene};
 use session::Session;
 use view::View;
 
@@ -52,6 +52,7 @@ struct Editor {
     device: DeviceOptions,
     /// Whether the user has agreed to close the window.
     may_close: bool,
+    opened: Instant,
     last_input: Instant,
 }
 
@@ -113,6 +114,7 @@ impl Tool for Editor {
         if self.session.undo.is_open() && !is_held && !self.view.is_busy() && self.bake.is_none() {
             self.session.undo.commit(scene);
         }
+        scene.editor_view().preview_time = self.player.is_editing().then(|| self.opened.elapsed().as_secs_f64());
         self.guard_work(scene);
     }
 }
@@ -135,6 +137,7 @@ impl Editor {
             clipboard,
             device,
             may_close,
+            opened: Instant::now(),
             last_input: Instant::now(),
         }
     }
@@ -189,8 +192,9 @@ impl Editor {
         }
         let title = self.player.is_editing().then(|| self.level.title(self.is_unsaved()));
         let refuses = is_closing && !self.may_close && self.is_unsaved();
+        let watches_particles = self.session.selection.last().is_some_and(|it| scene.get::<Emitter>(it).is_some());
         if let Some(mut window) = scene.resources.get_mut::<Window>() {
-            self.player.dress(&mut window, title, self.last_input.elapsed() > IDLE);
+            self.player.dress(&mut window, title, self.last_input.elapsed() > IDLE && !watches_particles);
             window.closing &= !refuses;
         }
         if refuses {

@@ -95,6 +95,7 @@ impl Editor {
                 self.player.mode = Mode::Playing(Box::new((checkpoint, std::mem::take(&mut self.session.undo))));
                 (self.player.is_open, self.player.next) = (false, Some(Pace::Restart));
                 *scene.editor_view() = Default::default();
+                self.view.play();
             }
             Err(why) => self.session.fail(format_args!("it cannot be played: {why}")),
         }
@@ -112,5 +113,6 @@ impl Editor {
         self.session.undo = std::mem::take(&mut level.1);
         (self.player.mode, self.player.is_paused, self.player.next) = (Mode::Editing, false, None);
         self.session.forget_index();
+        self.view.stop();
     }
 }

@@ -128,6 +128,7 @@ impl Session {
 
     /// Makes the index anew when entities have come or gone, so that other frames cost nothing for each entity.
     pub(super) fn follow(&mut self, scene: &mut Scene, is_running: bool) {
+        logging::take_unshown().into_iter().for_each(|it| self.status = Some((it.1, it.0 == log::Level::Error)));
         (!is_running).then(|| self.undo.follow(scene));
         let key = (self.undo.structure(), scene.world.len());
         let is_due = |(known, at): ((u64, usize), Instant)| match known.0 == key.0 {

@@ -17,6 +17,7 @@ const TURN: f32 = 0.006;
 const GRID_LINES: i32 = 20;
 
 /// It turns about a point in front of it.
+#[derive(Clone)]
 pub(super) struct Orbiter {
     target: Vec3,
     yaw: f32,
@@ -76,6 +77,10 @@ impl Orbiter {
             (self.target, self.shot) = (bounds.centre(), self.shot + 1);
             self.distance = (1.2 * bounds.half_size().length() / (FOV / 2.0).sin()).clamp(0.1, 1e6);
         }
+    }
+
+    pub(super) fn go_back(&mut self, earlier: Self) {
+        *self = Self { shot: self.shot + 1, ..earlier };
     }
 
     pub(super) fn take_over(&mut self, placed: &Affine3A) {

@@ -33,6 +33,8 @@ const REACH: f32 = 10_000.0;
 #[derive(Default)]
 pub(super) struct View {
     camera: Orbiter,
+    /// Where that was at Play. A pause moves it to the game's.
+    before_play: Option<Orbiter>,
     /// As of the last frame.
     lens: Option<Lens>,
     selector: Selector,
@@ -163,6 +165,14 @@ impl View {
         let all = || scene.tops(&scene.all_entities()).iter().filter_map(|&it| scene.bounds(it)).reduce(Aabb::union);
         let whole = if entities.is_empty() { all() } else { entities.iter().filter_map(bounds).reduce(Aabb::union) };
         whole.into_iter().for_each(|it| self.camera.frame(it));
+    }
+
+    pub(super) fn play(&mut self) {
+        self.before_play = Some(self.camera.clone());
+    }
+
+    pub(super) fn stop(&mut self) {
+        self.before_play.take().into_iter().for_each(|it| self.camera.go_back(it));
     }
 
     pub(super) fn take_over_when_loaded(&mut self) {

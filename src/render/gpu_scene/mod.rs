@@ -180,7 +180,8 @@ impl GpuScene {
         wants_motion: bool,
     ) -> Result<GpuSceneHandles> {
         let _span = tracing::info_span!("upload changes").entered();
-        self.clock.advance(scene.time().elapsed);
+        let preview_time = scene.editor_view().preview_time;
+        self.clock.advance(scene.time().elapsed, preview_time);
         self.regions.begin_frame();
         self.materials.tally.begin_frame();
         let environment = scene.environment().clone();

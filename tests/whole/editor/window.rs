@@ -207,6 +207,7 @@ fn a_level_is_built_with_mouse_and_keys_played_saved_and_opened_again() {
     // Ids that a saved file has had are never used again.
     assert_same(&user.text(), &first.replace(" to 4", " to 7"), "undone");
     (0..6).for_each(|_| user.command('y'));
+    user.point(ball);
     let before = user.look("8 redone");
 
     user.press(F5);
@@ -216,6 +217,9 @@ fn a_level_is_built_with_mouse_and_keys_played_saved_and_opened_again() {
     (0..2).for_each(|_| user.desktop.settle());
     user.press(F7);
     assert!(differing(&[pixel(&user.look("10 paused"), [ball[0] - 12, ball[1] + 6])], &[metal], 8) == 1);
+    // Stop takes back this view from the top too.
+    user.point(ball);
+    user.press('7');
     user.press(F8);
     user.sees_title("level.scene.json* - Scoria");
     assert!(differing(&user.look("11 stopped")[..1280 * 528], &before[..1280 * 528], 8) < 3000);

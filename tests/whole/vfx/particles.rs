@@ -48,6 +48,24 @@ fn particles_follow_the_closed_form_of_a_throw_at_any_frame_rate() {
 }
 
 #[test]
+fn particles_follow_an_editors_clock_and_start_afresh_without_it() {
+    let [mut played, mut edited] = [(); 2].map(|()| Chart::new());
+    let emitter = Emitter::new(unlit(Vec3::ONE), 64)
+        .with(|it| (it.rate, it.spread, it.lifetime, it.size) = (20.0, 1.0, [3.0; 2], 0.1.into()))
+        .with(|it| it.bursts.push(Burst::new(5)));
+    let [first, second] = [&mut played, &mut edited].map(|it| it.scene.spawn((upright(), emitter.clone())));
+    played.drive(first, 0.5, 4.0, |_| upright());
+    for seconds in [7.0, 7.25, 7.5] {
+        edited.scene.editor_view().preview_time = Some(seconds);
+        edited.step(0.0);
+    }
+    assert!(played.lit().len() > 100 && edited.all() == played.all());
+    edited.scene.editor_view().preview_time = None;
+    edited.drive(second, 0.5, 4.0, |_| upright());
+    assert!(edited.all() == played.all());
+}
+
+#[test]
 fn a_seed_gives_one_picture_and_origins_fill_their_shapes() {
     let picture = |seed: u32, origin: Origin, turbulence: f32| {
         let mut chart = Chart::new();

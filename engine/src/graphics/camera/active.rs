@@ -35,6 +35,8 @@ pub struct EditorView {
     pub camera: Option<ActiveCamera>,
     /// They get an outline.
     pub selection: Vec<Entity>,
+    /// Seconds by which particles and trails go, while the level's own clock stands still.
+    pub preview_time: Option<f64>,
 }
 
 impl Scene {

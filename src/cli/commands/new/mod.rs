@@ -56,7 +56,7 @@ pub(crate) fn new(folder: &Path, engine: Option<&Path>) -> Result {
     }
     icon().save(folder.join("icon.png")).map_err(|why| fail(&why))?;
     println!(
-        "Made {}. Run `cargo run` there: WASD walks, Space jumps, and F1 opens the editor.",
+        "Made {}. Run `cargo run` there: WASD walks, Space jumps, and in that debug build F1 opens the editor.",
         scoria::printable(folder.display())
     );
     Ok(())

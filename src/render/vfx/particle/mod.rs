@@ -141,11 +141,14 @@ impl Particles {
                 self.lingering.push((it, clock.elapsed - clock.seconds + f64::from(seconds)));
             }
         }
-        for (it, _) in self.lingering.extract_if(.., |it| it.1 <= clock.elapsed || emitters.is_reset()) {
+        for (it, _) in
+            self.lingering.extract_if(.., |it| it.1 <= clock.elapsed || clock.restarts || emitters.is_reset())
+        {
             self.rings.free(it.ring);
             self.keys.ranges.free(it.keys);
         }
         self.running.resize_with(emitters.slots(), || None);
+        self.running.iter_mut().flatten().filter(|_| clock.restarts).for_each(Running::restart);
         for slot in emitters.changed().1 {
             let Some((entity, emitter)) = emitters.entity(slot).zip(emitters.value(slot)) else { continue };
             let it = match &mut self.running[slot] {
@@ -182,6 +185,11 @@ impl Particles {
 }
 
 impl Running {
+    fn restart(&mut self) {
+        (self.age, self.owed) = (None, 0.0);
+        self.record = shaders::Emitter { cursor: 0, number: 0, steady: 0, burst: 0, ..self.record };
+    }
+
     /// Its record for this frame. Without a place it gives off nothing.
     fn step(&mut self, placed: Option<&Affine3A>, asked: u32, seconds: f64) -> shaders::Emitter {
         let (it, earlier) = (&mut self.record, self.age);
