@@ -25,7 +25,7 @@ impl App {
     pub fn run(mut self) -> Result<()> {
         self.check_resources()?;
         #[cfg(feature = "shaders")]
-        if let Some(package) = std::env::var_os(crate::PackageInfo::COOK_SHADERS) {
+        if let Some(package) = std::env::var_os(crate::packaged::PackageInfo::COOK_SHADERS) {
             return self.cook_shaders(package.as_ref());
         }
         let events = EventLoop::new().map_err(|why| {
